@@ -1,0 +1,30 @@
+package dev.holdfast.common.rpc;
+
+import io.grpc.Status;
+import io.grpc.stub.StreamObserver;
+import java.util.function.Consumer;
+
+/** Callbacks for asynchronous calls. */
+public final class Calls {
+  private Calls() {}
+
+  /** {@code ended} gets the call's final status, OK included. */
+  public static <T> StreamObserver<T> observe(Consumer<T> received, Consumer<Status> ended) {
+    return new StreamObserver<>() {
+      @Override
+      public void onNext(T value) {
+        received.accept(value);
+      }
+
+      @Override
+      public void onError(Throwable failure) {
+        ended.accept(Status.fromThrowable(failure));
+      }
+
+      @Override
+      public void onCompleted() {
+        ended.accept(Status.OK);
+      }
+    };
+  }
+}

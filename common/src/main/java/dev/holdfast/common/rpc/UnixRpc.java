@@ -1,0 +1,106 @@
+package dev.holdfast.common.rpc;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.grpc.InsecureChannelCredentials;
+import io.grpc.ManagedChannel;
+import io.grpc.Server;
+import io.grpc.ServerServiceDefinition;
+import io.grpc.netty.NettyChannelBuilder;
+import io.grpc.netty.NettyServerBuilder;
+import io.netty.bootstrap.Bootstrap;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.epoll.EpollDomainSocketChannel;
+import io.netty.channel.epoll.EpollIoHandler;
+import io.netty.channel.epoll.EpollServerDomainSocketChannel;
+import io.netty.channel.unix.DomainSocketAddress;
+import io.netty.util.concurrent.DefaultThreadFactory;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.OptionalInt;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+
+/** gRPC over Unix sockets, all on one event loop. Handlers run on that loop and must not block. */
+public final class UnixRpc implements AutoCloseable {
+  private static final int MAX_PATH_BYTES = 107;
+  // A pod-resources reply covers every plugin and repeats the resource's name for each device.
+  private static final int MAX_REPLY_BYTES = 64 << 20;
+
+  private final EventLoopGroup group =
+      new MultiThreadIoEventLoopGroup(
+          1, new DefaultThreadFactory("event-loop", true), EpollIoHandler.newFactory());
+
+  public ScheduledExecutorService loop() {
+    return group.next();
+  }
+
+  /** Listens on the path, which is unlinked when the server shuts down. Not for the event loop. */
+  public Server serve(Path socket, ServerServiceDefinition service) throws IOException {
+    if (socket.toString().getBytes(UTF_8).length > MAX_PATH_BYTES) {
+      throw new IOException(
+          socket
+              + " is longer than the "
+              + MAX_PATH_BYTES
+              + " bytes that a socket's path may have; use a shorter folder");
+    }
+    return NettyServerBuilder.forAddress(new DomainSocketAddress(socket.toString()))
+        .channelType(EpollServerDomainSocketChannel.class)
+        .bossEventLoopGroup(group)
+        .workerEventLoopGroup(group)
+        .withChildOption(ChannelOption.SO_KEEPALIVE, null)
+        .directExecutor()
+        .addService(service)
+        .build()
+        .start();
+  }
+
+  public ManagedChannel connect(Path socket) {
+    return NettyChannelBuilder.forAddress(
+            new DomainSocketAddress(socket.toString()), InsecureChannelCredentials.create())
+        .channelType(EpollDomainSocketChannel.class, DomainSocketAddress.class)
+        .eventLoopGroup(group)
+        .withOption(ChannelOption.SO_KEEPALIVE, null)
+        // The default is the socket's path, which is not a valid HTTP/2 authority.
+        .overrideAuthority("localhost")
+        .maxInboundMessageSize(MAX_REPLY_BYTES)
+        .disableRetry()
+        .directExecutor()
+        .offloadExecutor(Runnable::run)
+        .build();
+  }
+
+  /**
+   * The process that listens on a socket, as the kernel reports it. Works on a stopped process, and
+   * is empty for one in another PID namespace. Not for the event loop.
+   */
+  public OptionalInt listenerPid(Path socket) {
+    ChannelFuture connected =
+        new Bootstrap()
+            .group(group)
+            .channel(EpollDomainSocketChannel.class)
+            .handler(new ChannelInboundHandlerAdapter())
+            .connect(new DomainSocketAddress(socket.toString()))
+            .awaitUninterruptibly();
+    try {
+      int pid =
+          connected.isSuccess()
+              ? ((EpollDomainSocketChannel) connected.channel()).peerCredentials().pid()
+              : 0;
+      return pid > 0 ? OptionalInt.of(pid) : OptionalInt.empty();
+    } catch (IOException e) {
+      return OptionalInt.empty();
+    } finally {
+      connected.channel().close().awaitUninterruptibly();
+    }
+  }
+
+  @Override
+  public void close() {
+    group.shutdownGracefully(0, 1, TimeUnit.SECONDS).awaitUninterruptibly();
+  }
+}
