@@ -1,0 +1,157 @@
+package dev.holdfast.testkit;
+
+import dev.holdfast.common.names.SocketNames;
+import dev.holdfast.common.rpc.Replies;
+import dev.holdfast.common.rpc.UnixRpc;
+import dev.holdfast.proto.deviceplugin.AllocateRequest;
+import dev.holdfast.proto.deviceplugin.AllocateResponse;
+import dev.holdfast.proto.deviceplugin.ContainerAllocateRequest;
+import dev.holdfast.proto.deviceplugin.ContainerAllocateResponse;
+import dev.holdfast.proto.deviceplugin.DevicePluginGrpc;
+import dev.holdfast.proto.deviceplugin.DevicePluginOptions;
+import dev.holdfast.proto.deviceplugin.Empty;
+import dev.holdfast.proto.deviceplugin.ListAndWatchResponse;
+import dev.holdfast.proto.deviceplugin.ListedDevice;
+import dev.holdfast.proto.deviceplugin.RegisterRequest;
+import dev.holdfast.proto.deviceplugin.RegistrationGrpc;
+import io.grpc.ManagedChannel;
+import io.grpc.Server;
+import io.grpc.stub.ServerCallStreamObserver;
+import io.grpc.stub.StreamObserver;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Somebody else's device plugin: it registers when told to, and repairs nothing. */
+public final class OtherPlugin extends DevicePluginGrpc.DevicePluginImplBase
+    implements AutoCloseable {
+  private final UnixRpc rpc = new UnixRpc();
+  private final Path socket;
+  private final String resource;
+  private final List<StreamObserver<ListAndWatchResponse>> streams = new CopyOnWriteArrayList<>();
+  private final Semaphore opened = new Semaphore(0);
+  private final List<String> ids;
+  private volatile ListAndWatchResponse list;
+  private @Nullable Server server;
+
+  public OtherPlugin(Path socket, String resource, List<String> ids) {
+    this.socket = socket;
+    this.resource = resource;
+    this.ids = List.copyOf(ids);
+    this.list = list(this.ids, ids.size());
+  }
+
+  /** Serves {@code count} numbered devices, and returns once the kubelet has asked for them. */
+  public static OtherPlugin serving(Path socket, String resource, int count) {
+    OtherPlugin plugin = new OtherPlugin(socket, resource, numbered(count));
+    plugin.register();
+    return plugin;
+  }
+
+  public static List<String> numbered(int count) {
+    return IntStream.range(0, count).mapToObj(Integer::toString).toList();
+  }
+
+  /** Listens anew and registers. Returns once the kubelet has opened its stream. */
+  public void register() {
+    Unchecked.run(() -> {
+      stopListening();
+      Files.deleteIfExists(socket);
+      server = rpc.serve(socket, bindService());
+      // The lab's kubelet runs under another user ID.
+      Files.setPosixFilePermissions(socket, PosixFilePermissions.fromString("rw-rw-rw-"));
+      ManagedChannel kubelet = rpc.connect(socket.resolveSibling(SocketNames.KUBELET));
+      try {
+        var _ =
+            RegistrationGrpc.newBlockingStub(kubelet)
+                .withDeadlineAfter(Duration.ofSeconds(15))
+                .register(
+                    RegisterRequest.newBuilder()
+                        .setVersion("v1beta1")
+                        .setEndpoint(String.valueOf(socket.getFileName()))
+                        .setResourceName(resource)
+                        .build());
+      } finally {
+        kubelet.shutdownNow();
+      }
+      if (!opened.tryAcquire(15, TimeUnit.SECONDS)) {
+        throw new IOException("the kubelet opened no stream for " + resource);
+      }
+    });
+  }
+
+  /** Reports only the first {@code healthy} devices as healthy. */
+  public void setHealthy(int healthy) {
+    list = list(ids, healthy);
+    rpc.loop().execute(() -> streams.forEach(stream -> stream.onNext(list)));
+  }
+
+  /** Ends its streams and goes on listening, like a plugin that is stuck at 0. */
+  public void endStreams() {
+    rpc.loop()
+        .execute(() -> {
+          streams.forEach(StreamObserver::onCompleted);
+          streams.clear();
+        });
+  }
+
+  @Override
+  public void getDevicePluginOptions(Empty request, StreamObserver<DevicePluginOptions> call) {
+    Replies.send(call, DevicePluginOptions.getDefaultInstance());
+  }
+
+  @Override
+  public void listAndWatch(Empty request, StreamObserver<ListAndWatchResponse> call) {
+    ((ServerCallStreamObserver<ListAndWatchResponse>) call)
+        .setOnCancelHandler(() -> streams.remove(call));
+    streams.add(call);
+    call.onNext(list);
+    opened.release();
+  }
+
+  @Override
+  public void allocate(AllocateRequest request, StreamObserver<AllocateResponse> call) {
+    AllocateResponse.Builder reply = AllocateResponse.newBuilder();
+    for (ContainerAllocateRequest container : request.getContainersList()) {
+      reply.addContainers(
+          ContainerAllocateResponse.newBuilder()
+              .putEnvs("OTHER_PLUGIN_IDS", String.join(",", container.getIdsList())));
+    }
+    Replies.send(call, reply.build());
+  }
+
+  @Override
+  public void close() {
+    stopListening();
+    rpc.close();
+  }
+
+  private void stopListening() {
+    Server listening = server;
+    server = null;
+    if (listening != null) {
+      Unchecked.run(() -> listening.shutdownNow().awaitTermination());
+    }
+  }
+
+  private static ListAndWatchResponse list(List<String> ids, int healthy) {
+    return ListAndWatchResponse.newBuilder()
+        .addAllDevices(
+            IntStream.range(0, ids.size())
+                .mapToObj(i ->
+                    ListedDevice.newBuilder()
+                        .setId(ids.get(i))
+                        .setHealth(i < healthy ? "Healthy" : "Unhealthy")
+                        .build())
+                .toList())
+        .build();
+  }
+}

@@ -1,0 +1,238 @@
+package dev.holdfast.plugin.cli;
+
+import dev.holdfast.common.log.LogSettings;
+import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.common.process.Launch;
+import dev.holdfast.common.settings.Environment;
+import dev.holdfast.common.settings.NodePaths;
+import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.config.ConfigSource;
+import dev.holdfast.plugin.pool.FamilyOptions;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.slf4j.event.Level;
+
+/** Turns arguments and variables into a command. A flag wins over a variable. */
+public final class CommandLine {
+  private static final String HELP =
+      """
+      Usage: holdfast-plugin [FLAG]...         serve devices to the kubelet
+             holdfast-plugin check [FLAG]...   show what would be served; needs no kubelet
+
+        --config PATH             a config file or a folder of them; repeatable (/etc/holdfast)
+        --host-root DIR           where the host's sys and dev are (/host)
+        --help, --version
+
+      For check, which exits 1 if anything was rejected:
+        --node-label KEY=VALUE    a label of the node; repeatable
+        --allocate NAME=ID,ID     also show what a container would get for these devices
+        --output text|json
+
+      From the replaced plugins:
+        --config-file PATH        the same as --config
+        --resource-prefix DOMAIN  the default prefix of SR-IOV pools (intel.com)
+        --use-cdi                 answer with CDI names, for RDMA and SR-IOV pools
+        --device YAML             a generic device; repeatable
+        --domain DOMAIN           the domain of generic devices (devic.es)
+        --plugin-directory DIR    the kubelet's device-plugin folder
+        --log-level LEVEL         debug, info, warn or error
+
+      The HOLDFAST_* variables are in docs/settings.md.\
+      """;
+
+  private static final Set<String> INERT =
+      Set.of(
+          "listen",
+          "log-dir",
+          "log_dir",
+          "log_link",
+          "log_backtrace_at",
+          "logbuflevel",
+          "stderrthreshold",
+          "vmodule");
+  private static final Set<String> WITH_VALUE =
+      Set.of(
+          "config",
+          "config-file",
+          "host-root",
+          "resource-prefix",
+          "device",
+          "domain",
+          "plugin-directory",
+          "log-level");
+  private static final Set<String> CHECK_ONLY = Set.of("node-label", "allocate", "output");
+  private static final Set<String> SWITCHES =
+      Set.of("help", "h", "version", "v", "use-cdi", "logtostderr", "alsologtostderr");
+
+  private final Flags flags;
+  private final Environment environment;
+
+  private CommandLine(Flags flags, Environment environment) {
+    this.flags = flags;
+    this.environment = environment;
+  }
+
+  public static Command parse(List<String> arguments, Map<String, String> variables)
+      throws UsageException {
+    boolean check = !arguments.isEmpty() && arguments.getFirst().equals("check");
+    Set<String> withValue = new HashSet<>(WITH_VALUE);
+    withValue.addAll(INERT);
+    withValue.addAll(check ? CHECK_ONLY : Set.of());
+    Flags flags =
+        new Flags(arguments.subList(check ? 1 : 0, arguments.size()), withValue, SWITCHES);
+    if (flags.isOn("help", false) || flags.isOn("h", false)) {
+      return new Command.Print(HELP);
+    }
+    if (flags.isOn("version", false) || flags.last("v").filter("true"::equals).isPresent()) {
+      return new Command.Print("holdfast-plugin " + Launch.version());
+    }
+    Environment environment = new Environment(variables);
+    CommandLine line = new CommandLine(flags, environment);
+    Command command = check ? line.check() : line.serve();
+    if (!environment.faults().isEmpty()) {
+      throw new UsageException(String.join("\n", environment.faults()));
+    }
+    return command;
+  }
+
+  private Command serve() throws UsageException {
+    NodePaths defaults = NodePaths.from(environment);
+    Path pluginDir =
+        flags
+            .last("plugin-directory")
+            .or(() -> environment.text("HOLDFAST_PLUGIN_DIR"))
+            .or(() -> environment.text("PLUGIN_DIRECTORY"))
+            .map(Path::of)
+            .orElse(defaults.pluginDir());
+    List<String> notes =
+        INERT.stream()
+            .sorted()
+            .filter(name -> flags.last(name).isPresent())
+            .map(name ->
+                "--"
+                    + name
+                    + " has no effect: "
+                    + (name.equals("listen")
+                        ? "the watchdog serves health and metrics"
+                        : "logs go to standard error"))
+            .toList();
+    return new Command.Serve(
+        config(),
+        families(),
+        new NodePaths(hostRoot(), pluginDir, defaults.controlSocket(), defaults.stateDir()),
+        environment.path("HOLDFAST_POD_RESOURCES_SOCKET", NodePaths.POD_RESOURCES_SOCKET),
+        environment.flag("HOLDFAST_HANDOVER", true),
+        log(),
+        notes);
+  }
+
+  private Command check() throws UsageException {
+    Map<String, String> labels = new TreeMap<>();
+    for (String label : flags.all("node-label")) {
+      String[] pair = pair("node-label", label, "KEY=VALUE");
+      labels.put(pair[0], pair[1]);
+    }
+    Optional<Command.Allocation> allocation = Optional.empty();
+    for (String value : flags.all("allocate")) {
+      String[] pair = pair("allocate", value, "NAME=ID,ID");
+      allocation =
+          Optional.of(
+              new Command.Allocation(
+                  pair[0], Stream.of(pair[1].split(",", -1)).map(String::strip).toList()));
+    }
+    String output = flags.last("output").orElse("text");
+    if (!output.equals("text") && !output.equals("json")) {
+      throw new UsageException("--output is " + Text.quote(output) + "; use text or json");
+    }
+    // Outside the pod there is no /host, and the machine at hand is the one to look at.
+    boolean inPod =
+        flags.last("host-root").isPresent()
+            || environment.text("HOLDFAST_HOST_ROOT").isPresent()
+            || Files.isDirectory(hostRoot());
+    Path hostRoot = inPod ? hostRoot() : Path.of("/");
+    if (!Files.isDirectory(hostRoot)) {
+      throw new UsageException(
+          "the host root "
+              + Text.quote(hostRoot.toString())
+              + " is not a folder; give --host-root the folder that holds sys and dev");
+    }
+    return new Command.Check(
+        config(),
+        families(),
+        hostRoot,
+        labels.isEmpty() ? Optional.empty() : Optional.of(labels),
+        allocation,
+        output.equals("json"));
+  }
+
+  private Path hostRoot() {
+    return flags.last("host-root").map(Path::of).orElse(NodePaths.from(environment).hostRoot());
+  }
+
+  private ConfigSource config() {
+    List<Path> paths =
+        Stream.concat(flags.all("config").stream(), flags.all("config-file").stream())
+            .map(Path::of)
+            .distinct()
+            .toList();
+    return new ConfigSource(
+        paths.isEmpty() ? List.of(environment.path("HOLDFAST_CONFIG", "/etc/holdfast")) : paths,
+        List.of());
+  }
+
+  private FamilyOptions families() throws UsageException {
+    Path cdiDir = environment.path("HOLDFAST_CDI_DIR", "/var/run/cdi");
+    return new FamilyOptions(
+        domain("--resource-prefix", flags.last("resource-prefix")),
+        domain("--domain (or DOMAIN)", flags.last("domain").or(() -> environment.text("DOMAIN"))),
+        flags.isOn("use-cdi", false) ? Optional.of(cdiDir) : Optional.empty(),
+        environment.path(
+            "HOLDFAST_DEVICE_INFO_DIR", FamilyOptions.DEFAULTS.deviceInfoDir().toString()),
+        environment.flag("HOLDFAST_RDMA_LINKS_UP", false));
+  }
+
+  private LogSettings log() throws UsageException {
+    Optional<String> flag = flags.last("log-level");
+    Optional<String> written = flag.or(() -> environment.text("LOG_LEVEL"));
+    Level level =
+        switch (written.orElse("info").toLowerCase(Locale.ROOT)) {
+          case "all", "debug" -> Level.DEBUG;
+          case "warn" -> Level.WARN;
+          case "error", "none" -> Level.ERROR;
+          // The SR-IOV image takes a glog number here, and its stock manifest passes 10.
+          case String other when other.matches("info|[0-9]+") -> Level.INFO;
+          case String other ->
+              throw new UsageException(
+                  "--log-level (or LOG_LEVEL) is "
+                      + Text.quote(other)
+                      + "; use debug, info, warn or error");
+        };
+    LogSettings settings = LogSettings.from(environment, level);
+    return flag.isPresent() ? new LogSettings(level, settings.format()) : settings;
+  }
+
+  private static Optional<String> domain(String name, Optional<String> value)
+      throws UsageException {
+    Optional<String> fault = value.flatMap(ResourceName::domainFault);
+    if (fault.isPresent()) {
+      throw new UsageException(name + ": " + fault.get());
+    }
+    return value;
+  }
+
+  private static String[] pair(String flag, String value, String form) throws UsageException {
+    String[] pair = value.split("=", 2);
+    if (pair.length != 2 || pair[0].isEmpty()) {
+      throw new UsageException("--" + flag + " is " + Text.quote(value) + "; write it as " + form);
+    }
+    return pair;
+  }
+}

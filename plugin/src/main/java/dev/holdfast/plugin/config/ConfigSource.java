@@ -1,0 +1,80 @@
+package dev.holdfast.plugin.config;
+
+import dev.holdfast.common.files.Folders;
+import dev.holdfast.common.text.Text;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/** Where config comes from: files, folders of files, and text given on the command line. */
+public record ConfigSource(List<Path> paths, List<ConfigText> inline) {
+  private static final Pattern LEFTOVER =
+      Pattern.compile("(?s)\\..*|#.*#|.*(~|\\.(bak|orig|swp|tmp|md|rpmsave|rpmnew|dpkg-\\w+))");
+
+  public ConfigSource {
+    paths = List.copyOf(paths);
+    inline = List.copyOf(inline);
+  }
+
+  /** Differs after any change to the files, and costs only a stat of each. */
+  public String stamp() {
+    try {
+      return files().stream().map(file -> file + "=" + Folders.identity(file)).toList().toString();
+    } catch (IOException e) {
+      return Text.cause(e);
+    }
+  }
+
+  /** Fails if it cannot tell which files there are, which is not the same as there being none. */
+  public List<ConfigText> read() throws IOException {
+    List<Path> files = files();
+    List<ConfigText> texts = new ArrayList<>(inline);
+    for (Path file : files) {
+      String base = String.valueOf(file.getFileName());
+      boolean unique = files.stream().filter(other -> other.endsWith(base)).count() == 1;
+      texts.add(read(unique ? base : file.toString(), file));
+    }
+    return texts;
+  }
+
+  private List<Path> files() throws IOException {
+    List<Path> files = new ArrayList<>();
+    for (Path path : paths) {
+      if (!Files.readAttributes(path, BasicFileAttributes.class).isDirectory()) {
+        files.add(path);
+        continue;
+      }
+      for (String name : Folders.names(path)) {
+        // Dot names include the folders behind a ConfigMap's links. A link dangles for a moment
+        // after its key is removed.
+        Path file = path.resolve(name);
+        if (!LEFTOVER.matcher(name).matches() && Files.exists(file) && !Files.isDirectory(file)) {
+          files.add(file);
+        }
+      }
+    }
+    if (files.size() > Limits.FILES) {
+      throw new IOException(
+          "found " + files.size() + " files, and at most " + Limits.FILES + " are read");
+    }
+    return files;
+  }
+
+  private static ConfigText read(String name, Path file) {
+    // Opening a FIFO would block; the one exception is a pipe given to "check".
+    if (!Files.isRegularFile(file) && !file.startsWith("/dev")) {
+      return ConfigText.unreadable(name, "is not a plain file; replace it with one");
+    }
+    try (InputStream in = Files.newInputStream(file)) {
+      return ConfigText.decode(name, in.readNBytes(Limits.FILE_BYTES + 1));
+    } catch (IOException e) {
+      return ConfigText.unreadable(
+          name, "cannot be read (" + Text.cause(e) + "); check its owner and mode");
+    }
+  }
+}

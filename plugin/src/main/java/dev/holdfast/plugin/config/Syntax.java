@@ -1,0 +1,43 @@
+package dev.holdfast.plugin.config;
+
+import java.util.List;
+import java.util.Locale;
+
+/** Chooses the syntax of a file and reads it. */
+public final class Syntax {
+  private Syntax() {}
+
+  /** The file's documents: at least one. Only YAML can have more. */
+  public static List<Value> parse(String file, String text) throws SyntaxException {
+    String name = file.toLowerCase(Locale.ROOT).replaceFirst("]$", "");
+    String start = text.stripLeading();
+    // Per-node files have no extension, and generic-device-plugin reads its config.json as YAML.
+    boolean json =
+        !name.matches("(?s).*\\.ya?ml")
+            && (start.startsWith("{") || start.startsWith("[") || start.startsWith("/"));
+    List<Value> documents =
+        json ? List.of(JsonSyntax.parse(file, text)) : YamlSyntax.parse(file, text);
+    if (documents.isEmpty()) {
+      throw new SyntaxException(
+          Location.of(file), "the file is empty; to withdraw its resources, delete it");
+    }
+    return documents;
+  }
+
+  static void checkSize(Location at, int depth, int values) throws SyntaxException {
+    if (depth > Limits.DEPTH) {
+      throw new SyntaxException(
+          at,
+          "nested more than "
+              + Limits.DEPTH
+              + " levels deep; check the brackets and the indentation");
+    }
+    if (values > Limits.VALUES) {
+      throw new SyntaxException(
+          at,
+          "found more than "
+              + Limits.VALUES
+              + " values, counting what aliases repeat; split the file");
+    }
+  }
+}

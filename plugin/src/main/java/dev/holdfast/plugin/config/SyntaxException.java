@@ -1,0 +1,18 @@
+package dev.holdfast.plugin.config;
+
+/** A file that cannot be read as a tree of values. */
+public final class SyntaxException extends Exception {
+  private static final long serialVersionUID = 1;
+  private final transient Location location;
+  private final String text;
+
+  public SyntaxException(Location location, String text) {
+    super(location + ": " + text);
+    this.location = location;
+    this.text = text;
+  }
+
+  public void reportTo(Problems problems) {
+    problems.error(location, text);
+  }
+}

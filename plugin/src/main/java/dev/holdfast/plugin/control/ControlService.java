@@ -1,0 +1,92 @@
+package dev.holdfast.plugin.control;
+
+import dev.holdfast.common.rpc.Replies;
+import dev.holdfast.plugin.kubelet.Allocations;
+import dev.holdfast.proto.control.ControlGrpc;
+import dev.holdfast.proto.control.ExitRequest;
+import dev.holdfast.proto.control.Explanations;
+import dev.holdfast.proto.control.NodeLabels;
+import dev.holdfast.proto.control.Nothing;
+import dev.holdfast.proto.control.PluginStatus;
+import dev.holdfast.proto.control.Pulse;
+import dev.holdfast.proto.control.ReregisterReply;
+import dev.holdfast.proto.control.ReregisterRequest;
+import io.grpc.stub.ServerCallStreamObserver;
+import io.grpc.stub.StreamObserver;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** What the watchdog can ask of the plugin. Its handlers run on the event loop. */
+public final class ControlService extends ControlGrpc.ControlImplBase {
+  private static final Logger LOG = LoggerFactory.getLogger(ControlService.class);
+  private static final Nothing NOTHING = Nothing.getDefaultInstance();
+
+  private final StatusReport report;
+  private final Pulses pulses;
+  private final Allocations allocations;
+  private final Consumer<Map<String, String>> labels;
+  private final Runnable exit;
+
+  public ControlService(
+      StatusReport report,
+      Pulses pulses,
+      Allocations allocations,
+      Consumer<Map<String, String>> labels,
+      Runnable exit) {
+    this.report = report;
+    this.pulses = pulses;
+    this.allocations = allocations;
+    this.labels = labels;
+    this.exit = exit;
+  }
+
+  @Override
+  public void getStatus(Nothing request, StreamObserver<PluginStatus> call) {
+    PluginStatus status = report.status();
+    allocations.probe(() -> Replies.send(call, status));
+  }
+
+  @Override
+  public void watch(Nothing request, StreamObserver<Pulse> call) {
+    pulses.add((ServerCallStreamObserver<Pulse>) call);
+  }
+
+  @Override
+  public void wake(Nothing request, StreamObserver<Nothing> call) {
+    report.handover().look();
+    report.resources().wake();
+    Replies.send(call, NOTHING);
+  }
+
+  @Override
+  public void reregister(ReregisterRequest request, StreamObserver<ReregisterReply> call) {
+    // A successor may have come since the watchdog looked.
+    report.handover().look();
+    boolean accepted =
+        request.getInstance().equals(report.instance())
+            && report.resources().reregister(request.getResource(), request.getRegistration());
+    Replies.send(call, ReregisterReply.newBuilder().setAccepted(accepted).build());
+  }
+
+  @Override
+  public void exit(ExitRequest request, StreamObserver<Nothing> call) {
+    Replies.send(call, NOTHING);
+    if (request.getInstance().equals(report.instance())) {
+      LOG.warn("Exiting at the watchdog's request: {}", request.getReason());
+      exit.run();
+    }
+  }
+
+  @Override
+  public void setNodeLabels(NodeLabels request, StreamObserver<Nothing> call) {
+    labels.accept(request.getLabelsMap());
+    Replies.send(call, NOTHING);
+  }
+
+  @Override
+  public void explain(Nothing request, StreamObserver<Explanations> call) {
+    Replies.send(call, report.explanations());
+  }
+}

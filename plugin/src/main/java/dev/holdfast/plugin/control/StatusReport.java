@@ -1,0 +1,74 @@
+package dev.holdfast.plugin.control;
+
+import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.common.process.Launch;
+import dev.holdfast.plugin.config.Problem;
+import dev.holdfast.plugin.handover.Handover;
+import dev.holdfast.plugin.inventory.FileReport;
+import dev.holdfast.plugin.inventory.Snapshot;
+import dev.holdfast.plugin.kubelet.KubeletFolder;
+import dev.holdfast.plugin.kubelet.Resources;
+import dev.holdfast.proto.control.ConfigFileStatus;
+import dev.holdfast.proto.control.Explanation;
+import dev.holdfast.proto.control.Explanations;
+import dev.holdfast.proto.control.PluginStatus;
+import java.util.List;
+
+/** Puts the plugin's state into the control protocol's terms. It belongs to the event loop. */
+public record StatusReport(
+    String instance, Resources resources, Handover handover, KubeletFolder folder) {
+  private static final String VERSION = Launch.version();
+  private static final int MAX_MESSAGES = 50;
+
+  PluginStatus status() {
+    Snapshot snapshot = resources.snapshot();
+    PluginStatus.Builder status =
+        PluginStatus.newBuilder()
+            .setInstance(instance)
+            .setVersion(VERSION)
+            .setRole(handover.role())
+            .setReady(handover.isReady())
+            .addAllResources(resources.status())
+            .setFolderDeleted(folder.isDeleted())
+            .addAllWarnings(messages(snapshot.problems(), Problem.Severity.WARNING));
+    for (FileReport file : snapshot.files()) {
+      status.addConfigFiles(
+          ConfigFileStatus.newBuilder()
+              .setName(file.name())
+              .setFingerprint(file.fingerprint())
+              .setServingLastGood(file.lastGood())
+              .addAllErrors(messages(file.problems(), Problem.Severity.ERROR))
+              .addAllResources(file.resources().stream().map(ResourceName::toString).toList()));
+    }
+    snapshot.general().stream()
+        .filter(Problem::isError)
+        .forEach(problem ->
+            status.addConfigFiles(
+                ConfigFileStatus.newBuilder()
+                    .setName(problem.location().file())
+                    .addErrors(problem.message())
+                    .setServingLastGood(!snapshot.offers().isEmpty())));
+    return status.build();
+  }
+
+  Explanations explanations() {
+    return Explanations.newBuilder()
+        .addAllResources(
+            resources.snapshot().pools().stream()
+                .map(pool ->
+                    Explanation.newBuilder()
+                        .setResource(pool.name().toString())
+                        .addAllLines(pool.explanation().stream().limit(200).toList())
+                        .build())
+                .toList())
+        .build();
+  }
+
+  private static List<String> messages(List<Problem> problems, Problem.Severity severity) {
+    return problems.stream()
+        .filter(problem -> problem.severity() == severity)
+        .map(Problem::message)
+        .limit(MAX_MESSAGES)
+        .toList();
+  }
+}

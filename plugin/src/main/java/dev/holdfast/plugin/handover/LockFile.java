@@ -1,0 +1,147 @@
+package dev.holdfast.plugin.handover;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.holdfast.common.log.Outage;
+import dev.holdfast.common.text.Json;
+import dev.holdfast.common.text.Text;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.channels.FileLock;
+import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.HexFormat;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The node's locks, as two bytes of one file in the state folder. */
+public final class LockFile implements NodeLocks, AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(LockFile.class);
+  private static final long OWNER = 0;
+  private static final long SUCCESSOR = 1;
+
+  private final Path path;
+  private final Outage outage = new Outage(LOG);
+  // One channel for life: closing any descriptor of the file drops all of a process's locks on it.
+  private final @Nullable FileChannel channel;
+  private @Nullable FileLock succeeding;
+  private @Nullable FileLock owning;
+
+  public LockFile(Path stateDir) {
+    path = stateDir.resolve("handover.lock");
+    FileChannel opened = null;
+    try {
+      Files.createDirectories(stateDir);
+      opened =
+          FileChannel.open(
+              path, StandardOpenOption.CREATE, StandardOpenOption.READ, StandardOpenOption.WRITE);
+    } catch (IOException e) {
+      unusable(e);
+    }
+    channel = opened;
+  }
+
+  /** Where locks do not work, every pod is an owner: to serve matters more than to take turns. */
+  @Override
+  public boolean tryOwn() {
+    try {
+      owning = lock(OWNER);
+    } catch (IOException e) {
+      unusable(e);
+      return true;
+    }
+    if (owning != null) {
+      stopSucceeding();
+    }
+    return owning != null || channel == null;
+  }
+
+  @Override
+  public boolean trySucceed() {
+    try {
+      succeeding = lock(SUCCESSOR);
+      if (succeeding != null && channel != null) {
+        String succession = HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
+        channel.write(
+            ByteBuffer.wrap(
+                (Json.compact(Json.object("version", 1, "succession", succession)) + "\n")
+                    .getBytes(UTF_8)),
+            0);
+      }
+    } catch (IOException e) {
+      unusable(e);
+    }
+    return succeeding != null;
+  }
+
+  @Override
+  public void stopSucceeding() {
+    try {
+      if (succeeding != null) {
+        succeeding.release();
+      }
+    } catch (IOException e) {
+      unusable(e);
+    }
+    succeeding = null;
+  }
+
+  @Override
+  public boolean hasSuccessor() {
+    try (FileLock probe = lock(SUCCESSOR)) {
+      return probe == null && channel != null;
+    } catch (IOException e) {
+      unusable(e);
+      return false;
+    }
+  }
+
+  @Override
+  public String lastSuccession() {
+    ByteBuffer content = ByteBuffer.allocate(64);
+    try {
+      if (channel != null) {
+        channel.read(content, 0);
+      }
+    } catch (IOException e) {
+      unusable(e);
+    }
+    byte[] bytes = new byte[content.flip().remaining()];
+    content.get(bytes);
+    return new String(bytes, UTF_8);
+  }
+
+  @Override
+  public void close() {
+    try {
+      if (channel != null) {
+        channel.close();
+      }
+    } catch (IOException e) {
+      unusable(e);
+    }
+  }
+
+  private @Nullable FileLock lock(long position) throws IOException {
+    try {
+      return channel == null ? null : channel.tryLock(position, 1, false);
+    } catch (OverlappingFileLockException e) {
+      return null;
+    }
+  }
+
+  private void unusable(IOException e) {
+    outage.failed(
+        "Cannot use "
+            + path
+            + " ("
+            + Text.cause(e)
+            + "), so an upgrade will have a gap. Make HOLDFAST_STATE_DIR writable and give it"
+            + " room.");
+  }
+}

@@ -1,0 +1,89 @@
+package dev.holdfast.plugin.host;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.holdfast.common.files.Folders;
+import java.io.FileInputStream;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+
+/** The host's files, named by their paths on the host. What does not exist reads as empty. */
+public record HostFiles(Path root) {
+  private static final int MAX_BYTES = 1 << 20;
+
+  public Path resolve(String hostPath) {
+    return Path.of(root.toString(), hostPath);
+  }
+
+  public boolean exists(String hostPath) {
+    return Files.exists(resolve(hostPath));
+  }
+
+  public boolean isFolder(String hostPath) {
+    return Files.isDirectory(resolve(hostPath));
+  }
+
+  /** Sorted. */
+  public List<String> names(String hostPath) throws IOException {
+    return Folders.names(resolve(hostPath));
+  }
+
+  /** The last element of a link's target. */
+  public Optional<String> linkName(String hostPath) throws IOException {
+    Path link = resolve(hostPath);
+    return Files.isSymbolicLink(link)
+        ? Optional.ofNullable(Files.readSymbolicLink(link).getFileName()).map(Path::toString)
+        : Optional.empty();
+  }
+
+  /**
+   * A file's content without surrounding space. This can block, so call it only from a {@link
+   * Fact}.
+   */
+  public Optional<String> text(String hostPath) throws IOException {
+    Path file = resolve(hostPath);
+    if (!Files.exists(file)) {
+      return Optional.empty();
+    }
+    try (InputStream in = new FileInputStream(file.toFile())) {
+      // Attributes are short, and a scan reads hundreds: the usual 8 KiB buffer would be all
+      // garbage.
+      byte[] start = in.readNBytes(64);
+      byte[] rest = start.length < 64 ? new byte[0] : in.readNBytes(MAX_BYTES);
+      return Optional.of((new String(start, UTF_8) + new String(rest, UTF_8)).strip());
+    } catch (FileNotFoundException e) {
+      if (Files.exists(file)) {
+        throw e;
+      }
+      return Optional.empty();
+    }
+  }
+
+  /**
+   * For attributes that the kernel refuses in some states, such as carrier on a link that is down.
+   */
+  public Optional<String> textIfReadable(String hostPath) {
+    try {
+      return text(hostPath);
+    } catch (IOException e) {
+      return Optional.empty();
+    }
+  }
+
+  /** Empty also for a negative number, which is how sysfs says "none". */
+  public OptionalInt number(String hostPath) {
+    Optional<String> text =
+        textIfReadable(hostPath)
+            .filter(digits ->
+                !digits.isEmpty()
+                    && digits.length() < 10
+                    && digits.chars().allMatch(c -> c >= '0' && c <= '9'));
+    return text.isPresent() ? OptionalInt.of(Integer.parseInt(text.get())) : OptionalInt.empty();
+  }
+}

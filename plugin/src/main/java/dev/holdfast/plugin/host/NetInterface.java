@@ -1,0 +1,55 @@
+package dev.holdfast.plugin.host;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * A network interface in the host's namespace.
+ *
+ * @param linkType "ether", "infiniband", or empty if unknown
+ * @param enabled set up by an administrator
+ * @param linkUp enabled, and with a carrier
+ * @param bond the bond that it is a member of
+ */
+public record NetInterface(
+    String name, String linkType, boolean enabled, boolean linkUp, Optional<String> bond) {
+  /** The interfaces of the device whose sysfs folder this is. Call it from a {@link Fact}. */
+  public static List<NetInterface> under(HostFiles files, String devicePath) throws IOException {
+    List<NetInterface> interfaces = new ArrayList<>();
+    for (String name : files.names(devicePath + "/net")) {
+      interfaces.add(read(files, devicePath + "/net/" + name, name));
+    }
+    return List.copyOf(interfaces);
+  }
+
+  static NetInterface read(HostFiles files, String path, String name) throws IOException {
+    String linkType =
+        switch (files.text(path + "/type").orElse("")) {
+          case "1" -> "ether";
+          case "32" -> "infiniband";
+          default -> "";
+        };
+    // The lowest bit of the flags is IFF_UP.
+    boolean enabled =
+        files
+            .textIfReadable(path + "/flags")
+            .filter(flags -> !flags.isEmpty())
+            .map(flags -> Character.digit(flags.charAt(flags.length() - 1), 16) % 2 != 0)
+            .orElse(true);
+    // Some working links have the operstate "unknown", so the carrier decides where it can be read.
+    boolean linkUp =
+        enabled
+            && files
+                .textIfReadable(path + "/carrier")
+                .map("1"::equals)
+                .orElseGet(
+                    () -> !files.textIfReadable(path + "/operstate").orElse("").endsWith("down"));
+    Optional<String> bond =
+        files
+            .linkName(path + "/master")
+            .filter(master -> files.isFolder("/sys/class/net/" + master + "/bonding"));
+    return new NetInterface(name, linkType, enabled, linkUp, bond);
+  }
+}

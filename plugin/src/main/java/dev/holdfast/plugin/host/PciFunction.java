@@ -1,0 +1,52 @@
+package dev.holdfast.plugin.host;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.function.Predicate;
+
+/**
+ * A PCI function's present state.
+ *
+ * @param interfaces sorted; none under vfio, or while a pod has the interface in its namespace
+ */
+public record PciFunction(
+    PciIdentity id,
+    Optional<String> driver,
+    OptionalInt numaNode,
+    List<NetInterface> interfaces,
+    List<RdmaDevice> rdmaDevices) {
+  /**
+   * The readable functions that are wanted, in address order. Others cost no read after the first
+   * scan.
+   */
+  public static List<PciFunction> all(HostView host, Predicate<PciIdentity> wanted) {
+    return PciIdentity.all(host).stream()
+        .filter(wanted)
+        .flatMap(id -> host.read(new Read(id)).stream())
+        .toList();
+  }
+
+  public String address() {
+    return id.address();
+  }
+
+  private record Read(PciIdentity id) implements Fact<PciFunction> {
+    @Override
+    public String subject() {
+      return "the PCI function " + id.address();
+    }
+
+    @Override
+    public PciFunction read(HostFiles files) throws IOException {
+      String path = id.path();
+      return new PciFunction(
+          id,
+          files.linkName(path + "/driver"),
+          files.number(path + "/numa_node"),
+          NetInterface.under(files, path),
+          RdmaDevice.under(files, path));
+    }
+  }
+}

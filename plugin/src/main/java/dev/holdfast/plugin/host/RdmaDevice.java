@@ -1,0 +1,68 @@
+package dev.holdfast.plugin.host;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * An RDMA device, such as mlx5_0.
+ *
+ * @param nodes its character devices, in the order ucm, issm, umad, uverbs
+ * @param portActive false only if it has ports and none is active
+ */
+public record RdmaDevice(String name, List<String> nodes, boolean portActive) {
+  /** Shared by all devices. It is there once the module rdma_ucm is loaded. */
+  public static final String CONNECTION_MANAGER = "/dev/infiniband/rdma_cm";
+
+  private static final List<String> CLASSES =
+      List.of("infiniband_cm", "infiniband_mad", "infiniband_verbs");
+
+  /** The RDMA devices of the device whose sysfs folder this is. Call it from a {@link Fact}. */
+  public static List<RdmaDevice> under(HostFiles files, String devicePath) throws IOException {
+    List<RdmaDevice> devices = new ArrayList<>();
+    for (String name : files.names(devicePath + "/infiniband")) {
+      // The classes list every node of the host, so they are searched only as a last resort.
+      List<String> nodes = nodes(files, devicePath, name);
+      devices.add(
+          new RdmaDevice(
+              name,
+              nodes.isEmpty() ? nodes(files, "/sys/class", name) : nodes,
+              portActive(files, devicePath + "/infiniband/" + name + "/ports")));
+    }
+    return List.copyOf(devices);
+  }
+
+  /** The first node of a kind: "uverbs", "umad", "issm" or "ucm". */
+  public Optional<String> node(String kind) {
+    return nodes.stream().filter(node -> node.startsWith("/dev/infiniband/" + kind)).findFirst();
+  }
+
+  /** Node numbers say nothing about their device; only the ibdev file does. */
+  private static List<String> nodes(HostFiles files, String parent, String device)
+      throws IOException {
+    List<String> nodes = new ArrayList<>();
+    for (String kind : CLASSES) {
+      for (String name : files.names(parent + "/" + kind)) {
+        if (files
+            .text(parent + "/" + kind + "/" + name + "/ibdev")
+            .filter(device::equals)
+            .isPresent()) {
+          nodes.add("/dev/infiniband/" + name);
+        }
+      }
+    }
+    return List.copyOf(nodes);
+  }
+
+  private static boolean portActive(HostFiles files, String ports) throws IOException {
+    List<String> numbers = files.names(ports);
+    return numbers.isEmpty()
+        || numbers.stream()
+            .anyMatch(port ->
+                files
+                    .textIfReadable(ports + "/" + port + "/state")
+                    .map(state -> state.contains("ACTIVE"))
+                    .orElse(true));
+  }
+}

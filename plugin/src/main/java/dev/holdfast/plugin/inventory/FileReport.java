@@ -1,0 +1,18 @@
+package dev.holdfast.plugin.inventory;
+
+import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.plugin.config.Problem;
+import java.util.List;
+
+/** How one config file stands. {@code fingerprint} covers the pools that it serves on this node. */
+public record FileReport(
+    String name,
+    String fingerprint,
+    List<Problem> problems,
+    boolean lastGood,
+    List<ResourceName> resources) {
+  public FileReport {
+    problems = List.copyOf(problems);
+    resources = List.copyOf(resources);
+  }
+}

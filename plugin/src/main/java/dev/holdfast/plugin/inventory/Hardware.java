@@ -1,0 +1,146 @@
+package dev.holdfast.plugin.inventory;
+
+import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.common.text.Json;
+import dev.holdfast.common.text.JsonValue;
+import dev.holdfast.plugin.host.Host;
+import dev.holdfast.plugin.host.HostView;
+import dev.holdfast.plugin.pool.Claim;
+import dev.holdfast.plugin.pool.Pool;
+import dev.holdfast.plugin.pool.PoolDefinition;
+import dev.holdfast.plugin.pool.Scan;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+
+/**
+ * Turns pool definitions into offers, scan after scan, and holds what one scan owes to the last.
+ */
+final class Hardware {
+  static final Duration SETTLE = Duration.ofSeconds(2);
+  static final Duration LINK_DEBOUNCE = Duration.ofSeconds(3);
+
+  /** {@code troubles} are the reads that failed. */
+  record Findings(List<Offer> offers, List<String> troubles) {}
+
+  private final Host host;
+  private final Storage storage;
+  private final Ledger ledger;
+  private final Continuity continuity = new Continuity();
+  private final Steadiness settling = new Steadiness(SETTLE);
+  private final Steadiness links = new Steadiness(LINK_DEBOUNCE);
+  private final Map<String, String> interfaces = new TreeMap<>();
+  private Set<ResourceName> scanned = Set.of();
+  private int savedHash;
+
+  Hardware(Host host, Holders holders, Storage storage) {
+    this.host = host;
+    this.storage = storage;
+    this.ledger = new Ledger(holders);
+  }
+
+  /** Takes in what an earlier process stored. */
+  void recall() {
+    JsonValue stored = storage.read();
+    ledger.merge(stored.get("offered"));
+    stored.get("interfaces").textFields().forEach(interfaces::putIfAbsent);
+    savedHash = 0;
+  }
+
+  Findings scan(List<PoolDefinition> definitions, Instant now) {
+    settling.beginScan(now);
+    links.beginScan(now);
+    HostView view = host.view();
+    List<Pool> wanted = new Pass(view, Map.of()).discover(definitions);
+    // What has moved shows only once every pool is known, so a move costs a second pass.
+    Map<ResourceName, Map<String, String>> withheld = ledger.withhold(wanted, now);
+    List<Pool> pools = withheld.isEmpty() ? wanted : new Pass(view, withheld).discover(definitions);
+    ledger.record(pools);
+    scanned = definitions.stream().map(PoolDefinition::name).collect(Collectors.toSet());
+    Set<String> claimed =
+        wanted.stream()
+            .flatMap(pool -> pool.claims().stream())
+            .map(Claim::hardware)
+            .collect(Collectors.toSet());
+    return new Findings(continuity.carryOver(definitions, pools, claimed), view.troubles());
+  }
+
+  void save() {
+    int hash = Objects.hash(ledger.hash(), interfaces);
+    if (hash != savedHash) {
+      storage.write(Json.object("offered", ledger.toJson(), "interfaces", interfaces));
+      savedHash = hash;
+    }
+  }
+
+  /** Whether something is about to settle, so that an early scan is worth its cost. */
+  boolean isWaiting() {
+    return settling.isWaiting() || links.isWaiting();
+  }
+
+  private final class Pass implements Scan {
+    private final HostView view;
+    private final Map<ResourceName, Map<String, String>> withheld;
+    private final Map<String, ResourceName> taken = new HashMap<>();
+    private boolean newPool;
+
+    Pass(HostView view, Map<ResourceName, Map<String, String>> withheld) {
+      this.view = view;
+      this.withheld = withheld;
+    }
+
+    List<Pool> discover(List<PoolDefinition> definitions) {
+      List<Pool> pools = new ArrayList<>();
+      for (PoolDefinition definition : definitions) {
+        newPool = !scanned.contains(definition.name());
+        pools.add(continuity.frozen(definition).orElseGet(() -> definition.discover(this)));
+      }
+      return pools;
+    }
+
+    @Override
+    public HostView host() {
+      return view;
+    }
+
+    @Override
+    public Optional<ResourceName> takenBy(String hardware, ResourceName asking) {
+      return Optional.ofNullable(taken.putIfAbsent(hardware, asking))
+          .filter(owner -> !owner.equals(asking));
+    }
+
+    @Override
+    public Optional<String> withheld(String hardware, ResourceName asking) {
+      return Optional.ofNullable(withheld.getOrDefault(asking, Map.of()).get(hardware));
+    }
+
+    @Override
+    public boolean offeredBefore(String hardware, ResourceName asking) {
+      return ledger.offeredBefore(hardware, asking);
+    }
+
+    @Override
+    public boolean settled(String hardware, Object state) {
+      return settling.observe(hardware, state, newPool).filter(state::equals).isPresent();
+    }
+
+    @Override
+    public boolean steadyUp(String link, boolean upNow) {
+      return links.observe(link, upNow, true).filter(Boolean.TRUE::equals).isPresent();
+    }
+
+    @Override
+    public Optional<String> hardwareNamed(String interfaceName, Optional<String> now) {
+      now.ifPresent(hardware -> interfaces.put(interfaceName, hardware));
+      return Optional.ofNullable(interfaces.get(interfaceName));
+    }
+  }
+}

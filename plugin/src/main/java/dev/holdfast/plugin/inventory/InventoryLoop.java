@@ -1,0 +1,117 @@
+package dev.holdfast.plugin.inventory;
+
+import dev.holdfast.common.time.Alarm;
+import dev.holdfast.plugin.config.Problem;
+import dev.holdfast.plugin.pool.Pool;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Refreshes the inventory on a thread of its own, where reads may take their time. */
+public final class InventoryLoop implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(InventoryLoop.class);
+
+  private final Inventory inventory;
+  private final Consumer<List<Pool>> prepare;
+  private final Consumer<Snapshot> publish;
+  private final Queue<Runnable> requests = new LinkedBlockingQueue<>();
+  private final Alarm alarm = new Alarm();
+  private final Thread thread = Thread.ofPlatform().name("inventory").daemon().unstarted(this::run);
+  private Set<Problem> logged = Set.of();
+  private boolean serving;
+
+  /** {@code prepare} readies the node for the pools, before {@code publish} hands them on. */
+  public InventoryLoop(
+      Inventory inventory, Consumer<List<Pool>> prepare, Consumer<Snapshot> publish) {
+    this.inventory = inventory;
+    this.prepare = prepare;
+    this.publish = publish;
+  }
+
+  /** Publishes the first snapshot before it returns. */
+  public void start(boolean servesNow) {
+    serving = servesNow;
+    refresh();
+    thread.start();
+  }
+
+  public void setLabels(Map<String, String> labels) {
+    request(() -> inventory.setLabels(labels));
+  }
+
+  public void reload() {
+    request(inventory::forceReload);
+  }
+
+  /**
+   * Of two pods, only the one that serves changes the node. {@code then} runs once it is prepared.
+   */
+  public void setServing(boolean servesNow, Runnable then) {
+    request(() -> {
+      if (servesNow && !serving) {
+        inventory.recall();
+      }
+      serving = servesNow;
+      refresh();
+      then.run();
+    });
+  }
+
+  @Override
+  public void close() {
+    thread.interrupt();
+  }
+
+  private void request(Runnable change) {
+    requests.add(change);
+    alarm.ring();
+  }
+
+  private void run() {
+    try {
+      while (true) {
+        alarm.await(inventory.nextRefresh());
+        for (Runnable change = requests.poll(); change != null; change = requests.poll()) {
+          change.run();
+        }
+        refresh();
+      }
+    } catch (InterruptedException e) {
+      LOG.debug("The inventory has stopped");
+    }
+  }
+
+  private void refresh() {
+    Snapshot snapshot = inventory.refresh();
+    if (thread.isInterrupted()) {
+      return;
+    }
+    logNew(snapshot.problems());
+    if (serving) {
+      prepare.accept(snapshot.pools());
+    }
+    publish.accept(snapshot);
+    // After publishing, because the first list must not wait for the disk.
+    if (serving) {
+      inventory.save();
+    }
+  }
+
+  private void logNew(List<Problem> problems) {
+    for (Problem problem : problems) {
+      if (!logged.contains(problem)) {
+        switch (problem.severity()) {
+          case ERROR -> LOG.error("{}", problem.message());
+          case WARNING -> LOG.warn("{}", problem.message());
+          case NOTE -> LOG.info("{}", problem.message());
+        }
+      }
+    }
+    logged = Set.copyOf(problems);
+  }
+}

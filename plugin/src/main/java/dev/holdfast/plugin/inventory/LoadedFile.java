@@ -1,0 +1,28 @@
+package dev.holdfast.plugin.inventory;
+
+import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.plugin.config.ConfigText;
+import dev.holdfast.plugin.config.Problem;
+import dev.holdfast.plugin.pool.Family;
+import dev.holdfast.plugin.pool.FileDefinition;
+import dev.holdfast.plugin.pool.PoolDefinition;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** One version of one file, read. {@code parts} has several entries only for a whole manifest. */
+record LoadedFile(ConfigText source, List<Part> parts, List<Problem> problems) {
+  /** One family's file. */
+  record Part(Family family, FileDefinition definition) {}
+
+  boolean hasErrors() {
+    return problems.stream().anyMatch(Problem::isError);
+  }
+
+  Set<ResourceName> resources() {
+    return parts.stream()
+        .flatMap(part -> part.definition().pools().stream())
+        .map(PoolDefinition::name)
+        .collect(Collectors.toSet());
+  }
+}

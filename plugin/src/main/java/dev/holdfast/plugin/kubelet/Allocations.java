@@ -1,0 +1,151 @@
+package dev.holdfast.plugin.kubelet;
+
+import dev.holdfast.common.rpc.Replies;
+import dev.holdfast.common.text.Text;
+import dev.holdfast.common.time.Durations;
+import dev.holdfast.plugin.pool.Answer;
+import dev.holdfast.plugin.pool.NodeFile;
+import dev.holdfast.proto.deviceplugin.AllocateRequest;
+import dev.holdfast.proto.deviceplugin.AllocateResponse;
+import dev.holdfast.proto.deviceplugin.CdiDevice;
+import dev.holdfast.proto.deviceplugin.ContainerAllocateRequest;
+import dev.holdfast.proto.deviceplugin.ContainerAllocateResponse;
+import dev.holdfast.proto.deviceplugin.DeviceSpec;
+import dev.holdfast.proto.deviceplugin.MountSpec;
+import io.grpc.Status;
+import io.grpc.stub.StreamObserver;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Runs Allocate off the event loop and within a deadline. The kubelet sets none, and starts no pod
+ * of any kind until it has its answer.
+ */
+public final class Allocations implements AutoCloseable {
+  public static final Duration DEADLINE = Duration.ofSeconds(3);
+
+  private static final Logger LOG = LoggerFactory.getLogger(Allocations.class);
+  private static final int MAX_WORKERS = 8;
+
+  private final Timers timers;
+  private final ExecutorService workers =
+      new ThreadPoolExecutor(
+          1,
+          MAX_WORKERS,
+          1,
+          TimeUnit.MINUTES,
+          new SynchronousQueue<>(),
+          Thread.ofPlatform().name("allocate").daemon().factory());
+  private final Map<StreamObserver<?>, CompletableFuture<?>> inFlight = new ConcurrentHashMap<>();
+
+  public Allocations(Timers timers) {
+    this.timers = timers;
+  }
+
+  /** Runs the task where Allocate runs, so that a probe fails when Allocate would hang. */
+  public void probe(Runnable task) {
+    try {
+      workers.execute(task);
+    } catch (RejectedExecutionException e) {
+      LOG.debug("Every Allocate worker is stuck, so the probe goes unanswered");
+    }
+  }
+
+  void allocate(Shelf shelf, AllocateRequest request, StreamObserver<AllocateResponse> call) {
+    CompletableFuture<AllocateResponse> result = new CompletableFuture<>();
+    Runnable cancelDeadline =
+        timers.after(
+            DEADLINE,
+            () ->
+                result.completeExceptionally(
+                    new IOException(
+                        "no answer within "
+                            + Durations.format(DEADLINE)
+                            + "; the node's files do not respond")));
+    CompletableFuture<?> answered =
+        result.handle((response, failure) -> {
+          shelf.count(failure == null);
+          if (failure == null) {
+            Replies.send(call, response);
+          } else {
+            LOG.warn(
+                "{}: Allocate failed, and the pod with it: {}", shelf.name(), Text.cause(failure));
+            call.onError(
+                Status.FAILED_PRECONDITION
+                    .withDescription("holdfast: " + Text.cause(failure))
+                    .asRuntimeException());
+          }
+          cancelDeadline.run();
+          return true;
+        });
+    inFlight.put(call, answered);
+    var _ = answered.whenComplete((_, _) -> inFlight.remove(call));
+    try {
+      workers.execute(() -> {
+        try {
+          result.complete(answer(shelf, request));
+        } catch (IOException | RuntimeException e) {
+          result.completeExceptionally(e);
+        }
+      });
+    } catch (RejectedExecutionException e) {
+      result.completeExceptionally(
+          new IOException("earlier calls are still stuck on the node's files"));
+    }
+  }
+
+  /** Completes when the calls now in flight have been answered. The kubelet never retries one. */
+  public CompletableFuture<Void> drained() {
+    return CompletableFuture.allOf(inFlight.values().toArray(CompletableFuture<?>[]::new));
+  }
+
+  @Override
+  public void close() {
+    workers.shutdownNow();
+  }
+
+  private static AllocateResponse answer(Shelf shelf, AllocateRequest request) throws IOException {
+    AllocateResponse.Builder response = AllocateResponse.newBuilder();
+    for (ContainerAllocateRequest container : request.getContainersList()) {
+      Answer answer = shelf.allocate(container.getIdsList());
+      for (NodeFile file : answer.files()) {
+        file.write();
+      }
+      response.addContainers(encode(answer));
+    }
+    return response.build();
+  }
+
+  private static ContainerAllocateResponse encode(Answer answer) {
+    ContainerAllocateResponse.Builder out =
+        ContainerAllocateResponse.newBuilder()
+            .putAllEnvs(answer.envs())
+            .putAllAnnotations(answer.annotations());
+    for (Answer.DeviceNode node : answer.devices()) {
+      out.addDevices(
+          DeviceSpec.newBuilder()
+              .setHostPath(node.hostPath())
+              .setContainerPath(node.containerPath())
+              .setPermissions(node.permissions()));
+    }
+    for (Answer.Mount mount : answer.mounts()) {
+      out.addMounts(
+          MountSpec.newBuilder()
+              .setHostPath(mount.hostPath())
+              .setContainerPath(mount.containerPath())
+              .setReadOnly(mount.readOnly()));
+    }
+    answer.cdiDevices().forEach(name -> out.addCdiDevices(CdiDevice.newBuilder().setName(name)));
+    return out.build();
+  }
+}

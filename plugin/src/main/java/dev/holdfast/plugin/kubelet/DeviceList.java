@@ -1,0 +1,93 @@
+package dev.holdfast.plugin.kubelet;
+
+import com.google.protobuf.CodedOutputStream;
+import dev.holdfast.common.names.IdDigest;
+import dev.holdfast.plugin.pool.Device;
+import dev.holdfast.plugin.pool.Devices;
+import dev.holdfast.proto.deviceplugin.DevicePluginGrpc;
+import dev.holdfast.proto.deviceplugin.Empty;
+import dev.holdfast.proto.deviceplugin.ListAndWatchResponse;
+import dev.holdfast.proto.deviceplugin.ListedDevice;
+import dev.holdfast.proto.deviceplugin.NumaNode;
+import dev.holdfast.proto.deviceplugin.TopologyInfo;
+import io.grpc.MethodDescriptor;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+
+/**
+ * A device list as it goes over the wire. It is encoded once, so that a repair only copies bytes.
+ */
+public final class DeviceList {
+  /** ListAndWatch, with a reply that is already encoded. */
+  static final MethodDescriptor<Empty, DeviceList> METHOD =
+      DevicePluginGrpc.getListAndWatchMethod().toBuilder(
+              DevicePluginGrpc.getListAndWatchMethod().getRequestMarshaller(),
+              new MethodDescriptor.Marshaller<DeviceList>() {
+                @Override
+                public InputStream stream(DeviceList list) {
+                  return new ByteArrayInputStream(list.bytes);
+                }
+
+                @Override
+                public DeviceList parse(InputStream stream) {
+                  throw new UnsupportedOperationException("the plugin only sends lists");
+                }
+              })
+          .build();
+
+  private final Devices devices;
+  private final byte[] bytes;
+  private final int healthy;
+  private final long digest;
+
+  public DeviceList(Devices devices) {
+    this.devices = devices;
+    this.healthy = devices.healthyCount();
+    ByteArrayOutputStream buffer = new ByteArrayOutputStream((int) devices.worstCaseBytes());
+    CodedOutputStream out = CodedOutputStream.newInstance(buffer);
+    long sum = 0;
+    try {
+      for (Device device : devices.list()) {
+        out.writeMessage(ListAndWatchResponse.DEVICES_FIELD_NUMBER, encode(device));
+        sum += device.healthy() ? IdDigest.of(device.id()) : 0;
+      }
+      out.flush();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    this.bytes = buffer.toByteArray();
+    this.digest = sum;
+  }
+
+  Devices devices() {
+    return devices;
+  }
+
+  int healthy() {
+    return healthy;
+  }
+
+  long digest() {
+    return digest;
+  }
+
+  int byteCount() {
+    return bytes.length;
+  }
+
+  private static ListedDevice encode(Device device) {
+    ListedDevice.Builder listed =
+        ListedDevice.newBuilder()
+            .setId(device.id())
+            .setHealth(device.healthy() ? "Healthy" : "Unhealthy");
+    device
+        .numaNode()
+        .ifPresent(node ->
+            listed.setTopology(
+                TopologyInfo.newBuilder().addNodes(NumaNode.newBuilder().setId(node))));
+    return listed.build();
+  }
+}

@@ -1,0 +1,189 @@
+package dev.holdfast.plugin.kubelet;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.inventory.Offer;
+import dev.holdfast.plugin.inventory.Snapshot;
+import dev.holdfast.plugin.pool.Devices;
+import dev.holdfast.plugin.pool.Pool;
+import dev.holdfast.proto.control.ResourceStatus;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Every resource that this process serves. Unless a method says otherwise, it belongs to the event
+ * loop.
+ */
+public final class Resources {
+  private static final Logger LOG = LoggerFactory.getLogger(Resources.class);
+  private static final DeviceList NO_DEVICES = new DeviceList(Devices.none());
+
+  private final KubeletFolder folder;
+  private final Allocations allocations;
+  private final Timers timers;
+  private final Runnable changed;
+  private final Map<ResourceName, ServedResource> served = new TreeMap<>();
+  private final Map<ResourceName, ServedResource> leaving = new HashMap<>();
+  private Map<ResourceName, DeviceList> encoded = Map.of();
+  private Snapshot snapshot = new Snapshot(List.of(), List.of(), List.of(), true);
+  private Stance stance = Stance.YIELD;
+  private boolean closed;
+
+  public Resources(KubeletFolder folder, Allocations allocations, Timers timers, Runnable changed) {
+    this.folder = folder;
+    this.allocations = allocations;
+    this.timers = timers;
+    this.changed = changed;
+  }
+
+  /**
+   * For the inventory's thread, which also does the encoding: a long list would hold up the loop.
+   */
+  public void publish(Snapshot next) {
+    Map<ResourceName, DeviceList> lists = new HashMap<>();
+    for (Pool pool : next.pools()) {
+      DeviceList before = encoded.get(pool.name());
+      lists.put(
+          pool.name(),
+          before != null && before.devices().equals(pool.devices())
+              ? before
+              : new DeviceList(pool.devices()));
+    }
+    encoded = lists;
+    folder.onLoop(() -> apply(next, lists));
+  }
+
+  public void take(Stance next) {
+    stance = closed ? Stance.YIELD : next;
+    served.values().forEach(this::applyStance);
+  }
+
+  /** Something has changed in the kubelet's folder, or may have. */
+  public void wake() {
+    for (ServedResource resource : served.values()) {
+      resource.registrar().wake();
+      resource.registrar().checkSocket();
+    }
+  }
+
+  public boolean reregister(String name, long faulted) {
+    return served.values().stream()
+        .filter(resource -> resource.shelf().name().toString().equals(name))
+        .anyMatch(resource -> resource.registrar().reregister(faulted));
+  }
+
+  /** Whether it is known what to serve, and all of that is registered. */
+  public boolean areSettled() {
+    return snapshot.isUsable()
+        && served.values().stream()
+            .allMatch(resource -> resource.isDormant() || resource.registrar().isSettled());
+  }
+
+  public Snapshot snapshot() {
+    return snapshot;
+  }
+
+  public List<ResourceStatus> status() {
+    return served.values().stream().map(ServedResource::status).toList();
+  }
+
+  /** Ends every stream, so that the old pod can serve again. {@link #take} starts afresh. */
+  public void disconnect() {
+    stance = Stance.YIELD;
+    Stream.concat(served.values().stream(), leaving.values().stream())
+        .forEach(resource -> resource.registrar().close());
+  }
+
+  public void close() {
+    closed = true;
+    disconnect();
+  }
+
+  private void apply(Snapshot next, Map<ResourceName, DeviceList> lists) {
+    boolean news =
+        !next.files().equals(snapshot.files())
+            || !next.general().equals(snapshot.general())
+            || next.awaitsLabels() != snapshot.awaitsLabels();
+    snapshot = next;
+    for (ResourceName name : List.copyOf(served.keySet())) {
+      if (!lists.containsKey(name)) {
+        withdraw(requireNonNull(served.remove(name)));
+      }
+    }
+    for (Offer offer : next.offers()) {
+      news |= stock(offer, requireNonNull(lists.get(offer.pool().name())));
+    }
+    if (news) {
+      changed.run();
+    }
+  }
+
+  private boolean stock(Offer offer, DeviceList list) {
+    ResourceName name = offer.pool().name();
+    boolean added = !served.containsKey(name);
+    ServedResource resource =
+        served.computeIfAbsent(
+            name,
+            _ -> Objects.requireNonNullElseGet(leaving.remove(name), () -> create(offer, list)));
+    boolean adaptersChanged =
+        !resource.shelf().offer().pool().adapters().equals(offer.pool().adapters());
+    boolean listChanged = resource.shelf().stock(offer, list);
+    if (listChanged) {
+      resource.registrar().listChanged();
+    }
+    if (added || listChanged || adaptersChanged) {
+      String shortfall = offer.pool().shortfall();
+      LOG.info(
+          "{}: {} of {} healthy{}",
+          name,
+          list.healthy(),
+          Text.count(list.devices().size(), "device"),
+          shortfall.isEmpty() ? "" : ": " + shortfall);
+    }
+    applyStance(resource);
+    // Scans are regular, which makes this the net beneath inotify.
+    resource.registrar().checkSocket();
+    return added || listChanged || adaptersChanged;
+  }
+
+  private ServedResource create(Offer offer, DeviceList list) {
+    Shelf shelf = new Shelf(offer, list, timers);
+    return new ServedResource(
+        shelf, new Registrar(shelf.name(), folder.opener(shelf, allocations), timers, changed));
+  }
+
+  private void applyStance(ServedResource resource) {
+    resource.registrar().take(resource.isDormant() ? Stance.YIELD : stance);
+  }
+
+  /**
+   * An empty list first: a stream that just ends leaves the old capacity on the Node for five
+   * minutes.
+   */
+  private void withdraw(ServedResource resource) {
+    ResourceName name = resource.shelf().name();
+    LOG.info("{}: withdrawn, because it has left the config", name);
+    resource
+        .shelf()
+        .stock(
+            new Offer(resource.shelf().offer().pool().withDevices(Devices.none(), ""), "", true),
+            NO_DEVICES);
+    resource.registrar().listChanged();
+    leaving.put(name, resource);
+    timers.after(
+        Shelf.OVERLAP,
+        () -> {
+          if (leaving.remove(name, resource)) {
+            resource.registrar().close();
+          }
+        });
+  }
+}

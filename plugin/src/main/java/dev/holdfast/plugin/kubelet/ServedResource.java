@@ -1,0 +1,41 @@
+package dev.holdfast.plugin.kubelet;
+
+import dev.holdfast.plugin.inventory.Offer;
+import dev.holdfast.proto.control.ResourceStatus;
+
+/** One resource: what it offers, and its registration. */
+record ServedResource(Shelf shelf, Registrar registrar) {
+  /** A resource that has ever been registered stays so, or its last list would stand for ever. */
+  boolean isDormant() {
+    return shelf.offer().dormant() && registrar.number() == 0;
+  }
+
+  ResourceStatus status() {
+    Offer offer = shelf.offer();
+    DeviceList list = shelf.list();
+    ResourceStatus.Builder status =
+        ResourceStatus.newBuilder()
+            .setName(shelf.name().toString())
+            .setRegistration(registrar.number())
+            .setStreaming(registrar.isStreaming())
+            .setDormant(isDormant())
+            .setHealthy(list.healthy())
+            .setTotal(list.devices().size())
+            .setHealthyDigest(list.digest())
+            .setConfigFingerprint(offer.fingerprint())
+            .setObstacle(registrar.obstacle())
+            .setObstacleDetail(registrar.obstacleDetail())
+            .setShortfall(offer.pool().shortfall())
+            .setAllocations(shelf.allocations())
+            .setAllocationErrors(shelf.errors());
+    offer.pool().adapters().ifPresent(status::setAdapters);
+    registrar
+        .newest()
+        .ifPresent(newest ->
+            status
+                .setCause(newest.cause())
+                .setSocket(newest.endpoint().socketName())
+                .setOutageMicros(newest.outage().toNanos() / 1000));
+    return status.build();
+  }
+}

@@ -1,0 +1,84 @@
+package dev.holdfast.plugin.kubelet;
+
+import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.common.time.Durations;
+import dev.holdfast.plugin.inventory.Offer;
+import dev.holdfast.plugin.pool.Answer;
+import dev.holdfast.plugin.pool.Pool;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one resource has on offer right now. The event loop stocks it, and Allocate's workers read
+ * it.
+ */
+final class Shelf {
+  /** The kubelet may have picked an ID just before the list that withdraws it arrived. */
+  static final Duration OVERLAP = Duration.ofSeconds(1);
+
+  private record Replaced(Pool pool, Instant at) {}
+
+  private final InstantSource clock;
+  private final AtomicLong allocations = new AtomicLong();
+  private final AtomicLong errors = new AtomicLong();
+  private volatile Offer offer;
+  private volatile DeviceList list;
+  private volatile @Nullable Replaced replaced;
+
+  Shelf(Offer offer, DeviceList list, InstantSource clock) {
+    this.offer = offer;
+    this.list = list;
+    this.clock = clock;
+  }
+
+  /** Says whether the kubelet needs a new list. */
+  boolean stock(Offer nextOffer, DeviceList nextList) {
+    boolean changed = !nextList.devices().equals(list.devices());
+    // A device that is gone must not be handed out; one that the config took away still works.
+    if (changed && !nextOffer.fingerprint().equals(offer.fingerprint())) {
+      replaced = new Replaced(offer.pool(), clock.instant());
+    }
+    offer = nextOffer;
+    list = nextList;
+    return changed;
+  }
+
+  Answer allocate(List<String> ids) throws IOException {
+    Pool pool = offer.pool();
+    Replaced old = replaced;
+    boolean overtaken =
+        old != null
+            && !Durations.elapsed(old.at(), OVERLAP, clock.instant())
+            && ids.stream().anyMatch(id -> pool.devices().find(id).isEmpty());
+    return (overtaken && old != null ? old.pool() : pool).allocate(ids);
+  }
+
+  void count(boolean succeeded) {
+    (succeeded ? allocations : errors).incrementAndGet();
+  }
+
+  ResourceName name() {
+    return offer.pool().name();
+  }
+
+  Offer offer() {
+    return offer;
+  }
+
+  DeviceList list() {
+    return list;
+  }
+
+  long allocations() {
+    return allocations.get();
+  }
+
+  long errors() {
+    return errors.get();
+  }
+}

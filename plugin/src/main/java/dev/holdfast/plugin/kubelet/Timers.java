@@ -1,0 +1,43 @@
+package dev.holdfast.plugin.kubelet;
+
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledFuture;
+import java.util.concurrent.TimeUnit;
+
+/** The registration logic's time. Tasks run one at a time, on the thread that owns that logic. */
+public interface Timers extends InstantSource {
+  /** Gives the action that cancels the task. */
+  Runnable after(Duration delay, Runnable task);
+
+  static Timers on(ScheduledExecutorService loop, InstantSource clock) {
+    return new Timers() {
+      @Override
+      public Instant instant() {
+        return clock.instant();
+      }
+
+      @Override
+      public Runnable after(Duration delay, Runnable task) {
+        ScheduledFuture<?> scheduled =
+            loop.schedule(
+                () -> {
+                  try {
+                    task.run();
+                  } catch (RuntimeException | Error bug) {
+                    // A future would keep the failure to itself, and a resource would silently
+                    // stop.
+                    Thread.currentThread()
+                        .getUncaughtExceptionHandler()
+                        .uncaughtException(Thread.currentThread(), bug);
+                  }
+                },
+                delay.toNanos(),
+                TimeUnit.NANOSECONDS);
+        return () -> scheduled.cancel(false);
+      }
+    };
+  }
+}

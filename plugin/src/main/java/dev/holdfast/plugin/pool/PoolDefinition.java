@@ -1,0 +1,35 @@
+package dev.holdfast.plugin.pool;
+
+import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.plugin.config.Location;
+
+/** One pool as its config file describes it. */
+public interface PoolDefinition {
+  ResourceName name();
+
+  Location location();
+
+  /**
+   * Everything in the config that decides this pool's devices and answers, and nothing else, so no
+   * line numbers. When it changes, the node forgets how many devices the pool used to have.
+   */
+  String fingerprint();
+
+  /** Called at every scan, in file order and then pool order. */
+  Pool discover(Scan scan);
+
+  /** Whether to register the resource before it has ever had a device. */
+  default boolean registersWhenEmpty() {
+    return true;
+  }
+
+  /** Whether a device that returns has its old ID. If not, a new ID replaces a vanished one. */
+  default boolean hasStableIds() {
+    return true;
+  }
+
+  /** If not, the first discovery that finds a device is kept. */
+  default boolean rescans() {
+    return true;
+  }
+}

@@ -1,0 +1,10 @@
+package dev.holdfast.plugin.pool;
+
+/** Something to do on the node before a pool's list goes out. {@code check} never does it. */
+public sealed interface Preparation {
+  /** Keeps a CDI spec in place for as long as a pool asks for it. */
+  record CdiSpec(NodeFile file) implements Preparation {}
+
+  /** Sets a network interface administratively up, once. */
+  record RaiseLink(String interfaceName) implements Preparation {}
+}

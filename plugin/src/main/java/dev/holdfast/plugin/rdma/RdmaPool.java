@@ -1,0 +1,103 @@
+package dev.holdfast.plugin.rdma;
+
+import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.config.Location;
+import dev.holdfast.plugin.host.NetInterface;
+import dev.holdfast.plugin.host.RdmaDevice;
+import dev.holdfast.plugin.host.RdmaSubsystem;
+import dev.holdfast.plugin.pool.Answer;
+import dev.holdfast.plugin.pool.Devices;
+import dev.holdfast.plugin.pool.FamilyOptions;
+import dev.holdfast.plugin.pool.Pool;
+import dev.holdfast.plugin.pool.PoolBuilder;
+import dev.holdfast.plugin.pool.PoolDefinition;
+import dev.holdfast.plugin.pool.Scan;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * A shared pool: {@code tickets} interchangeable IDs, each of which grants all selected adapters.
+ */
+record RdmaPool(
+    ResourceName name,
+    Location location,
+    int tickets,
+    Map<RdmaSelector, List<String>> selectors,
+    boolean linkHealth,
+    boolean rescans,
+    FamilyOptions options)
+    implements PoolDefinition {
+  @Override
+  public String fingerprint() {
+    return List.of(tickets, selectors, linkHealth, rescans).toString();
+  }
+
+  @Override
+  public Pool discover(Scan scan) {
+    PoolBuilder pool = new PoolBuilder(this);
+    AdapterSelection selection = new AdapterSelection(selectors, scan, pool);
+    Set<Adapter> granted = new LinkedHashSet<>();
+    Set<Object> working = new HashSet<>();
+    for (Adapter adapter : selection.matching()) {
+      Adapter carrier = selection.carrierOf(adapter);
+      Optional<String> defect =
+          carrier.defect().or(() -> hostDefect(RdmaSubsystem.of(scan.host())));
+      if (defect.isPresent()) {
+        pool.shortfall("left " + adapter.label() + ": " + defect.get());
+        continue;
+      }
+      if (granted.add(carrier)) {
+        pool.explain("took " + carrier.label() + ": " + String.join(" ", carrier.nodes()));
+      }
+      warnOfDisabledLinks(adapter, pool);
+      if (!linkHealth || scan.steadyUp(adapter.key(), adapter.linkUp())) {
+        // A bond's members count one by one, so that the loss of one shows.
+        working.add(carrier.pci().isPresent() ? adapter.key() : carrier.key());
+      } else {
+        pool.shortfall("the link of " + adapter.label() + " is down");
+      }
+    }
+    pool.adapters(working.size());
+    if (tickets == 0) {
+      pool.shortfall(
+          "rdmaHcaMax is 0 or missing; set it to the number of containers that may share the"
+              + " adapters");
+    } else if (!granted.isEmpty()) {
+      Answer answer =
+          Answer.EMPTY.withDevices(
+              granted.stream()
+                  .flatMap(adapter -> adapter.nodes().stream())
+                  .map(path -> Answer.DeviceNode.at(path, "rwm"))
+                  .toList());
+      pool.offer(new Devices.Numbered(tickets, !working.isEmpty()), _ -> answer);
+    }
+    return pool.build();
+  }
+
+  private static Optional<String> hostDefect(RdmaSubsystem subsystem) {
+    if (subsystem.exclusive()) {
+      return Optional.of(
+          "the node's RDMA namespace mode is exclusive, in which pods cannot share a device; run"
+              + " \"rdma system set netns shared\", or use an SR-IOV pool");
+    }
+    return subsystem.hasConnectionManager()
+        ? Optional.empty()
+        : Optional.of(RdmaDevice.CONNECTION_MANAGER + " is missing; load the module rdma_ucm");
+  }
+
+  private static void warnOfDisabledLinks(Adapter adapter, PoolBuilder pool) {
+    for (NetInterface link : adapter.interfaces()) {
+      if (!link.enabled()) {
+        pool.warning(
+            "the interface "
+                + Text.quote(link.name())
+                + " is set down; the replaced plugin would have set it up");
+      }
+    }
+  }
+}

@@ -1,0 +1,122 @@
+package dev.holdfast.plugin;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.common.files.AtomicFiles;
+import dev.holdfast.common.kubelet.Holding;
+import dev.holdfast.plugin.config.ConfigSource;
+import dev.holdfast.plugin.config.Problem;
+import dev.holdfast.plugin.host.Host;
+import dev.holdfast.plugin.inventory.Inventory;
+import dev.holdfast.plugin.inventory.Snapshot;
+import dev.holdfast.plugin.inventory.Storage;
+import dev.holdfast.plugin.pool.Device;
+import dev.holdfast.plugin.pool.FamilyOptions;
+import dev.holdfast.plugin.pool.Pool;
+import dev.holdfast.testkit.ManualClock;
+import dev.holdfast.testkit.StandInHost;
+import dev.holdfast.testkit.Unchecked;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * An inventory over a stand-in host, a config folder and a state folder, with time under the test's
+ * control.
+ */
+public final class InventoryRig implements AutoCloseable {
+  public final StandInHost host;
+  public final ManualClock clock = new ManualClock();
+  public final List<Holding> holdings = new ArrayList<>();
+  public final Path configDir;
+  public final Path stateDir;
+  public boolean kubeletAnswers = true;
+  public Inventory inventory;
+  public Snapshot snapshot;
+  private Host reader;
+
+  public InventoryRig(Path root) {
+    host = StandInHost.standard(root.resolve("host"), 4);
+    configDir = Unchecked.get(() -> Files.createDirectories(root.resolve("config")));
+    stateDir = root.resolve("state");
+  }
+
+  public void write(String name, String text) {
+    Unchecked.run(() -> AtomicFiles.replace(configDir.resolve(name), text, "rw-r--r--", false));
+  }
+
+  /** Starts as a new process does, with only the state folder to remember by. */
+  public void start() {
+    close();
+    reader = new Host(host.root(), clock, Duration.ofSeconds(2));
+    inventory =
+        new Inventory(
+            new ConfigSource(List.of(configDir), List.of()),
+            Families.loader(FamilyOptions.DEFAULTS),
+            reader,
+            () -> {
+              if (!kubeletAnswers) {
+                throw new IOException("no answer");
+              }
+              return holdings;
+            },
+            name -> Storage.in(stateDir, name),
+            clock);
+    scan();
+  }
+
+  public void scan() {
+    snapshot = inventory.refresh();
+    inventory.save();
+  }
+
+  /** Lets time pass, with scans at the moments that the inventory asks for. */
+  public void pass(Duration duration) {
+    Instant end = clock.instant().plus(duration);
+    while (!clock.instant().plus(inventory.nextRefresh()).isAfter(end)) {
+      clock.advance(inventory.nextRefresh());
+      scan();
+    }
+    clock.advance(Duration.between(clock.instant(), end));
+  }
+
+  /** Lets the five seconds pass within which any change must show. */
+  public void settle() {
+    pass(Duration.ofSeconds(5));
+  }
+
+  public List<String> resources() {
+    return snapshot.pools().stream().map(pool -> pool.name().toString()).toList();
+  }
+
+  public Pool pool(String name) {
+    assertThat(resources()).as("resources, with %s", snapshot.problems()).contains(name);
+    return snapshot.pools().get(resources().indexOf(name));
+  }
+
+  public List<String> healthy(String name) {
+    return pool(name).devices().list().stream().filter(Device::healthy).map(Device::id).toList();
+  }
+
+  public List<String> unhealthy(String name) {
+    return pool(name).devices().list().stream()
+        .filter(device -> !device.healthy())
+        .map(Device::id)
+        .toList();
+  }
+
+  public List<String> problems() {
+    return snapshot.problems().stream().map(Problem::message).toList();
+  }
+
+  @Override
+  public void close() {
+    if (reader != null) {
+      reader.close();
+    }
+  }
+}
