@@ -18,6 +18,9 @@
     <module>common</module>
     <module>e2e/testkit</module>
     <module>plugin</module>
+    <module>watchdog</module>
+    <module>e2e</module>
+    <module>deploy/image</module>
   </modules>
 
   <properties>
@@ -286,4 +289,34 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>sbom</id>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.cyclonedx</groupId>
+            <artifactId>cyclonedx-maven-plugin</artifactId>
+            <version>2.9.3</version>
+            <inherited>false</inherited>
+            <executions>
+              <execution>
+                <phase>package</phase>
+                <goals>
+                  <goal>makeAggregateBom</goal>
+                </goals>
+                <configuration>
+                  <projectType>application</projectType>
+                  <outputFormat>json</outputFormat>
+                  <outputName>sbom</outputName>
+                  <excludeArtifactId>holdfast-testkit,holdfast-e2e,holdfast-image</excludeArtifactId>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

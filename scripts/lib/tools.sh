@@ -9,6 +9,9 @@ export VERSION
 say() { printf '==> %s\n' "$*" >&2; }
 die() { printf 'error: %s\n' "$*" >&2; exit 1; }
 
+# Prints the comment at the top of the calling script, and exits with the given status.
+usage() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"; exit "${1:-0}"; }
+
 # The machine's architecture as Kubernetes and image registries spell it.
 machine_arch() {
   case $(uname -m) in
@@ -58,6 +61,18 @@ unpack() {
   rm "$1"
 }
 
+# download_temurin jdk|jre ARCH FOLDER
+download_temurin() {
+  local arch=${2/amd64/x64} url
+  say "Downloading the Temurin 25 ${1^^} for $2 into $3"
+  need_packages curl:curl
+  url=$(curl -fsS -o /dev/null -w '%{redirect_url}' \
+    "https://api.adoptium.net/v3/binary/latest/25/ga/linux/${arch/arm64/aarch64}/$1/hotspot/normal/eclipse") ||
+    die "could not reach Adoptium; unpack a Java 25 ${1^^} for $2 into $3"
+  download "$url" "$3.tar.gz" "$(curl -fsSL "$url.sha256.txt" | cut -d' ' -f1)"
+  unpack "$3.tar.gz" "$3"
+}
+
 need_jdk() {
   local home on_path=
   ! command -v javac >/dev/null || on_path=$(dirname "$(dirname "$(readlink -f "$(command -v javac)")")")
@@ -68,15 +83,7 @@ need_jdk() {
     fi
   done
   [[ $(uname) == Linux ]] || die "install JDK 25 and set JAVA_HOME to it"
-  say "No JDK 25 found: downloading Temurin 25 into $CACHE/jdk"
-  need_packages curl:curl
-  local arch url
-  arch=$(machine_arch | sed 's/amd64/x64/; s/arm64/aarch64/')
-  url=$(curl -fsS -o /dev/null -w '%{redirect_url}' \
-    "https://api.adoptium.net/v3/binary/latest/25/ga/linux/$arch/jdk/hotspot/normal/eclipse") ||
-    die "could not reach Adoptium; install JDK 25 and set JAVA_HOME to it"
-  download "$url" "$CACHE/jdk.tar.gz" "$(curl -fsSL "$url.sha256.txt" | cut -d' ' -f1)"
-  unpack "$CACHE/jdk.tar.gz" "$CACHE/jdk"
+  download_temurin jdk "$(machine_arch)" "$CACHE/jdk"
   export JAVA_HOME=$CACHE/jdk
 }
 

@@ -9,10 +9,10 @@ import dev.holdfast.proto.control.Nothing;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.testkit.FakeKubelet;
+import dev.holdfast.testkit.NodeVariables;
 import dev.holdfast.testkit.Unchecked;
 import io.grpc.ManagedChannel;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
@@ -37,17 +37,8 @@ public final class RunningPlugin implements AutoCloseable {
       Map<String, String> variables,
       String... arguments) {
     Path socket = node.resolve(pod + ".sock");
-    Map<String, String> environment =
-        new HashMap<>(
-            Map.of(
-                "HOLDFAST_CONFIG", node.resolve("config").toString(),
-                "HOLDFAST_HOST_ROOT", node.resolve("host").toString(),
-                "HOLDFAST_STATE_DIR", node.resolve("state").toString(),
-                "HOLDFAST_CDI_DIR", node.resolve("cdi").toString(),
-                "HOLDFAST_DEVICE_INFO_DIR", node.resolve("devinfo").toString(),
-                "HOLDFAST_PLUGIN_DIR", kubelet.pluginDir().toString(),
-                "HOLDFAST_POD_RESOURCES_SOCKET", kubelet.podResourcesSocket().toString(),
-                "HOLDFAST_CONTROL_SOCKET", socket.toString()));
+    Map<String, String> environment = NodeVariables.of(node, kubelet);
+    environment.put("HOLDFAST_CONTROL_SOCKET", socket.toString());
     environment.putAll(variables);
     plugin =
         new Plugin(

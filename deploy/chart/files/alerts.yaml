@@ -1,0 +1,55 @@
+groups:
+  - name: holdfast
+    rules:
+      - alert: HoldfastResourceLost
+        expr: holdfast_resource_fault{reason="ResourceLost"} == 1
+        for: 30s
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.resource }} is lost on {{ $labels.node }} ({{ $labels.diagnosis }}), and repairs have not brought it back."
+      - alert: HoldfastPluginDown
+        expr: holdfast_plugin_up == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "The device plugin on {{ $labels.node }} does not answer, so device pods cannot start there."
+      - alert: HoldfastDevicesMissing
+        expr: holdfast_resource_fault{reason="DevicesMissing"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.resource }} on {{ $labels.node }} does not have the expected devices."
+      - alert: HoldfastResourceContested
+        expr: holdfast_resource_fault{reason="ResourceContested"} == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Another plugin on {{ $labels.node }} also serves {{ $labels.resource }}."
+      - alert: HoldfastNodeStatusStale
+        expr: holdfast_resource_fault{reason="NodeStatusStale"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The Node {{ $labels.node }} does not show the {{ $labels.resource }} that its kubelet has."
+      - alert: HoldfastConfigRejected
+        expr: holdfast_config_errors > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.file }} has errors on {{ $labels.node }}."
+      - alert: HoldfastAllocationsFailing
+        expr: increase(holdfast_allocation_errors_total[10m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Pods that ask for {{ $labels.resource }} have failed on {{ $labels.node }}."
+      - alert: HoldfastRestartBudgetSpent
+        expr: holdfast_restart_budget_remaining == 0 and max_over_time(holdfast_restart_budget_remaining[1h]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "The watchdog on {{ $labels.node }} has used up its restarts for this hour."
+      - alert: HoldfastWatchdogDown
+        expr: up{job="holdfast"} == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The watchdog on {{ $labels.node }} cannot be scraped, so a loss there would go unnoticed."

@@ -1,0 +1,200 @@
+{{- $plugin := eq .Values.mode "plugin" }}
+{{- $watchdog := .Values.watchdog }}
+{{- if and (not $plugin) (not $watchdog.expect) }}
+{{- fail "watchdog-only mode guards the resources in watchdog.expect, which is empty. Add one, such as nvidia.com/gpu=max." }}
+{{- end }}
+{{- if and $watchdog.deletePod.namespace (or $plugin (not $watchdog.deletePod.selector)) }}
+{{- fail "watchdog.deletePod needs mode watchdog-only, a namespace and a selector." }}
+{{- end }}
+{{- $log := dict "HOLDFAST_LOG_LEVEL" .Values.log.level "HOLDFAST_LOG_FORMAT" .Values.log.format }}
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  {{- include "holdfast.metadata" . | nindent 2 }}
+spec:
+  selector:
+    matchLabels:
+      {{- include "holdfast.labels" . | nindent 6 }}
+  minReadySeconds: {{ .Values.upgrade.minReadySeconds }}
+  updateStrategy:
+    type: RollingUpdate
+    rollingUpdate:
+      {{- if and $plugin .Values.upgrade.surge (not .Values.hostNetwork) }}
+      # The new pod takes over before the old one is deleted, so no arriving pod fails.
+      maxSurge: {{ .Values.upgrade.atOnce }}
+      maxUnavailable: 0
+      {{- else }}
+      maxSurge: 0
+      maxUnavailable: {{ .Values.upgrade.atOnce }}
+      {{- end }}
+  template:
+    metadata:
+      labels:
+        {{- include "holdfast.labels" . | nindent 8 }}
+      annotations:
+        kubectl.kubernetes.io/default-container: watchdog
+        {{- with .Values.podAnnotations }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+    spec:
+      serviceAccountName: {{ .Release.Name }}
+      # Only the watchdog gets a token.
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      {{- with .Values.priorityClassName }}
+      priorityClassName: {{ . }}
+      {{- end }}
+      {{- if .Values.hostNetwork }}
+      hostNetwork: true
+      {{- end }}
+      {{- if $plugin }}
+      # Lets the watchdog kill a frozen plugin.
+      shareProcessNamespace: true
+      {{- end }}
+      terminationGracePeriodSeconds: 20
+      {{- range $key, $value := dict "nodeSelector" .Values.nodeSelector "affinity" .Values.affinity "tolerations" .Values.tolerations "imagePullSecrets" .Values.image.pullSecrets }}
+      {{- with $value }}
+      {{ $key }}:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+      {{- end }}
+      securityContext:
+        # The kubelet's folders belong to root.
+        runAsUser: 0
+        seccompProfile: {type: RuntimeDefault}
+        {{- with .Values.seLinuxType }}
+        seLinuxOptions: {type: {{ . }}}
+        {{- end }}
+      containers:
+        {{- if $plugin }}
+        - name: plugin
+          {{- include "holdfast.image" . | nindent 10 }}
+          command: [holdfast-plugin]
+          {{- with concat .Values.plugin.args (ternary (list "--use-cdi") list .Values.cdi.enabled) }}
+          args: {{ toJson . }}
+          {{- end }}
+          env:
+            - name: NODE_NAME
+              valueFrom: {fieldRef: {fieldPath: spec.nodeName}}
+            {{- $env := dict "HOLDFAST_HANDOVER" (toString .Values.upgrade.handover) "HOLDFAST_RDMA_LINKS_UP" (ternary "true" "" .Values.plugin.rdmaLinksUp) }}
+            {{- include "holdfast.env" (merge dict .Values.plugin.env $env $log) | trim | nindent 12 }}
+          # No liveness probe: the watchdog would answer it, and the plugin must outlive the watchdog.
+          readinessProbe:
+            httpGet: {path: /readyz, port: {{ $watchdog.port }}}
+            periodSeconds: 3
+            timeoutSeconds: 3
+            failureThreshold: 10
+          resources:
+            {{- toYaml .Values.plugin.resources | nindent 12 }}
+          {{- include "holdfast.securityContext" (ternary (list "NET_ADMIN") list .Values.plugin.rdmaLinksUp) | nindent 10 }}
+          volumeMounts:
+            - {name: config, mountPath: /etc/holdfast, readOnly: true}
+            - {name: control, mountPath: /run/holdfast}
+            - {name: state, mountPath: /var/lib/holdfast}
+            - {name: device-plugins, mountPath: /var/lib/kubelet/device-plugins}
+            - {name: pod-resources, mountPath: /var/lib/kubelet/pod-resources, readOnly: true}
+            {{- if .Values.host.deviceInfoDir }}
+            - {name: device-info, mountPath: /var/run/k8s.cni.cncf.io/devinfo/dp}
+            {{- end }}
+            {{- if .Values.cdi.enabled }}
+            - {name: cdi, mountPath: /var/run/cdi}
+            {{- end }}
+            - name: sys
+              mountPath: /host/sys
+              {{- if not .Values.plugin.rdmaLinksUp }}
+              {{- include "holdfast.readOnly" . | nindent 14 }}
+              {{- end }}
+            - name: dev
+              mountPath: /host/dev
+              {{- include "holdfast.readOnly" . | nindent 14 }}
+            - {name: routes, mountPath: /host/proc/1/net, readOnly: true}
+            {{- range $index, $path := .Values.host.extraPaths }}
+            - name: extra-{{ $index }}
+              mountPath: {{ print "/host" $path | quote }}
+              {{- include "holdfast.readOnly" $ | nindent 14 }}
+            {{- end }}
+        {{- end }}
+        - name: watchdog
+          {{- include "holdfast.image" . | nindent 10 }}
+          command: [holdfast-watchdog]
+          env:
+            - name: NODE_NAME
+              valueFrom: {fieldRef: {fieldPath: spec.nodeName}}
+            {{- $env := dict
+              "WATCHDOG_PLUGIN" (ternary "" "other" $plugin)
+              "WATCHDOG_MODE" $watchdog.mode
+              "WATCHDOG_EXPECT" (join "," $watchdog.expect)
+              "WATCHDOG_POLL_INTERVAL" $watchdog.pollInterval
+              "WATCHDOG_NODE_GRACE" $watchdog.nodeGrace
+              "WATCHDOG_STARTUP_GRACE" $watchdog.startupGrace
+              "WATCHDOG_FROZEN_AFTER" (ternary $watchdog.frozenAfter "" $plugin)
+              "WATCHDOG_REREGISTER_LIMIT" (ternary (toString $watchdog.reregisterLimit) "" $plugin)
+              "WATCHDOG_RESTART_BUDGET" (toString $watchdog.restartBudget)
+              "WATCHDOG_DELETE_POD_NAMESPACE" $watchdog.deletePod.namespace
+              "WATCHDOG_DELETE_POD_SELECTOR" $watchdog.deletePod.selector
+              "WATCHDOG_NODE_CONDITION" (ternary "true" "" .Values.nodeCondition.enabled)
+              "WATCHDOG_HTTP_PORT" (toString $watchdog.port) }}
+            {{- include "holdfast.env" (merge dict $watchdog.env $env $log) | trim | nindent 12 }}
+          ports:
+            - {name: http, containerPort: {{ $watchdog.port }}}
+          # Neither probe fails when the kubelet or the API server is down.
+          readinessProbe:
+            httpGet: {path: /readyz, port: http}
+            periodSeconds: 3
+            timeoutSeconds: 3
+            failureThreshold: 10
+          livenessProbe:
+            httpGet: {path: /healthz, port: http}
+            initialDelaySeconds: 20
+            periodSeconds: 20
+            timeoutSeconds: 5
+          resources:
+            {{- toYaml $watchdog.resources | nindent 12 }}
+          {{- include "holdfast.securityContext" list | nindent 10 }}
+          volumeMounts:
+            - {name: control, mountPath: /run/holdfast}
+            - {name: state, mountPath: /var/lib/holdfast}
+            - {name: device-plugins, mountPath: /var/lib/kubelet/device-plugins, readOnly: true}
+            - {name: pod-resources, mountPath: /var/lib/kubelet/pod-resources, readOnly: true}
+            - {name: token, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true}
+            - name: sys
+              mountPath: /host/sys
+              {{- include "holdfast.readOnly" . | nindent 14 }}
+      volumes:
+        - name: control
+          emptyDir: {}
+        - name: state
+          {{- /* Two releases on a node must not share a budget. */}}
+          hostPath: {path: {{ print .Values.host.stateDir (ternary "" (print "/" .Release.Name) $plugin) }}, type: DirectoryOrCreate}
+        - name: device-plugins
+          hostPath: {path: {{ .Values.kubelet.devicePluginsDir }}, type: DirectoryOrCreate}
+        # Under a kubelet with its own --root-dir, change this one only.
+        - name: pod-resources
+          hostPath: {path: {{ trimSuffix "/" .Values.kubelet.rootDir }}/pod-resources, type: DirectoryOrCreate}
+        - name: sys
+          hostPath: {path: {{ .Values.host.sysDir }}}
+        {{- if $plugin }}
+        - name: dev
+          hostPath: {path: /dev}
+        - name: routes
+          hostPath: {path: /proc/1/net}
+        {{- with .Values.host.deviceInfoDir }}
+        - name: device-info
+          hostPath: {path: {{ . }}, type: DirectoryOrCreate}
+        {{- end }}
+        {{- if .Values.cdi.enabled }}
+        - name: cdi
+          hostPath: {path: {{ .Values.cdi.specDir }}, type: DirectoryOrCreate}
+        {{- end }}
+        {{- range $index, $path := .Values.host.extraPaths }}
+        - name: extra-{{ $index }}
+          hostPath: {path: {{ quote $path }}}
+        {{- end }}
+        - name: config
+          configMap: {name: {{ .Values.config.existingConfigMap | default .Release.Name }}}
+        {{- end }}
+        - name: token
+          projected:
+            sources:
+              - serviceAccountToken: {path: token, expirationSeconds: 3607}
+              - configMap: {name: kube-root-ca.crt, items: [{key: ca.crt, path: ca.crt}]}

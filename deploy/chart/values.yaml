@@ -1,0 +1,102 @@
+# "plugin" runs Holdfast's plugin with its watchdog. "watchdog-only" guards another vendor's plugin.
+mode: plugin
+
+image:
+  repository: localhost/holdfast
+  # Empty means the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+config:
+  # File name to content, in the format of the plugin that you replace.
+  files: {}
+  # Use this ConfigMap in place of the files above.
+  existingConfigMap: ""
+
+kubelet:
+  # The kubelet's --root-dir, which moves the pod-resources socket.
+  rootDir: /var/lib/kubelet
+  # This one does not follow --root-dir.
+  devicePluginsDir: /var/lib/kubelet/device-plugins
+
+host:
+  stateDir: /var/lib/holdfast
+  # Where the host's sysfs is.
+  sysDir: /sys
+  # For Multus. Empty mounts nothing, for nodes without SR-IOV pools.
+  deviceInfoDir: /var/run/k8s.cni.cncf.io/devinfo/dp
+  # More host folders for generic devices outside /dev, each mounted read-only under /host.
+  extraPaths: []
+
+plugin:
+  # The replaced plugins' flags work here.
+  args: []
+  env: {}
+  # Set the selected RDMA links up. This adds NET_ADMIN and a writable /sys.
+  rdmaLinksUp: false
+  resources:
+    requests: {cpu: 5m, memory: 64Mi}
+    limits: {memory: 192Mi}
+
+cdi:
+  enabled: false
+  specDir: /var/run/cdi
+
+watchdog:
+  # "observe" reports and changes nothing.
+  mode: repair
+  # Entries of WATCHDOG_EXPECT, such as "rdma/a=1000" or "nvidia.com/gpu=pci:10de:03".
+  expect: []
+  pollInterval: 5s
+  nodeGrace: 35s
+  frozenAfter: 10s
+  # Empty means 0s beside Holdfast's plugin, and 5m beside another.
+  startupGrace: ""
+  reregisterLimit: 3
+  restartBudget: 3
+  # In watchdog-only mode, the pod to delete when its resource is lost. This adds RBAC in that namespace.
+  deletePod:
+    namespace: ""
+    selector: ""
+  port: 9753
+  env: {}
+  resources:
+    requests: {cpu: 5m, memory: 80Mi}
+    limits: {memory: 256Mi}
+
+log:
+  level: info
+  format: text
+
+upgrade:
+  # Start the new pod beside the old one. Always off with hostNetwork, and in watchdog-only mode.
+  surge: true
+  # Let the new pod serve before the old one has gone. Off, it waits, and a short gap remains.
+  handover: true
+  # How many nodes are upgraded at once.
+  atOnce: 10%
+  minReadySeconds: 3
+
+nodeCondition:
+  # Keep the condition DevicePluginProblem on each Node.
+  enabled: false
+  # Confine each pod to its own Node. Needs Kubernetes 1.30.
+  admissionPolicy: true
+
+monitoring:
+  # Both need the Prometheus Operator's CRDs.
+  podMonitor: {enabled: false, interval: 30s}
+  rules: {enabled: false}
+  labels: {}
+
+# For clusters whose CNI itself needs a device.
+hostNetwork: false
+seLinuxType: spc_t
+priorityClassName: system-node-critical
+tolerations:
+  - operator: Exists
+nodeSelector:
+  kubernetes.io/os: linux
+affinity: {}
+podAnnotations: {}

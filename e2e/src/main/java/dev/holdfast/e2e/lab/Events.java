@@ -1,0 +1,49 @@
+package dev.holdfast.e2e.lab;
+
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+
+/** Holdfast's events on the Node. */
+public record Events(Lab lab) {
+  /** One event, with how often it has happened. */
+  public record Event(String type, String reason, String message, int count) {}
+
+  /** In the order in which each was last written. */
+  public List<Event> all() {
+    return lab.get("events --field-selector source=holdfast").get("items").items().stream()
+        .sorted(
+            Comparator.comparingLong(
+                event -> Long.parseLong(event.get("metadata", "resourceVersion").text())))
+        .map(event ->
+            new Event(
+                event.get("type").text(),
+                event.get("reason").text(),
+                event.get("message").text(),
+                (int) event.get("count").number()))
+        .toList();
+  }
+
+  public List<String> reasons() {
+    return all().stream().map(Event::reason).toList();
+  }
+
+  public List<Event> warnings() {
+    return all().stream().filter(event -> event.type().equals("Warning")).toList();
+  }
+
+  public List<Event> of(String reason) {
+    return all().stream().filter(event -> event.reason().equals(reason)).toList();
+  }
+
+  /** Waits for an event, and gives the newest one's message. */
+  @com.google.errorprone.annotations.CanIgnoreReturnValue
+  public String awaitOne(String reason) {
+    Wait.until("the event " + reason, Duration.ofMillis(500), () -> !of(reason).isEmpty());
+    return of(reason).getLast().message();
+  }
+
+  public void clear() {
+    lab.kubectl("delete --raw /api/v1/namespaces/default/events");
+  }
+}

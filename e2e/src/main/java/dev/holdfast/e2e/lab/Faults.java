@@ -1,0 +1,50 @@
+package dev.holdfast.e2e.lab;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.holdfast.testkit.OtherPlugin;
+import dev.holdfast.testkit.Trees;
+import java.time.Duration;
+import java.time.Instant;
+
+/** The faults that leave other plugins at 0. Each gives the moment at which it struck. */
+public record Faults(Lab lab) {
+  /** Drops the kubelet's connections to a plugin, and leaves every file. */
+  @CanIgnoreReturnValue
+  public Instant cutStreams(ProcessHandle plugin) {
+    return Syscalls.cutStreams(plugin);
+  }
+
+  @CanIgnoreReturnValue
+  public Instant deleteSockets() {
+    Instant now = Instant.now();
+    new Holdfast(lab).sockets().forEach(name -> Trees.delete(lab.pluginDir().resolve(name)));
+    return now;
+  }
+
+  /** Another plugin takes the name and keeps serving three devices. */
+  public OtherPlugin compete(String resource) {
+    OtherPlugin rival = OtherPlugin.serving(lab.pluginDir().resolve("intruder.sock"), resource, 3);
+    Wait.until(
+        "the kubelet to take the rival's list",
+        Duration.ofMillis(20),
+        () -> new Kubelet(lab).count(resource) == 3);
+    return rival;
+  }
+
+  /** Another process takes the name and exits. */
+  @CanIgnoreReturnValue
+  public Instant displace(String resource) {
+    compete(resource).close();
+    return Instant.now();
+  }
+
+  @CanIgnoreReturnValue
+  public Instant freeze(ProcessHandle process) {
+    Shell.must("sh", "-c", "kill -STOP " + process.pid());
+    return Instant.now();
+  }
+
+  public void thaw(ProcessHandle process) {
+    Shell.must("sh", "-c", "kill -CONT " + process.pid());
+  }
+}

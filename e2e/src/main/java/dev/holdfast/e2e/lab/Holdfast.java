@@ -1,0 +1,185 @@
+package dev.holdfast.e2e.lab;
+
+import dev.holdfast.common.files.Folders;
+import dev.holdfast.common.names.SocketNames;
+import dev.holdfast.common.text.Json;
+import dev.holdfast.common.text.JsonValue;
+import dev.holdfast.testkit.Samples;
+import dev.holdfast.testkit.Unchecked;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/**
+ * Holdfast on the lab node, from a manifest in deploy/ with nothing changed but the path of /sys
+ * and the variables given.
+ */
+public record Holdfast(Lab lab) {
+  public static final String TWO_CONTAINERS = "daemonset-two-containers.yaml";
+  public static final String RDMA_A = "rdma/hca_shared_devices_a";
+  public static final Map<String, Integer> RDMA_98 =
+      Map.of(
+          RDMA_A,
+          1000,
+          "rdma/hca_shared_devices_b",
+          1000,
+          "rdma/hca_shared_devices_c",
+          1000,
+          "rdma/hca_shared_devices_d",
+          1000);
+
+  private static final String PODS = "pods -n kube-system -l app.kubernetes.io/name=holdfast";
+
+  /** A user's config for four ports with 1,000 shares each. */
+  public static Map<String, String> rdma98() {
+    return Map.of("config.json", Samples.text("user-configs/rdma-98.json"));
+  }
+
+  /** Applies it and waits until it is Ready. The variables go to both containers. */
+  public void deploy(Map<String, String> files, Map<String, String> variables) {
+    apply(TWO_CONTAINERS, files, variables);
+    awaitRollout();
+  }
+
+  public void apply(String manifest, Map<String, String> files, Map<String, String> variables) {
+    String text =
+        Unchecked.get(() -> Files.readString(Samples.root().resolve("deploy").resolve(manifest)))
+            .replace("{path: /sys}", "{path: " + lab.host().path("/sys") + "}");
+    for (Map.Entry<String, String> variable : variables.entrySet()) {
+      text =
+          text.replaceAll("(?m)^ +- name: " + variable.getKey() + "\n.*\n", "")
+              .replace(
+                  "fieldPath: spec.nodeName}}\n",
+                  "fieldPath: spec.nodeName}}\n            - "
+                      + Json.compact(
+                          Json.object("name", variable.getKey(), "value", variable.getValue()))
+                      + "\n");
+    }
+    if (manifest.equals(TWO_CONTAINERS)) {
+      writeConfigMap(files);
+    }
+    lab.apply(text);
+  }
+
+  /**
+   * Changes the ConfigMap, and nudges the kubelet, which would otherwise take a minute to notice.
+   */
+  public void setConfig(Map<String, String> files) {
+    writeConfigMap(files);
+    lab.kubectl("annotate --overwrite " + PODS + " nudge=" + System.nanoTime());
+  }
+
+  /** Waits until one pod of the newest revision is all there is, and is Ready. */
+  public void awaitRollout() {
+    Wait.until(
+        "the rollout",
+        Duration.ofMillis(700),
+        () -> {
+          List<JsonValue> all = lab.get("daemonsets," + PODS).get("items").items();
+          JsonValue set = all.getFirst();
+          return all.size() == 2
+              && all.getLast()
+                  .get("metadata", "labels", "pod-template-generation")
+                  .text()
+                  .equals(
+                      set.get("metadata", "annotations", "deprecated.daemonset.template.generation")
+                          .text())
+              && isReady(all.getLast());
+        });
+  }
+
+  /** Removes it, its events and what it stored on the node. */
+  public void remove() {
+    lab.kubectl("delete daemonsets -n kube-system -l app.kubernetes.io/name=holdfast");
+    Wait.until("its pods to go", Duration.ofMillis(500), () -> pods().isEmpty());
+    lab.exec("rm", "-rf", "/var/lib/holdfast");
+    new Events(lab).clear();
+  }
+
+  /** Oldest first. */
+  public List<JsonValue> pods() {
+    return lab.get(PODS).get("items").items().stream()
+        .sorted(Comparator.comparing(pod -> pod.get("metadata", "creationTimestamp").text()))
+        .toList();
+  }
+
+  public String pod() {
+    return pods().getFirst().get("metadata", "name").text();
+  }
+
+  public static boolean isReady(JsonValue pod) {
+    return pod.get("status", "conditions").items().stream()
+        .anyMatch(condition ->
+            condition.get("type").text().equals("Ready")
+                && condition.get("status").text().equals("True"));
+  }
+
+  public int restarts(String container) {
+    return (int)
+        pods().getFirst().get("status", "containerStatuses").items().stream()
+            .filter(status -> status.get("name").text().equals(container))
+            .findFirst()
+            .orElseThrow()
+            .get("restartCount")
+            .number();
+  }
+
+  public String logs(String container) {
+    return lab.kubectl("logs -n kube-system -c " + container + " " + pod());
+  }
+
+  /** "plugin" or "watchdog"; during a handover, the old one first. */
+  public List<ProcessHandle> processes(String program) {
+    return lab.processes("/etc/" + program + ".args");
+  }
+
+  public ProcessHandle process(String program) {
+    Wait.until("the " + program + " to run", () -> !processes(program).isEmpty());
+    return processes(program).getFirst();
+  }
+
+  /** Runs holdfast-watchdog in its container. */
+  public Shell command(String... arguments) {
+    return lab.attempt(
+        "",
+        Stream.concat(
+                Stream.of(
+                    "kubectl",
+                    "exec",
+                    "-n",
+                    "kube-system",
+                    pod(),
+                    "-c",
+                    "watchdog",
+                    "--",
+                    "holdfast-watchdog"),
+                Stream.of(arguments))
+            .toArray(String[]::new));
+  }
+
+  public List<String> sockets() {
+    return Unchecked.get(() -> Folders.names(lab.pluginDir())).stream()
+        .filter(SocketNames::isOurs)
+        .toList();
+  }
+
+  private void writeConfigMap(Map<String, String> files) {
+    String configMap =
+        Json.compact(
+            Json.object(
+                "apiVersion",
+                "v1",
+                "kind",
+                "ConfigMap",
+                "metadata",
+                Json.object("name", "holdfast", "namespace", "kube-system"),
+                "data",
+                files));
+    if (lab.attempt(configMap, "kubectl", "replace", "--validate=false", "-f", "-").status() != 0) {
+      lab.attempt(configMap, "kubectl", "create", "--validate=false", "-f", "-").orThrow();
+    }
+  }
+}

@@ -1,0 +1,150 @@
+package dev.holdfast.e2e.lab;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.holdfast.common.files.Folders;
+import dev.holdfast.common.kubelet.Holding;
+import dev.holdfast.common.names.SocketNames;
+import dev.holdfast.proto.podresources.PodResourcesListerGrpc;
+import dev.holdfast.proto.podresources.Query;
+import dev.holdfast.testkit.Unchecked;
+import io.grpc.ManagedChannel;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalTime;
+import java.time.ZoneId;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** The lab's kubelet, seen from outside. */
+public record Kubelet(Lab lab) {
+  private static final Pattern LIST =
+      Pattern.compile(
+          "I(\\d\\d)(\\d\\d) (\\S+) .*\"State pushed for device plugin\".*"
+              + " resource(?:Name)?=\"([^\"]+)\".*");
+
+  /** The healthy IDs of each resource, from the pod-resources API. */
+  public Map<String, Set<String>> listed() {
+    ManagedChannel channel = lab.rpc().connect(lab.podResourcesSocket());
+    try {
+      Map<String, Set<String>> listed = new TreeMap<>();
+      PodResourcesListerGrpc.newBlockingStub(channel)
+          .withDeadlineAfter(Duration.ofSeconds(10))
+          .getAllocatableResources(Query.getDefaultInstance())
+          .getDevicesList()
+          .forEach(entry ->
+              listed
+                  .computeIfAbsent(entry.getResourceName(), _ -> new HashSet<>())
+                  .addAll(entry.getDeviceIdsList()));
+      return listed;
+    } finally {
+      channel.shutdownNow();
+    }
+  }
+
+  public int count(String resource) {
+    return listed().getOrDefault(resource, Set.of()).size();
+  }
+
+  public boolean lists(Map<String, Integer> counts) {
+    Map<String, Set<String>> listed = listed();
+    return counts.entrySet().stream()
+        .allMatch(
+            entry -> listed.getOrDefault(entry.getKey(), Set.of()).size() == entry.getValue());
+  }
+
+  public void awaitCounts(Map<String, Integer> counts) {
+    Wait.until("the kubelet to list " + counts, Duration.ofMillis(100), () -> lists(counts));
+  }
+
+  public List<Holding> holdings() {
+    return Unchecked.get(() -> Holding.list(lab.rpc(), lab.podResourcesSocket()));
+  }
+
+  public int allocatable(String resource) {
+    String quantity = lab.get("node " + Lab.NODE).get("status", "allocatable", resource).text();
+    return quantity.isEmpty() ? 0 : Integer.parseInt(quantity.replace("k", "000"));
+  }
+
+  /** Gives the time at which the new kubelet.sock appeared. */
+  @com.google.errorprone.annotations.CanIgnoreReturnValue
+  public Instant restart(boolean kill) {
+    if (kill) {
+      lab.killComponent("kubelet");
+    } else {
+      lab.stopComponent("kubelet");
+    }
+    return start();
+  }
+
+  @com.google.errorprone.annotations.CanIgnoreReturnValue
+  public Instant start() {
+    Path socket = lab.pluginDir().resolve(SocketNames.KUBELET);
+    Optional<String> old = Folders.identity(socket);
+    lab.startComponent("kubelet");
+    Wait.until(
+        "a new kubelet.sock",
+        Duration.ofMillis(100),
+        () ->
+            Folders.identity(socket)
+                .filter(identity -> !old.equals(Optional.of(identity)))
+                .isPresent());
+    return Unchecked.get(() -> Files.getLastModifiedTime(socket).toInstant());
+  }
+
+  /**
+   * How long after {@code since} the kubelet had a list of each of these resources. It is read from
+   * the kubelet's log afterwards, so that measuring takes nothing from what is measured.
+   */
+  public Duration timeToList(Collection<String> resources, Instant since) {
+    Map<String, Instant> first = new HashMap<>();
+    Wait.until(
+        "lists of " + resources,
+        Duration.ofMillis(300),
+        () -> {
+          for (String line : tail()) {
+            Matcher list = LIST.matcher(line);
+            if (line.contains("State pushed")
+                && list.matches()
+                && resources.contains(list.group(4))
+                && !time(list).isBefore(since)) {
+              first.putIfAbsent(list.group(4), time(list));
+            }
+          }
+          return first.size() == resources.size();
+        });
+    return Duration.between(since, Collections.max(first.values()));
+  }
+
+  private List<String> tail() throws IOException {
+    try (InputStream in = Files.newInputStream(lab.log("kubelet"))) {
+      in.skipNBytes(Math.max(0, Files.size(lab.log("kubelet")) - 1_000_000));
+      return new String(in.readAllBytes(), UTF_8).lines().toList();
+    }
+  }
+
+  private static Instant time(Matcher line) {
+    ZoneId zone = ZoneId.systemDefault();
+    return LocalDate.of(
+            LocalDate.now(zone).getYear(),
+            Integer.parseInt(line.group(1)),
+            Integer.parseInt(line.group(2)))
+        .atTime(LocalTime.parse(line.group(3)))
+        .atZone(zone)
+        .toInstant();
+  }
+}

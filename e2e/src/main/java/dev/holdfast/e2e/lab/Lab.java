@@ -1,0 +1,214 @@
+package dev.holdfast.e2e.lab;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.holdfast.common.rpc.UnixRpc;
+import dev.holdfast.common.text.Json;
+import dev.holdfast.common.text.JsonValue;
+import dev.holdfast.testkit.Samples;
+import dev.holdfast.testkit.StandInHost;
+import dev.holdfast.testkit.Trees;
+import dev.holdfast.testkit.Unchecked;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/**
+ * A throw-away, real, one-node cluster (e2e/lab/node) with stand-in hardware and Holdfast's image.
+ */
+public final class Lab implements AutoCloseable {
+  public static final String NODE = "node-1";
+  public static final String NEWEST = "1.34.3";
+  public static final String DEFAULT_ROOT = "/var/lib/kubelet";
+
+  private final Path folder;
+  private final Map<String, String> variables;
+  private final String kubeletRoot;
+  private final StandInHost host;
+  private final Thread onExit = new Thread(this::down);
+  private final UnixRpc rpc = new UnixRpc();
+
+  private Lab(String version, String kubeletRoot) {
+    // Short, because a socket's path is; and open to all, because the node's IDs are unprivileged.
+    this.folder =
+        Unchecked.get(() ->
+            Files.setPosixFilePermissions(
+                Files.createTempDirectory(Path.of("/tmp"), "hf"),
+                PosixFilePermissions.fromString("rwxr-xr-x")));
+    this.kubeletRoot = kubeletRoot;
+    this.variables =
+        Map.of(
+            "LAB",
+            folder.resolve("n").toString(),
+            "K8S_BIN",
+            binaries(version),
+            "KUBELET_ROOT",
+            kubeletRoot);
+    this.host = StandInHost.standard(folder.resolve("host"), 4);
+    Runtime.getRuntime().addShutdownHook(onExit);
+  }
+
+  public static Lab start(String version) {
+    return start(version, DEFAULT_ROOT);
+  }
+
+  /** {@code kubeletRoot} is the kubelet's --root-dir, under /var/lib. */
+  public static Lab start(String version, String kubeletRoot) {
+    Lab lab = new Lab(version, kubeletRoot);
+    lab.script("up");
+    lab.addDeviceNodes();
+    lab.load(Samples.root().resolve("target/holdfast-image.tar"));
+    return lab;
+  }
+
+  public StandInHost host() {
+    return host;
+  }
+
+  /** A folder that the node can read under the same path. */
+  public Path scratch() {
+    return folder;
+  }
+
+  UnixRpc rpc() {
+    return rpc;
+  }
+
+  /** Where a path under the node's /var/lib is on this machine. */
+  public Path outside(String nodePath) {
+    return folder.resolve("n/var-lib").resolve(Path.of("/var/lib").relativize(Path.of(nodePath)));
+  }
+
+  public Path pluginDir() {
+    return outside(DEFAULT_ROOT + "/device-plugins");
+  }
+
+  public Path podResourcesSocket() {
+    return outside(kubeletRoot + "/pod-resources/kubelet.sock");
+  }
+
+  public Path log(String component) {
+    return folder.resolve("n/log").resolve(component);
+  }
+
+  /** Gives the node a character device for each of the stand-in host's that it lacks. */
+  public void addDeviceNodes() {
+    List<String> present = exec("find", "/dev").lines().toList();
+    script(
+        Stream.concat(
+                Stream.of("device"), host.nodes().stream().filter(node -> !present.contains(node)))
+            .toArray(String[]::new));
+  }
+
+  public void load(Path imageTar) {
+    Shell.run(
+            variables,
+            "",
+            List.of("sh", "-c", "\"$0\" import <\"$1\"", scriptPath(), imageTar.toString()))
+        .orThrow();
+  }
+
+  public void startComponent(String component) {
+    script("start", component);
+  }
+
+  public void stopComponent(String component) {
+    script("stop", component);
+  }
+
+  public void killComponent(String component) {
+    script("kill", component);
+  }
+
+  @CanIgnoreReturnValue
+  public String exec(String... command) {
+    return attempt("", command).orThrow();
+  }
+
+  public Shell attempt(String input, String... command) {
+    return Shell.run(variables, input, onNode(command));
+  }
+
+  /** Starts a command on the node that runs until it is destroyed, with its output in a file. */
+  public Process background(Path output, String... command) {
+    ProcessBuilder builder =
+        new ProcessBuilder(onNode(command))
+            .redirectErrorStream(true)
+            .redirectOutput(output.toFile());
+    builder.environment().putAll(variables);
+    return Unchecked.get(builder::start);
+  }
+
+  /** The words are split at spaces; {@code more} are passed as they are. */
+  @CanIgnoreReturnValue
+  public String kubectl(String words, String... more) {
+    return exec(
+        Stream.of(new String[] {"kubectl"}, words.split(" ", -1), more)
+            .flatMap(Stream::of)
+            .toArray(String[]::new));
+  }
+
+  public JsonValue get(String words) {
+    return Unchecked.get(() -> Json.parse(kubectl("get " + words + " -o json")));
+  }
+
+  public void apply(String manifest) {
+    attempt(manifest, "kubectl", "apply", "-f", "-").orThrow();
+  }
+
+  /**
+   * The node's processes whose command line has this text. Only those can be signalled from here.
+   */
+  public List<ProcessHandle> processes(String text) {
+    long init =
+        Long.parseLong(Unchecked.get(() -> Files.readString(folder.resolve("n/pid/init"))).strip());
+    return ProcessHandle.of(init)
+        .orElseThrow()
+        .descendants()
+        .filter(process -> process.info().commandLine().orElse("").contains(text))
+        .sorted(Comparator.comparing(process -> process.info().startInstant().orElse(Instant.MAX)))
+        .toList();
+  }
+
+  @Override
+  public void close() {
+    Runtime.getRuntime().removeShutdownHook(onExit);
+    down();
+    rpc.close();
+  }
+
+  private void down() {
+    script("down");
+    Trees.delete(folder);
+  }
+
+  private List<String> onNode(String... command) {
+    return Stream.concat(Stream.of(scriptPath(), "exec"), Stream.of(command)).toList();
+  }
+
+  private void script(String... arguments) {
+    Shell.run(variables, "", Stream.concat(Stream.of(scriptPath()), Stream.of(arguments)).toList())
+        .orThrow();
+  }
+
+  private static String scriptPath() {
+    return Samples.root().resolve("e2e/lab/node").toString();
+  }
+
+  private static String binaries(String version) {
+    String own = System.getenv("K8S_BIN");
+    if (own != null
+        && Shell.must(own + "/kubelet", "--version")
+            .contains(" v" + version.substring(0, version.lastIndexOf('.') + 1))) {
+      return own;
+    }
+    return System.getenv().getOrDefault("LAB_TOOLS", "/var/cache/holdfast")
+        + "/kubernetes-"
+        + version
+        + "/bin";
+  }
+}

@@ -1,0 +1,154 @@
+package dev.holdfast.e2e.lab;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.holdfast.common.text.Json;
+import dev.holdfast.common.text.JsonValue;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+
+/** Workload pods. Each prints its device nodes and variables, and then waits. */
+public record Pods(Lab lab) {
+  private static final AtomicInteger SERIAL = new AtomicInteger();
+  private static final String SCRIPT =
+      "find /dev/infiniband /dev/vfio /dev/rdma -type c 2>/dev/null | sort; env; echo started; trap"
+          + " exit TERM; sleep 1000000 & wait";
+
+  /** Bound to the node at once, so that the kubelet judges it and not the scheduler. */
+  public static Map<String, Object> manifest(
+      String name, Map<String, Integer> resources, boolean initContainer) {
+    Map<String, Object> limits = Json.object("limits", resources);
+    Map<String, Object> spec =
+        Json.object(
+            "nodeName",
+            Lab.NODE,
+            "terminationGracePeriodSeconds",
+            1,
+            "automountServiceAccountToken",
+            false,
+            "restartPolicy",
+            "Always",
+            "tolerations",
+            List.of(Json.object("operator", "Exists")),
+            "containers",
+            List.of(
+                Json.object(
+                    "name",
+                    "main",
+                    "image",
+                    "localhost/busybox:lab",
+                    "command",
+                    List.of("sh", "-c", SCRIPT),
+                    "resources",
+                    limits)));
+    if (initContainer) {
+      spec.put(
+          "initContainers",
+          List.of(
+              Json.object(
+                  "name",
+                  "init",
+                  "image",
+                  "localhost/busybox:lab",
+                  "command",
+                  List.of("true"),
+                  "resources",
+                  limits)));
+    }
+    return Json.object(
+        "apiVersion", "v1", "kind", "Pod", "metadata", Json.object("name", name), "spec", spec);
+  }
+
+  @CanIgnoreReturnValue
+  public String create(Map<String, Integer> resources) {
+    return create(resources, false);
+  }
+
+  public String create(Map<String, Integer> resources, boolean initContainer) {
+    String name = "pod-" + SERIAL.incrementAndGet();
+    lab.attempt(
+            Json.compact(manifest(name, resources, initContainer)),
+            "kubectl",
+            "create",
+            "--validate=false",
+            "-f",
+            "-")
+        .orThrow();
+    return name;
+  }
+
+  /** Creates a pod and waits until it runs. */
+  @CanIgnoreReturnValue
+  public String run(Map<String, Integer> resources) {
+    return awaitRunning(create(resources));
+  }
+
+  /** A count alone can be false; this is the proof that a resource is back. */
+  public void proveStarts(Map<String, Integer> resources) {
+    delete(run(resources));
+  }
+
+  @CanIgnoreReturnValue
+  public String awaitRunning(String name) {
+    JsonValue status = awaitVerdict(name);
+    if (!status.get("phase").text().equals("Running")) {
+      throw new AssertionError(
+          name + " failed: " + status.get("reason").text() + ": " + status.get("message").text());
+    }
+    return name;
+  }
+
+  /** Waits until the pod runs or has been refused, and gives its status. */
+  public JsonValue awaitVerdict(String name) {
+    AtomicReference<JsonValue> status = new AtomicReference<>();
+    Wait.until(
+        name + " to start",
+        Duration.ofMillis(400),
+        () ->
+            !status
+                .updateAndGet(_ -> lab.get("pod " + name).get("status"))
+                .get("phase")
+                .text()
+                .equals("Pending"));
+    return requireNonNull(status.get());
+  }
+
+  /** Whether it still runs in its first container. */
+  public boolean isUndisturbed(String name) {
+    JsonValue status = lab.get("pod " + name).get("status");
+    return status.get("phase").text().equals("Running")
+        && status.get("containerStatuses").items().stream()
+            .allMatch(container ->
+                container.get("restartCount").number() == 0
+                    && container.get("state", "running").isPresent());
+  }
+
+  public List<String> output(String name) {
+    Wait.until(name + " to print", () -> lab.kubectl("logs -c main " + name).contains("started"));
+    return lab.kubectl("logs -c main " + name).lines().toList();
+  }
+
+  public List<String> deviceNodes(String name) {
+    return output(name).stream().filter(line -> line.startsWith("/dev/")).toList();
+  }
+
+  public String variable(String name, String variable) {
+    return output(name).stream()
+        .filter(line -> line.startsWith(variable + "="))
+        .findFirst()
+        .orElseThrow()
+        .substring(variable.length() + 1);
+  }
+
+  public void delete(String name) {
+    lab.kubectl("delete pod --wait=false " + name);
+  }
+
+  public void deleteAll() {
+    lab.kubectl("delete pods --all");
+  }
+}

@@ -1,0 +1,40 @@
+# shellcheck shell=bash
+# Lays out an image's files, one folder per layer. Source tools.sh and dist.sh first.
+
+# The C library of this machine, for an image that has no base.
+copy_system_libraries() {
+  local library
+  { ldd "$DIST/runtime/bin/java" "$DIST"/runtime/lib/{*.so,server/libjvm.so} "$DIST"/lib/native/*.so 2>/dev/null || true; } |
+    sed -n 's|^\t\(.* => \)\?\(/[^ ]*\) (0x.*|\2|p' | grep -vF "$DIST" | sort -u |
+    while read -r library; do install -D -m 755 "$library" "$1$library"; done
+}
+
+# lay_out_image ARCH BASE RUNTIME: RUNTIME is empty for this machine's own architecture.
+lay_out_image() {
+  local layers=$ROOT/target/image/$1 home=opt/holdfast program
+  rm -rf "$layers"
+  mkdir -p "$layers"/{1-runtime,2-libraries,3-holdfast}/$home "$layers/3-holdfast/$home/"{bin,lib}
+  [[ $2 != scratch ]] || copy_system_libraries "$layers/1-runtime"
+  cp -RL "${3:-$DIST/runtime}" "$layers/1-runtime/$home/runtime"
+  cp -R "$DIST/lib" "$layers/2-libraries/$home/"
+  mv "$layers/2-libraries/$home"/lib/{holdfast-*,plugin,watchdog}.jar "$layers/3-holdfast/$home/lib/"
+  cp -R "$DIST"/{etc,LICENSE,sbom.json} "$layers/3-holdfast/$home/"
+  # A cache fits only the runtime that made it.
+  [[ -n $3 ]] || cp -R "$DIST/cache" "$layers/3-holdfast/$home/"
+  for program in plugin watchdog; do
+    # The image has no shell: the kernel runs java, and appends the launcher's path.
+    {
+      [[ -n $3 ]] || echo "-XX:AOTCache=/$home/cache/$program.aot"
+      echo "-Djava.library.path=/$home/lib/native -jar /$home/lib/$program.jar --launcher"
+    } >>"$layers/3-holdfast/$home/etc/$program.args"
+    echo "#!/$home/runtime/bin/java @/$home/etc/$program.args" |
+      install -m 755 /dev/stdin "$layers/3-holdfast/$home/bin/holdfast-$program"
+  done
+}
+
+# Prints the folder of a Java 25 runtime for another architecture.
+foreign_runtime() {
+  local variable=JRE_${1^^}
+  [[ -n ${!variable:-} || -d $CACHE/jre-$1 ]] || download_temurin jre "$1" "$CACHE/jre-$1"
+  echo "${!variable:-$CACHE/jre-$1}"
+}

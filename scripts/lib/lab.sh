@@ -1,0 +1,74 @@
+# shellcheck shell=bash
+# What the throw-away node needs. Source tools.sh first.
+
+# The node runs under unprivileged IDs, so its programs must be where everyone can read them.
+LAB_TOOLS=${LAB_TOOLS:-/var/cache/holdfast}
+HELM_VERSION=4.2.0
+export LAB_TOOLS
+
+# Prints why the node cannot run here, or nothing.
+lab_obstacle() {
+  if [[ $(uname) != Linux ]]; then
+    echo "it is built from Linux namespaces, and this is $(uname)"
+  elif ((EUID != 0)); then
+    echo "it needs root to map its user IDs; try again with sudo"
+  elif ! unshare --user true 2>/dev/null; then
+    echo "this kernel or container does not allow user namespaces"
+  fi
+}
+
+need_lab() {
+  local obstacle
+  obstacle=$(lab_obstacle)
+  [[ -z $obstacle ]] || die "the throw-away node cannot run here: $obstacle. Unit tests run with ./mvnw verify."
+  umask 022
+  need_packages containerd:containerd runc:runc etcd:etcd-server ip:iproute2 openssl:openssl \
+    /usr/share/doc/busybox-static:busybox-static /usr/lib/cni/bridge:containernetworking-plugins
+}
+
+# from_conda FOLDER PACKAGE...
+from_conda() {
+  command -v micromamba >/dev/null || return 1
+  say "Installing from conda-forge into $1: ${*:2}"
+  micromamba create -q -y -p "$1" --override-channels -c conda-forge "${@:2}" >&2 || { rm -rf "$1"; return 1; }
+}
+
+# Leaves the programs in $LAB_TOOLS/kubernetes-VERSION/bin. K8S_BIN stands in for the version that it has.
+need_kubernetes() {
+  local folder=$LAB_TOOLS/kubernetes-$1 name url
+  if [[ -n ${K8S_BIN:-} ]]; then
+    [[ -x $K8S_BIN/kubelet ]] || die "K8S_BIN is $K8S_BIN, which has no kubelet"
+    [[ $("$K8S_BIN/kubelet" --version) != *" v${1%.*}."* ]] || return 0
+  fi
+  [[ ! -x $folder/bin/kubelet ]] || return 0
+  from_conda "$folder" "kubernetes-server=$1" "kubernetes-client=$1" && return 0
+  say "Downloading the official Kubernetes $1 into $folder"
+  need_packages curl:curl
+  # The kubelet comes last, because it marks the folder as complete.
+  for name in kubectl kube-apiserver kube-controller-manager kube-scheduler kubelet; do
+    url=https://dl.k8s.io/release/v$1/bin/linux/$(machine_arch)/$name
+    download "$url" "$folder/bin/$name" "$(curl -fsSL "$url.sha256")"
+    chmod 755 "$folder/bin/$name"
+  done
+}
+
+# Sets HELM. The version is pinned, because the manifests in deploy/ are its output.
+need_helm() {
+  local folder=$LAB_TOOLS/helm-$HELM_VERSION url
+  ((EUID == 0)) || folder=$CACHE/helm-$HELM_VERSION
+  export HELM=$folder/bin/helm
+  [[ ! -x $HELM ]] || return 0
+  from_conda "$folder" "kubernetes-helm=$HELM_VERSION" && return 0
+  say "Downloading the official Helm $HELM_VERSION into $folder"
+  need_packages curl:curl
+  url=https://get.helm.sh/helm-v$HELM_VERSION-$(uname | tr '[:upper:]' '[:lower:]')-$(machine_arch).tar.gz
+  download "$url" "$folder/helm.tar.gz" "$(curl -fsSL "$url.sha256sum" | cut -d' ' -f1)"
+  unpack "$folder/helm.tar.gz" "$folder/bin"
+}
+
+# Runs a main class of the e2e module, which takes its node down again however it ends.
+run_on_lab() {
+  exec "$JAVA_HOME/bin/java" --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow \
+    -XX:+UseSerialGC -XX:TieredStopAtLevel=1 "-Dholdfast.root=$ROOT" \
+    -cp "$ROOT/e2e/target/classes:$(<"$ROOT/e2e/target/classpath")" "dev.holdfast.e2e.$1" "${@:2}"
+}

@@ -1,0 +1,59 @@
+package dev.holdfast.watchdog;
+
+import dev.holdfast.proto.control.Role;
+import dev.holdfast.watchdog.api.EventSender;
+import dev.holdfast.watchdog.api.KubeApi;
+import dev.holdfast.watchdog.api.NodeCondition;
+import dev.holdfast.watchdog.api.NodeWatch;
+import dev.holdfast.watchdog.api.PodDeleter;
+import dev.holdfast.watchdog.report.Situation;
+import java.io.IOException;
+import java.time.InstantSource;
+import java.util.Optional;
+
+/** The watchdog's dealings with the API server. */
+record Cluster(
+    NodeWatch node,
+    EventSender events,
+    Optional<NodeCondition> condition,
+    Optional<PodDeleter> pods)
+    implements AutoCloseable {
+  static Cluster connect(
+      KubeApi.Address address, Settings settings, InstantSource clock, Runnable changed)
+      throws IOException {
+    KubeApi api = new KubeApi(address, KubeApi.Patience.DEFAULT);
+    String name = settings.nodeName();
+    NodeWatch node = new NodeWatch(api, name, changed);
+    Cluster cluster =
+        new Cluster(
+            node,
+            new EventSender(api, name, node::view, clock),
+            settings.nodeCondition()
+                ? Optional.of(new NodeCondition(api, name, node::view, clock))
+                : Optional.empty(),
+            settings.deletePod().map(target -> new PodDeleter(api, name, target)));
+    node.start();
+    cluster.events().start();
+    cluster.condition().ifPresent(NodeCondition::start);
+    return cluster;
+  }
+
+  void show(Situation situation) {
+    boolean serves =
+        situation.seen().status().map(status -> status.getRole() == Role.ROLE_OWNER).orElse(true);
+    condition.ifPresent(kept -> {
+      if (serves) {
+        kept.show(situation.problem());
+      } else {
+        kept.leaveAlone();
+      }
+    });
+  }
+
+  @Override
+  public void close() {
+    events.close();
+    condition.ifPresent(NodeCondition::close);
+    node.close();
+  }
+}

@@ -1,0 +1,86 @@
+package dev.holdfast.watchdog;
+
+import dev.holdfast.watchdog.act.Remedies;
+import dev.holdfast.watchdog.diagnose.Diagnosis;
+import dev.holdfast.watchdog.diagnose.History;
+import dev.holdfast.watchdog.diagnose.Notice;
+import dev.holdfast.watchdog.diagnose.Policy;
+import dev.holdfast.watchdog.diagnose.Verdict;
+import dev.holdfast.watchdog.expect.Expectations;
+import dev.holdfast.watchdog.observe.Observation;
+import dev.holdfast.watchdog.observe.Observer;
+import dev.holdfast.watchdog.observe.PluginLink;
+import dev.holdfast.watchdog.report.Situation;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Observe, diagnose, act, report. Events only wake it, so a missed one costs time and nothing else.
+ */
+final class Loop {
+  private static final Logger LOG = LoggerFactory.getLogger(Loop.class);
+
+  private final Policy policy;
+  private final Observer observer;
+  private final Expectations expectations;
+  private final Remedies remedies;
+  private final Optional<PluginLink> plugin;
+  private final Optional<Cluster> cluster;
+  private History history;
+
+  Loop(
+      Policy policy,
+      Observer observer,
+      Expectations expectations,
+      Remedies remedies,
+      Optional<PluginLink> plugin,
+      Optional<Cluster> cluster,
+      Instant now) {
+    this.policy = policy;
+    this.observer = observer;
+    this.expectations = expectations;
+    this.remedies = remedies;
+    this.plugin = plugin;
+    this.cluster = cluster;
+    this.history = History.startingAt(now);
+  }
+
+  Situation turn() {
+    Observation seen = observer.look(expectations.named());
+    seen.status()
+        .ifPresent(status ->
+            seen.labels()
+                .ifPresent(
+                    labels -> plugin.orElseThrow().shareLabels(status.getInstance(), labels)));
+    Verdict verdict =
+        Diagnosis.of(seen, expectations.of(seen), remedies.budgetLeft(), policy, history);
+    history = verdict.history();
+    List<Notice> outcomes =
+        verdict.actions().stream().flatMap(action -> remedies.apply(action).stream()).toList();
+    verdict.notices().forEach(this::tell);
+    outcomes.forEach(this::tell);
+    Situation situation =
+        new Situation(
+            seen,
+            verdict,
+            remedies.budgetLeft(),
+            cluster
+                .map(connected -> connected.node().trouble())
+                .orElse(Optional.of("KUBERNETES_SERVICE_HOST is not set")),
+            cluster.map(connected -> connected.events().waiting()).orElse(0));
+    cluster.ifPresent(connected -> connected.show(situation));
+    return situation;
+  }
+
+  private void tell(Notice notice) {
+    if (notice.reason().isWarning()) {
+      LOG.warn("{}: {}", notice.reason().text(), notice.message());
+    } else {
+      LOG.info("{}: {}", notice.reason().text(), notice.message());
+    }
+    cluster.ifPresent(connected -> connected.events().add(notice));
+  }
+}

@@ -1,0 +1,183 @@
+package dev.holdfast.watchdog;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.holdfast.common.files.FolderWatch;
+import dev.holdfast.common.kubelet.Holding;
+import dev.holdfast.common.rpc.UnixRpc;
+import dev.holdfast.common.settings.NodePaths;
+import dev.holdfast.common.text.Text;
+import dev.holdfast.common.time.Alarm;
+import dev.holdfast.common.time.Durations;
+import dev.holdfast.watchdog.act.Remedies;
+import dev.holdfast.watchdog.act.RestartBudget;
+import dev.holdfast.watchdog.admin.AdminRequests;
+import dev.holdfast.watchdog.admin.AdminSocket;
+import dev.holdfast.watchdog.expect.Expectations;
+import dev.holdfast.watchdog.expect.PciCensus;
+import dev.holdfast.watchdog.expect.Peaks;
+import dev.holdfast.watchdog.observe.Observer;
+import dev.holdfast.watchdog.observe.PluginLink;
+import dev.holdfast.watchdog.observe.PodResourcesPoll;
+import dev.holdfast.watchdog.report.Board;
+import dev.holdfast.watchdog.report.HttpEndpoints;
+import dev.holdfast.watchdog.report.Situation;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The watching process, wired by hand. */
+public final class Watchdog implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Watchdog.class);
+  // Events come in bursts, and the plugin needs the processor first.
+  private static final Duration GATHER = Duration.ofMillis(100);
+  // A process that has just made a socket may exit without a trace in the folder.
+  private static final Duration FOLLOW_UP = Duration.ofSeconds(1);
+
+  private final Duration pollInterval;
+  private final Alarm alarm = new Alarm();
+  private final AtomicBoolean folderChanged = new AtomicBoolean();
+  private final Deque<AutoCloseable> opened = new ArrayDeque<>();
+  private final Board board;
+  private final PodResourcesPoll podResources;
+  private final Loop loop;
+  private final int httpPort;
+  private volatile boolean stopping;
+
+  /** Fails with a message for the user if a port, a socket or the credentials cannot be used. */
+  public Watchdog(Settings settings, InstantSource clock) throws IOException {
+    NodePaths paths = settings.paths();
+    pollInterval = settings.pollInterval();
+    board = new Board(clock);
+    try {
+      httpPort = own(new HttpEndpoints(settings.httpPort(), board)).port();
+    } catch (IOException e) {
+      throw new IOException(
+          "Cannot listen on port "
+              + settings.httpPort()
+              + ": "
+              + Text.cause(e)
+              + ". Set WATCHDOG_HTTP_PORT, and the probes, to a free one.");
+    }
+    UnixRpc rpc = own(new UnixRpc());
+    Optional<Cluster> cluster = connect(settings, clock, alarm).map(this::own);
+    Optional<PluginLink> plugin =
+        settings.ownPlugin()
+            ? Optional.of(own(new PluginLink(rpc, paths.controlSocket(), clock, alarm::ring)))
+            : Optional.empty();
+    podResources = own(new PodResourcesPoll(rpc, settings.podResourcesSocket()));
+    Peaks peaks = new Peaks(paths.stateDir());
+    loop =
+        new Loop(
+            settings.policy(),
+            new Observer(
+                paths,
+                plugin,
+                podResources,
+                () -> cluster.flatMap(connected -> connected.node().view()),
+                clock),
+            new Expectations(settings.expect(), peaks, new PciCensus(paths.hostRoot())),
+            new Remedies(
+                plugin,
+                cluster.flatMap(Cluster::pods),
+                new RestartBudget(settings.restartBudget(), paths.stateDir(), clock),
+                this::stop),
+            plugin,
+            cluster,
+            clock.instant());
+    Path admin = AdminSocket.beside(paths.controlSocket());
+    try {
+      own(
+          new AdminSocket(
+              admin,
+              new AdminRequests(
+                      board,
+                      alarm::ring,
+                      peaks,
+                      plugin,
+                      () -> Holding.list(rpc, settings.podResourcesSocket()))
+                  ::answer));
+    } catch (IOException e) {
+      LOG.warn("The status command will not work: cannot listen on {}: {}", admin, Text.cause(e));
+    }
+    List<Path> folders =
+        Stream.of(paths.kubeletSocket(), settings.podResourcesSocket(), admin)
+            .map(socket -> requireNonNull(socket.toAbsolutePath().getParent()))
+            .distinct()
+            .toList();
+    own(
+        new FolderWatch(
+            folders,
+            () -> {
+              folderChanged.set(true);
+              alarm.ring();
+            }));
+  }
+
+  /** Turns the loop until {@link #stop} is called. */
+  public void run() throws InterruptedException {
+    while (!stopping) {
+      boolean followUp = folderChanged.getAndSet(false);
+      Situation situation = loop.turn();
+      Duration poll =
+          followUp ? Durations.min(FOLLOW_UP, pollInterval) : podResources.stretch(pollInterval);
+      Duration wait =
+          situation.verdict().lookAgain().map(due -> Durations.min(due, poll)).orElse(poll);
+      board.post(situation, wait);
+      if (alarm.await(wait) && !stopping) {
+        Thread.sleep(GATHER);
+      }
+    }
+  }
+
+  public void stop() {
+    stopping = true;
+    alarm.ring();
+  }
+
+  public int httpPort() {
+    return httpPort;
+  }
+
+  @Override
+  public void close() {
+    while (!opened.isEmpty()) {
+      try {
+        opened.pop().close();
+      } catch (Exception e) {
+        LOG.debug("Closing failed: {}", Text.cause(e));
+      }
+    }
+  }
+
+  private static Optional<Cluster> connect(Settings settings, InstantSource clock, Alarm alarm)
+      throws IOException {
+    if (settings.api().isEmpty()) {
+      LOG.warn(
+          "KUBERNETES_SERVICE_HOST is not set, so the Node is unknown and events are only logged");
+      return Optional.empty();
+    }
+    try {
+      return Optional.of(Cluster.connect(settings.api().get(), settings, clock, alarm::ring));
+    } catch (IOException e) {
+      throw new IOException(
+          "Cannot use the service account: "
+              + Text.cause(e)
+              + ". Mount its token in the watchdog's container.");
+    }
+  }
+
+  private <T extends AutoCloseable> T own(T resource) {
+    opened.push(resource);
+    return resource;
+  }
+}

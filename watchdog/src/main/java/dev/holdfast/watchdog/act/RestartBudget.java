@@ -1,0 +1,52 @@
+package dev.holdfast.watchdog.act;
+
+import dev.holdfast.common.files.StateFile;
+import dev.holdfast.common.text.Json;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.SortedSet;
+import java.util.TreeSet;
+
+/**
+ * The restarts of the last hour. It is kept on the host, so that it outlives the watchdog and its
+ * pod.
+ */
+public final class RestartBudget {
+  private static final Duration WINDOW = Duration.ofHours(1);
+
+  private final int perHour;
+  private final StateFile file;
+  private final InstantSource clock;
+  private final SortedSet<Long> restarts = new TreeSet<>();
+
+  public RestartBudget(int perHour, Path stateDir, InstantSource clock) {
+    this.perHour = perHour;
+    this.file = new StateFile(stateDir, "budget.json");
+    this.clock = clock;
+    recall();
+  }
+
+  public int left() {
+    long now = clock.millis();
+    // An entry far in the future is from a wrong clock, and must not block repairs for ever.
+    restarts.removeIf(at -> Math.abs(now - at) >= WINDOW.toMillis());
+    return Math.max(0, perHour - restarts.size());
+  }
+
+  /** Records a restart before it is made, since the restart may take this process with it. */
+  boolean spend() {
+    // The other pod of a handover may have spent some.
+    recall();
+    if (left() == 0) {
+      return false;
+    }
+    restarts.add(Math.max(clock.millis(), restarts.isEmpty() ? 0 : restarts.last() + 1));
+    file.write(Json.object("restartsAtEpochMillis", restarts));
+    return true;
+  }
+
+  private void recall() {
+    file.read().get("restartsAtEpochMillis").items().forEach(at -> restarts.add(at.number()));
+  }
+}

@@ -1,0 +1,165 @@
+package dev.holdfast.watchdog.api;
+
+import dev.holdfast.common.log.Outage;
+import dev.holdfast.common.text.Json;
+import dev.holdfast.common.text.JsonValue;
+import dev.holdfast.common.text.Text;
+import dev.holdfast.common.time.Alarm;
+import dev.holdfast.watchdog.diagnose.Notice;
+import dev.holdfast.watchdog.observe.NodeView;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.time.temporal.ChronoUnit;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Sends events on the Node from a thread of its own, so that an API outage delays them and nothing
+ * else.
+ */
+public final class EventSender implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(EventSender.class);
+  // The only namespace in which the API server takes events on a Node.
+  private static final String EVENTS = "/api/v1/namespaces/default/events";
+  private static final int MAX_MESSAGE = 1000;
+  private static final Duration LAST_CHANCE = Duration.ofSeconds(2);
+
+  private final KubeApi api;
+  private final String nodeName;
+  private final Supplier<Optional<NodeView>> node;
+  private final InstantSource clock;
+  private final EventQueue queue;
+  private final Alarm alarm = new Alarm();
+  private final Retry retry = new Retry();
+  private final Outage outage = new Outage(LOG);
+  private final Thread thread = Thread.ofPlatform().name("events").daemon().unstarted(this::run);
+  private volatile boolean closing;
+
+  public EventSender(
+      KubeApi api, String nodeName, Supplier<Optional<NodeView>> node, InstantSource clock) {
+    this.api = api;
+    this.nodeName = nodeName;
+    this.node = node;
+    this.clock = clock;
+    this.queue = new EventQueue(nodeName);
+  }
+
+  public void start() {
+    thread.start();
+  }
+
+  public void add(Notice notice) {
+    queue.add(notice, clock.instant());
+    alarm.ring();
+  }
+
+  public int waiting() {
+    return queue.size();
+  }
+
+  /** Gives what is waiting a moment to leave. */
+  @Override
+  public void close() {
+    closing = true;
+    alarm.ring();
+    try {
+      if (thread.isAlive() && !thread.join(LAST_CHANCE)) {
+        thread.interrupt();
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void run() {
+    try {
+      while (true) {
+        boolean last = closing;
+        Optional<EventQueue.Batch> batch = queue.next(clock.instant());
+        if (batch.isPresent()) {
+          send(batch.get());
+        } else if (last) {
+          return;
+        } else {
+          alarm.await(queue.size() > 0 ? Duration.ofSeconds(1) : Duration.ofDays(1));
+        }
+      }
+    } catch (InterruptedException e) {
+      LOG.debug("{} events were not sent", queue.size());
+    }
+  }
+
+  private void send(EventQueue.Batch batch) throws InterruptedException {
+    try {
+      write(batch, batch.exists());
+      retry.succeeded();
+      outage.recovered("Events are being sent again");
+    } catch (ApiFailure e) {
+      outage.failed("Events will be sent later: " + e.getMessage());
+      // An event that the server finds invalid would otherwise hold up all the others.
+      if (e.code() != 400 && e.code() != 422) {
+        Thread.sleep(retry.next());
+        return;
+      }
+    }
+    queue.sent(batch, clock.instant());
+  }
+
+  private void write(EventQueue.Batch batch, boolean exists) throws ApiFailure {
+    try {
+      var _ = exists ? update(batch) : create(batch);
+    } catch (ApiFailure e) {
+      // It has expired since, or an earlier try got through without its answer.
+      if (e.code() != (exists ? 404 : 409)) {
+        throw e;
+      }
+      var _ = exists ? create(batch) : update(batch);
+    }
+  }
+
+  private JsonValue update(EventQueue.Batch batch) throws ApiFailure {
+    return api.send(
+        "PATCH",
+        EVENTS + "/" + batch.name(),
+        Json.object("count", batch.count(), "lastTimestamp", seconds(batch.last())));
+  }
+
+  private JsonValue create(EventQueue.Batch batch) throws ApiFailure {
+    Notice notice = batch.notice();
+    // kubectl describe shows an event only if its uid is the Node's, or the Node's name.
+    String uid = node.get().map(NodeView::uid).orElse(nodeName);
+    return api.send(
+        "POST",
+        EVENTS,
+        Json.object(
+            "apiVersion",
+            "v1",
+            "kind",
+            "Event",
+            "metadata",
+            Json.object("name", batch.name(), "namespace", "default"),
+            "involvedObject",
+            Json.object("apiVersion", "v1", "kind", "Node", "name", nodeName, "uid", uid),
+            "type",
+            notice.reason().isWarning() ? "Warning" : "Normal",
+            "reason",
+            notice.reason().text(),
+            "message",
+            Text.shorten(Text.oneLine(notice.message()), MAX_MESSAGE),
+            "source",
+            Json.object("component", "holdfast", "host", nodeName),
+            "count",
+            batch.count(),
+            "firstTimestamp",
+            seconds(batch.first()),
+            "lastTimestamp",
+            seconds(batch.last())));
+  }
+
+  private static Instant seconds(Instant time) {
+    return time.truncatedTo(ChronoUnit.SECONDS);
+  }
+}

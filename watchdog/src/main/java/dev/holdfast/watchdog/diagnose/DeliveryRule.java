@@ -1,0 +1,221 @@
+package dev.holdfast.watchdog.diagnose;
+
+import dev.holdfast.common.rpc.SocketState;
+import dev.holdfast.common.text.Text;
+import dev.holdfast.common.time.Durations;
+import dev.holdfast.proto.control.Obstacle;
+import dev.holdfast.proto.control.PluginStatus;
+import dev.holdfast.proto.control.ResourceStatus;
+import dev.holdfast.proto.control.Role;
+import dev.holdfast.watchdog.observe.Tally;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Whether what Holdfast's plugin sent has reached the kubelet and the Node, and what to do if not.
+ */
+final class DeliveryRule {
+  /** A list takes a moment to arrive, so a difference counts only on a second look. */
+  static final Duration SECOND_LOOK = Duration.ofMillis(400);
+
+  /** The plugin's own retries come first. */
+  static final Duration REGISTER_GRACE = Duration.ofSeconds(10);
+
+  private static final Duration FIRST_BACK_OFF = Duration.ofSeconds(1);
+  private static final Duration SLOWEST = Duration.ofMinutes(1);
+  private static final Duration SLOWEST_BLIND = Duration.ofMinutes(10);
+
+  private final Round round;
+  private final PluginStatus plugin;
+  private final ResourceStatus resource;
+  private final Counts counts;
+  private String detail = "";
+
+  DeliveryRule(Round round, PluginStatus plugin, ResourceStatus resource, Counts counts) {
+    this.round = round;
+    this.plugin = plugin;
+    this.resource = resource;
+    this.counts = counts;
+  }
+
+  String detail() {
+    return detail;
+  }
+
+  Episode judge(Episode before) {
+    Symptom symptom = symptom(before);
+    String key =
+        symptom == Symptom.NO_STREAM
+            ? plugin.getInstance()
+            : plugin.getInstance()
+                + "/"
+                + resource.getRegistration()
+                + "/"
+                + resource.getHealthyDigest();
+    Episode episode = before.seeing(symptom, key, round.now);
+    if (symptom == Symptom.NO_STREAM
+        && round.policy.repairs()
+        && before.symptom() != Symptom.NO_STREAM) {
+      round.actions.add(new Action.Wake());
+    }
+    if (symptom.isFault() && round.hasLasted(episode, grace(symptom))) {
+      return repair(announce(episode.looksWell(false, round.now)));
+    }
+    // Without the kubelet's view, the Node may still be showing the count from before the fault.
+    boolean lagging = counts.kubelet().isEmpty() && episode.hasAnnounced(Symptom.DISPLACED);
+    return round.closeIfWell(
+        resource.getName(),
+        counts,
+        episode,
+        looksWell(episode),
+        lagging ? round.policy.nodeGrace() : Round.HOLD);
+  }
+
+  private Symptom symptom(Episode before) {
+    if (plugin.getRole() != Role.ROLE_OWNER && plugin.getRole() != Role.ROLE_SUCCESSOR) {
+      return Symptom.HANDOVER;
+    }
+    if (round.isPaused()) {
+      return Symptom.PAUSED;
+    }
+    if (resource.getDormant()) {
+      return Symptom.HEALTHY;
+    }
+    // A full count proves nothing without a stream: Allocate could still fail.
+    return resource.getStreaming() ? compareCounts(before) : whyNoStream();
+  }
+
+  private Symptom whyNoStream() {
+    detail = resource.getObstacleDetail();
+    SocketState kubelet = round.seen.kubelet().state();
+    if (plugin.getFolderDeleted()) {
+      return Symptom.FOLDER_DELETED;
+    }
+    if (resource.getObstacle() == Obstacle.OBSTACLE_PERMISSION_DENIED) {
+      return Symptom.PERMISSION_DENIED;
+    }
+    // A stalled kubelet accepts connections and answers nobody.
+    boolean stalled =
+        resource.getObstacle() == Obstacle.OBSTACLE_NO_KUBELET && counts.kubelet().isEmpty();
+    return kubelet == SocketState.DEAD || kubelet == SocketState.MISSING || stalled
+        ? Symptom.KUBELET_DOWN
+        : Symptom.NO_STREAM;
+  }
+
+  private Symptom compareCounts(Episode before) {
+    boolean nodeDiffers =
+        counts.node().isPresent() && counts.node().getAsInt() != resource.getHealthy();
+    if (counts.kubelet().isPresent()) {
+      if (!round
+          .seen
+          .kubelet()
+          .tally(resource.getName())
+          .equals(new Tally(resource.getHealthy(), resource.getHealthyDigest()))) {
+        return contestedOr(Symptom.DISPLACED, counts.kubelet().getAsInt(), before);
+      }
+      return nodeDiffers ? Symptom.NODE_STALE : Symptom.HEALTHY;
+    }
+    if (nodeDiffers) {
+      return contestedOr(Symptom.PROBABLY_DISPLACED, counts.node().getAsInt(), before);
+    }
+    return counts.node().isPresent() ? Symptom.HEALTHY : Symptom.UNVERIFIED;
+  }
+
+  private Symptom contestedOr(Symptom otherwise, int listed, Episode before) {
+    Optional<String> rival =
+        Rivals.of(resource, round.seen.kubelet().neighbours(), listed, before.attempts());
+    detail = rival.map(socket -> "its socket is " + Text.quote(socket)).orElse("");
+    return rival.isPresent() ? Symptom.CONTESTED : otherwise;
+  }
+
+  private Duration grace(Symptom symptom) {
+    if (!resource.getStreaming()) {
+      return symptom == Symptom.NO_STREAM
+          ? Durations.min(REGISTER_GRACE, round.policy.nodeGrace())
+          : SECOND_LOOK;
+    }
+    return symptom == Symptom.NODE_STALE || counts.kubelet().isEmpty()
+        ? round.policy.nodeGrace()
+        : SECOND_LOOK;
+  }
+
+  private boolean looksWell(Episode episode) {
+    boolean onlyLackedStream =
+        episode.hasAnnounced(
+            Symptom.NO_STREAM,
+            Symptom.PERMISSION_DENIED,
+            Symptom.FOLDER_DELETED,
+            Symptom.PLUGIN_DOWN,
+            Symptom.PLUGIN_FROZEN);
+    return episode.symptom() == Symptom.HEALTHY
+        || (episode.symptom() == Symptom.NODE_STALE && !episode.hasAnnounced(Symptom.NODE_STALE))
+        || (episode.symptom() == Symptom.UNVERIFIED && onlyLackedStream);
+  }
+
+  private Episode announce(Episode episode) {
+    Symptom symptom = episode.symptom();
+    if (episode.hasAnnounced(symptom)) {
+      return episode;
+    }
+    String remedy =
+        switch (symptom) {
+          case CONTESTED ->
+              "Nothing is done while it runs, since the two would only displace each other. Remove"
+                  + " that plugin from this node.";
+          case NODE_STALE ->
+              "Nothing is done, since the plugin is not at fault. Check the kubelet's connection to"
+                  + " the API server.";
+          case PERMISSION_DENIED -> "The plugin keeps trying.";
+          case FOLDER_DELETED -> round.doing("Restarting the plugin, to mount the folder anew.");
+          default -> round.doing("Asking the plugin to register again.");
+        };
+    round.tell(symptom.reason(), sentence(symptom) + " " + remedy);
+    return episode.announced(symptom, episode.since());
+  }
+
+  private Episode repair(Episode episode) {
+    Symptom symptom = episode.symptom();
+    boolean curable =
+        Set.of(Symptom.DISPLACED, Symptom.PROBABLY_DISPLACED, Symptom.NO_STREAM).contains(symptom);
+    if (!curable
+        || !round.policy.repairs()
+        || !round.isDue(episode.alert().orElseThrow().nextRepair())) {
+      return episode;
+    }
+    round.repairFailed(resource.getName(), episode);
+    int attempts = episode.attempts();
+    // The Node alone is too weak a witness for a step that can fail pods.
+    if (symptom != Symptom.PROBABLY_DISPLACED && attempts >= round.policy.reregisterLimit()) {
+      String why =
+          sentence(symptom) + " Registering again has failed " + Text.count(attempts, "time") + ".";
+      if (round.restart(
+          new Action.Exit(plugin.getInstance(), why),
+          why,
+          "the watchdog goes on asking the plugin to register, slowly")) {
+        return episode.repaired(Repair.Kind.EXIT, 0, round.now.plus(REGISTER_GRACE));
+      }
+    }
+    round.actions.add(
+        resource.getStreaming()
+            ? new Action.Reregister(
+                resource.getName(), plugin.getInstance(), resource.getRegistration())
+            : new Action.Wake());
+    Duration wait =
+        symptom == Symptom.PROBABLY_DISPLACED
+            ? Durations.backOff(round.policy.nodeGrace(), attempts, SLOWEST_BLIND)
+            : Durations.backOff(FIRST_BACK_OFF, attempts, SLOWEST);
+    var _ = round.isDue(round.now.plus(SECOND_LOOK));
+    return episode.repaired(Repair.Kind.REREGISTER, attempts + 1, round.now.plus(wait));
+  }
+
+  private String sentence(Symptom symptom) {
+    return resource.getName()
+        + ": "
+        + symptom.words()
+        + (detail.isEmpty() ? "" : ": " + detail)
+        + " ("
+        + counts
+        + ").";
+  }
+}

@@ -1,0 +1,32 @@
+package dev.holdfast.watchdog.diagnose;
+
+/** Event reasons. They are a public contract. */
+public enum Reason {
+  REREGISTERED("Reregistered", false),
+  RESOURCE_RESTORED("ResourceRestored", false),
+  CONFIG_APPLIED("ConfigApplied", false),
+  RESOURCE_LOST("ResourceLost", true),
+  DEVICES_MISSING("DevicesMissing", true),
+  NODE_STATUS_STALE("NodeStatusStale", true),
+  RESOURCE_CONTESTED("ResourceContested", true),
+  PLUGIN_DOWN("PluginDown", true),
+  PLUGIN_RESTARTED("PluginRestarted", true),
+  REPAIR_BUDGET_SPENT("RepairBudgetSpent", true),
+  CONFIG_REJECTED("ConfigRejected", true);
+
+  private final String text;
+  private final boolean warning;
+
+  Reason(String text, boolean warning) {
+    this.text = text;
+    this.warning = warning;
+  }
+
+  public String text() {
+    return text;
+  }
+
+  public boolean isWarning() {
+    return warning;
+  }
+}

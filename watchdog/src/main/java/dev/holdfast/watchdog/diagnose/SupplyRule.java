@@ -1,0 +1,108 @@
+package dev.holdfast.watchdog.diagnose;
+
+import dev.holdfast.common.text.Text;
+import dev.holdfast.proto.control.ResourceStatus;
+import dev.holdfast.watchdog.expect.Expected;
+import dev.holdfast.watchdog.observe.PluginView;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.stream.Stream;
+
+/**
+ * Whether a resource has as many devices as it should. It only alerts: a restart would hide the
+ * fault.
+ */
+final class SupplyRule {
+  static final Duration GRACE = Duration.ofSeconds(1);
+
+  private final Round round;
+  private final String resource;
+  private final Counts counts;
+  private final Optional<ResourceStatus> sent;
+  private String detail = "";
+
+  SupplyRule(Round round, String resource, Counts counts, Optional<ResourceStatus> sent) {
+    this.round = round;
+    this.resource = resource;
+    this.counts = counts;
+    this.sent = sent;
+  }
+
+  String detail() {
+    return detail;
+  }
+
+  /**
+   * Without {@code judgeable}, something else is wrong or unknown, and the history stands still.
+   */
+  Episode judge(Episode before, boolean judgeable, boolean hadDevices) {
+    Expected expected = round.expected.get(resource);
+    OptionalInt known =
+        Stream.of(counts.sent(), counts.kubelet(), counts.node())
+            .flatMapToInt(OptionalInt::stream)
+            .findFirst();
+    if (!judgeable || expected == null || known.isEmpty()) {
+      return before.seeing(Symptom.UNVERIFIED, "", round.now).looksWell(false, round.now);
+    }
+    int have = known.getAsInt();
+    int adapters =
+        sent.filter(ResourceStatus::hasAdapters)
+            .map(ResourceStatus::getAdapters)
+            .orElse(expected.adapters());
+    if (have == expected.count() && adapters >= expected.adapters()) {
+      return round.closeIfWell(
+          resource, counts, before.seeing(Symptom.HEALTHY, "", round.now), true, Round.HOLD);
+    }
+    if (!hadDevices && round.isStartingUp()) {
+      return before.seeing(Symptom.STARTING, "", round.now);
+    }
+    detail = describe(have, adapters, expected);
+    Episode episode =
+        before
+            .seeing(
+                Symptom.DEVICES_MISSING, have + "/" + expected.count() + "/" + adapters, round.now)
+            .looksWell(false, round.now);
+    boolean announced =
+        episode.alert().filter(alert -> alert.key().equals(episode.key())).isPresent();
+    // A count that the plugin did not give may be one in passing, from a kubelet that has just
+    // started.
+    if (announced
+        || !round.hasLasted(
+            episode, sent.isPresent() || have > 0 ? GRACE : round.policy.nodeGrace())) {
+      return episode;
+    }
+    round.tell(
+        Reason.DEVICES_MISSING,
+        resource
+            + " "
+            + detail
+            + " ("
+            + counts
+            + "). Nothing is restarted, since that would only hide it.");
+    return episode.announced(Symptom.DEVICES_MISSING, episode.since());
+  }
+
+  private String describe(int have, int adapters, Expected expected) {
+    String what =
+        have == expected.count()
+            ? "has only "
+                + adapters
+                + " of the "
+                + expected.adapters()
+                + " adapters that it has had"
+            : "has "
+                + Text.count(have, "healthy device")
+                + ", "
+                + (have < expected.count() ? "fewer" : "more")
+                + " than the "
+                + expected.count()
+                + " expected from "
+                + expected.source();
+    boolean ours = !(round.seen.plugin() instanceof PluginView.Foreign);
+    String why =
+        sent.map(ResourceStatus::getShortfall)
+            .orElse(ours ? "no config file defines it on this node" : "");
+    return why.isEmpty() ? what : what + ": " + why;
+  }
+}

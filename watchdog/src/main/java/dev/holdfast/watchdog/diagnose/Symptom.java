@@ -1,0 +1,69 @@
+package dev.holdfast.watchdog.diagnose;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.holdfast.watchdog.observe.NodeView;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** What one look suggests. The lower-case names appear in metrics and in {@code status}. */
+public enum Symptom {
+  HEALTHY("all counts agree"),
+  CATCHING_UP("the Node has yet to show the last change"),
+  UNVERIFIED("neither the kubelet's count nor the Node's can be seen"),
+  STARTING("waiting for the first devices"),
+  PAUSED("the Node's annotation " + NodeView.PAUSE_ANNOTATION + " has paused the watchdog"),
+  HANDOVER("another Holdfast pod serves this node"),
+  KUBELET_DOWN("the kubelet does not answer"),
+  PLUGIN_DOWN("the plugin is not running", Reason.PLUGIN_DOWN),
+  PLUGIN_FROZEN("the plugin is frozen", Reason.PLUGIN_DOWN),
+  FOLDER_DELETED(
+      "the kubelet's folder was deleted on the host, and the container still has the old one"
+          + " mounted",
+      Reason.RESOURCE_LOST),
+  PERMISSION_DENIED("a socket may not be used", Reason.RESOURCE_LOST),
+  NO_STREAM("the plugin has no stream to the kubelet", Reason.RESOURCE_LOST),
+  DISPLACED(
+      "the kubelet does not list what the plugin sent, most likely because another process"
+          + " registered the name",
+      Reason.RESOURCE_LOST),
+  PROBABLY_DISPLACED(
+      "the Node does not show what the plugin sent, and the kubelet cannot be asked",
+      Reason.RESOURCE_LOST),
+  CONTESTED("another plugin is serving the same name", Reason.RESOURCE_CONTESTED),
+  NODE_STALE(
+      "the kubelet has the devices, but the Node's status does not show them",
+      Reason.NODE_STATUS_STALE),
+  DISCONNECTED("the kubelet has lost its stream to the plugin", Reason.RESOURCE_LOST),
+  UNREGISTERED("no plugin has registered it with the kubelet", Reason.RESOURCE_LOST),
+  DEVICES_MISSING("the number of healthy devices is not the expected one", Reason.DEVICES_MISSING);
+
+  private final String words;
+  private final @Nullable Reason reason;
+
+  Symptom(String words) {
+    this(words, null);
+  }
+
+  Symptom(String words, @Nullable Reason reason) {
+    this.words = words;
+    this.reason = reason;
+  }
+
+  public String words() {
+    return words;
+  }
+
+  public String label() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+
+  /** Whether it deserves an alert once it has lasted. */
+  public boolean isFault() {
+    return reason != null;
+  }
+
+  public Reason reason() {
+    return requireNonNull(reason);
+  }
+}

@@ -1,0 +1,105 @@
+package dev.holdfast.watchdog.expect;
+
+import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.common.settings.Environment;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One entry of WATCHDOG_EXPECT: {@code name=source}, optionally followed by {@code @label} or
+ * {@code @label=value}.
+ */
+public record ExpectRule(
+    String resource, Source source, Optional<String> label, Optional<String> labelValue) {
+  private static final Pattern ENTRY =
+      Pattern.compile("([^=@]+)=([^@]+)(?:@([\\w./-]+)(?:=([\\w.-]*))?)?");
+  private static final Pattern LABEL =
+      Pattern.compile("label:([\\w./-]+)(?:\\*([1-9][0-9]{0,4}))?");
+  private static final Pattern PCI =
+      Pattern.compile(
+          "pci:(?:0x)?([0-9a-f]{4}):(?:0x)?((?:[0-9a-f]{2}){1,3})(?:\\*([1-9][0-9]{0,4}))?",
+          Pattern.CASE_INSENSITIVE);
+
+  /** Where the count comes from. */
+  public sealed interface Source {}
+
+  /** {@code 8} */
+  public record Fixed(int count) implements Source {}
+
+  /** {@code label:nvidia.com/gpu.count*4} */
+  public record FromLabel(String key, int multiplier) implements Source {}
+
+  /** {@code pci:10de:03*4}: the functions of this vendor whose class starts with these digits. */
+  public record FromPci(String vendor, String classPrefix, int multiplier) implements Source {}
+
+  /** {@code max}: the most that this node has had. */
+  public record Remembered() implements Source {}
+
+  /** Reports each entry that cannot be read. */
+  public static List<ExpectRule> from(Environment environment, String variable) {
+    List<ExpectRule> rules = new ArrayList<>();
+    for (String written : environment.text(variable).orElse("").split("[,\n]", -1)) {
+      try {
+        if (!written.isBlank()) {
+          rules.add(parse(written.strip().replaceAll("\\s*([=@*])\\s*", "$1")));
+        }
+      } catch (IllegalArgumentException e) {
+        environment.fault(
+            "an entry of " + variable, written.strip(), String.valueOf(e.getMessage()));
+      }
+    }
+    return List.copyOf(rules);
+  }
+
+  private static ExpectRule parse(String text) {
+    Matcher entry = ENTRY.matcher(text);
+    if (!entry.matches()) {
+      throw new IllegalArgumentException(
+          "write it as name=count, or as name=count@label=value for some nodes only");
+    }
+    return new ExpectRule(
+        ResourceName.parse(entry.group(1)).toString(),
+        source(entry.group(2)),
+        Optional.ofNullable(entry.group(3)),
+        Optional.ofNullable(entry.group(4)));
+  }
+
+  private static Source source(String text) {
+    Matcher label = LABEL.matcher(text);
+    Matcher pci = PCI.matcher(text);
+    if (text.matches("[0-9]{1,9}")) {
+      return new Fixed(Integer.parseInt(text));
+    }
+    if (label.matches()) {
+      return new FromLabel(label.group(1), multiplier(label.group(2)));
+    }
+    if (pci.matches()) {
+      return new FromPci(
+          pci.group(1).toLowerCase(Locale.ROOT),
+          pci.group(2).toLowerCase(Locale.ROOT),
+          multiplier(pci.group(3)));
+    }
+    if (text.equals("max")) {
+      return new Remembered();
+    }
+    throw new IllegalArgumentException(
+        "the count must be a whole number, max, label:KEY or pci:VENDOR:CLASS, the last two"
+            + " optionally followed by *N");
+  }
+
+  private static int multiplier(@Nullable String digits) {
+    return digits == null ? 1 : Integer.parseInt(digits);
+  }
+
+  boolean appliesTo(Map<String, String> labels) {
+    return label.isEmpty()
+        || (labels.containsKey(label.get())
+            && labelValue.map(value -> value.equals(labels.get(label.get()))).orElse(true));
+  }
+}

@@ -1,0 +1,136 @@
+package dev.holdfast.watchdog.observe;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.protobuf.CodedInputStream;
+import com.google.protobuf.WireFormat;
+import dev.holdfast.common.names.IdDigest;
+import dev.holdfast.proto.podresources.AllocatableResources;
+import dev.holdfast.proto.podresources.ContainerDevices;
+import dev.holdfast.proto.podresources.PodResourcesListerGrpc;
+import dev.holdfast.proto.podresources.Query;
+import io.grpc.MethodDescriptor;
+import io.grpc.Status;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * A GetAllocatableResources reply, counted as it is read: it can have megabytes, and comes every
+ * few seconds.
+ */
+record AllocatableReply(Map<String, Tally> tallies, int bytes) {
+  static final MethodDescriptor<Query, AllocatableReply> METHOD =
+      PodResourcesListerGrpc.getGetAllocatableResourcesMethod().toBuilder(
+              PodResourcesListerGrpc.getGetAllocatableResourcesMethod().getRequestMarshaller(),
+              new MethodDescriptor.Marshaller<AllocatableReply>() {
+                @Override
+                public InputStream stream(AllocatableReply reply) {
+                  throw new UnsupportedOperationException("only the kubelet sends this");
+                }
+
+                @Override
+                public AllocatableReply parse(InputStream stream) {
+                  try {
+                    return read(stream);
+                  } catch (IOException e) {
+                    throw Status.INTERNAL.withCause(e).asRuntimeException();
+                  }
+                }
+              })
+          .build();
+
+  static AllocatableReply read(InputStream stream) throws IOException {
+    CodedInputStream in = CodedInputStream.newInstance(stream);
+    Reader reader = new Reader();
+    for (int tag = in.readTag(); tag != 0; tag = in.readTag()) {
+      if (WireFormat.getTagFieldNumber(tag) == AllocatableResources.DEVICES_FIELD_NUMBER) {
+        int outer = in.pushLimit(in.readRawVarint32());
+        reader.entry(in);
+        in.popLimit(outer);
+      } else {
+        in.skipField(tag);
+      }
+    }
+    Map<String, Tally> tallies = new TreeMap<>();
+    reader.resources.forEach((name, hashes) -> tallies.put(name, hashes.tally()));
+    return new AllocatableReply(tallies, in.getTotalBytesRead());
+  }
+
+  private static final class Hashes {
+    long[] values = new long[8];
+    int size;
+
+    void add(long hash) {
+      if (size == values.length) {
+        values = Arrays.copyOf(values, size * 2);
+      }
+      values[size++] = hash;
+    }
+
+    /** A device on two NUMA nodes is listed twice. */
+    Tally tally() {
+      Arrays.sort(values, 0, size);
+      int count = 0;
+      long digest = 0;
+      for (int i = 0; i < size; i++) {
+        if (i == 0 || values[i] != values[i - 1]) {
+          count++;
+          digest += values[i];
+        }
+      }
+      return new Tally(count, digest);
+    }
+  }
+
+  private static final class Reader {
+    final Map<String, Hashes> resources = new HashMap<>();
+    private final Hashes entryIds = new Hashes();
+    private byte[] scratch = new byte[320];
+    private byte[] name = new byte[0];
+    private Hashes current = new Hashes();
+
+    void entry(CodedInputStream in) throws IOException {
+      entryIds.size = 0;
+      for (int tag = in.readTag(); tag != 0; tag = in.readTag()) {
+        switch (WireFormat.getTagFieldNumber(tag)) {
+          case ContainerDevices.RESOURCE_NAME_FIELD_NUMBER -> select(text(in));
+          case ContainerDevices.DEVICE_IDS_FIELD_NUMBER -> {
+            int length = text(in);
+            entryIds.add(IdDigest.of(scratch, length));
+          }
+          default -> in.skipField(tag);
+        }
+      }
+      for (int i = 0; i < entryIds.size; i++) {
+        current.add(entryIds.values[i]);
+      }
+    }
+
+    /** Entries come grouped by resource, so the name is rarely new. */
+    private void select(int length) {
+      if (!Arrays.equals(scratch, 0, length, name, 0, name.length)) {
+        name = Arrays.copyOf(scratch, length);
+        current = resources.computeIfAbsent(new String(name, UTF_8), _ -> new Hashes());
+      }
+    }
+
+    private int text(CodedInputStream in) throws IOException {
+      int length = in.readRawVarint32();
+      if (length < 0 || length > in.getBytesUntilLimit()) {
+        throw new IOException("a string runs past its message");
+      }
+      if (length > scratch.length) {
+        scratch = in.readRawBytes(length);
+        return length;
+      }
+      for (int i = 0; i < length; i++) {
+        scratch[i] = in.readRawByte();
+      }
+      return length;
+    }
+  }
+}

@@ -1,0 +1,6 @@
+package dev.holdfast.watchdog.observe;
+
+/** The distinct healthy IDs of one resource: how many, and their {@link IdDigest}. */
+public record Tally(int count, long digest) {
+  public static final Tally NONE = new Tally(0, 0);
+}

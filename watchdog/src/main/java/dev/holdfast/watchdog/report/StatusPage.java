@@ -1,0 +1,109 @@
+package dev.holdfast.watchdog.report;
+
+import dev.holdfast.common.kubelet.Holding;
+import dev.holdfast.common.rpc.SocketState;
+import dev.holdfast.proto.control.PluginStatus;
+import dev.holdfast.watchdog.diagnose.Finding;
+import dev.holdfast.watchdog.diagnose.Repair;
+import dev.holdfast.watchdog.diagnose.Symptom;
+import dev.holdfast.watchdog.observe.KubeletView;
+import dev.holdfast.watchdog.observe.PluginView;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * The answer to {@code holdfast-watchdog status}.
+ *
+ * @param explanations why each candidate was taken or left, by resource
+ * @param holdings empty if the kubelet cannot be asked
+ */
+public record StatusPage(
+    Situation situation,
+    List<Repair> repairs,
+    Map<String, List<String>> explanations,
+    Optional<List<Holding>> holdings) {
+  public static StatusPage of(
+      Situation situation,
+      Board board,
+      Map<String, List<String>> explanations,
+      Optional<List<Holding>> holdings) {
+    Set<String> watched =
+        situation.verdict().findings().stream().map(Finding::resource).collect(Collectors.toSet());
+    return new StatusPage(
+        situation,
+        board.totals().recent(),
+        explanations,
+        holdings.map(all ->
+            all.stream()
+                .filter(holding -> watched.contains(holding.resource()))
+                .sorted(Comparator.comparing(Holding::resource).thenComparing(Holding::pod))
+                .toList()));
+  }
+
+  public boolean isWell() {
+    return problems().isEmpty();
+  }
+
+  /** Everything that is wrong, the most basic first. */
+  List<String> problems() {
+    List<String> problems = new ArrayList<>();
+    switch (situation.seen().plugin()) {
+      case PluginView.Absent _ -> problems.add(Symptom.PLUGIN_DOWN.words());
+      case PluginView.Silent _ -> problems.add("the plugin does not answer");
+      case PluginView.Denied denied -> problems.add(denied.detail());
+      case PluginView.Answering _, PluginView.Foreign _ -> {}
+    }
+    KubeletView kubelet = situation.seen().kubelet();
+    if (kubelet.state() != SocketState.LISTENING) {
+      problems.add(
+          kubelet.state() == SocketState.DENIED
+              ? SocketState.denial("connect to", kubelet.socket())
+              : "the kubelet does not listen on " + kubelet.socket());
+    }
+    situation
+        .apiTrouble()
+        .ifPresent(why ->
+            problems.add(
+                "the API server cannot be reached, so the Node's counts are unknown and events"
+                    + " wait: "
+                    + why));
+    situation
+        .configFiles()
+        .forEach(file ->
+            file.getErrorsList()
+                .forEach(error ->
+                    problems.add(
+                        error
+                            + (file.getServingLastGood()
+                                ? " (the last good version is serving)"
+                                : ""))));
+    for (Finding finding : situation.verdict().findings()) {
+      if (finding.symptom().isFault()) {
+        problems.add(finding.resource() + ": " + finding.diagnosis());
+      } else {
+        finding
+            .alerts()
+            .forEach(alert ->
+                problems.add(
+                    finding.resource() + ": not yet seen to have recovered: " + alert.words()));
+      }
+    }
+    return problems;
+  }
+
+  List<String> warnings() {
+    return situation.seen().status().map(PluginStatus::getWarningsList).orElse(List.of());
+  }
+
+  /** For a pool without a healthy device, why; else nothing. */
+  List<String> whyEmpty(Finding finding) {
+    return finding.counts().sent().orElse(1) == 0
+        ? explanations.getOrDefault(finding.resource(), List.of())
+        : List.of();
+  }
+}
