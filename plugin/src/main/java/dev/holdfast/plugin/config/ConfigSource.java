@@ -37,9 +37,15 @@ public record ConfigSource(List<Path> paths, List<ConfigText> inline) {
     for (Path file : files) {
       String base = String.valueOf(file.getFileName());
       boolean unique = files.stream().filter(other -> other.endsWith(base)).count() == 1;
-      texts.add(read(unique ? base : file.toString(), file));
+      ConfigText text = read(unique ? base : file.toString(), file);
+      texts.add(new ConfigText(text.name(), text.text(), text.problems(), !inline.isEmpty()));
     }
     return texts;
+  }
+
+  /** Whether the name is of a hidden file, a readme, or what an editor leaves behind. */
+  static boolean isLeftover(String name) {
+    return LEFTOVER.matcher(name).matches();
   }
 
   private List<Path> files() throws IOException {
@@ -53,7 +59,7 @@ public record ConfigSource(List<Path> paths, List<ConfigText> inline) {
         // Dot names include the folders behind a ConfigMap's links. A link dangles for a moment
         // after its key is removed.
         Path file = path.resolve(name);
-        if (!LEFTOVER.matcher(name).matches() && Files.exists(file) && !Files.isDirectory(file)) {
+        if (!isLeftover(name) && Files.exists(file) && !Files.isDirectory(file)) {
           files.add(file);
         }
       }

@@ -4,10 +4,16 @@ import java.util.List;
 
 /**
  * A config file's content before it is parsed. {@code problems} arose in reading or decoding it.
+ *
+ * @param besideFlags whether {@code --device} flags replace the generic devices in it
  */
-public record ConfigText(String name, String text, List<Problem> problems) {
+public record ConfigText(String name, String text, List<Problem> problems, boolean besideFlags) {
   public ConfigText {
     problems = List.copyOf(problems);
+  }
+
+  public ConfigText(String name, String text, List<Problem> problems) {
+    this(name, text, problems, false);
   }
 
   public ConfigText(String name, String text) {
@@ -33,6 +39,17 @@ public record ConfigText(String name, String text, List<Problem> problems) {
   static ConfigText unreadable(String name, String why) {
     return new ConfigText(
         name, "", List.of(new Problem(Problem.Severity.ERROR, Location.of(name), why)));
+  }
+
+  /** None if the file cannot be read or parsed, which is reported. */
+  public List<Value> documents(Problems report) {
+    problems.forEach(report::add);
+    try {
+      return isReadable() ? Syntax.parse(name, text) : List.of();
+    } catch (SyntaxException e) {
+      e.reportTo(report);
+      return List.of();
+    }
   }
 
   public boolean isReadable() {

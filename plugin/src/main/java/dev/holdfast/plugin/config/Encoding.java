@@ -35,7 +35,15 @@ final class Encoding {
           Location.of(file),
           "is not a text file; save it as UTF-8, or take it out of the config folder");
     }
-    return text.substring(marked ? 1 : 0).replace("\r\n", "\n").replace('\r', '\n');
+    String clean = text.substring(marked ? 1 : 0).replace("\r\n", "\n").replace('\r', '\n');
+    // Text copied from a web page has these, and the errors they cause point at what looks right.
+    int noBreak = clean.indexOf('\u00a0');
+    if (noBreak >= 0) {
+      problems.warning(
+          Location.at(file, clean, noBreak),
+          "found a no-break space, which does not count as a space; replace each with a plain one");
+    }
+    return clean;
   }
 
   /** Without a byte-order mark, UTF-16 shows by the zero byte in its first, ASCII, character. */

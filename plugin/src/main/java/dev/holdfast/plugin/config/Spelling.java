@@ -21,6 +21,13 @@ public final class Spelling {
         .orElse("");
   }
 
+  /** Whether the word is within a few slips of the known one. */
+  public static boolean resembles(String word, String known) {
+    return word.length() <= MAX_COMPARED
+        && distance(word.toLowerCase(Locale.ROOT), known.toLowerCase(Locale.ROOT))
+            <= known.length() / 3;
+  }
+
   private static int distance(String a, String b) {
     int[] row = IntStream.rangeClosed(0, b.length()).toArray();
     for (int i = 1; i <= a.length(); i++) {

@@ -11,17 +11,39 @@ public final class Syntax {
   public static List<Value> parse(String file, String text) throws SyntaxException {
     String name = file.toLowerCase(Locale.ROOT).replaceFirst("]$", "");
     String start = text.stripLeading();
-    // Per-node files have no extension, and generic-device-plugin reads its config.json as YAML.
-    boolean json =
-        !name.matches("(?s).*\\.ya?ml")
-            && (start.startsWith("{") || start.startsWith("[") || start.startsWith("/"));
-    List<Value> documents =
-        json ? List.of(JsonSyntax.parse(file, text)) : YamlSyntax.parse(file, text);
+    if (start.startsWith("```")) {
+      throw new SyntaxException(
+          Location.at(file, text, text.length() - start.length()),
+          "found a Markdown fence; remove the lines that start with ```");
+    }
+    List<Value> documents;
+    if (name.endsWith(".toml")) {
+      documents = TomlSyntax.parse(file, text);
+    } else if (!name.matches("(?s).*\\.ya?ml")
+        && (start.startsWith("{") || start.startsWith("[") || start.startsWith("/"))) {
+      // Per-node files have no extension, and generic-device-plugin reads its config.json as YAML.
+      documents = List.of(JsonSyntax.parse(file, text));
+    } else {
+      documents = yaml(file, text);
+    }
     if (documents.isEmpty()) {
       throw new SyntaxException(
           Location.of(file), "the file is empty; to withdraw its resources, delete it");
     }
     return documents;
+  }
+
+  /** The documents that are not empty. */
+  static List<Value> yaml(String file, String text) throws SyntaxException {
+    try {
+      return YamlSyntax.parse(file, text);
+    } catch (SyntaxException notYaml) {
+      // Go's YAML takes JSON that is indented with tabs; this library does not.
+      if (text.stripLeading().startsWith("{") && text.contains("\t")) {
+        return List.of(JsonSyntax.parse(file, text));
+      }
+      throw notYaml;
+    }
   }
 
   static void checkSize(Location at, int depth, int values) throws SyntaxException {

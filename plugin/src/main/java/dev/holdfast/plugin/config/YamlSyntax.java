@@ -22,6 +22,7 @@ import org.snakeyaml.engine.v2.events.NodeEvent;
 import org.snakeyaml.engine.v2.events.ScalarEvent;
 import org.snakeyaml.engine.v2.exceptions.Mark;
 import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
+import org.snakeyaml.engine.v2.exceptions.ReaderException;
 import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
 
 /** Reads YAML from parser events, which keeps scalars as written and bounds nesting and aliases. */
@@ -37,6 +38,7 @@ final class YamlSyntax {
   private record Anchored(Value value, int size) {}
 
   private final String file;
+  private final String text;
   private final Iterator<Event> events;
   private final Map<Anchor, Anchored> anchors = new HashMap<>();
   private Location reached;
@@ -46,7 +48,10 @@ final class YamlSyntax {
   private YamlSyntax(String file, String text) {
     this.file = file;
     this.reached = new Location(file, 1, 1);
-    this.events = new Parse(LoadSettings.builder().build()).parseString(text).iterator();
+    this.text = text;
+    // With a smaller buffer, the library copies a long value again for every refill.
+    LoadSettings settings = LoadSettings.builder().setBufferSize(text.length() + 2).build();
+    this.events = new Parse(settings).parseString(text).iterator();
   }
 
   /** The documents that are not empty. */
@@ -63,9 +68,19 @@ final class YamlSyntax {
         }
       }
     } catch (MarkedYamlEngineException e) {
+      String problem = String.valueOf(e.getProblem());
       throw new SyntaxException(
           locate(e.getProblemMark()),
-          "not valid YAML: " + e.getProblem() + "; check the indentation and quoting here");
+          "not valid YAML: "
+              + (problem.contains("(TAB)")
+                  ? "found a tab; use spaces"
+                  : Text.shorten(problem, 200) + "; check the indentation and quoting here"));
+    } catch (ReaderException e) {
+      throw new SyntaxException(
+          Location.at(file, text, text.indexOf(e.getCodePoint())),
+          "not valid YAML: found the control character "
+              + Text.quote(Character.toString(e.getCodePoint()))
+              + "; remove it");
     } catch (YamlEngineException | IllegalArgumentException e) {
       throw new SyntaxException(reached, "not valid YAML from here on: " + Text.cause(e));
     }

@@ -2,11 +2,12 @@ package dev.holdfast.plugin.inventory;
 
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.config.ConfigText;
+import dev.holdfast.plugin.config.DeviceFlags;
 import dev.holdfast.plugin.config.Field;
+import dev.holdfast.plugin.config.Limits;
+import dev.holdfast.plugin.config.Location;
 import dev.holdfast.plugin.config.Manifests;
 import dev.holdfast.plugin.config.Problems;
-import dev.holdfast.plugin.config.Syntax;
-import dev.holdfast.plugin.config.SyntaxException;
 import dev.holdfast.plugin.config.Value;
 import dev.holdfast.plugin.pool.Family;
 import java.util.ArrayList;
@@ -28,33 +29,67 @@ public final class ConfigLoader {
 
   LoadedFile load(ConfigText text) {
     Problems problems = new Problems();
-    List<LoadedFile.Part> parts = new ArrayList<>();
-    List<Value> documents = parse(text, problems);
+    List<Value> documents = text.documents(problems);
     List<Value.Mapping> configMaps =
         documents.stream().flatMap(document -> Manifests.configMaps(document).stream()).toList();
-    if (configMaps.isEmpty()) {
-      read(text.name(), documents, problems).ifPresent(parts::add);
-    }
-    for (Value.Mapping configMap : configMaps) {
-      for (ConfigText inner : Manifests.files(text.name(), configMap, problems)) {
-        read(inner.name(), parse(inner, problems), problems).ifPresent(parts::add);
-      }
-    }
+    List<DeviceFlags> containers =
+        documents.stream()
+            .flatMap(document -> Manifests.objects(document).stream())
+            .flatMap(object -> DeviceFlags.in(object).stream())
+            .toList();
+    containers.forEach(container -> container.warnOfUnapplied(problems));
+    List<DeviceFlags> flags = containers.stream().filter(DeviceFlags::hasDevices).toList();
+    List<LoadedFile.Part> parts =
+        configMaps.isEmpty() && flags.isEmpty()
+            ? read(text.name(), documents, text.besideFlags(), problems).stream().toList()
+            : readManifest(text, configMaps, flags, problems);
     return new LoadedFile(text, parts, problems.all());
   }
 
-  private static List<Value> parse(ConfigText text, Problems problems) {
-    text.problems().forEach(problems::add);
-    try {
-      return text.isReadable() ? Syntax.parse(text.name(), text.text()) : List.of();
-    } catch (SyntaxException e) {
-      e.reportTo(problems);
+  private List<LoadedFile.Part> readManifest(
+      ConfigText text, List<Value.Mapping> configMaps, List<DeviceFlags> flags, Problems problems) {
+    List<ConfigText> files =
+        configMaps.stream()
+            .flatMap(configMap -> Manifests.files(text.name(), configMap, problems).stream())
+            .toList();
+    if (files.size() + flags.size() > Limits.FILES) {
+      problems.error(
+          Location.of(text.name()),
+          "holds "
+              + (files.size() + flags.size())
+              + " configs, and at most "
+              + Limits.FILES
+              + " are read; remove some");
       return List.of();
     }
+    List<LoadedFile.Part> parts = new ArrayList<>();
+    for (ConfigText file : files) {
+      read(file.name(), file.documents(problems), text.besideFlags() || !flags.isEmpty(), problems)
+          .ifPresent(parts::add);
+    }
+    Optional<Value.Scalar> domain =
+        flags.isEmpty() ? Optional.empty() : DeviceFlags.domainIn(files);
+    for (DeviceFlags container : flags) {
+      read(
+              text.name(),
+              List.of(container.document(text.name(), domain, problems)),
+              text.besideFlags(),
+              problems)
+          .ifPresent(parts::add);
+    }
+    return parts;
   }
 
-  private Optional<LoadedFile.Part> read(String name, List<Value> documents, Problems problems) {
+  private Optional<LoadedFile.Part> read(
+      String name, List<Value> documents, boolean besideFlags, Problems problems) {
     if (documents.isEmpty()) {
+      return Optional.empty();
+    }
+    if (documents.stream().allMatch(Manifests::isObject)) {
+      problems.error(
+          documents.getFirst().at(),
+          "this manifest has no ConfigMap and no --device argument; use the file that has the"
+              + " config");
       return Optional.empty();
     }
     if (documents.size() > 1) {
@@ -67,6 +102,15 @@ public final class ConfigLoader {
         families.stream()
             .filter(family -> top instanceof Value.Mapping mapping && family.recognises(mapping))
             .toList();
+    if (claiming.size() == 1
+        && besideFlags
+        && claiming.getFirst().key().equals(DeviceFlags.REPLACED_KEY)) {
+      problems.warning(
+          Location.of(name),
+          "--device flags replace the devices of this file, and only its domain is read, at"
+              + " start-up; keep all devices in one of the two places");
+      return Optional.empty();
+    }
     if (claiming.size() == 1) {
       return Optional.of(
           new LoadedFile.Part(
