@@ -1,0 +1,81 @@
+package dev.holdfast.plugin.cpu;
+
+import dev.holdfast.plugin.config.Field;
+import dev.holdfast.plugin.config.Fields;
+import dev.holdfast.plugin.config.Location;
+import dev.holdfast.plugin.config.Problems;
+import dev.holdfast.plugin.config.Spelling;
+import dev.holdfast.plugin.pool.Family;
+import dev.holdfast.plugin.pool.FileDefinition;
+import dev.holdfast.plugin.pool.PoolDefinition;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/** Reads the config of CPU-Pooler. */
+public final class CpuFamily implements Family {
+  private static final String SELECTOR = "nodeSelector";
+
+  public CpuFamily() {}
+
+  @Override
+  public String key() {
+    return "pools";
+  }
+
+  @Override
+  public FileDefinition read(String file, Field root) {
+    Optional<Fields> object = root.exactObject();
+    if (object.isEmpty()) {
+      return new FileDefinition(file, List.of());
+    }
+    Fields top = object.get();
+    int errorsBefore = root.problems().errorCount();
+    Map<String, String> selector = selector(top);
+    boolean selectorSound = root.problems().errorCount() == errorsBefore;
+    List<PoolDefinition> pools =
+        top.require(key(), "add it, in lower case, or write \"pools: {}\" for a node without any")
+            .map(PoolsReader::read)
+            .orElse(List.of());
+    top.ignore("resourceBaseName");
+    top.warnOfUnknownKeys();
+    if (!FileChoice.hasPeerName(file)) {
+      root.problems()
+          .note(
+              Location.of(file),
+              "CPU-Pooler and its CPUSetter read only files named poolconfig-*; rename this one if"
+                  + " they are to see it");
+    }
+    return new FileDefinition(file, selectorSound ? pools : List.of(), selector);
+  }
+
+  @Override
+  public Choice choose(
+      List<FileDefinition> files, Optional<Map<String, String>> labels, Problems problems) {
+    return FileChoice.among(files, labels, problems);
+  }
+
+  private static Map<String, String> selector(Fields top) {
+    Map<String, String> selector = new TreeMap<>();
+    top.get(SELECTOR)
+        .map(Field::entries)
+        .orElse(Map.of())
+        .forEach((label, field) ->
+            (field.value().isNull() ? Optional.of("") : field.literal())
+                .ifPresent(value -> selector.put(label, value)));
+    if (selector.isEmpty()) {
+      // A file without a selector can serve every node, so a slip must not pass for its absence.
+      top.self()
+          .entries()
+          .forEach((key, field) -> {
+            if (!key.equals(SELECTOR) && Spelling.resembles(key, SELECTOR)) {
+              field.error(
+                  "rejects the file, which would otherwise apply to every node; write " + SELECTOR);
+              top.ignore(key);
+            }
+          });
+    }
+    return selector;
+  }
+}

@@ -1,0 +1,90 @@
+package dev.holdfast.plugin.cpu;
+
+import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.plugin.config.Location;
+import dev.holdfast.plugin.host.CpuList;
+import dev.holdfast.plugin.host.CpuTopology;
+import dev.holdfast.plugin.pool.Answer;
+import dev.holdfast.plugin.pool.Claim;
+import dev.holdfast.plugin.pool.Device;
+import dev.holdfast.plugin.pool.Devices;
+import dev.holdfast.plugin.pool.Pool;
+import dev.holdfast.plugin.pool.PoolBuilder;
+import dev.holdfast.plugin.pool.PoolDefinition;
+import dev.holdfast.plugin.pool.Scan;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+
+/**
+ * Whole CPUs. A device's ID is its CPU's number, which is how CPUSetter reads the kubelet's books.
+ *
+ * @param filePools every pool of the same file, this one included
+ * @param alone whether it is the file's only exclusive pool
+ */
+record ExclusivePool(
+    ResourceName name,
+    Location location,
+    CpuList cpus,
+    boolean multiThreaded,
+    Map<String, CpuList> filePools,
+    boolean alone)
+    implements PoolDefinition {
+
+  @Override
+  public String fingerprint() {
+    return List.of(cpus, multiThreaded).toString();
+  }
+
+  @Override
+  public Pool discover(Scan scan) {
+    PoolBuilder pool = new PoolBuilder(this);
+    CpuTopology topology = CpuTopology.of(scan.host());
+    Availability.reportOffline(cpus, topology, pool);
+    boolean siblingsUnknown = multiThreaded && topology.cores().isEmpty();
+    if (siblingsUnknown) {
+      pool.shortfall("the CPUs' siblings cannot be read, and multiThreaded needs them");
+    } else if (multiThreaded) {
+      SiblingRule.warn(cpus, filePools, topology, pool);
+    }
+    List<Device> devices = new ArrayList<>();
+    for (int cpu : cpus.stream().toArray()) {
+      Optional<String> withheld =
+          granted(cpu, topology)
+              .mapToObj(thread -> Availability.withheld(thread, name, scan))
+              .flatMap(Optional::stream)
+              .findFirst();
+      if (withheld.isPresent()) {
+        pool.shortfall(withheld.get());
+        continue;
+      }
+      String id = Integer.toString(cpu);
+      granted(cpu, topology)
+          .forEach(thread -> pool.claim(Claim.exclusive(Availability.hardware(thread), id)));
+      devices.add(
+          new Device(
+              id, topology.online().contains(cpu) && !siblingsUnknown, topology.numaNode(cpu)));
+    }
+    if (!cpus.isEmpty()) {
+      pool.explain(
+          "one device each for " + cpus.inWords() + (multiThreaded ? ", with siblings" : ""));
+    }
+    if (!alone) {
+      pool.explain("a container should ask for one exclusive pool only: each sets EXCLUSIVE_CPUS");
+    }
+    pool.offer(new Devices.Listed(devices), ids -> answer(ids, topology));
+    return pool.build();
+  }
+
+  private Answer answer(List<String> ids, CpuTopology topology) {
+    CpuList given =
+        CpuList.of(ids.stream().flatMapToInt(id -> granted(Integer.parseInt(id), topology)));
+    return Answer.EMPTY.withEnvs(Map.of("EXCLUSIVE_CPUS", given.toString()));
+  }
+
+  private IntStream granted(int cpu, CpuTopology topology) {
+    return multiThreaded ? SiblingRule.granted(cpu, topology) : IntStream.of(cpu);
+  }
+}

@@ -1,0 +1,56 @@
+package dev.holdfast.plugin.cpu;
+
+import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.plugin.config.Location;
+import dev.holdfast.plugin.host.CpuList;
+import dev.holdfast.plugin.host.CpuTopology;
+import dev.holdfast.plugin.pool.Answer;
+import dev.holdfast.plugin.pool.Claim;
+import dev.holdfast.plugin.pool.Devices;
+import dev.holdfast.plugin.pool.Pool;
+import dev.holdfast.plugin.pool.PoolBuilder;
+import dev.holdfast.plugin.pool.PoolDefinition;
+import dev.holdfast.plugin.pool.Scan;
+import java.util.Map;
+import java.util.stream.IntStream;
+
+/** CPUs that containers share, counted in millicores. */
+record SharedPool(ResourceName name, Location location, CpuList cpus) implements PoolDefinition {
+  private static final int IDS_PER_CPU = 1000;
+
+  static final int MAX_CPUS = Devices.MAX_NUMBERED / IDS_PER_CPU;
+
+  @Override
+  public String fingerprint() {
+    return cpus.toString();
+  }
+
+  @Override
+  public Pool discover(Scan scan) {
+    PoolBuilder pool = new PoolBuilder(this);
+    CpuTopology topology = CpuTopology.of(scan.host());
+    Availability.reportOffline(cpus, topology, pool);
+    IntStream.Builder free = IntStream.builder();
+    for (int cpu : cpus.stream().toArray()) {
+      Availability.withheld(cpu, name, scan)
+          .ifPresentOrElse(
+              pool::shortfall,
+              () -> {
+                free.add(cpu);
+                pool.claim(Claim.shared(Availability.hardware(cpu)));
+              });
+    }
+    // Offline CPUs stay in the variable, which must equal what CPUSetter makes of the same config.
+    CpuList granted = CpuList.of(free.build());
+    CpuList working = granted.intersect(topology.online());
+    if (!working.isEmpty()) {
+      pool.explain(IDS_PER_CPU + " devices each for " + working.inWords());
+    }
+    Answer answer = Answer.EMPTY.withEnvs(Map.of("SHARED_CPUS", granted.toString()));
+    pool.offer(
+        new Devices.Numbered(
+            (working.isEmpty() ? cpus : working).size() * IDS_PER_CPU, !working.isEmpty()),
+        _ -> answer);
+    return pool.build();
+  }
+}
