@@ -7,8 +7,12 @@ import dev.holdfast.common.settings.Environment;
 import dev.holdfast.common.settings.NodePaths;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.config.ConfigSource;
+import dev.holdfast.plugin.config.DeviceFlags;
+import dev.holdfast.plugin.config.Value;
 import dev.holdfast.plugin.pool.FamilyOptions;
+import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
@@ -40,7 +44,7 @@ public final class CommandLine {
         --config-file PATH        the same as --config
         --resource-prefix DOMAIN  the default prefix of SR-IOV pools (intel.com)
         --use-cdi                 answer with CDI names, for RDMA and SR-IOV pools
-        --device YAML             a generic device; repeatable
+        --device YAML             a generic device; repeatable; replaces a file's devices
         --domain DOMAIN           the domain of generic devices (devic.es)
         --plugin-directory DIR    the kubelet's device-plugin folder
         --log-level LEVEL         debug, info, warn or error
@@ -74,13 +78,26 @@ public final class CommandLine {
 
   private final Flags flags;
   private final Environment environment;
+  private final Path root;
 
-  private CommandLine(Flags flags, Environment environment) {
+  private CommandLine(Flags flags, Environment environment, Path root) {
+    this.root = root;
     this.flags = flags;
     this.environment = environment;
   }
 
   public static Command parse(List<String> arguments, Map<String, String> variables)
+      throws UsageException {
+    try {
+      return parse(arguments, variables, Path.of("/"));
+    } catch (InvalidPathException e) {
+      throw new UsageException(
+          Text.quote(e.getInput()) + " cannot be used as a path: " + e.getReason());
+    }
+  }
+
+  /** The default config is looked for under {@code root}. */
+  static Command parse(List<String> arguments, Map<String, String> variables, Path root)
       throws UsageException {
     boolean check = !arguments.isEmpty() && arguments.getFirst().equals("check");
     Set<String> withValue = new HashSet<>(WITH_VALUE);
@@ -95,7 +112,7 @@ public final class CommandLine {
       return new Command.Print("holdfast-plugin " + Launch.version());
     }
     Environment environment = new Environment(variables);
-    CommandLine line = new CommandLine(flags, environment);
+    CommandLine line = new CommandLine(flags, environment, root);
     Command command = check ? line.check() : line.serve();
     if (!environment.faults().isEmpty()) {
       throw new UsageException(String.join("\n", environment.faults()));
@@ -137,8 +154,14 @@ public final class CommandLine {
   private Command check() throws UsageException {
     Map<String, String> labels = new TreeMap<>();
     for (String label : flags.all("node-label")) {
-      String[] pair = pair("node-label", label, "KEY=VALUE");
-      labels.put(pair[0], pair[1]);
+      // No label has a comma, so the list that "kubectl get nodes --show-labels" prints works too.
+      for (String item : label.split(",", -1)) {
+        String[] pair = pair("node-label", item, "KEY=VALUE");
+        labels.put(pair[0], pair[1]);
+      }
+    }
+    if (flags.all("allocate").size() > 1) {
+      throw new UsageException("--allocate is given more than once; run check once per resource");
     }
     Optional<Command.Allocation> allocation = Optional.empty();
     for (String value : flags.all("allocate")) {
@@ -178,14 +201,41 @@ public final class CommandLine {
   }
 
   private ConfigSource config() {
-    List<Path> paths =
+    List<String> devices = flags.all("device");
+    List<Path> paths = configPaths(devices.isEmpty());
+    return new ConfigSource(
+        paths,
+        devices.isEmpty() ? List.of() : List.of(DeviceFlags.asText(devices, fileDomain(paths))));
+  }
+
+  private List<Path> configPaths(boolean required) {
+    Optional<String> variable = environment.text("HOLDFAST_CONFIG");
+    List<Path> given =
         Stream.concat(flags.all("config").stream(), flags.all("config-file").stream())
+            .filter(path -> !path.isEmpty())
             .map(Path::of)
             .distinct()
             .toList();
-    return new ConfigSource(
-        paths.isEmpty() ? List.of(environment.path("HOLDFAST_CONFIG", "/etc/holdfast")) : paths,
-        List.of());
+    return given.isEmpty()
+        ? variable
+            .map(path -> List.of(Path.of(path)))
+            .orElseGet(() -> DefaultConfig.under(root, required))
+        : given;
+  }
+
+  /** Read once, so that a file that breaks later cannot rename the resources of the flags. */
+  private static Optional<String> fileDomain(List<Path> paths) {
+    // A pipe can be read only once.
+    List<Path> stored =
+        paths.stream()
+            .filter(path -> Files.isRegularFile(path) || Files.isDirectory(path))
+            .toList();
+    try {
+      return DeviceFlags.domainIn(new ConfigSource(stored, List.of()).read())
+          .map(Value.Scalar::text);
+    } catch (IOException e) {
+      return Optional.empty(); // The inventory meets the same failure, and reports it.
+    }
   }
 
   private FamilyOptions families() throws UsageException {

@@ -23,6 +23,16 @@ final class Flags {
     Deque<String> words = new ArrayDeque<>(arguments);
     while (!words.isEmpty()) {
       String word = words.remove();
+      if (word.equals("--") && words.isEmpty()) {
+        break;
+      }
+      if (word.matches("true|false")) {
+        throw new UsageException(
+            "unexpected argument "
+                + Text.quote(word)
+                + "; a switch takes its value after \"=\", as in --use-cdi="
+                + word);
+      }
       if (!word.matches("(?s)--?[^-=].*")) {
         throw new UsageException(
             "unexpected argument " + Text.quote(word) + "; a config file goes after --config");

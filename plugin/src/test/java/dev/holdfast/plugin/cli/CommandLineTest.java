@@ -1,0 +1,161 @@
+package dev.holdfast.plugin.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.holdfast.plugin.Main;
+import dev.holdfast.plugin.config.ConfigText;
+import dev.holdfast.testkit.StandInHost;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class CommandLineTest {
+  @TempDir Path root;
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "-config-file /c",
+        "--config-file=/c --use-cdi=false",
+        "--config-file=/c --resource-prefix=a.b --log-level=10 --log-dir=sriovdp",
+        "-config-file=/c -v 10 -logtostderr -alsologtostderr=true -log_dir /l -stderrthreshold=INFO"
+            + " -vmodule=a=1",
+        "--config /c --v=2 --listen :8080 --log-level=none --"
+      })
+  void takesTheReplacedPluginsSpellings(String line) throws UsageException {
+    Command.Serve serve = serve(line, Map.of("HOLDFAST_CONFIG", "/other"));
+    assertThat(serve.config().paths()).containsExactly(Path.of("/c"));
+    assertThat(serve.families().cdiDir()).isEmpty();
+  }
+
+  @Test
+  void aFlagWinsOverItsVariable() throws UsageException {
+    Map<String, String> variables =
+        Map.of("DOMAIN", "a.b", "PLUGIN_DIRECTORY", "/a", "LOG_LEVEL", "warn");
+    assertThat(settings(serve("-logtostderr", variables))).isEqualTo("a.b /a WARN");
+    assertThat(settings(serve("--domain c.d --plugin-directory=/c --log-level all", variables)))
+        .isEqualTo("c.d /c DEBUG");
+  }
+
+  @Test
+  void passesFamilyFlagsOnAndSaysWhichHaveNoEffect() throws UsageException {
+    Command.Serve serve = serve("-use-cdi -resource-prefix a.b --listen=:1", Map.of());
+    assertThat(serve.families().cdiDir()).contains(Path.of("/var/run/cdi"));
+    assertThat(serve.families().resourcePrefix()).contains("a.b");
+    assertThat(serve.notes()).singleElement().asString().startsWith("--listen has no effect");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"-v,holdfast-plugin", "-version,holdfast-plugin", "--help,Usage:", "check -h,Usage:"})
+  void printsAndExits(String line, String start) throws UsageException {
+    assertThat(((Command.Print) CommandLine.parse(words(line), Map.of())).text()).startsWith(start);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "check --confg=x|nearest known flag is --config",
+        "check --config|needs a value",
+        "check config.json|goes after --config",
+        "check --use-cdi false|--use-cdi=false",
+        "check --use-cdi=maybe|use true or false",
+        "check --domain=A_B|not a valid resource domain",
+        "check --resource-prefix=kubernetes.io|reserved",
+        "check --output xml|use text or json",
+        "check --node-label role|KEY=VALUE",
+        "check --allocate a|NAME=ID,ID",
+        "check --allocate a=1 --allocate b=1|more than once",
+        "check --host-root /dev/null|is not a folder"
+      })
+  void wrongUsageExitsWithTwoAndAdvice(String line, String advice) throws InterruptedException {
+    ByteArrayOutputStream out = new ByteArrayOutputStream();
+    ByteArrayOutputStream err = new ByteArrayOutputStream();
+    int status =
+        Main.run(
+            words(line),
+            Map.of(),
+            new PrintStream(out, true, UTF_8),
+            new PrintStream(err, true, UTF_8));
+    assertThat(status).isEqualTo(2);
+    assertThat(out.size()).isZero();
+    assertThat(err.toString(UTF_8)).contains(advice).hasLineCount(2);
+  }
+
+  @Test
+  void refusesABadLogLevelAndAnImpossiblePath() {
+    assertThatThrownBy(() -> serve("--log-level=loud", Map.of()))
+        .isInstanceOf(UsageException.class)
+        .hasMessageContaining("use debug");
+    assertThatThrownBy(() -> CommandLine.parse(List.of("--config=a\0"), Map.of()))
+        .isInstanceOf(UsageException.class);
+  }
+
+  @Test
+  void labelsMayBeListedWithCommas() throws UsageException {
+    Command.Check check =
+        (Command.Check)
+            CommandLine.parse(words("check --node-label a=1,b= --node-label c=3"), Map.of(), root);
+    assertThat(check.labels()).contains(Map.of("a", "1", "b", "", "c", "3"));
+  }
+
+  @Test
+  void theReplacedPluginsPlacesCountOnlyWithoutOurOwnFolder() throws UsageException {
+    StandInHost files = new StandInHost(root);
+    assertThat(defaultPaths()).containsExactly("etc/holdfast");
+    List.of(
+            "/k8s-rdma-shared-dev-plugin/config.json",
+            "/etc/pcidp/config.json",
+            "/etc/cpu-pooler/poolconfig-a",
+            "/etc/generic-device-plugin/config.yaml",
+            "/etc/generic-device-plugin/config")
+        .forEach(files::node);
+    assertThat(defaultPaths())
+        .containsExactly(
+            "k8s-rdma-shared-dev-plugin/config.json",
+            "etc/pcidp/config.json",
+            "etc/cpu-pooler",
+            "etc/generic-device-plugin/config.yaml");
+    files.folder("/etc/holdfast");
+    assertThat(defaultPaths()).containsExactly("etc/holdfast");
+  }
+
+  @Test
+  void deviceFlagsNeedNoConfigFolder() throws UsageException, IOException {
+    assertThat(serve("--device={}", Map.of()).config().read())
+        .map(ConfigText::name)
+        .containsExactly("command line");
+  }
+
+  private List<String> defaultPaths() throws UsageException {
+    return serve("--config=", Map.of()).config().paths().stream()
+        .map(path -> root.relativize(path).toString())
+        .toList();
+  }
+
+  private Command.Serve serve(String line, Map<String, String> variables) throws UsageException {
+    return (Command.Serve) CommandLine.parse(words(line), variables, root);
+  }
+
+  private static String settings(Command.Serve serve) {
+    return serve.families().domain().orElseThrow()
+        + " "
+        + serve.paths().pluginDir()
+        + " "
+        + serve.log().level();
+  }
+
+  private static List<String> words(String line) {
+    return List.of(line.split(" ", -1));
+  }
+}
