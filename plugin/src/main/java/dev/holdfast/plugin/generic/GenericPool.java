@@ -1,0 +1,110 @@
+package dev.holdfast.plugin.generic;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.config.Location;
+import dev.holdfast.plugin.host.HostFiles;
+import dev.holdfast.plugin.pool.Answer;
+import dev.holdfast.plugin.pool.Devices;
+import dev.holdfast.plugin.pool.Pool;
+import dev.holdfast.plugin.pool.PoolBuilder;
+import dev.holdfast.plugin.pool.PoolDefinition;
+import dev.holdfast.plugin.pool.Scan;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+
+/** One named device of the config: the devices of all its groups together. */
+final class GenericPool implements PoolDefinition {
+  /** An ID has 40 characters, and takes 15 bytes more on the wire. */
+  static final int MAX_DEVICES = Devices.MAX_LIST_BYTES / 55;
+
+  private final ResourceName name;
+  private final Location location;
+  private final List<Group> groups;
+  private Catalogue catalogue = Catalogue.of(List.of());
+
+  GenericPool(ResourceName name, Location location, List<Group> groups) {
+    this.name = name;
+    this.location = location;
+    this.groups = List.copyOf(groups);
+  }
+
+  @Override
+  public ResourceName name() {
+    return name;
+  }
+
+  @Override
+  public Location location() {
+    return location;
+  }
+
+  @Override
+  public String fingerprint() {
+    return groups.stream().map(Group::fingerprint).toList().toString();
+  }
+
+  /** An ID is a hash of paths, and a replugged device may come back under another. */
+  @Override
+  public boolean hasStableIds() {
+    return false;
+  }
+
+  @Override
+  public Pool discover(Scan scan) {
+    PoolBuilder pool = new PoolBuilder(this);
+    List<DeviceSet> found = new ArrayList<>();
+    long total = 0;
+    for (Group group : groups) {
+      List<DeviceSet> sets = group.find(scan.host(), pool);
+      total += sets.stream().mapToLong(DeviceSet::count).sum();
+      if (total > MAX_DEVICES) {
+        pool.error(
+            "a list of more than "
+                + MAX_DEVICES
+                + " devices would pass the kubelet's limit of 4 MiB; lower count, or narrow the"
+                + " paths");
+        return pool.build();
+      }
+      found.addAll(sets);
+    }
+    if (!found.equals(catalogue.sets())) {
+      catalogue = Catalogue.of(found);
+    }
+    catalogue.explanation().forEach(pool::explain);
+    if (found.isEmpty()) {
+      pool.shortfall("nothing on the node matches any of its groups");
+    }
+    Map<String, DeviceSet> byId = catalogue.byId();
+    HostFiles files = scan.host().files();
+    pool.offer(catalogue.devices(), ids -> answer(ids, byId, files));
+    return pool.build();
+  }
+
+  private Answer answer(List<String> ids, Map<String, DeviceSet> byId, HostFiles files)
+      throws IOException {
+    List<Answer.DeviceNode> nodes = new ArrayList<>();
+    List<Answer.Mount> mounts = new ArrayList<>();
+    for (String id : ids) {
+      for (DeviceSet.Member member : requireNonNull(byId.get(id)).members()) {
+        if (!member.isPresent(files)) {
+          throw new IOException(name + " has just lost " + Text.quote(member.hostPath()));
+        }
+        switch (member.access()) {
+          case Access.Node node ->
+              nodes.add(
+                  new Answer.DeviceNode(
+                      member.hostPath(), member.containerPath(), node.permissions()));
+          case Access.Mount mount ->
+              mounts.add(
+                  new Answer.Mount(member.hostPath(), member.containerPath(), mount.readOnly()));
+        }
+      }
+    }
+    return Answer.EMPTY.withDevices(nodes).withMounts(mounts);
+  }
+}

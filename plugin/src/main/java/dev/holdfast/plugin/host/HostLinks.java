@@ -1,0 +1,67 @@
+package dev.holdfast.plugin.host;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Objects;
+import java.util.Optional;
+
+/** Follows links as the host would: an absolute target starts at the host's root, not at ours. */
+public final class HostLinks {
+  /** The kernel's own bound. */
+  private static final int MAX_LINKS = 40;
+
+  private HostLinks() {}
+
+  /** Where the path leads, as a path in this process; empty if it leads nowhere. */
+  public static Optional<Path> follow(HostFiles files, String hostPath) {
+    return walk(files, hostPath, /* followLast= */ true);
+  }
+
+  /** Whether the path names anything, be it a dangling link. */
+  public static boolean isListed(HostFiles files, String hostPath) {
+    return walk(files, hostPath, /* followLast= */ false).isPresent();
+  }
+
+  private static Optional<Path> walk(HostFiles files, String hostPath, boolean followLast) {
+    try {
+      Deque<Path> ahead = new ArrayDeque<>();
+      Path.of(hostPath).forEach(ahead::add);
+      Path at = files.root();
+      int links = 0;
+      while (!ahead.isEmpty()) {
+        Path name = ahead.remove();
+        if (name.toString().equals("..")) {
+          at =
+              at.equals(files.root())
+                  ? at
+                  : Objects.requireNonNullElse(at.getParent(), files.root());
+        } else if (!name.toString().equals(".")) {
+          Path next = at.resolve(name);
+          boolean link =
+              Files.readAttributes(next, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS)
+                  .isSymbolicLink();
+          if (!link || (ahead.isEmpty() && !followLast)) {
+            at = next;
+          } else if (++links > MAX_LINKS) {
+            return Optional.empty();
+          } else {
+            Path target = Files.readSymbolicLink(next);
+            at = target.isAbsolute() ? files.root() : at;
+            for (int i = target.getNameCount() - 1; i >= 0; i--) {
+              ahead.push(target.getName(i));
+            }
+          }
+        }
+      }
+      return Optional.of(at);
+    } catch (IOException | InvalidPathException e) {
+      return Optional.empty();
+    }
+  }
+}
