@@ -1,0 +1,144 @@
+package dev.holdfast.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.common.text.Json;
+import dev.holdfast.common.text.JsonValue;
+import dev.holdfast.e2e.lab.Events;
+import dev.holdfast.e2e.lab.Holdfast;
+import dev.holdfast.e2e.lab.Shell;
+import dev.holdfast.e2e.lab.Wait;
+import dev.holdfast.testkit.OtherPlugin;
+import dev.holdfast.testkit.Unchecked;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.junit.jupiter.api.Test;
+
+/** What the watchdog says, and does not do, when a repair is not the answer. */
+class AlertTest extends OnLab {
+  @Test
+  void expectingMoreThanExistsAlertsAndRestartsNothing() {
+    deployAfresh(
+        Holdfast.rdma98(),
+        Map.of("WATCHDOG_EXPECT", A + "=2000, rdma/hca_shared_devices_b=5@some=label"));
+    assertThat(events.awaitOne("DevicesMissing")).contains(A, "expected 2000", "sent 1000");
+    List<String> sockets = holdfast.sockets();
+    Wait.holds(
+        "nothing registers again",
+        Duration.ofSeconds(10),
+        () -> holdfast.sockets().equals(sockets));
+    assertThat(events.all()).hasSize(1);
+    assertNoRestarts();
+    assertBack(Holdfast.RDMA_98);
+  }
+
+  @Test
+  void aFaultThatNoRepairCuresSpendsTheBudgetAndThenRestartsNoMore() throws InterruptedException {
+    deployAfresh(
+        Holdfast.rdma98(),
+        Map.of("WATCHDOG_RESTART_BUDGET", "1", "WATCHDOG_REREGISTER_LIMIT", "2"));
+    AtomicBoolean stop = new AtomicBoolean();
+    Thread saboteur =
+        Thread.ofPlatform()
+            .start(() -> {
+              while (!stop.get()) {
+                Wait.until(
+                    "a repair", Duration.ofMillis(100), () -> stop.get() || kubelet.count(A) > 0);
+                OtherPlugin.serving(lab.pluginDir().resolve("intruder.sock"), A, 0).close();
+              }
+            });
+    try {
+      events.awaitOne("RepairBudgetSpent");
+      assertThat(events.awaitOne("PluginRestarted")).contains(A, "failed 2 times", "told to exit");
+      assertThat(events.reasons())
+          .contains("ResourceLost", "Reregistered")
+          .containsSubsequence("PluginRestarted", "RepairBudgetSpent");
+      assertThat(events.of("RepairBudgetSpent"))
+          .singleElement()
+          .extracting(Events.Event::count)
+          .isEqualTo(1);
+      assertThat(holdfast.restarts("plugin")).isEqualTo(1);
+
+      // The budget outlives the watchdog.
+      events.clear();
+      holdfast.process("watchdog").destroyForcibly();
+      events.awaitOne("RepairBudgetSpent");
+      assertThat(events.reasons()).doesNotContain("PluginRestarted");
+    } finally {
+      stop.set(true);
+      saboteur.join();
+    }
+    assertBack(Holdfast.RDMA_98);
+    assertThat(holdfast.restarts("plugin")).isEqualTo(1);
+  }
+
+  @Test
+  void observeModeReportsAndChangesNothing() {
+    deployAfresh(
+        Holdfast.rdma98(), Map.of("WATCHDOG_MODE", "observe", "WATCHDOG_FROZEN_AFTER", "3s"));
+    Shell healthy = holdfast.command("status");
+    assertThat(healthy.out()).contains("All is well");
+    assertThat(healthy.status()).isZero();
+
+    faults.displace(A);
+    assertThat(events.awaitOne("ResourceLost")).contains(A, "Nothing is done");
+    Wait.holds("the resource stays lost", Duration.ofSeconds(5), () -> kubelet.count(A) == 0);
+    Shell displaced = holdfast.command("status", "--output", "json");
+    JsonValue resource =
+        Unchecked.get(() -> Json.parse(displaced.out())).get("resources").items().getFirst();
+    assertThat(resource.textFields())
+        .containsEntry("name", A)
+        .containsEntry("diagnosis", "displaced")
+        .containsEntry("sent", "1000")
+        .containsEntry("kubelet", "0");
+    assertThat(displaced.status()).isEqualTo(1);
+
+    ProcessHandle plugin = holdfast.process("plugin");
+    faults.freeze(plugin);
+    assertThat(events.awaitOne("PluginDown")).contains("has not answered", "Nothing is done");
+    faults.thaw(plugin);
+    assertThat(plugin.isAlive()).isTrue();
+    assertNoRestarts();
+  }
+
+  @Test
+  void aNodeWithoutTheHardwareIsReadyAndQuietAndStatusSaysWhy() {
+    deployAfresh(Map.of("rdma.json", rdmaFile(rdmaPool("absent", 10, "ib7"))), Map.of());
+    Wait.holds("no event", Duration.ofSeconds(5), () -> events.all().isEmpty());
+    assertThat(holdfast.command("status").out())
+        .contains(
+            "Why rdma/absent is empty",
+            "ifNames matches nothing: wanted ib7; the node has",
+            "ens24np0");
+    assertThat(holdfast.logs("plugin") + holdfast.logs("watchdog")).doesNotContain("WARN", "ERROR");
+  }
+
+  @Test
+  void aBadConfigIsNamedAndKeepsThePodFromTurningReady() {
+    holdfast.remove();
+    holdfast.apply(
+        Holdfast.TWO_CONTAINERS,
+        Map.of("config.json", rdmaFile(rdmaPool("a", 5, "ens24np0").replace(":5", ":\"5\""))),
+        Map.of());
+    String cause = "configList[0].rdmaHcaMax: found the text \"5\"; write a whole number";
+    assertThat(events.awaitOne("ConfigRejected")).contains("config.json:1:", cause);
+    assertThat(holdfast.logs("plugin")).contains(cause).doesNotContain("Exception", "at dev.");
+    assertThat(Holdfast.isReady(holdfast.pods().getFirst())).isFalse();
+  }
+
+  @Test
+  void aBadThresholdIsNamedAndThePluginStillServes() {
+    holdfast.remove();
+    holdfast.apply(Holdfast.TWO_CONTAINERS, Holdfast.rdma98(), Map.of("WATCHDOG_NODE_GRACE", "35"));
+    Wait.until(
+        "the message",
+        () ->
+            holdfast
+                .logs("watchdog")
+                .contains("WATCHDOG_NODE_GRACE is \"35\": use a duration with its unit"));
+    assertThat(holdfast.logs("watchdog")).doesNotContain("Exception", "at dev.");
+    assertBack(Holdfast.RDMA_98);
+  }
+}

@@ -1,0 +1,233 @@
+package dev.holdfast.e2e;
+
+import static java.util.Objects.requireNonNull;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.common.text.Json;
+import dev.holdfast.common.text.JsonValue;
+import dev.holdfast.e2e.lab.Holdfast;
+import dev.holdfast.e2e.lab.Lab;
+import dev.holdfast.e2e.lab.Shell;
+import dev.holdfast.e2e.lab.Wait;
+import dev.holdfast.testkit.Samples;
+import dev.holdfast.testkit.Unchecked;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+/** The chart with Helm, the Node condition with its policy, and the alerts with Prometheus. */
+class ChartTest extends OnLab {
+  private static final String CONDITION = "DevicePluginProblem";
+
+  private String chart;
+
+  @BeforeAll
+  void copyChartToWhereTheNodeCanReadIt() {
+    chart = lab.scratch().resolve("chart").toString();
+    Shell.must(
+        "cp", "-R", "--no-preserve=mode", Samples.root().resolve("deploy/chart").toString(), chart);
+    Unchecked.run(() ->
+        Files.writeString(
+            lab.scratch().resolve("rdma.json"), Holdfast.rdma98().get("config.json")));
+  }
+
+  @AfterEach
+  void uninstallLeavesNothingBehind() {
+    helm("uninstall hf -n kube-system --wait");
+    Wait.until("the pods to go", () -> holdfast.pods().isEmpty());
+    assertThat(holdfast.sockets()).isEmpty();
+    assertThat(condition().isPresent()).isFalse();
+    assertThat(
+            lab.kubectl(
+                "get clusterroles,roles,serviceaccounts,jobs,validatingadmissionpolicies -A -o"
+                    + " name"))
+        .doesNotContain("-hf", "/hf");
+    events.clear();
+  }
+
+  @Test
+  void thePluginInstallsAndUpgradesAndItsConditionFollowsAFault() {
+    install("--set nodeCondition.enabled=true");
+    assertBack(Holdfast.RDMA_98);
+    Wait.until("a condition", () -> condition().get("status").text().equals("False"));
+
+    String old = holdfast.pod();
+    helm(
+        "upgrade hf "
+            + chart
+            + " -n kube-system --reuse-values --set"
+            + " watchdog.mode=observe,log.format=json,cdi.enabled=true");
+    holdfast.awaitRollout();
+    assertThat(holdfast.pod()).isNotEqualTo(old);
+    assertThat(holdfast.logs("plugin").lines())
+        .allMatch(line -> Unchecked.get(() -> Json.parse(line)).get("message").isPresent());
+    assertThat(lab.exec("ls", "/var/run/cdi")).contains("holdfast-");
+    assertBack(Holdfast.RDMA_98);
+
+    faults.displace(A);
+    Wait.until("the condition to turn", () -> condition().get("status").text().equals("True"));
+    assertThat(condition().get("reason").text()).isEqualTo("ResourceLost");
+    assertThat(condition().get("message").text()).contains(A);
+  }
+
+  @Test
+  void theWatchdogAloneInstallsAndUpgrades() {
+    install(
+        "--set"
+            + " mode=watchdog-only,nodeCondition.enabled=true,watchdog.expect={vendor.example/gpu=max}");
+    Wait.until("a condition", () -> condition().get("status").text().equals("False"));
+    helm(
+        "upgrade hf "
+            + chart
+            + " -n kube-system --reuse-values --set"
+            + " watchdog.expect={vendor.example/gpu=4},watchdog.startupGrace=0s,watchdog.nodeGrace=1s");
+    holdfast.awaitRollout();
+    assertThat(events.awaitOne("ResourceLost"))
+        .contains("vendor.example/gpu", "no plugin has registered it");
+    Wait.until("the condition to turn", () -> condition().get("status").text().equals("True"));
+  }
+
+  @Test
+  void aPodsTokenCanPatchOnlyItsOwnNode() throws IOException {
+    lab.apply(
+        "{\"apiVersion\": \"v1\", \"kind\": \"Node\", \"metadata\": {\"name\": \"node-2\"},"
+            + " \"spec\": {\"unschedulable\": true}}");
+    try {
+      install("--set nodeCondition.enabled=true");
+      String token =
+          Files.readString(
+              Path.of(
+                  "/proc/"
+                      + holdfast.process("watchdog").pid()
+                      + "/root/var/run/secrets/kubernetes.io/serviceaccount/token"));
+
+      assertThat(
+              patchAs(
+                  token,
+                  "node-1",
+                  "{\"status\": {\"conditions\": [{\"type\": \"Other\", \"status\": \"True\"}]}}"))
+          .contains("\"Other\"");
+      assertThat(
+              patchAs(
+                  token,
+                  "node-2",
+                  "{\"status\": {\"conditions\": [{\"type\": \"Other\", \"status\": \"True\"}]}}"))
+          .contains("403", "may change only its own Node");
+      assertThat(patchAs(token, "node-1", "{\"metadata\": {\"labels\": {\"a\": \"b\"}}}"))
+          .contains("403", "may not change its Node's labels");
+    } finally {
+      lab.kubectl("delete node node-2");
+    }
+  }
+
+  @Test
+  void prometheusFiresTheShippedAlertDuringAFaultAndClearsIt() throws IOException {
+    install("--set watchdog.mode=observe");
+    String target = holdfast.pods().getFirst().get("status", "podIP").text() + ":9753";
+    Path config =
+        Files.writeString(
+            lab.scratch().resolve("prometheus.yaml"),
+            """
+            global: {scrape_interval: 1s, evaluation_interval: 1s}
+            rule_files: [%s/files/alerts.yaml]
+            scrape_configs: [{job_name: holdfast, static_configs: [{targets: ["%s"], labels: {node: node-1}}]}]
+            """
+                .formatted(chart, target));
+    Process prometheus =
+        lab.background(
+            lab.scratch().resolve("prometheus.log"),
+            "prometheus",
+            "--config.file",
+            config.toString(),
+            "--storage.tsdb.path",
+            "/run/prometheus",
+            "--web.listen-address",
+            "127.0.0.1:9090");
+    try {
+      Wait.until(
+          "a scrape",
+          () -> fetch("127.0.0.1:9090/api/v1/query?query=holdfast_plugin_up").contains("\"1\""));
+      assertThat(firing()).isEmpty();
+      faults.displace(A);
+      Wait.until("the alert", Duration.ofSeconds(1), () -> !firing().isEmpty());
+      assertThat(firing()).containsExactly("HoldfastResourceLost " + A);
+      Shell.run(Map.of(), fetch(target + "/metrics"), List.of("promtool", "check", "metrics"))
+          .orThrow();
+
+      faults.cutStreams(holdfast.process("plugin"));
+      Wait.until("the alert to clear", () -> firing().isEmpty());
+      assertBack(Holdfast.RDMA_98);
+    } finally {
+      prometheus.descendants().forEach(ProcessHandle::destroy);
+    }
+  }
+
+  private void install(String values) {
+    helm(
+        "install hf "
+            + chart
+            + " -n kube-system --set host.sysDir="
+            + lab.host().path("/sys")
+            + ",nodeSelector.kubernetes\\.io/hostname="
+            + Lab.NODE
+            + " --set-file config.files.rdma\\.json="
+            + lab.scratch().resolve("rdma.json")
+            + " "
+            + values);
+    holdfast.awaitRollout();
+  }
+
+  private void helm(String words) {
+    lab.exec(
+        (requireNonNull(System.getenv("HELM"), "scripts/test sets HELM") + " " + words)
+            .split(" ", -1));
+  }
+
+  private JsonValue condition() {
+    return lab.get("node " + Lab.NODE).get("status", "conditions").items().stream()
+        .filter(item -> item.get("type").text().equals(CONDITION))
+        .findFirst()
+        .orElse(JsonValue.ABSENT);
+  }
+
+  /** Not with kubectl, which would first get the Node, as the token may not. */
+  private String patchAs(String token, String node, String patch) {
+    return lab.exec(
+        "curl",
+        "-sS",
+        "--noproxy",
+        "*",
+        "--cacert",
+        "tls.crt",
+        "-X",
+        "PATCH",
+        "-H",
+        "Authorization: Bearer " + token,
+        "-H",
+        "Content-Type: application/strategic-merge-patch+json",
+        "-d",
+        patch,
+        "https://127.0.0.1/api/v1/nodes/" + node + "/status?dryRun=All");
+  }
+
+  private List<String> firing() {
+    return Unchecked.get(() -> Json.parse(fetch("127.0.0.1:9090/api/v1/alerts")))
+        .get("data", "alerts")
+        .items()
+        .stream()
+        .filter(alert -> alert.get("state").text().equals("firing"))
+        .map(alert ->
+            alert.get("labels", "alertname").text() + " " + alert.get("labels", "resource").text())
+        .toList();
+  }
+
+  private String fetch(String address) {
+    return lab.exec("curl", "-fsS", "--noproxy", "*", "http://" + address);
+  }
+}

@@ -1,0 +1,3 @@
+package dev.holdfast.e2e;
+
+class Handover134Test extends HandoverScenarios {}

@@ -1,0 +1,206 @@
+package dev.holdfast.e2e;
+
+import static java.util.Objects.requireNonNull;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.e2e.lab.Churn;
+import dev.holdfast.e2e.lab.Holdfast;
+import dev.holdfast.e2e.lab.LowestCount;
+import dev.holdfast.e2e.lab.Wait;
+import java.nio.file.StandardWatchEventKinds;
+import java.nio.file.WatchEvent;
+import java.nio.file.WatchKey;
+import java.nio.file.WatchService;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/**
+ * Upgrades, while device pods are created and deleted without pause. One subclass per kubelet
+ * generation.
+ */
+abstract class HandoverScenarios extends OnLab {
+  private static final String POOL = "rdma/pool";
+  private static final Map<String, Integer> FULL = Map.of(POOL, 50);
+  private static final String DAEMONSET = "daemonset/holdfast -n kube-system";
+
+  private Churn churn;
+
+  @BeforeAll
+  void deploy() {
+    holdfast.deploy(Map.of("rdma.json", rdmaFile(rdmaPool("pool", 50, "ens24np0"))), Map.of());
+  }
+
+  @BeforeEach
+  void startChurn() {
+    events.clear();
+    churn = new Churn(lab, POOL);
+  }
+
+  @AfterEach
+  void stopChurn() {
+    churn.close();
+  }
+
+  @Test
+  void tenRollingRestartsFailNoPodAndNeverLowerTheCount() {
+    try (LowestCount lowest = new LowestCount(kubelet, POOL)) {
+      for (int i = 0; i < 10; i++) {
+        roll();
+        holdfast.awaitRollout();
+      }
+      churn.awaitNewPod();
+      assertThat(lowest.get()).isEqualTo(50);
+    }
+    assertThat(churn.failures()).isEmpty();
+    assertThat(events.warnings()).isEmpty();
+    System.out.println("pods started during 10 rolling restarts: " + churn.started());
+    // The handover must not leave the kubelet blind to the next loss.
+    kubelet.timeToList(FULL.keySet(), faults.cutStreams(holdfast.process("plugin")));
+    assertBack(FULL);
+  }
+
+  @Test
+  void theOldPodIsKeptThroughAnImageThatCrashesAndAKubeletRestart() {
+    String old = holdfast.pod();
+    lab.kubectl("set image " + DAEMONSET + " *=localhost/busybox:lab");
+    Wait.until(
+        "the new pod to crash",
+        () ->
+            lab.kubectl("get pods -n kube-system")
+                .matches("(?s).*(CrashLoopBackOff|RunContainerError|StartError).*"));
+    churn.awaitNewPod();
+    assertThat(churn.failures()).isEmpty();
+
+    kubelet.timeToList(FULL.keySet(), kubelet.restart(false));
+    assertBack(FULL);
+    Wait.holds(
+        "the old pod is kept",
+        Duration.ofSeconds(5),
+        () ->
+            holdfast.pod().equals(old)
+                && !holdfast.pods().getFirst().get("metadata", "deletionTimestamp").isPresent());
+
+    lab.kubectl("rollout undo " + DAEMONSET);
+    Wait.until("the new pod to go", () -> holdfast.pods().size() == 1);
+    assertThat(holdfast.pod()).isEqualTo(old);
+    assertBack(FULL);
+  }
+
+  /** The new plugin makes its second socket once step 1 is done, and its third for step 4. */
+  @ParameterizedTest(name = "after step {0}")
+  @ValueSource(ints = {1, 2, 3, 4})
+  void allocateWorksAgainAfterTheNewPluginIsKilled(int step) throws Exception {
+    ProcessHandle old = holdfast.process("plugin");
+    String oldPod = holdfast.pod();
+    holdRollout(step <= 2);
+    try (WatchService watch = lab.pluginDir().getFileSystem().newWatchService()) {
+      lab.pluginDir().register(watch, StandardWatchEventKinds.ENTRY_CREATE);
+      roll();
+      Wait.until(
+          "the new plugin to start",
+          Duration.ofMillis(20),
+          () -> holdfast.processes("plugin").size() == 2);
+      ProcessHandle successor = holdfast.processes("plugin").getLast();
+      switch (step) {
+        case 1 -> awaitSocket(watch, 2);
+        case 2 ->
+            Wait.until(
+                "the new pod to be Ready", () -> Holdfast.isReady(holdfast.pods().getLast()));
+        case 3 ->
+            Wait.until(
+                "the old plugin to exit",
+                Duration.ofMillis(5),
+                () ->
+                    holdfast.sockets().stream()
+                                .map(name -> name.substring(0, 17))
+                                .distinct()
+                                .count()
+                            == 1
+                        && !old.isAlive());
+        default -> awaitSocket(watch, 4);
+      }
+      Instant killed = Instant.now();
+      successor.destroyForcibly();
+      successor.onExit().join();
+      if (step <= 2) {
+        Wait.until(
+            "the old plugin to serve again",
+            () ->
+                lab.kubectl("logs -n kube-system -c plugin " + oldPod)
+                    .contains("because the pod that was taking over has gone"));
+      } else {
+        Wait.until(
+            "the new plugin to restart",
+            () -> holdfast.pods().size() == 1 && holdfast.restarts("plugin") == 1);
+      }
+      System.out.println(
+          "listed "
+              + kubelet.timeToList(FULL.keySet(), killed).toMillis()
+              + " ms after a kill after step "
+              + step);
+    }
+    assertBack(FULL);
+    holdRollout(false);
+    holdfast.awaitRollout();
+    assertBack(FULL);
+  }
+
+  @Test
+  void aKubeletRestartInTheMiddleLeavesOneOwner() {
+    holdRollout(true);
+    roll();
+    Wait.until(
+        "the new pod to be Ready",
+        () -> holdfast.pods().size() == 2 && Holdfast.isReady(holdfast.pods().getLast()));
+    kubelet.timeToList(FULL.keySet(), kubelet.restart(true));
+    assertBack(FULL);
+    // A socket's name starts with its process's own ID.
+    assertThat(holdfast.sockets().stream().map(name -> name.substring(0, 17)).distinct())
+        .hasSize(1);
+
+    try (LowestCount lowest = new LowestCount(kubelet, POOL)) {
+      holdRollout(false);
+      holdfast.awaitRollout();
+      assertBack(FULL);
+      assertThat(lowest.get()).isEqualTo(50);
+    }
+    assertThat(holdfast.command("status", "--output", "json").out())
+        .contains("\"role\": \"owner\"");
+    assertNoRestarts();
+  }
+
+  private void roll() {
+    lab.kubectl(
+        "patch " + DAEMONSET + " -p",
+        "{\"spec\": {\"template\": {\"metadata\": {\"annotations\": {\"roll\": \""
+            + System.nanoTime()
+            + "\"}}}}}");
+  }
+
+  /** While held, the controller does not delete the old pod. */
+  private void holdRollout(boolean hold) {
+    lab.kubectl(
+        "patch " + DAEMONSET + " -p",
+        "{\"spec\": {\"minReadySeconds\": " + (hold ? 600 : 3) + "}}");
+  }
+
+  private static void awaitSocket(WatchService watch, int serial) throws InterruptedException {
+    while (true) {
+      WatchKey key = requireNonNull(watch.poll(2, TimeUnit.MINUTES), "no socket was made");
+      for (WatchEvent<?> event : key.pollEvents()) {
+        if (String.valueOf(event.context()).endsWith("-" + serial + ".sock")) {
+          return;
+        }
+      }
+      key.reset();
+    }
+  }
+}

@@ -1,0 +1,190 @@
+package dev.holdfast.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.e2e.lab.Churn;
+import dev.holdfast.e2e.lab.Events;
+import dev.holdfast.e2e.lab.Lab;
+import dev.holdfast.e2e.lab.LowestCount;
+import dev.holdfast.e2e.lab.Wait;
+import dev.holdfast.testkit.StandInFunction;
+import dev.holdfast.testkit.StandInHost;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/**
+ * Config and hardware change while pods of a pool that stays are created and deleted without pause.
+ */
+class LiveChangeTest extends OnLab {
+  private static final String STEADY = "rdma/steady";
+  private static final String STEADY_POOL = rdmaPool("steady", 50, "ens24np0");
+
+  private Churn churn;
+
+  @AfterEach
+  void noPodFailedAndNothingRestarted() {
+    churn.awaitNewPod();
+    churn.close();
+    pods.deleteAll();
+    assertThat(churn.failures()).isEmpty();
+    assertNoRestarts();
+  }
+
+  @Test
+  void poolsAreAddedGrownShrunkAndRemovedAndABrokenFileChangesNothing() {
+    start(Map.of("rdma.json", rdmaFile(STEADY_POOL)));
+    List<String> steadySocket = holdfast.sockets();
+
+    holdfast.setConfig(
+        Map.of("rdma.json", rdmaFile(STEADY_POOL, rdmaPool("extra", 5, "ens25np0"))));
+    assertBack(Map.of("rdma/extra", 5));
+    assertThat(events.awaitOne("ConfigApplied")).contains("rdma.json", "rdma/extra");
+
+    holdfast.setConfig(
+        Map.of(
+            "rdma.json",
+            rdmaFile(rdmaPool("steady", 200, "ens24np0"), rdmaPool("extra", 9, "ens25np0"))));
+    kubelet.awaitCounts(Map.of(STEADY, 200, "rdma/extra", 9));
+
+    holdfast.setConfig(
+        Map.of(
+            "rdma.json",
+            rdmaFile(rdmaPool("steady", 30, "ens24np0"), rdmaPool("extra", 2, "ens25np0"))));
+    kubelet.awaitCounts(Map.of(STEADY, 30, "rdma/extra", 2));
+
+    holdfast.setConfig(Map.of("rdma.json", "{\"configList\": ["));
+    assertThat(events.awaitOne("ConfigRejected"))
+        .contains("rdma.json:1:", "last good version keeps serving");
+    assertBack(Map.of(STEADY, 30, "rdma/extra", 2));
+
+    holdfast.setConfig(Map.of("rdma.json", rdmaFile(STEADY_POOL)));
+    kubelet.awaitCounts(Map.of(STEADY, 50, "rdma/extra", 0));
+    Wait.until("the removed pool's socket to go", () -> holdfast.sockets().equals(steadySocket));
+    assertThat(events.warnings())
+        .extracting(Events.Event::reason)
+        .containsExactly("ConfigRejected");
+  }
+
+  @Test
+  void aHeldVfReachesItsNewPoolOnlyWhenItsPodHasEnded() {
+    start(Map.of("rdma.json", rdmaFile(STEADY_POOL), "sriov.json", vfPools("0", "1")));
+    String holder = pods.run(Map.of("intel.com/left", 1));
+    assertThat(pods.variable(holder, "PCIDEVICE_INTEL_COM_LEFT")).isEqualTo("0000:d8:01.0");
+
+    holdfast.setConfig(Map.of("rdma.json", rdmaFile(STEADY_POOL), "sriov.json", vfPools("1", "0")));
+    kubelet.awaitCounts(Map.of("intel.com/left", 1, "intel.com/right", 0));
+    Wait.until(
+        "status to name the holder",
+        () -> holdfast.command("status").out().contains("the pod default/" + holder + " holds it"));
+    assertThat(pods.awaitVerdict(pods.create(Map.of("intel.com/right", 1))).get("phase").text())
+        .isEqualTo("Failed");
+
+    pods.delete(holder);
+    kubelet.awaitCounts(Map.of("intel.com/right", 1));
+    assertThat(pods.variable(pods.run(Map.of("intel.com/right", 1)), "PCIDEVICE_INTEL_COM_RIGHT"))
+        .isEqualTo("0000:d8:01.0");
+  }
+
+  @Test
+  void aChangeOfTheNodesLabelsChoosesAnotherCpuFile() {
+    lab.kubectl("label --overwrite node " + Lab.NODE + " size=small");
+    start(
+        Map.of(
+            "rdma.json",
+            rdmaFile(STEADY_POOL),
+            "poolconfig-small.yaml",
+            "{nodeSelector: {size: small}, pools: {exclusive: {cpus: '2'}}}",
+            "poolconfig-large.yaml",
+            "{nodeSelector: {size: large}, pools: {exclusive: {cpus: '2-5'}}}"));
+    kubelet.awaitCounts(Map.of("nokia.k8s.io/exclusive", 1));
+    lab.kubectl("label --overwrite node " + Lab.NODE + " size=large");
+    assertBack(Map.of("nokia.k8s.io/exclusive", 4));
+    assertThat(events.warnings()).isEmpty();
+  }
+
+  @Test
+  void countsFollowTheHardwareWithOneEventForEachRealChange() {
+    start(
+        Map.of(
+            "rdma.json",
+            rdmaFile(
+                STEADY_POOL,
+                rdmaPool("pair", 4, "ens25np0", "ens30np0"),
+                rdmaPool("linked", 4, "ens25np0")
+                    .replace("{\"resourceName\"", "{\"linkHealth\":true,\"resourceName\"")),
+            "sriov.json",
+            "{\"resourceList\": [{\"resourceName\": \"late\", \"selectors\": {\"pfNames\":"
+                + " [\"ens31np0\"]}}]}"));
+    StandInHost host = lab.host();
+
+    for (int i = 0; i < 2; i++) {
+      host.function(StandInHost.address(0xaf, i + 1), "15b3", "101c", "mlx5_core", 1)
+          .ethernet("late" + i)
+          .virtualOf("0000:af:00.0", i);
+    }
+    assertBack(Map.of("intel.com/late", 2));
+    assertThat(events.all()).isEmpty();
+
+    host.function("0000:86:00.0").unplug();
+    assertThat(events.awaitOne("DevicesMissing")).contains("rdma/pair", "1 of the 2 adapters");
+    assertBack(Map.of("rdma/pair", 4));
+    host.function("0000:86:00.0").plug();
+    assertThat(events.awaitOne("ResourceRestored")).contains("rdma/pair");
+    assertThat(events.all()).extracting(Events.Event::count).containsExactly(1, 1);
+    events.clear();
+
+    StandInFunction port = host.function("0000:5e:00.0");
+    try (LowestCount lowest = new LowestCount(kubelet, "rdma/linked")) {
+      for (int flap = 0; flap < 8; flap++) {
+        port.carrier("ens25np0", flap % 2 == 1);
+        Wait.holds("the count stays", Duration.ofMillis(600), () -> lowest.get() >= 4);
+      }
+    }
+    port.carrier("ens25np0", false);
+    kubelet.awaitCounts(Map.of("rdma/linked", 0, "rdma/pair", 4));
+    assertThat(events.awaitOne("DevicesMissing")).contains("rdma/linked", "link", "is down");
+    port.carrier("ens25np0", true);
+    assertBack(Map.of("rdma/linked", 4));
+    events.awaitOne("ResourceRestored");
+    assertThat(events.all()).extracting(Events.Event::count).containsExactly(1, 1);
+  }
+
+  @Test
+  void fewerDevicesThanBeforeARebootAlertUntilTheOperatorResetsTheMemory() {
+    Map<String, String> files =
+        Map.of("rdma.json", rdmaFile(STEADY_POOL), "sriov.json", vfPools("0-1", "2-3"));
+    deployAfresh(files, Map.of());
+    Wait.until(
+        "the count to be remembered",
+        () -> lab.exec("cat", "/var/lib/holdfast/counts.json").contains("intel.com/left"));
+    lab.kubectl("delete daemonset --cascade=foreground -n kube-system holdfast");
+    StandInFunction vf = lab.host().function("0000:d8:01.1");
+    vf.unplug();
+    try {
+      holdfast.deploy(files, Map.of());
+      churn = new Churn(lab, STEADY);
+      assertThat(events.awaitOne("DevicesMissing"))
+          .contains("intel.com/left", "expected 2", "sent 1");
+      assertThat(holdfast.command("forget", "intel.com/left").status()).isZero();
+      assertThat(events.awaitOne("ResourceRestored")).contains("intel.com/left", "expected 1");
+    } finally {
+      vf.plug();
+    }
+  }
+
+  private void start(Map<String, String> files) {
+    deployAfresh(files, Map.of());
+    churn = new Churn(lab, STEADY);
+  }
+
+  private static String vfPools(String left, String right) {
+    return """
+    {"resourceList": [{"resourceName": "left", "selectors": {"pfNames": ["ens1f0#%s"]}},
+                      {"resourceName": "right", "selectors": {"pfNames": ["ens1f0#%s"]}}]}\
+    """
+        .formatted(left, right);
+  }
+}

@@ -1,0 +1,110 @@
+package dev.holdfast.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.common.text.Json;
+import dev.holdfast.e2e.lab.Events;
+import dev.holdfast.e2e.lab.Faults;
+import dev.holdfast.e2e.lab.Holdfast;
+import dev.holdfast.e2e.lab.Kubelet;
+import dev.holdfast.e2e.lab.Lab;
+import dev.holdfast.e2e.lab.Pods;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.extension.AfterTestExecutionCallback;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/**
+ * A test class with a real node of its own. After a failure it prints what an operator would look
+ * at.
+ */
+@Tag("lab")
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+abstract class OnLab {
+  static final String A = Holdfast.RDMA_A;
+
+  Lab lab;
+  Holdfast holdfast;
+  Kubelet kubelet;
+  Pods pods;
+  Events events;
+  Faults faults;
+
+  @RegisterExtension
+  final AfterTestExecutionCallback evidence =
+      context -> {
+        if (context.getExecutionException().isPresent()) {
+          System.out.println(
+              "=== "
+                  + context.getDisplayName()
+                  + "\n"
+                  + lab.attempt(
+                          "",
+                          "sh",
+                          "-c",
+                          """
+                          kubectl get pods -A -o wide; kubectl get events --field-selector source=holdfast
+                          kubectl logs -n kube-system -l app.kubernetes.io/name=holdfast --all-containers --prefix --tail 40\
+                          """)
+                      .out());
+        }
+      };
+
+  Lab startLab() {
+    return Lab.start(Lab.NEWEST);
+  }
+
+  @BeforeAll
+  void startNode() {
+    lab = startLab();
+    holdfast = new Holdfast(lab);
+    kubelet = new Kubelet(lab);
+    pods = new Pods(lab);
+    events = new Events(lab);
+    faults = new Faults(lab);
+  }
+
+  @AfterAll
+  void stopNode() {
+    lab.close();
+  }
+
+  /** A new pod with no restarts, no stored state and no events. */
+  void deployAfresh(Map<String, String> files, Map<String, String> variables) {
+    holdfast.remove();
+    holdfast.deploy(files, variables);
+  }
+
+  /** The full count, and a new device pod that starts: a count alone can be false. */
+  void assertBack(Map<String, Integer> counts) {
+    kubelet.awaitCounts(counts);
+    Map<String, Integer> oneOfEach = new TreeMap<>(counts);
+    oneOfEach.replaceAll((_, _) -> 1);
+    pods.proveStarts(oneOfEach);
+  }
+
+  void assertNoRestarts() {
+    assertThat(holdfast.restarts("plugin")).as("restarts of the plugin").isZero();
+    assertThat(holdfast.restarts("watchdog")).as("restarts of the watchdog").isZero();
+  }
+
+  static String rdmaPool(String name, int count, String... interfaces) {
+    return Json.compact(
+        Json.object(
+            "resourceName",
+            name,
+            "rdmaHcaMax",
+            count,
+            "selectors",
+            Json.object("ifNames", List.of(interfaces))));
+  }
+
+  static String rdmaFile(String... pools) {
+    return "{\"configList\": [" + String.join(", ", pools) + "]}";
+  }
+}

@@ -1,0 +1,112 @@
+package dev.holdfast.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.e2e.lab.Holdfast;
+import dev.holdfast.e2e.lab.Lab;
+import dev.holdfast.e2e.lab.Shell;
+import dev.holdfast.e2e.lab.Wait;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import org.junit.jupiter.api.Test;
+
+/** The API server or the kubelet's folder goes away. */
+class OutageTest extends OnLab {
+  private static final Map<String, Integer> ALL = Holdfast.RDMA_98;
+
+  @Test
+  void repairsGoOnThroughAMinuteWithoutTheApiServerAndTheEventsArriveLate() {
+    deployAfresh(Holdfast.rdma98(), Map.of());
+    List<ProcessHandle> before = List.of(holdfast.process("plugin"), holdfast.process("watchdog"));
+    Instant stopped = Instant.now();
+    lab.killComponent("apiserver");
+    faults.displace(A);
+    kubelet.awaitCounts(ALL);
+
+    Wait.until(
+        "status to name the API server",
+        () -> statusWithoutApi().out().contains("the API server cannot be reached"));
+    assertThat(statusWithoutApi().status()).isEqualTo(1);
+
+    kubelet.timeToList(ALL.keySet(), kubelet.restart(false));
+    Wait.holds(
+        "both processes live",
+        Duration.between(Instant.now(), stopped.plusSeconds(60)),
+        () -> before.stream().allMatch(ProcessHandle::isAlive));
+    lab.startComponent("apiserver");
+
+    Wait.until(
+        "the late events",
+        () ->
+            events.reasons().containsAll(List.of("ResourceLost", "ResourceRestored"))
+                && events.of("Reregistered").stream()
+                        .filter(event -> event.message().contains("the kubelet restarted"))
+                        .count()
+                    == ALL.size());
+    assertBack(ALL);
+    assertNoRestarts();
+  }
+
+  @Test
+  void withoutAKubeletSocketItWaitsQuietlyAndThenServes() {
+    holdfast.remove();
+    lab.exec("rm", Lab.DEFAULT_ROOT + "/device-plugins/kubelet.sock");
+    holdfast.apply(Holdfast.TWO_CONTAINERS, Holdfast.rdma98(), Map.of());
+    Wait.until(
+        "the plugin to wait", () -> holdfast.logs("plugin").contains("waiting for the kubelet"));
+    Wait.holds(
+        "it is not Ready",
+        Duration.ofSeconds(12),
+        () -> !Holdfast.isReady(holdfast.pods().getFirst()));
+    kubelet.restart(false);
+    assertBack(ALL);
+    holdfast.awaitRollout();
+    assertNoRestarts();
+    assertThat(events.warnings()).isEmpty();
+  }
+
+  @Test
+  void aDeletedKubeletFolderIsMountedAnew() {
+    deployAfresh(Holdfast.rdma98(), Map.of());
+    lab.stopComponent("kubelet");
+    lab.exec("rm", "-r", Lab.DEFAULT_ROOT + "/device-plugins", Lab.DEFAULT_ROOT + "/pod-resources");
+    kubelet.start();
+    assertBack(ALL);
+    assertThat(events.awaitOne("PluginRestarted")).contains("folder was deleted");
+    Wait.until(
+        "the watchdog to see the new folder", () -> holdfast.command("status").status() == 0);
+    assertThat(holdfast.restarts("plugin")).isEqualTo(1);
+    assertThat(holdfast.restarts("watchdog")).isEqualTo(1);
+  }
+
+  /** kubectl exec needs the API server, so this enters the container through the runtime. */
+  private Shell statusWithoutApi() {
+    String container =
+        lab.exec(
+                "ctr",
+                "containers",
+                "list",
+                "-q",
+                "labels.\"io.kubernetes.container.name\"==watchdog")
+            .lines()
+            .filter(id ->
+                lab.exec("ctr", "tasks", "list")
+                    .lines()
+                    .anyMatch(task -> task.startsWith(id) && task.contains("RUNNING")))
+            .findFirst()
+            .orElseThrow();
+    return lab.attempt(
+        "",
+        "ctr",
+        "tasks",
+        "exec",
+        "--exec-id",
+        UUID.randomUUID().toString(),
+        container,
+        "holdfast-watchdog",
+        "status");
+  }
+}

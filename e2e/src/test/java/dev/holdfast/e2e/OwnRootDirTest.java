@@ -1,0 +1,35 @@
+package dev.holdfast.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.e2e.lab.Holdfast;
+import dev.holdfast.e2e.lab.Lab;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+
+/**
+ * The stock manifest under an old kubelet whose pod-resources socket is not where the manifest
+ * looks.
+ */
+class OwnRootDirTest extends OnLab {
+  @Override
+  Lab startLab() {
+    return Lab.start("1.23.6", "/var/lib/elsewhere");
+  }
+
+  @Test
+  void servesAndRecoversFromARestartAndADisplacement() {
+    holdfast.deploy(Holdfast.rdma98(), Map.of());
+    assertBack(Holdfast.RDMA_98);
+
+    kubelet.timeToList(Holdfast.RDMA_98.keySet(), kubelet.restart(true));
+    assertBack(Holdfast.RDMA_98);
+
+    faults.displace(A);
+    assertThat(events.awaitOne("ResourceLost")).contains(A, "kubelet unknown", "Node 0");
+    assertBack(Holdfast.RDMA_98);
+    assertThat(lab.kubectl("describe node " + Lab.NODE)).contains("ResourceLost");
+    assertThat(holdfast.logs("watchdog")).containsOnlyOnce("WATCHDOG_POD_RESOURCES_SOCKET");
+    assertNoRestarts();
+  }
+}
