@@ -1,16 +1,42 @@
 package dev.holdfast.plugin.prepare;
 
+import dev.holdfast.plugin.host.HostFiles;
 import dev.holdfast.plugin.pool.FamilyOptions;
+import dev.holdfast.plugin.pool.NodeFile;
 import dev.holdfast.plugin.pool.Pool;
+import dev.holdfast.plugin.pool.Preparation;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 
 /**
  * Does on the node what the pools ask for, before their lists go out. For the inventory's thread.
  */
 public final class NodePreparer {
-  public NodePreparer(Path hostRoot, FamilyOptions options) {}
+  private final Optional<SpecFolder> specs;
+  private final LinkRaiser links;
 
-  /** Called after every scan. No family asks for anything yet. */
-  public void prepare(List<Pool> pools) {}
+  public NodePreparer(Path hostRoot, FamilyOptions options) {
+    specs = options.cdiDir().map(SpecFolder::new);
+    links = new LinkRaiser(new HostFiles(hostRoot));
+  }
+
+  /** Called after every scan. It writes only what has changed, and logs what it cannot do. */
+  public void prepare(List<Pool> pools) {
+    Map<Path, NodeFile> wanted = new HashMap<>();
+    List<String> interfaces = new ArrayList<>();
+    for (Pool pool : pools) {
+      for (Preparation preparation : pool.preparations()) {
+        switch (preparation) {
+          case Preparation.CdiSpec(NodeFile file) -> wanted.put(file.path(), file);
+          case Preparation.RaiseLink(String name) -> interfaces.add(name);
+        }
+      }
+    }
+    specs.ifPresent(folder -> folder.keep(wanted));
+    links.raiseOnce(interfaces);
+  }
 }

@@ -12,6 +12,7 @@ import dev.holdfast.plugin.pool.FamilyOptions;
 import dev.holdfast.plugin.pool.Pool;
 import dev.holdfast.plugin.pool.PoolBuilder;
 import dev.holdfast.plugin.pool.PoolDefinition;
+import dev.holdfast.plugin.pool.Preparation;
 import dev.holdfast.plugin.pool.Scan;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -54,7 +55,7 @@ record RdmaPool(
       if (granted.add(carrier)) {
         pool.explain("took " + carrier.label() + ": " + String.join(" ", carrier.nodes()));
       }
-      warnOfDisabledLinks(adapter, pool);
+      attendToLinks(adapter, pool);
       if (!linkHealth || scan.steadyUp(adapter.key(), adapter.linkUp())) {
         // A bond's members count one by one, so that the loss of one shows.
         working.add(carrier.pci().isPresent() ? adapter.key() : carrier.key());
@@ -69,11 +70,10 @@ record RdmaPool(
               + " adapters");
     } else if (!granted.isEmpty()) {
       Answer answer =
-          Answer.EMPTY.withDevices(
-              granted.stream()
-                  .flatMap(adapter -> adapter.nodes().stream())
-                  .map(path -> Answer.DeviceNode.at(path, "rwm"))
-                  .toList());
+          options
+              .cdiDir()
+              .map(folder -> RdmaAnswers.cdi(granted, folder, this, scan, pool))
+              .orElseGet(() -> RdmaAnswers.nodes(granted));
       pool.offer(new Devices.Numbered(tickets, !working.isEmpty()), _ -> answer);
     }
     return pool.build();
@@ -90,13 +90,22 @@ record RdmaPool(
         : Optional.of(RdmaDevice.CONNECTION_MANAGER + " is missing; load the module rdma_ucm");
   }
 
-  private static void warnOfDisabledLinks(Adapter adapter, PoolBuilder pool) {
+  private void attendToLinks(Adapter adapter, PoolBuilder pool) {
     for (NetInterface link : adapter.interfaces()) {
+      if (options.raiseLinks()) {
+        // Also when it is up already, so that it stays down if an administrator sets it down later.
+        pool.prepare(new Preparation.RaiseLink(link.name()));
+      }
       if (!link.enabled()) {
-        pool.warning(
-            "the interface "
-                + Text.quote(link.name())
-                + " is set down; the replaced plugin would have set it up");
+        String down = "the interface " + Text.quote(link.name()) + " is set down";
+        if (options.raiseLinks()) {
+          pool.explain(down + "; the plugin sets it up once, when it first selects it");
+        } else {
+          pool.warning(
+              down
+                  + "; the replaced plugin would have set it up. Set it up on the node, or set"
+                  + " HOLDFAST_RDMA_LINKS_UP=true");
+        }
       }
     }
   }

@@ -1,0 +1,84 @@
+package dev.holdfast.plugin.cdi;
+
+import dev.holdfast.common.text.Json;
+import dev.holdfast.plugin.pool.Answer;
+import dev.holdfast.plugin.pool.Answer.DeviceNode;
+import dev.holdfast.plugin.pool.NodeFile;
+import dev.holdfast.plugin.pool.PoolDefinition;
+import dev.holdfast.plugin.pool.Scan;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** A class of CDI devices, such as {@code intel.com/net-pci}: its specs, and its answers. */
+public record CdiKind(String vendor, String deviceClass) {
+  private static final String ANNOTATION = "cdi.k8s.io/";
+  private static final int MAX_ANNOTATION_NAME = 63;
+
+  /** A resource's domain may start with a digit, which a CDI vendor may not. */
+  public static CdiKind of(String domain, String deviceClass) {
+    return new CdiKind(
+        Character.isLetter(domain.charAt(0)) ? domain : "holdfast." + domain, deviceClass);
+  }
+
+  /**
+   * The kubelet keeps one value per key, so only the first pool of a kind gets the replaced
+   * plugin's key. Runtimes read every key under cdi.k8s.io alike.
+   */
+  public String annotationKey(PoolDefinition pool, Scan scan) {
+    String shared = vendor + "_" + deviceClass;
+    // A pool that is not rescanned could not defend the key in later scans.
+    boolean first =
+        shared.length() <= MAX_ANNOTATION_NAME
+            && pool.rescans()
+            && scan.takenBy(ANNOTATION + shared, pool.name()).isEmpty();
+    return ANNOTATION + (first ? shared : "holdfast_" + SpecFiles.digest(pool.name().toString()));
+  }
+
+  /** Names the devices both ways, since older kubelets pass on only the annotation. */
+  public Answer answer(String annotationKey, List<String> devices) {
+    List<String> names = devices.stream().map(device -> this + "=" + device).toList();
+    return names.isEmpty()
+        ? Answer.EMPTY
+        : Answer.EMPTY.withCdi(Map.of(annotationKey, String.join(",", names)), names);
+  }
+
+  /**
+   * The spec that {@code owner} keeps for these devices. One without nodes would make the whole
+   * spec invalid, so it is left out, and there is no spec when none is left.
+   */
+  public Optional<NodeFile> spec(Path folder, String owner, Map<String, List<DeviceNode>> devices) {
+    List<Object> entries = new ArrayList<>();
+    devices.forEach((name, nodes) -> {
+      if (!nodes.isEmpty()) {
+        List<Object> edits = nodes.stream().distinct().map(CdiKind::node).toList();
+        entries.add(Json.object("name", name, "containerEdits", Json.object("deviceNodes", edits)));
+      }
+    });
+    if (entries.isEmpty()) {
+      return Optional.empty();
+    }
+    String content =
+        Json.compact(Json.object("cdiVersion", "0.5.0", "kind", toString(), "devices", entries));
+    return Optional.of(
+        new NodeFile(
+            folder.resolve(SpecFiles.name(this + "/" + owner)), content + "\n", "rw-r--r--"));
+  }
+
+  @Override
+  public String toString() {
+    return vendor + "/" + deviceClass;
+  }
+
+  private static Object node(DeviceNode node) {
+    return Json.object(
+        "path",
+        node.containerPath(),
+        "hostPath",
+        node.hostPath(),
+        "permissions",
+        node.permissions());
+  }
+}
