@@ -3,6 +3,7 @@ package dev.holdfast.plugin;
 import dev.holdfast.plugin.inventory.ConfigLoader;
 import dev.holdfast.plugin.pool.FamilyOptions;
 import dev.holdfast.plugin.rdma.RdmaFamily;
+import dev.holdfast.plugin.sriov.SriovFamily;
 import java.util.List;
 
 /** The device families. A new one is a new package and a line here. */
@@ -10,6 +11,6 @@ public final class Families {
   private Families() {}
 
   public static ConfigLoader loader(FamilyOptions options) {
-    return new ConfigLoader(List.of(new RdmaFamily(options)));
+    return new ConfigLoader(List.of(new RdmaFamily(options), new SriovFamily(options)));
   }
 }

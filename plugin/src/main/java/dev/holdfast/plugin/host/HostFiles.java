@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -32,6 +33,16 @@ public record HostFiles(Path root) {
   /** Sorted. */
   public List<String> names(String hostPath) throws IOException {
     return Folders.names(resolve(hostPath));
+  }
+
+  /** The names of the folders that the path really lies in, nearest first. */
+  public List<String> realParents(String hostPath) throws IOException {
+    List<String> names = new ArrayList<>();
+    if (exists(hostPath)) {
+      resolve(hostPath).toRealPath().forEach(name -> names.add(name.toString()));
+      names.removeLast();
+    }
+    return names.reversed();
   }
 
   /** The last element of a link's target. */

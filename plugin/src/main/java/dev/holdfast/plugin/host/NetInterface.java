@@ -24,13 +24,18 @@ public record NetInterface(
     return List.copyOf(interfaces);
   }
 
-  static NetInterface read(HostFiles files, String path, String name) throws IOException {
-    String linkType =
-        switch (files.text(path + "/type").orElse("")) {
-          case "1" -> "ether";
-          case "32" -> "infiniband";
-          default -> "";
-        };
+  /** The link type that an interface's {@code type} attribute stands for; empty if unknown. */
+  public static String linkTypeOf(String type) {
+    return switch (type) {
+      case "1" -> "ether";
+      case "32" -> "infiniband";
+      default -> "";
+    };
+  }
+
+  /** The interface whose sysfs folder this is. Call it from a {@link Fact}. */
+  public static NetInterface read(HostFiles files, String path, String name) throws IOException {
+    String linkType = linkTypeOf(files.text(path + "/type").orElse(""));
     // The lowest bit of the flags is IFF_UP.
     boolean enabled =
         files

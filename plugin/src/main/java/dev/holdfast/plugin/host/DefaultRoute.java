@@ -1,0 +1,77 @@
+package dev.holdfast.plugin.host;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/**
+ * The devices that the node's IPv4 default routes leave through.
+ *
+ * @param readable false if the host's routing table is not mounted
+ * @param interfaceByDevice from a PCI address or an auxiliary device's name to the route's
+ *     interface
+ */
+public record DefaultRoute(boolean readable, Map<String, String> interfaceByDevice) {
+  private static final Pattern DEVICE =
+      Pattern.compile("[0-9a-f]{4,8}:[0-9a-f]{2}:[0-9a-f]{2}\\.[0-7]|\\w+\\.\\w+\\.[0-9]+");
+  private static final Pattern BLANKS = Pattern.compile("\\s+");
+  private static final String LOWER = "lower_";
+
+  public static DefaultRoute of(HostView host) {
+    return host.read(new Read()).orElse(new DefaultRoute(false, Map.of()));
+  }
+
+  private record Read() implements Fact<DefaultRoute> {
+    @Override
+    public String subject() {
+      return "the node's routes";
+    }
+
+    @Override
+    public DefaultRoute read(HostFiles files) throws IOException {
+      Optional<String> table =
+          files
+              .textIfReadable("/proc/1/net/route")
+              .or(() -> files.textIfReadable("/proc/net/route"));
+      Map<String, String> carriers = new HashMap<>();
+      for (String line : table.orElse("").lines().toList()) {
+        // The columns are the interface, the destination and, in eighth place, the mask.
+        String[] columns = BLANKS.split(line.strip(), -1);
+        if (columns.length >= 8 && columns[1].equals("00000000") && columns[7].equals("00000000")) {
+          devicesUnder(files, columns[0], new HashSet<>())
+              .forEach(device -> carriers.putIfAbsent(device, columns[0]));
+        }
+      }
+      return new DefaultRoute(table.isPresent(), Map.copyOf(carriers));
+    }
+
+    /** Follows a bond, a bridge or a VLAN down to its ports. */
+    private static List<String> devicesUnder(HostFiles files, String name, Set<String> seen)
+        throws IOException {
+      String path = "/sys/class/net/" + name;
+      List<String> devices = new ArrayList<>();
+      if (!seen.add(name) || !files.exists(path)) {
+        return devices;
+      }
+      // The interface's folder is <device>/net/<name>; virtio puts one more level in between.
+      List<String> parents = files.realParents(path);
+      parents.stream()
+          .limit(3)
+          .filter(DEVICE.asMatchPredicate())
+          .findFirst()
+          .ifPresent(devices::add);
+      for (String entry : files.names(path)) {
+        if (entry.startsWith(LOWER)) {
+          devices.addAll(devicesUnder(files, entry.substring(LOWER.length()), seen));
+        }
+      }
+      return devices;
+    }
+  }
+}
