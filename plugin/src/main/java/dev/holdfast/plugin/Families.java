@@ -1,5 +1,7 @@
 package dev.holdfast.plugin;
 
+import dev.holdfast.plugin.cpu.CpuFamily;
+import dev.holdfast.plugin.generic.GenericFamily;
 import dev.holdfast.plugin.inventory.ConfigLoader;
 import dev.holdfast.plugin.pool.FamilyOptions;
 import dev.holdfast.plugin.rdma.RdmaFamily;
@@ -11,6 +13,11 @@ public final class Families {
   private Families() {}
 
   public static ConfigLoader loader(FamilyOptions options) {
-    return new ConfigLoader(List.of(new RdmaFamily(options), new SriovFamily(options)));
+    return new ConfigLoader(
+        List.of(
+            new RdmaFamily(options),
+            new SriovFamily(options),
+            new CpuFamily(),
+            new GenericFamily(options)));
   }
 }

@@ -28,7 +28,7 @@ class PeerAnswersTest {
   @TempDir Path node;
 
   @ParameterizedTest
-  @ValueSource(strings = {"rdma.config.json", "sriov.config.json"})
+  @ValueSource(strings = {"rdma.config.json", "sriov.config.json", "generic.config.yaml"})
   void matchesTheReplacedPlugin(String config) throws IOException {
     StandInHost host = StandInHost.standard(node.resolve("host"), 4);
     Path file = Samples.path("peer-answers/" + config);

@@ -57,6 +57,9 @@ public final class StandInHost {
     host.node("/dev/infiniband/rdma_cm");
     host.node("/dev/vfio/vfio");
     host.cpus(2, 4);
+    host.write(
+        "/proc/1/net/route",
+        "Iface\tDestination\tGateway\tFlags\tRefCnt\tUse\tMetric\tMask\tMTU\tWindow\tIRTT");
     return host;
   }
 
