@@ -102,7 +102,7 @@ public final class Training {
                 && get(port, "/healthz").contains("ok"));
   }
 
-  private static String get(int port, String path) throws IOException {
+  public static String get(int port, String path) throws IOException {
     try (InputStream in = URI.create("http://127.0.0.1:" + port + path).toURL().openStream()) {
       return new String(in.readAllBytes(), UTF_8);
     }

@@ -9,6 +9,7 @@ import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Shell;
 import dev.holdfast.e2e.lab.Wait;
 import dev.holdfast.testkit.OtherPlugin;
+import dev.holdfast.testkit.RdmaConfigs;
 import dev.holdfast.testkit.Unchecked;
 import java.time.Duration;
 import java.util.List;
@@ -105,7 +106,8 @@ class AlertTest extends OnLab {
 
   @Test
   void aNodeWithoutTheHardwareIsReadyAndQuietAndStatusSaysWhy() {
-    deployAfresh(Map.of("rdma.json", rdmaFile(rdmaPool("absent", 10, "ib7"))), Map.of());
+    deployAfresh(
+        Map.of("rdma.json", RdmaConfigs.file(RdmaConfigs.pool("absent", 10, "ib7"))), Map.of());
     Wait.holds("no event", Duration.ofSeconds(5), () -> events.all().isEmpty());
     assertThat(holdfast.command("status").out())
         .contains(
@@ -120,7 +122,9 @@ class AlertTest extends OnLab {
     holdfast.remove();
     holdfast.apply(
         Holdfast.TWO_CONTAINERS,
-        Map.of("config.json", rdmaFile(rdmaPool("a", 5, "ens24np0").replace(":5", ":\"5\""))),
+        Map.of(
+            "config.json",
+            RdmaConfigs.file(RdmaConfigs.pool("a", 5, "ens24np0")).replace(":5", ":\"5\"")),
         Map.of());
     String cause = "configList[0].rdmaHcaMax: found the text \"5\"; write a whole number";
     assertThat(events.awaitOne("ConfigRejected")).contains("config.json:1:", cause);

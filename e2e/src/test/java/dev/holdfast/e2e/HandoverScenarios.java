@@ -7,6 +7,7 @@ import dev.holdfast.e2e.lab.Churn;
 import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.LowestCount;
 import dev.holdfast.e2e.lab.Wait;
+import dev.holdfast.testkit.RdmaConfigs;
 import java.nio.file.StandardWatchEventKinds;
 import java.nio.file.WatchEvent;
 import java.nio.file.WatchKey;
@@ -35,7 +36,8 @@ abstract class HandoverScenarios extends OnLab {
 
   @BeforeAll
   void deploy() {
-    holdfast.deploy(Map.of("rdma.json", rdmaFile(rdmaPool("pool", 50, "ens24np0"))), Map.of());
+    holdfast.deploy(
+        Map.of("rdma.json", RdmaConfigs.file(RdmaConfigs.pool("pool", 50, "ens24np0"))), Map.of());
   }
 
   @BeforeEach

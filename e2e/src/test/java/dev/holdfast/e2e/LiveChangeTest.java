@@ -7,6 +7,7 @@ import dev.holdfast.e2e.lab.Events;
 import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.e2e.lab.LowestCount;
 import dev.holdfast.e2e.lab.Wait;
+import dev.holdfast.testkit.RdmaConfigs;
 import dev.holdfast.testkit.StandInFunction;
 import dev.holdfast.testkit.StandInHost;
 import java.time.Duration;
@@ -20,7 +21,7 @@ import org.junit.jupiter.api.Test;
  */
 class LiveChangeTest extends OnLab {
   private static final String STEADY = "rdma/steady";
-  private static final String STEADY_POOL = rdmaPool("steady", 50, "ens24np0");
+  private static final Object STEADY_POOL = RdmaConfigs.pool("steady", 50, "ens24np0");
 
   private Churn churn;
 
@@ -35,24 +36,29 @@ class LiveChangeTest extends OnLab {
 
   @Test
   void poolsAreAddedGrownShrunkAndRemovedAndABrokenFileChangesNothing() {
-    start(Map.of("rdma.json", rdmaFile(STEADY_POOL)));
+    start(Map.of("rdma.json", RdmaConfigs.file(STEADY_POOL)));
     List<String> steadySocket = holdfast.sockets();
 
     holdfast.setConfig(
-        Map.of("rdma.json", rdmaFile(STEADY_POOL, rdmaPool("extra", 5, "ens25np0"))));
+        Map.of(
+            "rdma.json", RdmaConfigs.file(STEADY_POOL, RdmaConfigs.pool("extra", 5, "ens25np0"))));
     assertBack(Map.of("rdma/extra", 5));
     assertThat(events.awaitOne("ConfigApplied")).contains("rdma.json", "rdma/extra");
 
     holdfast.setConfig(
         Map.of(
             "rdma.json",
-            rdmaFile(rdmaPool("steady", 200, "ens24np0"), rdmaPool("extra", 9, "ens25np0"))));
+            RdmaConfigs.file(
+                RdmaConfigs.pool("steady", 200, "ens24np0"),
+                RdmaConfigs.pool("extra", 9, "ens25np0"))));
     kubelet.awaitCounts(Map.of(STEADY, 200, "rdma/extra", 9));
 
     holdfast.setConfig(
         Map.of(
             "rdma.json",
-            rdmaFile(rdmaPool("steady", 30, "ens24np0"), rdmaPool("extra", 2, "ens25np0"))));
+            RdmaConfigs.file(
+                RdmaConfigs.pool("steady", 30, "ens24np0"),
+                RdmaConfigs.pool("extra", 2, "ens25np0"))));
     kubelet.awaitCounts(Map.of(STEADY, 30, "rdma/extra", 2));
 
     holdfast.setConfig(Map.of("rdma.json", "{\"configList\": ["));
@@ -60,7 +66,7 @@ class LiveChangeTest extends OnLab {
         .contains("rdma.json:1:", "last good version keeps serving");
     assertBack(Map.of(STEADY, 30, "rdma/extra", 2));
 
-    holdfast.setConfig(Map.of("rdma.json", rdmaFile(STEADY_POOL)));
+    holdfast.setConfig(Map.of("rdma.json", RdmaConfigs.file(STEADY_POOL)));
     kubelet.awaitCounts(Map.of(STEADY, 50, "rdma/extra", 0));
     Wait.until("the removed pool's socket to go", () -> holdfast.sockets().equals(steadySocket));
     assertThat(events.warnings())
@@ -70,11 +76,12 @@ class LiveChangeTest extends OnLab {
 
   @Test
   void aHeldVfReachesItsNewPoolOnlyWhenItsPodHasEnded() {
-    start(Map.of("rdma.json", rdmaFile(STEADY_POOL), "sriov.json", vfPools("0", "1")));
+    start(Map.of("rdma.json", RdmaConfigs.file(STEADY_POOL), "sriov.json", vfPools("0", "1")));
     String holder = pods.run(Map.of("intel.com/left", 1));
     assertThat(pods.variable(holder, "PCIDEVICE_INTEL_COM_LEFT")).isEqualTo("0000:d8:01.0");
 
-    holdfast.setConfig(Map.of("rdma.json", rdmaFile(STEADY_POOL), "sriov.json", vfPools("1", "0")));
+    holdfast.setConfig(
+        Map.of("rdma.json", RdmaConfigs.file(STEADY_POOL), "sriov.json", vfPools("1", "0")));
     kubelet.awaitCounts(Map.of("intel.com/left", 1, "intel.com/right", 0));
     Wait.until(
         "status to name the holder",
@@ -94,7 +101,7 @@ class LiveChangeTest extends OnLab {
     start(
         Map.of(
             "rdma.json",
-            rdmaFile(STEADY_POOL),
+            RdmaConfigs.file(STEADY_POOL),
             "poolconfig-small.yaml",
             "{nodeSelector: {size: small}, pools: {exclusive: {cpus: '2'}}}",
             "poolconfig-large.yaml",
@@ -110,11 +117,10 @@ class LiveChangeTest extends OnLab {
     start(
         Map.of(
             "rdma.json",
-            rdmaFile(
+            RdmaConfigs.file(
                 STEADY_POOL,
-                rdmaPool("pair", 4, "ens25np0", "ens30np0"),
-                rdmaPool("linked", 4, "ens25np0")
-                    .replace("{\"resourceName\"", "{\"linkHealth\":true,\"resourceName\"")),
+                RdmaConfigs.pool("pair", 4, "ens25np0", "ens30np0"),
+                RdmaConfigs.withLinkHealth(RdmaConfigs.pool("linked", 4, "ens25np0"))),
             "sriov.json",
             "{\"resourceList\": [{\"resourceName\": \"late\", \"selectors\": {\"pfNames\":"
                 + " [\"ens31np0\"]}}]}"));
@@ -155,7 +161,7 @@ class LiveChangeTest extends OnLab {
   @Test
   void fewerDevicesThanBeforeARebootAlertUntilTheOperatorResetsTheMemory() {
     Map<String, String> files =
-        Map.of("rdma.json", rdmaFile(STEADY_POOL), "sriov.json", vfPools("0-1", "2-3"));
+        Map.of("rdma.json", RdmaConfigs.file(STEADY_POOL), "sriov.json", vfPools("0-1", "2-3"));
     deployAfresh(files, Map.of());
     Wait.until(
         "the count to be remembered",

@@ -2,14 +2,12 @@ package dev.holdfast.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.holdfast.common.text.Json;
 import dev.holdfast.e2e.lab.Events;
 import dev.holdfast.e2e.lab.Faults;
 import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Kubelet;
 import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.e2e.lab.Pods;
-import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.junit.jupiter.api.AfterAll;
@@ -91,20 +89,5 @@ abstract class OnLab {
   void assertNoRestarts() {
     assertThat(holdfast.restarts("plugin")).as("restarts of the plugin").isZero();
     assertThat(holdfast.restarts("watchdog")).as("restarts of the watchdog").isZero();
-  }
-
-  static String rdmaPool(String name, int count, String... interfaces) {
-    return Json.compact(
-        Json.object(
-            "resourceName",
-            name,
-            "rdmaHcaMax",
-            count,
-            "selectors",
-            Json.object("ifNames", List.of(interfaces))));
-  }
-
-  static String rdmaFile(String... pools) {
-    return "{\"configList\": [" + String.join(", ", pools) + "]}";
   }
 }

@@ -48,9 +48,7 @@ record SharedPool(ResourceName name, Location location, CpuList cpus) implements
     }
     Answer answer = Answer.EMPTY.withEnvs(Map.of("SHARED_CPUS", granted.toString()));
     pool.offer(
-        new Devices.Numbered(
-            (working.isEmpty() ? cpus : working).size() * IDS_PER_CPU, !working.isEmpty()),
-        _ -> answer);
+        new Devices.Numbered(cpus.size() * IDS_PER_CPU, working.size() * IDS_PER_CPU), _ -> answer);
     return pool.build();
   }
 }

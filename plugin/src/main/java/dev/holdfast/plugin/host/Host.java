@@ -92,6 +92,10 @@ public final class Host implements AutoCloseable {
         return blocked;
       }
     }
+    // A device that is always slow would otherwise never be seen.
+    if (entry.stuck != null && entry.stuck.state() == Future.State.SUCCESS) {
+      entry.value = Optional.of(entry.stuck.resultNow());
+    }
     entry.stuck = null;
     Future<?> read;
     try {

@@ -46,6 +46,11 @@ final class ConfigFiles {
           .forEach(name ->
               previous(name, stored)
                   .ifPresent(file -> served.put(name, new Served(file, List.of(), true))));
+      source
+          .inline()
+          .forEach(text ->
+              served.put(
+                  text.name(), choose(loader.load(text), () -> previous(text.name(), stored))));
       sourceProblems =
           List.of(
               new Problem(

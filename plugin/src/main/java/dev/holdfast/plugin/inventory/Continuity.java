@@ -89,7 +89,7 @@ final class Continuity {
     }
     if (before instanceof Devices.Numbered tickets) {
       return found.devices().size() == 0
-          ? found.withDevices(new Devices.Numbered(tickets.count(), false), found.shortfall())
+          ? found.withDevices(new Devices.Numbered(tickets.count(), 0), found.shortfall())
           : found;
     }
     Set<String> present =

@@ -74,7 +74,7 @@ final class Hardware {
   }
 
   void save() {
-    int hash = Objects.hash(ledger.hash(), interfaces);
+    int hash = Objects.hash(ledger.changes(), interfaces);
     if (hash != savedHash) {
       storage.write(Json.object("offered", ledger.toJson(), "interfaces", interfaces));
       savedHash = hash;

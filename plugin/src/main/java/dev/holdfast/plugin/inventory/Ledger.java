@@ -15,6 +15,7 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
@@ -33,14 +34,15 @@ final class Ledger {
   private final Map<String, Set<Giver>> givers = new TreeMap<>();
   private final Holders holders;
   private final Map<Giver, Instant> droppedAt = new HashMap<>();
+  private @Nullable Map<String, Set<Giver>> lastOffered;
+  private long changes;
 
   Ledger(Holders holders) {
     this.holders = holders;
   }
 
   boolean offeredBefore(String hardware, ResourceName pool) {
-    return givers.getOrDefault(hardware, Set.of()).stream()
-        .anyMatch(giver -> giver.resource().equals(pool.toString()));
+    return offers(givers, hardware, pool);
   }
 
   /** For each of these pools, the hardware that it must not offer yet, and why. */
@@ -52,10 +54,12 @@ final class Ledger {
     for (Pool pool : pools) {
       for (Claim claim : pool.claims()) {
         Set<Giver> before = givers.getOrDefault(claim.hardware(), Set.of());
-        for (Giver giver :
-            offeredBefore(claim.hardware(), pool.name()) ? List.<Giver>of() : List.copyOf(before)) {
+        boolean staying =
+            offers(Objects.requireNonNullElse(lastOffered, givers), claim.hardware(), pool.name());
+        for (Giver giver : staying ? List.<Giver>of() : List.copyOf(before)) {
           // Pools that overlap on purpose get a warning elsewhere; only a move is held up.
-          if (!offered.getOrDefault(claim.hardware(), Set.of()).contains(giver)) {
+          if (!giver.resource().equals(pool.name().toString())
+              && !offered.getOrDefault(claim.hardware(), Set.of()).contains(giver)) {
             Instant since = dropped.computeIfAbsent(giver, _ -> droppedAt.getOrDefault(giver, now));
             Optional<String> why =
                 Durations.elapsed(since, QUIET, now)
@@ -66,7 +70,7 @@ final class Ledger {
                     withheld
                         .computeIfAbsent(pool.name(), _ -> new HashMap<>())
                         .put(claim.hardware(), reason),
-                () -> before.remove(giver));
+                () -> changes += before.remove(giver) ? 1 : 0);
           }
         }
       }
@@ -78,9 +82,10 @@ final class Ledger {
 
   /** Call it before the pools are published. */
   void record(List<Pool> pools) {
-    giversIn(pools)
-        .forEach((hardware, now) ->
-            givers.computeIfAbsent(hardware, _ -> new LinkedHashSet<>()).addAll(now));
+    lastOffered = giversIn(pools);
+    lastOffered.forEach((hardware, now) ->
+        changes +=
+            givers.computeIfAbsent(hardware, _ -> new LinkedHashSet<>()).addAll(now) ? 1 : 0);
   }
 
   Object toJson() {
@@ -107,9 +112,13 @@ final class Ledger {
                         .add(new Giver(giver.get("resource").text(), giver.get("id").text()))));
   }
 
-  /** Grows whenever an entry is added; removals come only with a later addition. */
-  int hash() {
-    return givers.hashCode();
+  long changes() {
+    return changes;
+  }
+
+  private static boolean offers(Map<String, Set<Giver>> books, String hardware, ResourceName pool) {
+    return books.getOrDefault(hardware, Set.of()).stream()
+        .anyMatch(giver -> giver.resource().equals(pool.toString()));
   }
 
   private static Map<String, Set<Giver>> giversIn(List<Pool> pools) {

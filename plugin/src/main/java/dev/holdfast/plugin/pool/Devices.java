@@ -38,8 +38,11 @@ public sealed interface Devices {
         .sum();
   }
 
-  /** Interchangeable tickets "0" to "count - 1", which take no memory each. */
-  record Numbered(int count, boolean healthy) implements Devices {
+  /**
+   * Interchangeable tickets "0" to "count - 1", which take no memory each. The first ones are
+   * healthy.
+   */
+  record Numbered(int count, int healthyCount) implements Devices {
     private static final Pattern ID = Pattern.compile("0|[1-9][0-9]{0,8}");
 
     @Override
@@ -48,7 +51,9 @@ public sealed interface Devices {
         @Override
         public Device get(int index) {
           return new Device(
-              Integer.toString(Objects.checkIndex(index, count)), healthy, OptionalInt.empty());
+              Integer.toString(Objects.checkIndex(index, count)),
+              index < healthyCount,
+              OptionalInt.empty());
         }
 
         @Override
@@ -61,13 +66,8 @@ public sealed interface Devices {
     @Override
     public Optional<Device> find(String id) {
       return ID.matcher(id).matches() && Integer.parseInt(id) < count
-          ? Optional.of(new Device(id, healthy, OptionalInt.empty()))
+          ? Optional.of(list().get(Integer.parseInt(id)))
           : Optional.empty();
-    }
-
-    @Override
-    public int healthyCount() {
-      return healthy ? count : 0;
     }
   }
 

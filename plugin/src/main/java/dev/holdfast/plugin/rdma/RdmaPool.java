@@ -74,7 +74,7 @@ record RdmaPool(
               .cdiDir()
               .map(folder -> RdmaAnswers.cdi(granted, folder, this, scan, pool))
               .orElseGet(() -> RdmaAnswers.nodes(granted));
-      pool.offer(new Devices.Numbered(tickets, !working.isEmpty()), _ -> answer);
+      pool.offer(new Devices.Numbered(tickets, working.isEmpty() ? 0 : tickets), _ -> answer);
     }
     return pool.build();
   }

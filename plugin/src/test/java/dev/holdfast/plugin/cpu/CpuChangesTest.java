@@ -94,6 +94,7 @@ class CpuChangesTest {
     rig.host.write(ONLINE, "0-14");
     rig.settle();
     assertThat(rig.healthy(SHARED)).hasSize(1000);
+    assertThat(rig.unhealthy(SHARED)).hasSize(1000);
     assertThat(rig.pool(SHARED).shortfall()).contains("CPU 15");
     rig.host.write(ONLINE, "0-13");
     rig.settle();

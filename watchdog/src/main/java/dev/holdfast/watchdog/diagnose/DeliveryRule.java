@@ -45,15 +45,8 @@ final class DeliveryRule {
 
   Episode judge(Episode before) {
     Symptom symptom = symptom(before);
-    String key =
-        symptom == Symptom.NO_STREAM
-            ? plugin.getInstance()
-            : plugin.getInstance()
-                + "/"
-                + resource.getRegistration()
-                + "/"
-                + resource.getHealthyDigest();
-    Episode episode = before.seeing(symptom, key, round.now);
+    Episode episode =
+        before.seeing(symptom, isMasked(before) ? before.key() : key(symptom), round.now);
     if (symptom == Symptom.NO_STREAM
         && round.policy.repairs()
         && before.symptom() != Symptom.NO_STREAM) {
@@ -70,6 +63,33 @@ final class DeliveryRule {
         episode,
         looksWell(episode),
         lagging ? round.policy.nodeGrace() : Round.HOLD);
+  }
+
+  private String key(Symptom symptom) {
+    if (symptom == Symptom.NO_STREAM) {
+      return plugin.getInstance();
+    }
+    return (symptom == Symptom.DISPLACED && counts.kubelet().orElse(1) == 0
+            ? emptied()
+            : registration())
+        + resource.getHealthyDigest();
+  }
+
+  /**
+   * Whether a changed list has hidden a displacement. It restores the count over the old stream,
+   * while Allocate still goes to the process that has gone.
+   */
+  private boolean isMasked(Episode before) {
+    return before.key().startsWith(emptied())
+        && !before.key().equals(emptied() + resource.getHealthyDigest());
+  }
+
+  private String registration() {
+    return plugin.getInstance() + "/" + resource.getRegistration() + "/";
+  }
+
+  private String emptied() {
+    return "emptied " + registration();
   }
 
   private Symptom symptom(Episode before) {
@@ -104,6 +124,9 @@ final class DeliveryRule {
   }
 
   private Symptom compareCounts(Episode before) {
+    if (isMasked(before)) {
+      return Symptom.DISPLACED;
+    }
     boolean nodeDiffers =
         counts.node().isPresent() && counts.node().getAsInt() != resource.getHealthy();
     if (counts.kubelet().isPresent()) {

@@ -1,0 +1,286 @@
+package dev.holdfast.plugin;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.holdfast.common.files.AtomicFiles;
+import dev.holdfast.common.files.Folders;
+import dev.holdfast.common.names.SocketNames;
+import dev.holdfast.common.text.Text;
+import dev.holdfast.proto.control.Cause;
+import dev.holdfast.proto.control.ExitRequest;
+import dev.holdfast.proto.control.Nothing;
+import dev.holdfast.proto.control.Obstacle;
+import dev.holdfast.proto.control.ReregisterRequest;
+import dev.holdfast.proto.control.Role;
+import dev.holdfast.proto.deviceplugin.RegisterRequest;
+import dev.holdfast.testkit.FakeKubelet;
+import dev.holdfast.testkit.OtherPlugin;
+import dev.holdfast.testkit.RdmaConfigs;
+import dev.holdfast.testkit.StandInHost;
+import dev.holdfast.testkit.Trees;
+import dev.holdfast.testkit.Unchecked;
+import java.io.IOException;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The whole plugin against a fake kubelet, over real sockets. */
+class ServingTest {
+  private static final String A = "rdma/a";
+
+  @TempDir Path node;
+  private StandInHost host;
+  private FakeKubelet kubelet;
+  private final Deque<RunningPlugin> plugins = new ArrayDeque<>();
+
+  @BeforeEach
+  void makeNode() {
+    host = StandInHost.standard(node.resolve("host"), 4);
+    kubelet = new FakeKubelet(node);
+    configure(RdmaConfigs.file(RdmaConfigs.pool("a", 10, "ens24np0")));
+  }
+
+  @AfterEach
+  void stop() {
+    plugins.forEach(RunningPlugin::close);
+    kubelet.close();
+  }
+
+  @Test
+  void registersOnceOnANewSocketWithEachKubelet() {
+    RunningPlugin plugin = serving();
+    for (int i = 0; i < 5; i++) {
+      kubelet.restart();
+      awaitServed();
+      plugin.control.wake(Nothing.getDefaultInstance());
+    }
+    assertThat(plugin.status(A).getRegistration()).isEqualTo(6);
+    assertThat(plugin.status(A).getCause()).isEqualTo(Cause.CAUSE_KUBELET_RESTARTED);
+    assertThat(kubelet.registrations(A))
+        .extracting(RegisterRequest::getEndpoint)
+        .doesNotHaveDuplicates();
+  }
+
+  @Test
+  void aSocketFileWithNoKubeletBehindItIsBlamedOnTheKubeletAndWaitedOut() throws IOException {
+    deadSocket(SocketNames.KUBELET);
+    RunningPlugin plugin = start("a", Map.of());
+    await().until(() -> plugin.status(A).getObstacle() == Obstacle.OBSTACLE_NO_KUBELET);
+    assertThat(plugin.status().getReady()).isFalse();
+    kubelet.start();
+    awaitServed();
+    await().until(() -> plugin.status().getReady());
+    kubelet.stop();
+    await().until(() -> !plugin.status(A).getStreaming());
+    assertThat(plugin.status().getReady()).as("Ready latches").isTrue();
+  }
+
+  @Test
+  void aCutStreamIsRepairedByThePluginAlone() {
+    RunningPlugin plugin = serving();
+    kubelet.cutStream(A);
+    await().until(() -> plugin.status(A).getCause() == Cause.CAUSE_STREAM_ENDED);
+    awaitServed();
+  }
+
+  @Test
+  void aDeletedSocketIsReplacedWithoutALoss() {
+    RunningPlugin plugin = serving();
+    Trees.delete(kubelet.pluginDir().resolve(plugin.status(A).getSocket()));
+    await().until(() -> plugin.status(A).getCause() == Cause.CAUSE_SOCKET_DELETED);
+    assertThat(plugin.status(A).getOutageMicros()).isZero();
+    awaitServed();
+  }
+
+  @Test
+  void aRequestNamesTheProcessAndTheRegistration() {
+    RunningPlugin plugin = serving();
+    OtherPlugin.serving(kubelet.pluginDir().resolve("other.sock"), A, 1).close();
+    await().until(() -> kubelet.healthy(A) == 0);
+    ReregisterRequest request =
+        ReregisterRequest.newBuilder()
+            .setResource(A)
+            .setInstance(plugin.status().getInstance())
+            .setRegistration(1)
+            .build();
+    assertThat(
+            plugin
+                .control
+                .reregister(request.toBuilder().setInstance("earlier").build())
+                .getAccepted())
+        .isFalse();
+    assertThat(plugin.control.reregister(request).getAccepted()).isTrue();
+    awaitServed();
+    assertThat(plugin.control.reregister(request).getAccepted()).isFalse();
+
+    plugin.control.exit(ExitRequest.newBuilder().setInstance("earlier").build());
+    assertThat(plugin.status().getReady()).isTrue();
+    assertThat(plugin.exitRequested.getCount()).isEqualTo(1);
+    plugin.control.exit(ExitRequest.newBuilder().setInstance(request.getInstance()).build());
+    await().until(() -> plugin.exitRequested.getCount() == 0);
+  }
+
+  @Test
+  void removesItsOwnDeadSocketsAndNobodyElses() throws IOException {
+    kubelet.start();
+    deadSocket("holdfast-0123abcd-7.sock");
+    deadSocket("vendor.sock");
+    RunningPlugin plugin = start("a", Map.of());
+    awaitServed();
+    plugin.close();
+    assertThat(Folders.names(kubelet.pluginDir()))
+        .containsExactly(SocketNames.KUBELET, "vendor.sock");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"10", "-1", "01", "", "a\nb"})
+  void allocateRefusesAnUnknownId(String id) {
+    RunningPlugin plugin = serving();
+    assertThatThrownBy(() -> kubelet.allocate(A, "0", id))
+        .hasMessageContaining("rdma/a has no device " + Text.quote(id));
+    assertThat(plugin.status(A).getAllocationErrors()).isEqualTo(1);
+  }
+
+  @Test
+  void aReadThatBlocksDelaysNeitherAllocateNorTheProbeAndEmptiesNoPool() {
+    RunningPlugin plugin = serving();
+    host.block(host.function("0000:3b:00.0").path() + "/net/ens24np0/type");
+    plugin.reload();
+    await()
+        .until(() -> {
+          assertThat(kubelet.serves(A, 10)).isTrue();
+          return plugin.status().getWarningsList().stream()
+              .anyMatch(warning ->
+                  warning.contains("0000:3b:00.0 (the read blocks); using what was last read"));
+        });
+    assertThat(kubelet.serves(A, 10)).isTrue();
+    assertThat(kubelet.lists(A)).isEqualTo(1);
+  }
+
+  @Test
+  void aReloadTouchesOnlyWhatChanged() {
+    configure(
+        RdmaConfigs.file(
+            RdmaConfigs.pool("a", 10, "ens24np0"),
+            RdmaConfigs.pool("grown", 1, "ens25np0"),
+            RdmaConfigs.pool("gone", 1, "ens30np0")));
+    RunningPlugin plugin = serving();
+    await().until(() -> plugin.status().getReady());
+    configure(
+        RdmaConfigs.file(
+            RdmaConfigs.pool("added", 3, "ens30np0"),
+            RdmaConfigs.pool("a", 10, "ens24np0"),
+            RdmaConfigs.pool("grown", 2, "ens25np0")));
+    plugin.reload();
+    await()
+        .until(() ->
+            kubelet.serves("rdma/added", 3)
+                && kubelet.serves("rdma/grown", 2)
+                && kubelet.devices("rdma/gone").isEmpty());
+    assertThat(kubelet.lists(A)).isEqualTo(1);
+    assertThat(kubelet.registrations("rdma/grown")).hasSize(1);
+    await().until(() -> Folders.names(kubelet.pluginDir()).size() == 4);
+  }
+
+  @Test
+  void aHandoverNeverLeavesAllocateWithoutAnAnswer() {
+    RunningPlugin old = serving();
+    RunningPlugin next = successor();
+    assertThat(old.status().getRole()).isEqualTo(Role.ROLE_YIELDING);
+    old.close();
+    await()
+        .pollInterval(Duration.ofMillis(1))
+        .until(() -> {
+          assertThat(kubelet.serves(A, 10)).isTrue();
+          return next.status(A).getRegistration() == 3;
+        });
+    assertThat(next.status().getRole()).isEqualTo(Role.ROLE_OWNER);
+    assertThat(next.status(A).getOutageMicros()).isZero();
+  }
+
+  @Test
+  void theOldPodServesAgainWhenItsSuccessorGoesThoughEveryCountLooksFull() {
+    RunningPlugin old = serving();
+    successor().close();
+    await().until(() -> old.status(A).getCause() == Cause.CAUSE_SUCCESSOR_GONE);
+    awaitServed();
+  }
+
+  @Test
+  void afterAKubeletRestartInAHandoverOnlyTheSuccessorRegisters() {
+    RunningPlugin old = serving();
+    RunningPlugin next = successor();
+    kubelet.restart();
+    await().until(() -> next.status(A).getRegistration() == 2);
+    awaitServed();
+    assertThat(old.status(A).getRegistration()).isEqualTo(1);
+  }
+
+  @Test
+  void withTheHandoverOffTheNewPodIsReadyAndWaitsForTheOldOneToGo() {
+    RunningPlugin old = serving();
+    RunningPlugin next = start("b", Map.of("HOLDFAST_HANDOVER", "off"));
+    next.attachWatchdog();
+    await().until(() -> next.status().getReady());
+    assertThat(next.status().getRole()).isEqualTo(Role.ROLE_STANDBY);
+    assertThat(kubelet.registrations(A)).hasSize(1);
+    old.close();
+    await().until(() -> next.status(A).getStreaming());
+    awaitServed();
+  }
+
+  @Test
+  void servesThoughTheStateFolderCannotBeUsed() throws IOException {
+    Files.createFile(node.resolve("state"));
+    assertThat(serving().status().getRole()).isEqualTo(Role.ROLE_OWNER);
+  }
+
+  private RunningPlugin successor() {
+    RunningPlugin next = start("b", Map.of());
+    assertThat(next.status().getRole()).as("without its watchdog").isEqualTo(Role.ROLE_STANDBY);
+    next.attachWatchdog();
+    await().until(() -> next.status().getReady());
+    return next;
+  }
+
+  private RunningPlugin serving() {
+    kubelet.start();
+    RunningPlugin plugin = start("a", Map.of());
+    awaitServed();
+    return plugin;
+  }
+
+  private RunningPlugin start(String pod, Map<String, String> variables) {
+    plugins.push(new RunningPlugin(node, pod, kubelet, variables));
+    return plugins.getFirst();
+  }
+
+  private void awaitServed() {
+    await().until(() -> kubelet.serves(A, 10));
+  }
+
+  private void configure(String text) {
+    Unchecked.run(
+        () -> AtomicFiles.replace(node.resolve("config/rdma.json"), text, "rw-r--r--", false));
+  }
+
+  private void deadSocket(String name) throws IOException {
+    ServerSocketChannel.open(StandardProtocolFamily.UNIX)
+        .bind(UnixDomainSocketAddress.of(kubelet.pluginDir().resolve(name)))
+        .close();
+  }
+}

@@ -1,0 +1,152 @@
+package dev.holdfast.plugin.inventory;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.common.kubelet.Holding;
+import dev.holdfast.plugin.InventoryRig;
+import dev.holdfast.testkit.RdmaConfigs;
+import dev.holdfast.testkit.Samples;
+import dev.holdfast.testkit.Trees;
+import dev.holdfast.testkit.Unchecked;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Which version of each file serves, as files change. */
+class LiveConfigTest {
+  private static final String A = "rdma/a";
+
+  @AutoClose private InventoryRig rig;
+
+  @BeforeEach
+  void start(@TempDir Path root) {
+    rig = new InventoryRig(root);
+    rig.write("m.json", sized(2));
+    rig.start();
+  }
+
+  @Test
+  void aConfigMapsSymlinkSwapTakesEffect() throws IOException {
+    Files.delete(rig.configDir.resolve("m.json"));
+    Files.createSymbolicLink(rig.configDir.resolve("m.json"), Path.of("..data/m.json"));
+    for (int size = 3; size <= 4; size++) {
+      Files.writeString(
+          Files.createDirectory(rig.configDir.resolve("..v" + size)).resolve("m.json"),
+          sized(size));
+      Files.move(
+          Files.createSymbolicLink(rig.configDir.resolve("..tmp"), Path.of("..v" + size)),
+          rig.configDir.resolve("..data"),
+          StandardCopyOption.ATOMIC_MOVE);
+      rig.settle();
+      assertThat(rig.healthy(A)).hasSize(size);
+    }
+    assertThat(rig.problems()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "",
+        "{\"configList\": [{\"resourceName\": \"a\", \"rdma",
+        "{\"configList\": []}",
+        "{\"configList\": [{\"resourceName\": \"a\"}]}",
+        "{}"
+      })
+  void aBadFileLeavesItsLastGoodVersionServingAlsoAfterARestart(String bad) {
+    rig.write("m.json", bad);
+    rig.settle();
+    for (int run = 0; run < 2; run++) {
+      assertThat(rig.healthy(A)).hasSize(2);
+      assertThat(rig.snapshot.files())
+          .singleElement()
+          .matches(file -> file.lastGood() && file.problems().getFirst().isError());
+      rig.start();
+    }
+    rig.write("m.json", sized(5));
+    rig.settle();
+    assertThat(rig.healthy(A)).hasSize(5);
+  }
+
+  @Test
+  void aFileThatIsGoneForAMomentWhileAnEditorSavesIsNotWithdrawn() throws IOException {
+    Files.delete(rig.configDir.resolve("m.json"));
+    rig.scan();
+    assertThat(rig.healthy(A)).hasSize(2);
+    rig.settle();
+    assertThat(rig.resources()).isEmpty();
+  }
+
+  @Test
+  void aConfigFolderThatCannotBeReadWithdrawsNothing() {
+    Trees.delete(rig.configDir);
+    rig.start();
+    assertThat(rig.healthy(A)).hasSize(2);
+    assertThat(rig.problems()).singleElement().asString().contains("cannot read the config");
+  }
+
+  @Test
+  void aNewFileCannotTakeANameThatAnotherServes() {
+    rig.write("a.json", sized(9));
+    rig.settle();
+    assertThat(rig.healthy(A)).hasSize(2);
+    assertThat(rig.problems())
+        .singleElement()
+        .asString()
+        .startsWith("a.json:")
+        .contains("also defined at m.json:");
+  }
+
+  @Test
+  void aCpuThatTwoPoolsOnceSharedIsStillWithheldWhenItMovesBack() {
+    rig.write("poolconfig-a.yaml", "pools: {exclusive-a: {cpus: '4'}, exclusive-b: {cpus: '4'}}");
+    rig.settle();
+    rig.write("poolconfig-a.yaml", "pools: {exclusive-a: {cpus: '5'}, exclusive-b: {cpus: '4'}}");
+    rig.settle();
+    rig.holdings.add(new Holding("nokia.k8s.io/exclusive-b", List.of("4"), "default/p", "c"));
+    rig.write("poolconfig-a.yaml", "pools: {exclusive-a: {cpus: '4'}, exclusive-b: {cpus: '6'}}");
+    rig.pass(Duration.ofSeconds(20));
+    assertThat(rig.healthy("nokia.k8s.io/exclusive-a")).isEmpty();
+    rig.holdings.clear();
+    rig.settle();
+    assertThat(rig.healthy("nokia.k8s.io/exclusive-a")).containsExactly("4");
+  }
+
+  /** Every later release must open these as they are. */
+  @Test
+  void opensTheStateFilesOfFormatVersionOne() {
+    Trees.delete(rig.stateDir);
+    Unchecked.run(() -> {
+      Files.createDirectories(rig.stateDir);
+      for (String name : List.of("config.json", "hardware.json", "labels.json")) {
+        Files.copy(Samples.path("state-v1/" + name), rig.stateDir.resolve(name));
+      }
+    });
+    rig.write("m.json", "");
+    rig.write(
+        "poolconfig-a.yaml",
+        "{nodeSelector: {role: worker}, pools: {exclusive-new: {cpus: '4-5'}}}");
+    rig.start();
+    assertThat(rig.healthy("rdma/stored"))
+        .as("the stored config, and the stored name of its port")
+        .hasSize(3);
+    assertThat(rig.healthy("nokia.k8s.io/exclusive-new"))
+        .as("the stored labels, less the CPU of another pool")
+        .containsExactly("5");
+    assertThat(rig.snapshot.offers().getFirst().fingerprint())
+        .isEqualTo(Fingerprint.of("[3, {IF_NAMES=[old0]}, false, true]"));
+    assertThat(Fingerprint.of("a")).isEqualTo("82b19d9859a61322");
+  }
+
+  private static String sized(int count) {
+    return RdmaConfigs.file(RdmaConfigs.pool("a", count, "ens24np0"));
+  }
+}

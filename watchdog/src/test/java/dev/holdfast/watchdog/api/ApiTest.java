@@ -1,0 +1,134 @@
+package dev.holdfast.watchdog.api;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.holdfast.common.text.JsonValue;
+import dev.holdfast.testkit.FakeApiServer;
+import dev.holdfast.testkit.ManualClock;
+import dev.holdfast.watchdog.diagnose.Notice;
+import dev.holdfast.watchdog.diagnose.Reason;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The official client against a fake API server, over TLS. */
+class ApiTest {
+  private final ManualClock clock = new ManualClock();
+  private FakeApiServer server;
+  private KubeApi api;
+  private NodeWatch watch;
+
+  @BeforeEach
+  void connect(@TempDir Path account) throws IOException {
+    server = new FakeApiServer(account);
+    api =
+        new KubeApi(
+            new KubeApi.Address(
+                "https://127.0.0.1:" + server.variables().get("KUBERNETES_SERVICE_PORT"), account),
+            new KubeApi.Patience(Duration.ofSeconds(1), Duration.ofSeconds(3)));
+    watch = new NodeWatch(api, FakeApiServer.NODE, () -> {});
+    watch.start();
+    await().until(() -> server.openWatches() == 1);
+  }
+
+  @AfterEach
+  void stop() {
+    watch.close();
+    server.close();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"unknown fields", "410", "a half-open connection", "token rotation"})
+  void theWatchSurvives(String trouble) {
+    switch (trouble) {
+      case "410" -> server.expireWatches();
+      case "a half-open connection" -> server.abandonWatches();
+      case "token rotation" -> server.rotateToken();
+      default -> assertThat(watch.view().orElseThrow().ready()).isTrue();
+    }
+    server.setAllocatable("rdma/a", "1k");
+    await()
+        .atMost(Duration.ofSeconds(30))
+        .until(() ->
+            watch
+                .view()
+                .filter(view -> view.current() && view.allocatable().equals(Map.of("rdma/a", 1000)))
+                .isPresent());
+    assertThat(server.requests())
+        .allMatch(request -> request.contains("fieldSelector=metadata.name=node-1"));
+  }
+
+  @Test
+  void anOutageMakesTheNodeUnknownKeepsItsLabelsAndOnlyDelaysEvents() {
+    server.label("a", "b");
+    await().until(() -> !watch.view().orElseThrow().labels().isEmpty());
+    server.setDown(true);
+    await().until(() -> !watch.view().orElseThrow().current());
+    assertThat(watch.view().orElseThrow().labels()).containsEntry("a", "b");
+    try (EventSender events = new EventSender(api, FakeApiServer.NODE, watch::view, clock)) {
+      events.start();
+      Notice notice = new Notice(Reason.RESOURCE_LOST, "line one\nline two");
+      events.add(notice);
+      await()
+          .until(() -> server.requests().stream().anyMatch(request -> request.startsWith("POST")));
+      server.setDown(false);
+      await().until(() -> events.waiting() == 0);
+      JsonValue event = server.events().getFirst();
+      assertThat(event.get("involvedObject").textFields())
+          .containsEntry("kind", "Node")
+          .containsEntry("uid", "uid-of-node-1");
+      assertThat(event.textFields())
+          .containsEntry("type", "Warning")
+          .containsEntry("message", "line one\\nline two");
+
+      server.expireEvents();
+      clock.advance(EventQueue.SPACING);
+      events.add(notice);
+      await().until(() -> server.events().size() == 1);
+      assertThat(server.events().getFirst().get("count").number()).isEqualTo(2);
+    }
+  }
+
+  @Test
+  void theConditionIsWrittenOnlyWhenItChangesAndRemovedAtTheEnd() {
+    try (NodeCondition condition = new NodeCondition(api, FakeApiServer.NODE, watch::view, clock)) {
+      condition.start();
+      condition.show(Optional.empty());
+      await().until(() -> !watch.view().orElseThrow().condition().isEmpty());
+      condition.show(Optional.empty());
+      condition.show(Optional.of(new Notice(Reason.RESOURCE_LOST, "gone")));
+      await()
+          .until(() ->
+              watch
+                  .view()
+                  .orElseThrow()
+                  .condition()
+                  .equals(List.of("True", "ResourceLost", "gone")));
+      assertThat(server.requests()).filteredOn(request -> request.startsWith("PATCH")).hasSize(2);
+    }
+    assertThat(server.condition().isPresent()).isFalse();
+  }
+
+  @Test
+  void aSelectorThatMatchesTwoPodsDeletesNeither() throws IOException {
+    PodDeleter deleter =
+        new PodDeleter(api, FakeApiServer.NODE, new PodDeleter.Target("gpu", "app=x"));
+    server.addPod("one");
+    assertThat(deleter.find()).isEqualTo(new PodDeleter.Pod("gpu", "one", "uid-one"));
+    assertThat(server.requests().getLast())
+        .contains("/namespaces/gpu/pods", "spec.nodeName=node-1", "labelSelector=app=x");
+    server.addPod("two");
+    assertThatThrownBy(deleter::find).hasMessageContaining("2 pods on this node match");
+  }
+}

@@ -1,0 +1,49 @@
+package dev.holdfast.watchdog.observe;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.common.names.IdDigest;
+import dev.holdfast.proto.podresources.AllocatableResources;
+import dev.holdfast.proto.podresources.ContainerDevices;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class KubeletFilesTest {
+  @Test
+  void aDeviceOnTwoNumaNodesCountsOnce() throws IOException {
+    AllocatableResources.Builder reply = AllocatableResources.newBuilder();
+    String longId = "x".repeat(1000);
+    for (String entry : List.of("a/a 1", "b/b 1", "a/a 2", "a/a 1", "b/b " + longId)) {
+      reply.addDevices(
+          ContainerDevices.newBuilder()
+              .setResourceName(entry.substring(0, 3))
+              .addDeviceIds(entry.substring(4)));
+    }
+    assertThat(
+            AllocatableReply.read(new ByteArrayInputStream(reply.build().toByteArray())).tallies())
+        .isEqualTo(
+            Map.of(
+                "a/a",
+                new Tally(2, IdDigest.of("1") + IdDigest.of("2")),
+                "b/b",
+                new Tally(2, IdDigest.of("1") + IdDigest.of(longId))));
+  }
+
+  @Test
+  void theCheckpointTellsWhoHadHealthyDevicesAndADamagedOneTellsNothing(@TempDir Path folder)
+      throws IOException {
+    String text =
+        "{\"Data\":{\"PodDeviceEntries\":null,\"RegisteredDevices\":{\"a/a\":[\"1\"],\"b/b\":[],\"c/c\":null}},\"Checksum\":1}";
+    Path file = Files.writeString(folder.resolve("kubelet_internal_checkpoint"), text);
+    assertThat(Checkpoint.healthyResources(folder)).contains(Set.of("a/a"));
+    Files.writeString(file, text.substring(0, 64));
+    assertThat(Checkpoint.healthyResources(folder)).isEmpty();
+  }
+}
