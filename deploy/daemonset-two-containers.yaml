@@ -86,7 +86,7 @@ spec:
     matchLabels:
       app.kubernetes.io/name: holdfast
       app.kubernetes.io/instance: holdfast
-  minReadySeconds: 3
+  minReadySeconds: 15
   updateStrategy:
     type: RollingUpdate
     rollingUpdate:
@@ -105,6 +105,8 @@ spec:
       # Only the watchdog gets a token.
       automountServiceAccountToken: false
       enableServiceLinks: false
+      # Cluster DNS may itself be waiting for a device.
+      dnsPolicy: Default
       priorityClassName: system-node-critical
       # Lets the watchdog kill a frozen plugin.
       shareProcessNamespace: true
@@ -133,12 +135,7 @@ spec:
               value: "text"
             - name: HOLDFAST_LOG_LEVEL
               value: "info"
-          # No liveness probe: the watchdog would answer it, and the plugin must outlive the watchdog.
-          readinessProbe:
-            httpGet: {path: /readyz, port: 9753}
-            periodSeconds: 3
-            timeoutSeconds: 3
-            failureThreshold: 10
+          # No probe: the watchdog would answer it, and the plugin must outlive the watchdog.
           resources:
             limits:
               memory: 192Mi
@@ -192,12 +189,8 @@ spec:
               value: "3"
           ports:
             - {name: http, containerPort: 9753}
-          # Neither probe fails when the kubelet or the API server is down.
-          readinessProbe:
-            httpGet: {path: /readyz, port: http}
-            periodSeconds: 3
-            timeoutSeconds: 3
-            failureThreshold: 10
+          # Add no readiness or startup probe. A kubelet restart fails either for a moment, and during
+          # a rollout the controller then deletes the old pod, even if the new one cannot serve.
           livenessProbe:
             httpGet: {path: /healthz, port: http}
             initialDelaySeconds: 20

@@ -76,7 +76,7 @@ spec:
     matchLabels:
       app.kubernetes.io/name: holdfast
       app.kubernetes.io/instance: holdfast-watchdog
-  minReadySeconds: 3
+  minReadySeconds: 15
   updateStrategy:
     type: RollingUpdate
     rollingUpdate:
@@ -94,6 +94,8 @@ spec:
       # Only the watchdog gets a token.
       automountServiceAccountToken: false
       enableServiceLinks: false
+      # Cluster DNS may itself be waiting for a device.
+      dnsPolicy: Default
       priorityClassName: system-node-critical
       terminationGracePeriodSeconds: 20
       nodeSelector:
@@ -134,12 +136,10 @@ spec:
               value: "3"
           ports:
             - {name: http, containerPort: 9753}
-          # Neither probe fails when the kubelet or the API server is down.
           readinessProbe:
             httpGet: {path: /readyz, port: http}
-            periodSeconds: 3
+            periodSeconds: 5
             timeoutSeconds: 3
-            failureThreshold: 10
           livenessProbe:
             httpGet: {path: /healthz, port: http}
             initialDelaySeconds: 20

@@ -76,7 +76,8 @@ upgrade:
   handover: true
   # How many nodes are upgraded at once.
   atOnce: 10%
-  minReadySeconds: 3
+  # A new pod that cannot take over exits after 10 s, which must come first.
+  minReadySeconds: 15
 
 nodeCondition:
   # Keep the condition DevicePluginProblem on each Node.

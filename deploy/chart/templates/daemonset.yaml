@@ -6,6 +6,7 @@
 {{- if and $watchdog.deletePod.namespace (or $plugin (not $watchdog.deletePod.selector)) }}
 {{- fail "watchdog.deletePod needs mode watchdog-only, a namespace and a selector." }}
 {{- end }}
+{{- $surge := and $plugin .Values.upgrade.surge (not .Values.hostNetwork) }}
 {{- $log := dict "HOLDFAST_LOG_LEVEL" .Values.log.level "HOLDFAST_LOG_FORMAT" .Values.log.format }}
 apiVersion: apps/v1
 kind: DaemonSet
@@ -19,7 +20,7 @@ spec:
   updateStrategy:
     type: RollingUpdate
     rollingUpdate:
-      {{- if and $plugin .Values.upgrade.surge (not .Values.hostNetwork) }}
+      {{- if $surge }}
       # The new pod takes over before the old one is deleted, so no arriving pod fails.
       maxSurge: {{ .Values.upgrade.atOnce }}
       maxUnavailable: 0
@@ -41,6 +42,8 @@ spec:
       # Only the watchdog gets a token.
       automountServiceAccountToken: false
       enableServiceLinks: false
+      # Cluster DNS may itself be waiting for a device.
+      dnsPolicy: Default
       {{- with .Values.priorityClassName }}
       priorityClassName: {{ . }}
       {{- end }}
@@ -78,12 +81,7 @@ spec:
               valueFrom: {fieldRef: {fieldPath: spec.nodeName}}
             {{- $env := dict "HOLDFAST_HANDOVER" (toString .Values.upgrade.handover) "HOLDFAST_RDMA_LINKS_UP" (ternary "true" "" .Values.plugin.rdmaLinksUp) }}
             {{- include "holdfast.env" (merge dict .Values.plugin.env $env $log) | trim | nindent 12 }}
-          # No liveness probe: the watchdog would answer it, and the plugin must outlive the watchdog.
-          readinessProbe:
-            httpGet: {path: /readyz, port: {{ $watchdog.port }}}
-            periodSeconds: 3
-            timeoutSeconds: 3
-            failureThreshold: 10
+          # No probe: the watchdog would answer it, and the plugin must outlive the watchdog.
           resources:
             {{- toYaml .Values.plugin.resources | nindent 12 }}
           {{- include "holdfast.securityContext" (ternary (list "NET_ADMIN") list .Values.plugin.rdmaLinksUp) | nindent 10 }}
@@ -137,12 +135,15 @@ spec:
             {{- include "holdfast.env" (merge dict $watchdog.env $env $log) | trim | nindent 12 }}
           ports:
             - {name: http, containerPort: {{ $watchdog.port }}}
-          # Neither probe fails when the kubelet or the API server is down.
+          {{- if $surge }}
+          # Add no readiness or startup probe. A kubelet restart fails either for a moment, and during
+          # a rollout the controller then deletes the old pod, even if the new one cannot serve.
+          {{- else }}
           readinessProbe:
             httpGet: {path: /readyz, port: http}
-            periodSeconds: 3
+            periodSeconds: 5
             timeoutSeconds: 3
-            failureThreshold: 10
+          {{- end }}
           livenessProbe:
             httpGet: {path: /healthz, port: http}
             initialDelaySeconds: 20

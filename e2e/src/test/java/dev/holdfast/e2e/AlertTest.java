@@ -118,7 +118,7 @@ class AlertTest extends OnLab {
   }
 
   @Test
-  void aBadConfigIsNamedAndKeepsThePodFromTurningReady() {
+  void aBadConfigIsNamedWithItsPlace() {
     holdfast.remove();
     holdfast.apply(
         Holdfast.TWO_CONTAINERS,
@@ -129,7 +129,7 @@ class AlertTest extends OnLab {
     String cause = "configList[0].rdmaHcaMax: found the text \"5\"; write a whole number";
     assertThat(events.awaitOne("ConfigRejected")).contains("config.json:1:", cause);
     assertThat(holdfast.logs("plugin")).contains(cause).doesNotContain("Exception", "at dev.");
-    assertThat(Holdfast.isReady(holdfast.pods().getFirst())).isFalse();
+    assertThat(holdfast.hasServed(holdfast.pods().getFirst())).isFalse();
   }
 
   @Test

@@ -20,7 +20,12 @@ class FamiliesTest extends OnLab {
   private static final List<String> DPDK_IDS = List.of("0000:d8:01.2", "0000:d8:01.3");
 
   @BeforeAll
-  void addSixtyFourMoreCpus() {
+  void equipTheNode() {
+    // Without privileges, runc takes a device from the node's path of the same name as in the
+    // container.
+    lab.host().node("/dev/rdma/uverbs0");
+    lab.host().node("/dev/rdma/uverbs1");
+    lab.addDeviceNodes();
     lab.host().remove("/sys/devices/system");
     lab.host().cpus(2, 20);
     lab.kubectl("label node " + Lab.NODE + " nodeType=worker");

@@ -3,8 +3,9 @@ package dev.holdfast.e2e;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.common.text.Json;
+import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.e2e.lab.Churn;
-import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.LowestCount;
 import dev.holdfast.e2e.lab.Wait;
 import dev.holdfast.testkit.RdmaConfigs;
@@ -83,17 +84,29 @@ abstract class HandoverScenarios extends OnLab {
 
     kubelet.timeToList(FULL.keySet(), kubelet.restart(false));
     assertBack(FULL);
-    Wait.holds(
-        "the old pod is kept",
-        Duration.ofSeconds(5),
-        () ->
-            holdfast.pod().equals(old)
-                && !holdfast.pods().getFirst().get("metadata", "deletionTimestamp").isPresent());
+    Wait.holds("the old pod is kept", Duration.ofSeconds(5), () -> isKept(old));
 
     lab.kubectl("rollout undo " + DAEMONSET);
     Wait.until("the new pod to go", () -> holdfast.pods().size() == 1);
     assertThat(holdfast.pod()).isEqualTo(old);
     assertBack(FULL);
+  }
+
+  @Test
+  void theOldPodIsKeptWhileTheNewOneRunsAndNeverServes() {
+    String old = holdfast.pod();
+    lab.kubectl(
+        "patch " + DAEMONSET + " -p",
+        """
+        {"spec": {"template": {"spec": {"containers": [{"name": "plugin", "image": "localhost/busybox:lab", "command": ["sh", "-c", "trap exit TERM; sleep 1000 & wait"]}]}}}}\
+        """);
+    Wait.until(
+        "the new watchdog to give up",
+        () -> Json.compact(holdfast.pods().getLast()).contains("has not taken over"));
+    Wait.holds("the old pod is kept", Duration.ofSeconds(12), () -> isKept(old));
+    lab.kubectl("rollout undo " + DAEMONSET);
+    Wait.until("the new pod to go", () -> holdfast.pods().size() == 1);
+    assertThat(churn.failures()).isEmpty();
   }
 
   /** The new plugin makes its second socket once step 1 is done, and its third for step 4. */
@@ -113,9 +126,7 @@ abstract class HandoverScenarios extends OnLab {
       ProcessHandle successor = holdfast.processes("plugin").getLast();
       switch (step) {
         case 1 -> awaitSocket(watch, 2);
-        case 2 ->
-            Wait.until(
-                "the new pod to be Ready", () -> Holdfast.isReady(holdfast.pods().getLast()));
+        case 2 -> awaitSuccessor();
         case 3 ->
             Wait.until(
                 "the old plugin to exit",
@@ -150,8 +161,7 @@ abstract class HandoverScenarios extends OnLab {
               + step);
     }
     assertBack(FULL);
-    holdRollout(false);
-    holdfast.awaitRollout();
+    finishRollout();
     assertBack(FULL);
   }
 
@@ -159,9 +169,7 @@ abstract class HandoverScenarios extends OnLab {
   void aKubeletRestartInTheMiddleLeavesOneOwner() {
     holdRollout(true);
     roll();
-    Wait.until(
-        "the new pod to be Ready",
-        () -> holdfast.pods().size() == 2 && Holdfast.isReady(holdfast.pods().getLast()));
+    awaitSuccessor();
     kubelet.timeToList(FULL.keySet(), kubelet.restart(true));
     assertBack(FULL);
     // A socket's name starts with its process's own ID.
@@ -169,14 +177,18 @@ abstract class HandoverScenarios extends OnLab {
         .hasSize(1);
 
     try (LowestCount lowest = new LowestCount(kubelet, POOL)) {
-      holdRollout(false);
-      holdfast.awaitRollout();
+      finishRollout();
       assertBack(FULL);
       assertThat(lowest.get()).isEqualTo(50);
     }
     assertThat(holdfast.command("status", "--output", "json").out())
         .contains("\"role\": \"owner\"");
     assertNoRestarts();
+  }
+
+  private boolean isKept(String pod) {
+    JsonValue oldest = holdfast.pods().getFirst().get("metadata");
+    return oldest.get("name").text().equals(pod) && !oldest.get("deletionTimestamp").isPresent();
   }
 
   private void roll() {
@@ -191,7 +203,26 @@ abstract class HandoverScenarios extends OnLab {
   private void holdRollout(boolean hold) {
     lab.kubectl(
         "patch " + DAEMONSET + " -p",
-        "{\"spec\": {\"minReadySeconds\": " + (hold ? 600 : 3) + "}}");
+        "{\"spec\": {\"minReadySeconds\": " + (hold ? 600 : 15) + "}}");
+  }
+
+  /** The controller does not look again by itself after minReadySeconds has been lowered. */
+  private void finishRollout() {
+    holdRollout(false);
+    Wait.until(
+        "the old pod to go",
+        Duration.ofSeconds(2),
+        () ->
+            !lab.kubectl("annotate --overwrite " + DAEMONSET + " nudge=" + System.nanoTime())
+                    .isEmpty()
+                && holdfast.pods().size() == 1);
+    holdfast.awaitRollout();
+  }
+
+  private void awaitSuccessor() {
+    Wait.until(
+        "the new pod to serve",
+        () -> holdfast.pods().size() == 2 && holdfast.hasServed(holdfast.pods().getLast()));
   }
 
   private static void awaitSocket(WatchService watch, int serial) throws InterruptedException {

@@ -58,9 +58,9 @@ class OutageTest extends OnLab {
     Wait.until(
         "the plugin to wait", () -> holdfast.logs("plugin").contains("waiting for the kubelet"));
     Wait.holds(
-        "it is not Ready",
+        "it has not served",
         Duration.ofSeconds(12),
-        () -> !Holdfast.isReady(holdfast.pods().getFirst()));
+        () -> !holdfast.hasServed(holdfast.pods().getFirst()));
     kubelet.restart(false);
     assertBack(ALL);
     holdfast.awaitRollout();

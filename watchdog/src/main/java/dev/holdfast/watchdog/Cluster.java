@@ -27,7 +27,7 @@ record Cluster(
     Cluster cluster =
         new Cluster(
             node,
-            new EventSender(api, name, node::view, clock),
+            new EventSender(api, name, clock),
             settings.nodeCondition()
                 ? Optional.of(new NodeCondition(api, name, node::view, clock))
                 : Optional.empty(),

@@ -11,6 +11,7 @@ import dev.holdfast.common.time.Alarm;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.watchdog.act.Remedies;
 import dev.holdfast.watchdog.act.RestartBudget;
+import dev.holdfast.watchdog.act.RolloutGate;
 import dev.holdfast.watchdog.admin.AdminRequests;
 import dev.holdfast.watchdog.admin.AdminSocket;
 import dev.holdfast.watchdog.expect.Expectations;
@@ -50,6 +51,7 @@ public final class Watchdog implements AutoCloseable {
   private final Board board;
   private final PodResourcesPoll podResources;
   private final Loop loop;
+  private final RolloutGate gate;
   private final int httpPort;
   private volatile boolean stopping;
 
@@ -58,6 +60,7 @@ public final class Watchdog implements AutoCloseable {
     NodePaths paths = settings.paths();
     pollInterval = settings.pollInterval();
     board = new Board(clock);
+    gate = new RolloutGate(paths.pluginDir(), clock.instant());
     try {
       httpPort = own(new HttpEndpoints(settings.httpPort(), board)).port();
     } catch (IOException e) {
@@ -123,15 +126,23 @@ public final class Watchdog implements AutoCloseable {
             }));
   }
 
-  /** Turns the loop until {@link #stop} is called. */
-  public void run() throws InterruptedException {
+  /** Turns the loop until {@link #stop} is called. Fails if this pod must hold up a rollout. */
+  public void run() throws InterruptedException, IOException {
     while (!stopping) {
       boolean followUp = folderChanged.getAndSet(false);
       Situation situation = loop.turn();
+      if (gate.mustExit(situation.seen())) {
+        throw new IOException(
+            "This pod has not taken over within "
+                + Durations.format(RolloutGate.PATIENCE)
+                + "; exiting, so that the rollout keeps the old one. See kubectl logs -c plugin.");
+      }
       Duration poll =
           followUp ? Durations.min(FOLLOW_UP, pollInterval) : podResources.stretch(pollInterval);
       Duration wait =
-          situation.verdict().lookAgain().map(due -> Durations.min(due, poll)).orElse(poll);
+          Stream.of(situation.verdict().lookAgain(), gate.lookAgain(situation.seen().now()))
+              .flatMap(Optional::stream)
+              .reduce(poll, Durations::min);
       board.post(situation, wait);
       if (alarm.await(wait) && !stopping) {
         Thread.sleep(GATHER);

@@ -71,7 +71,10 @@ public final class FolderWatch implements AutoCloseable {
       for (int round = 1; ; round++) {
         boolean news = awaitEvent();
         if (service != null || round % POLLS_PER_RETRY == 0) {
+          int watched = keys.size();
           register();
+          // A folder that has just appeared may have its socket already.
+          news |= keys.size() > watched;
         }
         List<String> now = unwatchedSockets();
         if (news || !now.equals(before)) {

@@ -72,7 +72,7 @@ public record Holdfast(Lab lab) {
     lab.kubectl("annotate --overwrite " + PODS + " nudge=" + System.nanoTime());
   }
 
-  /** Waits until one pod of the newest revision is all there is, and is Ready. */
+  /** Waits until one pod of the newest revision is all there is, and has served. */
   public void awaitRollout() {
     Wait.until(
         "the rollout",
@@ -87,7 +87,8 @@ public record Holdfast(Lab lab) {
                   .equals(
                       set.get("metadata", "annotations", "deprecated.daemonset.template.generation")
                           .text())
-              && isReady(all.getLast());
+              && isReady(all.getLast())
+              && hasServed(all.getLast());
         });
   }
 
@@ -110,7 +111,23 @@ public record Holdfast(Lab lab) {
     return pods().getFirst().get("metadata", "name").text();
   }
 
-  public static boolean isReady(JsonValue pod) {
+  /** What the pod's /readyz says. */
+  public boolean hasServed(JsonValue pod) {
+    String address = pod.get("status", "podIP").text();
+    return !address.isEmpty()
+        && lab.attempt(
+                    "",
+                    "busybox",
+                    "wget",
+                    "-qO-",
+                    "-Y",
+                    "off",
+                    "http://" + address + ":9753/readyz")
+                .status()
+            == 0;
+  }
+
+  private static boolean isReady(JsonValue pod) {
     return pod.get("status", "conditions").items().stream()
         .anyMatch(condition ->
             condition.get("type").text().equals("Ready")

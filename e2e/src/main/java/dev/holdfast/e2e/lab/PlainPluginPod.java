@@ -35,7 +35,7 @@ public record PlainPluginPod(Lab lab) {
                 "-cp",
                 "/kit/kit.jar:/opt/holdfast/lib/plugin.jar",
                 PlainPlugin.class.getName(),
-                "/plugins"));
+                Lab.DEFAULT_ROOT + "/device-plugins"));
     command.addAll(List.of(arguments));
     lab.apply(
         """
@@ -56,7 +56,7 @@ public record PlainPluginPod(Lab lab) {
                 - name: main
                   image: localhost/holdfast:VERSION
                   command: COMMAND
-                  volumeMounts: [{name: kit, mountPath: /kit}, {name: plugins, mountPath: /plugins}, {name: tmp, mountPath: /tmp}]
+                  volumeMounts: [{name: kit, mountPath: /kit}, {name: plugins, mountPath: /var/lib/kubelet/device-plugins}, {name: tmp, mountPath: /tmp}]
               volumes:
                 - {name: kit, hostPath: {path: KIT}}
                 - {name: plugins, hostPath: {path: /var/lib/kubelet/device-plugins}}

@@ -6,13 +6,11 @@ import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Alarm;
 import dev.holdfast.watchdog.diagnose.Notice;
-import dev.holdfast.watchdog.observe.NodeView;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.time.temporal.ChronoUnit;
 import java.util.Optional;
-import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -29,7 +27,7 @@ public final class EventSender implements AutoCloseable {
 
   private final KubeApi api;
   private final String nodeName;
-  private final Supplier<Optional<NodeView>> node;
+
   private final InstantSource clock;
   private final EventQueue queue;
   private final Alarm alarm = new Alarm();
@@ -38,11 +36,10 @@ public final class EventSender implements AutoCloseable {
   private final Thread thread = Thread.ofPlatform().name("events").daemon().unstarted(this::run);
   private volatile boolean closing;
 
-  public EventSender(
-      KubeApi api, String nodeName, Supplier<Optional<NodeView>> node, InstantSource clock) {
+  public EventSender(KubeApi api, String nodeName, InstantSource clock) {
     this.api = api;
     this.nodeName = nodeName;
-    this.node = node;
+
     this.clock = clock;
     this.queue = new EventQueue(nodeName);
   }
@@ -129,8 +126,7 @@ public final class EventSender implements AutoCloseable {
 
   private JsonValue create(EventQueue.Batch batch) throws ApiFailure {
     Notice notice = batch.notice();
-    // kubectl describe shows an event only if its uid is the Node's, or the Node's name.
-    String uid = node.get().map(NodeView::uid).orElse(nodeName);
+
     return api.send(
         "POST",
         EVENTS,
@@ -141,8 +137,10 @@ public final class EventSender implements AutoCloseable {
             "Event",
             "metadata",
             Json.object("name", batch.name(), "namespace", "default"),
+            // The name as the uid, as the kubelet does: kubectl 1.23 describes no event that has
+            // the real one.
             "involvedObject",
-            Json.object("apiVersion", "v1", "kind", "Node", "name", nodeName, "uid", uid),
+            Json.object("apiVersion", "v1", "kind", "Node", "name", nodeName, "uid", nodeName),
             "type",
             notice.reason().isWarning() ? "Warning" : "Normal",
             "reason",

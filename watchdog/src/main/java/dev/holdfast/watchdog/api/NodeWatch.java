@@ -58,7 +58,7 @@ public final class NodeWatch implements AutoCloseable {
           listThenWatch();
         } catch (ApiFailure e) {
           // After 410 the list is simply due again; anything else means that changes may go unseen.
-          if (e.code() != GONE) {
+          if (e.code() != GONE && !thread.isInterrupted()) {
             unknown(String.valueOf(e.getMessage()));
           }
         }

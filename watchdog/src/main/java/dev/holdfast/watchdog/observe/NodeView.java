@@ -13,7 +13,6 @@ import java.util.TreeMap;
  */
 public record NodeView(
     boolean current,
-    String uid,
     boolean ready,
     boolean paused,
     Map<String, String> labels,
@@ -28,7 +27,6 @@ public record NodeView(
     JsonValue ours = condition(node, CONDITION);
     return new NodeView(
         true,
-        node.get("metadata", "uid").text(),
         condition(node, "Ready").get("status").text().equals("True"),
         node.get("metadata", "annotations", PAUSE_ANNOTATION).isPresent()
             && !node.get("metadata", "annotations", PAUSE_ANNOTATION)
@@ -44,7 +42,7 @@ public record NodeView(
   }
 
   public NodeView outdated() {
-    return new NodeView(false, uid, ready, paused, labels, allocatable, capacity, condition);
+    return new NodeView(false, ready, paused, labels, allocatable, capacity, condition);
   }
 
   private static JsonValue condition(JsonValue node, String type) {

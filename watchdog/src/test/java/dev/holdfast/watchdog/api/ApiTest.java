@@ -76,7 +76,7 @@ class ApiTest {
     server.setDown(true);
     await().until(() -> !watch.view().orElseThrow().current());
     assertThat(watch.view().orElseThrow().labels()).containsEntry("a", "b");
-    try (EventSender events = new EventSender(api, FakeApiServer.NODE, watch::view, clock)) {
+    try (EventSender events = new EventSender(api, FakeApiServer.NODE, clock)) {
       events.start();
       Notice notice = new Notice(Reason.RESOURCE_LOST, "line one\nline two");
       events.add(notice);
@@ -87,7 +87,7 @@ class ApiTest {
       JsonValue event = server.events().getFirst();
       assertThat(event.get("involvedObject").textFields())
           .containsEntry("kind", "Node")
-          .containsEntry("uid", "uid-of-node-1");
+          .containsEntry("uid", "node-1");
       assertThat(event.textFields())
           .containsEntry("type", "Warning")
           .containsEntry("message", "line one\\nline two");

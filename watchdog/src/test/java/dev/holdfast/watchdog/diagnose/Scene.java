@@ -102,7 +102,6 @@ final class Scene {
     NodeView nodeView =
         new NodeView(
             node != null,
-            "uid",
             nodeReady,
             paused,
             Map.of(),

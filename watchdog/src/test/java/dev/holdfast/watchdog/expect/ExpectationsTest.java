@@ -108,7 +108,6 @@ class ExpectationsTest {
     NodeView view =
         new NodeView(
             true,
-            "",
             true,
             false,
             Map.of("size", "large", "x.io/count", "2"),
