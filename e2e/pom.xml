@@ -22,12 +22,10 @@
     <dependency>
       <groupId>dev.holdfast</groupId>
       <artifactId>holdfast-plugin</artifactId>
-      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>dev.holdfast</groupId>
       <artifactId>holdfast-watchdog</artifactId>
-      <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>org.awaitility</groupId>

@@ -37,19 +37,7 @@ abstract class OnLab {
   final AfterTestExecutionCallback evidence =
       context -> {
         if (context.getExecutionException().isPresent()) {
-          System.out.println(
-              "=== "
-                  + context.getDisplayName()
-                  + "\n"
-                  + lab.attempt(
-                          "",
-                          "sh",
-                          "-c",
-                          """
-                          kubectl get pods -A -o wide; kubectl get events --field-selector source=holdfast
-                          kubectl logs -n kube-system -l app.kubernetes.io/name=holdfast --all-containers --prefix --tail 40\
-                          """)
-                      .out());
+          System.out.println("=== " + context.getDisplayName() + "\n" + holdfast.evidence());
         }
       };
 

@@ -23,7 +23,20 @@ public record Faults(Lab lab) {
 
   /** Another plugin takes the name and keeps serving three devices. */
   public OtherPlugin compete(String resource) {
-    OtherPlugin rival = OtherPlugin.serving(lab.pluginDir().resolve("intruder.sock"), resource, 3);
+    return compete(resource, "intruder.sock");
+  }
+
+  /**
+   * The same as {@link #displace}, under a name that wakes nobody, as through the kubelet's plugin
+   * watcher.
+   */
+  public Instant displaceUnseen(String resource) {
+    compete(resource, ".intruder").close();
+    return Instant.now();
+  }
+
+  private OtherPlugin compete(String resource, String socket) {
+    OtherPlugin rival = OtherPlugin.serving(lab.pluginDir().resolve(socket), resource, 3);
     Wait.until(
         "the kubelet to take the rival's list",
         Duration.ofMillis(20),

@@ -177,6 +177,19 @@ public record Holdfast(Lab lab) {
             .toArray(String[]::new));
   }
 
+  /** What an operator would look at. */
+  public String evidence() {
+    return lab.attempt(
+            "",
+            "sh",
+            "-c",
+            """
+            kubectl get pods -A -o wide; kubectl get events --field-selector source=holdfast
+            kubectl logs -n kube-system -l app.kubernetes.io/name=holdfast --all-containers --prefix --tail 40\
+            """)
+        .out();
+  }
+
   public List<String> sockets() {
     return Unchecked.get(() -> Folders.names(lab.pluginDir())).stream()
         .filter(SocketNames::isOurs)

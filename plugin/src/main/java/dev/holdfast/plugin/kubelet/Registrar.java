@@ -5,11 +5,11 @@ import dev.holdfast.common.text.Causes;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.proto.control.Cause;
 import dev.holdfast.proto.control.Obstacle;
+import dev.holdfast.proto.control.ResourceStatus;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -38,7 +38,7 @@ public final class Registrar implements Endpoint.Listener {
   private record Trying(Endpoint endpoint, boolean shield, Runnable cancel) implements Phase {}
 
   /** A registration that led to a stream. {@code outage} is how long there had been none. */
-  public record Registration(
+  private record Registration(
       long number, Endpoint endpoint, Cause cause, Instant at, Duration outage) {}
 
   private final ResourceName resource;
@@ -208,29 +208,29 @@ public final class Registrar implements Endpoint.Listener {
     }
   }
 
-  public boolean isStreaming() {
-    return streaming;
-  }
-
   /** Whether it has a stream and nothing left to do. */
   public boolean isSettled() {
     return streaming && phase instanceof Resting;
   }
 
-  public Optional<Registration> newest() {
-    return Optional.ofNullable(newest);
+  /** Adds how the registration stands to a resource's status. */
+  public ResourceStatus describe(ResourceStatus.Builder status) {
+    status
+        .setRegistration(number())
+        .setStreaming(streaming)
+        .setObstacle(obstacle)
+        .setObstacleDetail(obstacleDetail);
+    if (newest != null) {
+      status
+          .setCause(newest.cause())
+          .setSocket(newest.endpoint().socketName())
+          .setOutageMicros(newest.outage().toNanos() / 1000);
+    }
+    return status.build();
   }
 
   public long number() {
     return newest == null ? 0 : newest.number();
-  }
-
-  public Obstacle obstacle() {
-    return obstacle;
-  }
-
-  public String obstacleDetail() {
-    return obstacleDetail;
   }
 
   private void established(Endpoint endpoint, boolean shield) {

@@ -16,26 +16,15 @@ record ServedResource(Shelf shelf, Registrar registrar) {
     ResourceStatus.Builder status =
         ResourceStatus.newBuilder()
             .setName(shelf.name().toString())
-            .setRegistration(registrar.number())
-            .setStreaming(registrar.isStreaming())
             .setDormant(isDormant())
             .setHealthy(list.healthy())
             .setTotal(list.devices().size())
             .setHealthyDigest(list.digest())
             .setConfigFingerprint(offer.fingerprint())
-            .setObstacle(registrar.obstacle())
-            .setObstacleDetail(registrar.obstacleDetail())
             .setShortfall(offer.pool().shortfall())
             .setAllocations(shelf.allocations())
             .setAllocationErrors(shelf.errors());
     offer.pool().adapters().ifPresent(status::setAdapters);
-    registrar
-        .newest()
-        .ifPresent(newest ->
-            status
-                .setCause(newest.cause())
-                .setSocket(newest.endpoint().socketName())
-                .setOutageMicros(newest.outage().toNanos() / 1000));
-    return status.build();
+    return registrar.describe(status);
   }
 }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.common.names.ResourceName;
 import dev.holdfast.proto.control.Obstacle;
+import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.testkit.VirtualTime;
 import java.time.Duration;
 import java.time.Instant;
@@ -75,10 +76,11 @@ class RegistrarTest {
   void onlyAStreamProvesARegistration() {
     registrar.take(Stance.SERVE);
     pass(0);
-    assertThat(registrar.isStreaming()).isFalse();
+    assertThat(registrar.describe(ResourceStatus.newBuilder()).getStreaming()).isFalse();
     time.advance(Registrar.STREAM_DEADLINE.plusMillis(10));
     assertThat(opened).extracting(socket -> socket.closed).containsExactly(true, false);
-    assertThat(registrar.obstacle()).isEqualTo(Obstacle.OBSTACLE_REFUSED);
+    assertThat(registrar.describe(ResourceStatus.newBuilder()).getObstacle())
+        .isEqualTo(Obstacle.OBSTACLE_REFUSED);
     accept();
     assertThat(registrar.isSettled()).isTrue();
     assertThat(time.pendingTasks()).isZero();

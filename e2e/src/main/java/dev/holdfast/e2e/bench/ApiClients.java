@@ -1,0 +1,48 @@
+package dev.holdfast.e2e.bench;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.holdfast.common.log.LogSettings;
+import dev.holdfast.common.time.SteadyClock;
+import dev.holdfast.watchdog.api.EventSender;
+import dev.holdfast.watchdog.api.KubeApi;
+import dev.holdfast.watchdog.api.NodeWatch;
+import dev.holdfast.watchdog.diagnose.Notice;
+import dev.holdfast.watchdog.diagnose.Reason;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.slf4j.event.Level;
+
+/**
+ * Many watchdogs' API clients in one process: {@code ACCOUNT_FOLDER COUNT}. Each line on standard
+ * input is a fault on every node at once, and its end stops them.
+ */
+public final class ApiClients {
+  private ApiClients() {}
+
+  public static void main(String[] arguments) throws IOException {
+    new LogSettings(Level.ERROR, LogSettings.Format.TEXT).install();
+    List<EventSender> senders = new ArrayList<>();
+    for (int i = 0; i < Integer.parseInt(arguments[1]); i++) {
+      KubeApi api =
+          new KubeApi(
+              new KubeApi.Address("https://127.0.0.1", Path.of(arguments[0])),
+              KubeApi.Patience.DEFAULT);
+      new NodeWatch(api, "n" + i, () -> {}).start();
+      senders.add(new EventSender(api, "n" + i, new SteadyClock()));
+      senders.getLast().start();
+    }
+    BufferedReader commands = new BufferedReader(new InputStreamReader(System.in, UTF_8));
+    while (commands.readLine() != null) {
+      for (Reason reason :
+          List.of(Reason.RESOURCE_LOST, Reason.REREGISTERED, Reason.RESOURCE_RESTORED)) {
+        senders.forEach(sender -> sender.add(new Notice(reason, "rdma/a")));
+      }
+    }
+    Runtime.getRuntime().halt(0);
+  }
+}

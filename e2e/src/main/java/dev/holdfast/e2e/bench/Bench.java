@@ -1,0 +1,42 @@
+package dev.holdfast.e2e.bench;
+
+import dev.holdfast.e2e.lab.Lab;
+import dev.holdfast.testkit.Samples;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+
+/** What scripts/bench runs. The arguments name the parts; without any, it runs all. */
+public final class Bench {
+  private static final List<String> PARTS =
+      List.of("recovery", "memory", "start", "processors", "scale", "api");
+
+  private Bench() {}
+
+  public static void main(String[] arguments) throws Exception {
+    List<String> parts = arguments.length == 0 ? PARTS : List.of(arguments);
+    if (!PARTS.containsAll(parts)) {
+      System.err.println("error: the parts are " + String.join(", ", PARTS));
+      System.exit(2);
+    }
+    Results results = new Results();
+    Path out = Files.createDirectories(Samples.root().resolve("target/bench"));
+    System.out.println("| Measure | Result | Target | Met |\n|---|---|---|---|");
+    try (Lab lab = Lab.start(Lab.NEWEST)) {
+      UsualSize usual = new UsualSize(lab, results);
+      for (String part : PARTS.stream().filter(parts::contains).toList()) {
+        switch (part) {
+          case "recovery" -> usual.recovery();
+          case "memory" -> usual.repairsAndMemory();
+          case "start" -> usual.startAndFreeze();
+          case "processors" -> usual.manyProcessors();
+          case "scale" -> new TenTimes(lab, results).run();
+          default -> new ApiLoad(lab, results).run();
+        }
+        Files.writeString(out.resolve("results.json"), results.json());
+        Files.writeString(out.resolve("recovery.svg"), Chart.svg(usual.recoveries));
+      }
+    }
+    System.out.println("\nThe figures and the chart are in target/bench.");
+  }
+}
