@@ -3,7 +3,9 @@ package dev.holdfast.plugin;
 import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.common.files.FolderWatch;
+import dev.holdfast.common.kubelet.AllocatableReply;
 import dev.holdfast.common.kubelet.Holding;
+import dev.holdfast.common.kubelet.Tally;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.common.settings.NodePaths;
@@ -24,13 +26,17 @@ import dev.holdfast.plugin.kubelet.Resources;
 import dev.holdfast.plugin.kubelet.Stance;
 import dev.holdfast.plugin.kubelet.Timers;
 import dev.holdfast.plugin.prepare.NodePreparer;
+import io.grpc.ManagedChannel;
 import io.grpc.Server;
+import io.grpc.StatusRuntimeException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
@@ -63,7 +69,7 @@ public final class Plugin implements AutoCloseable {
     allocations = new Allocations(timers);
     folder = new KubeletFolder(paths.pluginDir(), instance, rpc, timers);
     pulses = new Pulses(timers, allocations);
-    resources = new Resources(folder, allocations, timers, pulses::changed);
+    resources = new Resources(folder, allocations, timers, this::kubeletLists, pulses::changed);
     host = new Host(paths.hostRoot(), timers, READ_PATIENCE);
     inventory =
         new InventoryLoop(
@@ -147,6 +153,17 @@ public final class Plugin implements AutoCloseable {
     rpc.close();
     allocations.close();
     host.close();
+  }
+
+  private Optional<Map<String, Tally>> kubeletLists() {
+    ManagedChannel channel = rpc.connect(settings.podResourcesSocket());
+    try {
+      return Optional.of(AllocatableReply.ask(channel, READ_PATIENCE).tallies());
+    } catch (StatusRuntimeException e) {
+      return Optional.empty();
+    } finally {
+      channel.shutdownNow();
+    }
   }
 
   private void onLoop(Runnable task) {

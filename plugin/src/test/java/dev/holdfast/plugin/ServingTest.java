@@ -135,6 +135,17 @@ class ServingTest {
   }
 
   @Test
+  void aListThatChangesWhileDisplacedComesWithARegistration() {
+    RunningPlugin plugin = serving();
+    OtherPlugin.serving(kubelet.pluginDir().resolve("other.sock"), A, 1).close();
+    await().until(() -> kubelet.healthy(A) == 0);
+    configure(RdmaConfigs.file(RdmaConfigs.pool("a", 11, "ens24np0")));
+    plugin.reload();
+    await().until(() -> kubelet.serves(A, 11));
+    assertThat(plugin.status(A).getCause()).isEqualTo(Cause.CAUSE_DISPLACED);
+  }
+
+  @Test
   void removesItsOwnDeadSocketsAndNobodyElses() throws IOException {
     kubelet.start();
     deadSocket("holdfast-0123abcd-7.sock");

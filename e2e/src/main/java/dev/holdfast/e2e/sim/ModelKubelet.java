@@ -1,9 +1,9 @@
 package dev.holdfast.e2e.sim;
 
+import dev.holdfast.common.kubelet.Tally;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.proto.control.Obstacle;
 import dev.holdfast.testkit.VirtualTime;
-import dev.holdfast.watchdog.observe.Tally;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -64,6 +64,10 @@ final class ModelKubelet {
         && endpoint.ours
         && endpoint.streaming
         && endpoint.process.frozenAt().isEmpty();
+  }
+
+  boolean hasOtherEndpoint() {
+    return endpoint != null && !endpoint.ours;
   }
 
   void stall(Duration duration) {

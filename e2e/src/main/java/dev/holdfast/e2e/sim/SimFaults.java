@@ -16,7 +16,9 @@ record SimFaults(SimNode node) {
     RandomGenerator random = node.random;
     ModelKubelet kubelet = node.kubelet;
     SimPod pod = node.pods.get(random.nextInt(node.pods.size()));
-    switch (random.nextInt(13)) {
+    int fault = random.nextInt(13);
+    node.trace("fault " + fault + " on pod " + node.pods.indexOf(pod));
+    switch (fault) {
       case 0 -> {
         kubelet.stop();
         later(() -> {

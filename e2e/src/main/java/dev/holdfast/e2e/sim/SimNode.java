@@ -1,5 +1,6 @@
 package dev.holdfast.e2e.sim;
 
+import dev.holdfast.common.kubelet.Tally;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.testkit.VirtualTime;
@@ -7,7 +8,6 @@ import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.watchdog.observe.NodeView;
 import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.observe.PluginView;
-import dev.holdfast.watchdog.observe.Tally;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -17,6 +17,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * One node: the kubelet, the Node object, the locks, and Holdfast's pods under their controller.
@@ -24,6 +26,8 @@ import org.jspecify.annotations.Nullable;
 final class SimNode {
   static final String RESOURCE = "rdma/a";
   static final int BUDGET = 3;
+
+  private static final Logger LOG = LoggerFactory.getLogger(SimNode.class);
 
   final VirtualTime time = new VirtualTime();
   final RandomGenerator random;
@@ -38,6 +42,10 @@ final class SimNode {
   int apiOutages;
   long actions;
   long warnings;
+
+  /** A changed list went out while a rival had the name and the kubelet could not be asked. */
+  boolean listSentUnseeing;
+
   private final String name;
   private final boolean podResourcesMounted;
   private int allocatable;
@@ -73,8 +81,18 @@ final class SimNode {
 
   void require(boolean condition, String otherwise) {
     if (!condition) {
-      throw new AssertionError(name + ": " + otherwise);
+      throw new AssertionError(
+          name
+              + ": "
+              + otherwise
+              + (listSentUnseeing
+                  ? ", after a changed list went out that could not be checked with the kubelet"
+                  : ""));
     }
+  }
+
+  void trace(String what) {
+    LOG.info("at {}, with {} listed: {}", time.instant(), kubelet.listed().count(), what);
   }
 
   int budgetLeft() {
@@ -89,11 +107,14 @@ final class SimNode {
     pods.forEach(SimPod::folderChanged);
   }
 
+  Optional<Tally> askKubelet() {
+    return podResourcesMounted && kubelet.answers()
+        ? Optional.of(kubelet.listed())
+        : Optional.empty();
+  }
+
   Observation observe(PluginView plugin) {
-    Optional<Map<String, Tally>> listed =
-        podResourcesMounted && kubelet.answers()
-            ? Optional.of(Map.of(RESOURCE, kubelet.listed()))
-            : Optional.empty();
+    Optional<Map<String, Tally>> listed = askKubelet().map(tally -> Map.of(RESOURCE, tally));
     return new Observation(
         time.instant(),
         plugin,

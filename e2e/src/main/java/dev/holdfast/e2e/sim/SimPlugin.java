@@ -1,5 +1,6 @@
 package dev.holdfast.e2e.sim;
 
+import dev.holdfast.common.kubelet.Tally;
 import dev.holdfast.common.names.ResourceName;
 import dev.holdfast.plugin.handover.Handover;
 import dev.holdfast.plugin.handover.NodeLocks;
@@ -7,6 +8,7 @@ import dev.holdfast.plugin.kubelet.Registrar;
 import dev.holdfast.plugin.kubelet.Stance;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
+import java.util.Optional;
 import java.util.function.BooleanSupplier;
 
 /**
@@ -47,8 +49,11 @@ final class SimPlugin implements Handover.Serving, NodeLocks {
 
   void rescan() {
     if (devices != node.devices) {
+      Optional<Tally> listed = node.askKubelet();
+      boolean lost = listed.isPresent() && !listed.get().equals(SimNode.tally(devices));
+      node.listSentUnseeing |= listed.isEmpty() && node.kubelet.hasOtherEndpoint();
       devices = node.devices;
-      registrar.listChanged();
+      registrar.listChanged(lost);
     }
   }
 

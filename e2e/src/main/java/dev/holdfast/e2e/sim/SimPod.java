@@ -111,6 +111,7 @@ final class SimPod {
 
   private void apply(Action action) {
     node.actions++;
+    node.trace(action.toString());
     SimPlugin target = plugin;
     switch (action) {
       case Action.Wake _ -> target.process.soon(target::wake);

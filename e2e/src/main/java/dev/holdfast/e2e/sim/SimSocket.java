@@ -1,7 +1,7 @@
 package dev.holdfast.e2e.sim;
 
+import dev.holdfast.common.kubelet.Tally;
 import dev.holdfast.plugin.kubelet.Endpoint;
-import dev.holdfast.watchdog.observe.Tally;
 import java.util.function.Supplier;
 
 /** One registration's socket and stream, between a process and the model kubelet. */

@@ -4,9 +4,10 @@ import dev.holdfast.common.log.LogSettings;
 import dev.holdfast.common.time.Durations;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.slf4j.event.Level;
 
 /** Runs the production decision code through seeded sequences of faults, in virtual time. */
@@ -21,27 +22,38 @@ public final class Simulation {
   /** {@code FIRST_SEED COUNT} */
   public static void main(String[] arguments) {
     long first = Long.parseLong(arguments[0]);
-    List<Duration> times = run(LongStream.range(first, first + Long.parseLong(arguments[1])));
+    // One sequence alone tells its story.
+    new LogSettings(arguments[1].equals("1") ? Level.INFO : Level.ERROR, LogSettings.Format.TEXT)
+        .install();
+    List<String> broken = new CopyOnWriteArrayList<>();
+    List<Duration> times =
+        LongStream.range(first, first + Long.parseLong(arguments[1]))
+            .parallel()
+            .boxed()
+            .flatMap(seed -> {
+              try {
+                return Stream.of(run(seed));
+              } catch (AssertionError e) {
+                broken.add(String.valueOf(e.getMessage()));
+                return Stream.empty();
+              }
+            })
+            .toList();
+    broken.stream().sorted().forEach(System.out::println);
     System.out.println(
         times.size()
-            + " sequences converged. Still not well after their last fault had ended, for over 1"
-            + " min: "
+            + " sequences converged and "
+            + broken.size()
+            + " broke a rule. "
             + times.stream().filter(time -> time.toSeconds() > 60).count()
-            + "; longest: "
-            + Collections.max(times).toSeconds()
-            + " s");
+            + " took over a minute after their faults were over, the longest "
+            + times.stream().mapToLong(Duration::toSeconds).max().orElse(0)
+            + " s.");
+    System.exit(broken.isEmpty() ? 0 : 1);
   }
 
-  /**
-   * For each seed, how long the node took to be well once all faults were over. Throws if one
-   * breaks a rule.
-   */
-  public static List<Duration> run(LongStream seeds) {
-    new LogSettings(Level.ERROR, LogSettings.Format.TEXT).install();
-    return seeds.parallel().mapToObj(Simulation::run).toList();
-  }
-
-  private static Duration run(long seed) {
+  /** How long the node took to be well once all faults were over. Throws if a rule is broken. */
+  public static Duration run(long seed) {
     SimNode node = new SimNode(seed);
     node.time.advance(Duration.ofSeconds(11));
     node.require(node.isWell() && node.warnings == 0, "it did not start cleanly");

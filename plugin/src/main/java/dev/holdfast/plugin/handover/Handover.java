@@ -93,7 +93,9 @@ public final class Handover {
             && switch (role) {
               case ROLE_OWNER, ROLE_SUCCESSOR -> serving.isSettled();
               case ROLE_STANDBY -> !gapless && serving.isUsable();
-              case ROLE_YIELDING, ROLE_UNSPECIFIED, UNRECOGNIZED -> false;
+              // This can be the newer pod, if the older one's plugin was down when it started.
+              case ROLE_YIELDING -> serving.isUsable();
+              case ROLE_UNSPECIFIED, UNRECOGNIZED -> false;
             };
     return ready;
   }

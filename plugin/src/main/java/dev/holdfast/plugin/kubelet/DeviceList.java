@@ -1,6 +1,7 @@
 package dev.holdfast.plugin.kubelet;
 
 import com.google.protobuf.CodedOutputStream;
+import dev.holdfast.common.kubelet.Tally;
 import dev.holdfast.common.names.IdDigest;
 import dev.holdfast.plugin.pool.Device;
 import dev.holdfast.plugin.pool.Devices;
@@ -72,6 +73,10 @@ public final class DeviceList {
 
   long digest() {
     return digest;
+  }
+
+  Tally tally() {
+    return new Tally(healthy, digest);
   }
 
   int byteCount() {

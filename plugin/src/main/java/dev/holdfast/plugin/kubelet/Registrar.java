@@ -121,12 +121,15 @@ public final class Registrar implements Endpoint.Listener {
   }
 
   /**
-   * Any open stream would do for the count, but only the newest belongs to the one that is asked to
-   * allocate.
+   * Sends the list on the newest stream. If the kubelet had lost the last one, that would restore
+   * the count while Allocate still failed, and hide the fault for good; so then it also registers.
    */
-  public void listChanged() {
+  public void listChanged(boolean kubeletLostLast) {
     if (stance != Stance.YIELD && streaming && newest != null) {
       newest.endpoint().sendList();
+      if (kubeletLostLast && phase instanceof Resting) {
+        registerAfter(PAUSE, Cause.CAUSE_DISPLACED);
+      }
     }
   }
 

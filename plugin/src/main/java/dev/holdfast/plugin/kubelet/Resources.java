@@ -2,6 +2,7 @@ package dev.holdfast.plugin.kubelet;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.holdfast.common.kubelet.Tally;
 import dev.holdfast.common.names.ResourceName;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.inventory.Offer;
@@ -13,7 +14,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -29,6 +33,7 @@ public final class Resources {
   private final KubeletFolder folder;
   private final Allocations allocations;
   private final Timers timers;
+  private final Supplier<Optional<Map<String, Tally>>> kubeletLists;
   private final Runnable changed;
   private final Map<ResourceName, ServedResource> served = new TreeMap<>();
   private final Map<ResourceName, ServedResource> leaving = new HashMap<>();
@@ -37,7 +42,14 @@ public final class Resources {
   private Stance stance = Stance.YIELD;
   private boolean closed;
 
-  public Resources(KubeletFolder folder, Allocations allocations, Timers timers, Runnable changed) {
+  /** {@code kubeletLists} may block, and is empty if the kubelet cannot be asked. */
+  public Resources(
+      KubeletFolder folder,
+      Allocations allocations,
+      Timers timers,
+      Supplier<Optional<Map<String, Tally>>> kubeletLists,
+      Runnable changed) {
+    this.kubeletLists = kubeletLists;
     this.folder = folder;
     this.allocations = allocations;
     this.timers = timers;
@@ -57,8 +69,9 @@ public final class Resources {
               ? before
               : new DeviceList(pool.devices()));
     }
+    Set<ResourceName> lost = lostAmongChanged(lists);
     encoded = lists;
-    folder.onLoop(() -> apply(next, lists));
+    folder.onLoop(() -> apply(next, lists, lost));
   }
 
   public void take(Stance next) {
@@ -107,7 +120,31 @@ public final class Resources {
     disconnect();
   }
 
-  private void apply(Snapshot next, Map<ResourceName, DeviceList> lists) {
+  /**
+   * Of the resources whose list is about to change, those whose last list the kubelet does not
+   * have.
+   */
+  private Set<ResourceName> lostAmongChanged(Map<ResourceName, DeviceList> lists) {
+    Map<ResourceName, Tally> replaced = new HashMap<>();
+    encoded.forEach((name, old) -> {
+      if (!lists.getOrDefault(name, old).equals(old)) {
+        replaced.put(name, old.tally());
+      }
+    });
+    Optional<Map<String, Tally>> listed =
+        replaced.isEmpty() ? Optional.empty() : kubeletLists.get();
+    replaced
+        .entrySet()
+        .removeIf(entry ->
+            listed.isEmpty()
+                || listed
+                    .get()
+                    .getOrDefault(entry.getKey().toString(), Tally.NONE)
+                    .equals(entry.getValue()));
+    return replaced.keySet();
+  }
+
+  private void apply(Snapshot next, Map<ResourceName, DeviceList> lists, Set<ResourceName> lost) {
     boolean news =
         !next.files().equals(snapshot.files())
             || !next.general().equals(snapshot.general())
@@ -119,14 +156,18 @@ public final class Resources {
       }
     }
     for (Offer offer : next.offers()) {
-      news |= stock(offer, requireNonNull(lists.get(offer.pool().name())));
+      news |=
+          stock(
+              offer,
+              requireNonNull(lists.get(offer.pool().name())),
+              lost.contains(offer.pool().name()));
     }
     if (news) {
       changed.run();
     }
   }
 
-  private boolean stock(Offer offer, DeviceList list) {
+  private boolean stock(Offer offer, DeviceList list, boolean lost) {
     ResourceName name = offer.pool().name();
     boolean added = !served.containsKey(name);
     ServedResource resource =
@@ -137,7 +178,7 @@ public final class Resources {
         !resource.shelf().offer().pool().adapters().equals(offer.pool().adapters());
     boolean listChanged = resource.shelf().stock(offer, list);
     if (listChanged) {
-      resource.registrar().listChanged();
+      resource.registrar().listChanged(lost);
     }
     if (added || listChanged || adaptersChanged) {
       String shortfall = offer.pool().shortfall();
@@ -176,7 +217,7 @@ public final class Resources {
         .stock(
             new Offer(resource.shelf().offer().pool().withDevices(Devices.none(), ""), "", true),
             NO_DEVICES);
-    resource.registrar().listChanged();
+    resource.registrar().listChanged(/* kubeletLostLast= */ false);
     leaving.put(name, resource);
     timers.after(
         Shelf.OVERLAP,

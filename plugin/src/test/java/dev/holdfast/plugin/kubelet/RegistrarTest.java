@@ -149,7 +149,7 @@ class RegistrarTest {
   void aChangedListGoesOnTheNewestStreamAndRegistersNothing() {
     serve();
     reregister();
-    registrar.listChanged();
+    registrar.listChanged(false);
     pass(5000);
     assertThat(opened).extracting(socket -> socket.lists).containsExactly(1, 2);
   }
@@ -178,7 +178,7 @@ class RegistrarTest {
   void aPodThatYieldsNeitherSendsNorRegistersUntilItServesAgain() {
     serve();
     registrar.take(Stance.YIELD);
-    registrar.listChanged();
+    registrar.listChanged(false);
     assertThat(registrar.reregister(1)).isFalse();
     registrar.streamEnded(opened.getFirst());
     pass(5000);

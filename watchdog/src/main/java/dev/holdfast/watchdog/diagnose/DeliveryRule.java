@@ -1,5 +1,6 @@
 package dev.holdfast.watchdog.diagnose;
 
+import dev.holdfast.common.kubelet.Tally;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
@@ -7,7 +8,6 @@ import dev.holdfast.proto.control.Obstacle;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.proto.control.Role;
-import dev.holdfast.watchdog.observe.Tally;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.Set;

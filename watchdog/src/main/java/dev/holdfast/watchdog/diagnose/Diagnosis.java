@@ -27,7 +27,8 @@ public final class Diagnosis {
           Cause.CAUSE_KUBELET_RESTARTED,
           Cause.CAUSE_STREAM_ENDED,
           Cause.CAUSE_SOCKET_DELETED,
-          Cause.CAUSE_SUCCESSOR_GONE);
+          Cause.CAUSE_SUCCESSOR_GONE,
+          Cause.CAUSE_DISPLACED);
 
   private final Round round;
   private final History history;

@@ -1,5 +1,6 @@
 package dev.holdfast.watchdog.observe;
 
+import dev.holdfast.common.kubelet.Tally;
 import dev.holdfast.common.rpc.SocketState;
 import java.nio.file.Path;
 import java.util.List;

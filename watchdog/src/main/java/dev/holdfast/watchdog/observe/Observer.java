@@ -1,6 +1,7 @@
 package dev.holdfast.watchdog.observe;
 
 import dev.holdfast.common.files.Folders;
+import dev.holdfast.common.kubelet.Tally;
 import dev.holdfast.common.names.SocketNames;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.settings.NodePaths;

@@ -1,14 +1,13 @@
 package dev.holdfast.watchdog.observe;
 
+import dev.holdfast.common.kubelet.AllocatableReply;
+import dev.holdfast.common.kubelet.Tally;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
-import dev.holdfast.proto.podresources.Query;
-import io.grpc.CallOptions;
 import io.grpc.ManagedChannel;
 import io.grpc.StatusRuntimeException;
-import io.grpc.stub.ClientCalls;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -59,12 +58,7 @@ public final class PodResourcesPoll implements AutoCloseable {
       channel = rpc.connect(socket);
     }
     try {
-      AllocatableReply reply =
-          ClientCalls.blockingUnaryCall(
-              channel,
-              AllocatableReply.METHOD,
-              CallOptions.DEFAULT.withDeadlineAfter(DEADLINE),
-              Query.getDefaultInstance());
+      AllocatableReply reply = AllocatableReply.ask(channel, DEADLINE);
       lastBytes = reply.bytes();
       return Optional.of(reply.tallies());
     } catch (StatusRuntimeException e) {

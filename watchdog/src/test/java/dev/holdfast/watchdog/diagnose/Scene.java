@@ -1,5 +1,6 @@
 package dev.holdfast.watchdog.diagnose;
 
+import dev.holdfast.common.kubelet.Tally;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.proto.control.PluginStatus;
@@ -11,7 +12,6 @@ import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.watchdog.observe.NodeView;
 import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.observe.PluginView;
-import dev.holdfast.watchdog.observe.Tally;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;

@@ -2,6 +2,7 @@ package dev.holdfast.watchdog.expect;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.common.kubelet.Tally;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.settings.Environment;
 import dev.holdfast.proto.control.PluginStatus;
@@ -13,7 +14,6 @@ import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.watchdog.observe.NodeView;
 import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.observe.PluginView;
-import dev.holdfast.watchdog.observe.Tally;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

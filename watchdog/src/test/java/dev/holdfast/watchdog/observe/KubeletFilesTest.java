@@ -2,6 +2,8 @@ package dev.holdfast.watchdog.observe;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.common.kubelet.AllocatableReply;
+import dev.holdfast.common.kubelet.Tally;
 import dev.holdfast.common.names.IdDigest;
 import dev.holdfast.proto.podresources.AllocatableResources;
 import dev.holdfast.proto.podresources.ContainerDevices;

@@ -1,4 +1,4 @@
-package dev.holdfast.watchdog.observe;
+package dev.holdfast.common.kubelet;
 
 /** The distinct healthy IDs of one resource: how many, and their {@link IdDigest}. */
 public record Tally(int count, long digest) {

@@ -1,4 +1,4 @@
-package dev.holdfast.watchdog.observe;
+package dev.holdfast.common.kubelet;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -9,10 +9,14 @@ import dev.holdfast.proto.podresources.AllocatableResources;
 import dev.holdfast.proto.podresources.ContainerDevices;
 import dev.holdfast.proto.podresources.PodResourcesListerGrpc;
 import dev.holdfast.proto.podresources.Query;
+import io.grpc.CallOptions;
+import io.grpc.ManagedChannel;
 import io.grpc.MethodDescriptor;
 import io.grpc.Status;
+import io.grpc.stub.ClientCalls;
 import java.io.IOException;
 import java.io.InputStream;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
@@ -22,8 +26,8 @@ import java.util.TreeMap;
  * A GetAllocatableResources reply, counted as it is read: it can have megabytes, and comes every
  * few seconds.
  */
-record AllocatableReply(Map<String, Tally> tallies, int bytes) {
-  static final MethodDescriptor<Query, AllocatableReply> METHOD =
+public record AllocatableReply(Map<String, Tally> tallies, int bytes) {
+  private static final MethodDescriptor<Query, AllocatableReply> METHOD =
       PodResourcesListerGrpc.getGetAllocatableResourcesMethod().toBuilder(
               PodResourcesListerGrpc.getGetAllocatableResourcesMethod().getRequestMarshaller(),
               new MethodDescriptor.Marshaller<AllocatableReply>() {
@@ -43,7 +47,16 @@ record AllocatableReply(Map<String, Tally> tallies, int bytes) {
               })
           .build();
 
-  static AllocatableReply read(InputStream stream) throws IOException {
+  /** Blocks, and throws {@link StatusRuntimeException} if there is no answer. */
+  public static AllocatableReply ask(ManagedChannel kubelet, Duration deadline) {
+    return ClientCalls.blockingUnaryCall(
+        kubelet,
+        METHOD,
+        CallOptions.DEFAULT.withDeadlineAfter(deadline),
+        Query.getDefaultInstance());
+  }
+
+  public static AllocatableReply read(InputStream stream) throws IOException {
     CodedInputStream in = CodedInputStream.newInstance(stream);
     Reader reader = new Reader();
     for (int tag = in.readTag(); tag != 0; tag = in.readTag()) {
