@@ -115,7 +115,7 @@ abstract class HandoverScenarios extends OnLab {
   void allocateWorksAgainAfterTheNewPluginIsKilled(int step) throws Exception {
     ProcessHandle old = holdfast.process("plugin");
     String oldPod = holdfast.pod();
-    holdRollout(step <= 2);
+    holdRollout(true);
     try (WatchService watch = lab.pluginDir().getFileSystem().newWatchService()) {
       lab.pluginDir().register(watch, StandardWatchEventKinds.ENTRY_CREATE);
       roll();
@@ -124,6 +124,11 @@ abstract class HandoverScenarios extends OnLab {
           Duration.ofMillis(20),
           () -> holdfast.processes("plugin").size() == 2);
       ProcessHandle successor = holdfast.processes("plugin").getLast();
+      if (step > 2) {
+        awaitSuccessor();
+        // As the controller would, but now.
+        lab.kubectl("delete pod --wait=false -n kube-system " + oldPod);
+      }
       switch (step) {
         case 1 -> awaitSocket(watch, 2);
         case 2 -> awaitSuccessor();
@@ -206,16 +211,8 @@ abstract class HandoverScenarios extends OnLab {
         "{\"spec\": {\"minReadySeconds\": " + (hold ? 600 : 15) + "}}");
   }
 
-  /** The controller does not look again by itself after minReadySeconds has been lowered. */
   private void finishRollout() {
     holdRollout(false);
-    Wait.until(
-        "the old pod to go",
-        Duration.ofSeconds(2),
-        () ->
-            !lab.kubectl("annotate --overwrite " + DAEMONSET + " nudge=" + System.nanoTime())
-                    .isEmpty()
-                && holdfast.pods().size() == 1);
     holdfast.awaitRollout();
   }
 
@@ -226,8 +223,12 @@ abstract class HandoverScenarios extends OnLab {
   }
 
   private static void awaitSocket(WatchService watch, int serial) throws InterruptedException {
+    Instant deadline = Instant.now().plusSeconds(120);
     while (true) {
-      WatchKey key = requireNonNull(watch.poll(2, TimeUnit.MINUTES), "no socket was made");
+      WatchKey key =
+          requireNonNull(
+              Instant.now().isBefore(deadline) ? watch.poll(2, TimeUnit.MINUTES) : null,
+              "no socket was made");
       for (WatchEvent<?> event : key.pollEvents()) {
         if (String.valueOf(event.context()).endsWith("-" + serial + ".sock")) {
           return;

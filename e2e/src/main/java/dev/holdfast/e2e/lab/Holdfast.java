@@ -76,10 +76,13 @@ public record Holdfast(Lab lab) {
   public void awaitRollout() {
     Wait.until(
         "the rollout",
-        Duration.ofMillis(700),
+        Duration.ofSeconds(1),
         () -> {
           List<JsonValue> all = lab.get("daemonsets," + PODS).get("items").items();
           JsonValue set = all.getFirst();
+          if (all.size() > 2) {
+            nudgeController();
+          }
           return all.size() == 2
               && all.getLast()
                   .get("metadata", "labels", "pod-template-generation")
@@ -90,6 +93,16 @@ public record Holdfast(Lab lab) {
               && isReady(all.getLast())
               && hasServed(all.getLast());
         });
+  }
+
+  /**
+   * The controller keeps one timer per DaemonSet, and so can miss the end of a new pod's
+   * minReadySeconds.
+   */
+  public void nudgeController() {
+    lab.kubectl(
+        "annotate --overwrite daemonsets -n kube-system -l app.kubernetes.io/name=holdfast nudge="
+            + System.nanoTime());
   }
 
   /** Removes it, its events and what it stored on the node. */
