@@ -10,7 +10,7 @@ say() { printf '==> %s\n' "$*" >&2; }
 die() { printf 'error: %s\n' "$*" >&2; exit 1; }
 
 # Prints the comment at the top of the calling script, and exits with the given status.
-usage() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"; exit "${1:-0}"; }
+usage() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"; exit "$1"; }
 
 # The machine's architecture as Kubernetes and image registries spell it.
 machine_arch() {
