@@ -1,0 +1,20 @@
+name: test
+on:
+  push: {branches: [main]}
+  pull_request:
+permissions:
+  contents: read
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    # The lab node needs Debian's packages, and the right to make namespaces.
+    container:
+      image: debian:12
+      options: --privileged --init --volume /tmp
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - run: scripts/test
+      - if: failure()
+        uses: actions/upload-artifact@v4
+        with: {name: reports, path: "**/target/surefire-reports"}
