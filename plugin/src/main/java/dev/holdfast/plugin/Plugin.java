@@ -109,7 +109,7 @@ public final class Plugin implements AutoCloseable {
             () ->
                 onLoop(() -> {
                   handover.look();
-                  resources.wake();
+                  resources.folderChanged();
                 }));
     // Queued first, so that the first snapshot registers as soon as it is published.
     onLoop(() -> handover.start(owner));

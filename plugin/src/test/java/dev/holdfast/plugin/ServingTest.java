@@ -31,6 +31,7 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -87,6 +88,25 @@ class ServingTest {
     kubelet.stop();
     await().until(() -> !plugin.status(A).getStreaming());
     assertThat(plugin.status().getReady()).as("Ready latches").isTrue();
+  }
+
+  @Test
+  void aRefusedRegistrationBacksOffThoughEachAttemptChangesTheFolder() {
+    kubelet.setRefusing(true);
+    kubelet.start();
+    RunningPlugin plugin = start("a", Map.of());
+    // Once the back-off has grown, the count stands still between attempts; in a hot loop it never
+    // would.
+    AtomicInteger attempts = new AtomicInteger();
+    await()
+        .pollInterval(Duration.ofMillis(300))
+        .until(() -> {
+          int now = kubelet.registrations(A).size();
+          return attempts.getAndSet(now) == now && now > 3;
+        });
+    assertThat(plugin.status(A).getObstacleDetail()).contains("not today");
+    kubelet.setRefusing(false);
+    awaitServed();
   }
 
   @Test

@@ -54,6 +54,7 @@ public final class FakeKubelet implements AutoCloseable {
   private final Map<String, ContainerDevices> held = new ConcurrentHashMap<>();
   private final List<Server> servers = new ArrayList<>();
   private volatile boolean deaf;
+  private volatile boolean refusing;
 
   /** It is not started yet. */
   public FakeKubelet(Path root) {
@@ -107,6 +108,10 @@ public final class FakeKubelet implements AutoCloseable {
   /** While deaf, it opens streams and ignores their lists: a fault that no repair cures. */
   public void setDeaf(boolean deaf) {
     this.deaf = deaf;
+  }
+
+  public void setRefusing(boolean refusing) {
+    this.refusing = refusing;
   }
 
   public List<ListedDevice> devices(String resource) {
@@ -204,6 +209,10 @@ public final class FakeKubelet implements AutoCloseable {
     public void register(RegisterRequest request, StreamObserver<Empty> call) {
       String resource = request.getResourceName();
       registrations.add(request);
+      if (refusing) {
+        call.onError(Status.UNKNOWN.withDescription("not today").asRuntimeException());
+        return;
+      }
       ManagedChannel channel = rpc.connect(pluginDir.resolve(request.getEndpoint()));
       channels.add(channel);
       clients.put(resource, channel);

@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
@@ -39,6 +40,7 @@ public final class KubeletFolder implements AutoCloseable {
   private final ExecutorService binder =
       Executors.newSingleThreadExecutor(Thread.ofPlatform().name("bind").daemon().factory());
   private @Nullable Connection connection;
+  private Optional<String> knownKubelet = Optional.empty();
 
   /** Shared by the registrations that are under way with one run of the kubelet. */
   private static final class Connection {
@@ -74,6 +76,13 @@ public final class KubeletFolder implements AutoCloseable {
             SocketState.isDenial(e) ? SocketState.denial("delete files in", path) : Text.cause(e));
       }
     });
+  }
+
+  /** True once for each kubelet.sock. On the event loop. */
+  boolean hasNewKubelet() {
+    Optional<String> before = knownKubelet;
+    knownKubelet = Folders.identity(kubeletSocket());
+    return knownKubelet.isPresent() && !knownKubelet.equals(before);
   }
 
   public boolean isDeleted() {

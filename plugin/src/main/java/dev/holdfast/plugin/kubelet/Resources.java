@@ -79,12 +79,18 @@ public final class Resources {
     served.values().forEach(this::applyStance);
   }
 
-  /** Something has changed in the kubelet's folder, or may have. */
-  public void wake() {
-    for (ServedResource resource : served.values()) {
-      resource.registrar().wake();
-      resource.registrar().checkSocket();
+  /**
+   * Each attempt of ours changes the folder too, so only a new kubelet may cut a back-off short.
+   */
+  public void folderChanged() {
+    if (folder.hasNewKubelet()) {
+      wake();
     }
+    served.values().forEach(resource -> resource.registrar().checkSocket());
+  }
+
+  public void wake() {
+    served.values().forEach(resource -> resource.registrar().wake());
   }
 
   public boolean reregister(String name, long faulted) {

@@ -3,6 +3,7 @@ package dev.holdfast.plugin.kubelet;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.TimeUnit;
@@ -11,6 +12,17 @@ import java.util.concurrent.TimeUnit;
 public interface Timers extends InstantSource {
   /** Gives the action that cancels the task. */
   Runnable after(Duration delay, Runnable task);
+
+  /** A future would keep a failure to itself, and a resource would silently stop. */
+  private static void runOrHalt(Runnable task) {
+    try {
+      task.run();
+    } catch (RuntimeException | Error bug) {
+      Thread.currentThread()
+          .getUncaughtExceptionHandler()
+          .uncaughtException(Thread.currentThread(), bug);
+    }
+  }
 
   static Timers on(ScheduledExecutorService loop, InstantSource clock) {
     return new Timers() {
@@ -21,22 +33,14 @@ public interface Timers extends InstantSource {
 
       @Override
       public Runnable after(Duration delay, Runnable task) {
-        ScheduledFuture<?> scheduled =
-            loop.schedule(
-                () -> {
-                  try {
-                    task.run();
-                  } catch (RuntimeException | Error bug) {
-                    // A future would keep the failure to itself, and a resource would silently
-                    // stop.
-                    Thread.currentThread()
-                        .getUncaughtExceptionHandler()
-                        .uncaughtException(Thread.currentThread(), bug);
-                  }
-                },
-                delay.toNanos(),
-                TimeUnit.NANOSECONDS);
-        return () -> scheduled.cancel(false);
+        try {
+          ScheduledFuture<?> scheduled =
+              loop.schedule(() -> runOrHalt(task), delay.toNanos(), TimeUnit.NANOSECONDS);
+          return () -> scheduled.cancel(false);
+        } catch (RejectedExecutionException e) {
+          // The process is stopping, and another thread had not heard yet.
+          return () -> {};
+        }
       }
     };
   }
