@@ -6,6 +6,7 @@ import dev.holdfast.common.text.Text;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Locale;
+import java.util.logging.LogManager;
 import org.slf4j.event.Level;
 
 /** How much is logged, and in which form. */
@@ -28,7 +29,7 @@ public record LogSettings(Level level, Format format) {
     current = this;
     // gRPC logs each failed connection, with a stack trace, through java.util.logging.
     if (level != Level.TRACE) {
-      java.util.logging.LogManager.getLogManager().reset();
+      LogManager.getLogManager().reset();
     }
   }
 

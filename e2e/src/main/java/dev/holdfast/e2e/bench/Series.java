@@ -2,12 +2,13 @@ package dev.holdfast.e2e.bench;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.function.DoubleSupplier;
+import java.util.stream.DoubleStream;
 
 /** Repeated measurements of one thing. */
 record Series(List<Double> values) {
-  static Series of(int count, java.util.function.DoubleSupplier measure) {
-    return new Series(
-        java.util.stream.DoubleStream.generate(measure).limit(count).boxed().toList());
+  static Series of(int count, DoubleSupplier measure) {
+    return new Series(DoubleStream.generate(measure).limit(count).boxed().toList());
   }
 
   static double millis(Duration duration) {

@@ -1,5 +1,6 @@
 package dev.holdfast.e2e.lab;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
@@ -37,7 +38,7 @@ public record Events(Lab lab) {
   }
 
   /** Waits for an event, and gives the newest one's message. */
-  @com.google.errorprone.annotations.CanIgnoreReturnValue
+  @CanIgnoreReturnValue
   public String awaitOne(String reason) {
     Wait.until("the event " + reason, Duration.ofMillis(500), () -> !of(reason).isEmpty());
     return of(reason).getLast().message();

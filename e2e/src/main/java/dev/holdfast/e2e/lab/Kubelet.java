@@ -2,6 +2,7 @@ package dev.holdfast.e2e.lab;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.holdfast.common.files.Folders;
 import dev.holdfast.common.kubelet.Holding;
 import dev.holdfast.common.names.SocketNames;
@@ -81,7 +82,7 @@ public record Kubelet(Lab lab) {
   }
 
   /** Gives the time at which the new kubelet.sock appeared. */
-  @com.google.errorprone.annotations.CanIgnoreReturnValue
+  @CanIgnoreReturnValue
   public Instant restart(boolean kill) {
     if (kill) {
       lab.killComponent("kubelet");
@@ -91,7 +92,7 @@ public record Kubelet(Lab lab) {
     return start();
   }
 
-  @com.google.errorprone.annotations.CanIgnoreReturnValue
+  @CanIgnoreReturnValue
   public Instant start() {
     Path socket = lab.pluginDir().resolve(SocketNames.KUBELET);
     Optional<String> old = Folders.identity(socket);

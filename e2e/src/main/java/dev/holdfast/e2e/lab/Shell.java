@@ -2,6 +2,7 @@ package dev.holdfast.e2e.lab;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.holdfast.testkit.Unchecked;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -30,12 +31,12 @@ public record Shell(int status, String out, String err) {
   }
 
   /** Gives the output, and throws if the command fails. */
-  @com.google.errorprone.annotations.CanIgnoreReturnValue
+  @CanIgnoreReturnValue
   public static String must(String... command) {
     return run(Map.of(), "", List.of(command)).orThrow();
   }
 
-  @com.google.errorprone.annotations.CanIgnoreReturnValue
+  @CanIgnoreReturnValue
   public String orThrow() {
     if (status != 0) {
       throw new IllegalStateException("a command failed with status " + status + ": " + err + out);

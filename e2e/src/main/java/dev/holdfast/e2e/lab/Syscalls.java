@@ -1,5 +1,6 @@
 package dev.holdfast.e2e.lab;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.holdfast.common.files.Folders;
 import dev.holdfast.testkit.Unchecked;
 import java.lang.foreign.Arena;
@@ -73,7 +74,7 @@ final class Syscalls {
         : Optional.empty();
   }
 
-  @com.google.errorprone.annotations.CanIgnoreReturnValue
+  @CanIgnoreReturnValue
   private static long call(MethodHandle function, Object... arguments) {
     try {
       return (int) function.invokeWithArguments(arguments);

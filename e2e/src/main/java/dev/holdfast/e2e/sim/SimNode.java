@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.SplittableRandom;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -52,7 +53,7 @@ final class SimNode {
   private int secondsReady;
 
   SimNode(long seed) {
-    random = new java.util.SplittableRandom(seed);
+    random = new SplittableRandom(seed);
     Generation generation =
         List.of(Generation.values()).get(random.nextInt(Generation.values().length));
     podResourcesMounted = random.nextInt(5) != 0;

@@ -22,6 +22,7 @@ import dev.holdfast.proto.podresources.ContainerDevices;
 import dev.holdfast.proto.podresources.PodAssignment;
 import dev.holdfast.proto.podresources.PodResourcesListerGrpc;
 import dev.holdfast.proto.podresources.Query;
+import io.grpc.Context;
 import io.grpc.ManagedChannel;
 import io.grpc.Server;
 import io.grpc.Status;
@@ -225,7 +226,7 @@ public final class FakeKubelet implements AutoCloseable {
                     if (status.isOk()) {
                       endpoints.put(resource, channel);
                       // Outside this call's context, which ends with the reply.
-                      io.grpc.Context.ROOT.run(() -> watch(resource, channel));
+                      Context.ROOT.run(() -> watch(resource, channel));
                       Replies.send(call, Empty.getDefaultInstance());
                     } else {
                       clients.remove(resource);

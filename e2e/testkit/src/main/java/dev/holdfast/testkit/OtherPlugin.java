@@ -94,15 +94,6 @@ public final class OtherPlugin extends DevicePluginGrpc.DevicePluginImplBase
     rpc.loop().execute(() -> streams.forEach(stream -> stream.onNext(list)));
   }
 
-  /** Ends its streams and goes on listening, like a plugin that is stuck at 0. */
-  public void endStreams() {
-    rpc.loop()
-        .execute(() -> {
-          streams.forEach(StreamObserver::onCompleted);
-          streams.clear();
-        });
-  }
-
   @Override
   public void getDevicePluginOptions(Empty request, StreamObserver<DevicePluginOptions> call) {
     Replies.send(call, DevicePluginOptions.getDefaultInstance());

@@ -1,6 +1,8 @@
 package dev.holdfast.watchdog.observe;
 
 import dev.holdfast.common.text.JsonValue;
+import io.kubernetes.client.custom.Quantity;
+import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -61,9 +63,9 @@ public record NodeView(
           if (name.contains("/")) {
             counts.put(
                 name,
-                io.kubernetes.client.custom.Quantity.fromString(quantity)
+                Quantity.fromString(quantity)
                     .getNumber()
-                    .min(java.math.BigDecimal.valueOf(Integer.MAX_VALUE))
+                    .min(BigDecimal.valueOf(Integer.MAX_VALUE))
                     .intValue());
           }
         });
