@@ -73,6 +73,9 @@ class BothProcessesTest {
     kubelet.start();
     ProcessBuilder builder =
         new ProcessBuilder(
+                // Under nohup the signal would stay ignored, and the JVM leaves it so.
+                "env",
+                "--default-signal=HUP",
                 Path.of(System.getProperty("java.home"), "bin/java").toString(),
                 "-XX:TieredStopAtLevel=1",
                 "-cp",

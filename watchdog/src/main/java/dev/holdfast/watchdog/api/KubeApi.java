@@ -2,6 +2,7 @@ package dev.holdfast.watchdog.api;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.gson.Gson;
 import com.google.gson.reflect.TypeToken;
 import dev.holdfast.common.process.Launch;
 import dev.holdfast.common.text.Json;
@@ -9,6 +10,7 @@ import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.common.text.Text;
 import io.kubernetes.client.openapi.ApiClient;
 import io.kubernetes.client.openapi.ApiException;
+import io.kubernetes.client.openapi.JSON;
 import io.kubernetes.client.openapi.Pair;
 import io.kubernetes.client.util.Watch;
 import java.io.ByteArrayInputStream;
@@ -60,6 +62,8 @@ public final class KubeApi {
         new ApiClient()
             .setBasePath(address.url())
             .setUserAgent("holdfast-watchdog/" + Launch.version());
+    // The client's own Gson loads all its 768 models at the first lookup, and none is used here.
+    JSON.setGson(new Gson());
     Path authority = address.serviceAccount().resolve("ca.crt");
     try {
       client.setSslCaCert(new ByteArrayInputStream(Files.readAllBytes(authority)));
