@@ -17,7 +17,6 @@ copy_jars() {
     esac
   done
   {
-    echo "Main-Class: dev.holdfast.$program.Main"
     printf 'Class-Path: '
     printf '  %s\n' "${names[@]}" | sed '1s/^ *//'
   } >"$DIST/manifest"

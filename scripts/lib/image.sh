@@ -21,11 +21,15 @@ lay_out_image() {
   cp -R "$DIST"/{etc,LICENSE,sbom.json} "$layers/3-holdfast/$home/"
   # A cache fits only the runtime that made it.
   [[ -n $3 ]] || cp -R "$DIST/cache" "$layers/3-holdfast/$home/"
+  # As in deploy/dist/launcher.
+  local -A jars=([plugin]=/$home/lib/plugin.jar [watchdog]=/$home/lib/plugin.jar:/$home/lib/watchdog.jar)
+  local -A caches=([plugin]=-XX:AOTCache=/$home/cache/plugin.aot
+    [watchdog]=-XX:SharedArchiveFile=/$home/cache/plugin.aot:/$home/cache/watchdog.jsa)
   for program in plugin watchdog; do
     # The image has no shell: the kernel runs java, and appends the launcher's path.
     {
-      [[ -n $3 ]] || echo "-XX:AOTCache=/$home/cache/$program.aot"
-      echo "-Djava.library.path=/$home/lib/native -jar /$home/lib/$program.jar --launcher"
+      [[ -n $3 ]] || echo "${caches[$program]}"
+      echo "-Djava.library.path=/$home/lib/native -cp ${jars[$program]} dev.holdfast.$program.Main --launcher"
     } >>"$layers/3-holdfast/$home/etc/$program.args"
     echo "#!/$home/runtime/bin/java @/$home/etc/$program.args" |
       install -m 755 /dev/stdin "$layers/3-holdfast/$home/bin/holdfast-$program"

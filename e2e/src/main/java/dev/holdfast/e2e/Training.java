@@ -39,6 +39,12 @@ public final class Training {
 
   public static void main(String[] arguments) throws Exception {
     Path dist = Path.of(arguments[0]);
+    // The watchdog's cache is a layer on the plugin's, so it takes a second run.
+    train(dist, "plugin", "-XX:AOTCacheOutput=", "plugin.aot");
+    train(dist, "watchdog", "-XX:ArchiveClassesAtExit=", "watchdog.jsa");
+  }
+
+  private static void train(Path dist, String trained, String flag, String cache) throws Exception {
     Path node = Files.createTempDirectory("holdfast-training");
     List<Process> started = new ArrayList<>();
     try (FakeKubelet kubelet = new FakeKubelet(node);
@@ -60,11 +66,9 @@ public final class Training {
                 .redirectErrorStream(true)
                 .redirectOutput(dist.resolveSibling("training-" + program + ".log").toFile());
         builder.environment().putAll(variables);
-        builder
-            .environment()
-            .put(
-                "HOLDFAST_JAVA_OPTS",
-                "-Xmx256m -XX:AOTCacheOutput=" + node.resolve(program + ".aot"));
+        if (program.equals(trained)) {
+          builder.environment().put("HOLDFAST_JAVA_OPTS", "-Xmx256m " + flag + node.resolve(cache));
+        }
         started.add(builder.start());
       }
       exercise(kubelet, api, port);
@@ -73,9 +77,7 @@ public final class Training {
       for (Process process : started) {
         process.waitFor();
       }
-      for (String cache : List.of("plugin.aot", "watchdog.aot")) {
-        Files.move(node.resolve(cache), dist.resolve("cache").resolve(cache));
-      }
+      Files.move(node.resolve(cache), dist.resolve("cache").resolve(cache));
     } finally {
       started.forEach(Process::destroyForcibly);
       Trees.delete(node);

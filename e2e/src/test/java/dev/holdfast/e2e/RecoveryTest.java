@@ -6,6 +6,7 @@ import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.e2e.lab.Wait;
 import dev.holdfast.testkit.OtherPlugin;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -48,6 +49,18 @@ class RecoveryTest extends OnLab {
             "/dev/infiniband/umad3",
             "/dev/infiniband/uverbs3");
     assertThat(events.all()).isEmpty();
+  }
+
+  /** The JVM drops a cache that does not fit, and only starts more slowly. */
+  @Test
+  @Order(1)
+  void bothProcessesUseTheirCaches() {
+    assertThat(Path.of("/proc/" + holdfast.process("plugin").pid() + "/maps"))
+        .content()
+        .contains("/plugin.aot");
+    assertThat(Path.of("/proc/" + holdfast.process("watchdog").pid() + "/maps"))
+        .content()
+        .contains("/plugin.aot", "/watchdog.jsa");
   }
 
   @Test

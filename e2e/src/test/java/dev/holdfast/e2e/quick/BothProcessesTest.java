@@ -32,12 +32,15 @@ import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
  * The watchdog with the plugin as a real process, on real sockets, against a fake kubelet and API
  * server.
  */
+@EnabledOnOs(OS.LINUX)
 class BothProcessesTest {
   private static final String A = "rdma/a";
 

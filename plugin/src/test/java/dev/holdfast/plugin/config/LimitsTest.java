@@ -17,6 +17,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -76,6 +78,7 @@ class LimitsTest {
   }
 
   @Test
+  @EnabledOnOs(OS.LINUX)
   void theLongestLegalNameReachesTheKubeletAndALongerOneIsRefused() {
     StandInHost host = new StandInHost(node.resolve("host"));
     String domain = ("d".repeat(60) + ".").repeat(3) + "d".repeat(61);

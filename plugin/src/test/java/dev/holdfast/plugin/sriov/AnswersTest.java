@@ -25,6 +25,8 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -150,6 +152,7 @@ class AnswersTest {
   }
 
   @Test
+  @EnabledOnOs(OS.LINUX)
   void deviceInfoFilesMatchTheReplacedPluginsAndOutlastARestart() throws IOException {
     Map<String, String> config =
         Map.of("HOLDFAST_CONFIG", Samples.path("peer-answers/sriov.config.json").toString());
@@ -185,6 +188,7 @@ class AnswersTest {
   }
 
   @Test
+  @EnabledOnOs(OS.LINUX)
   void aNameOfTheLongestLegalLengthIsServed() throws IOException {
     String prefix = ("d".repeat(60) + ".").repeat(3) + "d".repeat(61);
     String name = "n".repeat(63);
