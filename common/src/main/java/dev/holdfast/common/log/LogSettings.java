@@ -4,7 +4,8 @@ import dev.holdfast.common.settings.Environment;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.Text;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
 import java.util.Locale;
 import java.util.logging.LogManager;
 import org.slf4j.event.Level;
@@ -17,6 +18,8 @@ public record LogSettings(Level level, Format format) {
     JSON
   }
 
+  private static final DateTimeFormatter TIME =
+      new DateTimeFormatterBuilder().appendInstant(3).toFormatter(Locale.ROOT);
   private static volatile LogSettings current = new LogSettings(Level.INFO, Format.TEXT);
 
   public static LogSettings from(Environment environment, Level fallback) {
@@ -38,7 +41,7 @@ public record LogSettings(Level level, Format format) {
   }
 
   String line(Instant time, Level severity, String source, String message) {
-    Instant rounded = time.truncatedTo(ChronoUnit.MILLIS);
+    String rounded = TIME.format(time);
     return switch (format) {
       case TEXT -> rounded + " " + severity + " " + Text.oneLine(message);
       case JSON ->

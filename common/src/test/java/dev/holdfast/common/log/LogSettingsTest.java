@@ -14,6 +14,14 @@ class LogSettingsTest {
   private static final Instant TIME = Instant.parse("2030-01-01T00:00:00.123456Z");
 
   @Test
+  void aWholeSecondKeepsItsMilliseconds() {
+    assertThat(
+            new LogSettings(Level.INFO, LogSettings.Format.TEXT)
+                .line(Instant.EPOCH, Level.INFO, "Loop", "a"))
+        .isEqualTo("1970-01-01T00:00:00.000Z INFO a");
+  }
+
+  @Test
   void aRecordIsOneLineInEitherFormat() throws IOException {
     assertThat(
             new LogSettings(Level.INFO, LogSettings.Format.TEXT)
