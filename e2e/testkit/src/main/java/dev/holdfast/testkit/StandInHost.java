@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 
 /**
@@ -16,6 +17,8 @@ import java.util.stream.Stream;
  * it.
  */
 public final class StandInHost {
+  private static final AtomicLong UEVENTS = new AtomicLong();
+
   private final Path root;
   private final AtomicInteger iommuGroups = new AtomicInteger(10);
   private final AtomicInteger rdmaDevices = new AtomicInteger();
@@ -126,6 +129,7 @@ public final class StandInHost {
   /** An empty file stands in for a device node. */
   public void node(String hostPath) {
     write(hostPath, "");
+    announce();
   }
 
   public Path path(String hostPath) {
@@ -151,11 +155,13 @@ public final class StandInHost {
       Files.deleteIfExists(link);
       Files.createSymbolicLink(link, parent.toRealPath().relativize(path(target).toRealPath()));
     });
+    announce();
   }
 
   /** Deletes a file, a link or a whole folder. */
   public void remove(String hostPath) {
     Trees.delete(path(hostPath));
+    announce();
   }
 
   /** Turns a file into a FIFO, on which a read blocks as on a busy driver's attribute. */
@@ -167,6 +173,12 @@ public final class StandInHost {
       }
       Files.move(fifo, path(hostPath), StandardCopyOption.ATOMIC_MOVE);
     });
+    announce();
+  }
+
+  /** As the kernel does when a device comes or goes, and does not when an attribute changes. */
+  private synchronized void announce() {
+    write("/sys/kernel/uevent_seqnum", UEVENTS.incrementAndGet());
   }
 
   int nextRdmaDevice() {

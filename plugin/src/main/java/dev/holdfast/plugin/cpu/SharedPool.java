@@ -4,6 +4,7 @@ import dev.holdfast.common.names.ResourceName;
 import dev.holdfast.plugin.config.Location;
 import dev.holdfast.plugin.host.CpuList;
 import dev.holdfast.plugin.host.CpuTopology;
+import dev.holdfast.plugin.pool.Allocator;
 import dev.holdfast.plugin.pool.Answer;
 import dev.holdfast.plugin.pool.Claim;
 import dev.holdfast.plugin.pool.Devices;
@@ -48,7 +49,8 @@ record SharedPool(ResourceName name, Location location, CpuList cpus) implements
     }
     Answer answer = Answer.EMPTY.withEnvs(Map.of("SHARED_CPUS", granted.toString()));
     pool.offer(
-        new Devices.Numbered(cpus.size() * IDS_PER_CPU, working.size() * IDS_PER_CPU), _ -> answer);
+        new Devices.Numbered(cpus.size() * IDS_PER_CPU, working.size() * IDS_PER_CPU),
+        new Allocator.Fixed(answer));
     return pool.build();
   }
 }

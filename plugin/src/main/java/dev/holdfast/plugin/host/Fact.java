@@ -16,4 +16,9 @@ public interface Fact<T> {
   default boolean isConstant() {
     return false;
   }
+
+  /** Whether the kernel sends a uevent when the result changes. If not, it is read every 2 s. */
+  default boolean isAnnounced() {
+    return isConstant();
+  }
 }

@@ -27,6 +27,7 @@ import org.jspecify.annotations.Nullable;
 public final class Host implements AutoCloseable {
   private static final int MAX_WORKERS = 16;
   private static final Duration RETRY_STUCK = Duration.ofSeconds(30);
+  private static final UeventCount UEVENTS = new UeventCount();
 
   private static final class Entry {
     Optional<?> value = Optional.empty();
@@ -48,6 +49,9 @@ public final class Host implements AutoCloseable {
           new SynchronousQueue<>(),
           Thread.ofPlatform().name("host-read").daemon().factory());
 
+  private String uevents = "";
+  private boolean ueventsStill;
+
   /** {@code patience} is how long one read may take. */
   public Host(Path root, InstantSource clock, Duration patience) {
     this.files = new HostFiles(root);
@@ -59,7 +63,26 @@ public final class Host implements AutoCloseable {
   public HostView view() {
     entries.values().removeIf(entry -> !entry.asked);
     entries.values().forEach(entry -> entry.asked = false);
-    return new HostView(this, files);
+    HostView view = new HostView(this, files);
+    // The kernel announces a removal before it is done, so it takes two scans under one count.
+    String count = view.read(UEVENTS).orElse("");
+    ueventsStill = !count.isEmpty() && count.equals(uevents);
+    uevents = count;
+    return view;
+  }
+
+  /**
+   * Whether a scan would read what the last one did. It costs a few reads, however many devices.
+   */
+  public boolean isUnchanged() {
+    return ueventsStill
+        && entries.entrySet().stream()
+            .filter(known -> known.getValue().asked && !known.getKey().isAnnounced())
+            .allMatch(known -> {
+              Optional<?> before = known.getValue().value;
+              return refresh(known.getKey(), known.getValue()).isEmpty()
+                  && known.getValue().value.equals(before);
+            });
   }
 
   @SuppressWarnings("unchecked") // An entry holds what its own fact read.

@@ -13,6 +13,7 @@ public final class HostView {
   private final HostFiles files;
   private final List<String> troubles = new ArrayList<>();
   private final Map<Class<?>, Object> derived = new HashMap<>();
+  private boolean scanAgain;
 
   HostView(Host host, HostFiles files) {
     this.host = host;
@@ -30,6 +31,16 @@ public final class HostView {
     T value = known == null ? derive.apply(this) : type.cast(known);
     derived.put(type, value);
     return value;
+  }
+
+  /** Asks for a full scan next time, for what may change with no uevent, such as a link's state. */
+  public void scanAgain() {
+    scanAgain = true;
+  }
+
+  /** Whether this scan's results hold for as long as {@link Host#isUnchanged} does. */
+  public boolean isConclusive() {
+    return !scanAgain && troubles.isEmpty();
   }
 
   /** For an allocator, which looks paths up at the time of the call. */

@@ -38,6 +38,12 @@ public record PciFunction(
       return "the PCI function " + id.address();
     }
 
+    /** But for the state of its links; see {@link HostView#scanAgain}. */
+    @Override
+    public boolean isAnnounced() {
+      return true;
+    }
+
     @Override
     public PciFunction read(HostFiles files) throws IOException {
       String path = id.path();

@@ -3,6 +3,7 @@ package dev.holdfast.plugin.inventory;
 import dev.holdfast.common.names.ResourceName;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
+import dev.holdfast.common.time.Durations;
 import dev.holdfast.plugin.host.Host;
 import dev.holdfast.plugin.host.HostView;
 import dev.holdfast.plugin.pool.Claim;
@@ -20,6 +21,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Turns pool definitions into offers, scan after scan, and holds what one scan owes to the last.
@@ -28,8 +30,14 @@ final class Hardware {
   static final Duration SETTLE = Duration.ofSeconds(2);
   static final Duration LINK_DEBOUNCE = Duration.ofSeconds(3);
 
+  /** The net beneath the kernel's announcements. */
+  static final Duration FULL_SCAN = Duration.ofMinutes(1);
+
   /** {@code troubles} are the reads that failed. */
   record Findings(List<Offer> offers, List<String> troubles) {}
+
+  /** A scan after which nothing was pending. */
+  private record Conclusion(List<PoolDefinition> definitions, Findings findings, Instant at) {}
 
   private final Host host;
   private final Storage storage;
@@ -40,6 +48,7 @@ final class Hardware {
   private final Map<String, String> interfaces = new TreeMap<>();
   private Set<ResourceName> scanned = Set.of();
   private int savedHash;
+  private @Nullable Conclusion conclusion;
 
   Hardware(Host host, Holders holders, Storage storage) {
     this.host = host;
@@ -53,9 +62,16 @@ final class Hardware {
     ledger.merge(stored.get("offered"));
     stored.get("interfaces").textFields().forEach(interfaces::putIfAbsent);
     savedHash = 0;
+    conclusion = null;
   }
 
   Findings scan(List<PoolDefinition> definitions, Instant now) {
+    if (conclusion != null
+        && conclusion.definitions().equals(definitions)
+        && !Durations.elapsed(conclusion.at(), FULL_SCAN, now)
+        && host.isUnchanged()) {
+      return conclusion.findings();
+    }
     settling.beginScan(now);
     links.beginScan(now);
     HostView view = host.view();
@@ -70,7 +86,13 @@ final class Hardware {
             .flatMap(pool -> pool.claims().stream())
             .map(Claim::hardware)
             .collect(Collectors.toSet());
-    return new Findings(continuity.carryOver(definitions, pools, claimed), view.troubles());
+    Findings findings =
+        new Findings(continuity.carryOver(definitions, pools, claimed), view.troubles());
+    conclusion =
+        view.isConclusive() && withheld.isEmpty() && !isWaiting()
+            ? new Conclusion(definitions, findings, now)
+            : null;
+    return findings;
   }
 
   void save() {

@@ -28,8 +28,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Runs Allocate off the event loop and within a deadline. The kubelet sets none, and starts no pod
- * of any kind until it has its answer.
+ * Answers Allocate within a deadline, and off the event loop if it may block. The kubelet sets no
+ * deadline, and starts no pod of any kind until it has its answer.
  */
 public final class Allocations implements AutoCloseable {
   public static final Duration DEADLINE = Duration.ofSeconds(3);
@@ -62,6 +62,20 @@ public final class Allocations implements AutoCloseable {
   }
 
   void allocate(Shelf shelf, AllocateRequest request, StreamObserver<AllocateResponse> call) {
+    if (shelf.mayBlock()) {
+      allocateOnWorker(shelf, request, call);
+      return;
+    }
+    // Two changes of thread would cost more than the call itself.
+    try {
+      succeed(shelf, answer(shelf, request), call);
+    } catch (IOException e) {
+      fail(shelf, e, call);
+    }
+  }
+
+  private void allocateOnWorker(
+      Shelf shelf, AllocateRequest request, StreamObserver<AllocateResponse> call) {
     CompletableFuture<AllocateResponse> result = new CompletableFuture<>();
     Runnable cancelDeadline =
         timers.after(
@@ -74,16 +88,10 @@ public final class Allocations implements AutoCloseable {
                             + "; the node's files do not respond")));
     CompletableFuture<?> answered =
         result.handle((response, failure) -> {
-          shelf.count(failure == null);
           if (failure == null) {
-            Replies.send(call, response);
+            succeed(shelf, response, call);
           } else {
-            LOG.warn(
-                "{}: Allocate failed, and the pod with it: {}", shelf.name(), Text.cause(failure));
-            call.onError(
-                Status.FAILED_PRECONDITION
-                    .withDescription("holdfast: " + Text.cause(failure))
-                    .asRuntimeException());
+            fail(shelf, failure, call);
           }
           cancelDeadline.run();
           return true;
@@ -112,6 +120,21 @@ public final class Allocations implements AutoCloseable {
   @Override
   public void close() {
     workers.shutdownNow();
+  }
+
+  private static void succeed(
+      Shelf shelf, AllocateResponse response, StreamObserver<AllocateResponse> call) {
+    shelf.count(/* succeeded= */ true);
+    Replies.send(call, response);
+  }
+
+  private static void fail(Shelf shelf, Throwable failure, StreamObserver<AllocateResponse> call) {
+    shelf.count(/* succeeded= */ false);
+    LOG.warn("{}: Allocate failed, and the pod with it: {}", shelf.name(), Text.cause(failure));
+    call.onError(
+        Status.FAILED_PRECONDITION
+            .withDescription("holdfast: " + Text.cause(failure))
+            .asRuntimeException());
   }
 
   private static AllocateResponse answer(Shelf shelf, AllocateRequest request) throws IOException {

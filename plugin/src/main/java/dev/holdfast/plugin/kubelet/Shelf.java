@@ -58,6 +58,12 @@ final class Shelf {
     return (overtaken && old != null ? old.pool() : pool).allocate(ids);
   }
 
+  boolean mayBlock() {
+    Replaced old = replaced;
+    return offer.pool().allocator().mayBlock()
+        || (old != null && old.pool().allocator().mayBlock());
+  }
+
   void count(boolean succeeded) {
     (succeeded ? allocations : errors).incrementAndGet();
   }

@@ -11,4 +11,22 @@ public interface Allocator {
    * the kubelet starts no pod meanwhile.
    */
   Answer answer(List<String> ids) throws IOException;
+
+  /** Whether an answer may wait for the node's files, to read or to write them. */
+  default boolean mayBlock() {
+    return true;
+  }
+
+  /** The same answer for any IDs. */
+  record Fixed(Answer answer) implements Allocator {
+    @Override
+    public Answer answer(List<String> ids) {
+      return answer;
+    }
+
+    @Override
+    public boolean mayBlock() {
+      return !answer.files().isEmpty();
+    }
+  }
 }

@@ -6,6 +6,7 @@ import dev.holdfast.plugin.config.Location;
 import dev.holdfast.plugin.host.NetInterface;
 import dev.holdfast.plugin.host.RdmaDevice;
 import dev.holdfast.plugin.host.RdmaSubsystem;
+import dev.holdfast.plugin.pool.Allocator;
 import dev.holdfast.plugin.pool.Answer;
 import dev.holdfast.plugin.pool.Devices;
 import dev.holdfast.plugin.pool.FamilyOptions;
@@ -64,6 +65,10 @@ record RdmaPool(
       }
     }
     pool.adapters(working.size());
+    // The kernel announces neither a link's state nor a bond's new member.
+    if (linkHealth || granted.isEmpty()) {
+      scan.host().scanAgain();
+    }
     if (tickets == 0) {
       pool.shortfall(
           "rdmaHcaMax is 0 or missing; set it to the number of containers that may share the"
@@ -74,7 +79,9 @@ record RdmaPool(
               .cdiDir()
               .map(folder -> RdmaAnswers.cdi(granted, folder, this, scan, pool))
               .orElseGet(() -> RdmaAnswers.nodes(granted));
-      pool.offer(new Devices.Numbered(tickets, working.isEmpty() ? 0 : tickets), _ -> answer);
+      pool.offer(
+          new Devices.Numbered(tickets, working.isEmpty() ? 0 : tickets),
+          new Allocator.Fixed(answer));
     }
     return pool.build();
   }

@@ -59,6 +59,11 @@ record CdiPlan(
     }
 
     @Override
+    public boolean isAnnounced() {
+      return true;
+    }
+
+    @Override
     public List<DeviceNode> read(HostFiles files) throws IOException {
       return Grant.of(files, member).nodes();
     }

@@ -39,6 +39,11 @@ record Layout(
     }
 
     @Override
+    public boolean isAnnounced() {
+      return true;
+    }
+
+    @Override
     public Layout read(HostFiles files) throws IOException {
       String path = id.path();
       List<Vf> vfs = new ArrayList<>();

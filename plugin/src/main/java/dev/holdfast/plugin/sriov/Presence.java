@@ -32,6 +32,11 @@ record Presence(List<String> interfaces, List<String> rdmaDevices, boolean rdmaC
 
   private record Read(String subject) implements Fact<Presence> {
     @Override
+    public boolean isAnnounced() {
+      return true;
+    }
+
+    @Override
     public Presence read(HostFiles files) throws IOException {
       List<String> interfaces = files.names(subject + "/net");
       List<String> rdmaDevices = files.names(subject + "/infiniband");

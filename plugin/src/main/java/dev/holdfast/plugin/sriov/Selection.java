@@ -75,6 +75,7 @@ final class Selection {
     if (wanted.isEmpty()) {
       return Optional.empty();
     }
+    scan.host().scanAgain();
     switch (definition.ddpTool().profileOf(device)) {
       case DdpTool.Loaded(String profile) -> {
         ddpProfiles.add(profile);

@@ -23,6 +23,11 @@ record Subfunctions(String path, List<String> names) implements Fact<Map<String,
   }
 
   @Override
+  public boolean isAnnounced() {
+    return true;
+  }
+
+  @Override
   public Map<String, Integer> read(HostFiles files) {
     Map<String, Integer> numbers = new TreeMap<>();
     for (String name : names) {

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.holdfast.common.names.ResourceName;
 import dev.holdfast.common.rpc.Calls;
 import dev.holdfast.plugin.inventory.Offer;
+import dev.holdfast.plugin.pool.Allocator;
 import dev.holdfast.plugin.pool.Answer;
 import dev.holdfast.plugin.pool.Devices;
 import dev.holdfast.plugin.pool.Pool;
@@ -58,6 +59,14 @@ class AllocationsTest {
   }
 
   @Test
+  void aFixedAnswerNeedsNoWorker() {
+    allocations.close();
+    Shelf shelf = shelf(offer(5, "a", new Allocator.Fixed(Answer.EMPTY)));
+    allocations.allocate(shelf, REQUEST, Calls.observe(_ -> {}, ended::complete));
+    assertThat(ended).isCompletedWithValueMatching(Status::isOk);
+  }
+
+  @Test
   void stoppingWaitsForTheCallsInFlight() {
     allocations.allocate(shelf(offer(5, "a")), REQUEST, Calls.observe(_ -> {}, ended::complete));
     CompletableFuture<Void> drained = allocations.drained();
@@ -91,14 +100,21 @@ class AllocationsTest {
   }
 
   private Offer offer(int count, String fingerprint) {
+    return offer(
+        count,
+        fingerprint,
+        _ -> {
+          gate.acquireUninterruptibly();
+          return Answer.EMPTY;
+        });
+  }
+
+  private static Offer offer(int count, String fingerprint, Allocator allocator) {
     return new Offer(
         new Pool(
             ResourceName.parse("rdma/a"),
             new Devices.Numbered(count, count),
-            _ -> {
-              gate.acquireUninterruptibly();
-              return Answer.EMPTY;
-            },
+            allocator,
             List.of(),
             "",
             List.of(),

@@ -7,6 +7,7 @@ import dev.holdfast.testkit.RdmaConfigs;
 import dev.holdfast.testkit.Samples;
 import dev.holdfast.testkit.StandInFunction;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -120,6 +121,32 @@ class RdmaChangesTest {
     rig.settle();
     assertThat(rig.healthy(A)).hasSize(2);
     assertThat(rig.pool(A).adapters()).hasValue(1);
+  }
+
+  @Test
+  void aStillHostIsReadAgainOnlyAfterAUeventOrAMinute() {
+    start(RdmaConfigs.pool("a", 2, "ens24np0"));
+    rig.settle();
+    String owner = rig.host.function("0000:3b:00.0").path() + "/infiniband_mad/umad0/ibdev";
+    rig.host.write(owner, "another");
+    rig.settle();
+    assertThat(rig.healthy(A)).hasSize(2);
+    rig.pass(Duration.ofMinutes(1));
+    assertThat(rig.healthy(A)).isEmpty();
+    rig.host.write(owner, "mlx5_0");
+    rig.host.node("/dev/unrelated");
+    rig.pass(Duration.ofSeconds(2));
+    assertThat(rig.healthy(A)).hasSize(2);
+  }
+
+  @Test
+  void aHostThatCountsNoUeventsIsReadAtEveryScan() throws IOException {
+    Files.delete(rig.host.path("/sys/kernel/uevent_seqnum"));
+    start(RdmaConfigs.pool("a", 2, "ens24np0"));
+    rig.settle();
+    Files.delete(rig.host.path("/sys/bus/pci/devices/0000:3b:00.0"));
+    rig.pass(Duration.ofSeconds(2));
+    assertThat(rig.unhealthy(A)).hasSize(2);
   }
 
   @Test
