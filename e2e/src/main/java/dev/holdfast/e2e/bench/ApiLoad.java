@@ -108,7 +108,9 @@ record ApiLoad(Lab lab, Results results) {
             new Audit(lab)
                 .since(since).stream()
                     .filter(request ->
-                        request.verb().equals(verb) && (request.open() || !verb.equals("watch")))
+                        request.verb().equals(verb)
+                            && request.code() < 300
+                            && (request.open() || !verb.equals("watch")))
                     .map(Audit.Request::at)
                     .sorted()
                     .toList();
@@ -124,13 +126,14 @@ record ApiLoad(Lab lab, Results results) {
                     Collectors.groupingBy(
                         request -> request.at().getEpochSecond(), Collectors.counting()))
                 .values());
-    return "%d %s over %.1f s, half of them within %.1f s; %d requests, at most %d in a second"
+    return "%d %s over %.1f s, half of them within %.1f s; %d requests, %d of them refused, at most %d in a second"
         .formatted(
             times.size(),
             what,
             Series.millis(Duration.between(times.getFirst(), times.getLast())) / 1000,
             Series.millis(Duration.between(times.getFirst(), times.get(times.size() / 2))) / 1000,
             requests.size(),
+            requests.stream().filter(request -> request.code() >= 300).count(),
             busiest);
   }
 }

@@ -144,6 +144,9 @@ final class UsualSize {
         "%.0f MiB".formatted(second),
         "flat, to 3%",
         second < first * 1.03);
+    double millicores = watch.millicoresAtRest(Duration.ofSeconds(60));
+    results.row(
+        "At rest after that work", "%.1f millicores".formatted(millicores), "5", millicores < 5);
     Series displaced =
         keep(
             "Displaced",
@@ -187,7 +190,7 @@ final class UsualSize {
     long requests = new Audit(lab).since(start).size();
     long watches = new Audit(lab).since(deployed).stream().filter(Audit.Request::open).count();
     results.row(
-        "At rest",
+        "At rest, in the first minute",
         "%.1f millicores; %d API requests; %d watch".formatted(millicores, requests, watches),
         "5; no write; 1",
         millicores < 5 && requests == 0 && watches == 1);
