@@ -135,13 +135,13 @@ final class UsualSize {
     double second = watch.podPss();
     results.row(
         "PSS of both after 10,000 allocations and 100 repairs",
-        "%.0f MiB (RSS %.0f and %.0f)"
+        "%.1f MiB (RSS %.0f and %.0f)"
             .formatted(first, watch.usage("plugin").rss(), watch.usage("watchdog").rss()),
         "130 MiB",
         first < 130);
     results.row(
         "The same after as many again",
-        "%.0f MiB".formatted(second),
+        "%.1f MiB".formatted(second),
         "flat, to 3%",
         second < first * 1.03);
     double millicores = watch.millicoresAtRest(Duration.ofSeconds(60));
