@@ -123,6 +123,7 @@ public final class Plugin implements AutoCloseable {
     }
     Files.deleteIfExists(socket);
     controlServer = rpc.serve(socket, control.bindService());
+    allocations.warmUp();
   }
 
   public void reload() {

@@ -16,6 +16,7 @@ import io.grpc.Status;
 import io.grpc.stub.StreamObserver;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -59,6 +60,26 @@ public final class Allocations implements AutoCloseable {
     } catch (RejectedExecutionException e) {
       LOG.debug("Every Allocate worker is stuck, so the probe goes unanswered");
     }
+  }
+
+  /** Protobuf sets each message type up at its first use, which no pod should wait for. */
+  public void warmUp() {
+    probe(() -> {
+      var _ =
+          AllocateRequest.newBuilder()
+              .addContainers(ContainerAllocateRequest.newBuilder().addIds("0"))
+              .build()
+              .toByteArray();
+      var _ =
+          AllocateResponse.newBuilder()
+              .addContainers(
+                  encode(
+                      Answer.EMPTY
+                          .withEnvs(Map.of("A", "a"))
+                          .withDevices(List.of(Answer.DeviceNode.at("/dev/null", "r")))))
+              .build()
+              .toByteArray();
+    });
   }
 
   void allocate(Shelf shelf, AllocateRequest request, StreamObserver<AllocateResponse> call) {
