@@ -41,7 +41,15 @@ public final class Training {
     Path dist = Path.of(arguments[0]);
     // The watchdog's cache is a layer on the plugin's, so it takes a second run.
     train(dist, "plugin", "-XX:AOTCacheOutput=", "plugin.aot");
-    train(dist, "watchdog", "-XX:ArchiveClassesAtExit=", "watchdog.jsa");
+    // A layer works only where its base has the same path as here, unless that is the default
+    // archive.
+    Path asDefault = dist.resolve("runtime/lib/server/classes_coh.jsa");
+    Files.createLink(asDefault, dist.resolve("cache/plugin.aot"));
+    try {
+      train(dist, "watchdog", "-XX:ArchiveClassesAtExit=", "watchdog.jsa");
+    } finally {
+      Files.delete(asDefault);
+    }
   }
 
   private static void train(Path dist, String trained, String flag, String cache) throws Exception {
