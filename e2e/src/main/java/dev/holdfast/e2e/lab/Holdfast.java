@@ -130,6 +130,8 @@ public record Holdfast(Lab lab) {
     return !address.isEmpty()
         && lab.attempt(
                     "",
+                    "timeout",
+                    "5",
                     "busybox",
                     "wget",
                     "-qO-",
