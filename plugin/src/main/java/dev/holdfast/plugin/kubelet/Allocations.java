@@ -83,21 +83,35 @@ public final class Allocations implements AutoCloseable {
   }
 
   void allocate(Shelf shelf, AllocateRequest request, StreamObserver<AllocateResponse> call) {
-    if (shelf.mayBlock()) {
-      allocateOnWorker(shelf, request, call);
+    CompletableFuture<AllocateResponse> result = new CompletableFuture<>();
+    CompletableFuture<?> answered =
+        result.handle((response, failure) -> {
+          shelf.count(failure == null);
+          if (failure == null) {
+            Replies.send(call, response);
+          } else {
+            LOG.warn(
+                "{}: Allocate failed, and the pod with it: {}", shelf.name(), Text.cause(failure));
+            call.onError(
+                Status.FAILED_PRECONDITION
+                    .withDescription("holdfast: " + Text.cause(failure))
+                    .asRuntimeException());
+          }
+          return true;
+        });
+    Runnable work =
+        () -> {
+          try {
+            result.complete(answer(shelf, request));
+          } catch (IOException | RuntimeException e) {
+            result.completeExceptionally(e);
+          }
+        };
+    if (!shelf.mayBlock()) {
+      // Two changes of thread would cost more than the call itself.
+      work.run();
       return;
     }
-    // Two changes of thread would cost more than the call itself.
-    try {
-      succeed(shelf, answer(shelf, request), call);
-    } catch (IOException e) {
-      fail(shelf, e, call);
-    }
-  }
-
-  private void allocateOnWorker(
-      Shelf shelf, AllocateRequest request, StreamObserver<AllocateResponse> call) {
-    CompletableFuture<AllocateResponse> result = new CompletableFuture<>();
     Runnable cancelDeadline =
         timers.after(
             DEADLINE,
@@ -107,26 +121,14 @@ public final class Allocations implements AutoCloseable {
                         "no answer within "
                             + Durations.format(DEADLINE)
                             + "; the node's files do not respond")));
-    CompletableFuture<?> answered =
-        result.handle((response, failure) -> {
-          if (failure == null) {
-            succeed(shelf, response, call);
-          } else {
-            fail(shelf, failure, call);
-          }
-          cancelDeadline.run();
-          return true;
-        });
     inFlight.put(call, answered);
-    var _ = answered.whenComplete((_, _) -> inFlight.remove(call));
+    var _ =
+        answered.whenComplete((_, _) -> {
+          cancelDeadline.run();
+          inFlight.remove(call);
+        });
     try {
-      workers.execute(() -> {
-        try {
-          result.complete(answer(shelf, request));
-        } catch (IOException | RuntimeException e) {
-          result.completeExceptionally(e);
-        }
-      });
+      workers.execute(work);
     } catch (RejectedExecutionException e) {
       result.completeExceptionally(
           new IOException("earlier calls are still stuck on the node's files"));
@@ -141,21 +143,6 @@ public final class Allocations implements AutoCloseable {
   @Override
   public void close() {
     workers.shutdownNow();
-  }
-
-  private static void succeed(
-      Shelf shelf, AllocateResponse response, StreamObserver<AllocateResponse> call) {
-    shelf.count(/* succeeded= */ true);
-    Replies.send(call, response);
-  }
-
-  private static void fail(Shelf shelf, Throwable failure, StreamObserver<AllocateResponse> call) {
-    shelf.count(/* succeeded= */ false);
-    LOG.warn("{}: Allocate failed, and the pod with it: {}", shelf.name(), Text.cause(failure));
-    call.onError(
-        Status.FAILED_PRECONDITION
-            .withDescription("holdfast: " + Text.cause(failure))
-            .asRuntimeException());
   }
 
   private static AllocateResponse answer(Shelf shelf, AllocateRequest request) throws IOException {
