@@ -228,6 +228,6 @@ class ChartTest extends OnLab {
   }
 
   private String fetch(String address) {
-    return lab.exec("curl", "-fsS", "--noproxy", "*", "http://" + address);
+    return lab.fetch(address).orThrow();
   }
 }

@@ -109,7 +109,7 @@ record ApiLoad(Lab lab, Results results) {
                 .since(since).stream()
                     .filter(request ->
                         request.verb().equals(verb)
-                            && request.code() < 300
+                            && !request.refused()
                             && (request.open() || !verb.equals("watch")))
                     .map(Audit.Request::at)
                     .sorted()
@@ -133,7 +133,7 @@ record ApiLoad(Lab lab, Results results) {
             Series.millis(Duration.between(times.getFirst(), times.getLast())) / 1000,
             Series.millis(Duration.between(times.getFirst(), times.get(times.size() / 2))) / 1000,
             requests.size(),
-            requests.stream().filter(request -> request.code() >= 300).count(),
+            requests.stream().filter(Audit.Request::refused).count(),
             busiest);
   }
 }

@@ -12,7 +12,7 @@ import java.util.Map;
 /** What Holdfast's service account has asked of the API server, from its audit log. */
 public record Audit(Lab lab) {
   /** {@code open} marks a watch that has not ended. */
-  public record Request(String verb, String uri, Instant at, int code, boolean open) {}
+  public record Request(String verb, String uri, Instant at, boolean refused, boolean open) {}
 
   public List<Request> since(Instant start) {
     Map<String, Request> requests = new LinkedHashMap<>();
@@ -25,7 +25,7 @@ public record Audit(Lab lab) {
                 entry.get("verb").text(),
                 entry.get("requestURI").text(),
                 Instant.parse(entry.get("requestReceivedTimestamp").text()),
-                (int) entry.get("responseStatus", "code").number(),
+                entry.get("responseStatus", "code").number() >= 300,
                 entry.get("stage").text().equals("ResponseStarted")));
       }
     }

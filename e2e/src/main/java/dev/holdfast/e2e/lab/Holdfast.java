@@ -127,19 +127,7 @@ public record Holdfast(Lab lab) {
   /** What the pod's /readyz says. */
   public boolean hasServed(JsonValue pod) {
     String address = pod.get("status", "podIP").text();
-    return !address.isEmpty()
-        && lab.attempt(
-                    "",
-                    "timeout",
-                    "5",
-                    "busybox",
-                    "wget",
-                    "-qO-",
-                    "-Y",
-                    "off",
-                    "http://" + address + ":9753/readyz")
-                .status()
-            == 0;
+    return !address.isEmpty() && lab.fetch(address + ":9753/readyz").status() == 0;
   }
 
   private static boolean isReady(JsonValue pod) {

@@ -133,6 +133,11 @@ public final class Lab implements AutoCloseable {
     return Shell.run(variables, input, onNode(command));
   }
 
+  /** An HTTP GET from the node. Any error status fails it. */
+  public Shell fetch(String address) {
+    return attempt("", "timeout", "5", "busybox", "wget", "-qO-", "-Y", "off", "http://" + address);
+  }
+
   /** Starts a command on the node that runs until it is destroyed, with its output in a file. */
   public Process background(Path output, String... command) {
     ProcessBuilder builder =
