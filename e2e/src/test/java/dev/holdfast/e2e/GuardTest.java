@@ -81,6 +81,7 @@ class GuardTest extends OnLab {
     Wait.until("the second alert", () -> events.of("DevicesMissing").size() == 2);
     vendor.setHealthy(8);
     events.awaitOne("ResourceRestored");
+    assertBack(Map.of(GPU, 8));
     assertThat(events.warnings()).extracting(Events.Event::reason).containsOnly("DevicesMissing");
     assertThat(vendor.podUid("gpu")).isEqualTo(gpuPod);
   }
