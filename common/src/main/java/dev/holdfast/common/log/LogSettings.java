@@ -41,14 +41,14 @@ public record LogSettings(Level level, Format format) {
   }
 
   String line(Instant time, Level severity, String source, String message) {
-    String rounded = TIME.format(time);
+    String stamp = TIME.format(time);
     return switch (format) {
-      case TEXT -> rounded + " " + severity + " " + Text.oneLine(message);
+      case TEXT -> stamp + " " + severity + " " + Text.oneLine(message);
       case JSON ->
           Json.compact(
               Json.object(
                   "time",
-                  rounded,
+                  stamp,
                   "level",
                   severity.name().toLowerCase(Locale.ROOT),
                   "source",

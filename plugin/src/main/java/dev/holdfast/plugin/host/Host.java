@@ -71,9 +71,7 @@ public final class Host implements AutoCloseable {
     return view;
   }
 
-  /**
-   * Whether a scan would read what the last one did. It costs a few reads, however many devices.
-   */
+  /** Whether a scan would read what the last one did. It reads only what no uevent announces. */
   public boolean isUnchanged() {
     return ueventsStill
         && entries.entrySet().stream()
