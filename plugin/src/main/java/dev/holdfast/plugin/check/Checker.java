@@ -38,7 +38,11 @@ public final class Checker {
       Optional<Answer> answer =
           command.allocation().flatMap(allocation -> allocate(snapshot, allocation, problems));
       CheckReport report = new CheckReport(snapshot.pools(), problems, answer);
-      out.println(command.json() ? JsonReport.render(report) : TextReport.render(report));
+      if (command.json()) {
+        JsonReport.print(report, out);
+      } else {
+        TextReport.print(report, out);
+      }
       return problems.stream().anyMatch(Problem::isError) ? 1 : 0;
     }
   }

@@ -1,54 +1,77 @@
 package dev.holdfast.plugin.check;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.StreamWriteFeature;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.plugin.config.Location;
 import dev.holdfast.plugin.config.Problem;
 import dev.holdfast.plugin.pool.Answer;
 import dev.holdfast.plugin.pool.Device;
 import dev.holdfast.plugin.pool.Pool;
-import java.util.AbstractList;
+import java.io.IOException;
+import java.io.OutputStreamWriter;
+import java.io.PrintStream;
+import java.io.UncheckedIOException;
 import java.util.List;
-import java.util.Map;
+import java.util.function.Function;
 
 /** The report for scripts. Its keys are a public contract: add, and never rename or remove. */
 final class JsonReport {
+  private static final JsonFactory FACTORY =
+      JsonFactory.builder().disable(StreamWriteFeature.AUTO_CLOSE_TARGET).build();
+
   private JsonReport() {}
 
-  static String render(CheckReport report) {
-    Map<String, Object> json =
-        Json.object(
-            "resources", report.pools().stream().map(JsonReport::resource).toList(),
-            "problems", report.problems().stream().map(JsonReport::problem).toList());
-    report.answer().ifPresent(answer -> json.put("answer", answer(answer)));
-    return Json.compact(json);
+  /** Writes as it goes, because the report of a large node is bigger than the heap. */
+  static void print(CheckReport report, PrintStream out) {
+    try (JsonGenerator json = FACTORY.createGenerator(new OutputStreamWriter(out, UTF_8))) {
+      json.writeStartObject();
+      json.writeArrayFieldStart("resources");
+      for (Pool pool : report.pools()) {
+        resource(pool, json);
+      }
+      json.writeEndArray();
+      array("problems", report.problems(), JsonReport::problem, json);
+      if (report.answer().isPresent()) {
+        json.writeFieldName("answer");
+        json.writeRawValue(Json.compact(answer(report.answer().get())));
+      }
+      json.writeEndObject();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    out.println();
   }
 
-  private static Object resource(Pool pool) {
-    List<Device> devices = pool.devices().list();
-    // A view, so that 200,000 IDs are never in memory as objects together.
-    List<Object> view =
-        new AbstractList<>() {
-          @Override
-          public Object get(int index) {
-            Device device = devices.get(index);
-            return Json.object(
-                "id",
-                device.id(),
-                "healthy",
-                device.healthy(),
-                "numaNodes",
-                device.numaNode().stream().boxed().toList());
-          }
+  private static void resource(Pool pool, JsonGenerator json) throws IOException {
+    json.writeStartObject();
+    json.writeStringField("name", pool.name().toString());
+    array("devices", pool.devices().list(), JsonReport::device, json);
+    array("explanation", pool.explanation(), line -> line, json);
+    if (pool.adapters().isPresent()) {
+      json.writeNumberField("adapters", pool.adapters().getAsInt());
+    }
+    json.writeEndObject();
+  }
 
-          @Override
-          public int size() {
-            return devices.size();
-          }
-        };
-    Map<String, Object> json =
-        Json.object("name", pool.name(), "devices", view, "explanation", pool.explanation());
-    pool.adapters().ifPresent(adapters -> json.put("adapters", adapters));
-    return json;
+  private static <T> void array(
+      String key, List<T> items, Function<T, Object> toJson, JsonGenerator json)
+      throws IOException {
+    json.writeArrayFieldStart(key);
+    for (T item : items) {
+      json.writeRawValue(Json.compact(toJson.apply(item)));
+    }
+    json.writeEndArray();
+  }
+
+  private static Object device(Device device) {
+    return Json.object(
+        "id", device.id(),
+        "healthy", device.healthy(),
+        "numaNodes", device.numaNode().stream().boxed().toList());
   }
 
   /** Scripts tell only errors from the rest, so a note is a warning with a mark. */

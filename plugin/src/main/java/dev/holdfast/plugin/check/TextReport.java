@@ -6,11 +6,11 @@ import dev.holdfast.plugin.pool.Answer;
 import dev.holdfast.plugin.pool.Device;
 import dev.holdfast.plugin.pool.Devices;
 import dev.holdfast.plugin.pool.Pool;
-import java.util.ArrayList;
+import java.io.PrintStream;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
-import java.util.stream.Collectors;
+import java.util.function.Consumer;
 
 /** The report for people. */
 final class TextReport {
@@ -18,10 +18,10 @@ final class TextReport {
 
   private TextReport() {}
 
-  static String render(CheckReport report) {
-    List<String> lines = new ArrayList<>();
+  static void print(CheckReport report, PrintStream out) {
+    Consumer<String> lines = line -> out.println(Text.oneLine(line));
     for (Pool pool : report.pools()) {
-      lines.add(headline(pool));
+      lines.accept(headline(pool));
       // What was taken comes first: a node with many VFs leaves far more than fits.
       List<String> reasons =
           pool.explanation().stream()
@@ -29,21 +29,21 @@ final class TextReport {
                   Comparator.comparing(
                       line -> line.startsWith("left ") && !pool.shortfall().contains(line)))
               .toList();
-      reasons.stream().limit(MAX_LINES).forEach(line -> lines.add("  " + line));
+      reasons.stream().limit(MAX_LINES).forEach(line -> lines.accept("  " + line));
       if (reasons.size() > MAX_LINES) {
-        lines.add("  and " + (reasons.size() - MAX_LINES) + " more; --output json has them all");
+        lines.accept("  and " + (reasons.size() - MAX_LINES) + " more; --output json has them all");
       }
-      lines.add("");
+      lines.accept("");
     }
     report.answer().ifPresent(answer -> describe(answer, lines));
     report
         .problems()
         .forEach(problem ->
-            lines.add(
+            lines.accept(
                 problem.severity().name().toLowerCase(Locale.ROOT) + ": " + problem.message()));
     long errors = report.problems().stream().filter(Problem::isError).count();
-    lines.add(Text.count(report.pools().size(), "resource") + ", " + Text.count(errors, "error"));
-    return lines.stream().map(Text::oneLine).collect(Collectors.joining("\n"));
+    lines.accept(
+        Text.count(report.pools().size(), "resource") + ", " + Text.count(errors, "error"));
   }
 
   private static String headline(Pool pool) {
@@ -65,13 +65,13 @@ final class TextReport {
             : "");
   }
 
-  private static void describe(Answer answer, List<String> lines) {
-    lines.add("The container would get:");
-    answer.envs().forEach((name, value) -> lines.add("  variable " + name + "=" + value));
+  private static void describe(Answer answer, Consumer<String> lines) {
+    lines.accept("The container would get:");
+    answer.envs().forEach((name, value) -> lines.accept("  variable " + name + "=" + value));
     answer
         .devices()
         .forEach(node ->
-            lines.add(
+            lines.accept(
                 "  device "
                     + node.hostPath()
                     + " at "
@@ -82,15 +82,17 @@ final class TextReport {
     answer
         .mounts()
         .forEach(mount ->
-            lines.add(
+            lines.accept(
                 "  mount "
                     + mount.hostPath()
                     + " at "
                     + mount.containerPath()
                     + (mount.readOnly() ? " (read-only)" : "")));
-    answer.annotations().forEach((name, value) -> lines.add("  annotation " + name + "=" + value));
-    answer.cdiDevices().forEach(name -> lines.add("  CDI device " + name));
-    answer.files().forEach(file -> lines.add("  file on the node " + file.path()));
-    lines.add("");
+    answer
+        .annotations()
+        .forEach((name, value) -> lines.accept("  annotation " + name + "=" + value));
+    answer.cdiDevices().forEach(name -> lines.accept("  CDI device " + name));
+    answer.files().forEach(file -> lines.accept("  file on the node " + file.path()));
+    lines.accept("");
   }
 }

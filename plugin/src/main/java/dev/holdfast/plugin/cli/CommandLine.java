@@ -6,6 +6,7 @@ import dev.holdfast.common.process.Launch;
 import dev.holdfast.common.settings.Environment;
 import dev.holdfast.common.settings.NodePaths;
 import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.config.ConfigFile;
 import dev.holdfast.plugin.config.ConfigSource;
 import dev.holdfast.plugin.config.DeviceFlags;
 import dev.holdfast.plugin.config.Value;
@@ -231,7 +232,8 @@ public final class CommandLine {
             .filter(path -> Files.isRegularFile(path) || Files.isDirectory(path))
             .toList();
     try {
-      return DeviceFlags.domainIn(new ConfigSource(stored, List.of()).read())
+      return DeviceFlags.domainIn(
+              new ConfigSource(stored, List.of()).list().stream().map(ConfigFile::read))
           .map(Value.Scalar::text);
     } catch (IOException e) {
       return Optional.empty(); // The inventory meets the same failure, and reports it.

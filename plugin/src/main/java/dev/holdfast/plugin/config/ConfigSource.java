@@ -31,16 +31,23 @@ public record ConfigSource(List<Path> paths, List<ConfigText> inline) {
   }
 
   /** Fails if it cannot tell which files there are, which is not the same as there being none. */
-  public List<ConfigText> read() throws IOException {
+  public List<ConfigFile> list() throws IOException {
     List<Path> files = files();
-    List<ConfigText> texts = new ArrayList<>(inline);
+    List<ConfigFile> listed = new ArrayList<>();
+    inline.forEach(text -> listed.add(new ConfigFile(text.name(), () -> text)));
     for (Path file : files) {
       String base = String.valueOf(file.getFileName());
       boolean unique = files.stream().filter(other -> other.endsWith(base)).count() == 1;
-      ConfigText text = read(unique ? base : file.toString(), file);
-      texts.add(new ConfigText(text.name(), text.text(), text.problems(), !inline.isEmpty()));
+      String name = unique ? base : file.toString();
+      listed.add(
+          new ConfigFile(
+              name,
+              () -> {
+                ConfigText text = read(name, file);
+                return new ConfigText(name, text.text(), text.problems(), !inline.isEmpty());
+              }));
     }
-    return texts;
+    return listed;
   }
 
   /** Whether the name is of a hidden file, a readme, or what an editor leaves behind. */

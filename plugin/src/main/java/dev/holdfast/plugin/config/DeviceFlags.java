@@ -45,8 +45,8 @@ public final class DeviceFlags {
   }
 
   /** The first {@code domain} in these files: flags replace a file's devices, but not that. */
-  public static Optional<Value.Scalar> domainIn(List<ConfigText> files) {
-    return files.stream()
+  public static Optional<Value.Scalar> domainIn(Stream<ConfigText> files) {
+    return files
         .flatMap(file -> file.documents(new Problems()).stream().limit(1))
         .flatMap(top ->
             top instanceof Value.Mapping mapping ? mapping.entries().stream() : Stream.empty())

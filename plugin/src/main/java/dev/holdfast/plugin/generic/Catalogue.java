@@ -9,9 +9,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
 
-/** A pool's sets under their IDs. It is kept between scans, as hashing them is the costly part. */
+/**
+ * A pool's sets under their IDs. It is kept between scans, as hashing them is the costly part.
+ *
+ * @param owners the set of each device, in the same order; a map would take ten times the memory
+ */
 record Catalogue(
-    List<DeviceSet> sets, Map<String, DeviceSet> byId, Devices devices, List<String> explanation) {
+    List<DeviceSet> sets, List<DeviceSet> owners, Devices devices, List<String> explanation) {
   static Catalogue of(List<DeviceSet> sets) {
     Map<String, DeviceSet> byId = new LinkedHashMap<>();
     List<String> explanation = new ArrayList<>();
@@ -31,6 +35,11 @@ record Catalogue(
             .map(entry ->
                 new Device(entry.getKey(), entry.getValue().healthy(), OptionalInt.empty()))
             .toList();
-    return new Catalogue(sets, byId, new Devices.Listed(devices), explanation);
+    return new Catalogue(
+        sets, List.copyOf(byId.values()), new Devices.Listed(devices), explanation);
+  }
+
+  DeviceSet setOf(String id) {
+    return owners.get(devices.list().indexOf(devices.find(id).orElseThrow()));
   }
 }

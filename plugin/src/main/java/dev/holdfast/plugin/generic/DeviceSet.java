@@ -30,7 +30,8 @@ record DeviceSet(List<Member> members, int count, boolean healthy) {
     List<String> ids = new ArrayList<>();
     for (int copy = 0; copy < count; copy++) {
       sha1.update(Integer.toString(copy).getBytes(UTF_8));
-      ids.add(HexFormat.of().formatHex(sha1.digest(paths)));
+      // Several versions of a pool are in memory while its file changes, and share their IDs.
+      ids.add(HexFormat.of().formatHex(sha1.digest(paths)).intern());
     }
     return ids;
   }

@@ -1,12 +1,12 @@
 package dev.holdfast.plugin.generic;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.holdfast.common.names.ResourceName;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.config.Location;
 import dev.holdfast.plugin.host.HostFiles;
+import dev.holdfast.plugin.host.HostView;
 import dev.holdfast.plugin.pool.Answer;
+import dev.holdfast.plugin.pool.Countable;
 import dev.holdfast.plugin.pool.Devices;
 import dev.holdfast.plugin.pool.Pool;
 import dev.holdfast.plugin.pool.PoolBuilder;
@@ -15,10 +15,10 @@ import dev.holdfast.plugin.pool.Scan;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
+import java.util.Optional;
 
 /** One named device of the config: the devices of all its groups together. */
-final class GenericPool implements PoolDefinition {
+final class GenericPool implements PoolDefinition, Countable {
   /** An ID has 40 characters, and takes 15 bytes more on the wire. */
   static final int MAX_DEVICES = Devices.MAX_LIST_BYTES / 55;
 
@@ -55,23 +55,21 @@ final class GenericPool implements PoolDefinition {
   }
 
   @Override
+  public Count count(HostView host) {
+    List<DeviceSet> found = find(host, new PoolBuilder(this)).orElse(List.of());
+    return new Count(
+        found.stream().mapToLong(DeviceSet::count).sum(),
+        found.stream().mapToLong(set -> set.members().size()).sum());
+  }
+
+  @Override
   public Pool discover(Scan scan) {
     PoolBuilder pool = new PoolBuilder(this);
-    List<DeviceSet> found = new ArrayList<>();
-    long total = 0;
-    for (Group group : groups) {
-      List<DeviceSet> sets = group.find(scan.host(), pool);
-      total += sets.stream().mapToLong(DeviceSet::count).sum();
-      if (total > MAX_DEVICES) {
-        pool.error(
-            "a list of more than "
-                + MAX_DEVICES
-                + " devices would pass the kubelet's limit of 4 MiB; lower count, or narrow the"
-                + " paths");
-        return pool.build();
-      }
-      found.addAll(sets);
+    Optional<List<DeviceSet>> sets = find(scan.host(), pool);
+    if (sets.isEmpty()) {
+      return pool.build();
     }
+    List<DeviceSet> found = sets.get();
     if (!found.equals(catalogue.sets())) {
       catalogue = Catalogue.of(found);
     }
@@ -79,18 +77,37 @@ final class GenericPool implements PoolDefinition {
     if (found.isEmpty()) {
       pool.shortfall("nothing on the node matches any of its groups");
     }
-    Map<String, DeviceSet> byId = catalogue.byId();
+    Catalogue offered = catalogue;
     HostFiles files = scan.host().files();
-    pool.offer(catalogue.devices(), ids -> answer(ids, byId, files));
+    pool.offer(catalogue.devices(), ids -> answer(ids, offered, files));
     return pool.build();
   }
 
-  private Answer answer(List<String> ids, Map<String, DeviceSet> byId, HostFiles files)
-      throws IOException {
+  /** Empty, with an error, if there are more devices than a list can hold. */
+  private Optional<List<DeviceSet>> find(HostView host, PoolBuilder pool) {
+    List<DeviceSet> found = new ArrayList<>();
+    long total = 0;
+    for (Group group : groups) {
+      List<DeviceSet> sets = group.find(host, pool);
+      total += sets.stream().mapToLong(DeviceSet::count).sum();
+      if (total > MAX_DEVICES) {
+        pool.error(
+            "a list of more than "
+                + MAX_DEVICES
+                + " devices would pass the kubelet's limit of 4 MiB; lower count, or narrow the"
+                + " paths");
+        return Optional.empty();
+      }
+      found.addAll(sets);
+    }
+    return Optional.of(found);
+  }
+
+  private Answer answer(List<String> ids, Catalogue offered, HostFiles files) throws IOException {
     List<Answer.DeviceNode> nodes = new ArrayList<>();
     List<Answer.Mount> mounts = new ArrayList<>();
     for (String id : ids) {
-      for (DeviceSet.Member member : requireNonNull(byId.get(id)).members()) {
+      for (DeviceSet.Member member : offered.setOf(id).members()) {
         if (!member.isPresent(files)) {
           throw new IOException(name + " has just lost " + Text.quote(member.hostPath()));
         }

@@ -1,19 +1,22 @@
 package dev.holdfast.plugin.inventory;
 
 import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.config.ConfigFile;
 import dev.holdfast.plugin.config.ConfigSource;
 import dev.holdfast.plugin.config.ConfigText;
 import dev.holdfast.plugin.config.Location;
 import dev.holdfast.plugin.config.Problem;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.Supplier;
+import java.util.stream.Collectors;
 
-/** Decides which version of each file serves: the present one, or the last good one. */
+/** Decides which version of each file serves: the present one, the last good one, or none. */
 final class ConfigFiles {
   /** {@code problems} are the present version's, whichever version serves. */
   record Served(LoadedFile file, List<Problem> problems, boolean lastGood) {}
@@ -21,7 +24,7 @@ final class ConfigFiles {
   private final ConfigSource source;
   private final ConfigLoader loader;
   private final Storage storage;
-  private Map<String, Served> served = new TreeMap<>();
+  private final Map<String, Served> served = new TreeMap<>();
   private List<Problem> sourceProblems = List.of();
 
   ConfigFiles(ConfigSource source, ConfigLoader loader, Storage storage) {
@@ -32,25 +35,21 @@ final class ConfigFiles {
 
   /** Reads every file again. */
   void reload() {
-    Map<String, String> stored = storage.read().textFields();
+    Map<String, String> stored = new TreeMap<>(storage.read().textFields());
+    stored.keySet().removeAll(served.keySet());
     try {
-      Map<String, Served> next = new TreeMap<>();
-      for (ConfigText text : source.read()) {
-        next.put(text.name(), choose(loader.load(text), () -> previous(text.name(), stored)));
-      }
-      served = next;
+      List<ConfigFile> files = source.list();
+      Set<String> names = files.stream().map(ConfigFile::name).collect(Collectors.toSet());
+      served.keySet().retainAll(names);
+      stored.keySet().retainAll(names);
+      restore(stored);
+      update(files);
       sourceProblems = List.of();
     } catch (IOException e) {
-      stored
-          .keySet()
-          .forEach(name ->
-              previous(name, stored)
-                  .ifPresent(file -> served.put(name, new Served(file, List.of(), true))));
-      source
-          .inline()
-          .forEach(text ->
-              served.put(
-                  text.name(), choose(loader.load(text), () -> previous(text.name(), stored))));
+      restore(stored);
+      served.replaceAll((_, entry) ->
+          entry.file().parts().isEmpty() ? entry : new Served(entry.file(), List.of(), true));
+      source.inline().forEach(this::update);
       sourceProblems =
           List.of(
               new Problem(
@@ -82,25 +81,76 @@ final class ConfigFiles {
     return sourceProblems;
   }
 
-  private Optional<LoadedFile> previous(String name, Map<String, String> stored) {
-    return Optional.ofNullable(served.get(name))
-        .map(Served::file)
-        .or(() ->
-            Optional.ofNullable(stored.get(name))
-                .map(text -> loader.load(new ConfigText(name, text))));
+  /** Starts from what an earlier process served, so that those files keep their share. */
+  private void restore(Map<String, String> stored) {
+    stored.forEach((name, text) -> {
+      LoadedFile file = loader.load(new ConfigText(name, text));
+      if (sizeWithout(name).plus(file.size()).isWithinLimits()) {
+        served.put(name, new Served(file, List.of(), true));
+      }
+    });
+  }
+
+  /** Files that serve go first, so that a new file gets only the room that they leave. */
+  private void update(List<ConfigFile> files) {
+    Map<Boolean, List<ConfigFile>> serving =
+        files.stream().collect(Collectors.partitioningBy(file -> serves(file.name())));
+    List<ConfigFile> waiting = new ArrayList<>();
+    for (ConfigFile file : serving.getOrDefault(true, List.of())) {
+      if (!update(file.read())) {
+        // A file after this one may shrink in the same edit.
+        waiting.add(file);
+      }
+    }
+    waiting.addAll(serving.getOrDefault(false, List.of()));
+    waiting.forEach(file -> update(file.read()));
+  }
+
+  /** Says whether the text fits within the node's limits. */
+  private boolean update(ConfigText text) {
+    String name = text.name();
+    Optional<LoadedFile> previous = Optional.ofNullable(served.get(name)).map(Served::file);
+    LoadedFile present =
+        previous
+            .filter(old -> serves(name) && old.source().equals(text))
+            .orElseGet(() -> loader.load(text));
+    ConfigSize others = sizeWithout(name);
+    boolean fits = others.plus(present.size()).isWithinLimits();
+    if (fits) {
+      served.put(name, choose(present, previous));
+    } else {
+      List<Problem> refusal =
+          List.of(
+              new Problem(
+                  Problem.Severity.ERROR, Location.of(name), present.size().refusal(others)));
+      served.put(
+          name,
+          new Served(previous.orElse(LoadedFile.empty(name, refusal)), refusal, serves(name)));
+    }
+    return fits;
+  }
+
+  private boolean serves(String name) {
+    Served entry = served.get(name);
+    return entry != null && !entry.file().parts().isEmpty();
+  }
+
+  private ConfigSize sizeWithout(String name) {
+    return served.entrySet().stream()
+        .filter(entry -> !entry.getKey().equals(name))
+        .map(entry -> entry.getValue().file().size())
+        .reduce(ConfigSize.NONE, ConfigSize::plus);
   }
 
   /**
    * A faulty file serves its sound pools only where that takes nothing away and replaces nothing
    * good.
    */
-  private static Served choose(LoadedFile present, Supplier<Optional<LoadedFile>> previous) {
+  private static Served choose(LoadedFile present, Optional<LoadedFile> previous) {
     Optional<LoadedFile> better =
         present.hasErrors()
-            ? previous
-                .get()
-                .filter(
-                    old -> !old.hasErrors() || !present.resources().containsAll(old.resources()))
+            ? previous.filter(
+                old -> !old.hasErrors() || !present.resources().containsAll(old.resources()))
             : Optional.empty();
     return new Served(better.orElse(present), present.problems(), better.isPresent());
   }

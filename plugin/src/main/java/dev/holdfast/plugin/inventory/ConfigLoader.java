@@ -1,5 +1,7 @@
 package dev.holdfast.plugin.inventory;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.config.ConfigText;
 import dev.holdfast.plugin.config.DeviceFlags;
@@ -29,6 +31,7 @@ public final class ConfigLoader {
 
   LoadedFile load(ConfigText text) {
     Problems problems = new Problems();
+    List<ConfigSize> sizes = new ArrayList<>();
     List<Value> documents = text.documents(problems);
     List<Value.Mapping> configMaps =
         documents.stream().flatMap(document -> Manifests.configMaps(document).stream()).toList();
@@ -41,13 +44,22 @@ public final class ConfigLoader {
     List<DeviceFlags> flags = containers.stream().filter(DeviceFlags::hasDevices).toList();
     List<LoadedFile.Part> parts =
         configMaps.isEmpty() && flags.isEmpty()
-            ? read(text.name(), documents, text.besideFlags(), problems).stream().toList()
-            : readManifest(text, configMaps, flags, problems);
-    return new LoadedFile(text, parts, problems.all());
+            ? read(text.name(), documents, text.besideFlags(), sizes, problems).stream().toList()
+            : readManifest(text, configMaps, flags, sizes, problems);
+    ConfigSize expanded = total(sizes);
+    if (parts.isEmpty() && expanded.isWithinLimits()) {
+      return LoadedFile.empty(text.name(), problems.all());
+    }
+    long bytes = Math.max(text.text().getBytes(UTF_8).length, expanded.bytes());
+    return new LoadedFile(text, parts, problems.all(), new ConfigSize(bytes, expanded.values()));
   }
 
   private List<LoadedFile.Part> readManifest(
-      ConfigText text, List<Value.Mapping> configMaps, List<DeviceFlags> flags, Problems problems) {
+      ConfigText text,
+      List<Value.Mapping> configMaps,
+      List<DeviceFlags> flags,
+      List<ConfigSize> sizes,
+      Problems problems) {
     List<ConfigText> files =
         configMaps.stream()
             .flatMap(configMap -> Manifests.files(text.name(), configMap, problems).stream())
@@ -64,24 +76,35 @@ public final class ConfigLoader {
     }
     List<LoadedFile.Part> parts = new ArrayList<>();
     for (ConfigText file : files) {
-      read(file.name(), file.documents(problems), text.besideFlags() || !flags.isEmpty(), problems)
+      read(
+              file.name(),
+              file.documents(problems),
+              text.besideFlags() || !flags.isEmpty(),
+              sizes,
+              problems)
           .ifPresent(parts::add);
     }
     Optional<Value.Scalar> domain =
-        flags.isEmpty() ? Optional.empty() : DeviceFlags.domainIn(files);
+        flags.isEmpty() ? Optional.empty() : DeviceFlags.domainIn(files.stream());
     for (DeviceFlags container : flags) {
       read(
               text.name(),
               List.of(container.document(text.name(), domain, problems)),
               text.besideFlags(),
+              sizes,
               problems)
           .ifPresent(parts::add);
     }
     return parts;
   }
 
+  /** Adds to {@code sizes}, which has one entry for each config of the same file. */
   private Optional<LoadedFile.Part> read(
-      String name, List<Value> documents, boolean besideFlags, Problems problems) {
+      String name,
+      List<Value> documents,
+      boolean besideFlags,
+      List<ConfigSize> sizes,
+      Problems problems) {
     if (documents.isEmpty()) {
       return Optional.empty();
     }
@@ -112,6 +135,11 @@ public final class ConfigLoader {
       return Optional.empty();
     }
     if (claiming.size() == 1) {
+      sizes.add(ConfigSize.of(top));
+      if (!total(sizes).isWithinLimits()) {
+        // ConfigFiles refuses the file by its size, so its pools need not be built.
+        return Optional.empty();
+      }
       return Optional.of(
           new LoadedFile.Part(
               claiming.getFirst(), claiming.getFirst().read(name, Field.root(top, problems))));
@@ -134,6 +162,10 @@ public final class ConfigLoader {
               + ", which belong to different plugins; give each a file of its own");
     }
     return Optional.empty();
+  }
+
+  private static ConfigSize total(List<ConfigSize> sizes) {
+    return sizes.stream().reduce(ConfigSize.NONE, ConfigSize::plus);
   }
 
   private static String keys(List<Family> families) {

@@ -12,7 +12,6 @@ import dev.holdfast.plugin.pool.PoolDefinition;
 import dev.holdfast.plugin.pool.Scan;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -43,6 +42,7 @@ final class Hardware {
   private final Storage storage;
   private final Ledger ledger;
   private final Continuity continuity = new Continuity();
+  private final DeviceLimit limit = new DeviceLimit();
   private final Steadiness settling = new Steadiness(SETTLE);
   private final Steadiness links = new Steadiness(LINK_DEBOUNCE);
   private final Map<String, String> interfaces = new TreeMap<>();
@@ -60,6 +60,7 @@ final class Hardware {
   void recall() {
     JsonValue stored = storage.read();
     ledger.merge(stored.get("offered"));
+    limit.merge(stored.get("shares"));
     stored.get("interfaces").textFields().forEach(interfaces::putIfAbsent);
     savedHash = 0;
     conclusion = null;
@@ -96,9 +97,11 @@ final class Hardware {
   }
 
   void save() {
-    int hash = Objects.hash(ledger.changes(), interfaces);
+    int hash = Objects.hash(ledger.changes(), interfaces, limit.toJson());
     if (hash != savedHash) {
-      storage.write(Json.object("offered", ledger.toJson(), "interfaces", interfaces));
+      storage.write(
+          Json.object(
+              "offered", ledger.toJson(), "interfaces", interfaces, "shares", limit.toJson()));
       savedHash = hash;
     }
   }
@@ -120,12 +123,12 @@ final class Hardware {
     }
 
     List<Pool> discover(List<PoolDefinition> definitions) {
-      List<Pool> pools = new ArrayList<>();
-      for (PoolDefinition definition : definitions) {
-        newPool = !scanned.contains(definition.name());
-        pools.add(continuity.frozen(definition).orElseGet(() -> definition.discover(this)));
-      }
-      return pools;
+      return limit.discover(definitions, view, this::discover);
+    }
+
+    private Pool discover(PoolDefinition definition) {
+      newPool = !scanned.contains(definition.name());
+      return continuity.frozen(definition).orElseGet(() -> definition.discover(this));
     }
 
     @Override

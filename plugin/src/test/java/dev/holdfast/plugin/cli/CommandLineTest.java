@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.holdfast.plugin.Main;
-import dev.holdfast.plugin.config.ConfigText;
+import dev.holdfast.plugin.config.ConfigFile;
 import dev.holdfast.testkit.StandInHost;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -132,8 +132,8 @@ class CommandLineTest {
 
   @Test
   void deviceFlagsNeedNoConfigFolder() throws UsageException, IOException {
-    assertThat(serve("--device={}", Map.of()).config().read())
-        .map(ConfigText::name)
+    assertThat(serve("--device={}", Map.of()).config().list())
+        .map(ConfigFile::name)
         .containsExactly("command line");
   }
 

@@ -1,0 +1,188 @@
+package dev.holdfast.plugin.inventory;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.plugin.InventoryRig;
+import dev.holdfast.plugin.config.Limits;
+import dev.holdfast.plugin.config.Problem;
+import dev.holdfast.testkit.RdmaConfigs;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Which pool or file is refused when a node has too much. */
+class NodeLimitsTest {
+  private InventoryRig rig;
+
+  @BeforeEach
+  void create(@TempDir Path root) {
+    rig = new InventoryRig(root);
+  }
+
+  @AfterEach
+  void close() {
+    rig.close();
+  }
+
+  @Test
+  void aNewPoolIsRefusedUntilThereIsRoomAlsoAfterARestart() throws IOException {
+    startWithFourLargePools();
+    rig.write("a.json", file("a", 100_000));
+    rig.settle();
+    assertThat(errors())
+        .singleElement()
+        .asString()
+        .startsWith("a.json:1:16: rdma/a: found 100000 devices; other pools have 800000 of the")
+        .contains("lower rdmaHcaMax");
+    assertThat(sizes()).containsExactly(0, 200_000, 200_000, 200_000, 200_000);
+
+    rig.start();
+    assertThat(sizes()).containsExactly(0, 200_000, 200_000, 200_000, 200_000);
+
+    Files.delete(rig.configDir.resolve("p3.json"));
+    rig.settle();
+    assertThat(sizes()).containsExactly(100_000, 200_000, 200_000, 200_000);
+    assertThat(errors()).isEmpty();
+  }
+
+  @Test
+  void aPoolKeepsItsShareWhileItsHardwareIsAway() {
+    startWithFourLargePools();
+    rig.write("a.yaml", generic("aa", 10_000, "/dev/vfio/vfio"));
+    rig.host.remove("/dev/infiniband/rdma_cm");
+    rig.start();
+    assertThat(sizes()).containsOnly(0);
+
+    rig.host.node("/dev/infiniband/rdma_cm");
+    rig.settle();
+    assertThat(sizes()).containsExactly(0, 200_000, 200_000, 200_000, 200_000);
+  }
+
+  @Test
+  void aPoolThatGrowsTooFarKeepsItsShareForWhenThatIsUndone() {
+    rig.write("q.json", file("q", 20_000));
+    startWithFourLargePools();
+    rig.write("q.json", file("q", 30_000));
+    rig.write("a.json", file("a", 10_000));
+    rig.settle();
+    assertThat(sizes()).containsExactly(0, 200_000, 200_000, 200_000, 200_000, 0);
+
+    rig.write("q.json", file("q", 20_000));
+    rig.settle();
+    assertThat(sizes()).containsExactly(0, 200_000, 200_000, 200_000, 200_000, 20_000);
+  }
+
+  @Test
+  void aSmallPoolIsServedOnAFullNode() {
+    rig.write("q.json", file("q", Limits.DEVICES - 800_000));
+    startWithFourLargePools();
+    rig.write("a.json", file("a", Limits.SMALL_POOL));
+    rig.write("b.json", file("b", Limits.SMALL_POOL + 1));
+    rig.settle();
+    assertThat(sizes()).startsWith(Limits.SMALL_POOL, 0);
+  }
+
+  @Test
+  void longNamesAndGenericDevicesCountForMore() {
+    startWithFourLargePools();
+    rig.write("a.json", file("n".repeat(28), 20_000));
+    rig.write("b.yaml", generic("bb", 4_000, "/dev/vfio/vfio"));
+    rig.settle();
+    assertThat(errors())
+        .satisfiesExactly(
+            error -> assertThat(error).contains("20000 devices, which count as 40000"),
+            error -> assertThat(error).contains("4000 devices, which count as 32016"));
+  }
+
+  @Test
+  void aNewFileIsRefusedUntilThereIsRoomAlsoAfterARestart() {
+    rig.write("b.json", padded("b", Limits.FILE_BYTES));
+    rig.write("c.json", padded("c", Limits.FILE_BYTES));
+    rig.start();
+    rig.write("a.json", padded("a", 500));
+    rig.settle();
+    assertThat(errors())
+        .singleElement()
+        .asString()
+        .startsWith("a.json: has 500 bytes; other files have 2097152 of the 2097152");
+    assertThat(rig.resources()).containsExactly("rdma/b", "rdma/c");
+
+    rig.start();
+    assertThat(rig.resources()).containsExactly("rdma/b", "rdma/c");
+
+    rig.write("c.json", padded("c", 500));
+    rig.settle();
+    assertThat(rig.resources()).containsExactly("rdma/a", "rdma/b", "rdma/c");
+  }
+
+  @Test
+  void aFileThatGrowsTooFarKeepsItsLastGoodVersion() {
+    rig.write("a.json", padded("a", 500));
+    rig.write("b.json", padded("b", Limits.FILE_BYTES));
+    rig.write("c.json", padded("c", Limits.FILE_BYTES - 500));
+    rig.start();
+    rig.write("a.json", padded("grown", 501));
+    rig.settle();
+    assertThat(errors()).singleElement().asString().startsWith("a.json: has 501 bytes");
+    assertThat(rig.resources()).containsExactly("rdma/a", "rdma/b", "rdma/c");
+
+    rig.write("c.json", padded("c", 500));
+    rig.settle();
+    assertThat(rig.resources()).containsExactly("rdma/grown", "rdma/b", "rdma/c");
+  }
+
+  @Test
+  void whatAliasesRepeatCounts() {
+    String values = "a: &a [" + "1,".repeat(450) + "]\nb: [" + "*a,".repeat(99) + "]\n";
+    for (String name : List.of("aa", "bb", "cc")) {
+      rig.write(name + ".yaml", generic(name, 1, "/dev") + values);
+    }
+    rig.write(
+        "dd.yaml",
+        generic("dd", 1, "/dev")
+            + "a: &a "
+            + "x".repeat(30_000)
+            + "\nb: ["
+            + "*a,".repeat(99)
+            + "]");
+    rig.start();
+    assertThat(rig.resources()).containsExactly("devic.es/aa", "devic.es/bb");
+    assertThat(errors())
+        .satisfiesExactly(
+            error -> assertThat(error).matches("cc.yaml: has 45\\d{3} values; .*"),
+            error -> assertThat(error).matches("dd.yaml: has 3000\\d{3} bytes; .*"));
+  }
+
+  private void startWithFourLargePools() {
+    IntStream.range(0, 4).forEach(i -> rig.write("p" + i + ".json", file("p" + i, 200_000)));
+    rig.start();
+    assertThat(errors()).isEmpty();
+  }
+
+  private List<Integer> sizes() {
+    return rig.snapshot.pools().stream().map(pool -> pool.devices().healthyCount()).toList();
+  }
+
+  private List<String> errors() {
+    return rig.snapshot.problems().stream().filter(Problem::isError).map(Problem::message).toList();
+  }
+
+  private static String file(String pool, int slots) {
+    return RdmaConfigs.file(RdmaConfigs.pool(pool, slots, "ens24np0"));
+  }
+
+  private static String padded(String pool, int bytes) {
+    return file(pool, 1) + " ".repeat(bytes - file(pool, 1).length());
+  }
+
+  private static String generic(String pool, int count, String path) {
+    return "devices: [{name: %s, groups: [{count: %d, paths: [{path: %s}]}]}]\n"
+        .formatted(pool, count, path);
+  }
+}
