@@ -23,9 +23,12 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.Queue;
 import java.util.UUID;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -35,7 +38,8 @@ import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 
 /**
- * As much of an API server as the watchdog uses, over HTTPS on loopback: one Node, events and pods.
+ * As much of an API server as the watchdog uses, over HTTPS on loopback: one Node, events, pods and
+ * a DaemonSet. It sends no bookmarks, as on a cluster where no Node changes.
  */
 public final class FakeApiServer implements AutoCloseable {
   public static final String NODE = "node-1";
@@ -43,7 +47,7 @@ public final class FakeApiServer implements AutoCloseable {
   private static final char[] PASSWORD = "changeit".toCharArray();
 
   private final Path account;
-  private final HttpsServer server;
+  private volatile HttpsServer server;
   private final ExecutorService threads =
       Executors.newCachedThreadPool(Thread.ofPlatform().daemon().factory());
   private final List<BlockingQueue<String>> watches = new CopyOnWriteArrayList<>();
@@ -58,22 +62,18 @@ public final class FakeApiServer implements AutoCloseable {
   private volatile JsonValue condition = JsonValue.ABSENT;
   private volatile String token = "";
   private volatile boolean down;
+  private final Queue<Refusal> refusals = new ConcurrentLinkedQueue<>();
+  private final Queue<Runnable> beforePatches = new ConcurrentLinkedQueue<>();
+  private final List<JsonValue> conditionHistory = new CopyOnWriteArrayList<>();
+  private volatile boolean daemonSetGone;
+
+  private record Refusal(String request, int code, String retryAfter) {}
 
   /** Writes a service account's token and ca.crt into {@code account}. */
   public FakeApiServer(Path account) {
     this.account = account;
-    server =
-        Unchecked.get(() -> {
-          HttpsServer https =
-              HttpsServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
-          https.setHttpsConfigurator(
-              new HttpsConfigurator(certify(Files.createDirectories(account))));
-          return https;
-        });
+    server = listen(0);
     rotateToken();
-    server.createContext("/", this::answer);
-    server.setExecutor(threads);
-    server.start();
   }
 
   /** The variables that lead a watchdog here. */
@@ -183,10 +183,66 @@ public final class FakeApiServer implements AutoCloseable {
     return condition;
   }
 
+  /** Every state that the condition has had, with an absent value for a removal. */
+  public List<JsonValue> conditionHistory() {
+    return List.copyOf(conditionHistory);
+  }
+
+  /** Writes the condition as another client would. */
+  public void setCondition(String status, String reason, String message) {
+    changeCondition(
+        new JsonValue(
+            Json.object(
+                "type",
+                "DevicePluginProblem",
+                "status",
+                status,
+                "reason",
+                reason,
+                "message",
+                message)));
+  }
+
+  /** Runs this once, after the next patch of the Node has been sent and before it is applied. */
+  public void beforeNextPatch(Runnable action) {
+    beforePatches.add(action);
+  }
+
+  /** Refuses one request that contains this text. An empty {@code retryAfter} sends no header. */
+  public void refuseNext(String request, int code, String retryAfter) {
+    refusals.add(new Refusal(request, code, retryAfter));
+  }
+
+  /** Until this is called, a deleted DaemonSet waits for its pods. */
+  public void finishDaemonSetDeletion() {
+    daemonSetGone = true;
+  }
+
+  /** Restarts on the same port with a certificate that only the new ca.crt vouches for. */
+  public void rotateAuthority() {
+    int port = server.getAddress().getPort();
+    server.stop(0);
+    tellWatches(END);
+    server = listen(port);
+  }
+
   @Override
   public void close() {
     server.stop(0);
     threads.shutdownNow();
+  }
+
+  private HttpsServer listen(int port) {
+    return Unchecked.get(() -> {
+      SSLContext tls = certify(Files.createDirectories(account));
+      HttpsServer https =
+          HttpsServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), port), 0);
+      https.setHttpsConfigurator(new HttpsConfigurator(tls));
+      https.createContext("/", this::answer);
+      https.setExecutor(threads);
+      https.start();
+      return https;
+    });
   }
 
   private void answer(HttpExchange exchange) throws IOException {
@@ -195,19 +251,30 @@ public final class FakeApiServer implements AutoCloseable {
       String path = exchange.getRequestURI().getPath();
       String query = Objects.requireNonNullElse(exchange.getRequestURI().getQuery(), "");
       String body = new String(exchange.getRequestBody().readAllBytes(), UTF_8);
-      requests.add(method + " " + path + "?" + query);
-      if (down
+      String request = method + " " + path + "?" + query;
+      requests.add(request);
+      Refusal refusal = refusals.peek();
+      if (refusal != null && request.contains(refusal.request()) && refusals.remove(refusal)) {
+        if (!refusal.retryAfter().isEmpty()) {
+          exchange.getResponseHeaders().set("Retry-After", refusal.retryAfter());
+        }
+        reply(exchange, refusal.code(), Json.object("message", "refused"));
+      } else if (down
           || !("Bearer " + token).equals(exchange.getRequestHeaders().getFirst("Authorization"))) {
         reply(exchange, down ? 503 : 401, Json.object("message", "not now"));
       } else if (path.contains("/events")) {
         event(exchange, path, Json.parse(body));
       } else if (path.contains("/pods")) {
         reply(exchange, 200, Json.object("items", pods));
+      } else if (path.contains("/daemonsets/")) {
+        reply(exchange, daemonSetGone ? 404 : 200, Json.object("kind", "DaemonSet"));
       } else if (method.equals("PATCH")) {
-        JsonValue patch = Json.parse(body).get("status", "conditions").items().getFirst();
-        condition = patch.get("$patch").isPresent() ? JsonValue.ABSENT : patch;
-        nodeChanged();
-        reply(exchange, 200, node());
+        Optional.ofNullable(beforePatches.poll()).ifPresent(Runnable::run);
+        if (patchNode(Json.parse(body))) {
+          reply(exchange, 200, node());
+        } else {
+          reply(exchange, 409, Json.object("message", "the object has been modified"));
+        }
       } else if (query.contains("watch=true")) {
         watch(exchange, query);
       } else {
@@ -221,6 +288,25 @@ public final class FakeApiServer implements AutoCloseable {
                 List.of(node())));
       }
     }
+  }
+
+  /** Says whether the patch was applied: one that names another version of the Node is not. */
+  private synchronized boolean patchNode(JsonValue patch) {
+    JsonValue expected = patch.get("metadata", "resourceVersion");
+    if (expected.isPresent() && !expected.text().equals(version.toString())) {
+      return false;
+    }
+    JsonValue entry = patch.get("status", "conditions").items().getFirst();
+    Map<String, String> merged = new HashMap<>(condition.textFields());
+    merged.putAll(entry.textFields());
+    changeCondition(entry.get("$patch").isPresent() ? JsonValue.ABSENT : new JsonValue(merged));
+    return true;
+  }
+
+  private synchronized void changeCondition(JsonValue next) {
+    condition = next;
+    conditionHistory.add(next);
+    nodeChanged();
   }
 
   private void event(HttpExchange exchange, String path, JsonValue body) throws IOException {
@@ -258,7 +344,7 @@ public final class FakeApiServer implements AutoCloseable {
     }
   }
 
-  private void nodeChanged() {
+  private synchronized void nodeChanged() {
     version.incrementAndGet();
     tellWatches(modified());
   }
@@ -272,7 +358,7 @@ public final class FakeApiServer implements AutoCloseable {
   }
 
   /** With fields that no Kubernetes has, as a later one's Node will. */
-  private Object node() {
+  private synchronized Object node() {
     List<Object> conditions =
         new ArrayList<>(
             List.of(Json.object("type", "Ready", "status", "True", "fromTheFuture", 1)));
@@ -319,6 +405,7 @@ public final class FakeApiServer implements AutoCloseable {
 
   private static SSLContext certify(Path folder) throws Exception {
     Path store = folder.resolve("server.p12");
+    Files.deleteIfExists(store);
     Process keytool =
         new ProcessBuilder(
                 Path.of(System.getProperty("java.home"), "bin/keytool").toString(),
