@@ -1,7 +1,11 @@
 package dev.holdfast.watchdog.api;
 
 import dev.holdfast.common.text.Json;
+import dev.holdfast.common.time.Durations;
+import dev.holdfast.common.time.SteadyClock;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
 import java.util.Map;
 
 /**
@@ -9,26 +13,51 @@ import java.util.Map;
  * RBAC, which each watchdog needs to take its condition off its Node.
  */
 public final class DaemonSetRemoval {
-  private static final int PATIENCE_SECONDS = 90;
+  static final Duration TIMEOUT = Duration.ofSeconds(90);
+  private static final Duration POLL = Duration.ofSeconds(1);
+
+  /** Lets time pass on the clock. */
+  interface Sleeper {
+    void sleep(Duration duration) throws InterruptedException;
+  }
 
   private DaemonSetRemoval() {}
 
   /** Says whether the pods went in time. One on an unreachable node never does. */
   public static boolean run(KubeApi api, String namespace, String name)
       throws ApiFailure, InterruptedException {
+    return run(api, namespace, name, new SteadyClock(), Thread::sleep);
+  }
+
+  static boolean run(
+      KubeApi api, String namespace, String name, InstantSource clock, Sleeper sleeper)
+      throws ApiFailure, InterruptedException {
     String path = "/apis/apps/v1/namespaces/" + namespace + "/daemonsets/" + name;
-    try {
-      var _ = api.send("DELETE", path, Json.object("propagationPolicy", "Foreground"));
-      for (int waited = 0; waited < PATIENCE_SECONDS; waited++) {
-        Thread.sleep(Duration.ofSeconds(1));
-        var _ = api.get(path, Map.of());
+    Instant deadline = clock.instant().plus(TIMEOUT);
+    Retry retry = new Retry();
+    boolean deleted = false;
+    while (true) {
+      Duration wait = POLL;
+      try {
+        var _ =
+            deleted
+                ? api.get(path, Map.of())
+                : api.send("DELETE", path, Json.object("propagationPolicy", "Foreground"));
+        deleted = true;
+        retry.succeeded();
+      } catch (ApiFailure e) {
+        if (e.code() == 404) {
+          return true;
+        }
+        wait = Durations.max(POLL, retry.after(e));
+        if (!e.isTransient() || (!deleted && clock.instant().plus(wait).isAfter(deadline))) {
+          throw e;
+        }
       }
-      return false;
-    } catch (ApiFailure e) {
-      if (e.code() != 404) {
-        throw e;
+      if (deleted && clock.instant().plus(wait).isAfter(deadline)) {
+        return false;
       }
-      return true;
+      sleeper.sleep(wait);
     }
   }
 }

@@ -27,8 +27,8 @@ public final class EventSender implements AutoCloseable {
 
   private final KubeApi api;
   private final String nodeName;
-
   private final InstantSource clock;
+  private final InstantSource wallClock;
   private final EventQueue queue;
   private final Alarm alarm = new Alarm();
   private final Retry retry = new Retry();
@@ -36,11 +36,16 @@ public final class EventSender implements AutoCloseable {
   private final Thread thread = Thread.ofPlatform().name("events").daemon().unstarted(this::run);
   private volatile boolean closing;
 
+  /** {@code clock} times the rate limits, and must not jump. */
   public EventSender(KubeApi api, String nodeName, InstantSource clock) {
+    this(api, nodeName, clock, InstantSource.system());
+  }
+
+  EventSender(KubeApi api, String nodeName, InstantSource clock, InstantSource wallClock) {
     this.api = api;
     this.nodeName = nodeName;
-
     this.clock = clock;
+    this.wallClock = wallClock;
     this.queue = new EventQueue(nodeName);
   }
 
@@ -98,7 +103,7 @@ public final class EventSender implements AutoCloseable {
       outage.failed("Events will be sent later: " + e.getMessage());
       // An event that the server finds invalid would otherwise hold up all the others.
       if (e.code() != 400 && e.code() != 422) {
-        Thread.sleep(retry.next());
+        Thread.sleep(retry.after(e));
         return;
       }
     }
@@ -121,7 +126,7 @@ public final class EventSender implements AutoCloseable {
     return api.send(
         "PATCH",
         EVENTS + "/" + batch.name(),
-        Json.object("count", batch.count(), "lastTimestamp", seconds(batch.last())));
+        Json.object("count", batch.count(), "lastTimestamp", timestamp(batch.last())));
   }
 
   private JsonValue create(EventQueue.Batch batch) throws ApiFailure {
@@ -152,12 +157,14 @@ public final class EventSender implements AutoCloseable {
             "count",
             batch.count(),
             "firstTimestamp",
-            seconds(batch.first()),
+            timestamp(batch.first()),
             "lastTimestamp",
-            seconds(batch.last())));
+            timestamp(batch.last())));
   }
 
-  private static Instant seconds(Instant time) {
-    return time.truncatedTo(ChronoUnit.SECONDS);
+  /** By the wall clock as it is now, which may have been corrected while the event waited. */
+  private Instant timestamp(Instant time) {
+    Duration age = Duration.between(time, clock.instant());
+    return wallClock.instant().minus(age).truncatedTo(ChronoUnit.SECONDS);
   }
 }

@@ -8,6 +8,7 @@ import dev.holdfast.common.process.Launch;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.common.text.Text;
+import dev.holdfast.common.time.Durations;
 import io.kubernetes.client.openapi.ApiClient;
 import io.kubernetes.client.openapi.ApiException;
 import io.kubernetes.client.openapi.JSON;
@@ -16,10 +17,12 @@ import io.kubernetes.client.util.Watch;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.lang.reflect.Type;
+import java.net.SocketTimeoutException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -42,19 +45,30 @@ public final class KubeApi {
   /** One event of a watch. */
   record Change(String type, JsonValue object) {}
 
-  /** How long silence may last before a connection counts as dead. */
+  /** How a watch ended without a failure. */
+  enum WatchEnd {
+    CLOSED,
+    /**
+     * Either no Node has changed, so that the server sent no bookmark, or the connection is dead.
+     */
+    SILENT
+  }
+
+  /** How long silence may last before a connection is given up. */
   public record Patience(Duration ping, Duration watch) {
-    /** The server sends a bookmark each minute, so a watch is never silent for longer. */
     public static final Patience DEFAULT =
         new Patience(Duration.ofSeconds(15), Duration.ofSeconds(90));
   }
 
   private static final Duration REQUEST_TIMEOUT = Duration.ofSeconds(10);
+  // A proxy's wrong header must not silence the watchdog for days.
+  private static final Duration MAX_RETRY_AFTER = Duration.ofMinutes(5);
   private static final Type CHANGE =
       TypeToken.getParameterized(Watch.Response.class, Map.class).getType();
 
   private final ApiClient client;
   private final Address address;
+  private byte @Nullable [] trusted;
 
   public KubeApi(Address address, Patience patience) throws IOException {
     this.address = address;
@@ -64,12 +78,7 @@ public final class KubeApi {
             .setUserAgent("holdfast-watchdog/" + Launch.version());
     // The client's own Gson loads all its 768 models at the first lookup, and none is used here.
     JSON.setGson(new Gson());
-    Path authority = address.serviceAccount().resolve("ca.crt");
-    try {
-      client.setSslCaCert(new ByteArrayInputStream(Files.readAllBytes(authority)));
-    } catch (RuntimeException e) {
-      throw new IOException(authority + " holds no certificate");
-    }
+    trustCurrentAuthority();
     // Pings find a half-open HTTP/2 connection; on HTTP/1.1 only the read timeout does.
     client.setHttpClient(
         client
@@ -91,8 +100,8 @@ public final class KubeApi {
     return execute(call(method, path, Map.of(), type, Json.compact(body).getBytes(UTF_8)));
   }
 
-  /** Returns when the server ends the watch. */
-  void watch(String path, Map<String, String> query, Consumer<Change> changes) throws ApiFailure {
+  WatchEnd watch(String path, Map<String, String> query, Consumer<Change> changes)
+      throws ApiFailure {
     try (Watch<Map<String, Object>> watch =
         Watch.createWatch(client, call("GET", path, query, "application/json", null), CHANGE)) {
 
@@ -104,24 +113,50 @@ public final class KubeApi {
         }
         changes.accept(new Change(event.type, new JsonValue(event.object)));
       }
+      return WatchEnd.CLOSED;
     } catch (ApiFailure e) {
       throw e;
     } catch (ApiException e) {
       throw e.getCode() == 0
           ? unanswered(e)
-          : refused(e.getCode(), String.valueOf(e.getResponseBody()));
+          : refused(
+              e.getCode(),
+              String.valueOf(e.getResponseBody()),
+              Objects.requireNonNullElse(e.getResponseHeaders(), Map.of()));
     } catch (IOException | RuntimeException e) {
+      if (e.getCause() instanceof SocketTimeoutException) {
+        return WatchEnd.SILENT;
+      }
       throw unanswered(e);
     }
   }
 
-  private Call call(
+  /** Reads ca.crt each time, because it changes when the cluster's CA is rotated. */
+  private synchronized void trustCurrentAuthority() throws IOException {
+    Path authority = address.serviceAccount().resolve("ca.crt");
+    byte[] current = Files.readAllBytes(authority);
+    if (!Arrays.equals(current, trusted)) {
+      try {
+        client.setSslCaCert(new ByteArrayInputStream(current));
+      } catch (RuntimeException e) {
+        throw new IOException(authority + " holds no certificate");
+      }
+      trusted = current;
+    }
+  }
+
+  private synchronized Call call(
       String method,
       String path,
       Map<String, String> query,
       String contentType,
       byte @Nullable [] body)
       throws ApiFailure {
+    try {
+      trustCurrentAuthority();
+    } catch (IOException e) {
+      throw new ApiFailure(0, "cannot use the cluster's CA: " + Text.cause(e));
+    }
     try {
       // Read each time, because the kubelet rotates it.
       String token = Files.readString(address.serviceAccount().resolve("token")).strip();
@@ -159,7 +194,7 @@ public final class KubeApi {
     try (Response response = call.execute()) {
       String body = response.body().string();
       if (!response.isSuccessful()) {
-        throw refused(response.code(), body);
+        throw refused(response.code(), body, response.headers().toMultimap());
       }
       return Json.parse(body);
     } catch (ApiFailure e) {
@@ -173,7 +208,7 @@ public final class KubeApi {
     return new ApiFailure(0, "no answer from " + address.url() + " (" + Text.cause(e) + ")");
   }
 
-  private static ApiFailure refused(int code, String body) {
+  private static ApiFailure refused(int code, String body, Map<String, List<String>> headers) {
     String message;
     try {
       message = Json.parse(body).get("message").text();
@@ -181,6 +216,17 @@ public final class KubeApi {
       message = body;
     }
     return new ApiFailure(
-        code, "the API server answered " + code + ": " + Text.shorten(message, 300));
+        code,
+        "the API server answered " + code + ": " + Text.shorten(message, 300),
+        retryAfter(headers));
+  }
+
+  /** The API server gives seconds, never a date. */
+  private static Duration retryAfter(Map<String, List<String>> headers) {
+    return headers.getOrDefault("retry-after", List.of()).stream()
+        .filter(seconds -> seconds.matches("[0-9]{1,9}"))
+        .map(seconds -> Durations.min(Duration.ofSeconds(Long.parseLong(seconds)), MAX_RETRY_AFTER))
+        .findFirst()
+        .orElse(Duration.ZERO);
   }
 }

@@ -2,7 +2,12 @@ package dev.holdfast.watchdog.api;
 
 import dev.holdfast.common.log.Outage;
 import dev.holdfast.common.text.JsonValue;
+import dev.holdfast.common.time.Durations;
+import dev.holdfast.common.time.SteadyClock;
 import dev.holdfast.watchdog.observe.NodeView;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -14,10 +19,13 @@ public final class NodeWatch implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(NodeWatch.class);
   private static final String NODES = "/api/v1/nodes";
   private static final int GONE = 410;
+  // A server that ends every watch at once is failing, however cleanly it does so.
+  private static final Duration SHORTEST_WATCH = Duration.ofSeconds(1);
 
   private final KubeApi api;
   private final String selector;
   private final Runnable changed;
+  private final InstantSource clock = new SteadyClock();
   private final Outage outage = new Outage(LOG);
   private final Retry retry = new Retry();
   private final Thread thread =
@@ -53,7 +61,7 @@ public final class NodeWatch implements AutoCloseable {
 
   private void run() {
     try {
-      while (true) {
+      while (!thread.isInterrupted()) {
         try {
           listThenWatch();
         } catch (ApiFailure e) {
@@ -61,14 +69,15 @@ public final class NodeWatch implements AutoCloseable {
           if (e.code() != GONE && !thread.isInterrupted()) {
             unknown(String.valueOf(e.getMessage()));
           }
+          Thread.sleep(retry.after(e));
         }
-        Thread.sleep(retry.next());
       }
     } catch (InterruptedException e) {
       LOG.debug("The Node watch has stopped");
     }
   }
 
+  /** Returns when the watch falls silent: the next list tells a quiet cluster from an outage. */
   private void listThenWatch() throws ApiFailure, InterruptedException {
     // Version 0 is served from the API server's cache, and spares etcd.
     JsonValue list = api.get(NODES, Map.of("fieldSelector", selector, "resourceVersion", "0"));
@@ -76,24 +85,32 @@ public final class NodeWatch implements AutoCloseable {
     List<JsonValue> nodes = list.get("items").items();
     see(nodes.isEmpty() ? JsonValue.ABSENT : nodes.getFirst());
     while (true) {
-      api.watch(
-          NODES,
-          Map.of(
-              "fieldSelector",
-              selector,
-              "watch",
-              "true",
-              "allowWatchBookmarks",
-              "true",
-              "resourceVersion",
-              version),
-          change -> {
-            retry.succeeded();
-            version = change.object().get("metadata", "resourceVersion").text();
-            if (!change.type().equals("BOOKMARK")) {
-              see(change.type().equals("DELETED") ? JsonValue.ABSENT : change.object());
-            }
-          });
+      Instant started = clock.instant();
+      KubeApi.WatchEnd end =
+          api.watch(
+              NODES,
+              Map.of(
+                  "fieldSelector",
+                  selector,
+                  "watch",
+                  "true",
+                  "allowWatchBookmarks",
+                  "true",
+                  "resourceVersion",
+                  version),
+              change -> {
+                retry.succeeded();
+                version = change.object().get("metadata", "resourceVersion").text();
+                if (!change.type().equals("BOOKMARK")) {
+                  see(change.type().equals("DELETED") ? JsonValue.ABSENT : change.object());
+                }
+              });
+      if (Durations.elapsed(started, SHORTEST_WATCH, clock.instant())) {
+        retry.succeeded();
+      }
+      if (end == KubeApi.WatchEnd.SILENT) {
+        return;
+      }
       Thread.sleep(retry.next());
     }
   }

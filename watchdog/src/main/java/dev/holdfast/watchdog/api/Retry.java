@@ -19,4 +19,11 @@ final class Retry {
     long ceiling = Durations.backOff(FIRST, failures++, LONGEST).toMillis();
     return Duration.ofMillis(ThreadLocalRandom.current().nextLong(ceiling / 4, ceiling));
   }
+
+  /**
+   * Adds the server's Retry-After, which is the same for every node and so needs the jitter too.
+   */
+  Duration after(ApiFailure failure) {
+    return failure.retryAfter().plus(next());
+  }
 }

@@ -12,9 +12,11 @@ import dev.holdfast.watchdog.diagnose.Reason;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -25,6 +27,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** The official client against a fake API server, over TLS. */
 class ApiTest {
   private final ManualClock clock = new ManualClock();
+  private final AtomicInteger changes = new AtomicInteger();
   private FakeApiServer server;
   private KubeApi api;
   private NodeWatch watch;
@@ -37,7 +40,7 @@ class ApiTest {
             new KubeApi.Address(
                 "https://127.0.0.1:" + server.variables().get("KUBERNETES_SERVICE_PORT"), account),
             new KubeApi.Patience(Duration.ofSeconds(1), Duration.ofSeconds(3)));
-    watch = new NodeWatch(api, FakeApiServer.NODE, () -> {});
+    watch = new NodeWatch(api, FakeApiServer.NODE, changes::incrementAndGet);
     watch.start();
     await().until(() -> server.openWatches() == 1);
   }
@@ -49,12 +52,20 @@ class ApiTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"unknown fields", "410", "a half-open connection", "token rotation"})
+  @ValueSource(
+      strings = {
+        "unknown fields",
+        "410",
+        "a half-open connection",
+        "token rotation",
+        "CA rotation"
+      })
   void theWatchSurvives(String trouble) {
     switch (trouble) {
       case "410" -> server.expireWatches();
       case "a half-open connection" -> server.abandonWatches();
       case "token rotation" -> server.rotateToken();
+      case "CA rotation" -> server.rotateAuthority();
       default -> assertThat(watch.view().orElseThrow().ready()).isTrue();
     }
     server.setAllocatable("rdma/a", "1k");
@@ -102,7 +113,8 @@ class ApiTest {
 
   @Test
   void theConditionIsWrittenOnlyWhenItChangesAndRemovedAtTheEnd() {
-    try (NodeCondition condition = new NodeCondition(api, FakeApiServer.NODE, watch::view, clock)) {
+    try (NodeCondition condition =
+        new NodeCondition(api, FakeApiServer.NODE, watch::view, clock)) {
       condition.start();
       condition.show(Optional.empty());
       await().until(() -> !watch.view().orElseThrow().condition().isEmpty());
@@ -118,6 +130,117 @@ class ApiTest {
       assertThat(server.requests()).filteredOn(request -> request.startsWith("PATCH")).hasSize(2);
     }
     assertThat(server.condition().isPresent()).isFalse();
+  }
+
+  @Test
+  void aQuietWatchIsRenewedAndNeverTakenForAnOutage() {
+    await()
+        .atMost(Duration.ofSeconds(30))
+        .until(() -> server.requests().stream().filter(r -> r.contains("watch=true")).count() >= 3);
+    assertThat(changes).as("only the first sight of the Node").hasValue(1);
+    assertThat(watch.trouble()).isEmpty();
+  }
+
+  @Test
+  void aSilentWatchIsAnOutageIfTheNextListFails() {
+    server.abandonWatches();
+    server.setDown(true);
+    await().until(() -> !watch.view().orElseThrow().current());
+    assertThat(watch.trouble().orElseThrow()).contains("503");
+  }
+
+  @Test
+  void theWatchWaitsAsLongAsTheServerAsks() {
+    server.refuseNext("watch=true", 429, "3");
+    long before = System.nanoTime();
+    server.expireWatches();
+    await().until(() -> watch.trouble().isPresent());
+    await().atMost(Duration.ofSeconds(30)).until(() -> watch.trouble().isEmpty());
+    assertThat(Duration.ofNanos(System.nanoTime() - before)).isGreaterThan(Duration.ofSeconds(3));
+  }
+
+  @Test
+  void anEventWaitsAsLongAsTheServerAsks() {
+    server.refuseNext("POST", 429, "2");
+    try (EventSender events = new EventSender(api, FakeApiServer.NODE, clock)) {
+      events.start();
+      long before = System.nanoTime();
+      events.add(new Notice(Reason.RESOURCE_LOST, "gone"));
+      await().until(() -> server.events().size() == 1);
+      assertThat(Duration.ofNanos(System.nanoTime() - before)).isGreaterThan(Duration.ofSeconds(2));
+    }
+  }
+
+  @Test
+  void anOddRetryAfterIsIgnoredOrCapped() {
+    Map.of("7", 7, "soon", 0, "-1", 0, "86400", 300)
+        .forEach((header, seconds) -> {
+          server.refuseNext("/pods", 429, header);
+          assertThatThrownBy(() -> api.get("/pods", Map.of()))
+              .isInstanceOfSatisfying(
+                  ApiFailure.class, e -> assertThat(e.retryAfter()).hasSeconds(seconds));
+        });
+  }
+
+  @Test
+  void eventsAreStampedByTheWallClockAndLimitedByTheSteadyOne() {
+    ManualClock wall = new ManualClock();
+    Notice notice = new Notice(Reason.RESOURCE_LOST, "gone");
+    try (EventSender events = new EventSender(api, FakeApiServer.NODE, clock, wall)) {
+      events.add(notice);
+      clock.advance(Duration.ofSeconds(10));
+      wall.advance(Duration.ofHours(3).plusSeconds(10));
+      events.start();
+      await().until(() -> events.waiting() == 0);
+      assertThat(server.events().getFirst().textFields())
+          .containsEntry("firstTimestamp", "2030-01-01T03:00:00Z");
+
+      wall.advance(Duration.ofHours(-2));
+      clock.advance(EventQueue.SPACING);
+      events.add(notice);
+      await().until(() -> events.waiting() == 0);
+      assertThat(server.events().getFirst().textFields())
+          .containsEntry("lastTimestamp", "2030-01-01T01:00:10Z");
+    }
+  }
+
+  @Test
+  void removalOutlastsAnOverloadedServer() throws Exception {
+    server.refuseNext("DELETE", 503, "");
+    server.refuseNext("GET /apis/apps", 429, "32");
+    server.refuseNext("GET /apis/apps", 500, "");
+    List<Duration> waits = new ArrayList<>();
+    assertThat(
+            DaemonSetRemoval.run(
+                api,
+                "ns",
+                "hf",
+                clock,
+                wait -> {
+                  clock.advance(wait);
+                  waits.add(wait);
+                  if (waits.size() == 5) {
+                    server.finishDaemonSetDeletion();
+                  }
+                }))
+        .isTrue();
+    assertThat(waits).hasSize(5);
+    assertThat(waits.get(2)).isGreaterThan(Duration.ofSeconds(32));
+    assertThat(server.requests()).filteredOn(request -> request.startsWith("DELETE")).hasSize(2);
+  }
+
+  @Test
+  void removalEndsWhenItIsForbiddenOrTimeIsUp() throws Exception {
+    server.refuseNext("DELETE", 403, "");
+    assertThatThrownBy(() -> DaemonSetRemoval.run(api, "ns", "hf", clock, clock::advance))
+        .hasMessageContaining("403");
+    assertThat(
+            DaemonSetRemoval.run(
+                api, "ns", "hf", clock, _ -> clock.advance(DaemonSetRemoval.TIMEOUT)))
+        .isFalse();
+    server.setDown(true);
+    assertThatThrownBy(() -> DaemonSetRemoval.run(api, "ns", "hf", clock, clock::advance))
+        .hasMessageContaining("503");
   }
 
   @Test
