@@ -29,7 +29,9 @@ record Cluster(
             node,
             new EventSender(api, name, clock),
             settings.nodeCondition()
-                ? Optional.of(new NodeCondition(api, name, node::view, clock))
+                ? Optional.of(
+                    new NodeCondition(
+                        api, name, settings.identity(), node::view, InstantSource.system()))
                 : Optional.empty(),
             settings.deletePod().map(target -> new PodDeleter(api, name, target)));
     node.start();

@@ -17,6 +17,7 @@ import org.slf4j.event.Level;
 /**
  * The watchdog's variables.
  *
+ * @param release "namespace/name" of the installation that this pod belongs to
  * @param ownPlugin false when it guards another vendor's plugin
  * @param api empty outside a cluster
  */
@@ -24,6 +25,7 @@ public record Settings(
     NodePaths paths,
     Path podResourcesSocket,
     String nodeName,
+    Optional<String> release,
     boolean ownPlugin,
     Policy policy,
     List<ExpectRule> expect,
@@ -76,6 +78,7 @@ public record Settings(
         NodePaths.from(environment),
         environment.path("WATCHDOG_POD_RESOURCES_SOCKET", NodePaths.POD_RESOURCES_SOCKET),
         nodeName,
+        release(environment),
         ownPlugin,
         policy,
         expect,
@@ -87,6 +90,22 @@ public record Settings(
         environment.number("WATCHDOG_HTTP_PORT", 9753, 0, 65535),
         api,
         LogSettings.from(environment, Level.INFO));
+  }
+
+  /** What tells this release from others on the node. */
+  public String identity() {
+    return release.orElse(ownPlugin ? "holdfast" : "holdfast-watchdog");
+  }
+
+  private static Optional<String> release(Environment environment) {
+    Optional<String> release = environment.text("HOLDFAST_RELEASE");
+    if (release.isPresent() && !release.get().matches(DNS_NAME + "/" + DNS_NAME)) {
+      environment.fault(
+          "HOLDFAST_RELEASE",
+          release.get(),
+          "set it to the DaemonSet's namespace and name, such as kube-system/holdfast");
+    }
+    return release;
   }
 
   static Optional<KubeApi.Address> api(Environment environment) {

@@ -2,7 +2,7 @@ package dev.holdfast.watchdog.api;
 
 import dev.holdfast.common.log.Outage;
 import dev.holdfast.common.text.Json;
-import dev.holdfast.common.text.Text;
+import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.common.time.Alarm;
 import dev.holdfast.watchdog.diagnose.Notice;
 import dev.holdfast.watchdog.observe.NodeView;
@@ -14,31 +14,47 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps a condition on the Node in step with the alerts. It writes only when the two differ. */
+/**
+ * Keeps this release's part of the Node condition in step with the alerts. It writes only when the
+ * two differ.
+ */
 public final class NodeCondition implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(NodeCondition.class);
   // Leaves the watch time to show a write, and bounds the rate if something else fights over it.
   private static final Duration SPACING = Duration.ofSeconds(2);
+  private static final int CONFLICT = 409;
+  private static final int ATTEMPTS = 5;
+
+  private record Wanted(boolean kept, Optional<Notice> problem) {
+    static final Wanted LEFT_ALONE = new Wanted(false, Optional.empty());
+  }
 
   private final KubeApi api;
-  private final String path;
+  private final String nodeName;
+  private final String release;
   private final Supplier<Optional<NodeView>> node;
-  private final InstantSource clock;
+  private final InstantSource wallClock;
   private final Alarm alarm = new Alarm();
   private final Retry retry = new Retry();
   private final Outage outage = new Outage(LOG);
   private final Thread thread = Thread.ofPlatform().name("condition").daemon().unstarted(this::run);
-  private volatile List<String> wanted = List.of();
+  private volatile Wanted wanted = Wanted.LEFT_ALONE;
 
   public NodeCondition(
-      KubeApi api, String nodeName, Supplier<Optional<NodeView>> node, InstantSource clock) {
+      KubeApi api,
+      String nodeName,
+      String release,
+      Supplier<Optional<NodeView>> node,
+      InstantSource wallClock) {
     this.api = api;
-    this.path = "/api/v1/nodes/" + nodeName + "/status";
+    this.nodeName = nodeName;
+    this.release = release;
     this.node = node;
-    this.clock = clock;
+    this.wallClock = wallClock;
   }
 
   public void start() {
@@ -47,31 +63,28 @@ public final class NodeCondition implements AutoCloseable {
 
   /** {@code problem} is empty when all is well. */
   public void show(Optional<Notice> problem) {
-    wanted =
-        problem
-            .map(notice ->
-                List.of(
-                    "True",
-                    notice.reason().text(),
-                    Text.shorten(Text.oneLine(notice.message()), 1000)))
-            .orElse(
-                List.of(
-                    "False", "ResourcesServed", "Every resource that Holdfast watches is served."));
+    wanted = new Wanted(true, problem);
     alarm.ring();
   }
 
   /** For a pod that does not serve the node, and leaves the condition to the one that does. */
   public void leaveAlone() {
-    wanted = List.of();
+    wanted = Wanted.LEFT_ALONE;
   }
 
-  /** Removes the condition: nobody would keep it true. */
+  /**
+   * Takes out this release's line, and the condition if no line is left: nobody may be there to
+   * keep it true. A release that remains writes it again.
+   */
   @Override
   public void close() {
     thread.interrupt();
     try {
-      if (!wanted.isEmpty() && thread.join(SPACING)) {
-        patch(Json.object("type", NodeView.CONDITION, "$patch", "delete"));
+      if (wanted.kept() && thread.join(SPACING)) {
+        update(shown -> {
+          SharedCondition rest = SharedCondition.parse(shown).with(release, Optional.empty());
+          return rest.lines().isEmpty() ? List.of() : rest.fields();
+        });
       }
     } catch (ApiFailure e) {
       LOG.warn("The condition {} stays on the Node: {}", NodeView.CONDITION, e.getMessage());
@@ -84,10 +97,11 @@ public final class NodeCondition implements AutoCloseable {
     try {
       while (true) {
         alarm.await(Duration.ofDays(1));
-        List<String> next = wanted;
-        Optional<NodeView> view = node.get().filter(NodeView::current);
-        if (!next.isEmpty() && view.isPresent() && !view.get().condition().equals(next)) {
-          Thread.sleep(write(next, view.get().condition()) ? SPACING : retry.next());
+        Optional<List<String>> shown =
+            node.get().filter(NodeView::current).map(NodeView::condition);
+        if (shown.isPresent() && !withOwnLine(shown.get()).equals(shown.get())) {
+          Thread.sleep(write());
+          alarm.ring();
         }
       }
     } catch (InterruptedException e) {
@@ -95,8 +109,62 @@ public final class NodeCondition implements AutoCloseable {
     }
   }
 
-  private boolean write(List<String> next, List<String> shown) {
-    Instant now = clock.instant().truncatedTo(ChronoUnit.SECONDS);
+  private List<String> withOwnLine(List<String> shown) {
+    Wanted now = wanted;
+    return now.kept() ? SharedCondition.parse(shown).with(release, now.problem()).fields() : shown;
+  }
+
+  /** Gives the time to wait before the next write. */
+  private Duration write() {
+    try {
+      update(this::withOwnLine);
+      retry.succeeded();
+      outage.recovered("The Node's condition can be written again");
+      return SPACING;
+    } catch (ApiFailure e) {
+      if (!thread.isInterrupted()) {
+        outage.failed(
+            "Cannot write the Node's condition, which needs patch on nodes/status: "
+                + e.getMessage());
+      }
+      return retry.after(e);
+    }
+  }
+
+  /**
+   * Reads the Node afresh and writes on condition of its version, so that a line that another
+   * release has just written is never lost.
+   */
+  private void update(UnaryOperator<List<String>> change) throws ApiFailure {
+    for (int attempt = 1; ; attempt++) {
+      // A list, because the RBAC grants no get.
+      List<JsonValue> nodes =
+          api.get("/api/v1/nodes", Map.of("fieldSelector", "metadata.name=" + nodeName))
+              .get("items")
+              .items();
+      if (nodes.isEmpty()) {
+        return;
+      }
+      List<String> shown = NodeView.of(nodes.getFirst()).condition();
+      List<String> next = change.apply(shown);
+      try {
+        if (!next.equals(shown)) {
+          patch(nodes.getFirst().get("metadata", "resourceVersion").text(), entry(shown, next));
+        }
+        return;
+      } catch (ApiFailure e) {
+        if (e.code() != CONFLICT || attempt == ATTEMPTS) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  private Map<String, Object> entry(List<String> shown, List<String> next) {
+    if (next.isEmpty()) {
+      return Json.object("type", NodeView.CONDITION, "$patch", "delete");
+    }
+    Instant now = wallClock.instant().truncatedTo(ChronoUnit.SECONDS);
     Map<String, Object> condition =
         Json.object(
             "type",
@@ -112,22 +180,18 @@ public final class NodeCondition implements AutoCloseable {
     if (shown.isEmpty() || !shown.getFirst().equals(next.getFirst())) {
       condition.put("lastTransitionTime", now);
     }
-    try {
-      patch(condition);
-      retry.succeeded();
-      outage.recovered("The Node's condition can be written again");
-      return true;
-    } catch (ApiFailure e) {
-      outage.failed(
-          "Cannot write the Node's condition, which needs patch on nodes/status: "
-              + e.getMessage());
-      return false;
-    }
+    return condition;
   }
 
-  private void patch(Object condition) throws ApiFailure {
+  private void patch(String version, Object condition) throws ApiFailure {
     var _ =
         api.send(
-            "PATCH", path, Json.object("status", Json.object("conditions", List.of(condition))));
+            "PATCH",
+            "/api/v1/nodes/" + nodeName + "/status",
+            Json.object(
+                "metadata",
+                Json.object("resourceVersion", version),
+                "status",
+                Json.object("conditions", List.of(condition))));
   }
 }

@@ -114,7 +114,7 @@ class ApiTest {
   @Test
   void theConditionIsWrittenOnlyWhenItChangesAndRemovedAtTheEnd() {
     try (NodeCondition condition =
-        new NodeCondition(api, FakeApiServer.NODE, watch::view, clock)) {
+        new NodeCondition(api, FakeApiServer.NODE, "holdfast", watch::view, clock)) {
       condition.start();
       condition.show(Optional.empty());
       await().until(() -> !watch.view().orElseThrow().condition().isEmpty());
@@ -126,7 +126,7 @@ class ApiTest {
                   .view()
                   .orElseThrow()
                   .condition()
-                  .equals(List.of("True", "ResourceLost", "gone")));
+                  .equals(List.of("True", "ResourceLost", "[holdfast] ResourceLost: gone")));
       assertThat(server.requests()).filteredOn(request -> request.startsWith("PATCH")).hasSize(2);
     }
     assertThat(server.condition().isPresent()).isFalse();
