@@ -6,35 +6,32 @@ import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 
 /** Probes and metrics for both containers. An exec probe would start a third JVM. */
 public final class HttpEndpoints implements AutoCloseable {
-  private static final int THREADS = 4;
+  // Each request in progress holds buffers on a small heap.
+  private static final int MAX_REQUESTS = 128;
+  private static final int BACKLOG = 1024;
 
   private final HttpServer server;
-  private final ThreadPoolExecutor workers =
-      new ThreadPoolExecutor(
-          THREADS,
-          THREADS,
-          1,
-          TimeUnit.MINUTES,
-          new LinkedBlockingQueue<>(),
-          Thread.ofPlatform().name("http").daemon().factory());
   private final Board board;
 
   public HttpEndpoints(int port, Board board) throws IOException {
     this.board = board;
-    // A client that stalls must not keep a worker from the kubelet's probes.
+    // The JDK's server takes its limits only from system properties.
     System.setProperty("sun.net.httpserver.maxReqTime", "2");
     System.setProperty("sun.net.httpserver.maxRspTime", "10");
     System.setProperty("sun.net.httpserver.timerMillis", "2000");
-    System.setProperty("jdk.httpserver.maxConnections", "64");
-    server = HttpServer.create(new InetSocketAddress(port), 0);
+    System.setProperty("sun.net.httpserver.maxReqHeaderSize", "32768");
+    // Further keep-alive connections are closed after their reply.
+    System.setProperty("sun.net.httpserver.maxIdleConnections", "32");
+    // This refuses probes too, so it is only as low as the heap requires. A connection that has
+    // sent
+    // nothing holds no thread and no buffer.
+    System.setProperty("jdk.httpserver.maxConnections", "10000");
+    server = HttpServer.create(new InetSocketAddress(port), BACKLOG);
     server.createContext("/", this::answer);
-    server.setExecutor(workers);
+    server.setExecutor(new RequestThreads(MAX_REQUESTS));
     server.start();
   }
 
@@ -45,7 +42,6 @@ public final class HttpEndpoints implements AutoCloseable {
   @Override
   public void close() {
     server.stop(0);
-    workers.shutdownNow();
   }
 
   private void answer(HttpExchange exchange) throws IOException {
