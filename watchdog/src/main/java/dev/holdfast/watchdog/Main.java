@@ -18,9 +18,6 @@ import java.io.PrintStream;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -57,35 +54,51 @@ public final class Main {
       List<String> arguments, Map<String, String> variables, PrintStream out, PrintStream err)
       throws InterruptedException {
     Environment environment = new Environment(variables);
-    String line = String.join(" ", arguments);
-    Matcher status = Pattern.compile("status(?: (?:--output|-o)[ =](text|json))?").matcher(line);
-    Matcher remove = Pattern.compile("remove ([-a-z0-9]+)/([-a-z0-9.]+)").matcher(line);
-    if (line.isEmpty()) {
+    if (arguments.isEmpty() || arguments.equals(List.of(""))) {
       return watch(environment, err);
     }
-    if (arguments.contains("--help") || arguments.contains("-h") || line.equals("--version")) {
-      out.println(line.equals("--version") ? "holdfast-watchdog " + Launch.version() : HELP);
+    if (arguments.contains("--help") || arguments.contains("-h")) {
+      out.println(HELP);
       return 0;
     }
-    if (status.matches()) {
+    List<String> rest = arguments.subList(1, arguments.size());
+    String command = arguments.getFirst();
+    if (command.equals("--version") && rest.isEmpty()) {
+      out.println("holdfast-watchdog " + Launch.version());
+      return 0;
+    }
+    if (command.equals("status")) {
+      for (String format : List.of("text", "json")) {
+        if (rest.isEmpty() || selectsOutput(rest, format)) {
+          return ask(AdminRequests.STATUS + format, environment, out, err);
+        }
+      }
+    }
+    if (command.equals("forget") && (rest.isEmpty() || isOne(rest, "[^-\\s]\\S*"))) {
       return ask(
-          AdminRequests.STATUS + Objects.requireNonNullElse(status.group(1), "text"),
-          environment,
-          out,
-          err);
+          AdminRequests.FORGET + (rest.isEmpty() ? "" : rest.getFirst()), environment, out, err);
     }
-    if (line.matches("forget( [^-\\s]\\S*)?")) {
-      return ask(
-          AdminRequests.FORGET + (arguments.size() > 1 ? arguments.get(1) : ""),
-          environment,
-          out,
-          err);
+    if (command.equals("remove") && isOne(rest, "[-a-z0-9]+/[-a-z0-9.]+")) {
+      String[] target = rest.getFirst().split("/", 2);
+      return remove(target[0], target[1], environment, err);
     }
-    if (remove.matches()) {
-      return remove(remove.group(1), remove.group(2), environment, err);
-    }
-    err.println("holdfast-watchdog: cannot use the arguments " + Text.quote(line) + "\n\n" + HELP);
+    err.println(
+        "holdfast-watchdog: cannot use the arguments "
+            + String.join(" ", arguments.stream().map(Text::quote).toList())
+            + "\n\n"
+            + HELP);
     return WRONG_USAGE;
+  }
+
+  private static boolean selectsOutput(List<String> flags, String format) {
+    return flags.equals(List.of("--output", format))
+        || flags.equals(List.of("-o", format))
+        || flags.equals(List.of("--output=" + format))
+        || flags.equals(List.of("-o=" + format));
+  }
+
+  private static boolean isOne(List<String> arguments, String pattern) {
+    return arguments.size() == 1 && arguments.getFirst().matches(pattern);
   }
 
   private static int watch(Environment environment, PrintStream err) throws InterruptedException {

@@ -6,13 +6,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.holdfast.common.settings.Environment;
 import dev.holdfast.common.settings.NodePaths;
 import dev.holdfast.testkit.Unchecked;
+import dev.holdfast.watchdog.admin.AdminSocket;
 import dev.holdfast.watchdog.diagnose.Policy;
 import java.io.ByteArrayOutputStream;
+import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -80,6 +84,60 @@ class MainTest {
                 arguments.split(" ", -1)))
         .isEqualTo(status);
     assertThat(output.toString(UTF_8)).contains(text);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "status, status text",
+    "status|-o|json, status json",
+    "status|-o=json, status json",
+    "status|--output|text, status text",
+    "status|--output=json, status json",
+    "forget, 'forget '",
+    "forget|rdma/a, forget rdma/a",
+    "forget rdma/a,",
+    "forget|,",
+    "forget|rdma/a|rdma/b,",
+    "forget|--all,",
+    "status -o json,",
+    "status|-o json,",
+    "remove a/b,"
+  })
+  void onlyWellFormedArgumentsReachTheWatchdog(
+      String arguments, @Nullable String request, @TempDir Path folder) throws IOException {
+    Path control = folder.resolve("c.sock");
+    List<String> requests = new CopyOnWriteArrayList<>();
+    try (AdminSocket _ =
+        new AdminSocket(
+            AdminSocket.beside(control),
+            asked -> {
+              requests.add(asked);
+              return new AdminSocket.Reply(0, "done");
+            })) {
+      assertThat(
+              run(
+                  Map.of("HOLDFAST_CONTROL_SOCKET", control.toString()),
+                  arguments.split("\\|", -1)))
+          .isEqualTo(request == null ? 2 : 0);
+    }
+    assertThat(requests).isEqualTo(request == null ? List.of() : List.of(request));
+  }
+
+  @ParameterizedTest
+  @CsvSource({"'', holdfast, holdfast", "'', other, holdfast-watchdog", "ns/a.b, other, ns/a.b"})
+  void theIdentityIsTheReleaseOrFollowsTheMode(String release, String plugin, String identity) {
+    Environment environment =
+        new Environment(Map.of("HOLDFAST_RELEASE", release, "WATCHDOG_PLUGIN", plugin));
+    assertThat(Settings.from(environment).identity()).isEqualTo(identity);
+    assertThat(environment.faults()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"holdfast", "a/b/c", "a/b] c", "/b"})
+  void aMalformedReleaseIsRefused(String release) {
+    Environment environment = new Environment(Map.of("HOLDFAST_RELEASE", release));
+    assertThat(Settings.from(environment).release()).contains(release);
+    assertThat(environment.faults()).singleElement().asString().startsWith("HOLDFAST_RELEASE is");
   }
 
   private int run(Map<String, String> variables, String... arguments) {
