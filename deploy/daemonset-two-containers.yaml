@@ -135,6 +135,8 @@ spec:
               value: "text"
             - name: HOLDFAST_LOG_LEVEL
               value: "info"
+            - name: HOLDFAST_RELEASE
+              value: "kube-system/holdfast"
           # No probe: the watchdog would answer it, and the plugin must outlive the watchdog.
           resources:
             limits:
@@ -173,6 +175,8 @@ spec:
               value: "text"
             - name: HOLDFAST_LOG_LEVEL
               value: "info"
+            - name: HOLDFAST_RELEASE
+              value: "kube-system/holdfast"
             - name: WATCHDOG_FROZEN_AFTER
               value: "10s"
             - name: WATCHDOG_HTTP_PORT

@@ -120,6 +120,8 @@ spec:
               value: "text"
             - name: HOLDFAST_LOG_LEVEL
               value: "info"
+            - name: HOLDFAST_RELEASE
+              value: "kube-system/holdfast-watchdog"
             - name: WATCHDOG_EXPECT
               value: "nvidia.com/gpu=max"
             - name: WATCHDOG_HTTP_PORT

@@ -101,3 +101,4 @@ nodeSelector:
   kubernetes.io/os: linux
 affinity: {}
 podAnnotations: {}
+podLabels: {}

@@ -1,11 +1,12 @@
+{{/* Names go through toYaml, which quotes one such as 123 or true. */}}
 {{- define "holdfast.labels" -}}
 app.kubernetes.io/name: holdfast
-app.kubernetes.io/instance: {{ .Release.Name }}
+app.kubernetes.io/instance: {{ toYaml .Release.Name }}
 {{- end }}
 
 {{- define "holdfast.metadata" -}}
-name: {{ .Release.Name }}
-namespace: {{ .Release.Namespace }}
+name: {{ toYaml .Release.Name }}
+namespace: {{ toYaml .Release.Namespace }}
 labels:
   {{- include "holdfast.labels" . | nindent 2 }}
 {{- end }}
@@ -57,9 +58,9 @@ recursiveReadOnly: IfPossible
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $.kind }}{{ $suffix }}
 metadata:
-  name: {{ $.name }}
+  name: {{ toYaml $.name }}
   {{- with $.namespace }}
-  namespace: {{ . }}
+  namespace: {{ toYaml . }}
   {{- end }}
   labels:
     {{- include "holdfast.labels" $.root | nindent 4 }}
@@ -71,11 +72,11 @@ metadata:
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: {{ $.kind }}
-  name: {{ $.name }}
+  name: {{ toYaml $.name }}
 subjects:
   - kind: ServiceAccount
-    name: {{ $.account | default $.root.Release.Name }}
-    namespace: {{ $.root.Release.Namespace }}
+    name: {{ $.account | default $.root.Release.Name | toYaml }}
+    namespace: {{ toYaml $.root.Release.Namespace }}
 {{- else }}
 rules:
   - {{ $.rule }}

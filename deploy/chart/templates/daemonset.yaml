@@ -6,8 +6,13 @@
 {{- if and $watchdog.deletePod.namespace (or $plugin (not $watchdog.deletePod.selector)) }}
 {{- fail "watchdog.deletePod needs mode watchdog-only, a namespace and a selector." }}
 {{- end }}
+{{- range $key, $_ := include "holdfast.labels" . | fromYaml }}
+{{- if hasKey ($.Values.podLabels | default dict) $key }}
+{{- fail (printf "podLabels cannot set %s, by which the DaemonSet selects its pods." $key) }}
+{{- end }}
+{{- end }}
 {{- $surge := and $plugin .Values.upgrade.surge (not .Values.hostNetwork) }}
-{{- $log := dict "HOLDFAST_LOG_LEVEL" .Values.log.level "HOLDFAST_LOG_FORMAT" .Values.log.format }}
+{{- $common := dict "HOLDFAST_RELEASE" (print .Release.Namespace "/" .Release.Name) "HOLDFAST_LOG_LEVEL" .Values.log.level "HOLDFAST_LOG_FORMAT" .Values.log.format }}
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
@@ -32,13 +37,16 @@ spec:
     metadata:
       labels:
         {{- include "holdfast.labels" . | nindent 8 }}
+        {{- with .Values.podLabels }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
       annotations:
         kubectl.kubernetes.io/default-container: watchdog
         {{- with .Values.podAnnotations }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
     spec:
-      serviceAccountName: {{ .Release.Name }}
+      serviceAccountName: {{ toYaml .Release.Name }}
       # Only the watchdog gets a token.
       automountServiceAccountToken: false
       enableServiceLinks: false
@@ -80,7 +88,7 @@ spec:
             - name: NODE_NAME
               valueFrom: {fieldRef: {fieldPath: spec.nodeName}}
             {{- $env := dict "HOLDFAST_HANDOVER" (toString .Values.upgrade.handover) "HOLDFAST_RDMA_LINKS_UP" (ternary "true" "" .Values.plugin.rdmaLinksUp) }}
-            {{- include "holdfast.env" (merge dict .Values.plugin.env $env $log) | trim | nindent 12 }}
+            {{- include "holdfast.env" (merge dict .Values.plugin.env $env $common) | trim | nindent 12 }}
           # No probe: the watchdog would answer it, and the plugin must outlive the watchdog.
           resources:
             {{- toYaml .Values.plugin.resources | nindent 12 }}
@@ -132,7 +140,7 @@ spec:
               "WATCHDOG_DELETE_POD_SELECTOR" $watchdog.deletePod.selector
               "WATCHDOG_NODE_CONDITION" (ternary "true" "" .Values.nodeCondition.enabled)
               "WATCHDOG_HTTP_PORT" (toString $watchdog.port) }}
-            {{- include "holdfast.env" (merge dict $watchdog.env $env $log) | trim | nindent 12 }}
+            {{- include "holdfast.env" (merge dict $watchdog.env $env $common) | trim | nindent 12 }}
           ports:
             - {name: http, containerPort: {{ $watchdog.port }}}
           {{- if $surge }}
@@ -192,7 +200,7 @@ spec:
           hostPath: {path: {{ quote $path }}}
         {{- end }}
         - name: config
-          configMap: {name: {{ .Values.config.existingConfigMap | default .Release.Name }}}
+          configMap: {name: {{ .Values.config.existingConfigMap | default .Release.Name | toYaml }}}
         {{- end }}
         - name: token
           projected:

@@ -1,0 +1,67 @@
+# shellcheck shell=bash
+# Checks of the chart that need no cluster. Source tools.sh and lab.sh, and call need_helm, first.
+
+# render_chart RELEASE NAMESPACE HELM_ARGUMENT...
+render_chart() { "$HELM" template "$1" "$ROOT/deploy/chart" --namespace "$2" --kube-version 1.30.0 "${@:3}"; }
+
+# As Helm renders it when it talks to a cluster, whose discovery lists kinds.
+render_for_cluster() { render_chart "$@" --api-versions apps/v1/DaemonSet --set nodeCondition.enabled=true; }
+
+# expect_lines COUNT PATTERN TEXT
+expect_lines() {
+  local found
+  found=$(grep -cE -- "$2" <<<"$3") || true
+  [[ $found == "$1" ]] || die "the chart gives $found lines that match '$2', not $1"
+}
+
+check_uninstall_hook() {
+  local text
+  text=$(render_chart hf ns --set nodeCondition.enabled=true)
+  expect_lines 1 '^kind: DaemonSet' "$text"
+  expect_lines 0 'helm.sh/hook|^kind: Job' "$text"
+
+  text=$(render_for_cluster hf ns --show-only templates/uninstall-hook.yaml)
+  expect_lines 4 'helm.sh/hook: pre-delete' "$text"
+  expect_lines 1 'activeDeadlineSeconds: ' "$text"
+  expect_lines 1 '"Exists"' "$text"
+  expect_lines 1 '"effect":"NoSchedule","operator":"Exists"' "$text"
+  expect_lines 2 '(not-ready|unreachable), operator: Equal, value: never, effect: NoExecute' "$text"
+
+  text=$(render_for_cluster hf ns --show-only templates/uninstall-hook.yaml --set-json 'tolerations=[
+    {"key": "gpu", "operator": "Exists"}, {"operator": "Exists", "effect": "NoExecute"},
+    {"key": "node.kubernetes.io/unreachable", "operator": "Exists"}]')
+  expect_lines 1 '"Exists"' "$text"
+  expect_lines 1 '"key":"gpu"' "$text"
+}
+
+check_names_stay_strings() {
+  local pair name namespace mode text
+  # Joined with a hyphen, the last pair is a number too.
+  for pair in 123/456 true/null 5/1e; do
+    name=${pair%/*} namespace=${pair#*/}
+    for mode in mode=plugin \
+      'mode=watchdog-only,watchdog.expect={a/b=max},watchdog.deletePod.selector=a=b,watchdog.deletePod.namespace=789'; do
+      text=$(render_for_cluster "$name" "$namespace" --set-string "$mode" \
+        --set monitoring.podMonitor.enabled=true,monitoring.rules.enabled=true)
+      expect_lines 0 '\b(name|namespace|instance|serviceAccountName|resourceNames): \[?(123|456|789|true|null|5|1e-5)($|[]}])' "$text"
+    done
+  done
+}
+
+check_release_variable() {
+  expect_lines 2 'value: "ns/hf"' "$(render_chart hf ns | grep -A1 'name: HOLDFAST_RELEASE')"
+}
+
+check_pod_labels_and_enabled() {
+  expect_lines 1 '^        team: net$' "$(render_chart hf ns --set enabled=true,podLabels.team=net)"
+  expect_lines 1 'podLabels cannot set' "$(render_chart hf ns --set 'podLabels.app\.kubernetes\.io/name=x' 2>&1)"
+  # As after `helm upgrade --reuse-values` from a chart that had no such value.
+  expect_lines 1 '^kind: DaemonSet' "$(render_for_cluster hf ns --set podLabels=null)"
+}
+
+check_chart() {
+  check_uninstall_hook
+  check_names_stay_strings
+  check_release_variable
+  check_pod_labels_and_enabled
+}
