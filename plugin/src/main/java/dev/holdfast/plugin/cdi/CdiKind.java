@@ -17,10 +17,13 @@ public record CdiKind(String vendor, String deviceClass) {
   private static final String ANNOTATION = "cdi.k8s.io/";
   private static final int MAX_ANNOTATION_NAME = 63;
 
-  /** A resource's domain may start with a digit, which a CDI vendor may not. */
+  /**
+   * A resource's domain may start with a digit, which a CDI vendor may not. It may also be one
+   * letter, on which the CDI library up to 1.1.0 panics, inside the container runtime.
+   */
   public static CdiKind of(String domain, String deviceClass) {
-    return new CdiKind(
-        Character.isLetter(domain.charAt(0)) ? domain : "holdfast." + domain, deviceClass);
+    boolean usable = domain.length() > 1 && Character.isLetter(domain.charAt(0));
+    return new CdiKind(usable ? domain : "holdfast." + domain, deviceClass);
   }
 
   /**
