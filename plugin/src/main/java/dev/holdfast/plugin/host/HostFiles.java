@@ -63,11 +63,7 @@ public record HostFiles(Path root) {
       return Optional.empty();
     }
     try (InputStream in = new FileInputStream(file.toFile())) {
-      // Attributes are short, and a scan reads hundreds: the usual 8 KiB buffer would be all
-      // garbage.
-      byte[] start = in.readNBytes(64);
-      byte[] rest = start.length < 64 ? new byte[0] : in.readNBytes(MAX_BYTES);
-      return Optional.of((new String(start, UTF_8) + new String(rest, UTF_8)).strip());
+      return Optional.of(new String(in.readNBytes(MAX_BYTES), UTF_8).strip());
     } catch (FileNotFoundException e) {
       if (Files.exists(file)) {
         throw e;
