@@ -2,9 +2,12 @@ package dev.holdfast.plugin.config;
 
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 
 /** Chooses the syntax of a file and reads it. */
 public final class Syntax {
+  private static final List<String> GENERIC_KEYS = List.of("devices", "device", "domain");
+
   private Syntax() {}
 
   /** The file's documents: at least one. Only YAML can have more. */
@@ -21,8 +24,8 @@ public final class Syntax {
       documents = TomlSyntax.parse(file, text);
     } else if (!name.matches("(?s).*\\.ya?ml")
         && (start.startsWith("{") || start.startsWith("[") || start.startsWith("/"))) {
-      // Per-node files have no extension, and generic-device-plugin reads its config.json as YAML.
-      documents = List.of(JsonSyntax.parse(file, text));
+      // By content, because per-node files have no extension.
+      documents = json(file, text);
     } else {
       documents = yaml(file, text);
     }
@@ -31,6 +34,30 @@ public final class Syntax {
           Location.of(file), "the file is empty; to withdraw its resources, delete it");
     }
     return documents;
+  }
+
+  /**
+   * generic-device-plugin reads its config.json as YAML, so its files may be in flow style. The
+   * other plugins need strict JSON, and a rollback would fail on anything less.
+   */
+  private static List<Value> json(String file, String text) throws SyntaxException {
+    try {
+      return List.of(JsonSyntax.parse(file, text));
+    } catch (SyntaxException notJson) {
+      return genericYaml(file, text).orElseThrow(() -> notJson);
+    }
+  }
+
+  private static Optional<List<Value>> genericYaml(String file, String text) {
+    try {
+      return Optional.of(YamlSyntax.parse(file, text))
+          .filter(documents ->
+              !documents.isEmpty()
+                  && documents.getFirst() instanceof Value.Mapping top
+                  && GENERIC_KEYS.stream().anyMatch(top::hasIgnoringCase));
+    } catch (SyntaxException notYaml) {
+      return Optional.empty();
+    }
   }
 
   /** The documents that are not empty. */

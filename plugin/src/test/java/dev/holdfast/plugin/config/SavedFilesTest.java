@@ -135,6 +135,16 @@ groups = [{paths = [{path = '/dev'}]}]
   }
 
   @Test
+  void onlyAGenericJsonFileMayBeFlowStyleYaml() {
+    write("config.json", "{domain: a.b, devices: [{name: it, groups: [{paths: [{path: /dev}]}]}]}");
+    write("rdma.json", RDMA.replace("\"configList\"", "configList"));
+    Checked checked = check();
+    assertThat(checked.resources()).containsExactly("a.b/it");
+    assertThat(checked.ids("a.b/it")).hasSize(1);
+    assertThat(checked.errors()).singleElement().asString().contains("rdma.json", "not valid JSON");
+  }
+
+  @Test
   void aNoBreakSpaceIsPointedOut() {
     write("g.yaml", "domain: a.b\ndevices:\u00a0[]");
     assertThat(check().warnings())
