@@ -55,6 +55,7 @@ public final class CommandLine {
 
   private static final Set<String> INERT =
       Set.of(
+          "kubelet-root-dir",
           "listen",
           "log-dir",
           "log_dir",
@@ -134,13 +135,7 @@ public final class CommandLine {
         INERT.stream()
             .sorted()
             .filter(name -> flags.last(name).isPresent())
-            .map(name ->
-                "--"
-                    + name
-                    + " has no effect: "
-                    + (name.equals("listen")
-                        ? "the watchdog serves health and metrics"
-                        : "logs go to standard error"))
+            .map(name -> "--" + name + " has no effect: " + insteadOf(name))
             .toList();
     return new Command.Serve(
         config(),
@@ -150,6 +145,16 @@ public final class CommandLine {
         environment.flag("HOLDFAST_HANDOVER", true),
         log(),
         notes);
+  }
+
+  private static String insteadOf(String inertFlag) {
+    return switch (inertFlag) {
+      case "listen" -> "the watchdog serves health and metrics";
+      case "kubelet-root-dir" ->
+          "the kubelet's device-plugin folder does not follow its --root-dir; for the"
+              + " pod-resources socket, which does, set the chart's kubelet.rootDir";
+      default -> "logs go to standard error";
+    };
   }
 
   private Command check() throws UsageException {

@@ -55,6 +55,17 @@ class CommandLineTest {
     assertThat(serve.notes()).singleElement().asString().startsWith("--listen has no effect");
   }
 
+  @Test
+  void theRdmaPluginsKubeletRootMovesNothingAndPointsToTheChart() throws UsageException {
+    Command.Serve serve = serve("--kubelet-root-dir /data/kubelet", Map.of());
+    assertThat(serve.paths()).isEqualTo(serve("-logtostderr", Map.of()).paths());
+    assertThat(serve.notes())
+        .singleElement()
+        .asString()
+        .startsWith("--kubelet-root-dir has no effect")
+        .contains("kubelet.rootDir");
+  }
+
   @ParameterizedTest
   @CsvSource({"-v,holdfast-plugin", "-version,holdfast-plugin", "--help,Usage:", "check -h,Usage:"})
   void printsAndExits(String line, String start) throws UsageException {
