@@ -7,6 +7,7 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.holdfast.common.files.AtomicFiles;
+import dev.holdfast.common.text.Json;
 import dev.holdfast.plugin.config.Limits;
 import dev.holdfast.plugin.pool.Devices;
 import dev.holdfast.testkit.FakeKubelet;
@@ -106,7 +107,7 @@ class ShippedHeapTest {
   void refusesTheFilesPastTheLimit() throws Exception {
     for (int i = 0; i < Limits.FILES; i++) {
       String text = RdmaConfigs.file(RdmaConfigs.pool("p" + i, 1, "ens24np0"));
-      write(i + ".json", text + " ".repeat(Limits.FILE_BYTES - text.length()));
+      write(i + ".json", text + " ".repeat(Limits.FILE_BYTES - Json.compact(text).length()));
     }
     assertThat(check(1, "text")).content().contains("2 resources, 98 errors");
   }
@@ -139,8 +140,8 @@ class ShippedHeapTest {
   }
 
   /**
-   * Takes up the bytes and values that are left, in a costly way: a line end is stored as two
-   * characters, and one character outside Latin-1 doubles the size of a string.
+   * Takes up the bytes and values that are left, in a costly way: one character outside Latin-1
+   * doubles the size of a string.
    */
   private void fillConfig(int version) {
     for (int file = 0; file < 2; file++) {
@@ -156,7 +157,7 @@ class ShippedHeapTest {
               .formatted(file, version, selectors);
       write(
           "filler" + file + ".json",
-          text + "\n".repeat(Limits.NODE_BYTES / 2 - 1024 - text.length()));
+          text + " ".repeat(Limits.NODE_BYTES / 2 - 1024 - Json.compact(text).length()));
     }
   }
 

@@ -17,7 +17,7 @@ public final class Limits {
 
   public static final int POOLS = 128;
 
-  /** All of a node's files together. Storing them takes several times their size in memory. */
+  /** All of a node's files together, as stored. Storing takes several times that in memory. */
   public static final int NODE_BYTES = 2 << 20;
 
   /** In all of a node's files together, with aliases expanded. */

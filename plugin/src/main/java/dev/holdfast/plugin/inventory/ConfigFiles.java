@@ -26,6 +26,7 @@ final class ConfigFiles {
   private final Storage storage;
   private final Map<String, Served> served = new TreeMap<>();
   private List<Problem> sourceProblems = List.of();
+  private boolean saved;
 
   ConfigFiles(ConfigSource source, ConfigLoader loader, Storage storage) {
     this.source = source;
@@ -35,7 +36,8 @@ final class ConfigFiles {
 
   /** Reads every file again. */
   void reload() {
-    Map<String, String> stored = new TreeMap<>(storage.read().textFields());
+    // Once this process has stored what it serves, reading that back would only take memory.
+    Map<String, String> stored = new TreeMap<>(saved ? Map.of() : storage.read().textFields());
     stored.keySet().removeAll(served.keySet());
     try {
       List<ConfigFile> files = source.list();
@@ -71,6 +73,7 @@ final class ConfigFiles {
       }
     });
     storage.write(texts);
+    saved = true;
   }
 
   Collection<Served> served() {

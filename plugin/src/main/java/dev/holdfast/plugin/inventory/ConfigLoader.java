@@ -1,7 +1,5 @@
 package dev.holdfast.plugin.inventory;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.config.ConfigText;
 import dev.holdfast.plugin.config.DeviceFlags;
@@ -50,7 +48,7 @@ public final class ConfigLoader {
     if (parts.isEmpty() && expanded.isWithinLimits()) {
       return LoadedFile.empty(text.name(), problems.all());
     }
-    long bytes = Math.max(text.text().getBytes(UTF_8).length, expanded.bytes());
+    long bytes = Math.max(ConfigSize.storedBytes(text.text()), expanded.bytes());
     return new LoadedFile(text, parts, problems.all(), new ConfigSize(bytes, expanded.values()));
   }
 

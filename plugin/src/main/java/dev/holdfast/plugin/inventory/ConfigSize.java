@@ -1,5 +1,7 @@
 package dev.holdfast.plugin.inventory;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.plugin.config.Limits;
 import dev.holdfast.plugin.config.Value;
 
@@ -20,6 +22,12 @@ record ConfigSize(long bytes, long values) {
     };
   }
 
+  /** As a string in the stored JSON, where some characters are escaped and so count twice. */
+  static long storedBytes(String text) {
+    return text.getBytes(UTF_8).length
+        + text.chars().filter(c -> c < ' ' || c == '"' || c == '\\').count();
+  }
+
   ConfigSize plus(ConfigSize other) {
     return new ConfigSize(bytes + other.bytes, values + other.values);
   }
@@ -32,7 +40,7 @@ record ConfigSize(long bytes, long values) {
   String refusal(ConfigSize others) {
     boolean tooLong = bytes + others.bytes > Limits.NODE_BYTES;
     return "has "
-        + (tooLong ? bytes + " bytes" : values + " values")
+        + (tooLong ? bytes + " bytes when stored" : values + " values")
         + "; other files have "
         + (tooLong ? others.bytes : others.values)
         + " of the "

@@ -110,7 +110,7 @@ class NodeLimitsTest {
     assertThat(errors())
         .singleElement()
         .asString()
-        .startsWith("a.json: has 500 bytes; other files have 2097152 of the 2097152");
+        .startsWith("a.json: has 500 bytes when stored; other files have 2097152 of the 2097152");
     assertThat(rig.resources()).containsExactly("rdma/b", "rdma/c");
 
     rig.start();
@@ -156,7 +156,7 @@ class NodeLimitsTest {
     assertThat(errors())
         .satisfiesExactly(
             error -> assertThat(error).matches("cc.yaml: has 45\\d{3} values; .*"),
-            error -> assertThat(error).matches("dd.yaml: has 3000\\d{3} bytes; .*"));
+            error -> assertThat(error).matches("dd.yaml: has 3000\\d{3} bytes when stored; .*"));
   }
 
   private void startWithFourLargePools() {
@@ -177,8 +177,11 @@ class NodeLimitsTest {
     return RdmaConfigs.file(RdmaConfigs.pool(pool, slots, "ens24np0"));
   }
 
+  /** A file of this size when stored, where a quote takes two bytes. */
   private static String padded(String pool, int bytes) {
-    return file(pool, 1) + " ".repeat(bytes - file(pool, 1).length());
+    String text = file(pool, 1);
+    long quotes = text.chars().filter(c -> c == '"').count();
+    return text + " ".repeat(bytes - text.length() - (int) quotes);
   }
 
   private static String generic(String pool, int count, String path) {
