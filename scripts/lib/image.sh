@@ -3,10 +3,21 @@
 
 # The C library of this machine, for an image that has no base.
 copy_system_libraries() {
-  local library
-  { ldd "$DIST/runtime/bin/java" "$DIST"/runtime/lib/{*.so,server/libjvm.so} "$DIST"/lib/native/*.so 2>/dev/null || true; } |
-    sed -n 's|^\t\(.* => \)\?\(/[^ ]*\) (0x.*|\2|p' | grep -vF "$DIST" | sort -u |
-    while read -r library; do install -D -m 755 "$library" "$1$library"; done
+  local libraries library libc locale=/usr/lib/locale/C.utf8
+  mapfile -t libraries < <(
+    { ldd "$DIST/runtime/bin/java" "$DIST"/runtime/lib/{*.so,server/libjvm.so} "$DIST"/lib/native/*.so 2>/dev/null || true; } |
+      sed -n 's|^\t\(.* => \)\?\(/[^ ]*\) (0x.*|\2|p' | grep -vF "$DIST" | sort -u
+  )
+  libc=$(printf '%s\n' "${libraries[@]}" | grep -m1 '/libc\.so\.6$') || die "the Java runtime does not use glibc; use --base"
+  # Before 2.34, glibc loads these only when it resolves a name, so ldd does not list them.
+  for library in "${libraries[@]}" "${libc%/*}"/lib{nss_dns,nss_files,resolv}.so.2; do
+    install -D -m 755 "$library" "$1$library"
+  done
+  # Without its files glibc ignores the image's LC_ALL. Before 2.35, Debian spells the folder C.UTF-8.
+  [[ -d $locale ]] || locale=/usr/lib/locale/C.UTF-8
+  [[ -d $locale ]] || die "this machine has no C.UTF-8 locale under /usr/lib/locale; install it, or use --base"
+  mkdir -p "$1/usr/lib/locale"
+  cp -RL "$locale" "$1$locale"
 }
 
 # lay_out_image ARCH BASE RUNTIME: RUNTIME is empty for this machine's own architecture.

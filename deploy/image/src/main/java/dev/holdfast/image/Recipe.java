@@ -26,6 +26,8 @@ record Recipe(Path layouts, String base, String version) {
             .setUser("0")
             .addEnvironmentVariable(
                 "PATH", "/opt/holdfast/bin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin")
+            // The JVM reads file names in the locale's encoding, and no flag overrides that.
+            .addEnvironmentVariable("LC_ALL", "C.UTF-8")
             .addLabel("org.opencontainers.image.title", "holdfast")
             .addLabel("org.opencontainers.image.version", version)
             .addLabel("org.opencontainers.image.licenses", "Apache-2.0");

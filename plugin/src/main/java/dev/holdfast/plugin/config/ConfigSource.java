@@ -4,12 +4,15 @@ import dev.holdfast.common.files.Folders;
 import dev.holdfast.common.text.Text;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Where config comes from: files, folders of files, and text given on the command line. */
 public record ConfigSource(List<Path> paths, List<ConfigText> inline) {
@@ -36,8 +39,8 @@ public record ConfigSource(List<Path> paths, List<ConfigText> inline) {
     List<ConfigFile> listed = new ArrayList<>();
     inline.forEach(text -> listed.add(new ConfigFile(text.name(), () -> text)));
     for (Path file : files) {
-      String base = String.valueOf(file.getFileName());
-      boolean unique = files.stream().filter(other -> other.endsWith(base)).count() == 1;
+      String base = nameOf(file);
+      boolean unique = files.stream().filter(other -> nameOf(other).equals(base)).count() == 1;
       String name = unique ? base : file.toString();
       listed.add(
           new ConfigFile(
@@ -62,13 +65,17 @@ public record ConfigSource(List<Path> paths, List<ConfigText> inline) {
         files.add(path);
         continue;
       }
-      for (String name : Folders.names(path)) {
+      // As paths, which keep a name's bytes whatever its encoding.
+      try (Stream<Path> entries = Files.list(path)) {
         // Dot names include the folders behind a ConfigMap's links. A link dangles for a moment
         // after its key is removed.
-        Path file = path.resolve(name);
-        if (!isLeftover(name) && Files.exists(file) && !Files.isDirectory(file)) {
-          files.add(file);
-        }
+        entries
+            .filter(
+                file -> !isLeftover(nameOf(file)) && Files.exists(file) && !Files.isDirectory(file))
+            .sorted(Comparator.comparing(ConfigSource::nameOf))
+            .forEach(files::add);
+      } catch (UncheckedIOException e) {
+        throw e.getCause();
       }
     }
     if (files.size() > Limits.FILES) {
@@ -76,6 +83,10 @@ public record ConfigSource(List<Path> paths, List<ConfigText> inline) {
           "found " + files.size() + " files, and at most " + Limits.FILES + " are read");
     }
     return files;
+  }
+
+  private static String nameOf(Path file) {
+    return String.valueOf(file.getFileName());
   }
 
   private static ConfigText read(String name, Path file) {

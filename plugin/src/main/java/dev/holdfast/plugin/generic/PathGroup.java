@@ -49,6 +49,7 @@ record PathGroup(List<Entry> entries, int count) implements Group {
       List<Glob.Match> matches = host.read(entry.glob()).orElse(List.of());
       if (matches.isEmpty()) {
         pool.explain(noMatch(entry, host.files()));
+        HostLinks.encodingFault(entry.glob().pattern()).ifPresent(pool::warning);
       }
       if (!matches.isEmpty() || !entry.optional()) {
         found.add(new Found(entry, matches));
@@ -71,6 +72,9 @@ record PathGroup(List<Entry> entries, int count) implements Group {
     for (Found each : found) {
       Glob.Match match = each.matches().get(index % each.matches().size());
       members.add(each.entry().member(match.path()));
+      if (match.dangling()) {
+        HostLinks.encodingFault(match.path()).ifPresent(pool::warning);
+      }
       if (match.dangling() && each.entry().access() instanceof Access.Node) {
         pool.shortfall(Text.quote(match.path()) + " is a link that leads nowhere");
         healthy = false;

@@ -1,5 +1,6 @@
 package dev.holdfast.plugin.host;
 
+import dev.holdfast.common.text.Text;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
@@ -26,6 +27,20 @@ public final class HostLinks {
   /** Whether the path names anything, be it a dangling link. */
   public static boolean isListed(HostFiles files, String hostPath) {
     return walk(files, hostPath, /* followLast= */ false).isPresent();
+  }
+
+  /** Why this process cannot look the path up, in which case it seems to lead nowhere. */
+  public static Optional<String> encodingFault(String hostPath) {
+    try {
+      var _ = Path.of(hostPath);
+      return Optional.empty();
+    } catch (InvalidPathException e) {
+      return Optional.of(
+          Text.quote(hostPath)
+              + " cannot be looked up, because file names are read as "
+              + System.getProperty("sun.jnu.encoding")
+              + "; set LC_ALL to a UTF-8 locale that is installed");
+    }
   }
 
   private static Optional<Path> walk(HostFiles files, String hostPath, boolean followLast) {
