@@ -9,6 +9,11 @@ tests:
       - {series: 'holdfast_resource_fault{node="n", resource="x/b", reason="DevicesMissing"}', values: 1x15 stale}
       - {series: 'holdfast_resource_fault{node="n", resource="x/c", reason="ResourceContested"}', values: 1x15 stale}
       - {series: 'holdfast_resource_fault{node="n", resource="x/d", reason="NodeStatusStale"}', values: 1x15 stale}
+      - {series: 'holdfast_resource_fault{node="n", resource="x/e", reason="AllocateFailing"}', values: 1x15 stale}
+      - {series: 'holdfast_node_fault{node="n", reason="PluginDown", diagnosis="plugin_crashing"}', values: 1x15 stale}
+      - {series: 'holdfast_node_fault{node="n", reason="PluginDegraded", diagnosis="scan_stalled"}', values: 1x15 stale}
+      - {series: 'holdfast_node_fault{node="n", reason="RolloutStalled", diagnosis="handover_stalled"}', values: 1x15 stale}
+      - {series: 'holdfast_api_server_up{node="n"}', values: 0x15 1x30}
       - {series: 'holdfast_plugin_up{node="n"}', values: 0x15 1x30}
       - {series: 'holdfast_config_errors{node="n", file="a.json"}', values: 2x15 0x30}
       - {series: 'holdfast_allocation_errors_total{node="n", resource="x/a"}', values: 0x9 1x35}
@@ -23,6 +28,11 @@ tests:
           - {labels: '{alertname="HoldfastResourceContested"}', value: 1}
           - {labels: '{alertname="HoldfastNodeStatusStale"}', value: 1}
           - {labels: '{alertname="HoldfastPluginDown"}', value: 1}
+          - {labels: '{alertname="HoldfastPluginUnavailable"}', value: 1}
+          - {labels: '{alertname="HoldfastAllocateWouldFail"}', value: 1}
+          - {labels: '{alertname="HoldfastPluginDegraded"}', value: 1}
+          - {labels: '{alertname="HoldfastRolloutStalled"}', value: 1}
+          - {labels: '{alertname="HoldfastApiServerUnreachable"}', value: 1}
           - {labels: '{alertname="HoldfastConfigRejected"}', value: 1}
           - {labels: '{alertname="HoldfastAllocationsFailing"}', value: 1}
           - {labels: '{alertname="HoldfastRestartBudgetSpent"}', value: 1}
@@ -35,11 +45,13 @@ tests:
           - exp_labels: {severity: critical, node: "n", resource: x/a, reason: ResourceLost, diagnosis: displaced}
             exp_annotations: {summary: "x/a is lost on n (displaced), and repairs have not brought it back."}
 
-  - name: a quick repair, and a budget that was set to 0, page nobody
+  - name: a quick repair, a paused node, and a budget that was set to 0, page nobody
     interval: 15s
     input_series:
       - {series: 'holdfast_resource_fault{node="n", resource="x/a", reason="ResourceLost"}', values: 1 stale}
       - {series: 'holdfast_plugin_up{node="n"}', values: 0 1x20}
+      - {series: 'holdfast_plugin_up{node="paused"}', values: 0x20}
+      - {series: 'holdfast_paused{node="paused"}', values: 1x20}
       - {series: 'holdfast_restart_budget_remaining{node="n"}', values: 0x20}
     promql_expr_test:
       - {expr: 'max_over_time(ALERTS{alertstate="firing"}[5m])', eval_time: 4m, exp_samples: []}

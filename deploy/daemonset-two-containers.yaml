@@ -195,6 +195,10 @@ spec:
             - {name: http, containerPort: 9753}
           # Add no readiness or startup probe. A kubelet restart fails either for a moment, and during
           # a rollout the controller then deletes the old pod, even if the new one cannot serve.
+          # This hook keeps a new pod from turning Ready until it serves, and runs only at a start.
+          lifecycle:
+            postStart:
+              exec: {command: [holdfast-watchdog, await-serving]}
           livenessProbe:
             httpGet: {path: /healthz, port: http}
             initialDelaySeconds: 20

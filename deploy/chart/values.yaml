@@ -76,7 +76,7 @@ upgrade:
   handover: true
   # How many nodes are upgraded at once.
   atOnce: 10%
-  # A new pod that cannot take over exits after 10 s, which must come first.
+  # How long a new pod must serve before the old one is deleted. Keep it at 15 or more.
   minReadySeconds: 15
 
 nodeCondition:

@@ -66,6 +66,18 @@ need_helm() {
   unpack "$folder/helm.tar.gz" "$folder/bin"
 }
 
+# Sets RELEASE to a checkout of this commit in which its image has been built.
+need_release() {
+  local commit
+  commit=$(git -C "$ROOT" rev-parse --quiet --verify "$1^{commit}") || die "this repository has no commit $1"
+  export RELEASE=$CACHE/release-$commit
+  [[ ! -f $RELEASE/target/holdfast-image.tar ]] || return 0
+  say "Building $1 in $RELEASE"
+  mkdir -p "$RELEASE"
+  git -C "$ROOT" archive "$commit" | tar -x -C "$RELEASE"
+  "$RELEASE/scripts/build"
+}
+
 # Runs a main class of the e2e module, which takes its node down again however it ends.
 run_on_lab() {
   exec "$JAVA_HOME/bin/java" --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow \

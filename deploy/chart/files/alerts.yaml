@@ -8,11 +8,41 @@ groups:
         annotations:
           summary: "{{ $labels.resource }} is lost on {{ $labels.node }} ({{ $labels.diagnosis }}), and repairs have not brought it back."
       - alert: HoldfastPluginDown
-        expr: holdfast_plugin_up == 0
+        expr: holdfast_plugin_up == 0 unless holdfast_paused == 1
         for: 1m
         labels: {severity: critical}
         annotations:
           summary: "The device plugin on {{ $labels.node }} does not answer, so device pods cannot start there."
+      - alert: HoldfastPluginUnavailable
+        expr: holdfast_node_fault{reason=~"PluginDown|ResourceLost"} == 1 or holdfast_resource_fault{reason="PluginDown"} == 1
+        for: 30s
+        labels: {severity: critical}
+        annotations:
+          summary: "The device plugin on {{ $labels.node }} is not serving steadily ({{ $labels.diagnosis }})."
+      - alert: HoldfastAllocateWouldFail
+        expr: holdfast_resource_fault{reason="AllocateFailing"} == 1
+        for: 30s
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.resource }} is listed on {{ $labels.node }}, and pods that ask for it fail."
+      - alert: HoldfastPluginDegraded
+        expr: holdfast_node_fault{reason="PluginDegraded"} == 1
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "The counts on {{ $labels.node }} cannot be trusted to last ({{ $labels.diagnosis }})."
+      - alert: HoldfastRolloutStalled
+        expr: holdfast_node_fault{reason="RolloutStalled"} == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Two Holdfast pods on {{ $labels.node }} have not finished their handover."
+      - alert: HoldfastApiServerUnreachable
+        expr: holdfast_api_server_up == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The watchdog on {{ $labels.node }} cannot see its Node, so its events and its condition are held up."
       - alert: HoldfastDevicesMissing
         expr: holdfast_resource_fault{reason="DevicesMissing"} == 1
         for: 5m

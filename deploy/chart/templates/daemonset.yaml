@@ -146,6 +146,10 @@ spec:
           {{- if $surge }}
           # Add no readiness or startup probe. A kubelet restart fails either for a moment, and during
           # a rollout the controller then deletes the old pod, even if the new one cannot serve.
+          # This hook keeps a new pod from turning Ready until it serves, and runs only at a start.
+          lifecycle:
+            postStart:
+              exec: {command: [holdfast-watchdog, await-serving]}
           {{- else }}
           readinessProbe:
             httpGet: {path: /readyz, port: http}

@@ -1,10 +1,10 @@
 package dev.holdfast.e2e;
 
-import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
+import dev.holdfast.e2e.lab.Helm;
 import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.e2e.lab.Shell;
@@ -23,23 +23,17 @@ import org.junit.jupiter.api.Test;
 
 /** The chart with Helm, the Node condition with its policy, and the alerts with Prometheus. */
 class ChartTest extends OnLab {
-  private static final String CONDITION = "DevicePluginProblem";
 
-  private String chart;
+  private Helm helm;
 
   @BeforeAll
   void copyChartToWhereTheNodeCanReadIt() {
-    chart = lab.scratch().resolve("chart").toString();
-    Shell.must(
-        "cp", "-R", "--no-preserve=mode", Samples.root().resolve("deploy/chart").toString(), chart);
-    Unchecked.run(() ->
-        Files.writeString(
-            lab.scratch().resolve("rdma.json"), Holdfast.rdma98().get("config.json")));
+    helm = Helm.withChartOf(lab, Samples.root());
   }
 
   @AfterEach
   void uninstallLeavesNothingBehind() {
-    helm("uninstall hf -n kube-system --wait");
+    helm.run("uninstall hf --wait");
     Wait.until("the pods to go", () -> holdfast.pods().isEmpty());
     assertThat(holdfast.sockets()).isEmpty();
     assertThat(condition().isPresent()).isFalse();
@@ -58,11 +52,7 @@ class ChartTest extends OnLab {
     Wait.until("a condition", () -> condition().get("status").text().equals("False"));
 
     String old = holdfast.pod();
-    helm(
-        "upgrade hf "
-            + chart
-            + " -n kube-system --reuse-values --set"
-            + " watchdog.mode=observe,log.format=json,cdi.enabled=true");
+    helm.upgrade("hf", "--set watchdog.mode=observe,log.format=json,cdi.enabled=true");
     holdfast.awaitRollout();
     assertThat(holdfast.pod()).isNotEqualTo(old);
     assertThat(holdfast.logs("plugin").lines())
@@ -82,10 +72,9 @@ class ChartTest extends OnLab {
         "--set"
             + " mode=watchdog-only,nodeCondition.enabled=true,watchdog.expect={vendor.example/gpu=max}");
     Wait.until("a condition", () -> condition().get("status").text().equals("False"));
-    helm(
-        "upgrade hf "
-            + chart
-            + " -n kube-system --reuse-values --set"
+    helm.upgrade(
+        "hf",
+        "--set"
             + " watchdog.expect={vendor.example/gpu=4},watchdog.startupGrace=0s,watchdog.nodeGrace=1s");
     holdfast.awaitRollout();
     assertThat(events.awaitOne("ResourceLost"))
@@ -138,7 +127,7 @@ class ChartTest extends OnLab {
             rule_files: [%s/files/alerts.yaml]
             scrape_configs: [{job_name: holdfast, static_configs: [{targets: ["%s"], labels: {node: node-1}}]}]
             """
-                .formatted(chart, target));
+                .formatted(helm.chart(), target));
     Process prometheus =
         lab.background(
             lab.scratch().resolve("prometheus.log"),
@@ -169,31 +158,15 @@ class ChartTest extends OnLab {
   }
 
   private void install(String values) {
-    helm(
-        "install hf "
-            + chart
-            + " -n kube-system --set host.sysDir="
-            + lab.host().path("/sys")
-            + ",nodeSelector.kubernetes\\.io/hostname="
-            + Lab.NODE
-            + " --set-file config.files.rdma\\.json="
-            + lab.scratch().resolve("rdma.json")
-            + " "
-            + values);
+    helm.install(
+        "hf",
+        Holdfast.rdma98(),
+        "--set nodeSelector.kubernetes\\.io/hostname=" + Lab.NODE + " " + values);
     holdfast.awaitRollout();
   }
 
-  private void helm(String words) {
-    lab.exec(
-        (requireNonNull(System.getenv("HELM"), "scripts/test sets HELM") + " " + words)
-            .split(" ", -1));
-  }
-
   private JsonValue condition() {
-    return lab.get("node " + Lab.NODE).get("status", "conditions").items().stream()
-        .filter(item -> item.get("type").text().equals(CONDITION))
-        .findFirst()
-        .orElse(JsonValue.ABSENT);
+    return kubelet.condition();
   }
 
   /** Not with kubectl, which would first get the Node, as the token may not. */

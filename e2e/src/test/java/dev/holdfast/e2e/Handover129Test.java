@@ -1,7 +1,9 @@
 package dev.holdfast.e2e;
 
 import dev.holdfast.e2e.lab.Lab;
+import org.junit.jupiter.api.Tag;
 
+@Tag("matrix")
 class Handover129Test extends HandoverScenarios {
   @Override
   Lab startLab() {

@@ -3,73 +3,22 @@ package dev.holdfast.e2e;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
-import dev.holdfast.e2e.lab.Churn;
 import dev.holdfast.e2e.lab.LowestCount;
 import dev.holdfast.e2e.lab.Wait;
-import dev.holdfast.testkit.RdmaConfigs;
 import java.nio.file.StandardWatchEventKinds;
 import java.nio.file.WatchEvent;
 import java.nio.file.WatchKey;
 import java.nio.file.WatchService;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Map;
 import java.util.concurrent.TimeUnit;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/**
- * Upgrades, while device pods are created and deleted without pause. One subclass per kubelet
- * generation.
- */
-abstract class HandoverScenarios extends OnLab {
-  private static final String POOL = "rdma/pool";
-  private static final Map<String, Integer> FULL = Map.of(POOL, 50);
-  private static final String DAEMONSET = "daemonset/holdfast -n kube-system";
-
-  private Churn churn;
-
-  @BeforeAll
-  void deploy() {
-    holdfast.deploy(
-        Map.of("rdma.json", RdmaConfigs.file(RdmaConfigs.pool("pool", 50, "ens24np0"))), Map.of());
-  }
-
-  @BeforeEach
-  void startChurn() {
-    events.clear();
-    churn = new Churn(lab, POOL);
-  }
-
-  @AfterEach
-  void stopChurn() {
-    churn.close();
-  }
-
-  @Test
-  void tenRollingRestartsFailNoPodAndNeverLowerTheCount() {
-    try (LowestCount lowest = new LowestCount(kubelet, POOL)) {
-      for (int i = 0; i < 10; i++) {
-        roll();
-        holdfast.awaitRollout();
-      }
-      churn.awaitNewPod();
-      assertThat(lowest.get()).isEqualTo(50);
-    }
-    assertThat(churn.failures()).isEmpty();
-    assertThat(events.warnings()).isEmpty();
-    System.out.println("pods started during 10 rolling restarts: " + churn.started());
-    // The handover must not leave the kubelet blind to the next loss.
-    kubelet.timeToList(FULL.keySet(), faults.cutStreams(holdfast.process("plugin")));
-    assertBack(FULL);
-  }
-
+/** Upgrades that go wrong or are interrupted. */
+abstract class HandoverScenarios extends RollingRestarts {
   @Test
   void theOldPodIsKeptThroughAnImageThatCrashesAndAKubeletRestart() {
     String old = holdfast.pod();
@@ -102,10 +51,27 @@ abstract class HandoverScenarios extends OnLab {
         """);
     Wait.until(
         "the new watchdog to give up",
-        () -> Json.compact(holdfast.pods().getLast()).contains("has not taken over"));
+        () -> events.awaitOne("RolloutStalled").contains("its plugin does not answer"));
     Wait.holds("the old pod is kept", Duration.ofSeconds(12), () -> isKept(old));
     lab.kubectl("rollout undo " + DAEMONSET);
     Wait.until("the new pod to go", () -> holdfast.pods().size() == 1);
+    assertThat(churn.failures()).isEmpty();
+  }
+
+  @Test
+  void theOldPodIsKeptWhileTheNewOneIsSlowerThanAnyTimer() {
+    String old = holdfast.pod();
+    roll();
+    starveNewWatchdog(() ->
+        Wait.holds(
+            "the old pod is kept",
+            Duration.ofSeconds(22),
+            () -> {
+              holdfast.nudgeController();
+              return isKept(old);
+            }));
+    holdfast.awaitRollout();
+    churn.awaitNewPod();
     assertThat(churn.failures()).isEmpty();
   }
 
@@ -196,14 +162,6 @@ abstract class HandoverScenarios extends OnLab {
     return oldest.get("name").text().equals(pod) && !oldest.get("deletionTimestamp").isPresent();
   }
 
-  private void roll() {
-    lab.kubectl(
-        "patch " + DAEMONSET + " -p",
-        "{\"spec\": {\"template\": {\"metadata\": {\"annotations\": {\"roll\": \""
-            + System.nanoTime()
-            + "\"}}}}}");
-  }
-
   /** While held, the controller does not delete the old pod. */
   private void holdRollout(boolean hold) {
     lab.kubectl(
@@ -235,6 +193,21 @@ abstract class HandoverScenarios extends OnLab {
         }
       }
       key.reset();
+    }
+  }
+
+  /** The new watchdog is stopped, as on a starved node, for longer than minReadySeconds. */
+  private void starveNewWatchdog(Runnable meanwhile) {
+    Wait.until(
+        "the new watchdog to start",
+        Duration.ofMillis(10),
+        () -> holdfast.processes("watchdog").size() == 2);
+    ProcessHandle starved = holdfast.processes("watchdog").getLast();
+    faults.freeze(starved);
+    try {
+      meanwhile.run();
+    } finally {
+      faults.thaw(starved);
     }
   }
 }

@@ -8,6 +8,7 @@ import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.e2e.lab.LowestCount;
 import dev.holdfast.e2e.lab.Wait;
 import dev.holdfast.testkit.RdmaConfigs;
+import dev.holdfast.testkit.SriovConfigs;
 import dev.holdfast.testkit.StandInFunction;
 import dev.holdfast.testkit.StandInHost;
 import java.time.Duration;
@@ -187,10 +188,6 @@ class LiveChangeTest extends OnLab {
   }
 
   private static String vfPools(String left, String right) {
-    return """
-    {"resourceList": [{"resourceName": "left", "selectors": {"pfNames": ["ens1f0#%s"]}},
-                      {"resourceName": "right", "selectors": {"pfNames": ["ens1f0#%s"]}}]}\
-    """
-        .formatted(left, right);
+    return SriovConfigs.file(Map.of("left", left, "right", right));
   }
 }

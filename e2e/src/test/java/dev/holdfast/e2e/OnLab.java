@@ -8,8 +8,13 @@ import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Kubelet;
 import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.e2e.lab.Pods;
+import dev.holdfast.e2e.lab.Wait;
+import java.time.Duration;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -72,6 +77,26 @@ abstract class OnLab {
     Map<String, Integer> oneOfEach = new TreeMap<>(counts);
     oneOfEach.replaceAll((_, _) -> 1);
     pods.proveStarts(oneOfEach);
+  }
+
+  /** A Warning that names the cause, the metric that an alert reads, and {@code status}. */
+  void assertAlarm(String reason, String... cause) {
+    Wait.until(
+        reason + " with " + List.of(cause),
+        Duration.ofMillis(500),
+        () ->
+            events.of(reason).stream()
+                .anyMatch(event -> Stream.of(cause).allMatch(event.message()::contains)));
+    assertThat(holdfast.alarms().orElseThrow())
+        .anyMatch(line -> line.contains("reason=\"" + reason + "\""));
+    assertThat(holdfast.command("status").status()).isEqualTo(1);
+  }
+
+  void awaitNoAlarm() {
+    Wait.until(
+        "the alarms to end",
+        Duration.ofSeconds(1),
+        () -> holdfast.alarms().equals(Optional.of(List.of())));
   }
 
   void assertNoRestarts() {

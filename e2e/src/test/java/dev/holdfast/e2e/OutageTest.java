@@ -2,6 +2,7 @@ package dev.holdfast.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.common.time.Durations;
 import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.e2e.lab.Shell;
@@ -18,7 +19,7 @@ class OutageTest extends OnLab {
   private static final Map<String, Integer> ALL = Holdfast.RDMA_98;
 
   @Test
-  void repairsGoOnThroughAMinuteWithoutTheApiServerAndTheEventsArriveLate() {
+  void repairsGoOnWithoutTheApiServerAndTheEventsArriveLate() {
     deployAfresh(Holdfast.rdma98(), Map.of());
     List<ProcessHandle> before = List.of(holdfast.process("plugin"), holdfast.process("watchdog"));
     Instant stopped = Instant.now();
@@ -34,7 +35,9 @@ class OutageTest extends OnLab {
     kubelet.timeToList(ALL.keySet(), kubelet.restart(false));
     Wait.holds(
         "both processes live",
-        Duration.between(Instant.now(), stopped.plusSeconds(60)),
+        Durations.max(
+            Duration.ZERO,
+            Duration.between(Instant.now(), stopped.plusSeconds(Lab.repeats(30, 60)))),
         () -> before.stream().allMatch(ProcessHandle::isAlive));
     lab.startComponent("apiserver");
 

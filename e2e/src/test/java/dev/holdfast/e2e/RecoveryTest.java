@@ -65,10 +65,10 @@ class RecoveryTest extends OnLab {
 
   @Test
   @Order(2)
-  void tenKubeletRestartsCostNoContainerNoPodAndNoWarning() {
+  void kubeletRestartsCostNoContainerNoPodAndNoWarning() {
     // A pod whose finished init container had a device dies if the list comes late.
     String running = pods.awaitRunning(pods.create(Map.of(A, 1), true));
-    for (int i = 0; i < 10; i++) {
+    for (int i = 0; i < Lab.repeats(4, 10); i++) {
       kubelet.timeToList(ALL.keySet(), kubelet.restart(i % 2 == 1));
       assertBack(ALL);
     }

@@ -7,6 +7,7 @@ import dev.holdfast.plugin.pool.FamilyOptions;
 import dev.holdfast.plugin.rdma.RdmaFamily;
 import dev.holdfast.plugin.sriov.SriovFamily;
 import java.util.List;
+import java.util.Map;
 
 /** The device families. A new one is a new package and a line here. */
 public final class Families {
@@ -19,5 +20,10 @@ public final class Families {
             new SriovFamily(options),
             new CpuFamily(),
             new GenericFamily(options)));
+  }
+
+  /** The hardware that an answer's variables give to a container, where its IDs do not tell. */
+  public static List<String> hardwareIn(Map<String, String> envs) {
+    return CpuFamily.exclusiveCpus(envs);
   }
 }

@@ -1,5 +1,6 @@
 package dev.holdfast.plugin;
 
+import dev.holdfast.plugin.control.NodeChecks;
 import dev.holdfast.plugin.control.Pulses;
 import dev.holdfast.plugin.handover.Handover;
 import dev.holdfast.plugin.inventory.InventoryLoop;
@@ -13,6 +14,7 @@ import java.time.Duration;
 record HandoverServing(
     Resources resources,
     InventoryLoop inventory,
+    NodeChecks checks,
     Pulses pulses,
     KubeletFolder folder,
     Timers timers)
@@ -39,7 +41,7 @@ record HandoverServing(
 
   @Override
   public boolean isUsable() {
-    return resources.snapshot().isUsable();
+    return resources.snapshot().isUsable() && checks.takeoverObstacle().isEmpty();
   }
 
   @Override

@@ -3,15 +3,16 @@ package dev.holdfast.plugin;
 import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.common.files.FolderWatch;
-import dev.holdfast.common.kubelet.AllocatableReply;
-import dev.holdfast.common.kubelet.Holding;
-import dev.holdfast.common.kubelet.Tally;
+import dev.holdfast.common.files.StateFolder;
+import dev.holdfast.common.kubelet.PodList;
+import dev.holdfast.common.node.ReleaseFolder;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.common.settings.NodePaths;
 import dev.holdfast.common.time.SteadyClock;
 import dev.holdfast.plugin.cli.Command;
 import dev.holdfast.plugin.control.ControlService;
+import dev.holdfast.plugin.control.NodeChecks;
 import dev.holdfast.plugin.control.Pulses;
 import dev.holdfast.plugin.control.StatusReport;
 import dev.holdfast.plugin.handover.Handover;
@@ -19,24 +20,21 @@ import dev.holdfast.plugin.handover.LockFile;
 import dev.holdfast.plugin.host.Host;
 import dev.holdfast.plugin.inventory.Inventory;
 import dev.holdfast.plugin.inventory.InventoryLoop;
-import dev.holdfast.plugin.inventory.Storage;
 import dev.holdfast.plugin.kubelet.Allocations;
 import dev.holdfast.plugin.kubelet.KubeletFolder;
+import dev.holdfast.plugin.kubelet.KubeletRecords;
 import dev.holdfast.plugin.kubelet.Resources;
 import dev.holdfast.plugin.kubelet.Stance;
 import dev.holdfast.plugin.kubelet.Timers;
 import dev.holdfast.plugin.prepare.NodePreparer;
-import io.grpc.ManagedChannel;
+import dev.holdfast.plugin.prepare.Preflight;
 import io.grpc.Server;
-import io.grpc.StatusRuntimeException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
@@ -69,30 +67,49 @@ public final class Plugin implements AutoCloseable {
     allocations = new Allocations(timers);
     folder = new KubeletFolder(paths.pluginDir(), instance, rpc, timers);
     pulses = new Pulses(timers, allocations);
-    resources = new Resources(folder, allocations, timers, this::kubeletLists, pulses::changed);
+    KubeletRecords kubelet =
+        new KubeletRecords(
+            paths.pluginDir(), rpc, settings.podResourcesSocket(), Families::hardwareIn);
+    resources =
+        new Resources(
+            folder, allocations, timers, kubelet::tallies, pulses::changed, this::recheckHolders);
     host = new Host(paths.hostRoot(), timers, READ_PATIENCE);
+    StateFolder state =
+        ReleaseFolder.of(paths, () -> PodList.ask(rpc, settings.podResourcesSocket()).pods());
+    locks = new LockFile(state.path());
+    NodeChecks checks =
+        new NodeChecks(
+            paths,
+            host,
+            new Preflight(
+                new NodePreparer(paths.hostRoot(), settings.families(), state), kubelet, timers),
+            state,
+            kubelet,
+            locks::isOwner,
+            timers,
+            () -> onLoop(pulses::changed));
     inventory =
         new InventoryLoop(
             new Inventory(
                 settings.config(),
                 Families.loader(settings.families()),
                 host,
-                () -> Holding.list(rpc, settings.podResourcesSocket()),
-                name -> Storage.in(paths.stateDir(), name),
+                kubelet,
+                locks::isOwner,
+                state::open,
                 timers),
-            new NodePreparer(paths.hostRoot(), settings.families())::prepare,
+            checks,
             resources::publish);
-    locks = new LockFile(paths.stateDir());
     handover =
         new Handover(
             locks,
-            new HandoverServing(resources, inventory, pulses, folder, timers),
+            new HandoverServing(resources, inventory, checks, pulses, folder, timers),
             timers,
             settings.handover(),
             pulses::changed);
     control =
         new ControlService(
-            new StatusReport(instance, resources, handover, folder),
+            new StatusReport(instance, resources, handover, folder, checks),
             pulses,
             allocations,
             inventory::setLabels,
@@ -156,15 +173,9 @@ public final class Plugin implements AutoCloseable {
     host.close();
   }
 
-  private Optional<Map<String, Tally>> kubeletLists() {
-    ManagedChannel channel = rpc.connect(settings.podResourcesSocket());
-    try {
-      return Optional.of(AllocatableReply.ask(channel, READ_PATIENCE).tallies());
-    } catch (StatusRuntimeException e) {
-      return Optional.empty();
-    } finally {
-      channel.shutdownNow();
-    }
+  /** A device that Allocate has refused must leave the list, or the next pod would draw it too. */
+  private void recheckHolders() {
+    inventory.recheckHolders();
   }
 
   private void onLoop(Runnable task) {

@@ -3,13 +3,14 @@ package dev.holdfast.plugin;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.common.files.AtomicFiles;
+import dev.holdfast.common.files.StateFolder;
 import dev.holdfast.common.kubelet.Holding;
 import dev.holdfast.plugin.config.ConfigSource;
 import dev.holdfast.plugin.config.Problem;
 import dev.holdfast.plugin.host.Host;
+import dev.holdfast.plugin.inventory.Holders;
 import dev.holdfast.plugin.inventory.Inventory;
 import dev.holdfast.plugin.inventory.Snapshot;
-import dev.holdfast.plugin.inventory.Storage;
 import dev.holdfast.plugin.pool.Device;
 import dev.holdfast.plugin.pool.FamilyOptions;
 import dev.holdfast.plugin.pool.Pool;
@@ -22,7 +23,11 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * An inventory over a stand-in host, a config folder and a state folder, with time under the test's
@@ -34,10 +39,19 @@ public final class InventoryRig implements AutoCloseable {
   public final List<Holding> holdings = new ArrayList<>();
   public final Path configDir;
   public final Path stateDir;
+
+  /** Devices that only the checkpoint has, such as an init container's. */
+  public final List<Holders.Held> unnamed = new ArrayList<>();
+
+  /** What other processes offer, by resource. */
+  public final Map<String, Set<String>> listed = new HashMap<>();
+
+  public boolean ownsNode = true;
   public boolean kubeletAnswers = true;
   public Inventory inventory;
   public Snapshot snapshot;
   private Host reader;
+  private StateFolder state;
 
   public InventoryRig(Path root) {
     host = StandInHost.standard(root.resolve("host"), 4);
@@ -52,19 +66,16 @@ public final class InventoryRig implements AutoCloseable {
   /** Starts as a new process does, with only the state folder to remember by. */
   public void start() {
     close();
+    state = new StateFolder(stateDir);
     reader = new Host(host.root(), clock, Duration.ofSeconds(2));
     inventory =
         new Inventory(
             new ConfigSource(List.of(configDir), List.of()),
             Families.loader(FamilyOptions.DEFAULTS),
             reader,
-            () -> {
-              if (!kubeletAnswers) {
-                throw new IOException("no answer");
-              }
-              return holdings;
-            },
-            name -> Storage.in(stateDir, name),
+            new Kubelet(),
+            () -> ownsNode,
+            state::open,
             clock);
     scan();
   }
@@ -72,6 +83,7 @@ public final class InventoryRig implements AutoCloseable {
   public void scan() {
     snapshot = inventory.refresh();
     inventory.save();
+    var _ = state.flush();
   }
 
   /** Lets time pass, with scans at the moments that the inventory asks for. */
@@ -117,6 +129,32 @@ public final class InventoryRig implements AutoCloseable {
   public void close() {
     if (reader != null) {
       reader.close();
+    }
+  }
+
+  private final class Kubelet implements Holders {
+    @Override
+    public List<Held> held() throws IOException {
+      if (!kubeletAnswers) {
+        throw new IOException("no answer");
+      }
+      return Stream.concat(
+              unnamed.stream(),
+              holdings.stream()
+                  .map(holding ->
+                      new Held(
+                          holding.resource(), holding.ids(), Set.copyOf(holding.ids()), "uid")))
+          .toList();
+    }
+
+    @Override
+    public Map<String, Set<String>> listed(Set<String> ids) {
+      return listed;
+    }
+
+    @Override
+    public List<Holding> named() {
+      return holdings;
     }
   }
 }

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.holdfast.common.files.AtomicFiles;
-import dev.holdfast.common.files.Folders;
 import dev.holdfast.common.names.SocketNames;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.proto.control.Cause;
@@ -176,8 +175,7 @@ class ServingTest {
     RunningPlugin plugin = start("a", Map.of());
     awaitServed();
     plugin.close();
-    assertThat(Folders.names(kubelet.pluginDir()))
-        .containsExactly(SocketNames.KUBELET, "vendor.sock");
+    assertThat(kubelet.sockets()).containsExactly(SocketNames.KUBELET, "vendor.sock");
   }
 
   @ParameterizedTest
@@ -227,7 +225,7 @@ class ServingTest {
                 && kubelet.devices("rdma/gone").isEmpty());
     assertThat(kubelet.lists(A)).isEqualTo(1);
     assertThat(kubelet.registrations("rdma/grown")).hasSize(1);
-    await().until(() -> Folders.names(kubelet.pluginDir()).size() == 4);
+    await().until(() -> kubelet.sockets().size() == 4);
   }
 
   @Test

@@ -56,6 +56,14 @@ class ShippedHeapTest {
             List.of(), List.of(MAX_GENERIC, left / Limits.GENERIC_DEVICE_WEIGHT - MAX_GENERIC)));
   }
 
+  /**
+   * Each takes half a minute, so all but the one that needs most memory wait for scripts/soak
+   * --matrix.
+   */
+  static Stream<Sizes> servedNodes() {
+    return System.getenv("LAB_MATRIX") == null ? fullNodes().skip(1).limit(1) : fullNodes();
+  }
+
   @BeforeEach
   void createHost() {
     host = StandInHost.standard(node.resolve("host"), 4);
@@ -73,7 +81,7 @@ class ShippedHeapTest {
   }
 
   @ParameterizedTest
-  @MethodSource("fullNodes")
+  @MethodSource("servedNodes")
   void servesAFullNodeThroughChangesAndRestarts(Sizes sizes) {
     Map<String, Integer> expected = writePools(sizes, 0);
     fillConfig(0);

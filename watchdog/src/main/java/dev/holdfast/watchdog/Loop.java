@@ -1,6 +1,9 @@
 package dev.holdfast.watchdog;
 
+import dev.holdfast.common.files.StateFolder;
+import dev.holdfast.watchdog.act.LateStart;
 import dev.holdfast.watchdog.act.Remedies;
+import dev.holdfast.watchdog.diagnose.ConfigRule;
 import dev.holdfast.watchdog.diagnose.Diagnosis;
 import dev.holdfast.watchdog.diagnose.History;
 import dev.holdfast.watchdog.diagnose.Notice;
@@ -27,6 +30,8 @@ final class Loop {
   private final Observer observer;
   private final Expectations expectations;
   private final Remedies remedies;
+  private final StateFolder state;
+  private final LateStart lateStart;
   private final Optional<PluginLink> plugin;
   private final Optional<Cluster> cluster;
   private History history;
@@ -36,6 +41,8 @@ final class Loop {
       Observer observer,
       Expectations expectations,
       Remedies remedies,
+      StateFolder state,
+      LateStart lateStart,
       Optional<PluginLink> plugin,
       Optional<Cluster> cluster,
       Instant now) {
@@ -43,13 +50,15 @@ final class Loop {
     this.observer = observer;
     this.expectations = expectations;
     this.remedies = remedies;
+    this.state = state;
+    this.lateStart = lateStart;
     this.plugin = plugin;
     this.cluster = cluster;
     this.history = History.startingAt(now);
   }
 
   Situation turn() {
-    Observation seen = observer.look(expectations.named());
+    Observation seen = observer.look(expectations.named(), state.flush());
     seen.status()
         .ifPresent(status ->
             seen.labels()
@@ -62,6 +71,8 @@ final class Loop {
         verdict.actions().stream().flatMap(action -> remedies.apply(action).stream()).toList();
     verdict.notices().forEach(this::tell);
     outcomes.forEach(this::tell);
+    ConfigRule.leftBehind(seen, expectations.leftBehind()).ifPresent(this::tell);
+    lateStart.judge(seen).ifPresent(this::tell);
     Situation situation =
         new Situation(
             seen,
@@ -75,7 +86,7 @@ final class Loop {
     return situation;
   }
 
-  private void tell(Notice notice) {
+  void tell(Notice notice) {
     if (notice.reason().isWarning()) {
       LOG.warn("{}: {}", notice.reason().text(), notice.message());
     } else {

@@ -10,6 +10,7 @@ import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.SteadyClock;
 import dev.holdfast.watchdog.admin.AdminRequests;
 import dev.holdfast.watchdog.admin.AdminSocket;
+import dev.holdfast.watchdog.admin.GateFile;
 import dev.holdfast.watchdog.api.DaemonSetRemoval;
 import dev.holdfast.watchdog.api.KubeApi;
 import dev.holdfast.watchdog.observe.NodeView;
@@ -32,6 +33,7 @@ public final class Main {
                                                             exits 0 if all is well, else 1
              holdfast-watchdog forget [RESOURCE]            expect the present counts from now on
              holdfast-watchdog remove NAMESPACE/DAEMONSET   delete it and wait; used by helm uninstall
+             holdfast-watchdog await-serving                wait until this pod serves; its postStart hook
              holdfast-watchdog --help | --version
 
       The WATCHDOG_* and HOLDFAST_* variables are in docs/settings.md.\
@@ -66,6 +68,9 @@ public final class Main {
     if (command.equals("--version") && rest.isEmpty()) {
       out.println("holdfast-watchdog " + Launch.version());
       return 0;
+    }
+    if (command.equals("await-serving") && rest.isEmpty()) {
+      return awaitServing(environment, err);
     }
     if (command.equals("status")) {
       for (String format : List.of("text", "json")) {
@@ -129,6 +134,23 @@ public final class Main {
       log.error("{}", e.getMessage());
       return FAILED;
     }
+  }
+
+  private static int awaitServing(Environment environment, PrintStream err)
+      throws InterruptedException {
+    Settings settings = Settings.from(environment);
+    // The watchdog exits over the same faults, so there would be nothing to wait for.
+    if (!environment.faults().isEmpty()) {
+      environment.faults().forEach(fault -> err.println("holdfast-watchdog: " + fault));
+      return WRONG_USAGE;
+    }
+    if (new GateFile(settings.paths().controlSocket()).await(new SteadyClock())) {
+      return 0;
+    }
+    err.println(
+        "holdfast-watchdog: this pod does not serve yet; see the Node's events and kubectl logs"
+            + " --previous -c watchdog");
+    return FAILED;
   }
 
   private static int ask(

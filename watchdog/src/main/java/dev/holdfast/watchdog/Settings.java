@@ -3,6 +3,7 @@ package dev.holdfast.watchdog;
 import dev.holdfast.common.log.LogSettings;
 import dev.holdfast.common.settings.Environment;
 import dev.holdfast.common.settings.NodePaths;
+import dev.holdfast.common.settings.Release;
 import dev.holdfast.watchdog.api.KubeApi;
 import dev.holdfast.watchdog.api.PodDeleter;
 import dev.holdfast.watchdog.diagnose.Policy;
@@ -17,7 +18,6 @@ import org.slf4j.event.Level;
 /**
  * The watchdog's variables.
  *
- * @param release "namespace/name" of the installation that this pod belongs to
  * @param ownPlugin false when it guards another vendor's plugin
  * @param api empty outside a cluster
  */
@@ -25,7 +25,6 @@ public record Settings(
     NodePaths paths,
     Path podResourcesSocket,
     String nodeName,
-    Optional<String> release,
     boolean ownPlugin,
     Policy policy,
     List<ExpectRule> expect,
@@ -78,7 +77,6 @@ public record Settings(
         NodePaths.from(environment),
         environment.path("WATCHDOG_POD_RESOURCES_SOCKET", NodePaths.POD_RESOURCES_SOCKET),
         nodeName,
-        release(environment),
         ownPlugin,
         policy,
         expect,
@@ -94,18 +92,10 @@ public record Settings(
 
   /** What tells this release from others on the node. */
   public String identity() {
-    return release.orElse(ownPlugin ? "holdfast" : "holdfast-watchdog");
-  }
-
-  private static Optional<String> release(Environment environment) {
-    Optional<String> release = environment.text("HOLDFAST_RELEASE");
-    if (release.isPresent() && !release.get().matches(DNS_NAME + "/" + DNS_NAME)) {
-      environment.fault(
-          "HOLDFAST_RELEASE",
-          release.get(),
-          "set it to the DaemonSet's namespace and name, such as kube-system/holdfast");
-    }
-    return release;
+    return paths
+        .release()
+        .map(Release::toString)
+        .orElse(ownPlugin ? "holdfast" : "holdfast-watchdog");
   }
 
   static Optional<KubeApi.Address> api(Environment environment) {

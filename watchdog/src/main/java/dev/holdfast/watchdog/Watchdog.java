@@ -3,22 +3,31 @@ package dev.holdfast.watchdog;
 import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.common.files.FolderWatch;
-import dev.holdfast.common.kubelet.Holding;
+import dev.holdfast.common.files.Folders;
+import dev.holdfast.common.files.StateFolder;
+import dev.holdfast.common.kubelet.PodList;
+import dev.holdfast.common.node.LiveSockets;
+import dev.holdfast.common.node.ReleaseFolder;
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.common.settings.NodePaths;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Alarm;
 import dev.holdfast.common.time.Durations;
+import dev.holdfast.watchdog.act.LateStart;
 import dev.holdfast.watchdog.act.Remedies;
 import dev.holdfast.watchdog.act.RestartBudget;
 import dev.holdfast.watchdog.act.RolloutGate;
 import dev.holdfast.watchdog.admin.AdminRequests;
 import dev.holdfast.watchdog.admin.AdminSocket;
+import dev.holdfast.watchdog.admin.GateFile;
+import dev.holdfast.watchdog.diagnose.Notice;
+import dev.holdfast.watchdog.diagnose.Reason;
 import dev.holdfast.watchdog.expect.Expectations;
 import dev.holdfast.watchdog.expect.PciCensus;
 import dev.holdfast.watchdog.expect.Peaks;
 import dev.holdfast.watchdog.observe.Observer;
 import dev.holdfast.watchdog.observe.PluginLink;
+import dev.holdfast.watchdog.observe.PodListPoll;
 import dev.holdfast.watchdog.observe.PodResourcesPoll;
 import dev.holdfast.watchdog.report.Board;
 import dev.holdfast.watchdog.report.HttpEndpoints;
@@ -26,11 +35,13 @@ import dev.holdfast.watchdog.report.Situation;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.time.InstantSource;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -52,6 +63,8 @@ public final class Watchdog implements AutoCloseable {
   private final PodResourcesPoll podResources;
   private final Loop loop;
   private final RolloutGate gate;
+  private final GateFile gateFile;
+  private boolean gateOpen;
   private final int httpPort;
   private volatile boolean stopping;
 
@@ -60,7 +73,7 @@ public final class Watchdog implements AutoCloseable {
     NodePaths paths = settings.paths();
     pollInterval = settings.pollInterval();
     board = new Board(clock);
-    gate = new RolloutGate(paths.pluginDir(), clock.instant());
+    Instant started = clock.instant();
     try {
       httpPort = own(new HttpEndpoints(settings.httpPort(), board)).port();
     } catch (IOException e) {
@@ -78,7 +91,16 @@ public final class Watchdog implements AutoCloseable {
             ? Optional.of(own(new PluginLink(rpc, paths.controlSocket(), clock, alarm::ring)))
             : Optional.empty();
     podResources = own(new PodResourcesPoll(rpc, settings.podResourcesSocket()));
-    Peaks peaks = new Peaks(paths.stateDir());
+    gate = new RolloutGate(paths.release(), () -> anotherPodListens(paths, rpc), started);
+    gateFile = new GateFile(paths.controlSocket());
+    gateOpen = gateFile.exists();
+    Callable<PodList> podList = () -> PodList.ask(rpc, settings.podResourcesSocket());
+    // The chart gives the watchdog alone a folder of its own.
+    StateFolder state =
+        settings.ownPlugin()
+            ? ReleaseFolder.of(paths, () -> podList.call().pods())
+            : new StateFolder(paths.stateDir());
+    Peaks peaks = new Peaks(state.open("counts.json"));
     loop =
         new Loop(
             settings.policy(),
@@ -86,14 +108,19 @@ public final class Watchdog implements AutoCloseable {
                 paths,
                 plugin,
                 podResources,
+                new PodListPoll(podList),
                 () -> cluster.flatMap(connected -> connected.node().view()),
                 clock),
             new Expectations(settings.expect(), peaks, new PciCensus(paths.hostRoot())),
             new Remedies(
                 plugin,
                 cluster.flatMap(Cluster::pods),
-                new RestartBudget(settings.restartBudget(), paths.stateDir(), clock),
+                new RestartBudget(
+                    settings.restartBudget(), state.open("budget.json"), InstantSource.system()),
                 this::stop),
+            state,
+            new LateStart(
+                state.open("kubelet.json"), () -> Folders.identity(paths.kubeletSocket())),
             plugin,
             cluster,
             clock.instant());
@@ -102,12 +129,7 @@ public final class Watchdog implements AutoCloseable {
       own(
           new AdminSocket(
               admin,
-              new AdminRequests(
-                      board,
-                      alarm::ring,
-                      peaks,
-                      plugin,
-                      () -> Holding.list(rpc, settings.podResourcesSocket()))
+              new AdminRequests(board, alarm::ring, peaks, plugin, () -> podList.call().holdings())
                   ::answer));
     } catch (IOException e) {
       LOG.warn("The status command will not work: cannot listen on {}: {}", admin, Text.cause(e));
@@ -131,16 +153,11 @@ public final class Watchdog implements AutoCloseable {
     while (!stopping) {
       boolean followUp = folderChanged.getAndSet(false);
       Situation situation = loop.turn();
-      if (gate.mustExit(situation.seen())) {
-        throw new IOException(
-            "This pod has not taken over within "
-                + Durations.format(RolloutGate.PATIENCE)
-                + "; exiting, so that the rollout keeps the old one. See kubectl logs -c plugin.");
-      }
+      Optional<Duration> gateDue = gateOpen ? Optional.empty() : judgeRollout(situation);
       Duration poll =
           followUp ? Durations.min(FOLLOW_UP, pollInterval) : podResources.stretch(pollInterval);
       Duration wait =
-          Stream.of(situation.verdict().lookAgain(), gate.lookAgain(situation.seen().now()))
+          Stream.of(situation.verdict().lookAgain(), gateDue)
               .flatMap(Optional::stream)
               .reduce(poll, Durations::min);
       board.post(situation, wait);
@@ -167,6 +184,34 @@ public final class Watchdog implements AutoCloseable {
       } catch (Exception e) {
         LOG.debug("Closing failed: {}", Text.cause(e));
       }
+    }
+  }
+
+  /** Gives how soon the gate must be asked again. */
+  private Optional<Duration> judgeRollout(Situation situation) throws IOException {
+    return switch (gate.judge(situation.seen(), situation.verdict())) {
+      case RolloutGate.Open _ -> {
+        gateOpen = true;
+        gateFile.create();
+        yield Optional.empty();
+      }
+      case RolloutGate.Waiting(Duration atMost) -> Optional.of(atMost);
+      case RolloutGate.Refused(String why) -> {
+        loop.tell(new Notice(Reason.ROLLOUT_STALLED, why));
+        throw new IOException("Exiting, because this pod has not taken over");
+      }
+    };
+  }
+
+  /**
+   * The pod's own plugin shares its PID namespace, so a listener without a PID is another pod's.
+   */
+  private static boolean anotherPodListens(NodePaths paths, UnixRpc rpc) {
+    try {
+      return LiveSockets.in(paths.pluginDir()).stream()
+          .anyMatch(socket -> rpc.listenerPid(socket).isEmpty());
+    } catch (IOException e) {
+      return false;
     }
   }
 

@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
@@ -43,7 +44,8 @@ class MainTest {
                 Path.of("/host"),
                 Path.of("/var/lib/kubelet/device-plugins"),
                 Path.of("/run/holdfast/control.sock"),
-                Path.of("/var/lib/holdfast")));
+                Path.of("/var/lib/holdfast"),
+                Optional.empty()));
   }
 
   @Test
@@ -136,7 +138,7 @@ class MainTest {
   @CsvSource({"holdfast", "a/b/c", "a/b] c", "/b"})
   void aMalformedReleaseIsRefused(String release) {
     Environment environment = new Environment(Map.of("HOLDFAST_RELEASE", release));
-    assertThat(Settings.from(environment).release()).contains(release);
+    assertThat(Settings.from(environment).paths().release()).isEmpty();
     assertThat(environment.faults()).singleElement().asString().startsWith("HOLDFAST_RELEASE is");
   }
 

@@ -9,14 +9,15 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A versioned JSON file in the state folder. A full disk or a damaged file costs memory of the
- * past, and never stops a process.
+ * A versioned JSON file in the state folder. A full disk or a damaged file never stops a process.
  */
-public final class StateFile {
+public final class StateFile implements Storage {
   private static final Logger LOG = LoggerFactory.getLogger(StateFile.class);
   private static final int VERSION = 1;
   private static final long MAX_BYTES = 16 << 20;
@@ -26,13 +27,15 @@ public final class StateFile {
   private final Outage writing = new Outage(LOG);
   private int storedHash;
   private boolean fromLaterRelease;
+  private @Nullable Object latest;
+  private Optional<String> failure = Optional.empty();
 
   public StateFile(Path folder, String name) {
     this.file = folder.resolve(name);
   }
 
-  /** The stored data; absent if there is none that this release can read. */
-  public JsonValue read() {
+  @Override
+  public synchronized JsonValue read() {
     try {
       BasicFileAttributes attributes = Files.readAttributes(file, BasicFileAttributes.class);
       if (!attributes.isRegularFile() || attributes.size() > MAX_BYTES) {
@@ -55,30 +58,45 @@ public final class StateFile {
     }
   }
 
-  /** Stores the data unless it is unchanged, and says whether the file now holds it. */
-  public boolean write(Object data) {
+  @Override
+  public synchronized boolean write(Object data) {
+    latest = data;
+    try {
+      store(Json.compact(Json.object("version", VERSION, "data", data)) + "\n");
+      failure = Optional.empty();
+      writing.recovered(file + " can be written again");
+    } catch (IOException e) {
+      failure =
+          Optional.of(
+              "cannot write "
+                  + file
+                  + " ("
+                  + Text.cause(e)
+                  + "), so a restart would forget its content; make HOLDFAST_STATE_DIR writable and"
+                  + " give it room");
+      writing.failed("State is not stored: " + failure.get());
+    }
+    return failure.isEmpty();
+  }
+
+  /** Writes the latest data again if the last write failed, or the file has been deleted since. */
+  synchronized Optional<String> flush() {
+    if (latest != null && (failure.isPresent() || Files.notExists(file))) {
+
+      fromLaterRelease &= Files.exists(file);
+      write(latest);
+    }
+    return failure;
+  }
+
+  private void store(String text) throws IOException {
     if (fromLaterRelease) {
       // After a rollback, the later release must find its file as it left it.
-      return false;
+      throw new IOException("a later release wrote it; upgrade again, or delete it");
     }
-    String text = Json.compact(Json.object("version", VERSION, "data", data)) + "\n";
-    if (text.hashCode() == storedHash && holds(text)) {
-      return true;
-    }
-    try {
+    if (text.hashCode() != storedHash || !holds(text)) {
       AtomicFiles.replace(file, text, "rw-------", /* durable= */ true);
       storedHash = text.hashCode();
-      writing.recovered(file + " can be written again");
-      return true;
-    } catch (IOException e) {
-      writing.failed(
-          "Cannot write "
-              + file
-              + " ("
-              + Text.cause(e)
-              + "), so a restart will forget its content. Make HOLDFAST_STATE_DIR writable and give"
-              + " it room.");
-      return false;
     }
   }
 

@@ -2,9 +2,11 @@ package dev.holdfast.common.settings;
 
 import dev.holdfast.common.names.SocketNames;
 import java.nio.file.Path;
+import java.util.Optional;
 
 /** The places on the node that both processes must agree on. */
-public record NodePaths(Path hostRoot, Path pluginDir, Path controlSocket, Path stateDir) {
+public record NodePaths(
+    Path hostRoot, Path pluginDir, Path controlSocket, Path stateDir, Optional<Release> release) {
   public static final String POD_RESOURCES_SOCKET = "/var/lib/kubelet/pod-resources/kubelet.sock";
 
   public static NodePaths from(Environment environment) {
@@ -12,7 +14,8 @@ public record NodePaths(Path hostRoot, Path pluginDir, Path controlSocket, Path 
         environment.path("HOLDFAST_HOST_ROOT", "/host"),
         environment.path("HOLDFAST_PLUGIN_DIR", "/var/lib/kubelet/device-plugins"),
         environment.path("HOLDFAST_CONTROL_SOCKET", "/run/holdfast/control.sock"),
-        environment.path("HOLDFAST_STATE_DIR", "/var/lib/holdfast"));
+        environment.path("HOLDFAST_STATE_DIR", "/var/lib/holdfast"),
+        Release.from(environment));
   }
 
   public Path kubeletSocket() {

@@ -16,6 +16,7 @@ public final class Causes {
       case CAUSE_HANDOVER -> "this pod is taking over from the old one";
       case CAUSE_SUCCESSOR_GONE -> "the pod that was taking over has gone";
       case CAUSE_DISPLACED -> "its list changed while the kubelet did not have the last one";
+      case CAUSE_PRECAUTION -> "the kubelet may have been calling another endpoint";
       case CAUSE_UNSPECIFIED, UNRECOGNIZED -> "of an unknown cause";
     };
   }

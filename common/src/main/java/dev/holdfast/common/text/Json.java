@@ -49,6 +49,11 @@ public final class Json {
     }
   }
 
+  /** Reads the value that starts at the parser's present token. */
+  public static JsonValue parse(JsonParser parser) throws IOException {
+    return new JsonValue(read(parser));
+  }
+
   private static String write(Object value, boolean pretty) {
     StringWriter text = new StringWriter();
     try (JsonGenerator out = FACTORY.createGenerator(text)) {

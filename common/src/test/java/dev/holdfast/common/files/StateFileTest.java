@@ -43,6 +43,27 @@ class StateFileTest {
   }
 
   @Test
+  void aFailedWriteIsRepeatedUntilItSucceeds() throws IOException {
+    Path blocked = Files.createFile(folder.resolve("state"));
+    StateFolder state = new StateFolder(blocked);
+    state.open("a.json").write(1);
+    state.open("b.json").write(2);
+    assertThat(state.flush()).get().asString().contains("a.json", "HOLDFAST_STATE_DIR");
+    Files.delete(blocked);
+    assertThat(state.flush()).isEmpty();
+    assertThat(Folders.names(blocked)).containsExactly("a.json", "b.json");
+  }
+
+  @Test
+  void aFileThatIsDeletedIsWrittenAgain() throws IOException {
+    StateFolder state = new StateFolder(folder);
+    state.open("a.json").write(1);
+    Files.delete(folder.resolve("a.json"));
+    assertThat(state.flush()).isEmpty();
+    assertThat(state.open("a.json").read().number()).isEqualTo(1);
+  }
+
+  @Test
   void aFolderThatCannotBeWrittenIsNoFailure() throws IOException {
     assertThat(new StateFile(Files.createFile(folder.resolve("file")), "a.json").write(1))
         .isFalse();

@@ -60,4 +60,26 @@ public record Faults(Lab lab) {
   public void thaw(ProcessHandle process) {
     Shell.must("sh", "-c", "kill -CONT " + process.pid());
   }
+
+  /** Ends the kubelet and every container at once, and starts the kubelet. */
+  public void reboot() {
+    lab.killComponent("kubelet");
+    new Containers(lab).killAll();
+    new Kubelet(lab).start();
+  }
+
+  /** Gives the state folder a small disk of its own, before Holdfast starts. */
+  public void mountSmallStateFolder() {
+    lab.exec(
+        "sh",
+        "-c",
+        "mkdir -p /var/lib/holdfast && mount -t tmpfs -o size=256k tmpfs /var/lib/holdfast");
+  }
+
+  public void fillStateFolder(boolean full) {
+    lab.exec(
+        "sh",
+        "-c",
+        full ? "! cat /dev/zero >>/var/lib/holdfast/filler" : "rm -f /var/lib/holdfast/filler");
+  }
 }

@@ -11,13 +11,17 @@ import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
  * Holdfast on the lab node, from a manifest in deploy/ with nothing changed but the path of /sys
  * and the variables given.
  */
-public record Holdfast(Lab lab) {
+public record Holdfast(Lab lab, boolean second) {
+  /** The name of a second release on the node. */
+  public static final String SECOND = "second";
+
   public static final String TWO_CONTAINERS = "daemonset-two-containers.yaml";
   public static final String RDMA_A = "rdma/hca_shared_devices_a";
   public static final Map<String, Integer> RDMA_98 =
@@ -31,7 +35,9 @@ public record Holdfast(Lab lab) {
           "rdma/hca_shared_devices_d",
           1000);
 
-  private static final String PODS = "pods -n kube-system -l app.kubernetes.io/name=holdfast";
+  public Holdfast(Lab lab) {
+    this(lab, false);
+  }
 
   /** A user's config for four ports with 1,000 shares each. */
   public static Map<String, String> rdma98() {
@@ -46,7 +52,7 @@ public record Holdfast(Lab lab) {
 
   public void apply(String manifest, Map<String, String> files, Map<String, String> variables) {
     String text =
-        Unchecked.get(() -> Files.readString(Samples.root().resolve("deploy").resolve(manifest)))
+        Unchecked.get(() -> Files.readString(Lab.build().resolve("deploy").resolve(manifest)))
             .replace("{path: /sys}", "{path: " + lab.host().path("/sys") + "}");
     for (Map.Entry<String, String> variable : variables.entrySet()) {
       text =
@@ -69,30 +75,29 @@ public record Holdfast(Lab lab) {
    */
   public void setConfig(Map<String, String> files) {
     writeConfigMap(files);
-    lab.kubectl("annotate --overwrite " + PODS + " nudge=" + System.nanoTime());
+    lab.kubectl("annotate --overwrite pods" + selector() + " nudge=" + System.nanoTime());
   }
 
   /** Waits until one pod of the newest revision is all there is, and has served. */
   public void awaitRollout() {
-    Wait.until(
-        "the rollout",
-        Duration.ofSeconds(1),
-        () -> {
-          List<JsonValue> all = lab.get("daemonsets," + PODS).get("items").items();
-          JsonValue set = all.getFirst();
-          if (all.size() > 2) {
-            nudgeController();
-          }
-          return all.size() == 2
-              && all.getLast()
-                  .get("metadata", "labels", "pod-template-generation")
-                  .text()
-                  .equals(
-                      set.get("metadata", "annotations", "deprecated.daemonset.template.generation")
-                          .text())
-              && isReady(all.getLast())
-              && hasServed(all.getLast());
-        });
+    Wait.until("the rollout", Duration.ofSeconds(1), this::isRolledOut);
+  }
+
+  public boolean isRolledOut() {
+    List<JsonValue> all = lab.get("daemonsets,pods" + selector()).get("items").items();
+    JsonValue set = all.getFirst();
+    if (all.size() > 2) {
+      nudgeController();
+    }
+    return all.size() == 2
+        && all.getLast()
+            .get("metadata", "labels", "pod-template-generation")
+            .text()
+            .equals(
+                set.get("metadata", "annotations", "deprecated.daemonset.template.generation")
+                    .text())
+        && isReady(all.getLast())
+        && hasServed(all.getLast());
   }
 
   /**
@@ -115,7 +120,7 @@ public record Holdfast(Lab lab) {
 
   /** Oldest first. */
   public List<JsonValue> pods() {
-    return lab.get(PODS).get("items").items().stream()
+    return lab.get("pods" + selector()).get("items").items().stream()
         .sorted(Comparator.comparing(pod -> pod.get("metadata", "creationTimestamp").text()))
         .toList();
   }
@@ -153,7 +158,15 @@ public record Holdfast(Lab lab) {
 
   /** "plugin" or "watchdog"; during a handover, the old one first. */
   public List<ProcessHandle> processes(String program) {
-    return lab.processes("/etc/" + program + ".args");
+    return lab.processes("/etc/" + program + ".args").stream()
+        // A command or a hook has arguments after the launcher's path.
+        .filter(process ->
+            process.info().commandLine().orElse("").endsWith("holdfast-" + program)
+                || program.equals("plugin"))
+        .filter(process ->
+            Containers.variables(process).getOrDefault("HOSTNAME", "").startsWith(SECOND + "-")
+                == second)
+        .toList();
   }
 
   public ProcessHandle process(String program) {
@@ -180,6 +193,55 @@ public record Holdfast(Lab lab) {
             .toArray(String[]::new));
   }
 
+  /**
+   * The fault metrics of this release's watchdogs, which the alerts read; empty if none answers.
+   */
+  public Optional<List<String>> alarms() {
+    List<String> pages =
+        processes("watchdog").stream()
+            .map(process ->
+                Shell.run(
+                    Map.of(),
+                    "",
+                    List.of(
+                        "nsenter",
+                        "-t",
+                        Long.toString(process.pid()),
+                        "-n",
+                        "timeout",
+                        "5",
+                        "busybox",
+                        "wget",
+                        "-qO-",
+                        "-Y",
+                        "off",
+                        "http://127.0.0.1:9753/metrics")))
+            .filter(reply -> reply.status() == 0)
+            .map(Shell::out)
+            .toList();
+    return Optional.of(
+            pages.stream()
+                .flatMap(String::lines)
+                .filter(line -> line.matches("holdfast_(resource|node)_fault.*"))
+                .toList())
+        .filter(_ -> !pages.isEmpty());
+  }
+
+  /** Changes the DaemonSet, with a strategic merge patch of its pod's spec. */
+  public void patchPod(String spec) {
+    lab.kubectl(
+        "patch daemonset/" + (second ? SECOND : "holdfast") + " -n kube-system -p",
+        "{\"spec\": {\"template\": {\"spec\": " + spec + "}}}");
+  }
+
+  public void setHostPath(String volume, String path) {
+    patchPod(
+        Json.compact(
+            Json.object(
+                "volumes",
+                List.of(Json.object("name", volume, "hostPath", Json.object("path", path))))));
+  }
+
   /** What an operator would look at. */
   public String evidence() {
     return lab.attempt(
@@ -199,7 +261,13 @@ public record Holdfast(Lab lab) {
         .toList();
   }
 
-  private void writeConfigMap(Map<String, String> files) {
+  private String selector() {
+    return " -n kube-system -l app.kubernetes.io/name=holdfast,app.kubernetes.io/instance"
+        + (second ? "=" : "!=")
+        + SECOND;
+  }
+
+  public void writeConfigMap(Map<String, String> files) {
     String configMap =
         Json.compact(
             Json.object(
@@ -208,7 +276,7 @@ public record Holdfast(Lab lab) {
                 "kind",
                 "ConfigMap",
                 "metadata",
-                Json.object("name", "holdfast", "namespace", "kube-system"),
+                Json.object("name", second ? SECOND : "holdfast", "namespace", "kube-system"),
                 "data",
                 files));
     if (lab.attempt(configMap, "kubectl", "replace", "--validate=false", "-f", "-").status() != 0) {

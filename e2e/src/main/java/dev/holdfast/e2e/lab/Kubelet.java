@@ -5,7 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.holdfast.common.files.Folders;
 import dev.holdfast.common.kubelet.Holding;
+import dev.holdfast.common.kubelet.PodList;
 import dev.holdfast.common.names.SocketNames;
+import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.proto.podresources.PodResourcesListerGrpc;
 import dev.holdfast.proto.podresources.Query;
 import dev.holdfast.testkit.Unchecked;
@@ -73,7 +75,7 @@ public record Kubelet(Lab lab) {
   }
 
   public List<Holding> holdings() {
-    return Unchecked.get(() -> Holding.list(lab.rpc(), lab.podResourcesSocket()));
+    return Unchecked.get(() -> PodList.ask(lab.rpc(), lab.podResourcesSocket()).holdings());
   }
 
   public int allocatable(String resource) {
@@ -147,5 +149,13 @@ public record Kubelet(Lab lab) {
         .atTime(LocalTime.parse(line.group(3)))
         .atZone(zone)
         .toInstant();
+  }
+
+  /** Holdfast's condition on the Node; absent if there is none. */
+  public JsonValue condition() {
+    return lab.get("node " + Lab.NODE).get("status", "conditions").items().stream()
+        .filter(item -> item.get("type").text().equals("DevicePluginProblem"))
+        .findFirst()
+        .orElse(JsonValue.ABSENT);
   }
 }

@@ -15,6 +15,7 @@ import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
@@ -61,8 +62,23 @@ public final class Lab implements AutoCloseable {
     Lab lab = new Lab(version, kubeletRoot);
     lab.script("up");
     lab.addDeviceNodes();
-    lab.load(Samples.root().resolve("target/holdfast-image.tar"));
+    lab.load(build().resolve("target/holdfast-image.tar"));
     return lab;
+  }
+
+  /**
+   * The checkout whose image and manifests the node gets: this one, unless HOLDFAST_BUILD names
+   * another.
+   */
+  public static Path build() {
+    return Optional.ofNullable(System.getenv("HOLDFAST_BUILD"))
+        .map(Path::of)
+        .orElseGet(Samples::root);
+  }
+
+  /** How often a test repeats a fault: {@code often} under scripts/soak --matrix. */
+  public static int repeats(int usual, int often) {
+    return System.getenv("LAB_MATRIX") == null ? usual : often;
   }
 
   public StandInHost host() {

@@ -21,7 +21,13 @@ public record Pods(Lab lab) {
   /** Bound to the node at once, so that the kubelet judges it and not the scheduler. */
   public static Map<String, Object> manifest(
       String name, Map<String, Integer> resources, boolean initContainer) {
-    Map<String, Object> limits = Json.object("limits", resources);
+    return manifest(
+        name,
+        container("main", SCRIPT, resources),
+        initContainer ? List.of(container("init", "true", resources)) : List.of());
+  }
+
+  private static Map<String, Object> manifest(String name, Object main, List<Object> init) {
     Map<String, Object> spec =
         Json.object(
             "nodeName",
@@ -35,32 +41,23 @@ public record Pods(Lab lab) {
             "tolerations",
             List.of(Json.object("operator", "Exists")),
             "containers",
-            List.of(
-                Json.object(
-                    "name",
-                    "main",
-                    "image",
-                    "localhost/busybox:lab",
-                    "command",
-                    List.of("sh", "-c", SCRIPT),
-                    "resources",
-                    limits)));
-    if (initContainer) {
-      spec.put(
-          "initContainers",
-          List.of(
-              Json.object(
-                  "name",
-                  "init",
-                  "image",
-                  "localhost/busybox:lab",
-                  "command",
-                  List.of("true"),
-                  "resources",
-                  limits)));
-    }
+            List.of(main),
+            "initContainers",
+            init);
     return Json.object(
         "apiVersion", "v1", "kind", "Pod", "metadata", Json.object("name", name), "spec", spec);
+  }
+
+  private static Object container(String name, String script, Map<String, Integer> resources) {
+    return Json.object(
+        "name",
+        name,
+        "image",
+        "localhost/busybox:lab",
+        "command",
+        List.of("sh", "-c", script),
+        "resources",
+        Json.object("limits", resources));
   }
 
   @CanIgnoreReturnValue
@@ -70,13 +67,23 @@ public record Pods(Lab lab) {
 
   public String create(Map<String, Integer> resources, boolean initContainer) {
     String name = "pod-" + SERIAL.incrementAndGet();
-    lab.attempt(
-            Json.compact(manifest(name, resources, initContainer)),
-            "kubectl",
-            "create",
-            "--validate=false",
-            "-f",
-            "-")
+    return create(name, manifest(name, resources, initContainer));
+  }
+
+  /** A pod whose init container alone has the devices, and does not end. */
+  @CanIgnoreReturnValue
+  public String createWithRunningInit(Map<String, Integer> resources) {
+    String name = "pod-" + SERIAL.incrementAndGet();
+    return create(
+        name,
+        manifest(
+            name,
+            container("main", SCRIPT, Map.of()),
+            List.of(container("init", SCRIPT, resources))));
+  }
+
+  private String create(String name, Map<String, Object> manifest) {
+    lab.attempt(Json.compact(manifest), "kubectl", "create", "--validate=false", "-f", "-")
         .orThrow();
     return name;
   }

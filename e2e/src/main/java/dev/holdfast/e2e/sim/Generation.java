@@ -6,6 +6,6 @@ enum Generation {
   BY_IDENTITY,
   /** 1.25 to 1.36: one client per name, which the end of any stream closes. */
   ONE_SLOT,
-  /** Later: all are kept, and devices turn unhealthy when the last one goes. */
+  /** From 1.37: all are kept by path, any can become current, and the last one's end counts. */
   ALL_KEPT
 }

@@ -6,32 +6,23 @@ import dev.holdfast.proto.control.Obstacle;
 import dev.holdfast.testkit.VirtualTime;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
-import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Objects;
+import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.random.RandomGenerator;
-import org.jspecify.annotations.Nullable;
 
-/** The kubelet's handling of one resource name, with the delays and stalls that its races need. */
+/** The kubelet's device manager, with the delays and stalls that its races need. */
 final class ModelKubelet {
-  // A resource whose endpoint has stopped is dropped after this long, whatever lists have come
-  // since.
-  private static final Duration STOP_GRACE = Duration.ofMinutes(5);
-
+  final Generation generation;
+  final VirtualTime time;
+  final RandomGenerator random;
   final Set<SimSocket> sockets = new LinkedHashSet<>();
-  private final Generation generation;
-  private final VirtualTime time;
-  private final RandomGenerator random;
-  private final List<SimSocket> kept = new ArrayList<>();
-  private @Nullable SimSocket slot;
-  private @Nullable SimSocket endpoint;
-  private Tally listed = Tally.NONE;
+  final Map<String, ModelResource> resources = new TreeMap<>();
+  final ModelCheckpoint checkpoint = new ModelCheckpoint(this);
   private Instant stalledUntil = Instant.EPOCH;
-  private Instant lastList = Instant.EPOCH;
-  private boolean endpointStopped;
   private boolean up = true;
   private int run;
 
@@ -53,21 +44,14 @@ final class ModelKubelet {
     return up && !time.instant().isBefore(stalledUntil);
   }
 
-  Tally listed() {
-    return listed;
+  ModelResource resource(String name) {
+    return resources.computeIfAbsent(name, _ -> new ModelResource(this));
   }
 
-  boolean allocateWorks() {
-    return up
-        && endpoint != null
-        && !endpointStopped
-        && endpoint.ours
-        && endpoint.streaming
-        && endpoint.process.frozenAt().isEmpty();
-  }
-
-  boolean hasOtherEndpoint() {
-    return endpoint != null && !endpoint.ours;
+  Map<String, Tally> tallies() {
+    Map<String, Tally> tallies = new HashMap<>();
+    resources.forEach((name, resource) -> tallies.put(name, resource.tally()));
+    return tallies;
   }
 
   void stall(Duration duration) {
@@ -76,12 +60,9 @@ final class ModelKubelet {
 
   void stop() {
     up = false;
-    run++;
     List.copyOf(sockets).forEach(this::endStream);
-    kept.clear();
-    slot = null;
-    endpoint = null;
-    listed = Tally.NONE;
+    run++;
+    resources.clear();
   }
 
   void start() {
@@ -89,6 +70,7 @@ final class ModelKubelet {
       up = true;
       run++;
       sockets.forEach(socket -> socket.exists = false);
+      checkpoint.read();
     }
   }
 
@@ -99,31 +81,13 @@ final class ModelKubelet {
     time.after(
         delay(),
         () -> {
-          if (!up || run != before) {
+          if (up && run == before) {
+            resource(socket.resource).register(socket);
+          } else {
             socket.process.soon(
                 () -> socket.listener.failed(socket, Obstacle.OBSTACLE_NO_KUBELET, "down"));
-          } else if (socket.exists && !(socket.shield && generation != Generation.BY_IDENTITY)) {
-            connect(socket);
-          } else {
-            // A failed registration empties the slot, and leaves the endpoint and the devices
-            // alone.
-            slot = null;
-            boolean reached = socket.exists;
-            socket.process.soon(() -> {
-              if (reached) {
-                socket.listener.shielded(socket);
-              } else {
-                socket.listener.failed(socket, Obstacle.OBSTACLE_REFUSED, "cannot dial");
-              }
-            });
           }
         });
-  }
-
-  /** Lists keep their order. */
-  void receive(Tally list) {
-    lastList = Collections.max(List.of(lastList, time.instant().plus(delay())));
-    later(Duration.between(time.instant(), lastList), () -> listed = list);
   }
 
   /** The stream ends, from either side or from neither. Both sides learn of it a little later. */
@@ -131,59 +95,12 @@ final class ModelKubelet {
     if (socket.streaming) {
       socket.streaming = false;
       socket.process.soon(() -> socket.listener.streamEnded(socket));
-      later(
-          Durations.max(delay(), Duration.between(time.instant(), lastList)),
-          () -> cleanUp(socket));
+      resource(socket.resource).streamEnded(socket);
     }
   }
 
-  private void connect(SimSocket socket) {
-    slot = socket;
-    endpoint = socket;
-    endpointStopped = false;
-    kept.add(socket);
-    socket.streaming = true;
-    socket.process.soon(() -> {
-      if (socket.streaming) {
-        socket.listener.streamOpened(socket);
-      }
-    });
-  }
-
-  private void cleanUp(SimSocket ended) {
-    kept.remove(ended);
-    SimSocket client = slot;
-    switch (generation) {
-      case BY_IDENTITY -> {
-        if (ended.equals(endpoint)) {
-          disconnect();
-        }
-      }
-      case ONE_SLOT -> {
-        if (client != null) {
-          slot = null;
-          disconnect();
-          endStream(client);
-        }
-      }
-      case ALL_KEPT -> {
-        if (kept.isEmpty()) {
-          disconnect();
-        } else {
-          endpoint = kept.getLast();
-        }
-      }
-    }
-  }
-
-  private void disconnect() {
-    listed = Tally.NONE;
-    endpointStopped = true;
-    SimSocket stopped = endpoint;
-    later(STOP_GRACE, () -> listed = Objects.equals(endpoint, stopped) ? Tally.NONE : listed);
-  }
-
-  private void later(Duration delay, Runnable task) {
+  /** Runs the task unless the kubelet has stopped meanwhile. */
+  void later(Duration delay, Runnable task) {
     int before = run;
     time.after(
         delay,
@@ -195,7 +112,7 @@ final class ModelKubelet {
   }
 
   /** Mostly a few milliseconds, and now and then longer than the plugin's pause. */
-  private Duration delay() {
+  Duration delay() {
     Duration usual =
         Duration.ofMillis(random.nextInt(20) == 0 ? random.nextInt(60) : random.nextInt(1, 4));
     return answers()

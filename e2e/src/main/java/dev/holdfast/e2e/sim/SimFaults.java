@@ -1,112 +1,175 @@
 package dev.holdfast.e2e.sim;
 
-import dev.holdfast.plugin.kubelet.Endpoint;
-import dev.holdfast.proto.control.Obstacle;
-import dev.holdfast.watchdog.observe.KubeletView;
 import java.time.Duration;
 import java.util.List;
-import java.util.Set;
-import java.util.random.RandomGenerator;
+import java.util.Map;
+import java.util.stream.IntStream;
 
 /**
  * Strikes a simulated node at random. Every fault that lasts also ends by itself, except a freeze.
  */
 record SimFaults(SimNode node) {
+
+  private enum Fault {
+    RESTART_KUBELET,
+    STALL_KUBELET,
+    CUT_STREAMS,
+    DELETE_SOCKETS,
+    RIVAL,
+    RIVAL_BESIDE_A_BYSTANDER,
+    FREEZE_PLUGIN,
+    STALL_PLUGIN,
+    KILL_PLUGIN,
+    CRASH_LOOP,
+    KILL_WATCHDOG,
+    API_OUTAGE,
+    REBOOT,
+    LINK_DOWN,
+    RESIZE,
+    TYPO,
+    MOVE_DEVICE,
+    MOVE_DEVICE_AND_ROLL_OUT,
+    OFFER_TWICE,
+    SECOND_RELEASE,
+    FULL_STATE_FOLDER,
+    CLOSED_FOLDER,
+    ROLL_OUT,
+    BAD_ROLLOUT
+  }
+
   void strike() {
-    RandomGenerator random = node.random;
+    Fault fault = node.pick(List.of(Fault.values()));
     ModelKubelet kubelet = node.kubelet;
-    SimPod pod = node.pods.get(random.nextInt(node.pods.size()));
-    int fault = random.nextInt(13);
-    node.trace("fault " + fault + " on pod " + node.pods.indexOf(pod));
+    SimPod pod = node.pick(node.pods());
+    SimRelease first = node.releases.getFirst();
+    node.trace(fault + " on " + pod);
     switch (fault) {
-      case 0 -> {
+      case RESTART_KUBELET -> {
         kubelet.stop();
-        later(() -> {
-          kubelet.start();
-          node.folderChanged();
-        });
+        later(node::startKubelet);
       }
-      case 1 ->
+      case STALL_KUBELET -> {
+        Duration stall = node.span();
+        kubelet.stall(stall);
+        node.inFault(stall, () -> {});
+      }
+      case CUT_STREAMS ->
           List.copyOf(kubelet.sockets).stream()
-              .filter(_ -> random.nextInt(4) != 0)
+              .filter(_ -> node.random.nextInt(4) != 0)
               .forEach(kubelet::endStream);
-      case 2 -> {
+      case DELETE_SOCKETS -> {
         kubelet.sockets.forEach(socket -> socket.exists = false);
         node.folderChanged();
       }
-      case 3, 4 -> rival(random.nextBoolean());
-      case 5 -> pod.plugin.process.freeze();
-      case 6 -> {
-        SimProcess process = pod.plugin.process;
-        process.freeze();
-        later(process::thaw);
+      case RIVAL -> new SimRivals(node).compete();
+      case RIVAL_BESIDE_A_BYSTANDER -> {
+        new SimRivals(node).addBystander();
+        node.inFault(node.span(), new SimRivals(node)::compete);
       }
-      case 7 -> pod.killPlugin();
-      case 8 -> pod.killWatchdog();
-      case 9 -> {
+      case FREEZE_PLUGIN -> pod.plugin().ifPresent(plugin -> plugin.process.freeze());
+      case STALL_PLUGIN ->
+          pod.plugin()
+              .ifPresent(plugin -> {
+                plugin.process.freeze();
+                later(plugin.process::thaw);
+              });
+      case KILL_PLUGIN -> pod.killPlugin();
+      case CRASH_LOOP ->
+          IntStream.range(0, 20)
+              .forEach(i -> node.inFault(Duration.ofSeconds(4L * i), pod::killPlugin));
+      case KILL_WATCHDOG -> pod.killWatchdog();
+      case API_OUTAGE -> {
         node.apiOutages++;
         later(() -> node.apiOutages--);
       }
-      case 10 -> kubelet.stall(span());
-      case 11 -> node.devices = random.nextInt(4, 12);
-      default -> {
-        // A rollout, or the rollback of one that is under way.
-        if (node.pods.size() == 1) {
-          node.pods.add(new SimPod(node));
+      case REBOOT -> {
+        kubelet.stop();
+        node.workloads.endAll();
+        node.pods().forEach(SimPod::killPlugin);
+        node.pods().forEach(SimPod::killWatchdog);
+        later(node::startKubelet);
+      }
+      case LINK_DOWN -> {
+        String hardware =
+            node.random.nextBoolean() ? SimConfig.SHARED : node.pick(SimNode.HARDWARE);
+        node.unhealthy.add(hardware);
+        later(() -> node.unhealthy.remove(hardware));
+      }
+      case RESIZE ->
+          first.edit(
+              new SimConfig(node.random.nextInt(4, 12), first.config.typo(), first.config.pools()));
+      case TYPO -> {
+        first.edit(new SimConfig(first.config.slots(), true, first.config.pools()));
+        later(() -> first.edit(new SimConfig(first.config.slots(), false, first.config.pools())));
+      }
+      case MOVE_DEVICE -> move(node.pick(SimNode.HARDWARE), pod.release);
+      case MOVE_DEVICE_AND_ROLL_OUT -> {
+        move(node.pick(SimNode.HARDWARE), pod.release);
+        pod.release.roll(SimPod.Defect.NONE, SimRelease.USUAL_START);
+      }
+      case OFFER_TWICE -> {
+        String hardware = node.pick(SimNode.HARDWARE);
+        SimRelease second = second();
+        second.edit(second.config.with(hardware, poolOf(second)));
+        later(() -> move(hardware, node.pick(node.releases)));
+      }
+      case SECOND_RELEASE -> move(node.pick(SimNode.HARDWARE), second());
+      case FULL_STATE_FOLDER -> {
+        node.fullDisks++;
+        later(() -> node.fullDisks--);
+      }
+      case CLOSED_FOLDER -> {
+        node.closedFolders++;
+        later(() -> node.closedFolders--);
+      }
+      case ROLL_OUT -> {
+        if (pod.release.pods.size() == 1) {
+          pod.release.roll(SimPod.Defect.NONE, startUp());
         } else {
-          node.pods.removeLast().delete();
+          pod.release.rollBack();
         }
+      }
+      case BAD_ROLLOUT -> {
+        pod.release.roll(node.pick(List.of(SimPod.Defect.values())), startUp());
+        later(pod.release::rollBack);
       }
     }
   }
 
-  /** As likely to be a few milliseconds, where the races are, as many seconds. */
-  Duration span() {
-    return Duration.ofMillis((long) Math.pow(60_000, node.random.nextDouble()));
+  private SimRelease second() {
+    if (node.releases.size() == 1) {
+      node.releases.add(
+          new SimRelease(
+              node, "second", new SimConfig(0, false, Map.of("second.io/left", List.of("vf9")))));
+    }
+    return node.releases.getLast();
+  }
+
+  private void move(String hardware, SimRelease to) {
+    node.releases.forEach(release ->
+        release.edit(
+            release.equals(to)
+                ? release.config.with(hardware, poolOf(to))
+                : release.config.without(hardware)));
+  }
+
+  private String poolOf(SimRelease release) {
+    return release.id.name() + node.pick(List.of(".io/left", ".io/right", ".io/new"));
+  }
+
+  /** One node in four is starved. */
+  private Duration startUp() {
+    return node.random.nextInt(4) == 0
+        ? Duration.ofSeconds(node.random.nextInt(4, 50))
+        : SimRelease.USUAL_START;
   }
 
   /**
-   * A {@code visible} one has its socket in the folder; the other comes through the plugin watcher.
+   * Half of the faults last about as long as the grace or longer, which is when an alarm is due.
    */
-  private void rival(boolean visible) {
-    SimSocket socket =
-        new SimSocket(
-            node.kubelet,
-            new SimProcess(node.time),
-            false,
-            false,
-            () -> SimNode.tally(3),
-            new Endpoint.Listener() {
-              @Override
-              public void streamOpened(Endpoint endpoint) {
-                endpoint.sendList();
-              }
-
-              @Override
-              public void streamEnded(Endpoint endpoint) {}
-
-              @Override
-              public void shielded(Endpoint endpoint) {}
-
-              @Override
-              public void failed(Endpoint endpoint, Obstacle obstacle, String detail) {}
-            });
-    KubeletView.Neighbour neighbour = new KubeletView.Neighbour("a.sock", "", Set.of());
-    node.kubelet.register(socket);
-    if (visible) {
-      node.neighbours.add(neighbour);
-      node.folderChanged();
-    }
-    later(() -> {
-      socket.close();
-      if (visible) {
-        node.neighbours.remove(neighbour);
-        node.folderChanged();
-      }
-    });
-  }
-
   private void later(Runnable end) {
-    node.time.after(span(), end);
+    node.inFault(
+        node.random.nextBoolean() ? node.span() : Duration.ofSeconds(node.random.nextInt(30, 120)),
+        end);
   }
 }

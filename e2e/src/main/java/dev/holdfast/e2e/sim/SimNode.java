@@ -1,8 +1,8 @@
 package dev.holdfast.e2e.sim;
 
+import dev.holdfast.common.kubelet.PodList;
 import dev.holdfast.common.kubelet.Tally;
 import dev.holdfast.common.rpc.SocketState;
-import dev.holdfast.common.time.Durations;
 import dev.holdfast.testkit.VirtualTime;
 import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.watchdog.observe.NodeView;
@@ -10,52 +10,49 @@ import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.observe.PluginView;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.random.RandomGenerator;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * One node: the kubelet, the Node object, the locks, and Holdfast's pods under their controller.
- */
+/** One node: the kubelet, the Node object, the hardware and Holdfast's releases. */
 final class SimNode {
-  static final String RESOURCE = "rdma/a";
-  static final int BUDGET = 3;
+  static final List<String> HARDWARE = List.of("vf0", "vf1", "vf2", "CPU 4", "CPU 5");
 
   private static final Logger LOG = LoggerFactory.getLogger(SimNode.class);
+  private static final Path KUBELET_SOCKET = Path.of("kubelet.sock");
 
   final VirtualTime time = new VirtualTime();
   final RandomGenerator random;
+  final Flaw flaw;
   final ModelKubelet kubelet;
-  final List<SimPod> pods = new ArrayList<>();
-  final List<Instant> exits = new ArrayList<>();
+  final Workloads workloads = new Workloads(this);
+  final Invariants invariants = new Invariants(this);
+  final List<SimRelease> releases = new ArrayList<>();
   final List<KubeletView.Neighbour> neighbours = new ArrayList<>();
-  @Nullable SimPlugin owner;
-  @Nullable SimPlugin successor;
-  int successions;
-  int devices = 8;
+  final boolean podResourcesMounted;
+
+  /** Hardware whose link is down, or the shared pool's name for its port. */
+  final List<String> unhealthy = new ArrayList<>();
+
+  int faultSteps;
   int apiOutages;
+  int fullDisks;
+  int closedFolders;
   long actions;
   long warnings;
-
-  /** A changed list went out while a rival had the name and the kubelet could not be asked. */
-  boolean listSentUnseeing;
-
   private final String name;
-  private final boolean podResourcesMounted;
-  private int allocatable;
-  private int secondsReady;
+  private Map<String, Integer> allocatable = Map.of();
 
-  SimNode(long seed) {
+  SimNode(long seed, Flaw flaw) {
+    this.flaw = flaw;
     random = new SplittableRandom(seed);
-    Generation generation =
-        List.of(Generation.values()).get(random.nextInt(Generation.values().length));
+    Generation generation = pick(List.of(Generation.values()));
     podResourcesMounted = random.nextInt(5) != 0;
     name =
         "seed "
@@ -64,94 +61,118 @@ final class SimNode {
             + generation
             + (podResourcesMounted ? ")" : ", no pod-resources socket)");
     kubelet = new ModelKubelet(generation, time, random);
-    pods.add(new SimPod(this));
+    releases.add(
+        new SimRelease(
+            this,
+            "first",
+            new SimConfig(
+                8,
+                false,
+                Map.of(
+                    "first.io/left",
+                    List.of("vf8", "vf0", "CPU 4"),
+                    "first.io/right",
+                    List.of("vf1")))));
     everySecond(0);
   }
 
-  static Tally tally(int devices) {
-    return new Tally(devices, devices * 31L);
+  <T> T pick(List<T> choices) {
+    return choices.get(random.nextInt(choices.size()));
   }
 
-  /** One pod, the right count everywhere, and an Allocate that works. */
-  boolean isWell() {
-    return pods.size() == 1
-        && kubelet.allocateWorks()
-        && kubelet.listed().equals(tally(devices))
-        && allocatable == devices;
+  /** As likely to be a few milliseconds, where the races are, as many seconds. */
+  Duration span() {
+    return Duration.ofMillis((long) Math.pow(60_000, random.nextDouble()));
+  }
+
+  /** Schedules a step of a fault, or its end. */
+  void inFault(Duration delay, Runnable step) {
+    faultSteps++;
+    time.after(
+        delay,
+        () -> {
+          faultSteps--;
+          step.run();
+        });
+  }
+
+  List<SimPod> pods() {
+    return releases.stream().flatMap(release -> release.pods.stream()).toList();
+  }
+
+  int allocatable(String resource) {
+    return allocatable.getOrDefault(resource, 0);
   }
 
   void require(boolean condition, String otherwise) {
     if (!condition) {
-      throw new AssertionError(
-          name
-              + ": "
-              + otherwise
-              + (listSentUnseeing
-                  ? ", after a changed list went out that could not be checked with the kubelet"
-                  : ""));
+      trace(otherwise);
+      throw new AssertionError(name + ": " + otherwise);
     }
   }
 
   void trace(String what) {
-    LOG.info("at {}, with {} listed: {}", time.instant(), kubelet.listed().count(), what);
-  }
-
-  int budgetLeft() {
-    return BUDGET
-        - (int)
-            exits.stream()
-                .filter(at -> !Durations.elapsed(at, Duration.ofHours(1), time.instant()))
-                .count();
+    LOG.info("at {}: {}", time.instant(), what);
   }
 
   void folderChanged() {
-    pods.forEach(SimPod::folderChanged);
+    for (SimPod pod : pods()) {
+      pod.plugin().ifPresent(plugin -> plugin.process.soon(plugin::folderChanged));
+      pod.lookSoon();
+    }
   }
 
-  Optional<Tally> askKubelet() {
+  void startKubelet() {
+    kubelet.start();
+    pods().forEach(pod -> pod.plugin().ifPresent(plugin -> plugin.process.soon(plugin::wake)));
+    folderChanged();
+  }
+
+  Optional<Map<String, Tally>> askKubelet() {
     return podResourcesMounted && kubelet.answers()
-        ? Optional.of(kubelet.listed())
+        ? Optional.of(kubelet.tallies())
         : Optional.empty();
   }
 
-  Observation observe(PluginView plugin) {
-    Optional<Map<String, Tally>> listed = askKubelet().map(tally -> Map.of(RESOURCE, tally));
+  Observation observe(PluginView plugin, SimPod from, Optional<String> stateFailure) {
+    SocketState state = kubelet.isUp() ? SocketState.LISTENING : SocketState.DEAD;
+    boolean wrongFolder = from.defect == SimPod.Defect.WRONG_KUBELET_FOLDER;
+    Optional<Map<String, Tally>> listed = askKubelet();
+    Optional<PodList> pods =
+        listed
+            .filter(_ -> !from.gateOpen && kubelet.checkpoint.knowsPods)
+            .map(_ -> new PodList(pods().stream().map(SimPod::toString).toList(), List.of()));
     return new Observation(
         time.instant(),
         plugin,
         new KubeletView(
-            Path.of("kubelet.sock"),
-            kubelet.isUp() ? SocketState.LISTENING : SocketState.DEAD,
+            KUBELET_SOCKET,
+            wrongFolder ? SocketState.MISSING : state,
             listed,
-            List.copyOf(neighbours),
+            podResourcesMounted && kubelet.isUp() && !kubelet.answers(),
+            wrongFolder ? List.of() : List.copyOf(neighbours),
             Optional.empty(),
-            Optional.empty()),
+            Optional.empty(),
+            pods),
         Optional.of(
-            new NodeView(
-                apiOutages == 0,
-                true,
-                false,
-                Map.of(),
-                Map.of(RESOURCE, allocatable),
-                Map.of(),
-                List.of())));
+            new NodeView(apiOutages == 0, true, false, Map.of(), allocatable, Map.of(), List.of())),
+        stateFailure);
   }
 
   private void everySecond(int second) {
-    if (second % 10 == 0 && apiOutages == 0 && kubelet.answers()) {
-      allocatable = kubelet.listed().count();
+    if (apiOutages == 0 && kubelet.answers()) {
+      kubelet.checkpoint.knowsPods = true;
+      if (second % 10 == 0) {
+        allocatable = new HashMap<>();
+        kubelet.resources.forEach(
+            (resource, model) -> allocatable.put(resource, model.healthy().size()));
+      }
+      if (second % 3 == 0) {
+        workloads.admitOne();
+      }
     }
-    if (second % 2 == 0) {
-      pods.forEach(pod -> pod.plugin.process.soon(pod.plugin::rescan));
-    }
-    SimPlugin newest = pods.getLast().plugin;
-    secondsReady =
-        pods.size() == 2 && newest.process.isAlive() && newest.handover.isReady()
-            ? secondsReady + 1
-            : 0;
-    if (secondsReady > 15 && apiOutages == 0 && kubelet.isUp()) {
-      pods.removeFirst().delete();
-    }
+    releases.forEach(SimRelease::control);
+    invariants.checkAlarms();
     time.after(Duration.ofSeconds(1), () -> everySecond(second + 1));
   }
 }

@@ -1,136 +1,161 @@
 package dev.holdfast.e2e.sim;
 
-import dev.holdfast.common.time.Durations;
-import dev.holdfast.watchdog.diagnose.Action;
-import dev.holdfast.watchdog.diagnose.Diagnosis;
-import dev.holdfast.watchdog.diagnose.History;
-import dev.holdfast.watchdog.diagnose.Policy;
-import dev.holdfast.watchdog.diagnose.Verdict;
-import dev.holdfast.watchdog.observe.PluginView;
 import java.time.Duration;
-import java.time.Instant;
-import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
-/** Both containers. The watchdog's decisions are the production {@link Diagnosis}. */
+/** A Holdfast pod under its kubelet. */
 final class SimPod {
-  private static final Policy POLICY =
-      new Policy(true, false, Duration.ofSeconds(35), Duration.ZERO, Duration.ofSeconds(10), 3);
-  private static final Duration POLL = Duration.ofSeconds(5);
+  /** What is wrong with the pod's spec or image. */
+  enum Defect {
+    NONE,
+    WRONG_KUBELET_FOLDER,
+    NO_SYS,
+    READ_ONLY_FOLDER,
+    PLUGIN_CRASHES
+  }
+
   private static final Duration GATHER = Duration.ofMillis(150);
 
-  SimPlugin plugin;
+  final SimRelease release;
+  final Defect defect;
+  SimConfig config;
+  boolean gateOpen;
+
+  /** Whether a container has ended since the last rollout began. */
+  boolean disturbed;
+
   private final SimNode node;
-  private SimProcess watchdog;
-  private History history;
-  private Runnable cancelLook = () -> {};
-  private Instant nextLook = Instant.MAX;
+  private final String name;
+  private final Duration startUp;
+  private @Nullable SimPlugin plugin;
+  private @Nullable SimWatchdog watchdog;
+  private int hookedInRun = -1;
+  private boolean pluginRuns;
   private boolean deleted;
 
-  SimPod(SimNode node) {
-    this.node = node;
-    watchdog = new SimProcess(node.time);
-    history = History.startingAt(node.time.instant());
-    plugin = newPlugin();
-    lookWithin(GATHER);
+  /** {@code startUp} is the most that a container's program takes to come up. */
+  SimPod(SimRelease release, Defect defect, Duration startUp) {
+    this.release = release;
+    this.defect = defect;
+    this.startUp = startUp;
+    node = release.node;
+    name = release.id + "-" + node.random.nextInt(10_000, 100_000);
+    config = release.config;
+    whenKubeletRuns(Duration.ZERO, this::startPlugin);
+    whenKubeletRuns(Duration.ZERO, this::startWatchdog);
+  }
+
+  Optional<SimPlugin> plugin() {
+    return Optional.ofNullable(plugin);
+  }
+
+  Optional<SimWatchdog> watchdog() {
+    return Optional.ofNullable(watchdog);
+  }
+
+  /**
+   * A kubelet that has restarted takes a running container for started, and does not run its hook.
+   */
+  boolean isReady() {
+    return pluginRuns
+        && hookedInRun >= 0
+        && (gateOpen || node.flaw == Flaw.NO_HOOK || hookedInRun != node.kubelet.run());
+  }
+
+  /** The one way past the gate: a kubelet restart while the watchdog itself is too slow to exit. */
+  boolean hasLostItsHook() {
+    return hookedInRun != node.kubelet.run() && startUp.toSeconds() >= 4;
+  }
+
+  boolean seesAnotherPodsSocket() {
+    return defect != Defect.WRONG_KUBELET_FOLDER
+        && node.kubelet.sockets.stream()
+            .anyMatch(
+                socket -> socket.exists && socket.plugin != null && !socket.plugin.equals(plugin));
   }
 
   void killPlugin() {
-    if (plugin.process.isAlive()) {
+    if (plugin != null) {
       plugin.end();
-      lookWithin(GATHER);
-      restartLater(() -> plugin = newPlugin());
+      plugin = null;
+      pluginEnded();
     }
   }
 
   void killWatchdog() {
-    if (watchdog.isAlive()) {
-      watchdog.end();
-      restartLater(() -> {
-        watchdog = new SimProcess(node.time);
-        history = History.startingAt(node.time.instant());
-        nextLook = Instant.MAX;
-        lookWithin(GATHER);
-      });
+    if (watchdog != null) {
+      watchdog.process.end();
+      watchdog = null;
+      hookedInRun = -1;
+      disturbed = true;
+      whenKubeletRuns(backOff(), this::startWatchdog);
     }
   }
 
   void delete() {
+    node.trace(this + " is deleted");
     deleted = true;
-    plugin.end();
-    watchdog.end();
+    killPlugin();
+    killWatchdog();
   }
 
-  void folderChanged() {
-    plugin.process.soon(plugin::wake);
-    lookWithin(GATHER);
+  void lookSoon() {
+    watchdog().ifPresent(running -> running.lookWithin(GATHER));
   }
 
-  private SimPlugin newPlugin() {
-    return new SimPlugin(node, () -> watchdog.isAlive(), () -> lookWithin(GATHER));
+  @Override
+  public String toString() {
+    return name;
   }
 
-  /** Only a running kubelet restarts a container, after its back-off. */
-  private void restartLater(Runnable start) {
+  private void startPlugin() {
+    pluginRuns = true;
+    afterStartUp(() -> {
+      if (defect == Defect.PLUGIN_CRASHES) {
+        pluginEnded();
+      } else {
+        plugin = new SimPlugin(this);
+        lookSoon();
+      }
+    });
+  }
+
+  private void pluginEnded() {
+    pluginRuns = false;
+    disturbed = true;
+    lookSoon();
+    whenKubeletRuns(backOff(), this::startPlugin);
+  }
+
+  private void startWatchdog() {
+    hookedInRun = node.kubelet.run();
+    afterStartUp(() -> watchdog = new SimWatchdog(this));
+  }
+
+  private void afterStartUp(Runnable task) {
     node.time.after(
-        Duration.ofMillis(node.random.nextInt(500, 20_000)),
+        Duration.ofMillis(node.random.nextLong(startUp.toMillis() / 2, startUp.toMillis() + 1)),
         () -> {
-          if (!deleted && node.kubelet.isUp()) {
-            start.run();
-          } else if (!deleted) {
-            restartLater(start);
+          if (!deleted) {
+            task.run();
           }
         });
   }
 
-  private void lookWithin(Duration delay) {
-    if (node.time.instant().plus(delay).isBefore(nextLook)) {
-      cancelLook.run();
-      nextLook = node.time.instant().plus(delay);
-      cancelLook = watchdog.after(delay, this::look);
-    }
+  private Duration backOff() {
+    return Duration.ofMillis(node.random.nextInt(500, 20_000));
   }
 
-  private void look() {
-    nextLook = Instant.MAX;
-    PluginView view =
-        !plugin.process.isAlive()
-            ? new PluginView.Absent()
-            : plugin
-                .process
-                .frozenAt()
-                .<PluginView>map(PluginView.Silent::new)
-                .orElseGet(() -> new PluginView.Answering(plugin.status()));
-    Verdict verdict =
-        Diagnosis.of(node.observe(view), Map.of(), node.budgetLeft(), POLICY, history);
-    history = verdict.history();
-    node.warnings +=
-        verdict.notices().stream().filter(notice -> notice.reason().isWarning()).count();
-    verdict.actions().forEach(this::apply);
-    lookWithin(Durations.min(verdict.lookAgain().orElse(POLL), POLL));
-  }
-
-  private void apply(Action action) {
-    node.actions++;
-    node.trace(action.toString());
-    SimPlugin target = plugin;
-    switch (action) {
-      case Action.Wake _ -> target.process.soon(target::wake);
-      case Action.Reregister request ->
-          target.process.soon(() -> {
-            target.handover.look();
-            var _ = target.registrar.reregister(request.registration());
-          });
-      case Action.Exit _ -> {
-        node.exits.add(node.time.instant());
-        killPlugin();
-      }
-      case Action.Kill _ -> {
-        node.require(
-            target.process.frozenAt().isPresent(), "a plugin that was not frozen was killed");
-        killPlugin();
-      }
-      case Action.DeletePod _, Action.Remount _ ->
-          node.require(false, "nothing called for " + action);
-    }
+  private void whenKubeletRuns(Duration delay, Runnable start) {
+    node.time.after(
+        delay,
+        () -> {
+          if (!deleted && node.kubelet.isUp()) {
+            start.run();
+          } else if (!deleted) {
+            whenKubeletRuns(backOff(), start);
+          }
+        });
   }
 }

@@ -1,33 +1,41 @@
 package dev.holdfast.e2e.sim;
 
-import dev.holdfast.common.kubelet.Tally;
 import dev.holdfast.plugin.kubelet.Endpoint;
+import java.util.List;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** One registration's socket and stream, between a process and the model kubelet. */
 final class SimSocket implements Endpoint {
+  final String resource;
   final SimProcess process;
   final boolean shield;
-  final boolean ours;
+
+  /** Null for another vendor's. */
+  final @Nullable SimPlugin plugin;
+
   final Endpoint.Listener listener;
   boolean exists = true;
   boolean closed;
   boolean streaming;
+  boolean sent;
   private final ModelKubelet kubelet;
   private final String kubeletRun;
-  private final Supplier<Tally> list;
+  private final Supplier<List<String>> list;
 
   SimSocket(
       ModelKubelet kubelet,
+      String resource,
       SimProcess process,
-      boolean ours,
+      @Nullable SimPlugin plugin,
       boolean shield,
-      Supplier<Tally> list,
+      Supplier<List<String>> list,
       Endpoint.Listener listener) {
     this.kubelet = kubelet;
     this.kubeletRun = Integer.toString(kubelet.run());
+    this.resource = resource;
     this.process = process;
-    this.ours = ours;
+    this.plugin = plugin;
     this.shield = shield;
     this.list = list;
     this.listener = listener;
@@ -51,7 +59,8 @@ final class SimSocket implements Endpoint {
   @Override
   public void sendList() {
     if (streaming) {
-      kubelet.receive(list.get());
+      sent = true;
+      kubelet.resource(resource).receive(list.get());
     }
   }
 

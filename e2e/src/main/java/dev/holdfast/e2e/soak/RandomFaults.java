@@ -1,38 +1,88 @@
 package dev.holdfast.e2e.soak;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.holdfast.common.time.Durations;
 import dev.holdfast.e2e.lab.Faults;
+import dev.holdfast.e2e.lab.Helm;
 import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Kubelet;
 import dev.holdfast.e2e.lab.Lab;
+import dev.holdfast.e2e.lab.Pods;
 import dev.holdfast.testkit.OtherPlugin;
 import java.time.Duration;
 import java.util.Collections;
+import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.TreeMap;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
 
 /**
  * Seeded faults on the lab node. One that does not apply, such as a cut with no stream, is not
  * counted.
  */
 final class RandomFaults {
+  /**
+   * {@code weight} is how often it comes. Those that end a process come only in part of the run.
+   */
+  enum Kind {
+    CUT_STREAMS(14),
+    DELETE_SOCKETS(7),
+    DISPLACE(10),
+    STALL_KUBELET(5),
+    STALL_PLUGIN(5),
+    STOP_KUBELET(3),
+    KILL_KUBELET(3),
+    KILL_APISERVER(1),
+    RESIZE(4),
+    TYPO(4),
+    LINK_DOWN(4),
+    MOVE_DEVICES(6),
+    MOVE_FROM_INIT_CONTAINER(4),
+    FULL_STATE_FOLDER(4),
+    SECOND_RELEASE(3),
+    KILL_PLUGIN(8),
+    KILL_WATCHDOG(4),
+    FREEZE_PLUGIN(3),
+    REBOOT(3),
+    ROLL_OUT(3),
+    BAD_ROLLOUT(5);
+
+    private final int weight;
+
+    Kind(int weight) {
+      this.weight = weight;
+    }
+
+    boolean endsAProcess() {
+      return compareTo(KILL_PLUGIN) >= 0;
+    }
+  }
+
   private final Lab lab;
   private final Random random;
+  private final SoakConfig config;
+  private final Set<Kind> kinds;
   private final Holdfast holdfast;
   private final Faults faults;
-  private final Map<String, Integer> struck = new TreeMap<>();
+  private final Map<Kind, Integer> struck = new EnumMap<>(Kind.class);
+  private final Map<Kind, Runnable> corrections = new EnumMap<>(Kind.class);
 
-  RandomFaults(Lab lab, Random random) {
+  RandomFaults(Lab lab, Random random, SoakConfig config, Set<Kind> kinds) {
     this.lab = lab;
     this.random = random;
+    this.config = config;
+    this.kinds = kinds;
     holdfast = new Holdfast(lab);
     faults = new Faults(lab);
   }
 
-  Map<String, Integer> struck() {
+  Map<Kind, Integer> struck() {
     return Collections.unmodifiableMap(struck);
   }
 
@@ -42,64 +92,125 @@ final class RandomFaults {
 
   /** It does not wait for the repair, so the next one overlaps. Gives the fault's name. */
   String strike(boolean mayEndAProcess) {
-    int roll = random.nextInt(mayEndAProcess ? 106 : 100);
-    String resource =
-        Soak.POOLS.keySet().stream().sorted().toList().get(random.nextInt(Soak.POOLS.size()));
-    Duration span = Duration.ofMillis(random.nextInt(400));
-    String name =
-        roll < 30
-            ? "cut streams"
-            : roll < 45
-                ? "delete sockets"
-                : roll < 68
-                    ? "displace"
-                    : roll < 78
-                        ? "stall kubelet"
-                        : roll < 88
-                            ? "stall plugin"
-                            : roll < 94
-                                ? "stop kubelet"
-                                : roll < 99
-                                    ? "kill kubelet"
-                                    : roll < 100
-                                        ? "kill apiserver"
-                                        : roll < 102
-                                            ? "kill plugin"
-                                            : roll < 104
-                                                ? "kill watchdog"
-                                                : roll < 105 ? "freeze plugin" : "roll out";
+    boolean gentle = !mayEndAProcess && !kinds.stream().allMatch(Kind::endsAProcess);
+    List<Kind> drawn =
+        kinds.stream()
+            .filter(kind -> !gentle || !kind.endsAProcess())
+            .flatMap(kind -> Collections.nCopies(kind.weight, kind).stream())
+            .toList();
+    Kind kind = drawn.get(random.nextInt(drawn.size()));
     try {
-      apply(name, resource, span);
-      struck.merge(name, 1, Integer::sum);
-      return name;
+      apply(kind, Duration.ofMillis(random.nextInt(400)));
+      struck.merge(kind, 1, Integer::sum);
+      return kind.name();
     } catch (RuntimeException e) {
-      return name + " (did not apply)";
+      return kind + " (did not apply)";
     }
   }
 
-  private void apply(String name, String resource, Duration span) {
-    switch (name) {
-      case "cut streams" -> faults.cutStreams(holdfast.processes("plugin").getLast());
-      case "delete sockets" -> faults.deleteSockets();
-      case "displace" -> {
+  /** Whether a fault is still there that only an operator can end. */
+  boolean needCorrection() {
+    return !corrections.isEmpty();
+  }
+
+  /** Does what the operator would. Throws while the API server is away, and can be called again. */
+  void correct() {
+    for (Kind kind : List.copyOf(corrections.keySet())) {
+      requireNonNull(corrections.get(kind)).run();
+      corrections.remove(kind);
+    }
+    config.apply();
+  }
+
+  private void apply(Kind kind, Duration span) {
+    switch (kind) {
+      case CUT_STREAMS -> faults.cutStreams(process("plugin"));
+      case DELETE_SOCKETS -> faults.deleteSockets();
+      case DISPLACE -> {
         try (OtherPlugin rival =
             new OtherPlugin(
-                lab.pluginDir().resolve("intruder.sock"), resource, OtherPlugin.numbered(3))) {
+                lab.pluginDir().resolve("intruder.sock"),
+                SoakConfig.SHARED.get(random.nextInt(2)),
+                OtherPlugin.numbered(3))) {
           rival.register();
           LockSupport.parkNanos(span.toNanos());
         }
       }
-      case "stall kubelet" -> stall(lab.processes("kubelet --config").getFirst(), span);
-      case "stall plugin" -> stall(holdfast.processes("plugin").getLast(), span);
-      case "stop kubelet", "kill kubelet" -> new Kubelet(lab).restart(name.startsWith("kill"));
-      case "kill apiserver" -> {
+      case STALL_KUBELET -> stall(lab.processes("kubelet --config").getFirst(), span);
+      case STALL_PLUGIN -> stall(process("plugin"), span);
+      case STOP_KUBELET, KILL_KUBELET -> new Kubelet(lab).restart(kind == Kind.KILL_KUBELET);
+      case KILL_APISERVER -> {
         lab.killComponent("apiserver");
         lab.startComponent("apiserver");
       }
-      case "kill plugin", "kill watchdog" ->
-          holdfast.processes(name.substring("kill ".length())).getLast().destroyForcibly();
-      case "freeze plugin" -> faults.freeze(holdfast.processes("plugin").getLast());
-      default -> lab.kubectl("rollout restart daemonset/holdfast -n kube-system");
+      case RESIZE -> {
+        config.slots = random.nextInt(20, 200);
+        config.apply();
+      }
+      case TYPO -> {
+        config.typo = true;
+        corrections.put(kind, () -> config.typo = false);
+        config.apply();
+      }
+      case LINK_DOWN -> {
+        corrections.put(kind, () -> lab.host().function("0000:5e:00.0").carrier("ens25np0", true));
+        lab.host().function("0000:5e:00.0").carrier("ens25np0", false);
+      }
+      case MOVE_DEVICES, MOVE_FROM_INIT_CONTAINER -> move(kind == Kind.MOVE_FROM_INIT_CONTAINER);
+      case FULL_STATE_FOLDER -> {
+        corrections.put(kind, () -> faults.fillStateFolder(false));
+        faults.fillStateFolder(true);
+      }
+      case SECOND_RELEASE -> installSecond();
+      case KILL_PLUGIN -> process("plugin").destroyForcibly();
+      case KILL_WATCHDOG -> process("watchdog").destroyForcibly();
+      case FREEZE_PLUGIN -> faults.freeze(process("plugin"));
+      case REBOOT -> faults.reboot();
+      case ROLL_OUT -> lab.kubectl("rollout restart daemonset/holdfast -n kube-system");
+      case BAD_ROLLOUT -> {
+        corrections.put(
+            kind,
+            () -> {
+              holdfast.setHostPath("sys", lab.host().path("/sys").toString());
+              holdfast.setHostPath("device-plugins", Lab.DEFAULT_ROOT + "/device-plugins");
+            });
+        holdfast.setHostPath(random.nextBoolean() ? "sys" : "device-plugins", "/mnt");
+      }
+    }
+  }
+
+  private ProcessHandle process(String program) {
+    return config
+        .releases()
+        .get(random.nextInt(config.releases().size()))
+        .processes(program)
+        .getLast();
+  }
+
+  /** A pod takes both devices of its pools, and then one of each moves on. */
+  private void move(boolean initContainer) {
+    Map<String, Integer> both =
+        SoakConfig.resourcesOf(SoakConfig.POOLS.get(config.holder)).stream()
+            .collect(Collectors.toMap(name -> name, _ -> 2));
+    Pods pods = new Pods(lab);
+    var _ = initContainer ? pods.createWithRunningInit(both) : pods.create(both);
+    int pools = config.pools().size();
+    config.holder = (config.holder + random.nextInt(1, pools)) % pools;
+    // Its pod is deleted only after the burst, and until then others try for the same devices.
+    corrections.put(Kind.MOVE_DEVICES, () -> {});
+    config.apply();
+  }
+
+  private void installSecond() {
+    if (config.hasSecond) {
+      lab.kubectl("rollout restart daemonset/" + Holdfast.SECOND + " -n kube-system");
+    } else {
+      Helm.withChartOf(lab, Lab.build())
+          .install(
+              Holdfast.SECOND,
+              config.files(true),
+              "--set watchdog.nodeGrace=" + Durations.format(SoakChecks.GRACE));
+      config.hasSecond = true;
     }
   }
 

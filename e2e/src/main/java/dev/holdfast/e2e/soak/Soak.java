@@ -1,50 +1,69 @@
 package dev.holdfast.e2e.soak;
 
+import dev.holdfast.common.time.Durations;
+import dev.holdfast.e2e.lab.Faults;
 import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Kubelet;
 import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.e2e.lab.Pods;
 import dev.holdfast.e2e.lab.Usage;
-import dev.holdfast.e2e.lab.Wait;
-import dev.holdfast.testkit.RdmaConfigs;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
+import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
- * Bursts of overlapping faults on a real kubelet, with pods arriving: {@code SEED FAULTS
+ * Bursts of overlapping faults on a real kubelet, with pods arriving: {@code SEED FAULTS KINDS
  * VERSION...}
  */
 public final class Soak {
-  static final Map<String, Integer> POOLS = Map.of("rdma/a", 100, "rdma/b", 100);
+  // A link must stay down for 3 s to count, and the kubelet must bring an edit to the pod.
+  private static final Duration TO_SHOW = Duration.ofSeconds(8);
   private static final Map<String, Integer> ONE_OF_EACH = Map.of("rdma/a", 1, "rdma/b", 1);
 
   private final Lab lab;
   private final Holdfast holdfast;
   private final Pods pods;
   private final Random random;
+  private final SoakConfig config;
+  private final SoakChecks checks;
   private final RandomFaults faults;
   private final Map<ProcessHandle, List<Usage>> usage = new LinkedHashMap<>();
 
-  private Soak(Lab lab, long seed) {
+  private Soak(Lab lab, long seed, Set<RandomFaults.Kind> kinds) {
     this.lab = lab;
     holdfast = new Holdfast(lab);
     pods = new Pods(lab);
     random = new Random(seed);
-    faults = new RandomFaults(lab, random);
+    config = new SoakConfig(lab);
+    checks = new SoakChecks(lab, config);
+    faults = new RandomFaults(lab, random, config, kinds);
   }
 
   public static void main(String[] arguments) throws Exception {
-    List<String> versions = List.of(arguments).subList(2, arguments.length);
+    List<String> versions = List.of(arguments).subList(3, arguments.length);
+    Set<RandomFaults.Kind> kinds = EnumSet.allOf(RandomFaults.Kind.class);
+    if (!arguments[2].equals("all")) {
+      kinds.retainAll(
+          Stream.of(arguments[2].toUpperCase(Locale.ROOT).split(",", -1))
+              .map(RandomFaults.Kind::valueOf)
+              .toList());
+    }
     int each = Math.ceilDiv(Integer.parseInt(arguments[1]), versions.size());
     try (ExecutorService nodes = Executors.newCachedThreadPool()) {
       List<Future<String>> reports = new ArrayList<>();
@@ -53,11 +72,14 @@ public final class Soak {
         reports.add(
             nodes.submit(() -> {
               try (Lab lab = Lab.start(version)) {
-                return run(
-                    lab,
-                    seed,
-                    each,
-                    line -> System.out.println(version + ", seed " + seed + ": " + line));
+                Soak soak = new Soak(lab, seed, kinds);
+                try {
+                  return soak.run(
+                      each, line -> System.out.println(version + ", seed " + seed + ": " + line));
+                } catch (RuntimeException | AssertionError e) {
+                  System.out.println(version + " failed: " + e + "\n" + soak.holdfast.evidence());
+                  throw e;
+                }
               }
             }));
       }
@@ -67,65 +89,107 @@ public final class Soak {
     }
   }
 
-  /** Gives a summary. Throws at the first fault left unrepaired, lost pod or leak. */
-  public static String run(Lab lab, long seed, int count, Consumer<String> progress) {
-    return new Soak(lab, seed).run(count, progress);
-  }
-
+  /** Gives a summary. Throws at the first broken promise, lost pod or leak. */
   private String run(int count, Consumer<String> progress) {
+    new Faults(lab).mountSmallStateFolder();
     holdfast.deploy(
-        Map.of(
-            "rdma.json",
-            RdmaConfigs.file(
-                RdmaConfigs.pool("a", 100, "ens24np0"), RdmaConfigs.pool("b", 100, "ens25np0"))),
-        Map.of());
+        config.files(false), Map.of("WATCHDOG_NODE_GRACE", Durations.format(SoakChecks.GRACE)));
     String resident = pods.run(ONE_OF_EACH);
     while (faults.count() < count) {
       // At first no process is ended, so that a leak has time to show.
-      boolean mayEndAProcess = faults.count() > count * 0.7;
+      boolean mayEndAProcess = faults.count() > count * 0.45;
       pods.create(ONE_OF_EACH);
       List<String> burst = new ArrayList<>();
-      for (int left = random.nextInt(2, 9); left > 0; left--) {
+      for (int left = random.nextInt(2, 13); left > 0; left--) {
         burst.add(faults.strike(mayEndAProcess));
-        LockSupport.parkNanos(Duration.ofMillis(random.nextInt(120)).toNanos());
+        checks.check();
       }
       progress.accept(faults.count() + " " + burst);
+      if (faults.needCorrection()) {
+        outlast();
+      }
       awaitRepair(resident);
-    }
-    if (!pods.isUndisturbed(resident)) {
-      throw new AssertionError("a running pod was lost");
+      // A reboot fails it, and so can a kubelet restart while its device is not listed.
+      if (!pods.isUndisturbed(resident)) {
+        if (burst.stream()
+                .noneMatch(name ->
+                    name.matches(
+                        "(REBOOT|TYPO|LINK_DOWN|RESIZE|KILL_PLUGIN|FREEZE_PLUGIN|BAD_ROLLOUT).*"))
+            || burst.stream()
+                .noneMatch(name -> name.matches("(REBOOT|STOP_KUBELET|KILL_KUBELET).*"))) {
+          throw new AssertionError("a running pod was lost");
+        }
+        resident = pods.run(ONE_OF_EACH);
+      }
+      measure();
     }
     return faults.count() + " faults, all repaired " + faults.struck() + "; " + checkForLeaks();
   }
 
+  /**
+   * Leaves the faults in place until each has shown, while pods ask for the devices that have
+   * moved.
+   */
+  private void outlast() {
+    Instant since = Instant.now();
+    checks.until("the faults to show", () -> Durations.elapsed(since, TO_SHOW, Instant.now()));
+    Map<String, Integer> moved =
+        SoakConfig.resourcesOf(SoakConfig.POOLS.get(config.holder)).stream()
+            .collect(Collectors.toMap(name -> name, _ -> 2));
+    checks.until("a pod's verdict", () -> pods.awaitVerdict(pods.create(moved)).isPresent());
+    checks.until("each resource to be usable or to have an alarm", checks::check);
+  }
+
   private void awaitRepair(String resident) {
-    try {
-      Wait.until(
-          "the counts, and a pod that starts",
-          () ->
-              new Kubelet(lab).lists(POOLS)
-                  && pods.awaitVerdict(pods.create(ONE_OF_EACH))
-                      .get("phase")
-                      .text()
-                      .equals("Running"));
-    } catch (RuntimeException e) {
-      throw new AssertionError("a fault was left unrepaired:\n" + holdfast.evidence(), e);
+    checks.until(
+        "the corrections",
+        () -> {
+          faults.correct();
+          lab.kubectl("delete pods --wait=false --field-selector metadata.name!=" + resident);
+          return true;
+        });
+    Map<String, Integer> counts = config.counts();
+    Map<String, Integer> oneOfEach = new TreeMap<>(counts);
+    oneOfEach.replaceAll((_, _) -> 1);
+    checks.until(
+        "one pod for each release, the counts, and a pod that starts",
+        () -> {
+          config.releases().forEach(this::endBackOff);
+          if (!config.releases().stream().allMatch(Holdfast::isRolledOut)
+              || !new Kubelet(lab).lists(counts)) {
+            return false;
+          }
+          String pod = pods.create(oneOfEach);
+          boolean runs = pods.awaitVerdict(pod).get("phase").text().equals("Running");
+          lab.kubectl("delete pod " + pod);
+          return runs;
+        });
+    checks.until(
+        "the alarms to end with their faults",
+        () ->
+            config.releases().stream()
+                .allMatch(release -> release.alarms().equals(Optional.of(List.of()))));
+  }
+
+  /**
+   * A new pod clears the kubelet's restart back-off, which would otherwise grow to five minutes.
+   */
+  private void endBackOff(Holdfast release) {
+    if (release.pods().size() == 1
+        && Math.max(release.restarts("plugin"), release.restarts("watchdog")) > 2) {
+      lab.kubectl("delete pod -n kube-system " + release.pod());
     }
-    lab.kubectl("delete pods --wait=false --field-selector metadata.name!=" + resident);
+  }
+
+  private void measure() {
     for (String program : List.of("plugin", "watchdog")) {
       holdfast.processes(program).stream()
           .filter(ProcessHandle::isAlive)
           .forEach(process ->
               usage.computeIfAbsent(process, _ -> new ArrayList<>()).add(Usage.of(process)));
     }
-    if (holdfast.sockets().size() > 2 * 12 * POOLS.size()) {
+    if (holdfast.sockets().size() > 2 * 12 * config.counts().size()) {
       throw new AssertionError("sockets are leaking: " + holdfast.sockets());
-    }
-    // A new pod clears the kubelet's restart back-off, which would otherwise grow to five minutes.
-    if (holdfast.pods().size() == 1
-        && holdfast.restarts("plugin") + holdfast.restarts("watchdog") > 0) {
-      lab.kubectl("delete pod -n kube-system " + holdfast.pod());
-      holdfast.awaitRollout();
     }
   }
 

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.common.files.AtomicFiles;
-import dev.holdfast.common.files.Folders;
 import dev.holdfast.common.names.SocketNames;
 import dev.holdfast.common.settings.Environment;
 import dev.holdfast.common.time.SteadyClock;
@@ -175,7 +174,7 @@ class BothProcessesTest {
         "the new list", () -> kubelet.serves(A, 6) && api.reasons().contains("ConfigApplied"));
     plugin.destroy();
     assertThat(plugin.waitFor()).isZero();
-    assertThat(Folders.names(kubelet.pluginDir())).containsExactly(SocketNames.KUBELET);
+    assertThat(kubelet.sockets()).containsExactly(SocketNames.KUBELET);
   }
 
   private String status() {

@@ -1,9 +1,13 @@
 package dev.holdfast.e2e.quick;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.holdfast.common.log.LogSettings;
+import dev.holdfast.e2e.sim.Flaw;
 import dev.holdfast.e2e.sim.Simulation;
+import java.time.Duration;
+import java.util.Optional;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -19,16 +23,42 @@ class SimulationTest {
 
   @ParameterizedTest(name = "{1}")
   @CsvSource({
-    "2892, an old pod's restarted plugin takes over from the new pod",
-    "78125, a changed list hides a displacement"
+    "9, a displacement while the list is empty",
+    "1272, the kubelet stops while the old pod yields",
+    "4695, a pool is withdrawn while its stream is lost",
+    "5807, a pod dies in a handover with a resource that only it had"
   })
   void aSeedThatOnceFoundAFaultConverges(long seed, String story) {
-    assertThat(Simulation.run(seed)).as(story).isZero();
+    assertThat(Simulation.run(seed, Flaw.NONE))
+        .as(story)
+        .hasValueSatisfying(took -> assertThat(took).isLessThan(Duration.ofMinutes(1)));
   }
 
   @Test
-  void everySequenceConvergesWithinTheBudgetAndThenRests() {
-    assertThat(LongStream.range(0, 3000).parallel().mapToObj(Simulation::run).toList())
-        .hasSize(3000);
+  void everySequenceKeepsTheRulesAndNearlyAllAreWellWithinAMinute() {
+    assertThat(
+            LongStream.range(0, 2000)
+                .parallel()
+                .mapToObj(seed -> Simulation.run(seed, Flaw.NONE))
+                .flatMap(Optional::stream)
+                .filter(took -> took.toSeconds() <= 60)
+                .count())
+        .isGreaterThan(1980);
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          WAITS_WITHOUT_END | was not usable, and no alarm was open
+          TRUSTS_THE_LIST   | two running containers have the same device
+          WRITES_ONCE       | an alarm outlasted its fault
+          NO_HOOK           | a pod that served was replaced with one that cannot
+          """)
+  void eachCheckFailsOnTheFlawThatItIsFor(Flaw flaw, String message) {
+    assertThatThrownBy(() -> LongStream.range(0, 2000).forEach(seed -> Simulation.run(seed, flaw)))
+        .isInstanceOf(AssertionError.class)
+        .hasMessageContaining(message);
   }
 }

@@ -2,11 +2,14 @@ package dev.holdfast.testkit;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.holdfast.common.files.AtomicFiles;
 import dev.holdfast.common.files.Folders;
+import dev.holdfast.common.kubelet.Checkpoint;
 import dev.holdfast.common.names.SocketNames;
 import dev.holdfast.common.rpc.Calls;
 import dev.holdfast.common.rpc.Replies;
 import dev.holdfast.common.rpc.UnixRpc;
+import dev.holdfast.common.text.Json;
 import dev.holdfast.proto.deviceplugin.AllocateRequest;
 import dev.holdfast.proto.deviceplugin.ContainerAllocateRequest;
 import dev.holdfast.proto.deviceplugin.ContainerAllocateResponse;
@@ -31,9 +34,11 @@ import io.grpc.stub.StreamObserver;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
@@ -53,6 +58,8 @@ public final class FakeKubelet implements AutoCloseable {
   private final List<RegisterRequest> registrations = new CopyOnWriteArrayList<>();
   private final Map<String, Integer> lists = new ConcurrentHashMap<>();
   private final Map<String, ContainerDevices> held = new ConcurrentHashMap<>();
+  private final Map<String, Object> recorded = new ConcurrentHashMap<>();
+  private final Set<String> finished = ConcurrentHashMap.newKeySet();
   private final List<Server> servers = new ArrayList<>();
   private volatile boolean deaf;
   private volatile boolean refusing;
@@ -78,7 +85,9 @@ public final class FakeKubelet implements AutoCloseable {
   /** Deletes every socket in its folder, as the kubelet does, and then listens. */
   public void start() {
     Unchecked.run(() -> {
-      Folders.names(pluginDir).forEach(name -> Trees.delete(pluginDir.resolve(name)));
+      Folders.names(pluginDir).stream()
+          .filter(name -> !name.equals(Checkpoint.FILE))
+          .forEach(name -> Trees.delete(pluginDir.resolve(name)));
       servers.add(
           rpc.serve(pluginDir.resolve(SocketNames.KUBELET), new Registrations().bindService()));
       servers.add(rpc.serve(podResourcesSocket, new PodResources().bindService()));
@@ -157,8 +166,31 @@ public final class FakeKubelet implements AutoCloseable {
     }
   }
 
-  /** Makes the pod-resources API say that a pod has these devices. */
+  /** Makes the checkpoint alone say that a pod has these devices, as for an init container. */
+  public void holdUnlisted(String pod, String resource, Map<String, String> envs, String... ids) {
+    String answer =
+        Base64.getEncoder()
+            .encodeToString(
+                ContainerAllocateResponse.newBuilder().putAllEnvs(envs).build().toByteArray());
+    recorded.put(
+        pod,
+        Json.object(
+            "PodUID",
+            "uid-" + pod,
+            "ContainerName",
+            "main",
+            "ResourceName",
+            resource,
+            "DeviceIDs",
+            Json.object("-1", List.of(ids)),
+            "AllocResp",
+            answer));
+    writeCheckpoint();
+  }
+
+  /** Makes the checkpoint and the pod-resources API say that a pod has these devices. */
   public void hold(String pod, String resource, String... ids) {
+    holdUnlisted(pod, resource, Map.of(), ids);
     held.put(
         pod,
         ContainerDevices.newBuilder()
@@ -167,14 +199,45 @@ public final class FakeKubelet implements AutoCloseable {
             .build());
   }
 
+  /**
+   * The checkpoint keeps the pod until a List call has dropped it and a device list has arrived.
+   */
   public void release(String pod) {
     held.remove(pod);
+    finished.add(pod);
+  }
+
+  /** The sockets in its folder. */
+  public List<String> sockets() {
+    return Unchecked.get(() -> Folders.names(pluginDir)).stream()
+        .filter(name -> name.endsWith(".sock"))
+        .toList();
+  }
+
+  /** Adds a pod without devices to the pod-resources API. */
+  public void addPod(String pod) {
+    held.put(pod, ContainerDevices.getDefaultInstance());
   }
 
   @Override
   public void close() {
     stop();
     rpc.close();
+  }
+
+  private synchronized void writeCheckpoint() {
+    Map<String, Object> healthy = new TreeMap<>();
+    devices.forEach((resource, listed) ->
+        healthy.put(
+            resource,
+            listed.stream().filter(FakeKubelet::isHealthy).map(ListedDevice::getId).toList()));
+    String text =
+        Json.compact(
+            Json.object(
+                "Data",
+                Json.object("PodDeviceEntries", recorded.values(), "RegisteredDevices", healthy)));
+    Unchecked.run(
+        () -> AtomicFiles.replace(pluginDir.resolve(Checkpoint.FILE), text, "rw-------", false));
   }
 
   private static boolean isHealthy(ListedDevice device) {
@@ -189,6 +252,7 @@ public final class FakeKubelet implements AutoCloseable {
                 list -> {
                   devices.put(resource, deaf ? List.of() : list.getDevicesList());
                   lists.merge(resource, 1, Integer::sum);
+                  writeCheckpoint();
                 },
                 _ -> {
                   ManagedChannel client = clients.remove(resource);
@@ -258,6 +322,7 @@ public final class FakeKubelet implements AutoCloseable {
 
     @Override
     public void list(Query request, StreamObserver<Assignments> call) {
+      recorded.keySet().removeIf(finished::remove);
       Assignments.Builder reply = Assignments.newBuilder();
       held.forEach((pod, given) ->
           reply.addPods(

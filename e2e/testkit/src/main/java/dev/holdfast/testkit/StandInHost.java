@@ -27,7 +27,7 @@ public final class StandInHost {
   public StandInHost(Path root) {
     this.root = root;
     folder("/sys/bus/pci/devices");
-    folder("/dev");
+    write("/dev/zero", "");
   }
 
   /**

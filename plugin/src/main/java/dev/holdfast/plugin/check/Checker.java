@@ -1,5 +1,6 @@
 package dev.holdfast.plugin.check;
 
+import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.SteadyClock;
 import dev.holdfast.plugin.cli.Command;
@@ -7,9 +8,9 @@ import dev.holdfast.plugin.config.Location;
 import dev.holdfast.plugin.config.Problem;
 import dev.holdfast.plugin.host.Host;
 import dev.holdfast.plugin.inventory.ConfigLoader;
+import dev.holdfast.plugin.inventory.Holders;
 import dev.holdfast.plugin.inventory.Inventory;
 import dev.holdfast.plugin.inventory.Snapshot;
-import dev.holdfast.plugin.inventory.Storage;
 import dev.holdfast.plugin.pool.Answer;
 import dev.holdfast.plugin.pool.Pool;
 import java.io.IOException;
@@ -31,7 +32,8 @@ public final class Checker {
     InstantSource clock = new SteadyClock();
     try (Host host = new Host(command.hostRoot(), clock, READ_PATIENCE)) {
       Inventory inventory =
-          new Inventory(command.config(), loader, host, List::of, _ -> Storage.NONE, clock);
+          new Inventory(
+              command.config(), loader, host, Holders.NONE, () -> true, _ -> Storage.NONE, clock);
       command.labels().ifPresent(inventory::setLabels);
       Snapshot snapshot = inventory.refresh();
       List<Problem> problems = new ArrayList<>(snapshot.problems());

@@ -140,7 +140,12 @@ public final class CommandLine {
     return new Command.Serve(
         config(),
         families(),
-        new NodePaths(hostRoot(), pluginDir, defaults.controlSocket(), defaults.stateDir()),
+        new NodePaths(
+            hostRoot(),
+            pluginDir,
+            defaults.controlSocket(),
+            defaults.stateDir(),
+            defaults.release()),
         environment.path("HOLDFAST_POD_RESOURCES_SOCKET", NodePaths.POD_RESOURCES_SOCKET),
         environment.flag("HOLDFAST_HANDOVER", true),
         log(),

@@ -12,11 +12,16 @@ import dev.holdfast.proto.control.ConfigFileStatus;
 import dev.holdfast.proto.control.Explanation;
 import dev.holdfast.proto.control.Explanations;
 import dev.holdfast.proto.control.PluginStatus;
+import dev.holdfast.proto.control.ResourceStatus;
 import java.util.List;
 
 /** Puts the plugin's state into the control protocol's terms. It belongs to the event loop. */
 public record StatusReport(
-    String instance, Resources resources, Handover handover, KubeletFolder folder) {
+    String instance,
+    Resources resources,
+    Handover handover,
+    KubeletFolder folder,
+    NodeChecks checks) {
   private static final String VERSION = Launch.version();
   private static final int MAX_MESSAGES = 50;
 
@@ -28,7 +33,9 @@ public record StatusReport(
             .setVersion(VERSION)
             .setRole(handover.role())
             .setReady(handover.isReady())
-            .addAllResources(resources.status())
+            .addAllResources(resources.status().stream().map(this::withPreflight).toList())
+            .addAllFaults(checks.faults())
+            .setTakeoverObstacle(checks.takeoverObstacle())
             .setFolderDeleted(folder.isDeleted())
             .addAllWarnings(messages(snapshot.problems(), Problem.Severity.WARNING));
     for (FileReport file : snapshot.files()) {
@@ -38,6 +45,7 @@ public record StatusReport(
               .setFingerprint(file.fingerprint())
               .setServingLastGood(file.lastGood())
               .addAllErrors(messages(file.problems(), Problem.Severity.ERROR))
+              .addAllWarnings(messages(file.problems(), Problem.Severity.WARNING))
               .addAllResources(file.resources().stream().map(ResourceName::toString).toList()));
     }
     snapshot.general().stream()
@@ -62,6 +70,13 @@ public record StatusReport(
                         .build())
                 .toList())
         .build();
+  }
+
+  private ResourceStatus withPreflight(ResourceStatus resource) {
+    String obstacle = checks.allocateObstacle(resource.getName());
+    return obstacle.isEmpty()
+        ? resource
+        : resource.toBuilder().setAllocateObstacle(obstacle).build();
   }
 
   private static List<String> messages(List<Problem> problems, Problem.Severity severity) {

@@ -5,6 +5,7 @@ import dev.holdfast.plugin.config.Fields;
 import dev.holdfast.plugin.config.Location;
 import dev.holdfast.plugin.config.Problems;
 import dev.holdfast.plugin.config.Spelling;
+import dev.holdfast.plugin.host.CpuList;
 import dev.holdfast.plugin.pool.Family;
 import dev.holdfast.plugin.pool.FileDefinition;
 import dev.holdfast.plugin.pool.PoolDefinition;
@@ -54,6 +55,18 @@ public final class CpuFamily implements Family {
   public Choice choose(
       List<FileDefinition> files, Optional<Map<String, String>> labels, Problems problems) {
     return FileChoice.among(files, labels, problems);
+  }
+
+  /** The CPUs that a container with these variables has to itself, by their names in claims. */
+  public static List<String> exclusiveCpus(Map<String, String> envs) {
+    try {
+      return CpuList.parse(envs.getOrDefault(ExclusivePool.VARIABLE, "")).stream()
+          .mapToObj(Availability::hardware)
+          .toList();
+    } catch (IllegalArgumentException e) {
+      // Another plugin's variable of the same name.
+      return List.of();
+    }
   }
 
   private static Map<String, String> selector(Fields top) {

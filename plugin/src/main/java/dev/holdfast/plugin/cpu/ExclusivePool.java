@@ -32,6 +32,7 @@ record ExclusivePool(
     Map<String, CpuList> filePools,
     boolean alone)
     implements PoolDefinition {
+  static final String VARIABLE = "EXCLUSIVE_CPUS";
 
   @Override
   public String fingerprint() {
@@ -49,6 +50,7 @@ record ExclusivePool(
     } else if (multiThreaded) {
       SiblingRule.warn(cpus, filePools, topology, pool);
     }
+    pool.selected(cpus.size());
     List<Device> devices = new ArrayList<>();
     for (int cpu : cpus.stream().toArray()) {
       Optional<String> withheld =
@@ -58,6 +60,7 @@ record ExclusivePool(
               .findFirst();
       if (withheld.isPresent()) {
         pool.shortfall(withheld.get());
+        pool.pending(1);
         continue;
       }
       String id = Integer.toString(cpu);
@@ -81,7 +84,7 @@ record ExclusivePool(
   private Answer answer(List<String> ids, CpuTopology topology) {
     CpuList given =
         CpuList.of(ids.stream().flatMapToInt(id -> granted(Integer.parseInt(id), topology)));
-    return Answer.EMPTY.withEnvs(Map.of("EXCLUSIVE_CPUS", given.toString()));
+    return Answer.EMPTY.withEnvs(Map.of(VARIABLE, given.toString()));
   }
 
   private IntStream granted(int cpu, CpuTopology topology) {

@@ -43,6 +43,7 @@ record SharedPool(ResourceName name, Location location, CpuList cpus) implements
     }
     // Offline CPUs stay in the variable, which must equal what CPUSetter makes of the same config.
     CpuList granted = CpuList.of(free.build());
+    pool.pending(cpus.without(granted).size() * IDS_PER_CPU);
     CpuList working = granted.intersect(topology.online());
     if (!working.isEmpty()) {
       pool.explain(IDS_PER_CPU + " devices each for " + working.inWords());

@@ -22,7 +22,9 @@ public final class Handover {
     /** Ends every stream. */
     void disconnect();
 
-    /** Whether the config says what to serve. */
+    /**
+     * Whether the config says what to serve, and this pod would serve it no worse than the old one.
+     */
     boolean isUsable();
 
     /** Whether every resource is registered as the stance demands. */

@@ -1,6 +1,7 @@
 package dev.holdfast.plugin.handover;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.common.log.Outage;
 import dev.holdfast.common.text.Json;
@@ -28,37 +29,33 @@ public final class LockFile implements NodeLocks, AutoCloseable {
   private final Path path;
   private final Outage outage = new Outage(LOG);
   // One channel for life: closing any descriptor of the file drops all of a process's locks on it.
-  private final @Nullable FileChannel channel;
+  private @Nullable FileChannel channel;
+  private volatile boolean owner;
   private @Nullable FileLock succeeding;
-  private @Nullable FileLock owning;
 
   public LockFile(Path stateDir) {
     path = stateDir.resolve("handover.lock");
-    FileChannel opened = null;
-    try {
-      Files.createDirectories(stateDir);
-      opened =
-          FileChannel.open(
-              path, StandardOpenOption.CREATE, StandardOpenOption.READ, StandardOpenOption.WRITE);
-    } catch (IOException e) {
-      unusable(e);
-    }
-    channel = opened;
+    open();
   }
 
   /** Where locks do not work, every pod is an owner: to serve matters more than to take turns. */
   @Override
   public boolean tryOwn() {
     try {
-      owning = lock(OWNER);
+      owner = lock(OWNER) != null || channel == null;
     } catch (IOException e) {
       unusable(e);
-      return true;
+      owner = true;
     }
-    if (owning != null) {
+    if (owner) {
       stopSucceeding();
     }
-    return owning != null || channel == null;
+    return owner;
+  }
+
+  /** For any thread. */
+  public boolean isOwner() {
+    return owner;
   }
 
   @Override
@@ -93,6 +90,10 @@ public final class LockFile implements NodeLocks, AutoCloseable {
 
   @Override
   public boolean hasSuccessor() {
+    if (channel == null) {
+      // The folder may have become usable, and the next pod must then find the node owned.
+      open();
+    }
     try (FileLock probe = lock(SUCCESSOR)) {
       return probe == null && channel != null;
     } catch (IOException e) {
@@ -121,6 +122,20 @@ public final class LockFile implements NodeLocks, AutoCloseable {
     try {
       if (channel != null) {
         channel.close();
+      }
+    } catch (IOException e) {
+      unusable(e);
+    }
+  }
+
+  private void open() {
+    try {
+      Files.createDirectories(requireNonNull(path.getParent()));
+      channel =
+          FileChannel.open(
+              path, StandardOpenOption.CREATE, StandardOpenOption.READ, StandardOpenOption.WRITE);
+      if (owner) {
+        var _ = lock(OWNER);
       }
     } catch (IOException e) {
       unusable(e);

@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
@@ -36,6 +37,7 @@ public final class Host implements AutoCloseable {
     boolean asked;
   }
 
+  private final Path root;
   private final HostFiles files;
   private final InstantSource clock;
   private final Duration patience;
@@ -54,9 +56,14 @@ public final class Host implements AutoCloseable {
 
   /** {@code patience} is how long one read may take. */
   public Host(Path root, InstantSource clock, Duration patience) {
+    this.root = root;
     this.files = new HostFiles(root);
     this.clock = clock;
     this.patience = patience;
+  }
+
+  public Path root() {
+    return root;
   }
 
   /** Starts a scan. What the last one did not ask for is forgotten. */
@@ -142,5 +149,17 @@ public final class Host implements AutoCloseable {
   @Override
   public void close() {
     workers.shutdownNow();
+  }
+
+  /** What the last scan needed and could not read, because the read has not returned. */
+  public List<String> blockedReads() {
+    return entries.entrySet().stream()
+        .filter(known ->
+            known.getValue().asked
+                && known.getValue().stuck != null
+                && !known.getValue().stuck.isDone())
+        .map(known -> known.getKey().subject())
+        .sorted()
+        .toList();
   }
 }

@@ -1,5 +1,6 @@
 package dev.holdfast.plugin.inventory;
 
+import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.config.ConfigFile;
 import dev.holdfast.plugin.config.ConfigSource;

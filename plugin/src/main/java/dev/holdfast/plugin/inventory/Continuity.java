@@ -40,7 +40,11 @@ final class Continuity {
    * {@code pools} are in the order of their definitions; {@code moved} is hardware that some pool
    * wants.
    */
-  List<Offer> carryOver(List<PoolDefinition> definitions, List<Pool> pools, Set<String> moved) {
+  List<Offer> carryOver(
+      List<PoolDefinition> definitions,
+      List<Pool> pools,
+      Set<String> moved,
+      Set<ResourceName> withholding) {
     Map<ResourceName, Past> next = new HashMap<>();
     List<Offer> offers = new ArrayList<>();
     for (int i = 0; i < pools.size(); i++) {
@@ -71,7 +75,12 @@ final class Continuity {
           new Offer(
               pool,
               Fingerprint.of(definition.fingerprint()),
-              pool.devices().size() == 0 && !definition.registersWhenEmpty()));
+
+              // Only a list makes the kubelet write the checkpoint, for which withheld devices
+              // wait.
+              pool.devices().size() == 0
+                  && !definition.registersWhenEmpty()
+                  && !withholding.contains(found.name())));
     }
     past = next;
     return offers;

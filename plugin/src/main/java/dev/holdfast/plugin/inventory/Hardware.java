@@ -1,5 +1,6 @@
 package dev.holdfast.plugin.inventory;
 
+import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.names.ResourceName;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
@@ -19,6 +20,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -40,6 +42,7 @@ final class Hardware {
 
   private final Host host;
   private final Storage storage;
+  private final Holders holders;
   private final Ledger ledger;
   private final Continuity continuity = new Continuity();
   private final DeviceLimit limit = new DeviceLimit();
@@ -50,10 +53,11 @@ final class Hardware {
   private int savedHash;
   private @Nullable Conclusion conclusion;
 
-  Hardware(Host host, Holders holders, Storage storage) {
+  Hardware(Host host, Holders holders, BooleanSupplier ownsNode, Storage storage) {
+    this.holders = holders;
     this.host = host;
     this.storage = storage;
-    this.ledger = new Ledger(holders);
+    this.ledger = new Ledger(holders, ownsNode);
   }
 
   /** Takes in what an earlier process stored. */
@@ -63,6 +67,11 @@ final class Hardware {
     limit.merge(stored.get("shares"));
     stored.get("interfaces").textFields().forEach(interfaces::putIfAbsent);
     savedHash = 0;
+    conclusion = null;
+  }
+
+  void recheckHolders() {
+    ledger.recheck();
     conclusion = null;
   }
 
@@ -87,8 +96,15 @@ final class Hardware {
             .flatMap(pool -> pool.claims().stream())
             .map(Claim::hardware)
             .collect(Collectors.toSet());
-    Findings findings =
-        new Findings(continuity.carryOver(definitions, pools, claimed), view.troubles());
+    List<Offer> offers =
+        continuity.carryOver(definitions, pools, claimed, withheld.keySet()).stream()
+            .map(offer ->
+                new Offer(
+                    ExclusiveAllocator.around(offer.pool(), holders),
+                    offer.fingerprint(),
+                    offer.dormant()))
+            .toList();
+    Findings findings = new Findings(offers, view.troubles());
     conclusion =
         view.isConclusive() && withheld.isEmpty() && !isWaiting()
             ? new Conclusion(definitions, findings, now)

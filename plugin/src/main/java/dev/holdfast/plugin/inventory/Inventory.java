@@ -1,5 +1,6 @@
 package dev.holdfast.plugin.inventory;
 
+import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
@@ -7,7 +8,9 @@ import dev.holdfast.plugin.config.ConfigSource;
 import dev.holdfast.plugin.config.Location;
 import dev.holdfast.plugin.config.Problem;
 import dev.holdfast.plugin.host.Host;
+import dev.holdfast.plugin.host.HostMounts;
 import dev.holdfast.plugin.pool.Family;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -16,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +40,7 @@ public final class Inventory {
   private final List<Family> families;
   private final ConfigFiles files;
   private final Hardware hardware;
+  private final Path hostRoot;
   private final Storage labelStorage;
   private final InstantSource clock;
   private Optional<Map<String, String>> labels;
@@ -46,18 +51,23 @@ public final class Inventory {
   private boolean planOutdated = true;
   private boolean configUnsaved;
 
-  /** {@code storage} opens a stored file by its name. */
+  /**
+   * @param ownsNode false while the pod before this one runs
+   * @param storage opens a stored file by its name
+   */
   public Inventory(
       ConfigSource source,
       ConfigLoader loader,
       Host host,
       Holders holders,
+      BooleanSupplier ownsNode,
       Function<String, Storage> storage,
       InstantSource clock) {
     this.source = source;
+    this.hostRoot = host.root();
     this.families = loader.families();
     this.files = new ConfigFiles(source, loader, storage.apply("config.json"));
-    this.hardware = new Hardware(host, holders, storage.apply("hardware.json"));
+    this.hardware = new Hardware(host, holders, ownsNode, storage.apply("hardware.json"));
     this.labelStorage = storage.apply("labels.json");
     this.clock = clock;
     JsonValue stored = labelStorage.read();
@@ -83,6 +93,11 @@ public final class Inventory {
   /** Takes in what the pod before this one has stored since this one started. */
   public void recall() {
     hardware.recall();
+  }
+
+  /** Makes the next refresh look for other holders of every device on offer. */
+  public void recheckHolders() {
+    hardware.recheckHolders();
   }
 
   public Snapshot refresh() {
@@ -146,12 +161,27 @@ public final class Inventory {
                       .flatMap(pool -> pool.problems().stream());
               return new FileReport(
                   file.name(),
-                  file.fingerprint(),
+                  withWarnings(file),
                   Stream.concat(file.problems().stream(), discovered).toList(),
                   file.lastGood(),
                   file.resources());
             })
             .toList();
+    if (Offer.anyEmpty(findings.offers())) {
+      HostMounts.missing(hostRoot)
+          .ifPresent(
+              why -> general.add(new Problem(Problem.Severity.WARNING, Location.of("host"), why)));
+    }
     return new Snapshot(findings.offers(), reports, general, plan.awaitsLabels());
+  }
+
+  /** A misspelt key changes no pool, and is an edit that the operator must hear of. */
+  private static String withWarnings(FileReport file) {
+    List<String> warnings =
+        file.problems().stream()
+            .filter(problem -> problem.severity() == Problem.Severity.WARNING)
+            .map(Problem::message)
+            .toList();
+    return warnings.isEmpty() ? file.fingerprint() : Fingerprint.of(file.fingerprint() + warnings);
   }
 }

@@ -2,7 +2,6 @@ package dev.holdfast.plugin.inventory;
 
 import dev.holdfast.common.time.Alarm;
 import dev.holdfast.plugin.config.Problem;
-import dev.holdfast.plugin.pool.Pool;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
@@ -14,10 +13,15 @@ import org.slf4j.LoggerFactory;
 
 /** Refreshes the inventory on a thread of its own, where reads may take their time. */
 public final class InventoryLoop implements AutoCloseable {
+  /** Readies the node for the pools, or only tries whether it could if this pod does not serve. */
+  public interface Preparer {
+    void prepare(Snapshot snapshot, boolean serving);
+  }
+
   private static final Logger LOG = LoggerFactory.getLogger(InventoryLoop.class);
 
   private final Inventory inventory;
-  private final Consumer<List<Pool>> prepare;
+  private final Preparer prepare;
   private final Consumer<Snapshot> publish;
   private final Queue<Runnable> requests = new LinkedBlockingQueue<>();
   private final Alarm alarm = new Alarm();
@@ -26,8 +30,7 @@ public final class InventoryLoop implements AutoCloseable {
   private boolean serving;
 
   /** {@code prepare} readies the node for the pools, before {@code publish} hands them on. */
-  public InventoryLoop(
-      Inventory inventory, Consumer<List<Pool>> prepare, Consumer<Snapshot> publish) {
+  public InventoryLoop(Inventory inventory, Preparer prepare, Consumer<Snapshot> publish) {
     this.inventory = inventory;
     this.prepare = prepare;
     this.publish = publish;
@@ -42,6 +45,10 @@ public final class InventoryLoop implements AutoCloseable {
 
   public void setLabels(Map<String, String> labels) {
     request(() -> inventory.setLabels(labels));
+  }
+
+  public void recheckHolders() {
+    request(inventory::recheckHolders);
   }
 
   public void reload() {
@@ -92,9 +99,7 @@ public final class InventoryLoop implements AutoCloseable {
       return;
     }
     logNew(snapshot.problems());
-    if (serving) {
-      prepare.accept(snapshot.pools());
-    }
+    prepare.prepare(snapshot, serving);
     publish.accept(snapshot);
     // After publishing, because the first list must not wait for the disk.
     if (serving) {

@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -19,25 +20,32 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Remembers which resource last offered each piece of hardware. The kubelet keeps its books per
- * resource name, so it would give a moved device to a second pod while the first still has it.
+ * Decides when hardware may pass to a pool. The kubelet counts devices per resource name, so it
+ * would give a moved device to a second pod while the first still has it.
  */
-final class Ledger {
+public final class Ledger {
   /** Covers the time in which the kubelet, or {@code Allocate}, may still go by the old list. */
   static final Duration QUIET = Duration.ofSeconds(2);
 
   private record Giver(String resource, String deviceId) {}
 
+  private record Use(ResourceName pool, Claim claim) {}
+
   private final Map<String, Set<Giver>> givers = new TreeMap<>();
   private final Holders holders;
+  private final BooleanSupplier ownsNode;
   private final Map<Giver, Instant> droppedAt = new HashMap<>();
   private @Nullable Map<String, Set<Giver>> lastOffered;
+  private Set<Use> checked = Set.of();
   private long changes;
 
-  Ledger(Holders holders) {
+  /** {@code ownsNode} is false while the pod before this one runs. */
+  public Ledger(Holders holders, BooleanSupplier ownsNode) {
+    this.ownsNode = ownsNode;
     this.holders = holders;
   }
 
@@ -46,49 +54,39 @@ final class Ledger {
   }
 
   /** For each of these pools, the hardware that it must not offer yet, and why. */
-  Map<ResourceName, Map<String, String>> withhold(List<Pool> pools, Instant now) {
-    Map<String, Set<Giver>> offered = giversIn(pools);
-    Map<Giver, Instant> dropped = new HashMap<>();
+  public Map<ResourceName, Map<String, String>> withhold(List<Pool> pools, Instant now) {
+    Evidence evidence = new Evidence(pools, now);
     Map<ResourceName, Map<String, String>> withheld = new HashMap<>();
-    Answers kubelet = new Answers();
-    for (Pool pool : pools) {
-      for (Claim claim : pool.claims()) {
-        Set<Giver> before = givers.getOrDefault(claim.hardware(), Set.of());
-        boolean staying =
-            offers(Objects.requireNonNullElse(lastOffered, givers), claim.hardware(), pool.name());
-        for (Giver giver : staying ? List.<Giver>of() : List.copyOf(before)) {
-          // Pools that overlap on purpose get a warning elsewhere; only a move is held up.
-          if (!giver.resource().equals(pool.name().toString())
-              && !offered.getOrDefault(claim.hardware(), Set.of()).contains(giver)) {
-            Instant since = dropped.computeIfAbsent(giver, _ -> droppedAt.getOrDefault(giver, now));
-            Optional<String> why =
-                Durations.elapsed(since, QUIET, now)
-                    ? kubelet.obstacle(giver)
-                    : Optional.of("it has just left " + giver.resource());
-            why.ifPresentOrElse(
-                reason ->
-                    withheld
-                        .computeIfAbsent(pool.name(), _ -> new HashMap<>())
-                        .put(claim.hardware(), reason),
-                () -> changes += before.remove(giver) ? 1 : 0);
-          }
-        }
+    for (Use use : usesIn(pools)) {
+      if (!checked.contains(use)) {
+        evidence
+            .obstacle(use.pool(), use.claim())
+            .ifPresent(why ->
+                withheld
+                    .computeIfAbsent(use.pool(), _ -> new HashMap<>())
+                    .put(use.claim().hardware(), why));
       }
     }
     droppedAt.clear();
-    droppedAt.putAll(dropped);
+    droppedAt.putAll(evidence.dropped);
     return withheld;
   }
 
+  /** Makes the next scan look for holders of the hardware that is on offer already. */
+  public void recheck() {
+    checked = Set.of();
+  }
+
   /** Call it before the pools are published. */
-  void record(List<Pool> pools) {
+  public void record(List<Pool> pools) {
+    checked = new HashSet<>(usesIn(pools));
     lastOffered = giversIn(pools);
     lastOffered.forEach((hardware, now) ->
         changes +=
             givers.computeIfAbsent(hardware, _ -> new LinkedHashSet<>()).addAll(now) ? 1 : 0);
   }
 
-  Object toJson() {
+  public Object toJson() {
     Map<String, Object> json = new TreeMap<>();
     givers.forEach((hardware, list) ->
         json.put(
@@ -102,7 +100,8 @@ final class Ledger {
   /**
    * Adds to what is known: the pod before this one may have offered more since this one started.
    */
-  void merge(JsonValue json) {
+  public void merge(JsonValue json) {
+    recheck();
     json.fields()
         .forEach((hardware, list) ->
             list.items()
@@ -114,6 +113,12 @@ final class Ledger {
 
   long changes() {
     return changes;
+  }
+
+  private static List<Use> usesIn(List<Pool> pools) {
+    return pools.stream()
+        .flatMap(pool -> pool.claims().stream().map(claim -> new Use(pool.name(), claim)))
+        .toList();
   }
 
   private static boolean offers(Map<String, Set<Giver>> books, String hardware, ResourceName pool) {
@@ -136,34 +141,150 @@ final class Ledger {
     return found;
   }
 
-  /** Asks the kubelet at most once per scan, and only if something has moved. */
-  private final class Answers {
-    private @Nullable List<Holding> holdings;
+  /** What one scan knows. It reads the kubelet's records at most once, and only for a new offer. */
+  private final class Evidence {
+    final Map<Giver, Instant> dropped = new HashMap<>();
+    private final Map<String, Set<Giver>> offered;
+    private final Instant now;
+    // Asked before the records are read, so that they have all that the old pod gave out.
+    private final boolean alone = ownsNode.getAsBoolean();
+    private final Set<String> ids = new HashSet<>();
+    private @Nullable List<Holders.Held> held;
+    private @Nullable List<Holding> named;
+    private Map<String, Set<String>> listed = Map.of();
     private String failure = "";
 
-    Optional<String> obstacle(Giver giver) {
-      if (holdings == null) {
+    Evidence(List<Pool> pools, Instant now) {
+      this.offered = giversIn(pools);
+      this.now = now;
+      offered.values().forEach(list -> list.forEach(giver -> ids.add(giver.deviceId())));
+    }
+
+    Optional<String> obstacle(ResourceName pool, Claim claim) {
+      String hardware = claim.hardware();
+      Set<Giver> known = givers.getOrDefault(hardware, new HashSet<>());
+      // Pools that overlap on purpose get a warning elsewhere, and Allocate keeps them apart.
+      List<Giver> earlier =
+          known.stream()
+              .filter(
+                  giver -> !giver.resource().equals(pool.toString()) && !isOffered(hardware, giver))
+              .toList();
+      boolean staying = offers(Objects.requireNonNullElse(lastOffered, givers), hardware, pool);
+      Optional<String> why =
+          (staying ? Optional.<String>empty() : justLeft(earlier))
+              .or(() -> holder(pool, claim, earlier))
+              .or(() -> staying ? Optional.empty() : otherOffer(pool, hardware, earlier))
+              .or(() -> oldPod(pool, claim, staying && earlier.isEmpty()));
+      if (why.isEmpty() && failure.isEmpty() && !staying && known.removeAll(earlier)) {
+        changes++;
+      }
+      return why;
+    }
+
+    private Optional<String> justLeft(List<Giver> earlier) {
+      earlier.forEach(giver -> dropped.put(giver, droppedAt.getOrDefault(giver, now)));
+      return earlier.stream()
+          .filter(giver -> !Durations.elapsed(dropped.getOrDefault(giver, now), QUIET, now))
+          .findFirst()
+          .map(giver -> "it has just left " + giver.resource());
+    }
+
+    private Optional<String> holder(ResourceName pool, Claim claim, List<Giver> earlier) {
+      String name = pool.toString();
+      String hardware = claim.hardware();
+      List<Holders.Held> all = held();
+      // A running pod whose device leaves the list fails at the kubelet's next restart.
+      if (claim
+          .deviceId()
+          .filter(id -> all.stream().anyMatch(own -> own.is(name, id)))
+          .isPresent()) {
+        return Optional.empty();
+      }
+      return all.stream()
+          .filter(other ->
+              other.hardware().contains(hardware)
+                  || earlier.stream()
+                      .anyMatch(giver -> other.is(giver.resource(), giver.deviceId())))
+          .filter(other -> {
+            boolean overlap =
+                other.ids().stream()
+                    .anyMatch(id -> isOffered(hardware, new Giver(other.resource(), id)));
+            return other.resource().equals(name)
+                ? claim.deviceId().isPresent() && !overlap
+                : claim.deviceId().isPresent() || !overlap;
+          })
+          .findFirst()
+          .map(other -> other.pod(named()) + " holds it as " + other.resource());
+    }
+
+    private Optional<String> otherOffer(ResourceName pool, String hardware, List<Giver> earlier) {
+      if (!failure.isEmpty()) {
+        return earlier.stream()
+            .findFirst()
+            .map(giver ->
+                "a pod may hold it as "
+                    + giver.resource()
+                    + ", and the kubelet cannot be asked: "
+                    + failure);
+      }
+      // This release's own earlier names are served by nobody, whatever the kubelet has kept of
+      // them.
+      return listed.keySet().stream()
+          .map(resource -> new Giver(resource, hardware))
+          .filter(giver ->
+              !giver.resource().equals(pool.toString())
+                  && !isOffered(hardware, giver)
+                  && !earlier.contains(giver)
+                  && isListed(giver))
+          .findFirst()
+          .map(giver -> "the kubelet still lists it as " + giver.resource());
+    }
+
+    /**
+     * The old pod may serve again, so until it has gone this one offers only what that one does.
+     */
+    private Optional<String> oldPod(ResourceName pool, Claim claim, boolean neverMoved) {
+      if (alone || claim.deviceId().isEmpty()) {
+        return Optional.empty();
+      }
+      // A kubelet that has just started lists nothing, and only the stored state can tell.
+      boolean same =
+          listed.containsKey(pool.toString())
+              ? isListed(new Giver(pool.toString(), claim.deviceId().get()))
+              : neverMoved;
+      return same
+          ? Optional.empty()
+          : Optional.of("the old Holdfast pod may still offer it under another name");
+    }
+
+    private boolean isOffered(String hardware, Giver giver) {
+      return offered.getOrDefault(hardware, Set.of()).contains(giver);
+    }
+
+    private boolean isListed(Giver giver) {
+      return listed.getOrDefault(giver.resource(), Set.of()).contains(giver.deviceId());
+    }
+
+    private List<Holders.Held> held() {
+      if (held == null) {
         try {
-          holdings = holders.list();
+          // In this order, a device that is given out and withdrawn in between shows in one of
+          // them.
+          listed = holders.listed(ids);
+          held = holders.held();
         } catch (IOException e) {
-          holdings = List.of();
+          held = List.of();
           failure = Text.cause(e);
         }
       }
-      if (!failure.isEmpty()) {
-        return Optional.of(
-            "a pod may hold it as "
-                + giver.resource()
-                + ", and the kubelet cannot be asked: "
-                + failure
-                + "; if the kubelet has its own --root-dir, mount its pod-resources folder there");
+      return held;
+    }
+
+    private List<Holding> named() {
+      if (named == null) {
+        named = holders.named();
       }
-      return holdings.stream()
-          .filter(holding ->
-              holding.resource().equals(giver.resource())
-                  && holding.ids().contains(giver.deviceId()))
-          .findFirst()
-          .map(holding -> "the pod " + holding.pod() + " holds it as " + giver.resource());
+      return named;
     }
   }
 }

@@ -36,6 +36,7 @@ public final class Allocations implements AutoCloseable {
   public static final Duration DEADLINE = Duration.ofSeconds(3);
 
   private static final Logger LOG = LoggerFactory.getLogger(Allocations.class);
+  static final Duration RETRY = Duration.ofSeconds(2);
   private static final int MAX_WORKERS = 8;
 
   private final Timers timers;
@@ -96,6 +97,9 @@ public final class Allocations implements AutoCloseable {
                 Status.FAILED_PRECONDITION
                     .withDescription("holdfast: " + Text.cause(failure))
                     .asRuntimeException());
+            if (shelf.setFailure(Text.cause(failure)).isEmpty()) {
+              retryLater(shelf, request);
+            }
           }
           return true;
         });
@@ -143,6 +147,37 @@ public final class Allocations implements AutoCloseable {
   @Override
   public void close() {
     workers.shutdownNow();
+  }
+
+  /**
+   * Repeats a failed call for nobody, until it works or its devices have left the list. The kubelet
+   * would try only with the next pod, and fail that too.
+   */
+  private void retryLater(Shelf shelf, AllocateRequest request) {
+    List<String> ids =
+        request.getContainersList().stream()
+            .flatMap(container -> container.getIdsList().stream())
+            .toList();
+    Runnable retry =
+        () -> {
+          try {
+            if (shelf.offers(ids)) {
+              var _ = answer(shelf, request);
+            }
+            shelf.setFailure("");
+          } catch (IOException | RuntimeException e) {
+            retryLater(shelf, request);
+          }
+        };
+    timers.after(
+        RETRY,
+        () -> {
+          try {
+            workers.execute(retry);
+          } catch (RejectedExecutionException e) {
+            retryLater(shelf, request);
+          }
+        });
   }
 
   private static AllocateResponse answer(Shelf shelf, AllocateRequest request) throws IOException {

@@ -55,7 +55,7 @@ public final class Registrar implements Endpoint.Listener {
   private Obstacle obstacle = Obstacle.OBSTACLE_NONE;
   private String obstacleDetail = "";
   private boolean streaming;
-  private boolean repeat;
+  private @Nullable Cause repeat;
   private int failures;
 
   public Registrar(ResourceName resource, Endpoint.Opener opener, Timers timers, Runnable changed) {
@@ -77,12 +77,13 @@ public final class Registrar implements Endpoint.Listener {
       rest();
     } else if (before == Stance.SHIELD) {
       // Twice, because a stalled kubelet's late clean-up can still hit the first.
-      repeat = true;
+      repeat = Cause.CAUSE_HANDOVER;
       registerAfter(HANDOVER_PAUSE, Cause.CAUSE_HANDOVER);
     } else if (newest == null) {
       registerAfter(
           Duration.ZERO, next == Stance.SHIELD ? Cause.CAUSE_HANDOVER : Cause.CAUSE_START);
     } else {
+      repeat = Cause.CAUSE_PRECAUTION;
       registerAfter(
           PAUSE, next == Stance.SHIELD ? Cause.CAUSE_HANDOVER : Cause.CAUSE_SUCCESSOR_GONE);
     }
@@ -122,15 +123,22 @@ public final class Registrar implements Endpoint.Listener {
 
   /**
    * Sends the list on the newest stream. If the kubelet had lost the last one, that would restore
-   * the count while Allocate still failed, and hide the fault for good; so then it also registers.
+   * the count while Allocate still failed, and hide the fault for good; so unless the last one is
+   * known to be there, it also registers.
    */
-  public void listChanged(boolean kubeletLostLast) {
+  public void listChanged(LastList last) {
     if (stance != Stance.YIELD && streaming && newest != null) {
       newest.endpoint().sendList();
-      if (kubeletLostLast && phase instanceof Resting) {
-        registerAfter(PAUSE, Cause.CAUSE_DISPLACED);
+      if (last != LastList.LISTED && phase instanceof Resting) {
+        registerAfter(
+            PAUSE, last == LastList.LOST ? Cause.CAUSE_DISPLACED : Cause.CAUSE_PRECAUTION);
       }
     }
+  }
+
+  /** Whether it is still trying to get its list to the kubelet. */
+  public boolean isBusy() {
+    return stance != Stance.YIELD && !isSettled();
   }
 
   public void close() {
@@ -153,9 +161,9 @@ public final class Registrar implements Endpoint.Listener {
     established(endpoint, trying.shield());
     if (stance == Stance.SHIELD && !trying.shield()) {
       attempt(/* shield= */ true);
-    } else if (repeat) {
-      repeat = false;
-      registerAfter(HANDOVER_PAUSE, Cause.CAUSE_HANDOVER);
+    } else if (repeat != null && stance == Stance.SERVE) {
+      registerAfter(HANDOVER_PAUSE, repeat);
+      repeat = null;
     }
     changed.run();
   }
@@ -241,8 +249,13 @@ public final class Registrar implements Endpoint.Listener {
     boolean newKubelet =
         newest != null && !newest.endpoint().kubeletRun().equals(endpoint.kubeletRun());
     Cause why = newKubelet ? Cause.CAUSE_KUBELET_RESTARTED : cause;
+    if (newKubelet && repeat == Cause.CAUSE_PRECAUTION) {
+      repeat = null;
+    }
+    // A precaution that finds nothing lost is no news.
+    boolean routine = shield || (why == Cause.CAUSE_PRECAUTION && streaming);
     newest =
-        shield && newest != null
+        routine && newest != null
             ? new Registration(number(), endpoint, newest.cause(), newest.at(), newest.outage())
             : new Registration(
                 number() + 1,
@@ -254,7 +267,7 @@ public final class Registrar implements Endpoint.Listener {
     lostAt = null;
     obstacle = Obstacle.OBSTACLE_NONE;
     obstacleDetail = "";
-    if (!shield) {
+    if (!routine) {
       LOG.info("{}: registered, because {}", resource, Causes.inWords(why));
     }
   }
@@ -296,6 +309,8 @@ public final class Registrar implements Endpoint.Listener {
 
   private void closeAll() {
     rest();
+    // From 1.37 a clean-up that comes late sends Allocate to any endpoint left, even a dead one.
+    repeat = streaming && repeat == null ? Cause.CAUSE_PRECAUTION : repeat;
     streaming = false;
     notBefore = timers.instant().plus(PAUSE);
     List<Endpoint> closing = List.copyOf(endpoints);

@@ -5,20 +5,23 @@ import static java.util.Objects.requireNonNull;
 import dev.holdfast.common.kubelet.Tally;
 import dev.holdfast.common.names.ResourceName;
 import dev.holdfast.common.text.Text;
+import dev.holdfast.common.time.Durations;
 import dev.holdfast.plugin.inventory.Offer;
 import dev.holdfast.plugin.inventory.Snapshot;
 import dev.holdfast.plugin.pool.Devices;
 import dev.holdfast.plugin.pool.Pool;
 import dev.holdfast.proto.control.ResourceStatus;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -30,14 +33,18 @@ public final class Resources {
   private static final Logger LOG = LoggerFactory.getLogger(Resources.class);
   private static final DeviceList NO_DEVICES = new DeviceList(Devices.none());
 
+  private static final Duration RESEND = Duration.ofSeconds(10);
+
   private final KubeletFolder folder;
   private final Allocations allocations;
   private final Timers timers;
   private final Supplier<Optional<Map<String, Tally>>> kubeletLists;
   private final Runnable changed;
+  private final Runnable allocateFailed;
   private final Map<ResourceName, ServedResource> served = new TreeMap<>();
   private final Map<ResourceName, ServedResource> leaving = new HashMap<>();
   private Map<ResourceName, DeviceList> encoded = Map.of();
+  private @Nullable Instant pendingSince;
   private Snapshot snapshot = new Snapshot(List.of(), List.of(), List.of(), true);
   private Stance stance = Stance.YIELD;
   private boolean closed;
@@ -48,7 +55,9 @@ public final class Resources {
       Allocations allocations,
       Timers timers,
       Supplier<Optional<Map<String, Tally>>> kubeletLists,
-      Runnable changed) {
+      Runnable changed,
+      Runnable allocateFailed) {
+    this.allocateFailed = allocateFailed;
     this.kubeletLists = kubeletLists;
     this.folder = folder;
     this.allocations = allocations;
@@ -69,9 +78,10 @@ public final class Resources {
               ? before
               : new DeviceList(pool.devices()));
     }
-    Set<ResourceName> lost = lostAmongChanged(lists);
+    Map<ResourceName, LastList> last = lastOfChanged(lists);
     encoded = lists;
-    folder.onLoop(() -> apply(next, lists, lost));
+    folder.onLoop(() -> apply(next, lists, last));
+    refreshCheckpoint(next);
   }
 
   public void take(Stance next) {
@@ -126,11 +136,8 @@ public final class Resources {
     disconnect();
   }
 
-  /**
-   * Of the resources whose list is about to change, those whose last list the kubelet does not
-   * have.
-   */
-  private Set<ResourceName> lostAmongChanged(Map<ResourceName, DeviceList> lists) {
+  /** For each resource whose list is about to change, whether the kubelet has its last one. */
+  private Map<ResourceName, LastList> lastOfChanged(Map<ResourceName, DeviceList> lists) {
     Map<ResourceName, Tally> replaced = new HashMap<>();
     encoded.forEach((name, old) -> {
       if (!lists.getOrDefault(name, old).equals(old)) {
@@ -139,18 +146,46 @@ public final class Resources {
     });
     Optional<Map<String, Tally>> listed =
         replaced.isEmpty() ? Optional.empty() : kubeletLists.get();
-    replaced
-        .entrySet()
-        .removeIf(entry ->
-            listed.isEmpty()
-                || listed
-                    .get()
-                    .getOrDefault(entry.getKey().toString(), Tally.NONE)
-                    .equals(entry.getValue()));
-    return replaced.keySet();
+    Map<ResourceName, LastList> last = new HashMap<>();
+    replaced.forEach((name, sent) ->
+        last.put(
+            name,
+            LastList.of(
+                listed.map(tallies -> tallies.getOrDefault(name.toString(), Tally.NONE)), sent)));
+    return last;
   }
 
-  private void apply(Snapshot next, Map<ResourceName, DeviceList> lists, Set<ResourceName> lost) {
+  /**
+   * A withheld device waits for the kubelet's checkpoint, which keeps a finished pod until the next
+   * list arrives. So an unchanged list is sent, but only one that the kubelet has: to restore a
+   * lost one would hide a displacement.
+   */
+  private void refreshCheckpoint(Snapshot next) {
+    Optional<ResourceName> waiting =
+        next.pools().stream()
+            .filter(pool -> pool.selected().pending() > 0)
+            .map(Pool::name)
+            .findFirst();
+    Instant now = timers.instant();
+    pendingSince = waiting.isEmpty() ? null : Objects.requireNonNullElse(pendingSince, now);
+    if (pendingSince == null || !Durations.elapsed(pendingSince, RESEND, now)) {
+      return;
+    }
+    pendingSince = now;
+    ResourceName name = waiting.orElseThrow();
+    Tally sent = requireNonNull(encoded.get(name)).tally();
+    if (kubeletLists
+        .get()
+        .filter(listed -> listed.getOrDefault(name.toString(), Tally.NONE).equals(sent))
+        .isPresent()) {
+      folder.onLoop(() ->
+          Optional.ofNullable(served.get(name))
+              .ifPresent(resource -> resource.registrar().listChanged(LastList.LISTED)));
+    }
+  }
+
+  private void apply(
+      Snapshot next, Map<ResourceName, DeviceList> lists, Map<ResourceName, LastList> last) {
     boolean news =
         !next.files().equals(snapshot.files())
             || !next.general().equals(snapshot.general())
@@ -166,27 +201,29 @@ public final class Resources {
           stock(
               offer,
               requireNonNull(lists.get(offer.pool().name())),
-              lost.contains(offer.pool().name()));
+              last.getOrDefault(offer.pool().name(), LastList.LISTED));
     }
     if (news) {
       changed.run();
     }
   }
 
-  private boolean stock(Offer offer, DeviceList list, boolean lost) {
+  private boolean stock(Offer offer, DeviceList list, LastList last) {
     ResourceName name = offer.pool().name();
     boolean added = !served.containsKey(name);
     ServedResource resource =
         served.computeIfAbsent(
             name,
             _ -> Objects.requireNonNullElseGet(leaving.remove(name), () -> create(offer, list)));
-    boolean adaptersChanged =
-        !resource.shelf().offer().pool().adapters().equals(offer.pool().adapters());
+    Pool before = resource.shelf().offer().pool();
+    boolean countsChanged =
+        !before.adapters().equals(offer.pool().adapters())
+            || !before.selected().equals(offer.pool().selected());
     boolean listChanged = resource.shelf().stock(offer, list);
     if (listChanged) {
-      resource.registrar().listChanged(lost);
+      resource.registrar().listChanged(last);
     }
-    if (added || listChanged || adaptersChanged) {
+    if (added || listChanged || countsChanged) {
       String shortfall = offer.pool().shortfall();
       LOG.info(
           "{}: {} of {} healthy{}",
@@ -198,13 +235,20 @@ public final class Resources {
     applyStance(resource);
     // Scans are regular, which makes this the net beneath inotify.
     resource.registrar().checkSocket();
-    return added || listChanged || adaptersChanged;
+    return added || listChanged || countsChanged;
   }
 
   private ServedResource create(Offer offer, DeviceList list) {
-    Shelf shelf = new Shelf(offer, list, timers);
+    Shelf shelf = new Shelf(offer, list, timers, () -> folder.onLoop(this::failureChanged));
     return new ServedResource(
         shelf, new Registrar(shelf.name(), folder.opener(shelf, allocations), timers, changed));
+  }
+
+  private void failureChanged() {
+    if (served.values().stream().anyMatch(resource -> !resource.shelf().failure().isEmpty())) {
+      allocateFailed.run();
+    }
+    changed.run();
   }
 
   private void applyStance(ServedResource resource) {
@@ -223,12 +267,21 @@ public final class Resources {
         .stock(
             new Offer(resource.shelf().offer().pool().withDevices(Devices.none(), ""), "", true),
             NO_DEVICES);
-    resource.registrar().listChanged(/* kubeletLostLast= */ false);
+    resource.registrar().listChanged(LastList.LISTED);
     leaving.put(name, resource);
+    closeWhenSent(name, resource);
+  }
+
+  /** A kubelet that has missed the end of the last stream would list the devices for ever. */
+  private void closeWhenSent(ResourceName name, ServedResource resource) {
     timers.after(
         Shelf.OVERLAP,
         () -> {
-          if (leaving.remove(name, resource)) {
+          if (resource.equals(leaving.get(name))
+              && resource.registrar().isBusy()
+              && stance != Stance.YIELD) {
+            closeWhenSent(name, resource);
+          } else if (leaving.remove(name, resource)) {
             resource.registrar().close();
           }
         });

@@ -22,6 +22,9 @@ record ServedResource(Shelf shelf, Registrar registrar) {
             .setHealthyDigest(list.digest())
             .setConfigFingerprint(offer.fingerprint())
             .setShortfall(offer.pool().shortfall())
+            .setSelected(offer.pool().selected().count())
+            .setPending(offer.pool().selected().pending())
+            .setAllocateObstacle(shelf.failure())
             .setAllocations(shelf.allocations())
             .setAllocationErrors(shelf.errors());
     offer.pool().adapters().ifPresent(status::setAdapters);

@@ -1,9 +1,13 @@
 package dev.holdfast.plugin.kubelet;
 
+import static java.util.Objects.requireNonNull;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.holdfast.common.names.ResourceName;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.plugin.inventory.Offer;
 import dev.holdfast.plugin.pool.Answer;
+import dev.holdfast.plugin.pool.Device;
 import dev.holdfast.plugin.pool.Pool;
 import java.io.IOException;
 import java.time.Duration;
@@ -11,6 +15,7 @@ import java.time.Instant;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,13 +29,17 @@ final class Shelf {
   private record Replaced(Pool pool, Instant at) {}
 
   private final InstantSource clock;
+  private final Runnable failureChanged;
   private final AtomicLong allocations = new AtomicLong();
   private final AtomicLong errors = new AtomicLong();
   private volatile Offer offer;
   private volatile DeviceList list;
   private volatile @Nullable Replaced replaced;
+  private final AtomicReference<String> failure = new AtomicReference<>("");
 
-  Shelf(Offer offer, DeviceList list, InstantSource clock) {
+  /** {@code failureChanged} is run on any thread. */
+  Shelf(Offer offer, DeviceList list, InstantSource clock, Runnable failureChanged) {
+    this.failureChanged = failureChanged;
     this.offer = offer;
     this.list = list;
     this.clock = clock;
@@ -39,6 +48,11 @@ final class Shelf {
   /** Says whether the kubelet needs a new list. */
   boolean stock(Offer nextOffer, DeviceList nextList) {
     boolean changed = !nextList.devices().equals(list.devices());
+    Replaced old = replaced;
+    if (old != null && Durations.elapsed(old.at(), OVERLAP, clock.instant())) {
+      // A large pool takes megabytes.
+      replaced = null;
+    }
     // A device that is gone must not be handed out; one that the config took away still works.
     if (changed && !nextOffer.fingerprint().equals(offer.fingerprint())) {
       replaced = new Replaced(offer.pool(), clock.instant());
@@ -66,6 +80,24 @@ final class Shelf {
 
   void count(boolean succeeded) {
     (succeeded ? allocations : errors).incrementAndGet();
+  }
+
+  /** Why an Allocate has failed that would fail again; empty if there is none. */
+  String failure() {
+    return requireNonNull(failure.get());
+  }
+
+  /** Gives the failure that this one replaces. */
+  @CanIgnoreReturnValue
+  String setFailure(String why) {
+    String before = failure.getAndSet(why);
+    failureChanged.run();
+    return before;
+  }
+
+  boolean offers(List<String> ids) {
+    return ids.stream()
+        .allMatch(id -> offer.pool().devices().find(id).filter(Device::healthy).isPresent());
   }
 
   ResourceName name() {

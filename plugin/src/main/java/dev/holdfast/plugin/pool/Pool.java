@@ -18,6 +18,7 @@ import java.util.OptionalInt;
 public record Pool(
     ResourceName name,
     Devices devices,
+    Selected selected,
     Allocator allocator,
     List<String> explanation,
     String shortfall,
@@ -48,6 +49,29 @@ public record Pool(
 
   public Pool withDevices(Devices devices, String shortfall) {
     return new Pool(
-        name, devices, allocator, explanation, shortfall, problems, claims, adapters, preparations);
+        name,
+        devices,
+        selected,
+        allocator,
+        explanation,
+        shortfall,
+        problems,
+        claims,
+        adapters,
+        preparations);
+  }
+
+  public Pool withAllocator(Allocator allocator) {
+    return new Pool(
+        name,
+        devices,
+        selected,
+        allocator,
+        explanation,
+        shortfall,
+        problems,
+        claims,
+        adapters,
+        preparations);
   }
 }

@@ -17,6 +17,8 @@ public final class PoolBuilder {
   private Devices devices = Devices.none();
   private Allocator allocator = _ -> Answer.EMPTY;
   private OptionalInt adapters = OptionalInt.empty();
+  private int selected;
+  private int pending;
 
   public PoolBuilder(PoolDefinition definition) {
     this.definition = definition;
@@ -25,6 +27,16 @@ public final class PoolBuilder {
   public void offer(Devices devices, Allocator allocator) {
     this.devices = devices;
     this.allocator = allocator;
+  }
+
+  /** For a pool that selects more devices than it lists. */
+  public void selected(int count) {
+    selected = count;
+  }
+
+  /** Selected devices that are expected to become usable with no repair. */
+  public void pending(int count) {
+    pending += count;
   }
 
   public void explain(String line) {
@@ -72,6 +84,7 @@ public final class PoolBuilder {
     return new Pool(
         definition.name(),
         rejected ? Devices.none() : devices,
+        rejected ? new Selected(0, 0) : new Selected(Math.max(selected, devices.size()), pending),
         allocator,
         explanation,
         Text.shorten(String.join("; ", shortfalls), 600),

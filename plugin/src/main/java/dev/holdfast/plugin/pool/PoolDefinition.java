@@ -11,7 +11,7 @@ public interface PoolDefinition {
 
   /**
    * Everything in the config that decides this pool's devices and answers, and nothing else, so no
-   * line numbers. When it changes, the node forgets how many devices the pool used to have.
+   * line numbers. When it changes, the pool may have fewer devices than before.
    */
   String fingerprint();
 

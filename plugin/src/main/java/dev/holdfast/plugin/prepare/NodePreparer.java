@@ -1,5 +1,6 @@
 package dev.holdfast.plugin.prepare;
 
+import dev.holdfast.common.files.StateFolder;
 import dev.holdfast.plugin.host.HostFiles;
 import dev.holdfast.plugin.pool.FamilyOptions;
 import dev.holdfast.plugin.pool.NodeFile;
@@ -19,8 +20,8 @@ public final class NodePreparer {
   private final Optional<SpecFolder> specs;
   private final LinkRaiser links;
 
-  public NodePreparer(Path hostRoot, FamilyOptions options) {
-    specs = options.cdiDir().map(SpecFolder::new);
+  public NodePreparer(Path hostRoot, FamilyOptions options, StateFolder state) {
+    specs = options.cdiDir().map(folder -> new SpecFolder(folder, state));
     links = new LinkRaiser(new HostFiles(hostRoot));
   }
 
@@ -32,11 +33,17 @@ public final class NodePreparer {
       for (Preparation preparation : pool.preparations()) {
         switch (preparation) {
           case Preparation.CdiSpec(NodeFile file) -> wanted.put(file.path(), file);
+          case Preparation.DeviceFiles _ -> {}
           case Preparation.RaiseLink(String name) -> interfaces.add(name);
         }
       }
     }
     specs.ifPresent(folder -> folder.keep(wanted));
     links.raiseOnce(interfaces);
+  }
+
+  /** Why the CDI specs are not what the pools ask for. */
+  Optional<String> specFailure() {
+    return specs.flatMap(SpecFolder::failure);
   }
 }

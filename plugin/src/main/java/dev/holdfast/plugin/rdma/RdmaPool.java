@@ -46,6 +46,7 @@ record RdmaPool(
     Set<Adapter> granted = new LinkedHashSet<>();
     Set<Object> working = new HashSet<>();
     for (Adapter adapter : selection.matching()) {
+      pool.selected(tickets);
       Adapter carrier = selection.carrierOf(adapter);
       Optional<String> defect =
           carrier.defect().or(() -> hostDefect(RdmaSubsystem.of(scan.host())));

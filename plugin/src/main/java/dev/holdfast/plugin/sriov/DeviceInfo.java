@@ -40,7 +40,7 @@ final class DeviceInfo {
     return Optional.of(new NodeFile(folder.resolve(name(resource, id)), content, "r--r--r--"));
   }
 
-  private static String name(ResourceName resource, String id) {
+  static String name(ResourceName resource, String id) {
     return resource.domain() + "-" + resource.name() + "-" + id + "-device.json";
   }
 }

@@ -84,6 +84,7 @@ final class Selection {
         }
       }
       case DdpTool.Pending _ -> {
+        pool.pending(1);
         reserve(device);
         account.missing("waiting for", device, "ddptool has not answered yet");
       }

@@ -77,6 +77,11 @@ record SriovPool(
       admit(member.device(), scan, pool, account).ifPresent(devices::add);
     }
     account.close();
+    pool.selected(members.size());
+    if (settings.type() == DeviceType.NET && !members.isEmpty()) {
+      pool.prepare(
+          new Preparation.DeviceFiles(options.deviceInfoDir(), id -> DeviceInfo.name(name, id)));
+    }
     Optional<CdiPlan> cdi = options.cdiDir().map(folder -> CdiPlan.of(this, folder, members, scan));
     cdi.flatMap(CdiPlan::spec).ifPresent(spec -> pool.prepare(new Preparation.CdiSpec(spec)));
     warnOfWhatContainersMiss(members, scan.host(), pool);
@@ -90,12 +95,14 @@ record SriovPool(
     boolean settled = scan.settled(id, device.setup());
     Optional<String> withheld = scan.withheld(id, name);
     if (withheld.isPresent()) {
+      pool.pending(1);
       account.missing("withheld", device, withheld.get());
       return Optional.empty();
     }
     if (!settled) {
       // Wanted but not given out: the wait for its last pool to let go runs alongside this one.
       pool.claim(Claim.shared(id));
+      pool.pending(1);
       account.missing("waiting for", device, "new or just rebound, and not settled yet");
       return scan.offeredBefore(id, name)
           ? Optional.of(listed(device, false, scan))

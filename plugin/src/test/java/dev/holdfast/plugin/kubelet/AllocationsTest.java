@@ -10,6 +10,7 @@ import dev.holdfast.plugin.pool.Allocator;
 import dev.holdfast.plugin.pool.Answer;
 import dev.holdfast.plugin.pool.Devices;
 import dev.holdfast.plugin.pool.Pool;
+import dev.holdfast.plugin.pool.Selected;
 import dev.holdfast.proto.deviceplugin.AllocateRequest;
 import dev.holdfast.proto.deviceplugin.ContainerAllocateRequest;
 import dev.holdfast.testkit.VirtualTime;
@@ -96,7 +97,7 @@ class AllocationsTest {
   }
 
   private Shelf shelf(Offer offer) {
-    return new Shelf(offer, new DeviceList(offer.pool().devices()), time);
+    return new Shelf(offer, new DeviceList(offer.pool().devices()), time, () -> {});
   }
 
   private Offer offer(int count, String fingerprint) {
@@ -114,6 +115,7 @@ class AllocationsTest {
         new Pool(
             ResourceName.parse("rdma/a"),
             new Devices.Numbered(count, count),
+            new Selected(count, 0),
             allocator,
             List.of(),
             "",

@@ -2,7 +2,9 @@ package dev.holdfast.plugin.kubelet;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.common.kubelet.Tally;
 import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.proto.control.Cause;
 import dev.holdfast.proto.control.Obstacle;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.testkit.VirtualTime;
@@ -10,6 +12,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 
 /** The registration rules, with time and the kubelet's moves under the test's control. */
@@ -100,6 +103,32 @@ class RegistrarTest {
   }
 
   @Test
+  void aLostStreamIsFollowedByASecondRegistrationInCaseItsCleanUpComesLate() {
+    serve();
+    registrar.streamEnded(opened.getFirst());
+    pass(20);
+    accept();
+    pass(100);
+    accept();
+    pass(5000);
+    assertThat(opened).extracting(socket -> socket.closed).containsExactly(true, false, false);
+    assertThat(registrar.describe(ResourceStatus.newBuilder()))
+        .extracting(ResourceStatus::getRegistration, ResourceStatus::getCause)
+        .containsExactly(2L, Cause.CAUSE_STREAM_ENDED);
+  }
+
+  @Test
+  void aListThatCouldHideADisplacementComesWithARegistration() {
+    serve();
+    registrar.listChanged(LastList.of(Optional.of(Tally.NONE), Tally.NONE));
+    pass(20);
+    accept();
+    registrar.listChanged(LastList.of(Optional.empty(), new Tally(1, 1)));
+    pass(20);
+    assertThat(opened).hasSize(3);
+  }
+
+  @Test
   void backOffGrowsToASecondAndAWakeCutsItShort() {
     registrar.take(Stance.SERVE);
     pass(0);
@@ -140,6 +169,10 @@ class RegistrarTest {
     serve();
     for (int i = 0; i < 100; i++) {
       reregister();
+      if (!registrar.isSettled()) {
+        pass(100);
+        accept();
+      }
       assertThat(opened.stream().filter(socket -> !socket.closed))
           .hasSizeBetween(1, Registrar.MAX_ENDPOINTS);
     }
@@ -149,7 +182,7 @@ class RegistrarTest {
   void aChangedListGoesOnTheNewestStreamAndRegistersNothing() {
     serve();
     reregister();
-    registrar.listChanged(false);
+    registrar.listChanged(LastList.LISTED);
     pass(5000);
     assertThat(opened).extracting(socket -> socket.lists).containsExactly(1, 2);
   }
@@ -178,7 +211,7 @@ class RegistrarTest {
   void aPodThatYieldsNeitherSendsNorRegistersUntilItServesAgain() {
     serve();
     registrar.take(Stance.YIELD);
-    registrar.listChanged(false);
+    registrar.listChanged(LastList.LISTED);
     assertThat(registrar.reregister(1)).isFalse();
     registrar.streamEnded(opened.getFirst());
     pass(5000);

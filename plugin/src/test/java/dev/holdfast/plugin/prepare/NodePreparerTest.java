@@ -4,14 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.holdfast.common.files.Folders;
+import dev.holdfast.common.files.StateFolder;
+import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.plugin.Families;
 import dev.holdfast.plugin.config.ConfigSource;
 import dev.holdfast.plugin.host.Host;
+import dev.holdfast.plugin.inventory.Holders;
 import dev.holdfast.plugin.inventory.Inventory;
 import dev.holdfast.plugin.inventory.Snapshot;
-import dev.holdfast.plugin.inventory.Storage;
 import dev.holdfast.plugin.pool.Answer;
 import dev.holdfast.plugin.pool.FamilyOptions;
 import dev.holdfast.plugin.pool.NodeFile;
@@ -193,8 +195,17 @@ class NodePreparerTest {
     ConfigSource source =
         new ConfigSource(List.of(Files.writeString(root.resolve("c.json"), config)), List.of());
     inventory =
-        new Inventory(source, Families.loader(options), reader, List::of, _ -> Storage.NONE, clock);
-    preparer = new NodePreparer(host.root(), options);
+        new Inventory(
+            source,
+            Families.loader(options),
+            reader,
+            Holders.NONE,
+            () -> true,
+            _ -> Storage.NONE,
+            clock);
+    preparer =
+        new NodePreparer(
+            host.root(), options, new StateFolder(host.root().resolveSibling("state")));
     scan();
   }
 

@@ -6,12 +6,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.holdfast.common.files.AtomicFiles;
+import dev.holdfast.common.files.Storage;
 import dev.holdfast.plugin.config.ConfigSource;
 import dev.holdfast.plugin.config.Problem;
 import dev.holdfast.plugin.host.Host;
 import dev.holdfast.plugin.inventory.ConfigLoader;
+import dev.holdfast.plugin.inventory.Holders;
 import dev.holdfast.plugin.inventory.Inventory;
-import dev.holdfast.plugin.inventory.Storage;
 import dev.holdfast.plugin.pool.Family;
 import dev.holdfast.plugin.pool.FamilyOptions;
 import dev.holdfast.testkit.ManualClock;
@@ -113,7 +114,8 @@ class DdpTest {
         new ConfigSource(List.of(config), List.of()),
         new ConfigLoader(List.of(family)),
         reader,
-        List::of,
+        Holders.NONE,
+        () -> true,
         _ -> Storage.NONE,
         clock);
   }

@@ -117,7 +117,7 @@ class SamplesTest {
                   .filter(file -> !INVALID.contains(folder.relativize(file).toString())))
           .hasSizeGreaterThanOrEqualTo(7)
           .allSatisfy(file -> {
-            Checked checked = Checked.run(file, root);
+            Checked checked = Checked.run(file, new StandInHost(root).root());
             assertThat(checked.json().get("problems").items()).isEmpty();
             assertThat(checked.resources()).isNotEmpty();
           });

@@ -1,10 +1,10 @@
 package dev.holdfast.watchdog.act;
 
-import dev.holdfast.common.files.StateFile;
+import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.text.Json;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.List;
 import java.util.SortedSet;
 import java.util.TreeSet;
 
@@ -16,13 +16,14 @@ public final class RestartBudget {
   private static final Duration WINDOW = Duration.ofHours(1);
 
   private final int perHour;
-  private final StateFile file;
+  private final Storage file;
   private final InstantSource clock;
   private final SortedSet<Long> restarts = new TreeSet<>();
 
-  public RestartBudget(int perHour, Path stateDir, InstantSource clock) {
+  /** {@code clock} is the wall clock, which means the same to the next process. */
+  public RestartBudget(int perHour, Storage file, InstantSource clock) {
     this.perHour = perHour;
-    this.file = new StateFile(stateDir, "budget.json");
+    this.file = file;
     this.clock = clock;
     recall();
   }
@@ -42,7 +43,7 @@ public final class RestartBudget {
       return false;
     }
     restarts.add(Math.max(clock.millis(), restarts.isEmpty() ? 0 : restarts.last() + 1));
-    file.write(Json.object("restartsAtEpochMillis", restarts));
+    file.write(Json.object("restartsAtEpochMillis", List.copyOf(restarts)));
     return true;
   }
 

@@ -9,7 +9,6 @@ import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.proto.control.Role;
 import java.time.Duration;
-import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -22,6 +21,8 @@ final class DeliveryRule {
   /** The plugin's own retries come first. */
   static final Duration REGISTER_GRACE = Duration.ofSeconds(10);
 
+  // A plugin makes its socket a moment before it registers.
+  private static final Duration SOCKET_LEAD = Duration.ofSeconds(2);
   private static final Duration FIRST_BACK_OFF = Duration.ofSeconds(1);
   private static final Duration SLOWEST = Duration.ofMinutes(1);
   private static final Duration SLOWEST_BLIND = Duration.ofMinutes(10);
@@ -30,9 +31,12 @@ final class DeliveryRule {
   private final PluginStatus plugin;
   private final ResourceStatus resource;
   private final Counts counts;
+  private Rivals rivals;
   private String detail = "";
 
-  DeliveryRule(Round round, PluginStatus plugin, ResourceStatus resource, Counts counts) {
+  DeliveryRule(
+      Round round, PluginStatus plugin, ResourceStatus resource, Counts counts, Rivals rivals) {
+    this.rivals = rivals;
     this.round = round;
     this.plugin = plugin;
     this.resource = resource;
@@ -41,6 +45,10 @@ final class DeliveryRule {
 
   String detail() {
     return detail;
+  }
+
+  Rivals rivals() {
+    return rivals;
   }
 
   Episode judge(Episode before) {
@@ -59,7 +67,6 @@ final class DeliveryRule {
     boolean lagging = counts.kubelet().isEmpty() && episode.hasAnnounced(Symptom.DISPLACED);
     return round.closeIfWell(
         resource.getName(),
-        counts,
         episode,
         looksWell(episode),
         lagging ? round.policy.nodeGrace() : Round.HOLD);
@@ -118,6 +125,12 @@ final class DeliveryRule {
     // A stalled kubelet accepts connections and answers nobody.
     boolean stalled =
         resource.getObstacle() == Obstacle.OBSTACLE_NO_KUBELET && counts.kubelet().isEmpty();
+    if (kubelet == SocketState.MISSING) {
+      detail =
+          "there is no "
+              + round.seen.kubelet().socket()
+              + "; if the kubelet runs, check the chart's kubelet.devicePluginsDir";
+    }
     return kubelet == SocketState.DEAD || kubelet == SocketState.MISSING || stalled
         ? Symptom.KUBELET_DOWN
         : Symptom.NO_STREAM;
@@ -137,19 +150,42 @@ final class DeliveryRule {
           .equals(new Tally(resource.getHealthy(), resource.getHealthyDigest()))) {
         return contestedOr(Symptom.DISPLACED, counts.kubelet().getAsInt(), before);
       }
-      return nodeDiffers ? Symptom.NODE_STALE : Symptom.HEALTHY;
+      rivals = Rivals.after(round.now.minus(SOCKET_LEAD));
+      return allocateFailingOr(nodeDiffers ? Symptom.NODE_STALE : Symptom.HEALTHY);
     }
     if (nodeDiffers) {
       return contestedOr(Symptom.PROBABLY_DISPLACED, counts.node().getAsInt(), before);
     }
-    return counts.node().isPresent() ? Symptom.HEALTHY : Symptom.UNVERIFIED;
+    if (counts.node().isPresent()) {
+      rivals = Rivals.after(round.now.minus(round.policy.nodeGrace()));
+    }
+    return allocateFailingOr(counts.node().isPresent() ? Symptom.HEALTHY : Symptom.UNVERIFIED);
+  }
+
+  private Symptom allocateFailingOr(Symptom otherwise) {
+    if (resource.getAllocateObstacle().isEmpty() || resource.getHealthy() == 0) {
+      return otherwise;
+    }
+    detail = resource.getAllocateObstacle();
+    return Symptom.ALLOCATE_FAILING;
   }
 
   private Symptom contestedOr(Symptom otherwise, int listed, Episode before) {
-    Optional<String> rival =
-        Rivals.of(resource, round.seen.kubelet().neighbours(), listed, before.attempts());
-    detail = rival.map(socket -> "its socket is " + Text.quote(socket)).orElse("");
-    return rival.isPresent() ? Symptom.CONTESTED : otherwise;
+    // The socket may belong to a bystander, which would never go.
+    if (before.symptom() == Symptom.CONTESTED
+        && rivals.isGuess(resource.getName())
+        && round.hasLasted(before, grace(Symptom.CONTESTED).plus(round.policy.nodeGrace()))) {
+      rivals = Rivals.after(round.now);
+    }
+    rivals =
+        rivals.look(
+            resource.getName(),
+            round.seen.kubelet().neighbours(),
+            listed,
+            before.attempts(),
+            round.now);
+    detail = rivals.blamed().map(socket -> "its socket is " + Text.quote(socket.name())).orElse("");
+    return rivals.blamed().isPresent() ? Symptom.CONTESTED : otherwise;
   }
 
   private Duration grace(Symptom symptom) {
@@ -158,7 +194,8 @@ final class DeliveryRule {
           ? Durations.min(REGISTER_GRACE, round.policy.nodeGrace())
           : SECOND_LOOK;
     }
-    return symptom == Symptom.NODE_STALE || counts.kubelet().isEmpty()
+    return symptom == Symptom.NODE_STALE
+            || (counts.kubelet().isEmpty() && symptom != Symptom.ALLOCATE_FAILING)
         ? round.policy.nodeGrace()
         : SECOND_LOOK;
   }
@@ -170,8 +207,11 @@ final class DeliveryRule {
             Symptom.PERMISSION_DENIED,
             Symptom.FOLDER_DELETED,
             Symptom.PLUGIN_DOWN,
+            Symptom.PLUGIN_CRASHING,
             Symptom.PLUGIN_FROZEN);
+    // Once the other pod serves, its watchdog explains, and the last rule still holds here.
     return episode.symptom() == Symptom.HEALTHY
+        || episode.symptom() == Symptom.HANDOVER
         || (episode.symptom() == Symptom.NODE_STALE && !episode.hasAnnounced(Symptom.NODE_STALE))
         || (episode.symptom() == Symptom.UNVERIFIED && onlyLackedStream);
   }
@@ -184,12 +224,17 @@ final class DeliveryRule {
     String remedy =
         switch (symptom) {
           case CONTESTED ->
-              "Nothing is done while it runs, since the two would only displace each other. Remove"
-                  + " that plugin from this node.";
+              rivals.isGuess(resource.getName())
+                  ? "Remove that plugin from this node. The socket's name does not prove it, so the"
+                      + " plugin is asked to register again after "
+                      + Durations.format(round.policy.nodeGrace())
+                      + "."
+                  : "Nothing is done while it runs, since the two would only displace each other."
+                      + " Remove that plugin from this node.";
           case NODE_STALE ->
               "Nothing is done, since the plugin is not at fault. Check the kubelet's connection to"
                   + " the API server.";
-          case PERMISSION_DENIED -> "The plugin keeps trying.";
+          case PERMISSION_DENIED, ALLOCATE_FAILING -> "The plugin keeps trying.";
           case FOLDER_DELETED -> round.doing("Restarting the plugin, to mount the folder anew.");
           default -> round.doing("Asking the plugin to register again.");
         };

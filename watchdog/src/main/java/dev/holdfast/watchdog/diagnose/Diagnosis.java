@@ -1,5 +1,7 @@
 package dev.holdfast.watchdog.diagnose;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.common.text.Causes;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.proto.control.Cause;
@@ -13,22 +15,15 @@ import dev.holdfast.watchdog.observe.PluginView;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 
 /** A pure function from one observation and the history to what should be done and said. */
 public final class Diagnosis {
-  private static final Set<Cause> SELF_REPAIRS =
-      Set.of(
-          Cause.CAUSE_KUBELET_RESTARTED,
-          Cause.CAUSE_STREAM_ENDED,
-          Cause.CAUSE_SOCKET_DELETED,
-          Cause.CAUSE_SUCCESSOR_GONE,
-          Cause.CAUSE_DISPLACED);
 
   private final Round round;
   private final History history;
@@ -51,9 +46,10 @@ public final class Diagnosis {
 
   private Verdict verdict() {
     int missedProbes =
-        round.seen.plugin() instanceof PluginView.Silent ? history.missedProbes + 1 : 0;
-    ProcessRule process = new ProcessRule(round, history.tracks.keySet());
-    Episode plugin = process.judge(history.plugin, missedProbes);
+        round.seen.plugin() instanceof PluginView.Silent ? history.plugin.missedProbes() + 1 : 0;
+    ProcessRule process = new ProcessRule(round, known());
+    Episode plugin = process.judge(history.plugin.episode(), missedProbes);
+    CrashRule crashes = history.plugin.crashes().judge(round, plugin);
     Optional<Map<String, ConfigFileStatus>> files = history.configFiles;
     switch (round.seen.plugin()) {
       case PluginView.Answering(PluginStatus status) -> {
@@ -64,26 +60,80 @@ public final class Diagnosis {
         }
       }
       case PluginView.Foreign _ -> judgeGuarded();
-      case PluginView.Absent _, PluginView.Denied _, PluginView.Silent _ -> carryOver(plugin);
+      case PluginView.Absent _, PluginView.Denied _, PluginView.Silent _ ->
+          carryOver(
+              crashes.alerting() && plugin.alert().isEmpty()
+                  ? plugin.announced(Symptom.PLUGIN_CRASHING, plugin.since())
+                  : plugin);
     }
     process.remountIfNeeded();
+    NodeRule node = new NodeRule(round);
+    Map<Symptom, Episode> nodeFaults = node.judge(history.nodeFaults);
+    List<NodeAlert> nodeAlerts = new ArrayList<>();
+    plugin.alert().ifPresent(alert -> nodeAlerts.add(new NodeAlert(alert.symptom(), "")));
+    if (crashes.alerting()) {
+      nodeAlerts.add(
+          new NodeAlert(Symptom.PLUGIN_CRASHING, "see kubectl logs --previous -c plugin"));
+    }
+    nodeAlerts.addAll(node.alerts(nodeFaults));
+    List<Finding> proven = findings.stream().map(this::prove).toList();
     return new Verdict(
-        new History(history.started, tracks, plugin, missedProbes, round.budgetSpentSaid, files),
-        List.copyOf(findings),
-        plugin.alert().map(Episode.Alert::symptom),
+        new History(
+            history.started,
+            tracks,
+            new History.Plugin(plugin, missedProbes, crashes),
+            nodeFaults,
+            round.budgetSpentSaid,
+            files),
+        proven,
+        List.copyOf(nodeAlerts),
         round.actions.stream().distinct().toList(),
         List.copyOf(round.notices),
         List.copyOf(round.repairs),
         round.lookAgain);
   }
 
+  /** The resources that the plugin has served, or should. */
+  private Set<String> known() {
+    Set<String> names = new TreeSet<>(history.tracks.keySet());
+    names.addAll(round.expected.keySet());
+    return names;
+  }
+
+  /** A pause ends the open alerts. Whatever is still wrong after it is announced anew. */
+  private Track before(String name) {
+    Track track = history.tracks.getOrDefault(name, Track.NEW);
+    return round.isPaused()
+        ? track.withDelivery(track.delivery().closed()).withSupply(track.supply().closed())
+        : track;
+  }
+
+  private Finding prove(Finding explained) {
+    Track track = requireNonNull(tracks.get(explained.resource()));
+    ProofRule.Proof proof =
+        new ProofRule(round, explained.resource(), explained.counts())
+            .judge(track.proof(), explained, track.hadDevices());
+    tracks.put(explained.resource(), track.withProof(proof));
+    return proof
+        .episode()
+        .alert()
+        .map(alert ->
+            new Finding(
+                explained.resource(),
+                explained.counts(),
+                proof.episode().symptom(),
+                explained.detail(),
+                List.of(alert.symptom())))
+        .orElse(explained);
+  }
+
   private void judgeServed(PluginStatus plugin) {
     for (ResourceStatus resource : plugin.getResourcesList()) {
       String name = resource.getName();
-      Track before = history.tracks.getOrDefault(name, Track.NEW);
+      Track before = before(name);
       Counts counts = round.counts(name, Optional.of(resource));
       String registration = noteRegistration(before.registration(), plugin, resource, counts);
-      DeliveryRule rule = new DeliveryRule(round, plugin, resource, counts);
+      DeliveryRule rule = new DeliveryRule(round, plugin, resource, counts, before.rivals());
       Episode delivery = rule.judge(before.delivery());
       judgeSupply(
           name,
@@ -92,6 +142,8 @@ public final class Diagnosis {
           new Track(
               delivery,
               before.supply(),
+              before.proof(),
+              rule.rivals(),
               registration,
               before.hadDevices() || resource.getHealthy() > 0),
           rule.detail());
@@ -107,11 +159,11 @@ public final class Diagnosis {
                       .repaired(Repair.Kind.EXIT, 0, round.now.plus(DeliveryRule.REGISTER_GRACE))));
     }
     for (String name : round.expected.keySet()) {
-      if (!tracks.containsKey(name) && plugin.getRole() == Role.ROLE_OWNER) {
-        Track before = history.tracks.getOrDefault(name, Track.NEW);
+      if (!tracks.containsKey(name)) {
+        Track before = before(name);
+        Symptom idle = plugin.getRole() == Role.ROLE_OWNER ? Symptom.HEALTHY : Symptom.HANDOVER;
         Episode delivery =
-            Episode.QUIET.seeing(
-                round.isPaused() ? Symptom.PAUSED : Symptom.HEALTHY, "", round.now);
+            Episode.QUIET.seeing(round.isPaused() ? Symptom.PAUSED : idle, "", round.now);
         judgeSupply(
             name,
             round.counts(name, Optional.empty()),
@@ -124,13 +176,17 @@ public final class Diagnosis {
 
   private void judgeGuarded() {
     for (String name : round.expected.keySet()) {
-      Track before = history.tracks.getOrDefault(name, Track.NEW);
+      Track before = before(name);
       Counts counts = round.counts(name, Optional.empty());
       boolean hadDevices =
           before.hadDevices() || counts.kubelet().orElse(counts.node().orElse(0)) > 0;
       Episode delivery = new GuardRule(round, name, counts).judge(before.delivery(), hadDevices);
       judgeSupply(
-          name, counts, Optional.empty(), new Track(delivery, before.supply(), "", hadDevices), "");
+          name,
+          counts,
+          Optional.empty(),
+          new Track(delivery, before.supply(), before.proof(), Rivals.NONE, "", hadDevices),
+          "");
     }
   }
 
@@ -149,10 +205,16 @@ public final class Diagnosis {
     boolean delivered =
         catchingUp
             || delivery.symptom() == Symptom.HEALTHY
+            || delivery.symptom() == Symptom.ALLOCATE_FAILING
             || delivery.symptom() == Symptom.UNVERIFIED;
     SupplyRule rule = new SupplyRule(round, name, counts, sent);
-    Episode supply = rule.judge(track.supply(), delivered, track.hadDevices());
-    Track next = new Track(delivery, supply, track.registration(), track.hadDevices());
+    // Once the other pod serves, its watchdog counts the devices.
+    Episode supply =
+        rule.judge(
+            delivery.symptom() == Symptom.HANDOVER ? track.supply().closed() : track.supply(),
+            delivered,
+            track.hadDevices());
+    Track next = track.withSupply(supply);
     tracks.put(name, next);
     if (supply.symptom() == Symptom.DEVICES_MISSING || supply.symptom() == Symptom.STARTING) {
       findings.add(new Finding(name, counts, supply.symptom(), rule.detail(), alerts(next)));
@@ -168,24 +230,26 @@ public final class Diagnosis {
    * back.
    */
   private void carryOver(Episode plugin) {
-    history.tracks.forEach((name, before) -> {
-      Episode delivery =
-          before.delivery().seeing(plugin.symptom(), "", round.now).looksWell(false, round.now);
-      if (plugin.alert().isPresent() && delivery.alert().isEmpty()) {
-        Episode.Alert alert = plugin.alert().get();
-        Episode announced = delivery.announced(alert.symptom(), alert.opened());
-        delivery =
-            alert
-                .lastRepair()
-                .map(kind -> announced.repaired(kind, 0, round.now))
-                .orElse(announced);
-      }
-      Track track = before.withDelivery(delivery);
-      tracks.put(name, track);
-      findings.add(
-          new Finding(
-              name, round.counts(name, Optional.empty()), plugin.symptom(), "", alerts(track)));
-    });
+    known()
+        .forEach(name -> {
+          Track before = before(name);
+          Episode delivery =
+              before.delivery().seeing(plugin.symptom(), "", round.now).looksWell(false, round.now);
+          if (plugin.alert().isPresent() && delivery.alert().isEmpty()) {
+            Episode.Alert alert = plugin.alert().get();
+            Episode announced = delivery.announced(alert.symptom(), alert.opened());
+            delivery =
+                alert
+                    .lastRepair()
+                    .map(kind -> announced.repaired(kind, 0, round.now))
+                    .orElse(announced);
+          }
+          Track track = before.withDelivery(delivery);
+          tracks.put(name, track);
+          findings.add(
+              new Finding(
+                  name, round.counts(name, Optional.empty()), plugin.symptom(), "", alerts(track)));
+        });
   }
 
   private String noteRegistration(
@@ -195,7 +259,7 @@ public final class Diagnosis {
       return before;
     }
     // A resource's first registration is no news, and neither are the steps of a handover.
-    boolean selfRepair = SELF_REPAIRS.contains(resource.getCause());
+    boolean selfRepair = Repair.SELF_REPAIRS.contains(resource.getCause());
     if (!before.isEmpty()
         && (resource.getCause() != Cause.CAUSE_HANDOVER
             || !before.startsWith(plugin.getInstance()))) {
@@ -209,13 +273,12 @@ public final class Diagnosis {
               + ".");
     }
     if (!before.isEmpty() && selfRepair) {
-      String cause =
-          resource.getCause().name().substring("CAUSE_".length()).toLowerCase(Locale.ROOT);
+
       round.repairs.add(
           new Repair(
               round.now,
               resource.getName(),
-              cause,
+              Repair.label(resource.getCause()),
               Repair.Kind.REREGISTER,
               Optional.of(Duration.ofNanos(resource.getOutageMicros() * 1000))));
     }

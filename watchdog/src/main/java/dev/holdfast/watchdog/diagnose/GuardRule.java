@@ -32,9 +32,8 @@ final class GuardRule {
     if (!symptom.isFault()) {
       return round.closeIfWell(
           resource,
-          counts,
           episode,
-          symptom == Symptom.HEALTHY && have().orElse(0) > 0,
+          symptom == Symptom.HEALTHY && (have().orElse(0) > 0 || counts.expected().orElse(0) == 0),
           Round.HOLD);
     }
     episode = episode.looksWell(false, round.now);

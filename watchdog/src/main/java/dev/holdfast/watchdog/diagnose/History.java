@@ -9,29 +9,38 @@ import java.util.TreeMap;
 
 /** What one diagnosis hands to the next. */
 public final class History {
+  /** The history of the plugin as a whole. */
+  record Plugin(Episode episode, int missedProbes, CrashRule crashes) {}
+
   final Instant started;
   final Map<String, Track> tracks;
-  final Episode plugin;
-  final int missedProbes;
+  final Plugin plugin;
+  final Map<Symptom, Episode> nodeFaults;
   final boolean budgetSpentSaid;
   final Optional<Map<String, ConfigFileStatus>> configFiles;
 
   History(
       Instant started,
       Map<String, Track> tracks,
-      Episode plugin,
-      int missedProbes,
+      Plugin plugin,
+      Map<Symptom, Episode> nodeFaults,
       boolean budgetSpentSaid,
       Optional<Map<String, ConfigFileStatus>> configFiles) {
     this.started = started;
     this.tracks = Collections.unmodifiableMap(new TreeMap<>(tracks));
     this.plugin = plugin;
-    this.missedProbes = missedProbes;
+    this.nodeFaults = nodeFaults;
     this.budgetSpentSaid = budgetSpentSaid;
     this.configFiles = configFiles;
   }
 
   public static History startingAt(Instant now) {
-    return new History(now, Map.of(), Episode.QUIET, 0, false, Optional.empty());
+    return new History(
+        now,
+        Map.of(),
+        new Plugin(Episode.QUIET, 0, CrashRule.NEW),
+        Map.of(),
+        false,
+        Optional.empty());
   }
 }

@@ -39,6 +39,10 @@ final class ProcessRule {
   }
 
   Episode judge(Episode before, int missedProbes) {
+    // A frozen plugin blocks the whole node, so it alone is dealt with during a pause.
+    if (round.isPaused() && !(round.seen.plugin() instanceof PluginView.Silent)) {
+      return Episode.QUIET.seeing(Symptom.PAUSED, "", round.now);
+    }
     return switch (round.seen.plugin()) {
       case PluginView.Foreign _ -> kubeletAccess(before);
       case PluginView.Absent _ -> absent(before.seeing(Symptom.PLUGIN_DOWN, "", round.now));
@@ -62,7 +66,7 @@ final class ProcessRule {
         round.seen.status().filter(PluginStatus::getFolderDeleted).isPresent()
             && !round.isRestarting()
             && !round.budgetSpentSaid;
-    if (round.policy.repairs() && !pluginFirst) {
+    if (round.policy.repairs() && !round.isPaused() && !pluginFirst) {
       round
           .seen
           .kubelet()
@@ -116,7 +120,6 @@ final class ProcessRule {
 
   private Episode absent(Episode episode) {
     if (episode.hasAnnounced(Symptom.PLUGIN_DOWN)
-        || round.isPaused()
         || !round.hasLasted(episode, round.policy.nodeGrace())) {
       return episode;
     }

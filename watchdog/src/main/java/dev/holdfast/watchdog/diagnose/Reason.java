@@ -5,6 +5,7 @@ public enum Reason {
   REREGISTERED("Reregistered", false),
   RESOURCE_RESTORED("ResourceRestored", false),
   CONFIG_APPLIED("ConfigApplied", false),
+  PLUGIN_RECOVERED("PluginRecovered", false),
   RESOURCE_LOST("ResourceLost", true),
   DEVICES_MISSING("DevicesMissing", true),
   NODE_STATUS_STALE("NodeStatusStale", true),
@@ -12,7 +13,11 @@ public enum Reason {
   PLUGIN_DOWN("PluginDown", true),
   PLUGIN_RESTARTED("PluginRestarted", true),
   REPAIR_BUDGET_SPENT("RepairBudgetSpent", true),
-  CONFIG_REJECTED("ConfigRejected", true);
+  CONFIG_REJECTED("ConfigRejected", true),
+  ALLOCATE_FAILING("AllocateFailing", true),
+  PLUGIN_DEGRADED("PluginDegraded", true),
+  PLUGIN_STARTED_LATE("PluginStartedLate", true),
+  ROLLOUT_STALLED("RolloutStalled", true);
 
   private final String text;
   private final boolean warning;

@@ -2,35 +2,53 @@ package dev.holdfast.watchdog.diagnose;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.watchdog.observe.KubeletView;
+import java.time.Instant;
 import java.util.Base64;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 
 /**
- * Guesses whether another plugin's socket serves a resource. The API has no call that would tell.
+ * Guesses whether another plugin's socket serves a resource. The API has no call that would tell,
+ * and from Kubernetes 1.37 a wrong list can outlast the plugin that sent it.
+ *
+ * @param since a socket that is not named for the resource is suspect only if it appeared after
+ *     this
+ * @param blamed the socket that the last look has blamed
  */
-final class Rivals {
-  private Rivals() {}
+record Rivals(Instant since, Optional<KubeletView.Neighbour> blamed) {
+  static final Rivals NONE = after(Instant.MAX);
+
+  static Rivals after(Instant time) {
+    return new Rivals(time, Optional.empty());
+  }
 
   /** {@code listed} is the kubelet's count, or else the Node's; it differs from what was sent. */
-  static Optional<String> of(
-      ResourceStatus resource, List<KubeletView.Neighbour> neighbours, int listed, int attempts) {
+  Rivals look(
+      String resource, List<KubeletView.Neighbour> live, int listed, int attempts, Instant now) {
     Optional<KubeletView.Neighbour> named =
-        neighbours.stream()
-            .filter(neighbour -> isNamedFor(neighbour.name(), resource.getName()))
-            .findFirst();
+        live.stream().filter(neighbour -> isNamedFor(neighbour.name(), resource)).findFirst();
     if (listed == 0) {
       // A rival that lists nothing may itself be stuck at 0, and one try takes nothing from it.
-      return named.filter(_ -> attempts > 0).map(KubeletView.Neighbour::name);
+      return new Rivals(since, named.filter(_ -> attempts > 0));
     }
-    return named
-        .or(() ->
-            neighbours.stream()
-                .filter(neighbour -> neighbour.newerThan().contains(resource.getSocket()))
-                .findFirst())
-        .map(KubeletView.Neighbour::name);
+    if (named.isPresent()) {
+      return new Rivals(since, named);
+    }
+    if (blamed.isPresent()) {
+      return live.contains(blamed.get()) ? this : after(now);
+    }
+    return new Rivals(
+        since,
+        live.stream()
+            .filter(neighbour -> neighbour.appeared().isAfter(since))
+            .max(Comparator.comparing(KubeletView.Neighbour::appeared)));
+  }
+
+  /** Whether the blame rests on timing alone. */
+  boolean isGuess(String resource) {
+    return blamed.filter(neighbour -> !isNamedFor(neighbour.name(), resource)).isPresent();
   }
 
   /** The replaced plugins put the resource's name in their socket's, one of them in Base64. */

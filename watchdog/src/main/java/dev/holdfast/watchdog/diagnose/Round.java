@@ -3,11 +3,11 @@ package dev.holdfast.watchdog.diagnose;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.watchdog.expect.Expected;
-import dev.holdfast.watchdog.observe.NodeView;
 import dev.holdfast.watchdog.observe.Observation;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -25,6 +25,10 @@ final class Round {
   final List<Action> actions = new ArrayList<>();
   final List<Notice> notices = new ArrayList<>();
   final List<Repair> repairs = new ArrayList<>();
+
+  /** By resource, how an alert has ended in this round. */
+  final Map<String, String> cures = new HashMap<>();
+
   private final Instant started;
   private final int budgetLeft;
   Optional<Duration> lookAgain = Optional.empty();
@@ -55,7 +59,7 @@ final class Round {
   }
 
   boolean isPaused() {
-    return seen.node().filter(NodeView::paused).isPresent();
+    return seen.isPaused();
   }
 
   boolean isStartingUp() {
@@ -125,9 +129,10 @@ final class Round {
                             now, resource, alert.symptom().label(), kind, Optional.empty()))));
   }
 
-  /** Closes the episode's alert once it has looked well for {@code hold}. */
-  Episode closeIfWell(
-      String resource, Counts counts, Episode episode, boolean well, Duration hold) {
+  /**
+   * Closes the episode's alert once it has looked well for {@code hold}. {@link ProofRule} says so.
+   */
+  Episode closeIfWell(String resource, Episode episode, boolean well, Duration hold) {
     if (episode.alert().isEmpty()) {
       return episode;
     }
@@ -152,7 +157,9 @@ final class Round {
                   case DELETE_POD -> "after its plugin's pod was deleted";
                 })
             .orElse("without the watchdog's help");
-    tell(Reason.RESOURCE_RESTORED, resource + " is back " + how + " (" + counts + ").");
+    if (alert.lastRepair().isPresent() || !cures.containsKey(resource)) {
+      cures.put(resource, how);
+    }
     return next.closed();
   }
 }

@@ -52,7 +52,7 @@ final class SupplyRule {
             .orElse(expected.adapters());
     if (have == expected.count() && adapters >= expected.adapters()) {
       return round.closeIfWell(
-          resource, counts, before.seeing(Symptom.HEALTHY, "", round.now), true, Round.HOLD);
+          resource, before.seeing(Symptom.HEALTHY, "", round.now), true, Round.HOLD);
     }
     if (!hadDevices && round.isStartingUp()) {
       return before.seeing(Symptom.STARTING, "", round.now);
@@ -65,11 +65,9 @@ final class SupplyRule {
             .looksWell(false, round.now);
     boolean announced =
         episode.alert().filter(alert -> alert.key().equals(episode.key())).isPresent();
-    // A count that the plugin did not give may be one in passing, from a kubelet that has just
-    // started.
     if (announced
         || !round.hasLasted(
-            episode, sent.isPresent() || have > 0 ? GRACE : round.policy.nodeGrace())) {
+            episode, mayPass(have, hadDevices) ? round.policy.nodeGrace() : GRACE)) {
       return episode;
     }
     round.tell(
@@ -81,6 +79,15 @@ final class SupplyRule {
             + counts
             + "). Nothing is restarted, since that would only hide it.");
     return episode.announced(Symptom.DEVICES_MISSING, episode.since());
+  }
+
+  /**
+   * Whether a count may be one in passing: from a kubelet that has just started, a link that is
+   * still coming up, or devices on their way from another pool.
+   */
+  private boolean mayPass(int have, boolean hadDevices) {
+    return sent.map(status -> status.getPending() > 0 || (have == 0 && !hadDevices))
+        .orElse(have == 0);
   }
 
   private String describe(int have, int adapters, Expected expected) {

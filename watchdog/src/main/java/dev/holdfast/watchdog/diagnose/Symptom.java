@@ -1,9 +1,8 @@
 package dev.holdfast.watchdog.diagnose;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.holdfast.watchdog.observe.NodeView;
 import java.util.Locale;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** What one look suggests. The lower-case names appear in metrics and in {@code status}. */
@@ -36,7 +35,17 @@ public enum Symptom {
       Reason.NODE_STATUS_STALE),
   DISCONNECTED("the kubelet has lost its stream to the plugin", Reason.RESOURCE_LOST),
   UNREGISTERED("no plugin has registered it with the kubelet", Reason.RESOURCE_LOST),
-  DEVICES_MISSING("the number of healthy devices is not the expected one", Reason.DEVICES_MISSING);
+  DEVICES_MISSING("the number of healthy devices is not the expected one", Reason.DEVICES_MISSING),
+  ALLOCATE_FAILING("pods that ask for it fail, because Allocate does", Reason.ALLOCATE_FAILING),
+  UNPROVEN("the kubelet has not kept the expected devices", Reason.RESOURCE_LOST),
+  PLUGIN_CRASHING("the plugin keeps crashing", Reason.PLUGIN_DOWN),
+  SCAN_STALLED(
+      "the scan of the devices has stalled, so their health is not known", Reason.PLUGIN_DEGRADED),
+  HOST_MOUNT_MISSING("a mount of the host is missing", Reason.PLUGIN_DEGRADED),
+  STATE_NOT_STORED("the state cannot be stored", Reason.PLUGIN_DEGRADED),
+  LABELS_UNKNOWN(
+      "the Node's labels are not known, so no CPU pool is served", Reason.PLUGIN_DEGRADED),
+  HANDOVER_STALLED("the handover between two pods has not finished", Reason.ROLLOUT_STALLED);
 
   private final String words;
   private final @Nullable Reason reason;
@@ -58,12 +67,12 @@ public enum Symptom {
     return name().toLowerCase(Locale.ROOT);
   }
 
-  /** Whether it deserves an alert once it has lasted. */
+  /** Whether it is a fault at once. The others are states of waiting, which have a deadline. */
   public boolean isFault() {
     return reason != null;
   }
 
   public Reason reason() {
-    return requireNonNull(reason);
+    return Objects.requireNonNullElse(reason, Reason.RESOURCE_LOST);
   }
 }

@@ -1,11 +1,11 @@
 package dev.holdfast.watchdog.expect;
 
+import dev.holdfast.proto.control.NodeFault;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.proto.control.Role;
 import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.observe.PluginView;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -24,6 +24,8 @@ public final class Expectations {
   private final List<ExpectRule> rules;
   private final Peaks peaks;
   private final PciCensus pci;
+  private boolean ownedBefore;
+  private List<String> leftBehind = List.of();
 
   public Expectations(List<ExpectRule> rules, Peaks peaks, PciCensus pci) {
     this.rules = List.copyOf(rules);
@@ -36,25 +38,15 @@ public final class Expectations {
     return rules.stream().map(ExpectRule::resource).collect(Collectors.toCollection(TreeSet::new));
   }
 
+  /** The resources of the pod before this one that the last look has found gone from the config. */
+  public List<String> leftBehind() {
+    return leftBehind;
+  }
+
   /** A resource whose count cannot be told now has no entry. */
   public Map<String, Expected> of(Observation seen) {
-    Map<String, Expected> expected = new TreeMap<>();
-    Map<String, Peaks.Peak> served = new HashMap<>();
-    // An old pod that is handing over must not write over its successor's memory.
-    for (ResourceStatus resource :
-        seen.status()
-            .filter(status -> status.getRole() == Role.ROLE_OWNER)
-            .map(PluginStatus::getResourcesList)
-            .orElse(List.of())) {
-      Peaks.Peak peak =
-          peaks.raise(
-              resource.getName(),
-              resource.getConfigFingerprint(),
-              resource.getHealthy(),
-              resource.getAdapters());
-      served.put(resource.getName(), peak);
-      expected.put(resource.getName(), new Expected(peak.devices(), REMEMBERED, peak.adapters()));
-    }
+    Map<String, Expected> expected = remembered(seen);
+    Map<String, Expected> served = Map.copyOf(expected);
     for (String resource : named()) {
       List<ExpectRule> own =
           rules.stream().filter(rule -> rule.resource().equals(resource)).toList();
@@ -79,6 +71,50 @@ public final class Expectations {
     return expected;
   }
 
+  /** What Holdfast's own plugin has had, also while it is away. */
+  private Map<String, Expected> remembered(Observation seen) {
+    Map<String, Expected> expected = new TreeMap<>();
+    if (seen.plugin() instanceof PluginView.Foreign) {
+      return expected;
+    }
+    Optional<PluginStatus> status = seen.status();
+    // Of two pods only one writes, so that neither writes over the other's memory.
+    boolean owns = status.filter(plugin -> plugin.getRole() == Role.ROLE_OWNER).isPresent();
+    boolean newOwner = owns && !ownedBefore;
+    if (newOwner) {
+      peaks.recall();
+    }
+    ownedBefore = status.isEmpty() ? ownedBefore : owns;
+    // A pool has been removed only if the whole config is understood, and does not have it.
+    boolean understood = status.filter(Expectations::knowsItsPools).isPresent();
+    List<String> dropped =
+        understood && owns ? peaks.retain(name -> seen.sent(name).isPresent()) : List.of();
+    leftBehind = newOwner ? dropped : List.of();
+    if (!understood) {
+      peaks
+          .all()
+          .forEach((name, peak) ->
+              expected.put(name, new Expected(peak.devices(), REMEMBERED, peak.adapters())));
+    }
+    for (ResourceStatus resource : status.map(PluginStatus::getResourcesList).orElse(List.of())) {
+      Peaks.Peak peak = peaks.see(resource, owns);
+      // A pool that has some devices does its work while others wait to pass to it.
+      int waiting = resource.getHealthy() > 0 ? resource.getPending() : 0;
+      expected.put(
+          resource.getName(), new Expected(peak.devices() - waiting, REMEMBERED, peak.adapters()));
+    }
+    return expected;
+  }
+
+  private static boolean knowsItsPools(PluginStatus plugin) {
+    return plugin.getConfigFilesList().stream()
+            .allMatch(file -> file.getErrorsCount() == 0 || file.getServingLastGood())
+        && plugin.getFaultsList().stream()
+            .noneMatch(fault -> fault.getKind() == NodeFault.Kind.LABELS_UNKNOWN)
+        // Beside an old pod, no config at all is a wrong path or ConfigMap.
+        && (plugin.getRole() == Role.ROLE_OWNER || plugin.getConfigFilesCount() > 0);
+  }
+
   private OptionalInt count(ExpectRule rule, Observation seen) {
     return switch (rule.source()) {
       case ExpectRule.Fixed fixed -> OptionalInt.of(fixed.count());
@@ -96,12 +132,14 @@ public final class Expectations {
           seen.plugin() instanceof PluginView.Foreign
               ? OptionalInt.of(
                   peaks
-                      .raise(
-                          rule.resource(),
-                          "",
-                          seen.kubeletCount(rule.resource())
-                              .orElse(seen.nodeCount(rule.resource()).orElse(0)),
-                          0)
+                      .see(
+                          ResourceStatus.newBuilder()
+                              .setName(rule.resource())
+                              .setHealthy(
+                                  seen.kubeletCount(rule.resource())
+                                      .orElse(seen.nodeCount(rule.resource()).orElse(0)))
+                              .build(),
+                          true)
                       .devices())
               : OptionalInt.empty();
     };

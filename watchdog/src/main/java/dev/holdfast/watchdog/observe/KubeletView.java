@@ -1,8 +1,11 @@
 package dev.holdfast.watchdog.observe;
 
+import dev.holdfast.common.kubelet.Holding;
+import dev.holdfast.common.kubelet.PodList;
 import dev.holdfast.common.kubelet.Tally;
 import dev.holdfast.common.rpc.SocketState;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -12,21 +15,36 @@ import java.util.Set;
  * The kubelet, as seen from its folders.
  *
  * @param listed the pod-resources API's answer; empty if there was none
+ * @param stalled whether that API took the call and did not answer in time
  * @param neighbours other plugins' live sockets; looked for only when some count is off
  * @param checkpointed resources that had healthy devices when the kubelet last wrote its checkpoint
  * @param deletedMount a mounted folder of the watchdog's that is gone on the host
+ * @param pods the last answer that had any pod; empty if there has been none
  */
 public record KubeletView(
     Path socket,
     SocketState state,
     Optional<Map<String, Tally>> listed,
+    boolean stalled,
     List<Neighbour> neighbours,
     Optional<Set<String>> checkpointed,
-    Optional<Path> deletedMount) {
-  /** Another plugin's socket, and whether it is newer than each of ours, by our socket's name. */
-  public record Neighbour(String name, String identity, Set<String> newerThan) {}
+    Optional<Path> deletedMount,
+    Optional<PodList> pods) {
+  /** Another plugin's socket, and when the watchdog first saw it. */
+  public record Neighbour(String name, String identity, Instant appeared) {}
 
   public Tally tally(String resource) {
     return listed.map(tallies -> tallies.get(resource)).orElse(Tally.NONE);
+  }
+
+  /** The pods that hold devices of this resource. */
+  public List<String> holders(String resource) {
+    return pods.stream()
+        .flatMap(list -> list.holdings().stream())
+        .filter(holding -> holding.resource().equals(resource))
+        .map(Holding::pod)
+        .distinct()
+        .sorted()
+        .toList();
   }
 }

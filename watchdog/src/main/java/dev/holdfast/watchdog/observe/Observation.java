@@ -1,18 +1,37 @@
 package dev.holdfast.watchdog.observe;
 
 import dev.holdfast.proto.control.PluginStatus;
+import dev.holdfast.proto.control.ResourceStatus;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 
-/** What one look found. Whatever could not be seen is unknown, and unknown is never 0. */
+/**
+ * What one look found. Whatever could not be seen is unknown, and unknown is never 0.
+ *
+ * @param stateFailure why the watchdog's own state is not stored
+ */
 public record Observation(
-    Instant now, PluginView plugin, KubeletView kubelet, Optional<NodeView> node) {
+    Instant now,
+    PluginView plugin,
+    KubeletView kubelet,
+    Optional<NodeView> node,
+    Optional<String> stateFailure) {
   public Optional<PluginStatus> status() {
-    return plugin instanceof PluginView.Answering answering
-        ? Optional.of(answering.status())
-        : Optional.empty();
+    return plugin.answer();
+  }
+
+  public Optional<ResourceStatus> sent(String resource) {
+    return status()
+        .flatMap(status ->
+            status.getResourcesList().stream()
+                .filter(candidate -> candidate.getName().equals(resource))
+                .findFirst());
+  }
+
+  public boolean isPaused() {
+    return node.filter(NodeView::paused).isPresent();
   }
 
   /**

@@ -1,35 +1,31 @@
 package dev.holdfast.watchdog.observe;
 
 import dev.holdfast.common.files.Folders;
+import dev.holdfast.common.kubelet.Checkpoint;
+import dev.holdfast.common.kubelet.PodList;
 import dev.holdfast.common.kubelet.Tally;
-import dev.holdfast.common.names.SocketNames;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.settings.NodePaths;
-import dev.holdfast.common.text.Text;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.InstantSource;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** Takes one look at the plugin, the kubelet and the Node. */
 public final class Observer {
-  private static final Logger LOG = LoggerFactory.getLogger(Observer.class);
 
   private final NodePaths paths;
   private final Optional<PluginLink> plugin;
   private final PodResourcesPoll podResources;
+  private final PodListPoll podList;
+  private final Neighbours neighbours;
   private final Supplier<Optional<NodeView>> node;
   private final InstantSource clock;
 
@@ -38,17 +34,20 @@ public final class Observer {
       NodePaths paths,
       Optional<PluginLink> plugin,
       PodResourcesPoll podResources,
+      PodListPoll podList,
       Supplier<Optional<NodeView>> node,
       InstantSource clock) {
     this.paths = paths;
     this.plugin = plugin;
     this.podResources = podResources;
+    this.podList = podList;
+    this.neighbours = new Neighbours(paths.pluginDir());
     this.node = node;
     this.clock = clock;
   }
 
   /** {@code guarded} are the resources of other vendors' plugins that are to be judged. */
-  public Observation look(Set<String> guarded) {
+  public Observation look(Set<String> guarded, Optional<String> stateFailure) {
     PluginView pluginView = plugin.map(PluginLink::look).orElseGet(PluginView.Foreign::new);
     SocketState state = SocketState.of(paths.kubeletSocket());
     Optional<Map<String, Tally>> listed =
@@ -58,13 +57,26 @@ public final class Observer {
             .map(Path::normalize)
             .filter(Folders::isDeletedMount)
             .findFirst();
+    neighbours.look(clock.instant());
+    Optional<PodList> pods =
+        plugin.isEmpty()
+            ? Optional.empty()
+            : podList.look(pluginView.answer(), listed.isPresent(), clock.instant());
     Observation plain =
         new Observation(
             clock.instant(),
             pluginView,
             new KubeletView(
-                paths.kubeletSocket(), state, listed, List.of(), Optional.empty(), deleted),
-            node.get());
+                paths.kubeletSocket(),
+                state,
+                listed,
+                podResources.isStalled(),
+                List.of(),
+                Optional.empty(),
+                deleted,
+                pods),
+            node.get(),
+            stateFailure);
     List<ResourceStatus> served =
         plain.status().map(PluginStatus::getResourcesList).orElse(List.of());
     boolean guardedIsOff =
@@ -75,14 +87,21 @@ public final class Observer {
     if (!guardedIsOff && served.stream().noneMatch(resource -> isOff(resource, plain))) {
       return plain;
     }
-    Optional<Set<String>> checkpointed =
-        guardedIsOff ? Checkpoint.healthyResources(paths.pluginDir()) : Optional.empty();
+    Optional<Set<String>> checkpointed = guardedIsOff ? checkpointed() : Optional.empty();
     return new Observation(
         plain.now(),
         pluginView,
         new KubeletView(
-            paths.kubeletSocket(), state, listed, neighbours(served), checkpointed, deleted),
-        plain.node());
+            paths.kubeletSocket(),
+            state,
+            listed,
+            podResources.isStalled(),
+            neighbours.live(),
+            checkpointed,
+            deleted,
+            pods),
+        plain.node(),
+        stateFailure);
   }
 
   private static boolean isOff(ResourceStatus resource, Observation seen) {
@@ -93,32 +112,15 @@ public final class Observer {
         : seen.nodeCount(resource.getName()).orElse(resource.getHealthy()) != resource.getHealthy();
   }
 
-  /** It connects and never calls: a second ListAndWatch would steal another plugin's updates. */
-  private List<KubeletView.Neighbour> neighbours(List<ResourceStatus> served) {
-    List<KubeletView.Neighbour> neighbours = new ArrayList<>();
+  /**
+   * Healthy devices in the checkpoint, and none in the kubelet's memory, mean a lost plugin and not
+   * sick hardware.
+   */
+  private Optional<Set<String>> checkpointed() {
     try {
-      for (String name : Folders.names(paths.pluginDir())) {
-        Path socket = paths.pluginDir().resolve(name);
-        if (!name.equals(SocketNames.KUBELET)
-            && !SocketNames.isOurs(name)
-            && !Files.isRegularFile(socket)
-            && SocketState.of(socket) == SocketState.LISTENING) {
-          Set<String> newerThan =
-              served.stream()
-                  .map(ResourceStatus::getSocket)
-                  .filter(ours -> created(socket) >= created(paths.pluginDir().resolve(ours)))
-                  .collect(Collectors.toSet());
-          neighbours.add(
-              new KubeletView.Neighbour(name, Folders.identity(socket).orElse(""), newerThan));
-        }
-      }
+      return Optional.of(Checkpoint.listed(paths.pluginDir(), Set.of()).keySet());
     } catch (IOException e) {
-      LOG.debug("Cannot list {}: {}", paths.pluginDir(), Text.cause(e));
+      return Optional.empty();
     }
-    return neighbours;
-  }
-
-  private static long created(Path socket) {
-    return socket.toFile().lastModified();
   }
 }

@@ -2,9 +2,14 @@ package dev.holdfast.watchdog.observe;
 
 import dev.holdfast.proto.control.PluginStatus;
 import java.time.Instant;
+import java.util.Optional;
 
 /** How the plugin answered on its control socket. */
 public sealed interface PluginView {
+  default Optional<PluginStatus> answer() {
+    return this instanceof Answering answering ? Optional.of(answering.status()) : Optional.empty();
+  }
+
   /** The watchdog guards another vendor's plugin, which has no control socket. */
   record Foreign() implements PluginView {}
 

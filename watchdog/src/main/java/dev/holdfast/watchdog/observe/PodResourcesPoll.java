@@ -7,6 +7,7 @@ import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
 import io.grpc.ManagedChannel;
+import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -36,6 +37,7 @@ public final class PodResourcesPoll implements AutoCloseable {
   private @Nullable ManagedChannel channel;
   private @Nullable Instant missingSince;
   private boolean hinted;
+  private boolean stalled;
   private int lastBytes;
 
   public PodResourcesPoll(UnixRpc rpc, Path socket) {
@@ -43,11 +45,16 @@ public final class PodResourcesPoll implements AutoCloseable {
     this.socket = socket;
   }
 
+  boolean isStalled() {
+    return stalled;
+  }
+
   Path socket() {
     return socket;
   }
 
   Optional<Map<String, Tally>> listed(boolean kubeletListens, Instant now) {
+    stalled = false;
     if (channel == null) {
       SocketState state = SocketState.of(socket);
       if (state != SocketState.LISTENING) {
@@ -63,6 +70,7 @@ public final class PodResourcesPoll implements AutoCloseable {
       return Optional.of(reply.tallies());
     } catch (StatusRuntimeException e) {
       LOG.debug("No answer on {}: {}", socket, Text.cause(e));
+      stalled = e.getStatus().getCode() == Status.Code.DEADLINE_EXCEEDED;
       // A fresh channel connects at once, where this one would back off.
       close();
       return Optional.empty();

@@ -47,6 +47,10 @@ public final class Board {
   public Board(InstantSource clock) {
     this.clock = clock;
     this.dueBy = clock.instant();
+    // increase() misses the first sample of a series, so each starts at 0.
+    Repair.possible()
+        .forEach(repair ->
+            repairs.put(new RepairKind(repair.cause(), repair.action(), repair.outcome()), 0L));
   }
 
   /** {@code nextWithin} is how soon the loop means to post again. */

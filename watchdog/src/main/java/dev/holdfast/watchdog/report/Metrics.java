@@ -52,6 +52,20 @@ public final class Metrics {
     out.family(
         "holdfast_events_waiting", "gauge", "Events that have not reached the API server yet.");
     out.sample(situation.eventsWaiting());
+    out.family(
+        "holdfast_node_fault",
+        "gauge",
+        "1 while a fault of no single resource is confirmed and not over; reason is the event's.");
+    situation
+        .verdict()
+        .nodeAlerts()
+        .forEach(alert ->
+            out.sample(
+                1,
+                "diagnosis",
+                alert.symptom().label(),
+                "reason",
+                alert.symptom().reason().text()));
   }
 
   private void resources(List<Finding> findings) {

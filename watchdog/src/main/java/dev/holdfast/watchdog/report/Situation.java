@@ -3,11 +3,10 @@ package dev.holdfast.watchdog.report;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.proto.control.ConfigFileStatus;
 import dev.holdfast.proto.control.PluginStatus;
-import dev.holdfast.proto.control.ResourceStatus;
+import dev.holdfast.watchdog.diagnose.NodeAlert;
 import dev.holdfast.watchdog.diagnose.Notice;
 import dev.holdfast.watchdog.diagnose.Symptom;
 import dev.holdfast.watchdog.diagnose.Verdict;
-import dev.holdfast.watchdog.observe.NodeView;
 import dev.holdfast.watchdog.observe.Observation;
 import java.util.List;
 import java.util.Optional;
@@ -20,37 +19,32 @@ public record Situation(
     int budgetLeft,
     Optional<String> apiTrouble,
     int eventsWaiting) {
-  public Optional<ResourceStatus> sent(String resource) {
-    return seen.status()
-        .flatMap(status ->
-            status.getResourcesList().stream()
-                .filter(candidate -> candidate.getName().equals(resource))
-                .findFirst());
-  }
 
   public List<ConfigFileStatus> configFiles() {
     return seen.status().map(PluginStatus::getConfigFilesList).orElse(List.of());
   }
 
   public boolean isPaused() {
-    return seen.node().filter(NodeView::paused).isPresent();
+    return seen.isPaused();
   }
 
   /** The open alerts as one notice, without counts, so that it changes only when they do. */
   public Optional<Notice> problem() {
     List<Symptom> faults =
         Stream.concat(
-                verdict.pluginAlert().stream(),
+                verdict.nodeAlerts().stream().map(NodeAlert::symptom),
                 verdict.findings().stream().flatMap(finding -> finding.alerts().stream()))
             .toList();
     List<String> parts =
-        verdict.findings().stream()
-            .flatMap(finding ->
-                finding.alerts().stream().map(alert -> finding.resource() + ": " + alert.words()))
+        Stream.concat(
+                verdict.nodeAlerts().stream().map(alert -> alert.symptom().words()),
+                verdict.findings().stream()
+                    .flatMap(finding ->
+                        finding.alerts().stream()
+                            .map(alert -> finding.resource() + ": " + alert.words())))
             .toList();
     return faults.stream()
         .findFirst()
-        .map(first ->
-            new Notice(first.reason(), parts.isEmpty() ? first.words() : Text.some(parts, 5)));
+        .map(first -> new Notice(first.reason(), Text.some(parts, 5)));
   }
 }

@@ -2,8 +2,8 @@ package dev.holdfast.watchdog.report;
 
 import dev.holdfast.common.kubelet.Holding;
 import dev.holdfast.common.rpc.SocketState;
-import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.watchdog.diagnose.Finding;
+import dev.holdfast.watchdog.diagnose.NodeAlert;
 import dev.holdfast.watchdog.diagnose.Repair;
 import dev.holdfast.watchdog.diagnose.Symptom;
 import dev.holdfast.watchdog.observe.KubeletView;
@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * The answer to {@code holdfast-watchdog status}.
@@ -58,6 +59,10 @@ public record StatusPage(
       case PluginView.Denied denied -> problems.add(denied.detail());
       case PluginView.Answering _, PluginView.Foreign _ -> {}
     }
+    situation.verdict().nodeAlerts().stream()
+        .map(NodeAlert::message)
+        .filter(message -> !problems.contains(message))
+        .forEach(problems::add);
     KubeletView kubelet = situation.seen().kubelet();
     if (kubelet.state() != SocketState.LISTENING) {
       problems.add(
@@ -83,7 +88,7 @@ public record StatusPage(
                                 ? " (the last good version is serving)"
                                 : ""))));
     for (Finding finding : situation.verdict().findings()) {
-      if (finding.symptom().isFault()) {
+      if (finding.symptom().isFault() || finding.alerts().contains(finding.symptom())) {
         problems.add(finding.resource() + ": " + finding.diagnosis());
       } else {
         finding
@@ -97,7 +102,14 @@ public record StatusPage(
   }
 
   List<String> warnings() {
-    return situation.seen().status().map(PluginStatus::getWarningsList).orElse(List.of());
+    return situation.seen().status().stream()
+        .flatMap(status ->
+            Stream.concat(
+                status.getWarningsList().stream(),
+                status.getResourcesList().stream()
+                    .filter(resource -> resource.getPending() > 0)
+                    .map(resource -> resource.getName() + ": " + resource.getShortfall())))
+        .toList();
   }
 
   /** For a pool without a healthy device, why; else nothing. */

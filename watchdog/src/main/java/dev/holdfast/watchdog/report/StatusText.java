@@ -31,7 +31,11 @@ public final class StatusText {
     text.section("Problems", page.problems());
     for (Finding finding : page.situation().verdict().findings()) {
       String shortfall =
-          page.situation().sent(finding.resource()).map(ResourceStatus::getShortfall).orElse("");
+          page.situation()
+              .seen()
+              .sent(finding.resource())
+              .map(ResourceStatus::getShortfall)
+              .orElse("");
       text.section(
           "Why " + finding.resource() + " is empty",
           page.whyEmpty(finding).stream()
@@ -79,11 +83,21 @@ public final class StatusText {
               Counts.show(counts.kubelet()),
               Counts.show(counts.node()),
               empty
-                  ? "empty: nothing on this node matches"
+                  ? emptyBecause(finding)
                   : finding.symptom().label().replace('_', ' ')
                       + ": "
                       + finding.symptom().words()));
     }
+  }
+
+  private String emptyBecause(Finding finding) {
+    return page.situation()
+            .seen()
+            .sent(finding.resource())
+            .filter(sent -> sent.getSelected() > 0)
+            .isPresent()
+        ? "empty: nothing that it selects works, which has been accepted"
+        : "empty: nothing on this node matches";
   }
 
   private void section(String title, List<String> items) {

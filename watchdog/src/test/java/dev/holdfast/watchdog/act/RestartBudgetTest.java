@@ -2,6 +2,7 @@ package dev.holdfast.watchdog.act;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.common.files.StateFile;
 import dev.holdfast.testkit.ManualClock;
 import dev.holdfast.testkit.Samples;
 import java.io.IOException;
@@ -19,8 +20,8 @@ class RestartBudgetTest {
   @Test
   void itOutlivesTheProcessAndReturnsAfterAnHour() throws IOException {
     Files.copy(Samples.path("state-v1/budget.json"), state.resolve("budget.json"));
-    RestartBudget other = new RestartBudget(3, state, clock);
-    assertThat(new RestartBudget(3, state, clock).spend()).isTrue();
+    RestartBudget other = new RestartBudget(3, new StateFile(state, "budget.json"), clock);
+    assertThat(new RestartBudget(3, new StateFile(state, "budget.json"), clock).spend()).isTrue();
     assertThat(other.spend()).isFalse();
     clock.advance(Duration.ofMinutes(59));
     assertThat(other.left()).isEqualTo(1);
@@ -30,7 +31,9 @@ class RestartBudgetTest {
 
   @Test
   void itHoldsInMemoryWhenTheDiskRefuses() throws IOException {
-    RestartBudget budget = new RestartBudget(2, Files.createFile(state.resolve("file")), clock);
+    RestartBudget budget =
+        new RestartBudget(
+            2, new StateFile(Files.createFile(state.resolve("file")), "budget.json"), clock);
     assertThat(List.of(budget.spend(), budget.spend(), budget.spend()))
         .containsExactly(true, true, false);
   }

@@ -2,45 +2,93 @@ package dev.holdfast.watchdog.act;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.holdfast.common.names.SocketNames;
+import dev.holdfast.common.kubelet.PodList;
+import dev.holdfast.common.kubelet.Tally;
 import dev.holdfast.common.rpc.SocketState;
+import dev.holdfast.common.settings.Release;
 import dev.holdfast.proto.control.PluginStatus;
+import dev.holdfast.proto.control.Role;
 import dev.holdfast.testkit.Samples;
+import dev.holdfast.watchdog.diagnose.Diagnosis;
+import dev.holdfast.watchdog.diagnose.History;
+import dev.holdfast.watchdog.diagnose.Policy;
+import dev.holdfast.watchdog.expect.Expected;
 import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.observe.PluginView;
 import java.io.IOException;
-import java.net.StandardProtocolFamily;
-import java.net.UnixDomainSocketAddress;
-import java.nio.channels.ServerSocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 class RolloutGateTest {
   private static final Instant START = Instant.EPOCH;
+  private static final List<String> ALONE = List.of("ns/hf-aaaaa", "ns/hf-second-bbbbb");
+  private static final List<String> BESIDE_OLD = List.of("ns/hf-aaaaa", "ns/hf-bbbbb");
+  private static final List<String> UNKNOWN = List.of();
 
-  @TempDir Path folder;
+  private boolean anotherPodListens;
+  private Map<String, Expected> expected = Map.of();
+  private final RolloutGate gate =
+      new RolloutGate(Optional.of(new Release("ns", "hf")), () -> anotherPodListens, START);
 
   @Test
-  void onlyAPodThatHasNeverServedBesideOneThatDoesMustExit() throws IOException {
-    RolloutGate gate = new RolloutGate(folder, START);
-    assertThat(gate.mustExit(seen(60, false))).as("alone on the node").isFalse();
-    try (ServerSocketChannel _ = listen("aaaaaaaa")) {
-      assertThat(gate.mustExit(seen(60, false))).as("beside its own plugin").isFalse();
-      try (ServerSocketChannel _ = listen("bbbbbbbb")) {
-        assertThat(gate.mustExit(seen(9, false))).as("within its time").isFalse();
-        assertThat(gate.mustExit(seen(10, false))).isTrue();
-        assertThat(gate.mustExit(seen(11, true))).isFalse();
-        assertThat(gate.mustExit(seen(60, false))).as("once it has served").isFalse();
-      }
-    }
+  void aPodThatServesPassesAtOnce() {
+    assertThat(judge(0, plugin(Role.ROLE_SUCCESSOR).setReady(true), BESIDE_OLD))
+        .isEqualTo(new RolloutGate.Open());
+  }
+
+  @Test
+  void aFirstInstallPassesAtOnceThoughItsPluginIsSilentAndAnotherReleaseServes() {
+    anotherPodListens = true;
+    assertThat(judge(0, null, ALONE)).isEqualTo(new RolloutGate.Open());
+  }
+
+  @Test
+  void withoutTheKubeletsListTheLockTellsAFirstInstall() {
+    assertThat(judge(0, plugin(Role.ROLE_OWNER), UNKNOWN)).isEqualTo(new RolloutGate.Open());
+    assertThat(judge(0, plugin(Role.ROLE_STANDBY), UNKNOWN))
+        .isInstanceOf(RolloutGate.Waiting.class);
+  }
+
+  @Test
+  void withNeitherOnlyAnotherPodsSocketMakesItExit() {
+    assertThat(judge(0, null, UNKNOWN)).isInstanceOf(RolloutGate.Waiting.class);
+    assertThat(judge(10, null, UNKNOWN)).isEqualTo(new RolloutGate.Open());
+    anotherPodListens = true;
+    assertThat(judge(10, null, UNKNOWN)).isInstanceOf(RolloutGate.Refused.class);
+  }
+
+  @Test
+  void aPodThatSharesNoFolderWithTheOldOneIsRefusedWithItsCause() {
+    PluginStatus.Builder lost =
+        plugin(Role.ROLE_OWNER).setTakeoverObstacle("there is no kubelet.sock");
+    assertThat(judge(1, lost, BESIDE_OLD))
+        .isEqualTo(new RolloutGate.Waiting(Duration.ofSeconds(9)));
+    assertThat(judge(10, lost, BESIDE_OLD))
+        .asString()
+        .contains("Refused", "there is no kubelet.sock");
+  }
+
+  @Test
+  void aPodThatLacksTheConfigOfAListedResourceIsRefused() {
+    expected = Map.of("rdma/a", new Expected(8, "", 0));
+    PluginStatus.Builder ready = plugin(Role.ROLE_SUCCESSOR).setReady(true);
+    assertThat(judge(0, ready, BESIDE_OLD)).isInstanceOf(RolloutGate.Waiting.class);
+    assertThat(judge(10, ready, BESIDE_OLD)).asString().contains("Refused", "no config for rdma/a");
+  }
+
+  @Test
+  void aWatchdogThatComesUpLateStillGivesItsPluginTime() {
+    assertThat(judge(30, plugin(Role.ROLE_STANDBY), BESIDE_OLD))
+        .isEqualTo(new RolloutGate.Waiting(Duration.ofSeconds(5)));
   }
 
   @Test
@@ -54,23 +102,29 @@ class RolloutGateTest {
         .isGreaterThanOrEqualTo(RolloutGate.PATIENCE.toSeconds() + 5);
   }
 
-  private ServerSocketChannel listen(String instance) throws IOException {
-    return ServerSocketChannel.open(StandardProtocolFamily.UNIX)
-        .bind(UnixDomainSocketAddress.of(folder.resolve(SocketNames.ours(instance, 1))));
+  private static PluginStatus.Builder plugin(Role role) {
+    return PluginStatus.newBuilder().setRole(role);
   }
 
-  private static Observation seen(int second, boolean ready) {
-    return new Observation(
-        START.plusSeconds(second),
-        new PluginView.Answering(
-            PluginStatus.newBuilder().setInstance("aaaaaaaa").setReady(ready).build()),
-        new KubeletView(
-            Path.of("k"),
-            SocketState.LISTENING,
+  /** A null plugin does not answer. */
+  private RolloutGate.Decision judge(int second, PluginStatus.Builder plugin, List<String> pods) {
+    Observation seen =
+        new Observation(
+            START.plusSeconds(second),
+            plugin == null ? new PluginView.Absent() : new PluginView.Answering(plugin.build()),
+            new KubeletView(
+                Path.of("k"),
+                SocketState.LISTENING,
+                Optional.of(Map.of("rdma/a", new Tally(8, 0))),
+                false,
+                List.of(),
+                Optional.empty(),
+                Optional.empty(),
+                Optional.of(new PodList(pods, List.of())).filter(_ -> !pods.isEmpty())),
             Optional.empty(),
-            List.of(),
-            Optional.empty(),
-            Optional.empty()),
-        Optional.empty());
+            Optional.empty());
+    Policy policy =
+        new Policy(true, false, Duration.ofSeconds(35), Duration.ZERO, Duration.ofSeconds(10), 3);
+    return gate.judge(seen, Diagnosis.of(seen, expected, 3, policy, History.startingAt(START)));
   }
 }

@@ -2,6 +2,8 @@ package dev.holdfast.watchdog.diagnose;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.common.kubelet.Holding;
+import dev.holdfast.common.kubelet.PodList;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.proto.control.Cause;
 import dev.holdfast.proto.control.ConfigFileStatus;
@@ -12,7 +14,6 @@ import dev.holdfast.watchdog.observe.PluginView;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -35,7 +36,7 @@ class DiagnosisTest {
     scene.resource.setStreaming(false).setObstacle(Obstacle.OBSTACLE_NO_KUBELET);
     scene.kubeletState = SocketState.DEAD;
     scene.kubelet = null;
-    scene.pass(600);
+    scene.pass(30);
     assertQuiet();
     scene.kubeletState = SocketState.LISTENING;
     scene.kubelet = 0;
@@ -137,7 +138,7 @@ class DiagnosisTest {
   @ValueSource(
       strings = {"a.sock", "intel.com_a.sock", "cpudp_a.sock", "gdp-cmRtYS9h-1700000000.sock"})
   void aRivalIsKnownByItsSocketAndLeftAloneUntilItGoes(String socket) {
-    scene.neighbours = List.of(new KubeletView.Neighbour(socket, "", Set.of()));
+    scene.neighbours = List.of(scene.socket(socket));
     scene.kubelet = 3;
     scene.pass(600);
     assertThat(scene.actions).isEmpty();
@@ -153,10 +154,70 @@ class DiagnosisTest {
 
   @Test
   void anUnrelatedPluginIsNoRival() {
-    scene.neighbours = List.of(new KubeletView.Neighbour("nvidia-gpu.sock", "", Set.of("ours")));
+    scene.neighbours = List.of(scene.socket("nvidia-gpu.sock"));
     scene.kubelet = 0;
     scene.pass(1);
     assertThat(scene.actionNames()).containsExactly("Reregister");
+  }
+
+  @Test
+  void aListThatOutlastsItsSenderIsRepairedBesideAnOlderBystander() {
+    scene.neighbours = List.of(scene.socket("nvidia-gpu.sock"));
+    scene.pass(10);
+    scene.kubelet = 3;
+    scene.pass(1);
+    assertThat(scene.actionNames()).containsExactly("Reregister");
+  }
+
+  @Test
+  void aRivalKnownByTimingIsRepairedOnceItHasGoneThoughABystanderIsAsNew() {
+    KubeletView.Neighbour bystander = scene.socket("nvidia-gpu.sock");
+    scene.pass(0.5);
+    scene.neighbours = List.of(bystander, scene.socket("vendor.sock"));
+    scene.kubelet = 3;
+    scene.pass(20);
+    assertThat(scene.lastMessage()).contains("vendor.sock");
+    assertThat(scene.actions).isEmpty();
+    scene.neighbours = List.of(bystander);
+    scene.pass(1);
+    assertThat(scene.actionNames()).containsExactly("Reregister");
+  }
+
+  @Test
+  void aBystanderThatIsBlamedHoldsUpTheRepairOnlyForTheGrace() {
+    scene.neighbours = List.of(scene.socket("nvidia-gpu.sock"));
+    scene.kubelet = 3;
+    scene.pass(35);
+    assertThat(scene.actions).isEmpty();
+    scene.pass(1);
+    assertThat(scene.actionNames()).containsExactly("Reregister");
+  }
+
+  @Test
+  void anAppliedConfigNamesItsWarningsAndThePodsOfAResourceThatItWithdraws() {
+    ConfigFileStatus.Builder file =
+        ConfigFileStatus.newBuilder()
+            .setName("a.json")
+            .addResources(Scene.A)
+            .addResources("rdma/gone");
+    scene.plugin.addConfigFiles(file);
+    scene.pods =
+        Optional.of(
+            new PodList(
+                List.of("ns/job"),
+                List.of(new Holding("rdma/gone", List.of("0"), "ns/job", "main"))));
+    scene.pass(10);
+    scene.plugin.setConfigFiles(
+        0, file.clearResources().addResources(Scene.A).addWarnings("rdmaHcaMx is unknown"));
+    scene.pass(10);
+    assertThat(scene.lastMessage())
+        .contains("withdraws", "rdma/gone (ns/job)", "1 warning: rdmaHcaMx is unknown");
+
+    scene.plugin.setConfigFiles(0, file.addWarnings("the interface is set down"));
+    scene.pass(10);
+    assertThat(scene.reasons())
+        .as("a warning about hardware is no edit")
+        .containsExactly("ConfigApplied", "ConfigApplied");
   }
 
   @Test
@@ -181,14 +242,16 @@ class DiagnosisTest {
   }
 
   @Test
-  void unknownIsNeverZero() {
+  void unknownIsNeverZeroAndNeverWell() {
     scene.kubelet = null;
     scene.node = null;
     scene.pass(600);
     scene.node = 0;
     scene.nodeReady = false;
     scene.pass(600);
-    assertQuiet();
+    assertThat(scene.actions).isEmpty();
+    assertThat(scene.reasons()).containsExactly("ResourceLost");
+    assertThat(scene.alerts()).containsExactly("unverified");
   }
 
   @ParameterizedTest
@@ -272,7 +335,7 @@ class DiagnosisTest {
     scene.plugin.setRole(Role.ROLE_YIELDING);
     scene.kubelet = 0;
     scene.pass(600);
-    assertQuiet();
+    assertThat(scene.actions).isEmpty();
   }
 
   @Test

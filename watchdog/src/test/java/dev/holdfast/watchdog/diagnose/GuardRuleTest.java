@@ -59,14 +59,26 @@ class GuardRuleTest {
     assertThat(scene.reasons()).containsExactly("ResourceLost");
   }
 
+  @Test
+  void aKubeletThatStaysDownIsAnAlarmAndNoPodIsDeleted() {
+    scene.pass(10);
+    scene.kubelet = null;
+    scene.kubeletState = SocketState.DEAD;
+    scene.pass(34);
+    assertThat(scene.notices).isEmpty();
+    scene.pass(3000);
+    assertThat(scene.alerts()).containsExactly("kubelet_down");
+    assertThat(scene.actions).isEmpty();
+  }
+
   @ParameterizedTest
-  @ValueSource(strings = {"paused", "no such hardware", "kubelet down"})
+  @ValueSource(strings = {"paused", "no such hardware"})
   void zeroIsNoAlarmWhen(String situation) {
     scene.kubelet = 0;
     scene.capacity = 0;
     switch (situation) {
       case "paused" -> scene.paused = true;
-      case "kubelet down" -> scene.kubeletState = SocketState.DEAD;
+
       default -> scene.expected = new Expected(0, "PCI", 0);
     }
     scene.pass(3000);

@@ -1,5 +1,6 @@
 package dev.holdfast.watchdog.diagnose;
 
+import dev.holdfast.common.kubelet.PodList;
 import dev.holdfast.common.kubelet.Tally;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.time.Durations;
@@ -22,6 +23,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /**
  * A node as the watchdog would see it, which a test changes while time passes. It starts out
@@ -59,6 +61,10 @@ final class Scene {
   int capacity = 8;
   boolean nodeReady = true;
   boolean paused;
+  boolean stalled;
+  Optional<PodList> pods = Optional.empty();
+  Optional<String> stateFailure = Optional.empty();
+  Verdict verdict;
   List<KubeletView.Neighbour> neighbours = List.of();
   Optional<Set<String>> checkpointed = Optional.empty();
   Optional<Path> deletedMount = Optional.empty();
@@ -86,6 +92,23 @@ final class Scene {
     return notices.stream().map(notice -> notice.reason().text()).toList();
   }
 
+  /** The labels of the open alerts. */
+  List<String> alerts() {
+    return Stream.concat(
+            verdict.nodeAlerts().stream().map(NodeAlert::symptom),
+            verdict.findings().stream().flatMap(finding -> finding.alerts().stream()))
+        .map(Symptom::label)
+        .toList();
+  }
+
+  String lastMessage() {
+    return notices.getLast().message();
+  }
+
+  KubeletView.Neighbour socket(String name) {
+    return new KubeletView.Neighbour(name, name, clock.instant());
+  }
+
   List<String> actionNames() {
     return actions.stream().map(action -> action.getClass().getSimpleName()).toList();
   }
@@ -96,9 +119,11 @@ final class Scene {
             Path.of("/k/kubelet.sock"),
             kubeletState,
             Optional.ofNullable(kubelet).map(count -> Map.of(A, new Tally(count, count))),
+            stalled,
             neighbours,
             checkpointed,
-            deletedMount);
+            deletedMount,
+            pods);
     NodeView nodeView =
         new NodeView(
             node != null,
@@ -108,9 +133,14 @@ final class Scene {
             Map.of(A, node == null ? 0 : node),
             Map.of(A, capacity),
             List.of());
-    Verdict verdict =
+    verdict =
         Diagnosis.of(
-            new Observation(clock.instant(), pluginView.get(), kubeletView, Optional.of(nodeView)),
+            new Observation(
+                clock.instant(),
+                pluginView.get(),
+                kubeletView,
+                Optional.of(nodeView),
+                stateFailure),
             Map.of(A, expected),
             budget,
             policy,

@@ -2,9 +2,11 @@ package dev.holdfast.watchdog.expect;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.common.files.StateFile;
 import dev.holdfast.common.kubelet.Tally;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.settings.Environment;
+import dev.holdfast.proto.control.ConfigFileStatus;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.proto.control.Role;
@@ -73,35 +75,96 @@ class ExpectationsTest {
   }
 
   @Test
-  void theMostUnderOneConfigIsRememberedFromAFileOfFormatVersionOne() throws IOException {
+  void theMostIsRememberedFromAFileOfFormatVersionOneUntilItIsForgotten() throws IOException {
     Files.copy(Samples.path("state-v1/counts.json"), node.resolve("counts.json"));
     assertThat(expectations("").of(serving("c1", 7)).get("rdma/a"))
         .isEqualTo(new Expected(12, "the most this node has had", 2));
-    assertThat(expectations("").of(serving("c2", 7)).get("rdma/a").count()).isEqualTo(7);
-    assertThat(expectations("").of(serving("c2", 5)).get("rdma/a").count()).isEqualTo(7);
-    assertThat(new Peaks(node).forget("rdma/a"::equals)).containsExactly("rdma/a");
-    assertThat(expectations("").of(serving("c2", 5)).get("rdma/a").count()).isEqualTo(5);
+    assertThat(peaks().forget("rdma/a"::equals)).containsExactly("rdma/a");
+    assertThat(expectations("").of(serving("c1", 5)).get("rdma/a").count()).isEqualTo(5);
+  }
+
+  /**
+   * A step is config:healthy/selected, with +pending, or "forget". Each is seen by a new process.
+   */
+  @ParameterizedTest(name = "{0}")
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          an edit asks for fewer                | a:8/8 b:4/4                 | 4
+          fewer, with no edit                   | a:8/8 a:4/4                 | 8
+          a typo selects nothing                | a:8/8 b:0/0                 | 8
+          the typo is corrected to fewer        | a:8/8 b:0/0 c:4/4           | 4
+          an edit while the link is down        | a:63/63 a:0/63 b:0/64       | 64
+          an edit to fewer while it is down     | a:63/63 a:0/63 b:0/32       | 32
+          an edit while a device is missing     | a:4/4 a:3/3 b:3/3           | 4
+          the pool grows while one is missing   | a:4/4 a:3/3 b:7/7           | 8
+          the missing one returns with an edit  | a:4/4 a:3/3 b:4/4           | 4
+          a node without the hardware           | a:0/0                       | 0
+          a new node whose link is down         | a:0/63                      | 63
+          hardware that appears unhealthy       | a:0/0 a:0/63                | 63
+          a link that is down is accepted       | a:0/63 forget a:0/63        | 0
+          it comes up, and goes down again      | a:0/63 forget a:63/63 a:0/63 | 63
+          some wait for another pool            | a:1/1 b:1/3+2               | 1
+          all wait for another pool             | a:1/1 b:0/1+1               | 1
+          """)
+  void anExpectationBelongsToTheName(String story, String steps, int count) {
+    Map<String, Expected> expected = Map.of();
+    for (String step : steps.split(" +", -1)) {
+      if (step.equals("forget")) {
+        assertThat(peaks().forget(_ -> true)).isNotEmpty();
+      } else {
+        String[] parts = (step + "+0").split("[:/+]", -1);
+        ResourceStatus.Builder resource =
+            resource(parts[0], Integer.parseInt(parts[1]))
+                .setSelected(Integer.parseInt(parts[2]))
+                .setPending(Integer.parseInt(parts[3]));
+        expected = expectations("").of(owner(PluginStatus.newBuilder().addResources(resource)));
+      }
+    }
+    assertThat(expected.get("rdma/a").count()).isEqualTo(count);
+  }
+
+  @Test
+  void aResourceIsExpectedWhileItsPluginOrItsConfigCannotBeReadAndNotOnceItIsRemoved() {
+    assertThat(expectations("").of(serving("a", 8))).containsKey("rdma/a");
+    assertThat(expectations("").of(seen(new PluginView.Absent(), true))).containsKey("rdma/a");
+    assertThat(
+            expectations("")
+                .of(
+                    owner(
+                        PluginStatus.newBuilder()
+                            .addConfigFiles(ConfigFileStatus.newBuilder().addErrors("wrong")))))
+        .containsKey("rdma/a");
+
+    Expectations afterRemoval = expectations("");
+    assertThat(afterRemoval.of(owner(PluginStatus.newBuilder()))).isEmpty();
+    assertThat(afterRemoval.leftBehind()).containsExactly("rdma/a");
+    assertThat(expectations("").of(seen(new PluginView.Absent(), true))).isEmpty();
+  }
+
+  private Peaks peaks() {
+    return new Peaks(new StateFile(node, "counts.json"));
   }
 
   private Expectations expectations(String rules) {
     return new Expectations(
-        ExpectRule.from(new Environment(Map.of("E", rules)), "E"),
-        new Peaks(node),
-        new PciCensus(node));
+        ExpectRule.from(new Environment(Map.of("E", rules)), "E"), peaks(), new PciCensus(node));
   }
 
   private static Observation serving(String config, int healthy) {
-    return seen(
-        new PluginView.Answering(
-            PluginStatus.newBuilder()
-                .setRole(Role.ROLE_OWNER)
-                .addResources(
-                    ResourceStatus.newBuilder()
-                        .setName("rdma/a")
-                        .setConfigFingerprint(config)
-                        .setHealthy(healthy))
-                .build()),
-        true);
+    return owner(PluginStatus.newBuilder().addResources(resource(config, healthy)));
+  }
+
+  private static ResourceStatus.Builder resource(String config, int healthy) {
+    return ResourceStatus.newBuilder()
+        .setName("rdma/a")
+        .setConfigFingerprint(config)
+        .setHealthy(healthy);
+  }
+
+  private static Observation owner(PluginStatus.Builder plugin) {
+    return seen(new PluginView.Answering(plugin.setRole(Role.ROLE_OWNER).build()), true);
   }
 
   private static Observation seen(PluginView plugin, boolean nodeKnown) {
@@ -121,9 +184,12 @@ class ExpectationsTest {
             Path.of("k"),
             SocketState.LISTENING,
             Optional.of(Map.of("x.io/a", new Tally(3, 0))),
+            false,
             List.of(),
             Optional.empty(),
+            Optional.empty(),
             Optional.empty()),
-        Optional.of(view).filter(_ -> nodeKnown));
+        Optional.of(view).filter(_ -> nodeKnown),
+        Optional.empty());
   }
 }

@@ -1,8 +1,10 @@
 package dev.holdfast.watchdog.observe;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.holdfast.common.kubelet.AllocatableReply;
+import dev.holdfast.common.kubelet.Checkpoint;
 import dev.holdfast.common.kubelet.Tally;
 import dev.holdfast.common.names.IdDigest;
 import dev.holdfast.proto.podresources.AllocatableResources;
@@ -44,8 +46,9 @@ class KubeletFilesTest {
     String text =
         "{\"Data\":{\"PodDeviceEntries\":null,\"RegisteredDevices\":{\"a/a\":[\"1\"],\"b/b\":[],\"c/c\":null}},\"Checksum\":1}";
     Path file = Files.writeString(folder.resolve("kubelet_internal_checkpoint"), text);
-    assertThat(Checkpoint.healthyResources(folder)).contains(Set.of("a/a"));
+    assertThat(Checkpoint.listed(folder, Set.of("1"))).isEqualTo(Map.of("a/a", Set.of("1")));
+    assertThat(Checkpoint.allocations(folder)).isEmpty();
     Files.writeString(file, text.substring(0, 64));
-    assertThat(Checkpoint.healthyResources(folder)).isEmpty();
+    assertThatThrownBy(() -> Checkpoint.listed(folder, Set.of())).isInstanceOf(IOException.class);
   }
 }

@@ -1,0 +1,96 @@
+package dev.holdfast.common.kubelet;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import dev.holdfast.common.text.Json;
+import dev.holdfast.common.text.JsonValue;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+
+/**
+ * Reads the kubelet's checkpoint. The kubelet writes it after each Allocate and each list, and
+ * reads it back when it starts, so it has every device that a container holds. It is not written
+ * when a pod or a stream ends, and has those until the next write.
+ */
+public final class Checkpoint {
+  public static final String FILE = "kubelet_internal_checkpoint";
+
+  /** What one container was given. {@code answer} is the plugin's reply, in Base64. */
+  public record Entry(String podUid, String resource, List<String> ids, String answer) {}
+
+  private static final JsonFactory FACTORY = new JsonFactory();
+
+  private Checkpoint() {}
+
+  public static List<Entry> allocations(Path pluginDir) throws IOException {
+    try (JsonParser in = open(pluginDir, "PodDeviceEntries")) {
+      List<Entry> entries = new ArrayList<>();
+      if (in.currentToken() == JsonToken.START_ARRAY) {
+        while (in.nextToken() == JsonToken.START_OBJECT) {
+          JsonValue entry = Json.parse(in);
+          // By NUMA node.
+          List<String> ids =
+              entry.get("DeviceIDs").fields().values().stream()
+                  .flatMap(node -> node.items().stream())
+                  .map(JsonValue::text)
+                  .distinct()
+                  .toList();
+          entries.add(
+              new Entry(
+                  entry.get("PodUID").text(),
+                  entry.get("ResourceName").text(),
+                  ids,
+                  entry.get("AllocResp").text()));
+        }
+      }
+      return entries;
+    }
+  }
+
+  /**
+   * The resources that have a healthy device, each with those of its healthy IDs that are among
+   * {@code wanted}. All of them could take megabytes.
+   */
+  public static Map<String, Set<String>> listed(Path pluginDir, Set<String> wanted)
+      throws IOException {
+    try (JsonParser in = open(pluginDir, "RegisteredDevices")) {
+      Map<String, Set<String>> listed = new TreeMap<>();
+      for (String name = in.nextFieldName(); name != null; name = in.nextFieldName()) {
+        if (in.nextToken() == JsonToken.START_ARRAY) {
+          for (String id = in.nextTextValue(); id != null; id = in.nextTextValue()) {
+            Set<String> ids = listed.computeIfAbsent(name, _ -> new HashSet<>());
+            if (wanted.contains(id)) {
+              ids.add(id);
+            }
+          }
+        }
+      }
+      return listed;
+    }
+  }
+
+  /** Gives a parser that stands at the value of this key. */
+  private static JsonParser open(Path pluginDir, String key) throws IOException {
+    Path file = pluginDir.resolve(FILE);
+    JsonParser in = FACTORY.createParser(Files.newInputStream(file));
+    try {
+      for (JsonToken token = in.nextToken(); token != null; token = in.nextToken()) {
+        if (token != JsonToken.FIELD_NAME && key.equals(in.currentName())) {
+          return in;
+        }
+      }
+      throw new IOException(file + " has no " + key);
+    } catch (IOException e) {
+      in.close();
+      throw e;
+    }
+  }
+}

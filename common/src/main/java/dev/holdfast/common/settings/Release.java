@@ -1,0 +1,42 @@
+package dev.holdfast.common.settings;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** One installation of Holdfast: the namespace and name of its DaemonSet. */
+public record Release(String namespace, String name) {
+  private static final String VARIABLE = "HOLDFAST_RELEASE";
+  private static final Pattern FORM = Pattern.compile("([-a-z0-9]{1,63})/([-a-z0-9.]{1,57})");
+
+  public static Optional<Release> from(Environment environment) {
+    Optional<String> text = environment.text(VARIABLE);
+    Optional<Release> release =
+        text.map(FORM::matcher)
+            .filter(Matcher::matches)
+            .map(form -> new Release(form.group(1), form.group(2)));
+    if (text.isPresent() && release.isEmpty()) {
+      environment.fault(
+          VARIABLE,
+          text.get(),
+          "write the DaemonSet's namespace/name, such as kube-system/holdfast");
+    }
+    return release;
+  }
+
+  /**
+   * How many of these pods, given as namespace/name, are this release's. The DaemonSet controller
+   * adds five characters to the name.
+   */
+  public long countPods(List<String> pods) {
+    return pods.stream()
+        .filter(Pattern.compile(Pattern.quote(this + "-") + "[a-z0-9]{5}").asMatchPredicate())
+        .count();
+  }
+
+  @Override
+  public String toString() {
+    return namespace + "/" + name;
+  }
+}

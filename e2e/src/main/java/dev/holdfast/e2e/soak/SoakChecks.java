@@ -1,0 +1,103 @@
+package dev.holdfast.e2e.soak;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.holdfast.common.time.Durations;
+import dev.holdfast.e2e.lab.Containers;
+import dev.holdfast.e2e.lab.Holdfast;
+import dev.holdfast.e2e.lab.Kubelet;
+import dev.holdfast.e2e.lab.Lab;
+import io.grpc.StatusRuntimeException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.Callable;
+import java.util.concurrent.locks.LockSupport;
+
+/** The promises, checked on the lab node. Each failure is an {@link AssertionError}. */
+final class SoakChecks {
+  static final Duration GRACE = Duration.ofSeconds(15);
+
+  // A poll, a scan, and a watchdog that starts on a machine that three nodes share.
+  private static final Duration LATEST = GRACE.plusSeconds(20);
+
+  private final Lab lab;
+  private final SoakConfig config;
+  private final Map<String, Instant> silentSince = new HashMap<>();
+
+  SoakChecks(Lab lab, SoakConfig config) {
+    this.lab = lab;
+    this.config = config;
+  }
+
+  /**
+   * Says whether every resource is usable or has an alarm. Throws if one has had neither for too
+   * long.
+   */
+  @CanIgnoreReturnValue
+  boolean check() {
+    new Containers(lab).requireNoDeviceInTwo();
+    Map<String, Set<String>> listed = listed();
+    Map<Boolean, Optional<List<String>>> alarms = new HashMap<>();
+    Set<String> silent = new TreeSet<>();
+    boolean watched = true;
+    for (String resource : config.counts().keySet()) {
+      if (!listed.containsKey(resource)) {
+        Optional<List<String>> open =
+            alarms.computeIfAbsent(
+                resource.endsWith(Holdfast.SECOND), second -> new Holdfast(lab, second).alarms());
+        // With no watchdog, the alert on its scrape is the alarm.
+        watched &= open.isPresent();
+        if (open.filter(lines -> lines.stream().noneMatch(line -> isAbout(line, resource)))
+            .isPresent()) {
+          silent.add(resource);
+        }
+      }
+    }
+    Instant now = Instant.now();
+    silentSince.keySet().retainAll(silent);
+    for (String resource : silent) {
+      if (Durations.elapsed(silentSince.computeIfAbsent(resource, _ -> now), LATEST, now)) {
+        throw new AssertionError(resource + " was not usable, and no alarm was open");
+      }
+    }
+    return silent.isEmpty() && watched;
+  }
+
+  /** Checks until the condition holds. An exception in it counts as "not yet". */
+  void until(String what, Callable<Boolean> condition) {
+    Instant deadline = Instant.now().plus(Duration.ofMinutes(4));
+    while (true) {
+      check();
+      try {
+        if (condition.call()) {
+          return;
+        }
+      } catch (Exception e) {
+        // The API server or the kubelet may still be starting.
+      }
+      if (Instant.now().isAfter(deadline)) {
+        throw new AssertionError("gave up waiting for " + what);
+      }
+      LockSupport.parkNanos(Duration.ofSeconds(1).toNanos());
+    }
+  }
+
+  private static boolean isAbout(String metric, String resource) {
+    return metric.contains("resource=\"" + resource + "\"")
+        || metric.contains("reason=\"PluginDown\"")
+        || metric.contains("host_mount_missing");
+  }
+
+  private Map<String, Set<String>> listed() {
+    try {
+      return new Kubelet(lab).listed();
+    } catch (StatusRuntimeException e) {
+      return Map.of();
+    }
+  }
+}

@@ -1,0 +1,87 @@
+package dev.holdfast.e2e.soak;
+
+import dev.holdfast.common.text.Json;
+import dev.holdfast.e2e.lab.Holdfast;
+import dev.holdfast.e2e.lab.Lab;
+import dev.holdfast.testkit.RdmaConfigs;
+import dev.holdfast.testkit.SriovConfigs;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** The ConfigMaps of the soak's two releases, as the faults change them. */
+final class SoakConfig {
+  static final List<String> SHARED = List.of("rdma/a", "rdma/b");
+
+  /** Each keeps one device of its own, so that only a fault leaves it empty. */
+  static final List<String> POOLS = List.of("left", "right", Holdfast.SECOND);
+
+  private static final int MOVABLE_VF = 3;
+  private static final int MOVABLE_CPU = 8;
+
+  private final Lab lab;
+  int slots = 100;
+  boolean typo;
+  boolean hasSecond;
+
+  /** The index of the pools that have the movable VF and CPU. */
+  int holder;
+
+  SoakConfig(Lab lab) {
+    this.lab = lab;
+  }
+
+  static List<String> resourcesOf(String pool) {
+    return List.of("intel.com/" + pool, "nokia.k8s.io/exclusive-" + pool);
+  }
+
+  List<Holdfast> releases() {
+    return hasSecond
+        ? List.of(new Holdfast(lab), new Holdfast(lab, true))
+        : List.of(new Holdfast(lab));
+  }
+
+  List<String> pools() {
+    return POOLS.subList(0, hasSecond ? 3 : 2);
+  }
+
+  /** What each resource has when nothing is wrong and no pod holds a moved device. */
+  Map<String, Integer> counts() {
+    Map<String, Integer> counts = new TreeMap<>(Map.of("rdma/a", slots, "rdma/b", 100));
+    pools()
+        .forEach(pool ->
+            resourcesOf(pool)
+                .forEach(name -> counts.put(name, POOLS.indexOf(pool) == holder ? 2 : 1)));
+    return counts;
+  }
+
+  Map<String, String> files(boolean second) {
+    Map<String, String> vfs = new TreeMap<>();
+    Map<String, Object> cpus = new TreeMap<>();
+    for (int i = second ? 2 : 0; i < (second ? 3 : 2); i++) {
+      vfs.put(POOLS.get(i), i + (i == holder ? "," + MOVABLE_VF : ""));
+      cpus.put(
+          "exclusive-" + POOLS.get(i),
+          Json.object("cpus", 2 * (i + 1) + (i == holder ? "," + MOVABLE_CPU : "")));
+    }
+    Map<String, String> files =
+        new TreeMap<>(
+            Map.of(
+                "sriov.json",
+                SriovConfigs.file(vfs),
+                "poolconfig-a.yaml",
+                Json.compact(Json.object("pools", cpus))));
+    if (!second) {
+      String rdma =
+          RdmaConfigs.file(
+              RdmaConfigs.pool("a", slots, "ens24np0"),
+              RdmaConfigs.withLinkHealth(RdmaConfigs.pool("b", 100, "ens25np0")));
+      files.put("rdma.json", typo ? rdma.replaceFirst("rdmaHcaMax", "rdmaHcaMx") : rdma);
+    }
+    return files;
+  }
+
+  void apply() {
+    releases().forEach(release -> release.setConfig(files(release.second())));
+  }
+}

@@ -1,0 +1,143 @@
+package dev.holdfast.plugin.control;
+
+import dev.holdfast.common.files.StateFolder;
+import dev.holdfast.common.settings.NodePaths;
+import dev.holdfast.common.text.Text;
+import dev.holdfast.common.time.Durations;
+import dev.holdfast.plugin.handover.Takeover;
+import dev.holdfast.plugin.host.Host;
+import dev.holdfast.plugin.host.HostMounts;
+import dev.holdfast.plugin.inventory.Holders;
+import dev.holdfast.plugin.inventory.Inventory;
+import dev.holdfast.plugin.inventory.InventoryLoop;
+import dev.holdfast.plugin.inventory.Offer;
+import dev.holdfast.plugin.inventory.Snapshot;
+import dev.holdfast.plugin.prepare.Preflight;
+import dev.holdfast.proto.control.NodeFault;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
+
+/**
+ * What the plugin has found against the node itself. The inventory's thread checks after each scan,
+ * and any thread may ask.
+ */
+public final class NodeChecks implements InventoryLoop.Preparer {
+  private static final Duration STALLED = Inventory.SCAN_INTERVAL.multipliedBy(3);
+
+  private record Result(
+      List<NodeFault> faults, Map<String, String> allocateObstacles, String takeoverObstacle) {}
+
+  private final NodePaths paths;
+  private final Host host;
+  private final Preflight preflight;
+  private final StateFolder state;
+  private final Holders holders;
+  private final BooleanSupplier ownsNode;
+  private final InstantSource clock;
+  private final Runnable changed;
+  private volatile Result result = new Result(List.of(), Map.of(), "");
+  private volatile Instant checkedAt;
+
+  public NodeChecks(
+      NodePaths paths,
+      Host host,
+      Preflight preflight,
+      StateFolder state,
+      Holders holders,
+      BooleanSupplier ownsNode,
+      InstantSource clock,
+      Runnable changed) {
+    this.paths = paths;
+    this.host = host;
+    this.preflight = preflight;
+    this.state = state;
+    this.holders = holders;
+    this.ownsNode = ownsNode;
+    this.clock = clock;
+    this.changed = changed;
+    this.checkedAt = clock.instant();
+  }
+
+  @Override
+  public void prepare(Snapshot snapshot, boolean serving) {
+    Map<String, String> obstacles = preflight.run(snapshot.pools(), serving);
+    List<NodeFault> faults = new ArrayList<>();
+    Optional<String> mount =
+        Offer.anyEmpty(snapshot.offers()) ? HostMounts.missing(paths.hostRoot()) : Optional.empty();
+    mount.ifPresent(why -> faults.add(fault(NodeFault.Kind.HOST_MOUNT_MISSING, why)));
+    if (serving) {
+      state.flush().ifPresent(why -> faults.add(fault(NodeFault.Kind.STATE_NOT_STORED, why)));
+    }
+    List<String> blocked = host.blockedReads();
+    if (!blocked.isEmpty()) {
+      faults.add(
+          fault(
+              NodeFault.Kind.SCAN_STALLED,
+              "reading "
+                  + Text.some(blocked, 3)
+                  + " blocks; check the device's driver in the kernel's log"));
+    }
+    if (snapshot.awaitsLabels()) {
+      faults.add(
+          fault(
+              NodeFault.Kind.LABELS_UNKNOWN,
+              "check that the watchdog can reach the API server, and NODE_NAME"));
+    }
+    Optional<String> takeover =
+        mount
+            .or(this::noKubelet)
+            .or(() ->
+                // What the kubelet lists for the node's only pod is that pod's own.
+                Takeover.obstacle(
+                    snapshot.pools(),
+                    obstacles,
+                    serving && ownsNode.getAsBoolean() ? Holders.NONE : holders));
+    Result before = result;
+    result = new Result(faults, obstacles, takeover.orElse(""));
+    checkedAt = clock.instant();
+    if (!result.equals(before)) {
+      changed.run();
+    }
+  }
+
+  /** Why this pod must not replace another that serves; empty if it may. */
+  public String takeoverObstacle() {
+    return result.takeoverObstacle();
+  }
+
+  List<NodeFault> faults() {
+    return Durations.elapsed(checkedAt, STALLED, clock.instant())
+        ? Stream.concat(
+                Stream.of(
+                    fault(
+                        NodeFault.Kind.SCAN_STALLED,
+                        "the last one has not finished; check that the config, the state folder and"
+                            + " the host's files respond")),
+                result.faults().stream())
+            .toList()
+        : result.faults();
+  }
+
+  String allocateObstacle(String resource) {
+    return result.allocateObstacles().getOrDefault(resource, "");
+  }
+
+  private Optional<String> noKubelet() {
+    return Files.notExists(paths.kubeletSocket())
+        ? Optional.of(
+            "there is no " + paths.kubeletSocket() + "; check the chart's kubelet.devicePluginsDir")
+        : Optional.empty();
+  }
+
+  private static NodeFault fault(NodeFault.Kind kind, String detail) {
+    return NodeFault.newBuilder().setKind(kind).setDetail(detail).build();
+  }
+}

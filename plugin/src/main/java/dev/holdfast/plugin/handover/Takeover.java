@@ -1,0 +1,46 @@
+package dev.holdfast.plugin.handover;
+
+import dev.holdfast.plugin.inventory.Holders;
+import dev.holdfast.plugin.pool.Pool;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** Whether a new pod would serve worse than the old one, and so must leave the resources to it. */
+public final class Takeover {
+  private Takeover() {}
+
+  /** {@code allocateObstacles} is by resource. */
+  public static Optional<String> obstacle(
+      List<Pool> pools, Map<String, String> allocateObstacles, Holders kubelet) {
+    List<Pool> empty =
+        pools.stream()
+            .filter(pool -> pool.devices().healthyCount() + pool.selected().pending() == 0)
+            .toList();
+    Set<String> listed = empty.isEmpty() ? Set.of() : listed(kubelet);
+    return empty.stream()
+        .filter(pool -> listed.contains(pool.name().toString()))
+        .findFirst()
+        .map(pool ->
+            "it finds no healthy device for "
+                + pool.name()
+                + ", of which the old pod has some: "
+                + pool.shortfall())
+        .or(() ->
+            allocateObstacles.entrySet().stream()
+                .findFirst()
+                .map(entry ->
+                    "its Allocate for " + entry.getKey() + " would fail: " + entry.getValue()));
+  }
+
+  private static Set<String> listed(Holders kubelet) {
+    try {
+      return kubelet.listed(Set.of()).keySet();
+    } catch (IOException e) {
+      // A kubelet that has never had a list has no checkpoint.
+      return Set.of();
+    }
+  }
+}

@@ -1,0 +1,145 @@
+package dev.holdfast.plugin;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
+
+import dev.holdfast.common.files.AtomicFiles;
+import dev.holdfast.proto.control.Role;
+import dev.holdfast.proto.deviceplugin.ListedDevice;
+import dev.holdfast.testkit.FakeKubelet;
+import dev.holdfast.testkit.StandInHost;
+import dev.holdfast.testkit.Unchecked;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * A VF or an exclusive CPU passes to another pool only on evidence. The whole plugin, on real
+ * sockets.
+ */
+@EnabledOnOs(OS.LINUX)
+class ExclusiveDevicesTest {
+  private static final String VF = "0000:d8:01.0";
+  private static final String OLD = "intel.com/old";
+  private static final String NEW = "intel.com/new";
+
+  @TempDir Path node;
+  private FakeKubelet kubelet;
+  private final Deque<RunningPlugin> plugins = new ArrayDeque<>();
+
+  @BeforeEach
+  void makeNode() {
+    StandInHost.standard(node.resolve("host"), 4);
+    kubelet = new FakeKubelet(node);
+    kubelet.start();
+  }
+
+  @AfterEach
+  void stop() {
+    plugins.forEach(RunningPlugin::close);
+    kubelet.close();
+  }
+
+  @Test
+  void anInitContainersVfIsWithheldWithNoStoredStateAndOfferedOnceItsPodHasGone() {
+    kubelet.holdUnlisted("job", OLD, Map.of(), VF);
+    RunningPlugin plugin = start("a", vfPool("new"), Map.of());
+    assertThat(plugin.status(NEW).getShortfall()).contains("uid-job", "holds it as " + OLD);
+    assertThat(plugin.status(NEW).getHealthy()).isZero();
+    kubelet.release("job");
+    await().atMost(Duration.ofMinutes(1)).until(() -> kubelet.serves(NEW, 1));
+  }
+
+  @Test
+  void aCpusHolderIsKnownByItsAnswerWithNoStoredState() {
+    kubelet.holdUnlisted(
+        "job", "nokia.k8s.io/exclusive-old", Map.of("EXCLUSIVE_CPUS", "2,10"), "2");
+    start("a", "pools: {exclusive-new: {cpus: '9-10'}}", Map.of());
+    await().until(() -> kubelet.serves("nokia.k8s.io/exclusive-new", 1));
+    assertThat(kubelet.devices("nokia.k8s.io/exclusive-new"))
+        .extracting(ListedDevice::getId)
+        .containsExactly("9");
+  }
+
+  @Test
+  void aSiblingThatAContainerHasUnderTheSameNameIsWithheld() {
+    kubelet.holdUnlisted("job", "nokia.k8s.io/exclusive", Map.of("EXCLUSIVE_CPUS", "2,10"), "2");
+    start("a", "pools: {exclusive: {cpus: '2,10'}}", Map.of());
+    await().until(() -> kubelet.serves("nokia.k8s.io/exclusive", 1));
+    assertThat(kubelet.devices("nokia.k8s.io/exclusive"))
+        .extracting(ListedDevice::getId)
+        .containsExactly("2");
+  }
+
+  @Test
+  void allocateRefusesAVfThatWasTakenUnderAnotherNameAndItLeavesTheList() {
+    RunningPlugin plugin = start("a", vfPool("new"), Map.of());
+    await().until(() -> kubelet.serves(NEW, 1));
+    kubelet.hold("job", OLD, VF);
+    assertThatThrownBy(() -> kubelet.allocate(NEW, VF))
+        .hasMessageContaining("holds " + VF + " as " + OLD);
+    await()
+        .until(
+            () -> kubelet.healthy(NEW) == 0 && plugin.status(NEW).getAllocateObstacle().isEmpty());
+    assertThat(plugin.status(NEW).getShortfall()).contains("default/job");
+  }
+
+  @Test
+  void aRenamedPoolWaitsForTheOldPodToGo() {
+    RunningPlugin old = start("a", vfPool("old"), Map.of());
+    await().until(() -> kubelet.serves(OLD, 1));
+    RunningPlugin next = start("b", vfPool("new"), Map.of());
+    next.attachWatchdog();
+    await()
+        .until(() ->
+            next.status().getReady()
+                && next.status(NEW)
+                    .getShortfall()
+                    .contains("the old Holdfast pod may still offer it"));
+    assertThat(kubelet.healthy(NEW)).isZero();
+    old.close();
+    await().until(() -> kubelet.serves(NEW, 1));
+  }
+
+  @Test
+  void aPoolThatKeepsItsNameKeepsItsVfThroughAHandover() {
+    start("a", vfPool("old"), Map.of());
+    await().until(() -> kubelet.serves(OLD, 1));
+    RunningPlugin next = start("b", vfPool("old"), Map.of());
+    assertThat(next.status(OLD).getHealthy()).isEqualTo(1);
+  }
+
+  @Test
+  void twoReleasesBothServeAndAVfGoesToOnlyOne() {
+    start("a", vfPool("old"), Map.of("HOLDFAST_RELEASE", "ns/first"));
+    await().until(() -> kubelet.serves(OLD, 1));
+    RunningPlugin second =
+        start("b", vfPool("new").replace("#0", "#0-1"), Map.of("HOLDFAST_RELEASE", "ns/second"));
+    assertThat(second.status(NEW).getShortfall()).contains(VF, "still lists it as " + OLD);
+    kubelet.restart();
+    await().until(() -> kubelet.serves(OLD, 1) && kubelet.healthy(NEW) >= 1);
+    assertThat(plugins).allMatch(plugin -> plugin.status().getRole() == Role.ROLE_OWNER);
+  }
+
+  private RunningPlugin start(String pod, String config, Map<String, String> variables) {
+    Path file = node.resolve(pod + "/poolconfig-a");
+    Unchecked.run(() -> AtomicFiles.replace(file, config, "rw-r--r--", false));
+    plugins.push(new RunningPlugin(node, pod, kubelet, variables, "--config", file.toString()));
+    return plugins.getFirst();
+  }
+
+  private static String vfPool(String name) {
+    return "{\"resourceList\": [{\"resourceName\": \""
+        + name
+        + "\", \"selectors\": {\"pfNames\": [\"ens1f0#0\"]}}]}";
+  }
+}

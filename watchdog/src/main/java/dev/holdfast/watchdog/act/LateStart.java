@@ -1,0 +1,88 @@
+package dev.holdfast.watchdog.act;
+
+import dev.holdfast.common.files.Storage;
+import dev.holdfast.common.text.Json;
+import dev.holdfast.common.text.JsonValue;
+import dev.holdfast.common.text.Text;
+import dev.holdfast.proto.control.Cause;
+import dev.holdfast.proto.control.PluginStatus;
+import dev.holdfast.proto.control.ResourceStatus;
+import dev.holdfast.proto.control.Role;
+import dev.holdfast.watchdog.diagnose.Notice;
+import dev.holdfast.watchdog.diagnose.Reason;
+import dev.holdfast.watchdog.observe.Observation;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+
+/**
+ * Finds out that the kubelet has started while Holdfast was away, as at each reboot. The kubelet
+ * admits its pods at once, and those whose devices nobody lists fail for good.
+ */
+public final class LateStart {
+  private final Storage file;
+  private final Supplier<Optional<String>> kubeletRun;
+  private String knownRun;
+  private List<String> held;
+  private boolean judged;
+
+  /** {@code kubeletRun} tells one run of the kubelet from the next. */
+  public LateStart(Storage file, Supplier<Optional<String>> kubeletRun) {
+    this.file = file;
+    this.kubeletRun = kubeletRun;
+    JsonValue stored = file.read();
+    knownRun = stored.get("kubelet").text();
+    held = stored.get("held").items().stream().map(JsonValue::text).toList();
+  }
+
+  public Optional<Notice> judge(Observation seen) {
+    List<ResourceStatus> resources =
+        seen.status()
+            .filter(plugin -> plugin.getRole() == Role.ROLE_OWNER)
+            .map(PluginStatus::getResourcesList)
+            .orElse(List.of());
+    Optional<ResourceStatus> streaming =
+        resources.stream().filter(ResourceStatus::getStreaming).findFirst();
+    Optional<String> run = kubeletRun.get();
+    if (streaming.isEmpty() || run.isEmpty()) {
+      return Optional.empty();
+    }
+    boolean late =
+        !judged
+            && !held.isEmpty()
+            && !run.get().equals(knownRun)
+            && streaming.get().getCause() == Cause.CAUSE_START;
+    Optional<Notice> notice =
+        late
+            ? Optional.of(
+                new Notice(
+                    Reason.PLUGIN_STARTED_LATE,
+                    "The kubelet started before the plugin did, as it does after a reboot. Pods"
+                        + " that held "
+                        + Text.some(held, 8)
+                        + " may have failed with UnexpectedAdmissionError; delete those that no"
+                        + " controller replaces."))
+            : Optional.empty();
+    judged = true;
+    List<String> heldNow =
+        resources.stream()
+            .map(ResourceStatus::getName)
+            .filter(name -> !seen.kubelet().holders(name).isEmpty())
+            .toList();
+    // Without the kubelet's list of pods, whatever has been given out may still be held.
+    if (seen.kubelet().pods().isEmpty()) {
+      heldNow =
+          resources.stream()
+              .filter(
+                  resource -> resource.getAllocations() > 0 || held.contains(resource.getName()))
+              .map(ResourceStatus::getName)
+              .toList();
+    }
+    if (!run.get().equals(knownRun) || !heldNow.equals(held)) {
+      knownRun = run.get();
+      held = heldNow;
+      file.write(Json.object("kubelet", knownRun, "held", held));
+    }
+    return notice;
+  }
+}

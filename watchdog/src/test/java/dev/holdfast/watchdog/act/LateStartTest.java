@@ -1,0 +1,88 @@
+package dev.holdfast.watchdog.act;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.common.files.StateFile;
+import dev.holdfast.common.kubelet.Holding;
+import dev.holdfast.common.kubelet.PodList;
+import dev.holdfast.common.rpc.SocketState;
+import dev.holdfast.proto.control.Cause;
+import dev.holdfast.proto.control.PluginStatus;
+import dev.holdfast.proto.control.ResourceStatus;
+import dev.holdfast.proto.control.Role;
+import dev.holdfast.testkit.Samples;
+import dev.holdfast.watchdog.diagnose.Notice;
+import dev.holdfast.watchdog.observe.KubeletView;
+import dev.holdfast.watchdog.observe.Observation;
+import dev.holdfast.watchdog.observe.PluginView;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class LateStartTest {
+  @TempDir Path state;
+
+  @Test
+  void aNewKubeletThatThePluginHasMissedIsReportedOnceFromAFileOfFormatVersionOne()
+      throws IOException {
+    Files.copy(Samples.path("state-v1/kubelet.json"), state.resolve("kubelet.json"));
+    assertThat(start("new", Cause.CAUSE_START, true))
+        .get()
+        .extracting(Notice::message)
+        .asString()
+        .contains("rdma/a", "reboot");
+    assertThat(start("new", Cause.CAUSE_START, true)).isEmpty();
+  }
+
+  @Test
+  void aFirstStartIsQuiet() {
+    assertThat(start("one", Cause.CAUSE_START, true)).isEmpty();
+  }
+
+  @Test
+  void aRestartThatOnlyTheWatchdogHasMissedIsQuiet() {
+    start("one", Cause.CAUSE_START, true);
+    assertThat(start("two", Cause.CAUSE_KUBELET_RESTARTED, true)).isEmpty();
+  }
+
+  @Test
+  void aRebootOfADrainedNodeIsQuiet() {
+    start("one", Cause.CAUSE_START, true);
+    start("one", Cause.CAUSE_START, false);
+    assertThat(start("two", Cause.CAUSE_START, false)).isEmpty();
+  }
+
+  private Optional<Notice> start(String kubeletRun, Cause cause, boolean held) {
+    PluginStatus plugin =
+        PluginStatus.newBuilder()
+            .setRole(Role.ROLE_OWNER)
+            .addResources(
+                ResourceStatus.newBuilder().setName("rdma/a").setStreaming(true).setCause(cause))
+            .build();
+    PodList pods =
+        new PodList(
+            List.of("ns/job"),
+            held ? List.of(new Holding("rdma/a", List.of("0"), "ns/job", "main")) : List.of());
+    return new LateStart(new StateFile(state, "kubelet.json"), () -> Optional.of(kubeletRun))
+        .judge(
+            new Observation(
+                Instant.EPOCH,
+                new PluginView.Answering(plugin),
+                new KubeletView(
+                    Path.of("k"),
+                    SocketState.LISTENING,
+                    Optional.empty(),
+                    false,
+                    List.of(),
+                    Optional.empty(),
+                    Optional.empty(),
+                    Optional.of(pods)),
+                Optional.empty(),
+                Optional.empty()));
+  }
+}
