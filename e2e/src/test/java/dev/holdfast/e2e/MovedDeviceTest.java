@@ -92,6 +92,7 @@ class MovedDeviceTest extends OnLab {
       lab.kubectl("delete pod -n kube-system " + holdfast.pod());
       holdfast.awaitRollout();
       assertThat(lab.exec("ls", "/var/lib/holdfast")).doesNotContain("hardware.json");
+      faults.fillStateFolder(false);
       assertPassesOnlyAfter(holder);
     } finally {
       lab.exec("umount", "--lazy", "/var/lib/holdfast");

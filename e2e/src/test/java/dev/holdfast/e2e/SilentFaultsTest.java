@@ -148,8 +148,13 @@ class SilentFaultsTest extends OnLab {
         () -> lab.exec("cat", "/var/lib/holdfast/kubelet.json").contains(POOL));
     faults.reboot();
     assertThat(events.awaitOne("PluginStartedLate")).contains(POOL, "reboot");
-    assertThat(lab.get("pod " + holder).get("status", "reason").text())
-        .isEqualTo("UnexpectedAdmissionError");
+    Wait.until(
+        "its failure to show",
+        () ->
+            lab.get("pod " + holder)
+                .get("status", "reason")
+                .text()
+                .equals("UnexpectedAdmissionError"));
     assertBack(Map.of(POOL, 63));
   }
 

@@ -213,7 +213,7 @@ public final class Diagnosis {
         rule.judge(
             delivery.symptom() == Symptom.HANDOVER ? track.supply().closed() : track.supply(),
             delivered,
-            track.hadDevices());
+            track);
     Track next = track.withSupply(supply);
     tracks.put(name, next);
     if (supply.symptom() == Symptom.DEVICES_MISSING || supply.symptom() == Symptom.STARTING) {

@@ -36,7 +36,8 @@ final class SupplyRule {
   /**
    * Without {@code judgeable}, something else is wrong or unknown, and the history stands still.
    */
-  Episode judge(Episode before, boolean judgeable, boolean hadDevices) {
+  Episode judge(Episode before, boolean judgeable, Track track) {
+    boolean hadDevices = track.hadDevices();
     Expected expected = round.expected.get(resource);
     OptionalInt known =
         Stream.of(counts.sent(), counts.kubelet(), counts.node())
@@ -70,14 +71,17 @@ final class SupplyRule {
             episode, mayPass(have, hadDevices) ? round.policy.nodeGrace() : GRACE)) {
       return episode;
     }
-    round.tell(
-        Reason.DEVICES_MISSING,
-        resource
-            + " "
-            + detail
-            + " ("
-            + counts
-            + "). Nothing is restarted, since that would only hide it.");
+    // The last rule may have come first by a moment, with the same words.
+    if (!track.proof().episode().hasAnnounced(Symptom.DEVICES_MISSING)) {
+      round.tell(
+          Reason.DEVICES_MISSING,
+          resource
+              + " "
+              + detail
+              + " ("
+              + counts
+              + "). Nothing is restarted, since that would only hide it.");
+    }
     return episode.announced(Symptom.DEVICES_MISSING, episode.since());
   }
 

@@ -21,6 +21,8 @@ import java.util.stream.Collectors;
 public final class Expectations {
   private static final String REMEMBERED = "the most this node has had";
 
+  private static final String SELECTED = "the hardware that its config selects";
+
   private final List<ExpectRule> rules;
   private final Peaks peaks;
   private final PciCensus pci;
@@ -101,7 +103,11 @@ public final class Expectations {
       // A pool that has some devices does its work while others wait to pass to it.
       int waiting = resource.getHealthy() > 0 ? resource.getPending() : 0;
       expected.put(
-          resource.getName(), new Expected(peak.devices() - waiting, REMEMBERED, peak.adapters()));
+          resource.getName(),
+          new Expected(
+              peak.devices() - waiting,
+              peak.devices() == resource.getSelected() ? SELECTED : REMEMBERED,
+              peak.adapters()));
     }
     return expected;
   }

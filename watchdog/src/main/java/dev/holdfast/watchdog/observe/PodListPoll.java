@@ -28,6 +28,7 @@ public final class PodListPoll {
         plugin
             .<Object>map(status ->
                 List.of(
+                    status.getRole(),
                     status.getConfigFilesList(),
                     status.getResourcesList().stream()
                         .mapToLong(ResourceStatus::getAllocations)
