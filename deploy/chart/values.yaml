@@ -63,7 +63,7 @@ watchdog:
   env: {}
   resources:
     requests: {cpu: 5m, memory: 80Mi}
-    limits: {memory: 256Mi}
+    limits: {memory: 384Mi}
 
 log:
   level: info

@@ -42,7 +42,12 @@ record Cluster(
 
   void show(Situation situation) {
     boolean serves =
-        situation.seen().status().map(status -> status.getRole() == Role.ROLE_OWNER).orElse(true);
+        situation
+            .seen()
+            .status()
+            .map(status ->
+                status.getRole() == Role.ROLE_OWNER || status.getRole() == Role.ROLE_SUCCESSOR)
+            .orElse(true);
     condition.ifPresent(kept -> {
       if (serves) {
         kept.show(situation.problem());

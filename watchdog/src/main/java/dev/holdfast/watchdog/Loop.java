@@ -57,7 +57,8 @@ final class Loop {
     this.history = History.startingAt(now);
   }
 
-  Situation turn() {
+  /** A new pod leaves the Node's condition to the old one until it has {@code passedGate}. */
+  Situation turn(boolean passedGate) {
     Observation seen = observer.look(expectations.named(), state.flush());
     seen.status()
         .ifPresent(status ->
@@ -82,7 +83,7 @@ final class Loop {
                 .map(connected -> connected.node().trouble())
                 .orElse(Optional.of("KUBERNETES_SERVICE_HOST is not set")),
             cluster.map(connected -> connected.events().waiting()).orElse(0));
-    cluster.ifPresent(connected -> connected.show(situation));
+    cluster.filter(_ -> passedGate).ifPresent(connected -> connected.show(situation));
     return situation;
   }
 

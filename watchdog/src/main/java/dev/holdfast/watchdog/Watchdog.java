@@ -152,8 +152,9 @@ public final class Watchdog implements AutoCloseable {
   public void run() throws InterruptedException, IOException {
     while (!stopping) {
       boolean followUp = folderChanged.getAndSet(false);
-      Situation situation = loop.turn();
-      Optional<Duration> gateDue = gateOpen ? Optional.empty() : judgeRollout(situation);
+      Situation situation = loop.turn(gateOpen);
+      Optional<Duration> gateDue =
+          gateOpen ? Optional.empty() : Optional.of(judgeRollout(situation));
       Duration poll =
           followUp ? Durations.min(FOLLOW_UP, pollInterval) : podResources.stretch(pollInterval);
       Duration wait =
@@ -187,15 +188,15 @@ public final class Watchdog implements AutoCloseable {
     }
   }
 
-  /** Gives how soon the gate must be asked again. */
-  private Optional<Duration> judgeRollout(Situation situation) throws IOException {
+  /** Gives how soon the loop must turn again. */
+  private Duration judgeRollout(Situation situation) throws IOException {
     return switch (gate.judge(situation.seen(), situation.verdict())) {
       case RolloutGate.Open _ -> {
         gateOpen = true;
         gateFile.create();
-        yield Optional.empty();
+        yield Duration.ZERO;
       }
-      case RolloutGate.Waiting(Duration atMost) -> Optional.of(atMost);
+      case RolloutGate.Waiting(Duration atMost) -> atMost;
       case RolloutGate.Refused(String why) -> {
         loop.tell(new Notice(Reason.ROLLOUT_STALLED, why));
         throw new IOException("Exiting, because this pod has not taken over");

@@ -205,16 +205,22 @@ public final class Ledger {
               other.hardware().contains(hardware)
                   || earlier.stream()
                       .anyMatch(giver -> other.is(giver.resource(), giver.deviceId())))
-          .filter(other -> {
-            boolean overlap =
-                other.ids().stream()
-                    .anyMatch(id -> isOffered(hardware, new Giver(other.resource(), id)));
-            return other.resource().equals(name)
-                ? claim.deviceId().isPresent() && !overlap
-                : claim.deviceId().isPresent() || !overlap;
-          })
+          .filter(other -> !isOverlap(other, name, claim))
           .findFirst()
           .map(other -> other.pod(named()) + " holds it as " + other.resource());
+    }
+
+    /**
+     * Whether the config itself gives the hardware to both, in a way that withholding cannot mend:
+     * to a shared pool, or twice to one pool.
+     */
+    private boolean isOverlap(Holders.Held other, String pool, Claim claim) {
+      boolean samePool = other.resource().equals(pool);
+      boolean shared = claim.deviceId().isEmpty();
+      boolean offeredToHolder =
+          other.ids().stream()
+              .anyMatch(id -> isOffered(claim.hardware(), new Giver(other.resource(), id)));
+      return (samePool && shared) || (offeredToHolder && (samePool || shared));
     }
 
     private Optional<String> otherOffer(ResourceName pool, String hardware, List<Giver> earlier) {
