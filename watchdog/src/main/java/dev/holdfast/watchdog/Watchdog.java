@@ -7,6 +7,7 @@ import dev.holdfast.common.files.Folders;
 import dev.holdfast.common.files.StateFolder;
 import dev.holdfast.common.kubelet.PodList;
 import dev.holdfast.common.node.LiveSockets;
+import dev.holdfast.common.node.OwnerLock;
 import dev.holdfast.common.node.ReleaseFolder;
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.common.settings.NodePaths;
@@ -91,7 +92,7 @@ public final class Watchdog implements AutoCloseable {
             ? Optional.of(own(new PluginLink(rpc, paths.controlSocket(), clock, alarm::ring)))
             : Optional.empty();
     podResources = own(new PodResourcesPoll(rpc, settings.podResourcesSocket()));
-    gate = new RolloutGate(paths.release(), () -> anotherPodListens(paths, rpc), started);
+
     gateFile = new GateFile(paths.controlSocket());
     gateOpen = gateFile.exists();
     Callable<PodList> podList = () -> PodList.ask(rpc, settings.podResourcesSocket());
@@ -100,6 +101,12 @@ public final class Watchdog implements AutoCloseable {
         settings.ownPlugin()
             ? ReleaseFolder.of(paths, () -> podList.call().pods())
             : new StateFolder(paths.stateDir());
+    gate =
+        new RolloutGate(
+            paths.release(),
+            () -> anotherPodListens(paths, rpc),
+            () -> OwnerLock.isHeld(state.path()),
+            started);
     Peaks peaks = new Peaks(state.open("counts.json"));
     loop =
         new Loop(

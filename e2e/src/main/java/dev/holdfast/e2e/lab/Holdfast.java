@@ -90,12 +90,9 @@ public record Holdfast(Lab lab, boolean second) {
       nudgeController();
     }
     return all.size() == 2
-        && all.getLast()
-            .get("metadata", "labels", "pod-template-generation")
-            .text()
-            .equals(
-                set.get("metadata", "annotations", "deprecated.daemonset.template.generation")
-                    .text())
+        && set.get("status", "observedGeneration").number()
+            == set.get("metadata", "generation").number()
+        && set.get("status", "updatedNumberScheduled").number() == 1
         && isReady(all.getLast())
         && hasServed(all.getLast());
   }
@@ -249,7 +246,7 @@ public record Holdfast(Lab lab, boolean second) {
             "sh",
             "-c",
             """
-            kubectl get pods -A -o wide; kubectl get events --field-selector source=holdfast
+            kubectl get pods -A -o wide; kubectl get events --field-selector source=holdfast --sort-by lastTimestamp | tail -n 40
             kubectl logs -n kube-system -l app.kubernetes.io/name=holdfast --all-containers --prefix --tail 40\
             """)
         .out();

@@ -22,7 +22,8 @@ final class Invariants {
   // shows.
   private static final Duration LATEST =
       SimWatchdog.POLICY.nodeGrace().plus(SimWatchdog.POLL).plus(Inventory.SCAN_INTERVAL);
-  private static final Duration NODE_LAG = Duration.ofSeconds(10);
+  // The Node trails by 10 s, and as much again after an API outage, which then counts as proof.
+  private static final Duration NODE_LAG = Duration.ofSeconds(30);
 
   private final SimNode node;
   private final Map<String, Instant> silentSince = new HashMap<>();
@@ -44,6 +45,7 @@ final class Invariants {
       for (String resource :
           watchedSince.isPresent() ? release.config.resources() : List.<String>of()) {
         if (!isUsable(release, resource)
+            && !isRedirectedUnseen(resource)
             && isExpected(release, resource)
             && watchdogs.stream().noneMatch(watchdog -> watchdog.alertsOf(resource))) {
           silent.add(resource);
@@ -53,8 +55,7 @@ final class Invariants {
                       silentSince.computeIfAbsent(resource, _ -> now), watchedSince.orElseThrow()));
           node.require(
               !Durations.elapsed(
-                      since, node.podResourcesMounted ? LATEST : LATEST.plus(NODE_LAG), now)
-                  || isBeyondSight(),
+                  since, node.podResourcesMounted ? LATEST : LATEST.plus(NODE_LAG), now),
               resource + " was not usable, and no alarm was open");
         }
       }
@@ -62,11 +63,18 @@ final class Invariants {
     silentSince.keySet().retainAll(silent);
   }
 
-  /** An alarm that opens between two checks counts too. */
-  void looked(SimWatchdog watchdog) {
+  /** An alarm or a return between two checks counts too. */
+  void looked(SimRelease release, SimWatchdog watchdog) {
     silentSince
         .keySet()
-        .removeIf(resource -> watchdog.alertsOf(resource) && watchdog.watches(resource));
+        .removeIf(resource ->
+            release.config.has(resource)
+                && (watchdog.alertsOf(resource) || isUsable(release, resource)));
+  }
+
+  /** The part of the grace that a watchdog has counted ends with it. */
+  void watchdogEnded(SimRelease release) {
+    silentSince.keySet().removeIf(release.config::has);
   }
 
   /** One pod for each release, every device listed everywhere, and an Allocate that works. */
@@ -91,9 +99,22 @@ final class Invariants {
         .anyMatch(SimWatchdog::hasAlert);
   }
 
-  /** The one fault that nothing on the node shows, and that the manual names. */
-  boolean isBeyondSight() {
-    return node.kubelet.resources.values().stream().anyMatch(ModelResource::isRedirectedUnseen);
+  /**
+   * Whether the kubelet is in one of the two states that the manual says Holdfast cannot repair: it
+   * sends Allocate elsewhere and shows nothing, or lists a resource that no release has any more.
+   */
+  boolean needsKubeletRestart() {
+    return node.kubelet.resources.keySet().stream()
+        .anyMatch(resource ->
+            isRedirectedUnseen(resource)
+                || (!node.kubelet.resource(resource).healthy().isEmpty()
+                    && node.kubelet.resource(resource).answering().isEmpty()
+                    && node.releases.stream().noneMatch(release -> release.config.has(resource))));
+  }
+
+  private boolean isRedirectedUnseen(String resource) {
+    ModelResource listed = node.kubelet.resources.get(resource);
+    return listed != null && listed.isRedirectedUnseen();
   }
 
   /**
@@ -127,8 +148,13 @@ final class Invariants {
                     && !plugin.allocateObstacles().containsKey(resource))
             .map(plugin -> plugin.resources.get(resource))
             .filter(served ->
-                served.healthy.equals(listed.healthy())
+                served.healthy.containsAll(listed.healthy())
                     && served.healthy.size() == served.pool.devices().size())
-            .isPresent();
+            .isPresent()
+        // In a handover, one pod's list can stand while the other answers.
+        && release.pods.stream()
+            .flatMap(pod -> pod.plugin().stream())
+            .map(plugin -> plugin.resources.get(resource))
+            .anyMatch(served -> served != null && served.healthy.equals(listed.healthy()));
   }
 }

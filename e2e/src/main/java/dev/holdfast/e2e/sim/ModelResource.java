@@ -142,7 +142,8 @@ final class ModelResource {
           // Also if the one that ended was not current, and also a dead one.
           SimSocket next = kept.get(kubelet.random.nextInt(kept.size()));
           endpoint = next;
-          redirectedUnseen = next.plugin == null && ended.plugin == null;
+          redirectedUnseen =
+              next.plugin == null && (ended.plugin == null || !ended.process.isAlive());
         }
       }
     }

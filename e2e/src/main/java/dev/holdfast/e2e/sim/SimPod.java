@@ -86,6 +86,7 @@ final class SimPod {
   void killWatchdog() {
     if (watchdog != null) {
       watchdog.process.end();
+      node.invariants.watchdogEnded(release);
       watchdog = null;
       hookedInRun = -1;
       disturbed = true;

@@ -52,7 +52,12 @@ final class SimWatchdog {
     expectations =
         new Expectations(
             List.of(), new Peaks(state.open("counts")), new PciCensus(Path.of("host")));
-    gate = new RolloutGate(Optional.of(pod.release.id), pod::seesAnotherPodsSocket, started);
+    gate =
+        new RolloutGate(
+            Optional.of(pod.release.id),
+            pod::seesAnotherPodsSocket,
+            () -> pod.release.owner != null,
+            started);
     history = History.startingAt(started);
     lookWithin(Duration.ZERO);
   }
@@ -72,10 +77,6 @@ final class SimWatchdog {
                 .filter(finding -> finding.resource().equals(resource))
                 .flatMap(finding -> finding.alerts().stream())
                 .anyMatch(alert -> alert.isFault() || node.flaw != Flaw.WAITS_WITHOUT_END));
-  }
-
-  boolean watches(String resource) {
-    return pod.config.has(resource);
   }
 
   void lookWithin(Duration delay) {
@@ -102,7 +103,7 @@ final class SimWatchdog {
         Diagnosis.of(seen, expectations.of(seen), pod.release.budgetLeft(), POLICY, history);
     verdict = next;
     history = next.history();
-    node.invariants.looked(this);
+    node.invariants.looked(pod.release, this);
     for (Notice notice : next.notices()) {
       node.trace(pod + ": " + notice.reason().text() + ": " + notice.message());
       node.warnings += notice.reason().isWarning() ? 1 : 0;

@@ -47,7 +47,7 @@ public final class Simulation {
             + broken.size()
             + " broke a rule, and "
             + (ends.size() - times.size())
-            + " ended in the fault that a kubelet from 1.37 shows nowhere. "
+            + " ended in a state that needs a kubelet restart. "
             + times.stream().filter(time -> time.toSeconds() > 60).count()
             + " took over a minute after their faults were over, the longest "
             + times.stream().mapToLong(Duration::toSeconds).max().orElse(0)
@@ -56,8 +56,8 @@ public final class Simulation {
   }
 
   /**
-   * How long the node took to be well and quiet once all faults were over; empty if it ended in the
-   * fault that nothing shows. Throws if a rule is broken.
+   * How long the node took to be well and quiet once all faults were over; empty if it ended in a
+   * state that needs a kubelet restart. Throws if a rule is broken.
    */
   public static Optional<Duration> run(long seed, Flaw flaw) {
     SimNode node = new SimNode(seed, flaw);
@@ -75,10 +75,12 @@ public final class Simulation {
     Instant over = node.time.instant();
     Instant wellSince = over;
     while (!Durations.elapsed(wellSince, CALM, node.time.instant())) {
-      if (invariants.isBeyondSight() && !invariants.hasAlarm()) {
+      boolean well = invariants.isWell();
+      if (!well
+          && Durations.elapsed(over, LIMIT, node.time.instant())
+          && invariants.needsKubeletRestart()) {
         return Optional.empty();
       }
-      boolean well = invariants.isWell();
       node.require(
           !Durations.elapsed(over, LIMIT, node.time.instant()),
           well ? "an alarm outlasted its fault" : "it never recovered");

@@ -2,6 +2,7 @@ package dev.holdfast.e2e.soak;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.e2e.lab.Faults;
 import dev.holdfast.e2e.lab.Helm;
@@ -10,6 +11,7 @@ import dev.holdfast.e2e.lab.Kubelet;
 import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.e2e.lab.Pods;
 import dev.holdfast.testkit.OtherPlugin;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.EnumMap;
@@ -164,7 +166,16 @@ final class RandomFaults {
       case SECOND_RELEASE -> installSecond();
       case KILL_PLUGIN -> process("plugin").destroyForcibly();
       case KILL_WATCHDOG -> process("watchdog").destroyForcibly();
-      case FREEZE_PLUGIN -> faults.freeze(process("plugin"));
+      case FREEZE_PLUGIN -> {
+        ProcessHandle plugin = process("plugin");
+        // The watchdog finds the process through its socket, and can only alert of one that has
+        // none yet.
+        if (SocketState.of(Path.of("/proc/" + plugin.pid() + "/root/run/holdfast/control.sock"))
+            != SocketState.LISTENING) {
+          throw new IllegalStateException("it is still starting");
+        }
+        faults.freeze(plugin);
+      }
       case REBOOT -> faults.reboot();
       case ROLL_OUT -> lab.kubectl("rollout restart daemonset/holdfast -n kube-system");
       case BAD_ROLLOUT -> {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.common.log.Outage;
+import dev.holdfast.common.node.OwnerLock;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.Text;
 import java.io.IOException;
@@ -23,7 +24,7 @@ import org.slf4j.LoggerFactory;
 /** The node's locks, as two bytes of one file in the state folder. */
 public final class LockFile implements NodeLocks, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(LockFile.class);
-  private static final long OWNER = 0;
+  private static final long OWNER = OwnerLock.POSITION;
   private static final long SUCCESSOR = 1;
 
   private final Path path;
@@ -34,7 +35,7 @@ public final class LockFile implements NodeLocks, AutoCloseable {
   private @Nullable FileLock succeeding;
 
   public LockFile(Path stateDir) {
-    path = stateDir.resolve("handover.lock");
+    path = stateDir.resolve(OwnerLock.FILE);
     open();
   }
 

@@ -45,12 +45,17 @@ public final class RolloutGate {
 
   private final Optional<Release> release;
   private final BooleanSupplier anotherPodListens;
+  private final BooleanSupplier lockHeld;
   private final Instant started;
   private @Nullable Instant closesAt;
 
-  /** {@code anotherPodListens} is asked only if neither the plugin nor the kubelet can tell. */
+  /** The two suppliers are asked only if neither the plugin nor the kubelet can tell. */
   public RolloutGate(
-      Optional<Release> release, BooleanSupplier anotherPodListens, Instant started) {
+      Optional<Release> release,
+      BooleanSupplier anotherPodListens,
+      BooleanSupplier lockHeld,
+      Instant started) {
+    this.lockHeld = lockHeld;
     this.release = release;
     this.anotherPodListens = anotherPodListens;
     this.started = started;
@@ -70,7 +75,11 @@ public final class RolloutGate {
     if (seen.now().isBefore(closesAt)) {
       return new Waiting(Duration.between(seen.now(), closesAt));
     }
-    return anotherPod.orElseGet(anotherPodListens::getAsBoolean)
+    // On a node that has never served, the lock can only be this pod's own slow plugin's.
+    boolean hasServed =
+        verdict.findings().stream().anyMatch(finding -> finding.counts().expected().orElse(0) > 0);
+    return anotherPod.orElseGet(
+            () -> anotherPodListens.getAsBoolean() || (hasServed && lockHeld.getAsBoolean()))
         ? new Refused(
             "This pod has not taken over within "
                 + Durations.format(PATIENCE)

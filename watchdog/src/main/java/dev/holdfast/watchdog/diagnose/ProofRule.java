@@ -96,7 +96,7 @@ final class ProofRule {
         && role.get() != Role.ROLE_OWNER
         && (role.get() != Role.ROLE_SUCCESSOR || sent.isEmpty())) {
       // The other pod has the stream and its own watchdog, and may have another config.
-      return listed > 0;
+      return listed > 0 && sent.map(ResourceStatus::getAllocateObstacle).orElse("").isEmpty();
     }
     return listed >= expected
         && sent.filter(status ->

@@ -37,7 +37,8 @@ class RolloutGateTest {
   private boolean anotherPodListens;
   private Map<String, Expected> expected = Map.of();
   private final RolloutGate gate =
-      new RolloutGate(Optional.of(new Release("ns", "hf")), () -> anotherPodListens, START);
+      new RolloutGate(
+          Optional.of(new Release("ns", "hf")), () -> anotherPodListens, () -> true, START);
 
   @Test
   void aPodThatServesPassesAtOnce() {
@@ -63,6 +64,14 @@ class RolloutGateTest {
     assertThat(judge(0, null, UNKNOWN)).isInstanceOf(RolloutGate.Waiting.class);
     assertThat(judge(10, null, UNKNOWN)).isEqualTo(new RolloutGate.Open());
     anotherPodListens = true;
+    assertThat(judge(10, null, UNKNOWN)).isInstanceOf(RolloutGate.Refused.class);
+  }
+
+  @Test
+  void aHeldLockMakesItExitOnlyOnANodeThatHasServed() {
+    assertThat(judge(0, null, UNKNOWN)).isInstanceOf(RolloutGate.Waiting.class);
+    assertThat(judge(10, null, UNKNOWN)).isEqualTo(new RolloutGate.Open());
+    expected = Map.of("rdma/a", new Expected(8, "", 0));
     assertThat(judge(10, null, UNKNOWN)).isInstanceOf(RolloutGate.Refused.class);
   }
 

@@ -1,0 +1,27 @@
+package dev.holdfast.common.node;
+
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.FileLock;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+
+/** The lock that the plugin which owns a release's resources holds for as long as it runs. */
+public final class OwnerLock {
+  public static final String FILE = "handover.lock";
+
+  /** The byte of the file that is locked. */
+  public static final long POSITION = 0;
+
+  private OwnerLock() {}
+
+  /** Not for the plugin: closing the file would drop the locks that its process has on it. */
+  public static boolean isHeld(Path stateDir) {
+    try (FileChannel file = FileChannel.open(stateDir.resolve(FILE), StandardOpenOption.READ);
+        FileLock probe = file.tryLock(POSITION, 1, /* shared= */ true)) {
+      return probe == null;
+    } catch (IOException e) {
+      return false;
+    }
+  }
+}
