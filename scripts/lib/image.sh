@@ -8,7 +8,7 @@ copy_system_libraries() {
     { ldd "$DIST/runtime/bin/java" "$DIST"/runtime/lib/{*.so,server/libjvm.so} "$DIST"/lib/native/*.so 2>/dev/null || true; } |
       sed -n 's|^\t\(.* => \)\?\(/[^ ]*\) (0x.*|\2|p' | grep -vF "$DIST" | sort -u
   )
-  libc=$(printf '%s\n' "${libraries[@]}" | grep -m1 '/libc\.so\.6$') || die "the Java runtime does not use glibc; use --base"
+  libc=$(printf '%s\n' "${libraries[@]}" | grep '/libc\.so\.6$') || die "the Java runtime does not use glibc; use --base"
   # Before 2.34, glibc loads these only when it resolves a name, so ldd does not list them.
   for library in "${libraries[@]}" "${libc%/*}"/lib{nss_dns,nss_files,resolv}.so.2; do
     install -D -m 755 "$library" "$1$library"

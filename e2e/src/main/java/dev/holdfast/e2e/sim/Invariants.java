@@ -18,8 +18,7 @@ import java.util.Set;
  * believes.
  */
 final class Invariants {
-  // The watchdog looks every few seconds, and without the kubelet's view it sees what the Node
-  // shows.
+  // The watchdog looks, and the plugin scans, every few seconds.
   private static final Duration LATEST =
       SimWatchdog.POLICY.nodeGrace().plus(SimWatchdog.POLL).plus(Inventory.SCAN_INTERVAL);
   // The Node trails by 10 s, and as much again after an API outage, which then counts as proof.
@@ -133,8 +132,7 @@ final class Invariants {
   private boolean isUsable(SimRelease release, String resource) {
     ModelResource listed = node.kubelet.resources.get(resource);
     if (node.kubelet.isUp() && !node.kubelet.answers()) {
-      // Without its socket, a stalled kubelet shows only as a Node that is not Ready, which alarms
-      // anyway.
+      // Without its socket, a stalled kubelet shows only once its Node is not Ready.
       return !node.podResourcesMounted;
     }
     return node.kubelet.isUp()

@@ -17,8 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The kubelet's handling of one resource name, within one run of the kubelet. */
 final class ModelResource {
-  // A resource whose endpoint has stopped is dropped after this long, whatever lists have come
-  // since.
+  // A resource whose endpoint has stopped is dropped after this long, whatever it lists.
   private static final Duration STOP_GRACE = Duration.ofMinutes(5);
 
   private final ModelKubelet kubelet;

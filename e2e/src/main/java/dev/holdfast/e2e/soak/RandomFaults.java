@@ -168,8 +168,7 @@ final class RandomFaults {
       case KILL_WATCHDOG -> process("watchdog").destroyForcibly();
       case FREEZE_PLUGIN -> {
         ProcessHandle plugin = process("plugin");
-        // The watchdog finds the process through its socket, and can only alert of one that has
-        // none yet.
+        // The watchdog finds the process to kill through its socket.
         if (SocketState.of(Path.of("/proc/" + plugin.pid() + "/root/run/holdfast/control.sock"))
             != SocketState.LISTENING) {
           throw new IllegalStateException("it is still starting");

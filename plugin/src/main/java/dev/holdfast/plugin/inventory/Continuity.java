@@ -76,8 +76,7 @@ final class Continuity {
               pool,
               Fingerprint.of(definition.fingerprint()),
 
-              // Only a list makes the kubelet write the checkpoint, for which withheld devices
-              // wait.
+              // Withheld devices wait for the checkpoint, which a list renews.
               pool.devices().size() == 0
                   && !definition.registersWhenEmpty()
                   && !withholding.contains(found.name())));

@@ -14,6 +14,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
 
@@ -32,32 +33,66 @@ final class DeviceLimit {
   private record Share(String fingerprint, long weight) {}
 
   private Map<String, Share> shares = new TreeMap<>();
+  private Map<ResourceName, PoolDefinition> admitted = Map.of();
 
-  /** Gives the pools in the order of their definitions. A refused one is empty, with an error. */
+  /**
+   * Gives the pools in the order of their definitions. A refused one has an error, and is empty
+   * unless this process has admitted an earlier version of it.
+   */
   List<Pool> discover(
       List<PoolDefinition> definitions, HostView host, Function<PoolDefinition, Pool> discovery) {
     Map<ResourceName, Pool> pools = new HashMap<>();
-    List<Request> requests = new ArrayList<>();
+    List<Request> requests =
+        definitions.stream()
+            .map(definition -> request(definition, host, discovery, pools))
+            .toList();
+    Map<ResourceName, Pool> refusals = refusals(requests);
+    Map<ResourceName, PoolDefinition> serving = new HashMap<>();
+    List<Pool> found = new ArrayList<>();
     for (PoolDefinition definition : definitions) {
-      if (definition instanceof Countable countable) {
-        Countable.Count count = countable.count(host);
-        long weight =
-            count.devices() * Limits.GENERIC_DEVICE_WEIGHT
-                + count.paths() * Limits.GENERIC_PATH_WEIGHT;
-        requests.add(new Request(definition, count.devices(), weight));
-      } else {
-        Pool pool = discovery.apply(definition);
-        pools.put(definition.name(), pool);
-        long devices = pool.devices().size();
-        int perDevice = Math.ceilDiv(definition.name().toString().length(), Limits.NAME_CHARACTERS);
-        requests.add(new Request(definition, devices, devices * perDevice));
-      }
+      Pool refusal = refusals.get(definition.name());
+      Optional<PoolDefinition> version =
+          refusal == null
+              ? Optional.of(definition)
+              : Optional.ofNullable(admitted.get(definition.name()))
+                  .filter(old -> fitsItsShare(request(old, host, discovery, pools)));
+      version.ifPresent(chosen -> serving.put(chosen.name(), chosen));
+      Optional<Pool> pool =
+          version.map(chosen -> pools.computeIfAbsent(chosen.name(), _ -> discovery.apply(chosen)));
+      found.add(
+          refusal == null
+              ? pool.orElseThrow()
+              : pool.map(old -> old.withProblems(refusal.problems())).orElse(refusal));
     }
-    pools.putAll(refusals(requests));
-    return definitions.stream()
-        .map(definition ->
-            pools.computeIfAbsent(definition.name(), _ -> discovery.apply(definition)))
-        .toList();
+    admitted = serving;
+    return found;
+  }
+
+  /** A pool that must be discovered to be counted is left in {@code pools}. */
+  private static Request request(
+      PoolDefinition definition,
+      HostView host,
+      Function<PoolDefinition, Pool> discovery,
+      Map<ResourceName, Pool> pools) {
+    if (definition instanceof Countable countable) {
+      Countable.Count count = countable.count(host);
+      pools.remove(definition.name());
+      return new Request(
+          definition,
+          count.devices(),
+          count.devices() * Limits.GENERIC_DEVICE_WEIGHT
+              + count.paths() * Limits.GENERIC_PATH_WEIGHT);
+    }
+    Pool pool = discovery.apply(definition);
+    pools.put(definition.name(), pool);
+    long devices = pool.devices().size();
+    int perDevice = Math.ceilDiv(definition.name().toString().length(), Limits.NAME_CHARACTERS);
+    return new Request(definition, devices, devices * perDevice);
+  }
+
+  private boolean fitsItsShare(Request request) {
+    Share share = shares.get(request.name());
+    return request.weight() <= (share == null ? Limits.SMALL_POOL : share.weight());
   }
 
   /** Takes in the shares of an earlier process. They win, as its pools are the ones in use. */

@@ -233,8 +233,7 @@ public final class Ledger {
                     + ", and the kubelet cannot be asked: "
                     + failure);
       }
-      // This release's own earlier names are served by nobody, whatever the kubelet has kept of
-      // them.
+      // Nobody serves this release's earlier names, whatever the kubelet has kept of them.
       return listed.keySet().stream()
           .map(resource -> new Giver(resource, hardware))
           .filter(giver ->
@@ -274,8 +273,7 @@ public final class Ledger {
     private List<Holders.Held> held() {
       if (held == null) {
         try {
-          // In this order, a device that is given out and withdrawn in between shows in one of
-          // them.
+          // In this order, a device that is given out and withdrawn in between is seen.
           listed = holders.listed(ids);
           held = holders.held();
         } catch (IOException e) {

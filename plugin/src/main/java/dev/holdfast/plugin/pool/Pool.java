@@ -61,6 +61,20 @@ public record Pool(
         preparations);
   }
 
+  public Pool withProblems(List<Problem> problems) {
+    return new Pool(
+        name,
+        devices,
+        selected,
+        allocator,
+        explanation,
+        shortfall,
+        problems,
+        claims,
+        adapters,
+        preparations);
+  }
+
   public Pool withAllocator(Allocator allocator) {
     return new Pool(
         name,

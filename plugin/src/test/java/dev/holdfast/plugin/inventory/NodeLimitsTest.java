@@ -65,12 +65,15 @@ class NodeLimitsTest {
   }
 
   @Test
-  void aPoolThatGrowsTooFarKeepsItsShareForWhenThatIsUndone() {
+  void aPoolThatGrowsTooFarKeepsServingAsBefore() {
     rig.write("q.json", file("q", 20_000));
     startWithFourLargePools();
     rig.write("q.json", file("q", 30_000));
     rig.write("a.json", file("a", 10_000));
     rig.settle();
+    assertThat(sizes()).containsExactly(0, 200_000, 200_000, 200_000, 200_000, 20_000);
+    assertThat(errors()).anyMatch(error -> error.contains("rdma/q: found 30000 devices"));
+    rig.start();
     assertThat(sizes()).containsExactly(0, 200_000, 200_000, 200_000, 200_000, 0);
 
     rig.write("q.json", file("q", 20_000));

@@ -25,9 +25,8 @@ public final class HttpEndpoints implements AutoCloseable {
     System.setProperty("sun.net.httpserver.maxReqHeaderSize", "32768");
     // Further keep-alive connections are closed after their reply.
     System.setProperty("sun.net.httpserver.maxIdleConnections", "32");
-    // This refuses probes too, so it is only as low as the heap requires. A connection that has
-    // sent
-    // nothing holds no thread and no buffer.
+    // This refuses probes too, so it is only as low as the heap requires. A connection that
+    // has sent nothing holds no thread and no buffer.
     System.setProperty("jdk.httpserver.maxConnections", "10000");
     server = HttpServer.create(new InetSocketAddress(port), BACKLOG);
     server.createContext("/", this::answer);
