@@ -103,6 +103,9 @@ public final class Soak {
       for (int left = random.nextInt(2, 13); left > 0; left--) {
         burst.add(faults.strike(mayEndAProcess));
         checks.check();
+        if (!mayEndAProcess) {
+          measure();
+        }
       }
       progress.accept(faults.count() + " " + burst);
       if (faults.needCorrection()) {
@@ -212,7 +215,9 @@ public final class Soak {
                 + compare("MiB RSS", middle, last, Usage::rss, 5));
       }
     }
-    return "middle and last third of each long-lived process: " + summaries;
+    return summaries.isEmpty()
+        ? "no process lived long enough to show a leak"
+        : "middle and last third of each long-lived process: " + summaries;
   }
 
   private static String compare(
