@@ -113,11 +113,11 @@ final class Hardware {
   }
 
   void save() {
-    int hash = Objects.hash(ledger.changes(), interfaces, limit.toJson());
+    Object shares = limit.toJson();
+    int hash = Objects.hash(ledger.changes(), interfaces, shares);
     if (hash != savedHash) {
       storage.write(
-          Json.object(
-              "offered", ledger.toJson(), "interfaces", interfaces, "shares", limit.toJson()));
+          Json.object("offered", ledger.toJson(), "interfaces", interfaces, "shares", shares));
       savedHash = hash;
     }
   }

@@ -7,7 +7,6 @@ import dev.holdfast.common.names.ResourceName;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.plugin.inventory.Offer;
 import dev.holdfast.plugin.pool.Answer;
-import dev.holdfast.plugin.pool.Device;
 import dev.holdfast.plugin.pool.Pool;
 import java.io.IOException;
 import java.time.Duration;
@@ -96,8 +95,7 @@ final class Shelf {
   }
 
   boolean offers(List<String> ids) {
-    return ids.stream()
-        .allMatch(id -> offer.pool().devices().find(id).filter(Device::healthy).isPresent());
+    return ids.stream().allMatch(offer.pool()::offers);
   }
 
   ResourceName name() {

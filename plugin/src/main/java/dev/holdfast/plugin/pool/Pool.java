@@ -33,6 +33,10 @@ public record Pool(
     preparations = List.copyOf(preparations);
   }
 
+  public boolean offers(String id) {
+    return devices.find(id).filter(Device::healthy).isPresent();
+  }
+
   /** Refuses an ID that the pool does not offer, as serving and {@code check} both must. */
   public Answer allocate(List<String> ids) throws IOException {
     for (String id : ids) {

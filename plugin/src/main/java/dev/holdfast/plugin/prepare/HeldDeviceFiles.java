@@ -4,7 +4,6 @@ import dev.holdfast.common.files.Folders;
 import dev.holdfast.common.names.ResourceName;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.inventory.Holders;
-import dev.holdfast.plugin.pool.Device;
 import dev.holdfast.plugin.pool.NodeFile;
 import dev.holdfast.plugin.pool.Pool;
 import dev.holdfast.plugin.pool.Preparation;
@@ -43,7 +42,7 @@ final class HeldDeviceFiles {
               .flatMap(held -> held.ids().stream())
               .distinct()
               .filter(id -> Files.notExists(files.folder().resolve(files.nameOf().apply(id))))
-              .filter(id -> pool.devices().find(id).filter(Device::healthy).isPresent())
+              .filter(pool::offers)
               .toList();
       for (NodeFile file : ids.isEmpty() ? List.<NodeFile>of() : pool.allocate(ids).files()) {
         file.write();

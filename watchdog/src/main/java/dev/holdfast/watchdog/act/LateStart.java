@@ -66,23 +66,21 @@ public final class LateStart {
     judged = true;
     List<String> heldNow =
         resources.stream()
+            .filter(resource -> mayBeHeld(resource, seen))
             .map(ResourceStatus::getName)
-            .filter(name -> !seen.kubelet().holders(name).isEmpty())
             .toList();
-    // Without the kubelet's list of pods, whatever has been given out may still be held.
-    if (seen.kubelet().pods().isEmpty()) {
-      heldNow =
-          resources.stream()
-              .filter(
-                  resource -> resource.getAllocations() > 0 || held.contains(resource.getName()))
-              .map(ResourceStatus::getName)
-              .toList();
-    }
     if (!run.get().equals(knownRun) || !heldNow.equals(held)) {
       knownRun = run.get();
       held = heldNow;
       file.write(Json.object("kubelet", knownRun, "held", held));
     }
     return notice;
+  }
+
+  /** Without the kubelet's list of pods, whatever has been given out may still be held. */
+  private boolean mayBeHeld(ResourceStatus resource, Observation seen) {
+    return seen.kubelet().pods().isPresent()
+        ? !seen.kubelet().holders(resource.getName()).isEmpty()
+        : resource.getAllocations() > 0 || held.contains(resource.getName());
   }
 }
