@@ -2,7 +2,6 @@ package dev.holdfast.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.holdfast.common.text.Json;
 import dev.holdfast.e2e.lab.Containers;
 import dev.holdfast.e2e.lab.Wait;
 import dev.holdfast.testkit.SriovConfigs;
@@ -31,17 +30,7 @@ class MovedDeviceTest extends OnLab {
   void throughARolloutThatRenamesTheirPools() {
     deployAfresh(pools("old"), Map.of());
     // Another ConfigMap, so that the old pod keeps its list for as long as it runs.
-    lab.apply(
-        Json.compact(
-            Json.object(
-                "apiVersion",
-                "v1",
-                "kind",
-                "ConfigMap",
-                "metadata",
-                Json.object("name", "renamed", "namespace", "kube-system"),
-                "data",
-                pools("new"))));
+    holdfast.writeConfigMap("renamed", pools("new"));
     holdfast.patchPod(
         "{\"volumes\": [{\"name\": \"config\", \"configMap\": {\"name\": \"renamed\"}}]}");
     Wait.until(

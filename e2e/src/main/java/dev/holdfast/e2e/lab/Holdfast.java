@@ -265,6 +265,10 @@ public record Holdfast(Lab lab, boolean second) {
   }
 
   public void writeConfigMap(Map<String, String> files) {
+    writeConfigMap(second ? SECOND : "holdfast", files);
+  }
+
+  public void writeConfigMap(String name, Map<String, String> files) {
     String configMap =
         Json.compact(
             Json.object(
@@ -273,7 +277,7 @@ public record Holdfast(Lab lab, boolean second) {
                 "kind",
                 "ConfigMap",
                 "metadata",
-                Json.object("name", second ? SECOND : "holdfast", "namespace", "kube-system"),
+                Json.object("name", name, "namespace", "kube-system"),
                 "data",
                 files));
     if (lab.attempt(configMap, "kubectl", "replace", "--validate=false", "-f", "-").status() != 0) {
