@@ -1,32 +1,18 @@
 package dev.holdfast.e2e.quick;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.holdfast.common.files.AtomicFiles;
 import dev.holdfast.common.names.SocketNames;
-import dev.holdfast.common.settings.Environment;
-import dev.holdfast.common.time.SteadyClock;
-import dev.holdfast.e2e.Training;
 import dev.holdfast.e2e.lab.Shell;
 import dev.holdfast.e2e.lab.Wait;
 import dev.holdfast.testkit.FakeApiServer;
 import dev.holdfast.testkit.FakeKubelet;
-import dev.holdfast.testkit.NodeVariables;
 import dev.holdfast.testkit.OtherPlugin;
 import dev.holdfast.testkit.RdmaConfigs;
-import dev.holdfast.testkit.StandInHost;
-import dev.holdfast.testkit.Unchecked;
-import dev.holdfast.watchdog.Main;
-import dev.holdfast.watchdog.Settings;
-import dev.holdfast.watchdog.Watchdog;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
-import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -44,62 +30,27 @@ class BothProcessesTest {
   private static final String A = "rdma/a";
 
   @TempDir Path node;
+  private FakeNode fake;
   private FakeKubelet kubelet;
   private FakeApiServer api;
-  private Map<String, String> variables;
   private Process plugin;
-  private Watchdog watchdog;
-  private Thread loop;
 
   @BeforeEach
   void start() throws IOException {
-    kubelet = new FakeKubelet(node);
-    api = new FakeApiServer(node.resolve("account"));
+    fake = new FakeNode(node, 0);
+    kubelet = fake.kubelet;
+    api = fake.api;
     api.setAllocatable(A, "4");
-    StandInHost.standard(node.resolve("host"), 0);
-    AtomicFiles.replace(
-        node.resolve("config/rdma.json"),
-        RdmaConfigs.file(RdmaConfigs.pool("a", 4, "ens24np0")),
-        "rw-r--r--",
-        false);
-    variables = NodeVariables.of(node, kubelet);
-    variables.putAll(api.variables());
-    variables.putAll(
-        Map.of(
-            "WATCHDOG_POLL_INTERVAL",
-            "300ms",
-            "WATCHDOG_FROZEN_AFTER",
-            "4s",
-            "WATCHDOG_REREGISTER_LIMIT",
-            "1"));
-    kubelet.start();
-    ProcessBuilder builder =
-        new ProcessBuilder(
-                // Under nohup the signal would stay ignored, and the JVM leaves it so.
-                "env",
-                "--default-signal=HUP",
-                Path.of(System.getProperty("java.home"), "bin/java").toString(),
-                "-XX:TieredStopAtLevel=1",
-                "-cp",
-                System.getProperty("java.class.path"),
-                "dev.holdfast.plugin.Main")
-            .redirectErrorStream(true)
-            .redirectOutput(node.resolve("plugin.log").toFile());
-    builder.environment().putAll(variables);
-    plugin = builder.start();
-    watchdog = new Watchdog(Settings.from(new Environment(variables)), new SteadyClock());
-    loop = Thread.ofPlatform().start(() -> Unchecked.run(watchdog::run));
-    Wait.until("Ready", () -> get("/readyz").equals("ok\n") && status().contains("All is well"));
+    fake.writeConfig("rdma.json", RdmaConfigs.file(RdmaConfigs.pool("a", 4, "ens24np0")));
+    fake.variables.putAll(Map.of("WATCHDOG_FROZEN_AFTER", "4s", "WATCHDOG_REREGISTER_LIMIT", "1"));
+    fake.start();
+    plugin = fake.plugin;
+    Wait.until("a good status", () -> status().contains("All is well"));
   }
 
   @AfterEach
-  void stop() throws InterruptedException {
-    plugin.destroyForcibly().waitFor();
-    watchdog.stop();
-    loop.join();
-    watchdog.close();
-    api.close();
-    kubelet.close();
+  void stop() {
+    fake.close();
   }
 
   @Test
@@ -111,7 +62,7 @@ class BothProcessesTest {
     kubelet.hold("trainer", A, "2");
     assertThat(status())
         .contains("displaced: reregister, restored after", "default/trainer (main)  2");
-    assertThat(get("/metrics"))
+    assertThat(fake.get("/metrics"))
         .contains(
             "holdfast_repairs_total{cause=\"displaced\",action=\"reregister\",outcome=\"restored\"}"
                 + " 1\n",
@@ -155,8 +106,8 @@ class BothProcessesTest {
         () ->
             status().contains("the kubelet does not listen")
                 && status().contains("the API server cannot be reached"));
-    assertThat(get("/readyz") + get("/healthz")).isEqualTo("ok\nok\n");
-    assertThat(get("/metrics"))
+    assertThat(fake.get("/readyz") + fake.get("/healthz")).isEqualTo("ok\nok\n");
+    assertThat(fake.get("/metrics"))
         .contains("holdfast_kubelet_up 0", "holdfast_api_server_up 0")
         .doesNotContain("view=\"kubelet\"", "view=\"node\"");
   }
@@ -178,14 +129,8 @@ class BothProcessesTest {
   }
 
   private String status() {
-    ByteArrayOutputStream text = new ByteArrayOutputStream();
-    PrintStream out = new PrintStream(text, true, UTF_8);
-    int status = Unchecked.get(() -> Main.run(List.of("status"), variables, out, out));
-    assertThat(status == 0).isEqualTo(text.toString(UTF_8).contains("All is well"));
-    return text.toString(UTF_8);
-  }
-
-  private String get(String path) throws IOException {
-    return Training.get(watchdog.httpPort(), path);
+    FakeNode.Output output = fake.command("status");
+    assertThat(output.status() == 0).isEqualTo(output.text().contains("All is well"));
+    return output.text();
   }
 }
