@@ -16,11 +16,13 @@
   <modules>
     <module>proto</module>
     <module>common</module>
-    <module>e2e/testkit</module>
+    <module>testkit</module>
     <module>plugin</module>
     <module>watchdog</module>
+    <module>simulation</module>
+    <module>integration</module>
     <module>e2e</module>
-    <module>deploy/image</module>
+    <module>packaging</module>
   </modules>
 
   <properties>
@@ -310,7 +312,7 @@
                   <projectType>application</projectType>
                   <outputFormat>json</outputFormat>
                   <outputName>sbom</outputName>
-                  <excludeArtifactId>holdfast-testkit,holdfast-e2e,holdfast-image</excludeArtifactId>
+                  <excludeArtifactId>holdfast-testkit,holdfast-simulation,holdfast-integration,holdfast-e2e,holdfast-packaging</excludeArtifactId>
                 </configuration>
               </execution>
             </executions>

@@ -32,11 +32,6 @@
       <artifactId>awaitility</artifactId>
       <scope>compile</scope>
     </dependency>
-    <dependency>
-      <groupId>com.tngtech.archunit</groupId>
-      <artifactId>archunit</artifactId>
-      <scope>test</scope>
-    </dependency>
   </dependencies>
 
   <build>

@@ -30,8 +30,8 @@ assemble_dist() {
   mkdir -p "$DIST"/{bin,etc,cache,lib/native}
   for program in plugin watchdog; do
     copy_jars "$program"
-    install -m 755 "$ROOT/deploy/dist/launcher" "$DIST/bin/holdfast-$program"
-    cat "$ROOT/deploy/dist/common.args" "$ROOT/deploy/dist/$program.args" >"$DIST/etc/$program.args"
+    install -m 755 "$ROOT/packaging/dist/launcher" "$DIST/bin/holdfast-$program"
+    cat "$ROOT/packaging/dist/common.args" "$ROOT/packaging/dist/$program.args" >"$DIST/etc/$program.args"
   done
   mv "$DIST"/lib/native/META-INF/native/*.so "$DIST/lib/native/"
   rm -r "$DIST/lib/native/META-INF"
@@ -49,5 +49,5 @@ assemble_dist() {
 # A changed jar does not invalidate a cache, so every build trains anew.
 train_caches() {
   "$JAVA_HOME/bin/java" --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow -XX:TieredStopAtLevel=1 \
-    -cp "$ROOT/e2e/target/classes:$(<"$ROOT/e2e/target/classpath")" dev.holdfast.e2e.Training "$DIST"
+    -cp "$ROOT/packaging/target/classes:$(<"$ROOT/packaging/target/classpath")" dev.holdfast.packaging.Training "$DIST"
 }

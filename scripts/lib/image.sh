@@ -32,7 +32,7 @@ lay_out_image() {
   cp -R "$DIST"/{etc,LICENSE,sbom.json} "$layers/3-holdfast/$home/"
   # A cache fits only the runtime that made it.
   [[ -n $3 ]] || cp -R "$DIST/cache" "$layers/3-holdfast/$home/"
-  # As in deploy/dist/launcher.
+  # As in packaging/dist/launcher.
   local -A jars=([plugin]=/$home/lib/plugin.jar [watchdog]=/$home/lib/plugin.jar:/$home/lib/watchdog.jar)
   local -A caches=([plugin]=-XX:AOTCache=/$home/cache/plugin.aot
     [watchdog]=-XX:SharedArchiveFile=/$home/cache/plugin.aot:/$home/cache/watchdog.jsa)

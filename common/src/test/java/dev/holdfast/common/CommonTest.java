@@ -3,7 +3,7 @@ package dev.holdfast.common;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.holdfast.common.names.IdDigest;
+import dev.holdfast.common.control.IdDigest;
 import dev.holdfast.common.names.ResourceName;
 import dev.holdfast.common.settings.Environment;
 import dev.holdfast.common.text.Text;

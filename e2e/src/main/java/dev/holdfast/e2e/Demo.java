@@ -6,7 +6,7 @@ import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Kubelet;
 import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.e2e.lab.Pods;
-import dev.holdfast.e2e.lab.Wait;
+import dev.holdfast.testkit.Wait;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;

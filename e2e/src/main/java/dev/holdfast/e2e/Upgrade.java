@@ -11,10 +11,10 @@ import dev.holdfast.e2e.lab.Kubelet;
 import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.e2e.lab.LowestCount;
 import dev.holdfast.e2e.lab.Pods;
-import dev.holdfast.e2e.lab.Wait;
+import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.RdmaConfigs;
 import dev.holdfast.testkit.Samples;
-import dev.holdfast.testkit.StandInHost;
+import dev.holdfast.testkit.Wait;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.TreeMap;
@@ -56,7 +56,7 @@ public final class Upgrade {
     lab.load(released.resolve("target/holdfast-image.tar"));
     for (int i = 0; i < 13; i++) {
       lab.host()
-          .function(StandInHost.address(0xaf, i + 1), "15b3", "101c", "mlx5_core", 1)
+          .function(FakeHost.address(0xaf, i + 1), "15b3", "101c", "mlx5_core", 1)
           .ethernet("vf" + i)
           .virtualOf("0000:af:00.0", i);
     }
@@ -68,7 +68,7 @@ public final class Upgrade {
     Wait.until(
         "the count to be stored",
         () -> lab.exec("cat", "/var/lib/holdfast/counts.json").contains("\"devices\":13"));
-    lab.host().function(StandInHost.address(0xaf, 13)).unplug();
+    lab.host().function(FakeHost.address(0xaf, 13)).unplug();
     old.upgrade("hf", files("{\"configList\": ["), "");
     lab.kubectl("annotate pods -n kube-system --all nudge=1");
     new Events(lab).awaitOne("ConfigRejected");

@@ -6,11 +6,11 @@ import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.e2e.lab.Events;
 import dev.holdfast.e2e.lab.Holdfast;
-import dev.holdfast.e2e.lab.Shell;
-import dev.holdfast.e2e.lab.Wait;
 import dev.holdfast.testkit.OtherPlugin;
 import dev.holdfast.testkit.RdmaConfigs;
+import dev.holdfast.testkit.Shell;
 import dev.holdfast.testkit.Unchecked;
+import dev.holdfast.testkit.Wait;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -18,7 +18,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 
 /** What the watchdog says, and does not do, when a repair is not the answer. */
-class AlertTest extends OnLab {
+class AlertTest extends LabTestBase {
   @Test
   void expectingMoreThanExistsAlertsAndRestartsNothing() {
     deployAfresh(

@@ -7,10 +7,10 @@ import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.e2e.lab.Helm;
 import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Lab;
-import dev.holdfast.e2e.lab.Shell;
-import dev.holdfast.e2e.lab.Wait;
 import dev.holdfast.testkit.Samples;
+import dev.holdfast.testkit.Shell;
 import dev.holdfast.testkit.Unchecked;
+import dev.holdfast.testkit.Wait;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,7 +22,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
 /** The chart with Helm, the Node condition with its policy, and the alerts with Prometheus. */
-class ChartTest extends OnLab {
+class ChartTest extends LabTestBase {
 
   private Helm helm;
 

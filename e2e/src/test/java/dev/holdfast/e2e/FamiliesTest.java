@@ -13,7 +13,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
 /** All four replaced plugins' files in one ConfigMap, and the way in and out again. */
-class FamiliesTest extends OnLab {
+class FamiliesTest extends LabTestBase {
   private static final String DPDK = "intel.com/dpdk";
   private static final String SHARED = "nokia.k8s.io/shared-pool";
   private static final String EXCLUSIVE = "nokia.k8s.io/exclusive-pool";

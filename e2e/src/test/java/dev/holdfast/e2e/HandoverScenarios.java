@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.e2e.lab.LowestCount;
-import dev.holdfast.e2e.lab.Wait;
+import dev.holdfast.testkit.Wait;
 import java.nio.file.StandardWatchEventKinds;
 import java.nio.file.WatchEvent;
 import java.nio.file.WatchKey;

@@ -6,11 +6,11 @@ import dev.holdfast.e2e.lab.Churn;
 import dev.holdfast.e2e.lab.Events;
 import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.e2e.lab.LowestCount;
-import dev.holdfast.e2e.lab.Wait;
+import dev.holdfast.testkit.FakeHost;
+import dev.holdfast.testkit.FakePciFunction;
 import dev.holdfast.testkit.RdmaConfigs;
 import dev.holdfast.testkit.SriovConfigs;
-import dev.holdfast.testkit.StandInFunction;
-import dev.holdfast.testkit.StandInHost;
+import dev.holdfast.testkit.Wait;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -20,7 +20,7 @@ import org.junit.jupiter.api.Test;
 /**
  * Config and hardware change while pods of a pool that stays are created and deleted without pause.
  */
-class LiveChangeTest extends OnLab {
+class LiveChangeTest extends LabTestBase {
   private static final String STEADY = "rdma/steady";
   private static final Object STEADY_POOL = RdmaConfigs.pool("steady", 50, "ens24np0");
 
@@ -125,10 +125,10 @@ class LiveChangeTest extends OnLab {
             "sriov.json",
             "{\"resourceList\": [{\"resourceName\": \"late\", \"selectors\": {\"pfNames\":"
                 + " [\"ens31np0\"]}}]}"));
-    StandInHost host = lab.host();
+    FakeHost host = lab.host();
 
     for (int i = 0; i < 2; i++) {
-      host.function(StandInHost.address(0xaf, i + 1), "15b3", "101c", "mlx5_core", 1)
+      host.function(FakeHost.address(0xaf, i + 1), "15b3", "101c", "mlx5_core", 1)
           .ethernet("late" + i)
           .virtualOf("0000:af:00.0", i);
     }
@@ -143,7 +143,7 @@ class LiveChangeTest extends OnLab {
     assertThat(events.all()).extracting(Events.Event::count).containsExactly(1, 1);
     events.clear();
 
-    StandInFunction port = host.function("0000:5e:00.0");
+    FakePciFunction port = host.function("0000:5e:00.0");
     try (LowestCount lowest = new LowestCount(kubelet, "rdma/linked")) {
       for (int flap = 0; flap < 8; flap++) {
         port.carrier("ens25np0", flap % 2 == 1);
@@ -168,7 +168,7 @@ class LiveChangeTest extends OnLab {
         "the count to be remembered",
         () -> lab.exec("cat", "/var/lib/holdfast/counts.json").contains("intel.com/left"));
     lab.kubectl("delete daemonset --cascade=foreground -n kube-system holdfast");
-    StandInFunction vf = lab.host().function("0000:d8:01.1");
+    FakePciFunction vf = lab.host().function("0000:d8:01.1");
     vf.unplug();
     try {
       holdfast.deploy(files, Map.of());

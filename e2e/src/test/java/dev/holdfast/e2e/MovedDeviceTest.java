@@ -3,8 +3,8 @@ package dev.holdfast.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.e2e.lab.Containers;
-import dev.holdfast.e2e.lab.Wait;
 import dev.holdfast.testkit.SriovConfigs;
+import dev.holdfast.testkit.Wait;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
@@ -14,7 +14,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 /** A VF and an exclusive CPU move to other pools while a pod has them, and reach no second pod. */
-class MovedDeviceTest extends OnLab {
+class MovedDeviceTest extends LabTestBase {
   private static final Map<String, Integer> OLD =
       Map.of("intel.com/old", 1, "nokia.k8s.io/exclusive-old", 1);
   private static final Map<String, Integer> NEW =
@@ -72,16 +72,16 @@ class MovedDeviceTest extends OnLab {
   @Test
   void throughANewPodThatFindsNoStoredState() {
     holdfast.remove();
-    faults.mountSmallStateFolder();
+    faults.mountSmallStateDirectory();
     try {
-      faults.fillStateFolder(true);
+      faults.fillStateDirectory(true);
       holdfast.deploy(pools("old"), Map.of());
       String holder = pods.run(OLD);
       move();
       lab.kubectl("delete pod -n kube-system " + holdfast.pod());
       holdfast.awaitRollout();
       assertThat(lab.exec("ls", "/var/lib/holdfast")).doesNotContain("hardware.json");
-      faults.fillStateFolder(false);
+      faults.fillStateDirectory(false);
       assertPassesOnlyAfter(holder);
     } finally {
       lab.exec("umount", "--lazy", "/var/lib/holdfast");

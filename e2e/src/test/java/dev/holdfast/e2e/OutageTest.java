@@ -5,8 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Lab;
-import dev.holdfast.e2e.lab.Shell;
-import dev.holdfast.e2e.lab.Wait;
+import dev.holdfast.testkit.Shell;
+import dev.holdfast.testkit.Wait;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -14,8 +14,8 @@ import java.util.Map;
 import java.util.UUID;
 import org.junit.jupiter.api.Test;
 
-/** The API server or the kubelet's folder goes away. */
-class OutageTest extends OnLab {
+/** The API server or the kubelet's directory goes away. */
+class OutageTest extends LabTestBase {
   private static final Map<String, Integer> ALL = Holdfast.RDMA_98;
 
   @Test
@@ -72,7 +72,7 @@ class OutageTest extends OnLab {
   }
 
   @Test
-  void aDeletedKubeletFolderIsMountedAnew() {
+  void aDeletedKubeletDirectoryIsMountedAnew() {
     deployAfresh(Holdfast.rdma98(), Map.of());
     lab.stopComponent("kubelet");
     lab.exec("rm", "-r", Lab.DEFAULT_ROOT + "/device-plugins", Lab.DEFAULT_ROOT + "/pod-resources");

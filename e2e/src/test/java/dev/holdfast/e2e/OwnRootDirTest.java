@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
  * The stock manifest under an old kubelet whose pod-resources socket is not where the manifest
  * looks.
  */
-class OwnRootDirTest extends OnLab {
+class OwnRootDirTest extends LabTestBase {
   @Override
   Lab startLab() {
     return Lab.start("1.23.6", "/var/lib/elsewhere");

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Lab;
-import dev.holdfast.e2e.lab.Wait;
 import dev.holdfast.testkit.OtherPlugin;
+import dev.holdfast.testkit.Wait;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -20,7 +20,7 @@ import org.junit.jupiter.api.TestMethodOrder;
 
 /** A user's RDMA config under the stock manifest, and the faults that leave other plugins at 0. */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
-class RecoveryTest extends OnLab {
+class RecoveryTest extends LabTestBase {
   private static final Map<String, Integer> ALL = Holdfast.RDMA_98;
 
   @BeforeAll

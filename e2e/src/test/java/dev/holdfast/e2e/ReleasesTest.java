@@ -6,10 +6,10 @@ import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.e2e.lab.Churn;
 import dev.holdfast.e2e.lab.Helm;
 import dev.holdfast.e2e.lab.Holdfast;
-import dev.holdfast.e2e.lab.Wait;
+import dev.holdfast.testkit.FakePciFunction;
 import dev.holdfast.testkit.RdmaConfigs;
 import dev.holdfast.testkit.Samples;
-import dev.holdfast.testkit.StandInFunction;
+import dev.holdfast.testkit.Wait;
 import java.time.Duration;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
@@ -17,7 +17,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
 /** Helm releases with a wrong value, and two releases on one node. */
-class ReleasesTest extends OnLab {
+class ReleasesTest extends LabTestBase {
   private static final Map<String, Integer> FIRST = Map.of("rdma/first", 10);
   private static final Map<String, Integer> BOTH = Map.of("rdma/first", 10, "rdma/second", 20);
   private static final String MISSPELT =
@@ -37,7 +37,7 @@ class ReleasesTest extends OnLab {
   }
 
   @Test
-  void anUpgradeWithAMisspeltFolderKeepsTheWorkingPodThroughAKubeletRestart() {
+  void anUpgradeWithAMisspeltDirectoryKeepsTheWorkingPodThroughAKubeletRestart() {
     helm.install("hf", pool("first", 10, "ens24np0"), "");
     holdfast.awaitRollout();
     String old = holdfast.pod();
@@ -66,7 +66,7 @@ class ReleasesTest extends OnLab {
   }
 
   @Test
-  void aFirstInstallWithAMisspeltFolderAlarmsAndDoesNotExit() {
+  void aFirstInstallWithAMisspeltDirectoryAlarmsAndDoesNotExit() {
     helm.install("hf", pool("first", 10, "ens24np0"), MISSPELT + ",watchdog.nodeGrace=12s");
     assertAlarm("ResourceLost", "rdma/first", "kubelet.devicePluginsDir");
     assertNoRestarts();
@@ -91,7 +91,7 @@ class ReleasesTest extends OnLab {
     assertBack(BOTH);
     assertThat(events.warnings()).isEmpty();
 
-    StandInFunction port = lab.host().function("0000:5e:00.0");
+    FakePciFunction port = lab.host().function("0000:5e:00.0");
     port.unplug();
     try {
       Wait.until(

@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Test;
  * Upgrades, while device pods are created and deleted without pause. One subclass per kubelet
  * generation.
  */
-abstract class RollingRestarts extends OnLab {
+abstract class RollingRestarts extends LabTestBase {
   static final String POOL = "rdma/pool";
   static final Map<String, Integer> FULL = Map.of(POOL, 50);
   static final String DAEMONSET = "daemonset/holdfast -n kube-system";

@@ -3,9 +3,9 @@ package dev.holdfast.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.e2e.lab.Holdfast;
-import dev.holdfast.e2e.lab.Wait;
 import dev.holdfast.testkit.RdmaConfigs;
 import dev.holdfast.testkit.Samples;
+import dev.holdfast.testkit.Wait;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.Map;
@@ -17,7 +17,7 @@ import org.junit.jupiter.api.Test;
  * Ways to a node that is broken while its counts, or its pod, look well. Each ends served or in an
  * alarm.
  */
-class SilentFaultsTest extends OnLab {
+class SilentFaultsTest extends LabTestBase {
   private static final String POOL = "rdma/pool";
   private static final String VFS = "intel.com/vfs";
   private static final String MULTUS = "/var/run/k8s.cni.cncf.io/devinfo/dp";
@@ -100,7 +100,7 @@ class SilentFaultsTest extends OnLab {
   }
 
   @Test
-  void theMultusFolderOfTheReplacedPluginIsOpenedAndOneThatIsFullAlarms() {
+  void theMultusDirectoryOfTheReplacedPluginIsOpenedAndOneThatIsFullAlarms() {
     holdfast.remove();
     lab.exec("sh", "-c", "mkdir -p $0 && mount -t tmpfs -o size=64k,mode=000 tmpfs $0", MULTUS);
     try {
@@ -120,17 +120,17 @@ class SilentFaultsTest extends OnLab {
   }
 
   @Test
-  void aFullStateFolderAlarmsAndIsWrittenOnceThereIsRoom() {
+  void aFullStateDirectoryAlarmsAndIsWrittenOnceThereIsRoom() {
     holdfast.remove();
-    faults.mountSmallStateFolder();
+    faults.mountSmallStateDirectory();
     try {
-      faults.fillStateFolder(true);
+      faults.fillStateDirectory(true);
       holdfast.deploy(BOTH, VARIABLES);
       assertAlarm("PluginDegraded", "cannot be stored", "No space left");
       assertCondition("PluginDegraded");
       assertBack(Map.of(POOL, 63));
 
-      faults.fillStateFolder(false);
+      faults.fillStateDirectory(false);
       events.awaitOne("PluginRecovered");
       assertThat(lab.exec("ls", "/var/lib/holdfast").lines())
           .contains("config.json", "counts.json", "hardware.json", "labels.json");

@@ -1,11 +1,11 @@
 package dev.holdfast.plugin;
 
-import dev.holdfast.plugin.cpu.CpuFamily;
-import dev.holdfast.plugin.generic.GenericFamily;
-import dev.holdfast.plugin.inventory.ConfigLoader;
-import dev.holdfast.plugin.pool.FamilyOptions;
-import dev.holdfast.plugin.rdma.RdmaFamily;
-import dev.holdfast.plugin.sriov.SriovFamily;
+import dev.holdfast.plugin.config.ConfigLoader;
+import dev.holdfast.plugin.family.FamilyOptions;
+import dev.holdfast.plugin.family.cpu.CpuFamily;
+import dev.holdfast.plugin.family.generic.GenericFamily;
+import dev.holdfast.plugin.family.rdma.RdmaFamily;
+import dev.holdfast.plugin.family.sriov.SriovFamily;
 import java.util.List;
 import java.util.Map;
 

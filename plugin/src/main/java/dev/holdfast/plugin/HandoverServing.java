@@ -1,13 +1,13 @@
 package dev.holdfast.plugin;
 
+import dev.holdfast.plugin.control.Heartbeats;
 import dev.holdfast.plugin.control.NodeChecks;
-import dev.holdfast.plugin.control.Pulses;
+import dev.holdfast.plugin.deviceplugin.KubeletDirectory;
+import dev.holdfast.plugin.deviceplugin.RegistrationMode;
+import dev.holdfast.plugin.deviceplugin.Resources;
+import dev.holdfast.plugin.deviceplugin.Scheduler;
 import dev.holdfast.plugin.handover.Handover;
 import dev.holdfast.plugin.inventory.InventoryLoop;
-import dev.holdfast.plugin.kubelet.KubeletFolder;
-import dev.holdfast.plugin.kubelet.Resources;
-import dev.holdfast.plugin.kubelet.Stance;
-import dev.holdfast.plugin.kubelet.Timers;
 import java.time.Duration;
 
 /** Carries out what the handover decides. */
@@ -15,19 +15,19 @@ record HandoverServing(
     Resources resources,
     InventoryLoop inventory,
     NodeChecks checks,
-    Pulses pulses,
-    KubeletFolder folder,
-    Timers timers)
+    Heartbeats heartbeats,
+    KubeletDirectory directory,
+    Scheduler scheduler)
     implements Handover.Serving {
   @Override
   public void prepare(Runnable then) {
-    folder.removeDeadSockets();
-    inventory.setServing(true, () -> timers.after(Duration.ZERO, then));
+    directory.removeDeadSockets();
+    inventory.setServing(true, () -> scheduler.after(Duration.ZERO, then));
   }
 
   @Override
-  public void take(Stance stance) {
-    if (stance == Stance.YIELD) {
+  public void take(RegistrationMode stance) {
+    if (stance == RegistrationMode.YIELD) {
       inventory.setServing(false, () -> {});
     }
     resources.take(stance);
@@ -51,6 +51,6 @@ record HandoverServing(
 
   @Override
   public boolean isWatched() {
-    return pulses.isWatched();
+    return heartbeats.isWatched();
   }
 }

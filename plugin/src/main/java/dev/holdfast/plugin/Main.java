@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.common.process.Launch;
 import dev.holdfast.common.process.Signals;
+import dev.holdfast.common.process.UsageException;
 import dev.holdfast.common.text.Text;
-import dev.holdfast.plugin.check.Checker;
+import dev.holdfast.plugin.cli.Checker;
 import dev.holdfast.plugin.cli.Command;
 import dev.holdfast.plugin.cli.CommandLine;
-import dev.holdfast.plugin.cli.UsageException;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.util.List;

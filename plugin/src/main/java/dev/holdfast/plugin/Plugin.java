@@ -2,32 +2,32 @@ package dev.holdfast.plugin;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.holdfast.common.files.FolderWatch;
-import dev.holdfast.common.files.StateFolder;
+import dev.holdfast.common.files.DirectoryWatch;
+import dev.holdfast.common.files.StateDirectory;
 import dev.holdfast.common.kubelet.PodList;
-import dev.holdfast.common.node.ReleaseFolder;
+import dev.holdfast.common.node.ReleaseDirectory;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.common.settings.NodePaths;
-import dev.holdfast.common.time.SteadyClock;
+import dev.holdfast.common.time.MonotonicClock;
 import dev.holdfast.plugin.cli.Command;
 import dev.holdfast.plugin.control.ControlService;
+import dev.holdfast.plugin.control.Heartbeats;
 import dev.holdfast.plugin.control.NodeChecks;
-import dev.holdfast.plugin.control.Pulses;
 import dev.holdfast.plugin.control.StatusReport;
+import dev.holdfast.plugin.deviceplugin.Allocations;
+import dev.holdfast.plugin.deviceplugin.KubeletDirectory;
+import dev.holdfast.plugin.deviceplugin.KubeletRecords;
+import dev.holdfast.plugin.deviceplugin.RegistrationMode;
+import dev.holdfast.plugin.deviceplugin.Resources;
+import dev.holdfast.plugin.deviceplugin.Scheduler;
 import dev.holdfast.plugin.handover.Handover;
 import dev.holdfast.plugin.handover.LockFile;
 import dev.holdfast.plugin.host.Host;
 import dev.holdfast.plugin.inventory.Inventory;
 import dev.holdfast.plugin.inventory.InventoryLoop;
-import dev.holdfast.plugin.kubelet.Allocations;
-import dev.holdfast.plugin.kubelet.KubeletFolder;
-import dev.holdfast.plugin.kubelet.KubeletRecords;
-import dev.holdfast.plugin.kubelet.Resources;
-import dev.holdfast.plugin.kubelet.Stance;
-import dev.holdfast.plugin.kubelet.Timers;
-import dev.holdfast.plugin.prepare.NodePreparer;
-import dev.holdfast.plugin.prepare.Preflight;
+import dev.holdfast.plugin.node.NodePreparer;
+import dev.holdfast.plugin.node.Preflight;
 import io.grpc.Server;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -41,21 +41,21 @@ import org.jspecify.annotations.Nullable;
 
 /** The serving process, wired by hand. */
 public final class Plugin implements AutoCloseable {
-  private static final Duration READ_PATIENCE = Duration.ofSeconds(1);
+  private static final Duration READ_TIMEOUT = Duration.ofSeconds(1);
 
   private final Command.Serve settings;
   private final UnixRpc rpc = new UnixRpc();
-  private final Timers timers;
+  private final Scheduler scheduler;
   private final Allocations allocations;
-  private final KubeletFolder folder;
-  private final Pulses pulses;
+  private final KubeletDirectory directory;
+  private final Heartbeats heartbeats;
   private final Resources resources;
   private final Host host;
   private final InventoryLoop inventory;
   private final LockFile locks;
   private final Handover handover;
   private final ControlService control;
-  private @Nullable FolderWatch watch;
+  private @Nullable DirectoryWatch watch;
   private @Nullable Server controlServer;
 
   /** {@code exit} is run when the watchdog asks the process to end. */
@@ -63,31 +63,36 @@ public final class Plugin implements AutoCloseable {
     this.settings = settings;
     NodePaths paths = settings.paths();
     String instance = HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt());
-    timers = Timers.on(rpc.loop(), new SteadyClock());
-    allocations = new Allocations(timers);
-    folder = new KubeletFolder(paths.pluginDir(), instance, rpc, timers);
-    pulses = new Pulses(timers, allocations);
+    scheduler = Scheduler.on(rpc.loop(), new MonotonicClock());
+    allocations = new Allocations(scheduler);
+    directory = new KubeletDirectory(paths.pluginDir(), instance, rpc, scheduler);
+    heartbeats = new Heartbeats(scheduler, allocations);
     KubeletRecords kubelet =
         new KubeletRecords(
             paths.pluginDir(), rpc, settings.podResourcesSocket(), Families::hardwareIn);
     resources =
         new Resources(
-            folder, allocations, timers, kubelet::tallies, pulses::changed, this::recheckHolders);
-    host = new Host(paths.hostRoot(), timers, READ_PATIENCE);
-    StateFolder state =
-        ReleaseFolder.of(paths, () -> PodList.ask(rpc, settings.podResourcesSocket()).pods());
+            directory,
+            allocations,
+            scheduler,
+            kubelet::tallies,
+            heartbeats::changed,
+            this::recheckHolders);
+    host = new Host(paths.hostRoot(), scheduler, READ_TIMEOUT);
+    StateDirectory state =
+        ReleaseDirectory.of(paths, () -> PodList.ask(rpc, settings.podResourcesSocket()).pods());
     locks = new LockFile(state.path());
     NodeChecks checks =
         new NodeChecks(
             paths,
             host,
             new Preflight(
-                new NodePreparer(paths.hostRoot(), settings.families(), state), kubelet, timers),
+                new NodePreparer(paths.hostRoot(), settings.families(), state), kubelet, scheduler),
             state,
             kubelet,
             locks::isOwner,
-            timers,
-            () -> onLoop(pulses::changed));
+            scheduler,
+            () -> onLoop(heartbeats::changed));
     inventory =
         new InventoryLoop(
             new Inventory(
@@ -97,20 +102,20 @@ public final class Plugin implements AutoCloseable {
                 kubelet,
                 locks::isOwner,
                 state::open,
-                timers),
+                scheduler),
             checks,
             resources::publish);
     handover =
         new Handover(
             locks,
-            new HandoverServing(resources, inventory, checks, pulses, folder, timers),
-            timers,
+            new HandoverServing(resources, inventory, checks, heartbeats, directory, scheduler),
+            scheduler,
             settings.handover(),
-            pulses::changed);
+            heartbeats::changed);
     control =
         new ControlService(
-            new StatusReport(instance, resources, handover, folder, checks),
-            pulses,
+            new StatusReport(instance, resources, handover, directory, checks),
+            heartbeats,
             allocations,
             inventory::setLabels,
             exit);
@@ -119,19 +124,19 @@ public final class Plugin implements AutoCloseable {
   /** Starts to serve. It fails only if the control socket cannot be made. */
   public void start() throws IOException {
     boolean owner = locks.tryOwn();
-    folder.removeDeadSockets();
+    directory.removeDeadSockets();
     watch =
-        new FolderWatch(
+        new DirectoryWatch(
             List.of(settings.paths().pluginDir()),
             () ->
                 onLoop(() -> {
                   handover.look();
-                  resources.folderChanged();
+                  resources.directoryChanged();
                 }));
     // Queued first, so that the first snapshot registers as soon as it is published.
     onLoop(() -> handover.start(owner));
     inventory.start(owner);
-    onLoop(pulses::start);
+    onLoop(heartbeats::start);
     // Last: the watchdog takes a socket that accepts and never answers for a frozen plugin.
     Path socket = settings.paths().controlSocket().toAbsolutePath();
     Files.createDirectories(requireNonNull(socket.getParent()));
@@ -157,13 +162,13 @@ public final class Plugin implements AutoCloseable {
     CompletableFuture.runAsync(
             () -> {
               handover.stop();
-              resources.take(Stance.YIELD);
+              resources.take(RegistrationMode.YIELD);
             },
             rpc.loop())
         .join();
     allocations.drained().join();
     CompletableFuture.runAsync(resources::close, rpc.loop()).join();
-    folder.close();
+    directory.close();
     locks.close();
     if (controlServer != null) {
       controlServer.shutdownNow();
@@ -179,6 +184,6 @@ public final class Plugin implements AutoCloseable {
   }
 
   private void onLoop(Runnable task) {
-    timers.after(Duration.ZERO, task);
+    scheduler.after(Duration.ZERO, task);
   }
 }

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
-import dev.holdfast.testkit.StandInHost;
+import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.Unchecked;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
@@ -38,7 +38,7 @@ public record Checked(int status, JsonValue json) {
   }
 
   /** Checks this text, saved under this name in the host's root. */
-  public static Checked text(StandInHost host, String name, String config, String... more) {
+  public static Checked text(FakeHost host, String name, String config, String... more) {
     return run(
         Unchecked.get(() -> Files.writeString(host.root().resolve(name), config)),
         host.root(),

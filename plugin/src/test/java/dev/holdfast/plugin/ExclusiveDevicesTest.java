@@ -7,8 +7,8 @@ import static org.awaitility.Awaitility.await;
 import dev.holdfast.common.files.AtomicFiles;
 import dev.holdfast.proto.control.Role;
 import dev.holdfast.proto.deviceplugin.ListedDevice;
+import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.FakeKubelet;
-import dev.holdfast.testkit.StandInHost;
 import dev.holdfast.testkit.Unchecked;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -38,7 +38,7 @@ class ExclusiveDevicesTest {
 
   @BeforeEach
   void makeNode() {
-    StandInHost.standard(node.resolve("host"), 4);
+    FakeHost.standard(node.resolve("host"), 4);
     kubelet = new FakeKubelet(node);
     kubelet.start();
   }

@@ -91,8 +91,8 @@ class LauncherTest {
 
   private Path layOutArchive() throws IOException {
     Path home = node.resolve("holdfast");
-    for (String folder : List.of("bin", "etc", "lib")) {
-      Files.createDirectories(home.resolve(folder));
+    for (String directory : List.of("bin", "etc", "lib")) {
+      Files.createDirectories(home.resolve(directory));
     }
     Files.createSymbolicLink(home.resolve("runtime"), Path.of(System.getProperty("java.home")));
     Files.writeString(home.resolve("etc/plugin.args"), flags("plugin"));
@@ -107,11 +107,11 @@ class LauncherTest {
                 .collect(Collectors.joining(" ")));
     new JarOutputStream(Files.newOutputStream(home.resolve("lib/plugin.jar")), manifest).close();
     return Files.copy(
-        Samples.root().resolve("deploy/dist/launcher"), home.resolve("bin/holdfast-plugin"));
+        Samples.root().resolve("packaging/dist/launcher"), home.resolve("bin/holdfast-plugin"));
   }
 
   private static String flags(String program) throws IOException {
-    Path dist = Samples.root().resolve("deploy/dist");
+    Path dist = Samples.root().resolve("packaging/dist");
     return Files.readString(dist.resolve("common.args"))
         + Files.readString(dist.resolve(program + ".args"));
   }

@@ -6,9 +6,9 @@ import static org.awaitility.Awaitility.await;
 import dev.holdfast.common.files.AtomicFiles;
 import dev.holdfast.common.kubelet.Checkpoint;
 import dev.holdfast.proto.control.Role;
+import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.FakeKubelet;
 import dev.holdfast.testkit.Samples;
-import dev.holdfast.testkit.StandInHost;
 import dev.holdfast.testkit.Trees;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -33,14 +33,14 @@ class NodeChecksTest {
   private static final String POOL = "intel.com/vf";
 
   @TempDir Path node;
-  private StandInHost host;
+  private FakeHost host;
   private FakeKubelet kubelet;
   private Path deviceInfo;
   private final Deque<RunningPlugin> plugins = new ArrayDeque<>();
 
   @BeforeEach
   void makeNode() throws IOException {
-    host = StandInHost.standard(node.resolve("host"), 4);
+    host = FakeHost.standard(node.resolve("host"), 4);
     deviceInfo = node.resolve("devinfo/intel.com-vf-" + VF + "-device.json");
     AtomicFiles.replace(
         node.resolve("config/sriov.json"),
@@ -59,7 +59,7 @@ class NodeChecksTest {
   }
 
   @Test
-  void aFolderThatAllocateNeedsIsTriedBeforeAnyPodAsks() throws IOException {
+  void aDirectoryThatAllocateNeedsIsTriedBeforeAnyPodAsks() throws IOException {
     Files.createFile(node.resolve("devinfo"));
     RunningPlugin plugin = start("a", Map.of());
     assertThat(plugin.status(POOL).getAllocateObstacle())
@@ -124,8 +124,8 @@ class NodeChecksTest {
   void aScanThatDoesNotReturnIsAFault() throws Exception {
     RunningPlugin plugin = serving();
     Path checkpoint = kubelet.pluginDir().resolve(Checkpoint.FILE);
-    // The inventory's thread opens this itself, when the folder of the Multus files has changed.
-    new StandInHost(kubelet.pluginDir()).block(Checkpoint.FILE);
+    // The inventory's thread opens this itself, when the directory of the Multus files has changed.
+    new FakeHost(kubelet.pluginDir()).block(Checkpoint.FILE);
     Files.delete(deviceInfo);
     await()
         .atMost(Duration.ofMinutes(1))
@@ -139,7 +139,7 @@ class NodeChecksTest {
   @Test
   void aNewPodThatFindsNoDeviceLeavesTheResourceToTheOldOne() {
     serving();
-    Path bare = StandInHost.standard(node.resolve("bare"), 0).root();
+    Path bare = FakeHost.standard(node.resolve("bare"), 0).root();
     RunningPlugin next = start("b", Map.of("HOLDFAST_HOST_ROOT", bare.toString()));
     next.attachWatchdog();
     await().during(Duration.ofSeconds(1)).until(() -> next.status().getRole() == Role.ROLE_STANDBY);

@@ -7,9 +7,9 @@ import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.proto.deviceplugin.ContainerAllocateResponse;
 import dev.holdfast.proto.deviceplugin.NumaNode;
+import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.FakeKubelet;
 import dev.holdfast.testkit.Samples;
-import dev.holdfast.testkit.StandInHost;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -33,7 +33,7 @@ class PeerAnswersTest {
   @ParameterizedTest
   @ValueSource(strings = {"rdma.config.json", "sriov.config.json", "generic.config.yaml"})
   void matchesTheReplacedPlugin(String config) throws IOException {
-    StandInHost host = StandInHost.standard(node.resolve("host"), 4);
+    FakeHost host = FakeHost.standard(node.resolve("host"), 4);
     Path file = Samples.path("peer-answers/" + config);
     JsonValue recorded =
         Json.parse(Samples.text("peer-answers/" + config.replaceFirst("config.*", "answers.json")));

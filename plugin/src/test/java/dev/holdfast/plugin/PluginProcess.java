@@ -15,13 +15,13 @@ final class PluginProcess implements AutoCloseable {
   private final Path errors;
 
   /** As in the launcher, HOLDFAST_JAVA_OPTS overrides flags; a smaller heap shows the margin. */
-  PluginProcess(Path folder, Map<String, String> variables, String... arguments) {
-    output = folder.resolve("stdout");
-    errors = folder.resolve("stderr");
+  PluginProcess(Path directory, Map<String, String> variables, String... arguments) {
+    output = directory.resolve("stdout");
+    errors = directory.resolve("stderr");
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin/java").toString());
-    command.add("@" + Samples.root().resolve("deploy/dist/common.args"));
-    command.add("@" + Samples.root().resolve("deploy/dist/plugin.args"));
+    command.add("@" + Samples.root().resolve("packaging/dist/common.args"));
+    command.add("@" + Samples.root().resolve("packaging/dist/plugin.args"));
     command.addAll(List.of(System.getenv().getOrDefault("HOLDFAST_JAVA_OPTS", "").split(" ", -1)));
     command.removeIf(String::isEmpty);
     command.addAll(List.of("-cp", System.getProperty("java.class.path"), Main.class.getName()));

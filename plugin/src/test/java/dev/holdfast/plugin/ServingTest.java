@@ -14,10 +14,10 @@ import dev.holdfast.proto.control.Obstacle;
 import dev.holdfast.proto.control.ReregisterRequest;
 import dev.holdfast.proto.control.Role;
 import dev.holdfast.proto.deviceplugin.RegisterRequest;
+import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.FakeKubelet;
 import dev.holdfast.testkit.OtherPlugin;
 import dev.holdfast.testkit.RdmaConfigs;
-import dev.holdfast.testkit.StandInHost;
 import dev.holdfast.testkit.Trees;
 import dev.holdfast.testkit.Unchecked;
 import java.io.IOException;
@@ -46,13 +46,13 @@ class ServingTest {
   private static final String A = "rdma/a";
 
   @TempDir Path node;
-  private StandInHost host;
+  private FakeHost host;
   private FakeKubelet kubelet;
   private final Deque<RunningPlugin> plugins = new ArrayDeque<>();
 
   @BeforeEach
   void makeNode() {
-    host = StandInHost.standard(node.resolve("host"), 4);
+    host = FakeHost.standard(node.resolve("host"), 4);
     kubelet = new FakeKubelet(node);
     configure(RdmaConfigs.file(RdmaConfigs.pool("a", 10, "ens24np0")));
   }
@@ -93,7 +93,7 @@ class ServingTest {
   }
 
   @Test
-  void aRefusedRegistrationBacksOffThoughEachAttemptChangesTheFolder() {
+  void aRefusedRegistrationBacksOffThoughEachAttemptChangesTheDirectory() {
     kubelet.setRefusing(true);
     kubelet.start();
     RunningPlugin plugin = start("a", Map.of());
@@ -276,7 +276,7 @@ class ServingTest {
   }
 
   @Test
-  void servesThoughTheStateFolderCannotBeUsed() throws IOException {
+  void servesThoughTheStateDirectoryCannotBeUsed() throws IOException {
     Files.createFile(node.resolve("state"));
     assertThat(serving().status().getRole()).isEqualTo(Role.ROLE_OWNER);
   }

@@ -8,12 +8,12 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.holdfast.common.files.AtomicFiles;
 import dev.holdfast.common.text.Json;
-import dev.holdfast.plugin.config.Limits;
-import dev.holdfast.plugin.pool.Devices;
+import dev.holdfast.plugin.model.Devices;
+import dev.holdfast.plugin.model.Limits;
+import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.FakeKubelet;
 import dev.holdfast.testkit.NodeVariables;
 import dev.holdfast.testkit.RdmaConfigs;
-import dev.holdfast.testkit.StandInHost;
 import dev.holdfast.testkit.Unchecked;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -41,7 +41,7 @@ class ShippedHeapTest {
   private static final int MAX_GENERIC = 76_260;
 
   @TempDir Path node;
-  private StandInHost host;
+  private FakeHost host;
 
   /** The sizes of a node's large pools, whose names are as long as their weight allows. */
   record Sizes(List<Integer> rdma, List<Integer> generic) {}
@@ -66,7 +66,7 @@ class ShippedHeapTest {
 
   @BeforeEach
   void createHost() {
-    host = StandInHost.standard(node.resolve("host"), 4);
+    host = FakeHost.standard(node.resolve("host"), 4);
     IntStream.range(0, 3).forEach(version -> host.node("/dev/v" + version));
   }
 

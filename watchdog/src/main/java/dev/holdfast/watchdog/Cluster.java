@@ -1,12 +1,12 @@
 package dev.holdfast.watchdog;
 
 import dev.holdfast.proto.control.Role;
-import dev.holdfast.watchdog.api.EventSender;
-import dev.holdfast.watchdog.api.KubeApi;
-import dev.holdfast.watchdog.api.NodeCondition;
-import dev.holdfast.watchdog.api.NodeWatch;
-import dev.holdfast.watchdog.api.PodDeleter;
-import dev.holdfast.watchdog.report.Situation;
+import dev.holdfast.watchdog.kube.EventSender;
+import dev.holdfast.watchdog.kube.KubeApi;
+import dev.holdfast.watchdog.kube.NodeCondition;
+import dev.holdfast.watchdog.kube.NodeWatch;
+import dev.holdfast.watchdog.kube.PodDeleter;
+import dev.holdfast.watchdog.status.NodeStatus;
 import java.io.IOException;
 import java.time.InstantSource;
 import java.util.Optional;
@@ -21,7 +21,7 @@ record Cluster(
   static Cluster connect(
       KubeApi.Address address, Settings settings, InstantSource clock, Runnable changed)
       throws IOException {
-    KubeApi api = new KubeApi(address, KubeApi.Patience.DEFAULT);
+    KubeApi api = new KubeApi(address, KubeApi.Timeouts.DEFAULT);
     String name = settings.nodeName();
     NodeWatch node = new NodeWatch(api, name, changed);
     Cluster cluster =
@@ -40,7 +40,7 @@ record Cluster(
     return cluster;
   }
 
-  void show(Situation situation) {
+  void show(NodeStatus situation) {
     boolean serves =
         situation
             .seen()

@@ -1,19 +1,19 @@
 package dev.holdfast.watchdog;
 
-import dev.holdfast.common.files.StateFolder;
+import dev.holdfast.common.files.StateDirectory;
 import dev.holdfast.watchdog.act.LateStart;
-import dev.holdfast.watchdog.act.Remedies;
+import dev.holdfast.watchdog.act.Remediator;
 import dev.holdfast.watchdog.diagnose.ConfigRule;
 import dev.holdfast.watchdog.diagnose.Diagnosis;
+import dev.holdfast.watchdog.diagnose.DiagnosisResult;
 import dev.holdfast.watchdog.diagnose.History;
-import dev.holdfast.watchdog.diagnose.Notice;
+import dev.holdfast.watchdog.diagnose.NodeEvent;
 import dev.holdfast.watchdog.diagnose.Policy;
-import dev.holdfast.watchdog.diagnose.Verdict;
 import dev.holdfast.watchdog.expect.Expectations;
 import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.observe.Observer;
-import dev.holdfast.watchdog.observe.PluginLink;
-import dev.holdfast.watchdog.report.Situation;
+import dev.holdfast.watchdog.observe.PluginClient;
+import dev.holdfast.watchdog.status.NodeStatus;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -29,10 +29,10 @@ final class Loop {
   private final Policy policy;
   private final Observer observer;
   private final Expectations expectations;
-  private final Remedies remedies;
-  private final StateFolder state;
+  private final Remediator remedies;
+  private final StateDirectory state;
   private final LateStart lateStart;
-  private final Optional<PluginLink> plugin;
+  private final Optional<PluginClient> plugin;
   private final Optional<Cluster> cluster;
   private History history;
 
@@ -40,10 +40,10 @@ final class Loop {
       Policy policy,
       Observer observer,
       Expectations expectations,
-      Remedies remedies,
-      StateFolder state,
+      Remediator remedies,
+      StateDirectory state,
       LateStart lateStart,
-      Optional<PluginLink> plugin,
+      Optional<PluginClient> plugin,
       Optional<Cluster> cluster,
       Instant now) {
     this.policy = policy;
@@ -58,24 +58,24 @@ final class Loop {
   }
 
   /** A new pod leaves the Node's condition to the old one until it has {@code passedGate}. */
-  Situation turn(boolean passedGate) {
+  NodeStatus turn(boolean passedGate) {
     Observation seen = observer.look(expectations.named(), state.flush());
     seen.status()
         .ifPresent(status ->
             seen.labels()
                 .ifPresent(
                     labels -> plugin.orElseThrow().shareLabels(status.getInstance(), labels)));
-    Verdict verdict =
+    DiagnosisResult verdict =
         Diagnosis.of(seen, expectations.of(seen), remedies.budgetLeft(), policy, history);
     history = verdict.history();
-    List<Notice> outcomes =
+    List<NodeEvent> outcomes =
         verdict.actions().stream().flatMap(action -> remedies.apply(action).stream()).toList();
     verdict.notices().forEach(this::tell);
     outcomes.forEach(this::tell);
     ConfigRule.leftBehind(seen, expectations.leftBehind()).ifPresent(this::tell);
     lateStart.judge(seen).ifPresent(this::tell);
-    Situation situation =
-        new Situation(
+    NodeStatus situation =
+        new NodeStatus(
             seen,
             verdict,
             remedies.budgetLeft(),
@@ -87,7 +87,7 @@ final class Loop {
     return situation;
   }
 
-  void tell(Notice notice) {
+  void tell(NodeEvent notice) {
     if (notice.reason().isWarning()) {
       LOG.warn("{}: {}", notice.reason().text(), notice.message());
     } else {

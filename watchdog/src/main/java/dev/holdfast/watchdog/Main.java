@@ -7,13 +7,13 @@ import dev.holdfast.common.process.Signals;
 import dev.holdfast.common.settings.Environment;
 import dev.holdfast.common.settings.NodePaths;
 import dev.holdfast.common.text.Text;
-import dev.holdfast.common.time.SteadyClock;
-import dev.holdfast.watchdog.admin.AdminRequests;
-import dev.holdfast.watchdog.admin.AdminSocket;
-import dev.holdfast.watchdog.admin.GateFile;
-import dev.holdfast.watchdog.api.DaemonSetRemoval;
-import dev.holdfast.watchdog.api.KubeApi;
+import dev.holdfast.common.time.MonotonicClock;
+import dev.holdfast.watchdog.act.ServingMarker;
+import dev.holdfast.watchdog.kube.DaemonSetRemoval;
+import dev.holdfast.watchdog.kube.KubeApi;
 import dev.holdfast.watchdog.observe.NodeView;
+import dev.holdfast.watchdog.status.AdminRequests;
+import dev.holdfast.watchdog.status.AdminSocket;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.Path;
@@ -125,7 +125,7 @@ public final class Main {
     if (!settings.ownPlugin() && settings.expect().isEmpty()) {
       log.warn("WATCHDOG_EXPECT names no resource, so nothing is guarded");
     }
-    try (Watchdog watchdog = new Watchdog(settings, new SteadyClock())) {
+    try (Watchdog watchdog = new Watchdog(settings, new MonotonicClock())) {
       Signals.onStop(watchdog::stop);
       watchdog.run();
       log.info("Stopping");
@@ -144,7 +144,7 @@ public final class Main {
       environment.faults().forEach(fault -> err.println("holdfast-watchdog: " + fault));
       return WRONG_USAGE;
     }
-    if (new GateFile(settings.paths().controlSocket()).await(new SteadyClock())) {
+    if (new ServingMarker(settings.paths().controlSocket()).await(new MonotonicClock())) {
       return 0;
     }
     err.println(
@@ -177,7 +177,7 @@ public final class Main {
       KubeApi.Address address =
           Settings.api(environment)
               .orElseThrow(() -> new IOException("KUBERNETES_SERVICE_HOST is not set"));
-      if (!DaemonSetRemoval.run(new KubeApi(address, KubeApi.Patience.DEFAULT), namespace, name)) {
+      if (!DaemonSetRemoval.run(new KubeApi(address, KubeApi.Timeouts.DEFAULT), namespace, name)) {
         err.println(
             "holdfast-watchdog: some pods have not stopped; their Nodes may keep the condition "
                 + NodeView.CONDITION);

@@ -2,37 +2,37 @@ package dev.holdfast.watchdog;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.holdfast.common.files.FolderWatch;
-import dev.holdfast.common.files.Folders;
-import dev.holdfast.common.files.StateFolder;
+import dev.holdfast.common.files.Directories;
+import dev.holdfast.common.files.DirectoryWatch;
+import dev.holdfast.common.files.StateDirectory;
 import dev.holdfast.common.kubelet.PodList;
 import dev.holdfast.common.node.LiveSockets;
 import dev.holdfast.common.node.OwnerLock;
-import dev.holdfast.common.node.ReleaseFolder;
+import dev.holdfast.common.node.ReleaseDirectory;
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.common.settings.NodePaths;
 import dev.holdfast.common.text.Text;
-import dev.holdfast.common.time.Alarm;
 import dev.holdfast.common.time.Durations;
+import dev.holdfast.common.time.Wakeup;
 import dev.holdfast.watchdog.act.LateStart;
-import dev.holdfast.watchdog.act.Remedies;
+import dev.holdfast.watchdog.act.Remediator;
 import dev.holdfast.watchdog.act.RestartBudget;
 import dev.holdfast.watchdog.act.RolloutGate;
-import dev.holdfast.watchdog.admin.AdminRequests;
-import dev.holdfast.watchdog.admin.AdminSocket;
-import dev.holdfast.watchdog.admin.GateFile;
-import dev.holdfast.watchdog.diagnose.Notice;
+import dev.holdfast.watchdog.act.ServingMarker;
+import dev.holdfast.watchdog.diagnose.NodeEvent;
 import dev.holdfast.watchdog.diagnose.Reason;
 import dev.holdfast.watchdog.expect.Expectations;
-import dev.holdfast.watchdog.expect.PciCensus;
-import dev.holdfast.watchdog.expect.Peaks;
+import dev.holdfast.watchdog.expect.HighestCounts;
+import dev.holdfast.watchdog.expect.PciCounter;
 import dev.holdfast.watchdog.observe.Observer;
-import dev.holdfast.watchdog.observe.PluginLink;
+import dev.holdfast.watchdog.observe.PluginClient;
 import dev.holdfast.watchdog.observe.PodListPoll;
 import dev.holdfast.watchdog.observe.PodResourcesPoll;
-import dev.holdfast.watchdog.report.Board;
-import dev.holdfast.watchdog.report.HttpEndpoints;
-import dev.holdfast.watchdog.report.Situation;
+import dev.holdfast.watchdog.status.AdminRequests;
+import dev.holdfast.watchdog.status.AdminSocket;
+import dev.holdfast.watchdog.status.HttpEndpoints;
+import dev.holdfast.watchdog.status.NodeStatus;
+import dev.holdfast.watchdog.status.StatusStore;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -53,18 +53,18 @@ public final class Watchdog implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Watchdog.class);
   // Events come in bursts, and the plugin needs the processor first.
   private static final Duration GATHER = Duration.ofMillis(100);
-  // A process that has just made a socket may exit without a trace in the folder.
+  // A process that has just made a socket may exit without a trace in the directory.
   private static final Duration FOLLOW_UP = Duration.ofSeconds(1);
 
   private final Duration pollInterval;
-  private final Alarm alarm = new Alarm();
-  private final AtomicBoolean folderChanged = new AtomicBoolean();
+  private final Wakeup alarm = new Wakeup();
+  private final AtomicBoolean directoryChanged = new AtomicBoolean();
   private final Deque<AutoCloseable> opened = new ArrayDeque<>();
-  private final Board board;
+  private final StatusStore board;
   private final PodResourcesPoll podResources;
   private final Loop loop;
   private final RolloutGate gate;
-  private final GateFile gateFile;
+  private final ServingMarker gateFile;
   private boolean gateOpen;
   private final int httpPort;
   private volatile boolean stopping;
@@ -73,7 +73,7 @@ public final class Watchdog implements AutoCloseable {
   public Watchdog(Settings settings, InstantSource clock) throws IOException {
     NodePaths paths = settings.paths();
     pollInterval = settings.pollInterval();
-    board = new Board(clock);
+    board = new StatusStore(clock);
     Instant started = clock.instant();
     try {
       httpPort = own(new HttpEndpoints(settings.httpPort(), board)).port();
@@ -87,27 +87,27 @@ public final class Watchdog implements AutoCloseable {
     }
     UnixRpc rpc = own(new UnixRpc());
     Optional<Cluster> cluster = connect(settings, clock, alarm).map(this::own);
-    Optional<PluginLink> plugin =
+    Optional<PluginClient> plugin =
         settings.ownPlugin()
-            ? Optional.of(own(new PluginLink(rpc, paths.controlSocket(), clock, alarm::ring)))
+            ? Optional.of(own(new PluginClient(rpc, paths.controlSocket(), clock, alarm::ring)))
             : Optional.empty();
     podResources = own(new PodResourcesPoll(rpc, settings.podResourcesSocket()));
 
-    gateFile = new GateFile(paths.controlSocket());
+    gateFile = new ServingMarker(paths.controlSocket());
     gateOpen = gateFile.exists();
     Callable<PodList> podList = () -> PodList.ask(rpc, settings.podResourcesSocket());
-    // The chart gives the watchdog alone a folder of its own.
-    StateFolder state =
+    // The chart gives the watchdog alone a directory of its own.
+    StateDirectory state =
         settings.ownPlugin()
-            ? ReleaseFolder.of(paths, () -> podList.call().pods())
-            : new StateFolder(paths.stateDir());
+            ? ReleaseDirectory.of(paths, () -> podList.call().pods())
+            : new StateDirectory(paths.stateDir());
     gate =
         new RolloutGate(
             paths.release(),
             () -> anotherPodListens(paths, rpc),
             () -> OwnerLock.isHeld(state.path()),
             started);
-    Peaks peaks = new Peaks(state.open("counts.json"));
+    HighestCounts peaks = new HighestCounts(state.open("counts.json"));
     loop =
         new Loop(
             settings.policy(),
@@ -118,8 +118,8 @@ public final class Watchdog implements AutoCloseable {
                 new PodListPoll(podList),
                 () -> cluster.flatMap(connected -> connected.node().view()),
                 clock),
-            new Expectations(settings.expect(), peaks, new PciCensus(paths.hostRoot())),
-            new Remedies(
+            new Expectations(settings.expect(), peaks, new PciCounter(paths.hostRoot())),
+            new Remediator(
                 plugin,
                 cluster.flatMap(Cluster::pods),
                 new RestartBudget(
@@ -127,7 +127,7 @@ public final class Watchdog implements AutoCloseable {
                 this::stop),
             state,
             new LateStart(
-                state.open("kubelet.json"), () -> Folders.identity(paths.kubeletSocket())),
+                state.open("kubelet.json"), () -> Directories.identity(paths.kubeletSocket())),
             plugin,
             cluster,
             clock.instant());
@@ -141,16 +141,16 @@ public final class Watchdog implements AutoCloseable {
     } catch (IOException e) {
       LOG.warn("The status command will not work: cannot listen on {}: {}", admin, Text.cause(e));
     }
-    List<Path> folders =
+    List<Path> directories =
         Stream.of(paths.kubeletSocket(), settings.podResourcesSocket(), admin)
             .map(socket -> requireNonNull(socket.toAbsolutePath().getParent()))
             .distinct()
             .toList();
     own(
-        new FolderWatch(
-            folders,
+        new DirectoryWatch(
+            directories,
             () -> {
-              folderChanged.set(true);
+              directoryChanged.set(true);
               alarm.ring();
             }));
   }
@@ -158,8 +158,8 @@ public final class Watchdog implements AutoCloseable {
   /** Turns the loop until {@link #stop} is called. Fails if this pod must hold up a rollout. */
   public void run() throws InterruptedException, IOException {
     while (!stopping) {
-      boolean followUp = folderChanged.getAndSet(false);
-      Situation situation = loop.turn(gateOpen);
+      boolean followUp = directoryChanged.getAndSet(false);
+      NodeStatus situation = loop.turn(gateOpen);
       Optional<Duration> gateDue =
           gateOpen ? Optional.empty() : Optional.of(judgeRollout(situation));
       Duration poll =
@@ -196,7 +196,7 @@ public final class Watchdog implements AutoCloseable {
   }
 
   /** Gives how soon the loop must turn again. */
-  private Duration judgeRollout(Situation situation) throws IOException {
+  private Duration judgeRollout(NodeStatus situation) throws IOException {
     return switch (gate.judge(situation.seen(), situation.verdict())) {
       case RolloutGate.Open _ -> {
         gateOpen = true;
@@ -205,7 +205,7 @@ public final class Watchdog implements AutoCloseable {
       }
       case RolloutGate.Waiting(Duration atMost) -> atMost;
       case RolloutGate.Refused(String why) -> {
-        loop.tell(new Notice(Reason.ROLLOUT_STALLED, why));
+        loop.tell(new NodeEvent(Reason.ROLLOUT_STALLED, why));
         throw new IOException("Exiting, because this pod has not taken over");
       }
     };
@@ -223,7 +223,7 @@ public final class Watchdog implements AutoCloseable {
     }
   }
 
-  private static Optional<Cluster> connect(Settings settings, InstantSource clock, Alarm alarm)
+  private static Optional<Cluster> connect(Settings settings, InstantSource clock, Wakeup alarm)
       throws IOException {
     if (settings.api().isEmpty()) {
       LOG.warn(

@@ -6,8 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.holdfast.common.settings.Environment;
 import dev.holdfast.common.settings.NodePaths;
 import dev.holdfast.testkit.Unchecked;
-import dev.holdfast.watchdog.admin.AdminSocket;
 import dev.holdfast.watchdog.diagnose.Policy;
+import dev.holdfast.watchdog.status.AdminSocket;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
@@ -79,10 +79,10 @@ class MainTest {
     "status --output xml, 2, Usage:",
     "status, 1, no watchdog answers"
   })
-  void answersOnTheCommandLine(String arguments, int status, String text, @TempDir Path folder) {
+  void answersOnTheCommandLine(String arguments, int status, String text, @TempDir Path directory) {
     assertThat(
             run(
-                Map.of("HOLDFAST_CONTROL_SOCKET", folder.resolve("c.sock").toString()),
+                Map.of("HOLDFAST_CONTROL_SOCKET", directory.resolve("c.sock").toString()),
                 arguments.split(" ", -1)))
         .isEqualTo(status);
     assertThat(output.toString(UTF_8)).contains(text);
@@ -106,8 +106,8 @@ class MainTest {
     "remove a/b,"
   })
   void onlyWellFormedArgumentsReachTheWatchdog(
-      String arguments, @Nullable String request, @TempDir Path folder) throws IOException {
-    Path control = folder.resolve("c.sock");
+      String arguments, @Nullable String request, @TempDir Path directory) throws IOException {
+    Path control = directory.resolve("c.sock");
     List<String> requests = new CopyOnWriteArrayList<>();
     try (AdminSocket _ =
         new AdminSocket(

@@ -20,9 +20,9 @@ public final class AtomicFiles {
   /** With {@code durable}, the content reaches the disk before the name points at it. */
   public static void replace(Path file, String content, String permissions, boolean durable)
       throws IOException {
-    Path folder = Files.createDirectories(requireNonNull(file.toAbsolutePath().getParent()));
+    Path directory = Files.createDirectories(requireNonNull(file.toAbsolutePath().getParent()));
     Path draft =
-        folder.resolve(
+        directory.resolve(
             ".holdfast-" + Long.toHexString(ThreadLocalRandom.current().nextLong()) + ".tmp");
     try {
       try (FileChannel out =

@@ -1,6 +1,6 @@
 package dev.holdfast.common.files;
 
-import dev.holdfast.common.log.Outage;
+import dev.holdfast.common.log.FailureLog;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.common.text.Text;
@@ -15,7 +15,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A versioned JSON file in the state folder. A full disk or a damaged file never stops a process.
+ * A versioned JSON file in the state directory. A full disk or a damaged file never stops a
+ * process.
  */
 public final class StateFile implements Storage {
   private static final Logger LOG = LoggerFactory.getLogger(StateFile.class);
@@ -23,15 +24,15 @@ public final class StateFile implements Storage {
   private static final long MAX_BYTES = 16 << 20;
 
   private final Path file;
-  private final Outage reading = new Outage(LOG);
-  private final Outage writing = new Outage(LOG);
+  private final FailureLog reading = new FailureLog(LOG);
+  private final FailureLog writing = new FailureLog(LOG);
   private int storedHash;
   private boolean fromLaterRelease;
   private @Nullable Object latest;
   private Optional<String> failure = Optional.empty();
 
-  public StateFile(Path folder, String name) {
-    this.file = folder.resolve(name);
+  public StateFile(Path directory, String name) {
+    this.file = directory.resolve(name);
   }
 
   @Override
@@ -62,7 +63,7 @@ public final class StateFile implements Storage {
   public synchronized boolean write(Object data) {
     latest = data;
     try {
-      store(Json.compact(Json.object("version", VERSION, "data", data)) + "\n");
+      store(Json.compact(Json.object().with("version", VERSION).with("data", data)) + "\n");
       failure = Optional.empty();
       writing.recovered(file + " can be written again");
     } catch (IOException e) {

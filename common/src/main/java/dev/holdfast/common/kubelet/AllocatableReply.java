@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.WireFormat;
-import dev.holdfast.common.names.IdDigest;
+import dev.holdfast.common.control.IdDigest;
 import dev.holdfast.proto.podresources.AllocatableResources;
 import dev.holdfast.proto.podresources.ContainerDevices;
 import dev.holdfast.proto.podresources.PodResourcesListerGrpc;
@@ -26,7 +26,7 @@ import java.util.TreeMap;
  * A GetAllocatableResources reply, counted as it is read: it can have megabytes, and comes every
  * few seconds.
  */
-public record AllocatableReply(Map<String, Tally> tallies, int bytes) {
+public record AllocatableReply(Map<String, HealthyIds> tallies, int bytes) {
   private static final MethodDescriptor<Query, AllocatableReply> METHOD =
       PodResourcesListerGrpc.getGetAllocatableResourcesMethod().toBuilder(
               PodResourcesListerGrpc.getGetAllocatableResourcesMethod().getRequestMarshaller(),
@@ -68,7 +68,7 @@ public record AllocatableReply(Map<String, Tally> tallies, int bytes) {
         in.skipField(tag);
       }
     }
-    Map<String, Tally> tallies = new TreeMap<>();
+    Map<String, HealthyIds> tallies = new TreeMap<>();
     reader.resources.forEach((name, hashes) -> tallies.put(name, hashes.tally()));
     return new AllocatableReply(tallies, in.getTotalBytesRead());
   }
@@ -85,7 +85,7 @@ public record AllocatableReply(Map<String, Tally> tallies, int bytes) {
     }
 
     /** A device on two NUMA nodes is listed twice. */
-    Tally tally() {
+    HealthyIds tally() {
       Arrays.sort(values, 0, size);
       int count = 0;
       long digest = 0;
@@ -95,7 +95,7 @@ public record AllocatableReply(Map<String, Tally> tallies, int bytes) {
           digest += values[i];
         }
       }
-      return new Tally(count, digest);
+      return new HealthyIds(count, digest);
     }
   }
 

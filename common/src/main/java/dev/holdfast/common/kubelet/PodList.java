@@ -24,7 +24,7 @@ import java.util.TreeSet;
  * The pods that the kubelet knows, as namespace/name, and their devices. It leaves out init
  * containers, and is empty after a kubelet restart until the API server has answered.
  */
-public record PodList(List<String> pods, List<Holding> holdings) {
+public record PodList(List<String> pods, List<PodDevices> holdings) {
   private static final Duration DEADLINE = Duration.ofSeconds(2);
 
   /** Asks the kubelet's pod-resources API. Not for the event loop. */
@@ -36,7 +36,7 @@ public record PodList(List<String> pods, List<Holding> holdings) {
               .withDeadlineAfter(DEADLINE)
               .list(Query.getDefaultInstance());
       List<String> pods = new ArrayList<>();
-      List<Holding> holdings = new ArrayList<>();
+      List<PodDevices> holdings = new ArrayList<>();
       for (PodAssignment pod : reply.getPodsList()) {
         String name = pod.getNamespace() + "/" + pod.getName();
         pods.add(name);
@@ -48,7 +48,7 @@ public record PodList(List<String> pods, List<Holding> holdings) {
                 .addAll(devices.getDeviceIdsList());
           }
           byResource.forEach((resource, ids) ->
-              holdings.add(new Holding(resource, List.copyOf(ids), name, container.getName())));
+              holdings.add(new PodDevices(resource, List.copyOf(ids), name, container.getName())));
         }
       }
       return new PodList(pods, holdings);

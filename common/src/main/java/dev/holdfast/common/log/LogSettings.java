@@ -46,15 +46,11 @@ public record LogSettings(Level level, Format format) {
       case TEXT -> stamp + " " + severity + " " + Text.oneLine(message);
       case JSON ->
           Json.compact(
-              Json.object(
-                  "time",
-                  stamp,
-                  "level",
-                  severity.name().toLowerCase(Locale.ROOT),
-                  "source",
-                  source,
-                  "message",
-                  message));
+              Json.object()
+                  .with("time", stamp)
+                  .with("level", severity.name().toLowerCase(Locale.ROOT))
+                  .with("source", source)
+                  .with("message", message));
     };
   }
 }

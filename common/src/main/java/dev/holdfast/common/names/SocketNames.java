@@ -2,7 +2,7 @@ package dev.holdfast.common.names;
 
 import java.util.regex.Pattern;
 
-/** File names in the kubelet's device-plugin folder. */
+/** File names in the kubelet's device-plugin directory. */
 public final class SocketNames {
   public static final String KUBELET = "kubelet.sock";
   private static final Pattern OURS = Pattern.compile("holdfast-[0-9a-f]{8}-[0-9]+\\.sock");

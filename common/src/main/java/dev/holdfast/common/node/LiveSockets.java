@@ -1,6 +1,6 @@
 package dev.holdfast.common.node;
 
-import dev.holdfast.common.files.Folders;
+import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.names.SocketNames;
 import dev.holdfast.common.rpc.SocketState;
 import java.io.IOException;
@@ -12,7 +12,7 @@ public final class LiveSockets {
   private LiveSockets() {}
 
   public static List<Path> in(Path pluginDir) throws IOException {
-    return Folders.names(pluginDir).stream()
+    return Directories.names(pluginDir).stream()
         .filter(SocketNames::isOurs)
         .map(pluginDir::resolve)
         .filter(socket -> SocketState.of(socket) == SocketState.LISTENING)

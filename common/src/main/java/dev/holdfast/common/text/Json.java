@@ -7,6 +7,7 @@ import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.util.DefaultIndenter;
 import com.fasterxml.jackson.core.util.DefaultPrettyPrinter;
 import com.fasterxml.jackson.core.util.Separators;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.io.UncheckedIOException;
@@ -24,13 +25,17 @@ public final class Json {
 
   private Json() {}
 
-  /** An object whose keys keep their order, from alternating keys and values. */
-  public static Map<String, Object> object(Object... keysAndValues) {
-    Map<String, Object> object = new LinkedHashMap<>();
-    for (int i = 0; i < keysAndValues.length; i += 2) {
-      object.put(keysAndValues[i].toString(), keysAndValues[i + 1]);
+  /** An object to write. Its keys keep their order. */
+  public record Builder(Map<String, Object> fields) {
+    @CanIgnoreReturnValue
+    public Builder with(String key, Object value) {
+      fields.put(key, value);
+      return this;
     }
-    return object;
+  }
+
+  public static Builder object() {
+    return new Builder(new LinkedHashMap<>());
   }
 
   /** An empty {@link Optional} is written as null, and an unknown type as its string. */
@@ -78,6 +83,7 @@ public final class Json {
       case null -> out.writeNull();
       case Optional<?> optional -> write(out, optional.orElse(null));
       case JsonValue parsed -> write(out, parsed.raw());
+      case Builder object -> write(out, object.fields());
       case Map<?, ?> map -> {
         out.writeStartObject();
         for (Map.Entry<?, ?> entry : map.entrySet()) {

@@ -13,21 +13,21 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class StateFileTest {
-  @TempDir Path folder;
+  @TempDir Path directory;
 
   @Test
   void whatIsWrittenHasAVersionAndIsReadBack() throws IOException {
-    assertThat(new StateFile(folder, "a.json").write(Map.of("k", "v"))).isTrue();
-    assertThat(folder.resolve("a.json")).hasContent("{\"version\":1,\"data\":{\"k\":\"v\"}}");
-    assertThat(new StateFile(folder, "a.json").read().get("k").text()).isEqualTo("v");
-    assertThat(Folders.names(folder)).containsExactly("a.json");
+    assertThat(new StateFile(directory, "a.json").write(Map.of("k", "v"))).isTrue();
+    assertThat(directory.resolve("a.json")).hasContent("{\"version\":1,\"data\":{\"k\":\"v\"}}");
+    assertThat(new StateFile(directory, "a.json").read().get("k").text()).isEqualTo("v");
+    assertThat(Directories.names(directory)).containsExactly("a.json");
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"", "{\"version\":1,\"data\":{", "\0\0\0", "[]", "{\"data\":{}}"})
   void aDamagedFileReadsAsAbsentAndIsReplaced(String content) throws IOException {
-    Files.writeString(folder.resolve("a.json"), content);
-    StateFile file = new StateFile(folder, "a.json");
+    Files.writeString(directory.resolve("a.json"), content);
+    StateFile file = new StateFile(directory, "a.json");
     assertThat(file.read().isPresent()).isFalse();
     assertThat(file.write(List.of(1))).isTrue();
     assertThat(file.read().items()).hasSize(1);
@@ -35,8 +35,8 @@ class StateFileTest {
 
   @Test
   void aLaterReleasesFileIsLeftAsItIs() throws IOException {
-    Path later = Files.writeString(folder.resolve("a.json"), "{\"version\":2,\"data\":7}");
-    StateFile file = new StateFile(folder, "a.json");
+    Path later = Files.writeString(directory.resolve("a.json"), "{\"version\":2,\"data\":7}");
+    StateFile file = new StateFile(directory, "a.json");
     assertThat(file.read().isPresent()).isFalse();
     assertThat(file.write(1)).isFalse();
     assertThat(later).hasContent("{\"version\":2,\"data\":7}");
@@ -44,28 +44,28 @@ class StateFileTest {
 
   @Test
   void aFailedWriteIsRepeatedUntilItSucceeds() throws IOException {
-    Path blocked = Files.createFile(folder.resolve("state"));
-    StateFolder state = new StateFolder(blocked);
+    Path blocked = Files.createFile(directory.resolve("state"));
+    StateDirectory state = new StateDirectory(blocked);
     state.open("a.json").write(1);
     state.open("b.json").write(2);
     assertThat(state.flush()).get().asString().contains("a.json", "HOLDFAST_STATE_DIR");
     Files.delete(blocked);
     assertThat(state.flush()).isEmpty();
-    assertThat(Folders.names(blocked)).containsExactly("a.json", "b.json");
+    assertThat(Directories.names(blocked)).containsExactly("a.json", "b.json");
   }
 
   @Test
   void aFileThatIsDeletedIsWrittenAgain() throws IOException {
-    StateFolder state = new StateFolder(folder);
+    StateDirectory state = new StateDirectory(directory);
     state.open("a.json").write(1);
-    Files.delete(folder.resolve("a.json"));
+    Files.delete(directory.resolve("a.json"));
     assertThat(state.flush()).isEmpty();
     assertThat(state.open("a.json").read().number()).isEqualTo(1);
   }
 
   @Test
-  void aFolderThatCannotBeWrittenIsNoFailure() throws IOException {
-    assertThat(new StateFile(Files.createFile(folder.resolve("file")), "a.json").write(1))
+  void aDirectoryThatCannotBeWrittenIsNoFailure() throws IOException {
+    assertThat(new StateFile(Files.createFile(directory.resolve("file")), "a.json").write(1))
         .isFalse();
   }
 }

@@ -3,12 +3,12 @@ package dev.holdfast.e2e.bench;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.common.log.LogSettings;
-import dev.holdfast.common.time.SteadyClock;
-import dev.holdfast.watchdog.api.EventSender;
-import dev.holdfast.watchdog.api.KubeApi;
-import dev.holdfast.watchdog.api.NodeWatch;
-import dev.holdfast.watchdog.diagnose.Notice;
+import dev.holdfast.common.time.MonotonicClock;
+import dev.holdfast.watchdog.diagnose.NodeEvent;
 import dev.holdfast.watchdog.diagnose.Reason;
+import dev.holdfast.watchdog.kube.EventSender;
+import dev.holdfast.watchdog.kube.KubeApi;
+import dev.holdfast.watchdog.kube.NodeWatch;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -18,8 +18,8 @@ import java.util.List;
 import org.slf4j.event.Level;
 
 /**
- * Many watchdogs' API clients in one process: {@code ACCOUNT_FOLDER COUNT}. Each line on standard
- * input is a fault on every node at once, and its end stops them.
+ * Many watchdogs' API clients in one process: {@code ACCOUNT_DIRECTORY COUNT}. Each line on
+ * standard input is a fault on every node at once, and its end stops them.
  */
 public final class ApiClients {
   private ApiClients() {}
@@ -31,16 +31,16 @@ public final class ApiClients {
       KubeApi api =
           new KubeApi(
               new KubeApi.Address("https://127.0.0.1", Path.of(arguments[0])),
-              KubeApi.Patience.DEFAULT);
+              KubeApi.Timeouts.DEFAULT);
       new NodeWatch(api, "n" + i, () -> {}).start();
-      senders.add(new EventSender(api, "n" + i, new SteadyClock()));
+      senders.add(new EventSender(api, "n" + i, new MonotonicClock()));
       senders.getLast().start();
     }
     BufferedReader commands = new BufferedReader(new InputStreamReader(System.in, UTF_8));
     while (commands.readLine() != null) {
       for (Reason reason :
           List.of(Reason.RESOURCE_LOST, Reason.REREGISTERED, Reason.RESOURCE_RESTORED)) {
-        senders.forEach(sender -> sender.add(new Notice(reason, "rdma/a")));
+        senders.forEach(sender -> sender.add(new NodeEvent(reason, "rdma/a")));
       }
     }
     Runtime.getRuntime().halt(0);

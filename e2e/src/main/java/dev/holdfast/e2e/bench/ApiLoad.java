@@ -4,7 +4,7 @@ import dev.holdfast.common.text.Json;
 import dev.holdfast.e2e.lab.Audit;
 import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Lab;
-import dev.holdfast.e2e.lab.Wait;
+import dev.holdfast.testkit.Wait;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -32,22 +32,18 @@ record ApiLoad(Lab lab, Results results) {
     lab.stopComponent("controllers");
     lab.attempt(
             Json.compact(
-                Json.object(
-                    "apiVersion",
-                    "v1",
-                    "kind",
-                    "List",
-                    "items",
-                    IntStream.range(0, NODES)
-                        .mapToObj(i ->
-                            Json.object(
-                                "apiVersion",
-                                "v1",
-                                "kind",
-                                "Node",
-                                "metadata",
-                                Map.of("name", "n" + i)))
-                        .toList())),
+                Json.object()
+                    .with("apiVersion", "v1")
+                    .with("kind", "List")
+                    .with(
+                        "items",
+                        IntStream.range(0, NODES)
+                            .mapToObj(i ->
+                                Json.object()
+                                    .with("apiVersion", "v1")
+                                    .with("kind", "Node")
+                                    .with("metadata", Map.of("name", "n" + i)))
+                            .toList())),
             "kubectl",
             "create",
             "--validate=false",

@@ -13,14 +13,19 @@ final class Results {
   private final Map<String, Object> series = new LinkedHashMap<>();
 
   void row(String measure, String result, String target, boolean met) {
-    rows.add(Json.object("measure", measure, "result", result, "target", target, "met", met));
+    rows.add(
+        Json.object()
+            .with("measure", measure)
+            .with("result", result)
+            .with("target", target)
+            .with("met", met));
     System.out.println(
         "| " + measure + " | " + result + " | " + target + " | " + (met ? "yes" : "**no**") + " |");
   }
 
   /** A figure without a target. */
   void row(String measure, String result) {
-    rows.add(Json.object("measure", measure, "result", result));
+    rows.add(Json.object().with("measure", measure).with("result", result));
     System.out.println("| " + measure + " | " + result + " | | |");
   }
 
@@ -30,14 +35,10 @@ final class Results {
 
   String json() {
     return Json.pretty(
-        Json.object(
-            "processors",
-            Runtime.getRuntime().availableProcessors(),
-            "kubernetes",
-            Lab.NEWEST,
-            "rows",
-            rows,
-            "series",
-            series));
+        Json.object()
+            .with("processors", Runtime.getRuntime().availableProcessors())
+            .with("kubernetes", Lab.NEWEST)
+            .with("rows", rows)
+            .with("series", series));
   }
 }

@@ -4,8 +4,8 @@ import dev.holdfast.common.text.Json;
 import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.e2e.lab.Pods;
+import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.RdmaConfigs;
-import dev.holdfast.testkit.StandInHost;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -45,8 +45,9 @@ record TenTimes(Lab lab, Results results) {
       }
       shared.add(RdmaConfigs.pool("s" + port, 10_000 - VFS_PER_POOL, "ens24np0"));
       exclusive.add(
-          Json.object(
-              "resourceName", "v" + port, "selectors", Map.of("pfNames", List.of("big" + port))));
+          Json.object()
+              .with("resourceName", "v" + port)
+              .with("selectors", Map.of("pfNames", List.of("big" + port))));
       resources.addAll(List.of("rdma/s" + port, "intel.com/v" + port));
     }
     Stopwatch watch = new Stopwatch(lab);
@@ -83,11 +84,11 @@ record TenTimes(Lab lab, Results results) {
   }
 
   private void addPort(int port) {
-    String physical = StandInHost.address(0x10 + port, 0);
+    String physical = FakeHost.address(0x10 + port, 0);
     lab.host().function(physical, "8086", "159b", "ice", 0).ethernet("big" + port);
     for (int vf = 0; vf < VFS_PER_POOL; vf++) {
       lab.host()
-          .function(StandInHost.address(0x10 + port, vf + 1), "8086", "1889", "iavf", 0)
+          .function(FakeHost.address(0x10 + port, vf + 1), "8086", "1889", "iavf", 0)
           .ethernet("big" + port + "v" + vf)
           .virtualOf(physical, vf);
     }

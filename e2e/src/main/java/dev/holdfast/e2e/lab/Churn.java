@@ -3,6 +3,7 @@ package dev.holdfast.e2e.lab;
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.testkit.Unchecked;
+import dev.holdfast.testkit.Wait;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;

@@ -2,7 +2,9 @@ package dev.holdfast.e2e.lab;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.holdfast.testkit.OtherPlugin;
+import dev.holdfast.testkit.Shell;
 import dev.holdfast.testkit.Trees;
+import dev.holdfast.testkit.Wait;
 import java.time.Duration;
 import java.time.Instant;
 
@@ -68,15 +70,15 @@ public record Faults(Lab lab) {
     new Kubelet(lab).start();
   }
 
-  /** Gives the state folder a small disk of its own, before Holdfast starts. */
-  public void mountSmallStateFolder() {
+  /** Gives the state directory a small disk of its own, before Holdfast starts. */
+  public void mountSmallStateDirectory() {
     lab.exec(
         "sh",
         "-c",
         "mkdir -p /var/lib/holdfast && mount -t tmpfs -o size=256k tmpfs /var/lib/holdfast");
   }
 
-  public void fillStateFolder(boolean full) {
+  public void fillStateDirectory(boolean full) {
     lab.exec(
         "sh",
         "-c",

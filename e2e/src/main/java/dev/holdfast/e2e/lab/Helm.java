@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.holdfast.common.text.Json;
+import dev.holdfast.testkit.Shell;
 import dev.holdfast.testkit.Unchecked;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -58,6 +59,6 @@ public record Helm(Lab lab, Path chart) {
     return Unchecked.get(() ->
         Files.writeString(
             lab.scratch().resolve("values.json"),
-            Json.compact(Json.object("config", Json.object("files", files)))));
+            Json.compact(Json.object().with("config", Json.object().with("files", files)))));
   }
 }

@@ -1,11 +1,13 @@
 package dev.holdfast.e2e.lab;
 
-import dev.holdfast.common.files.Folders;
+import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.names.SocketNames;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.testkit.Samples;
+import dev.holdfast.testkit.Shell;
 import dev.holdfast.testkit.Unchecked;
+import dev.holdfast.testkit.Wait;
 import java.nio.file.Files;
 import java.time.Duration;
 import java.util.Comparator;
@@ -61,7 +63,9 @@ public record Holdfast(Lab lab, boolean second) {
                   "fieldPath: spec.nodeName}}\n",
                   "fieldPath: spec.nodeName}}\n            - "
                       + Json.compact(
-                          Json.object("name", variable.getKey(), "value", variable.getValue()))
+                          Json.object()
+                              .with("name", variable.getKey())
+                              .with("value", variable.getValue()))
                       + "\n");
     }
     if (manifest.equals(TWO_CONTAINERS)) {
@@ -234,9 +238,13 @@ public record Holdfast(Lab lab, boolean second) {
   public void setHostPath(String volume, String path) {
     patchPod(
         Json.compact(
-            Json.object(
-                "volumes",
-                List.of(Json.object("name", volume, "hostPath", Json.object("path", path))))));
+            Json.object()
+                .with(
+                    "volumes",
+                    List.of(
+                        Json.object()
+                            .with("name", volume)
+                            .with("hostPath", Json.object().with("path", path))))));
   }
 
   /** What an operator would look at. */
@@ -253,7 +261,7 @@ public record Holdfast(Lab lab, boolean second) {
   }
 
   public List<String> sockets() {
-    return Unchecked.get(() -> Folders.names(lab.pluginDir())).stream()
+    return Unchecked.get(() -> Directories.names(lab.pluginDir())).stream()
         .filter(SocketNames::isOurs)
         .toList();
   }
@@ -271,15 +279,11 @@ public record Holdfast(Lab lab, boolean second) {
   public void writeConfigMap(String name, Map<String, String> files) {
     String configMap =
         Json.compact(
-            Json.object(
-                "apiVersion",
-                "v1",
-                "kind",
-                "ConfigMap",
-                "metadata",
-                Json.object("name", name, "namespace", "kube-system"),
-                "data",
-                files));
+            Json.object()
+                .with("apiVersion", "v1")
+                .with("kind", "ConfigMap")
+                .with("metadata", Json.object().with("name", name).with("namespace", "kube-system"))
+                .with("data", files));
     if (lab.attempt(configMap, "kubectl", "replace", "--validate=false", "-f", "-").status() != 0) {
       lab.attempt(configMap, "kubectl", "create", "--validate=false", "-f", "-").orThrow();
     }

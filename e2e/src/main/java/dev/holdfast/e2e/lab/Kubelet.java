@@ -3,14 +3,15 @@ package dev.holdfast.e2e.lab;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import dev.holdfast.common.files.Folders;
-import dev.holdfast.common.kubelet.Holding;
+import dev.holdfast.common.files.Directories;
+import dev.holdfast.common.kubelet.PodDevices;
 import dev.holdfast.common.kubelet.PodList;
 import dev.holdfast.common.names.SocketNames;
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.proto.podresources.PodResourcesListerGrpc;
 import dev.holdfast.proto.podresources.Query;
 import dev.holdfast.testkit.Unchecked;
+import dev.holdfast.testkit.Wait;
 import io.grpc.ManagedChannel;
 import java.io.IOException;
 import java.io.InputStream;
@@ -74,7 +75,7 @@ public record Kubelet(Lab lab) {
     Wait.until("the kubelet to list " + counts, Duration.ofMillis(100), () -> lists(counts));
   }
 
-  public List<Holding> holdings() {
+  public List<PodDevices> holdings() {
     return Unchecked.get(() -> PodList.ask(lab.rpc(), lab.podResourcesSocket()).holdings());
   }
 
@@ -97,13 +98,13 @@ public record Kubelet(Lab lab) {
   @CanIgnoreReturnValue
   public Instant start() {
     Path socket = lab.pluginDir().resolve(SocketNames.KUBELET);
-    Optional<String> old = Folders.identity(socket);
+    Optional<String> old = Directories.identity(socket);
     lab.startComponent("kubelet");
     Wait.until(
         "a new kubelet.sock",
         Duration.ofMillis(100),
         () ->
-            Folders.identity(socket)
+            Directories.identity(socket)
                 .filter(identity -> !old.equals(Optional.of(identity)))
                 .isPresent());
     return Unchecked.get(() -> Files.getLastModifiedTime(socket).toInstant());

@@ -4,8 +4,9 @@ import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
+import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.Samples;
-import dev.holdfast.testkit.StandInHost;
+import dev.holdfast.testkit.Shell;
 import dev.holdfast.testkit.Trees;
 import dev.holdfast.testkit.Unchecked;
 import java.nio.file.Files;
@@ -26,16 +27,16 @@ public final class Lab implements AutoCloseable {
   public static final String NEWEST = "1.34.3";
   public static final String DEFAULT_ROOT = "/var/lib/kubelet";
 
-  private final Path folder;
+  private final Path directory;
   private final Map<String, String> variables;
   private final String kubeletRoot;
-  private final StandInHost host;
+  private final FakeHost host;
   private final Thread onExit = new Thread(this::down);
   private final UnixRpc rpc = new UnixRpc();
 
   private Lab(String version, String kubeletRoot) {
     // Short, because a socket's path is; and open to all, because the node's IDs are unprivileged.
-    this.folder =
+    this.directory =
         Unchecked.get(() ->
             Files.setPosixFilePermissions(
                 Files.createTempDirectory(Path.of("/tmp"), "hf"),
@@ -44,12 +45,12 @@ public final class Lab implements AutoCloseable {
     this.variables =
         Map.of(
             "LAB",
-            folder.resolve("n").toString(),
+            directory.resolve("n").toString(),
             "K8S_BIN",
             binaries(version),
             "KUBELET_ROOT",
             kubeletRoot);
-    this.host = StandInHost.standard(folder.resolve("host"), 4);
+    this.host = FakeHost.standard(directory.resolve("host"), 4);
     Runtime.getRuntime().addShutdownHook(onExit);
   }
 
@@ -81,13 +82,13 @@ public final class Lab implements AutoCloseable {
     return System.getenv("LAB_MATRIX") == null ? usual : often;
   }
 
-  public StandInHost host() {
+  public FakeHost host() {
     return host;
   }
 
-  /** A folder that the node can read under the same path. */
+  /** A directory that the node can read under the same path. */
   public Path scratch() {
-    return folder;
+    return directory;
   }
 
   UnixRpc rpc() {
@@ -96,7 +97,9 @@ public final class Lab implements AutoCloseable {
 
   /** Where a path under the node's /var/lib is on this machine. */
   public Path outside(String nodePath) {
-    return folder.resolve("n/var-lib").resolve(Path.of("/var/lib").relativize(Path.of(nodePath)));
+    return directory
+        .resolve("n/var-lib")
+        .resolve(Path.of("/var/lib").relativize(Path.of(nodePath)));
   }
 
   public Path pluginDir() {
@@ -108,7 +111,7 @@ public final class Lab implements AutoCloseable {
   }
 
   public Path log(String component) {
-    return folder.resolve("n/log").resolve(component);
+    return directory.resolve("n/log").resolve(component);
   }
 
   /** Gives the node a character device for each of the stand-in host's that it lacks. */
@@ -186,7 +189,8 @@ public final class Lab implements AutoCloseable {
    */
   public List<ProcessHandle> processes(String text) {
     long init =
-        Long.parseLong(Unchecked.get(() -> Files.readString(folder.resolve("n/pid/init"))).strip());
+        Long.parseLong(
+            Unchecked.get(() -> Files.readString(directory.resolve("n/pid/init"))).strip());
     return ProcessHandle.of(init)
         .orElseThrow()
         .descendants()
@@ -204,7 +208,7 @@ public final class Lab implements AutoCloseable {
 
   private void down() {
     script("down");
-    Trees.delete(folder);
+    Trees.delete(directory);
   }
 
   private List<String> onNode(String... command) {

@@ -22,8 +22,7 @@ public record PlainPluginPod(Lab lab) {
   public void deploy(String name, String... arguments) {
     Unchecked.run(() ->
         Files.copy(
-            Samples.root()
-                .resolve("e2e/testkit/target/holdfast-testkit-" + Launch.version() + ".jar"),
+            Samples.root().resolve("testkit/target/holdfast-testkit-" + Launch.version() + ".jar"),
             Files.createDirectories(kit()).resolve("kit.jar"),
             StandardCopyOption.REPLACE_EXISTING));
     List<String> command =

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
+import dev.holdfast.testkit.Wait;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +20,7 @@ public record Pods(Lab lab) {
           + " exit TERM; sleep 1000000 & wait";
 
   /** Bound to the node at once, so that the kubelet judges it and not the scheduler. */
-  public static Map<String, Object> manifest(
+  public static Json.Builder manifest(
       String name, Map<String, Integer> resources, boolean initContainer) {
     return manifest(
         name,
@@ -27,37 +28,29 @@ public record Pods(Lab lab) {
         initContainer ? List.of(container("init", "true", resources)) : List.of());
   }
 
-  private static Map<String, Object> manifest(String name, Object main, List<Object> init) {
-    Map<String, Object> spec =
-        Json.object(
-            "nodeName",
-            Lab.NODE,
-            "terminationGracePeriodSeconds",
-            1,
-            "automountServiceAccountToken",
-            false,
-            "restartPolicy",
-            "Always",
-            "tolerations",
-            List.of(Json.object("operator", "Exists")),
-            "containers",
-            List.of(main),
-            "initContainers",
-            init);
-    return Json.object(
-        "apiVersion", "v1", "kind", "Pod", "metadata", Json.object("name", name), "spec", spec);
+  private static Json.Builder manifest(String name, Object main, List<Object> init) {
+    Json.Builder spec =
+        Json.object()
+            .with("nodeName", Lab.NODE)
+            .with("terminationGracePeriodSeconds", 1)
+            .with("automountServiceAccountToken", false)
+            .with("restartPolicy", "Always")
+            .with("tolerations", List.of(Json.object().with("operator", "Exists")))
+            .with("containers", List.of(main))
+            .with("initContainers", init);
+    return Json.object()
+        .with("apiVersion", "v1")
+        .with("kind", "Pod")
+        .with("metadata", Json.object().with("name", name))
+        .with("spec", spec);
   }
 
   private static Object container(String name, String script, Map<String, Integer> resources) {
-    return Json.object(
-        "name",
-        name,
-        "image",
-        "localhost/busybox:lab",
-        "command",
-        List.of("sh", "-c", script),
-        "resources",
-        Json.object("limits", resources));
+    return Json.object()
+        .with("name", name)
+        .with("image", "localhost/busybox:lab")
+        .with("command", List.of("sh", "-c", script))
+        .with("resources", Json.object().with("limits", resources));
   }
 
   @CanIgnoreReturnValue
@@ -82,7 +75,7 @@ public record Pods(Lab lab) {
             List.of(container("init", SCRIPT, resources))));
   }
 
-  private String create(String name, Map<String, Object> manifest) {
+  private String create(String name, Json.Builder manifest) {
     lab.attempt(Json.compact(manifest), "kubectl", "create", "--validate=false", "-f", "-")
         .orThrow();
     return name;

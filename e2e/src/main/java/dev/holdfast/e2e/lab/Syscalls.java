@@ -1,7 +1,7 @@
 package dev.holdfast.e2e.lab;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
-import dev.holdfast.common.files.Folders;
+import dev.holdfast.common.files.Directories;
 import dev.holdfast.testkit.Unchecked;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
@@ -34,7 +34,7 @@ final class Syscalls {
   private Syscalls() {}
 
   /**
-   * Shuts down the connections that the process accepted on sockets in the device-plugin folder,
+   * Shuts down the connections that the process accepted on sockets in the device-plugin directory,
    * and gives the time.
    */
   static Instant cutStreams(ProcessHandle process) {
@@ -42,7 +42,7 @@ final class Syscalls {
     List<Long> copies = new ArrayList<>();
     try (Arena arena = Arena.ofConfined()) {
       for (String fd :
-          Unchecked.get(() -> Folders.names(Path.of("/proc/" + process.pid() + "/fd")))) {
+          Unchecked.get(() -> Directories.names(Path.of("/proc/" + process.pid() + "/fd")))) {
         copies.add(call(SYSCALL, PIDFD_GETFD, pidfd, Long.parseLong(fd), 0L));
       }
       List<Long> streams =

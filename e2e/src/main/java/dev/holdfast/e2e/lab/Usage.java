@@ -1,6 +1,6 @@
 package dev.holdfast.e2e.lab;
 
-import dev.holdfast.common.files.Folders;
+import dev.holdfast.common.files.Directories;
 import dev.holdfast.testkit.Unchecked;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,7 +16,7 @@ public record Usage(
     Path proc = Path.of("/proc/" + process.pid());
     return Unchecked.get(() -> {
       String rollup = Files.readString(proc.resolve("smaps_rollup"));
-      List<String> threads = Folders.names(proc.resolve("task"));
+      List<String> threads = Directories.names(proc.resolve("task"));
       long cpu = 0;
       for (String thread : threads) {
         Path stat = proc.resolve("task/" + thread + "/schedstat");
@@ -27,7 +27,7 @@ public record Usage(
           mebibytes(rollup, "Rss"),
           mebibytes(Files.readString(proc.resolve("status")), "VmHWM"),
           threads.size(),
-          Folders.names(proc.resolve("fd")).size(),
+          Directories.names(proc.resolve("fd")).size(),
           cpu);
     });
   }

@@ -46,7 +46,7 @@ final class RandomFaults {
     LINK_DOWN(4),
     MOVE_DEVICES(6),
     MOVE_FROM_INIT_CONTAINER(4),
-    FULL_STATE_FOLDER(4),
+    FULL_STATE_DIRECTORY(4),
     SECOND_RELEASE(3),
     KILL_PLUGIN(8),
     KILL_WATCHDOG(4),
@@ -159,9 +159,9 @@ final class RandomFaults {
         lab.host().function("0000:5e:00.0").carrier("ens25np0", false);
       }
       case MOVE_DEVICES, MOVE_FROM_INIT_CONTAINER -> move(kind == Kind.MOVE_FROM_INIT_CONTAINER);
-      case FULL_STATE_FOLDER -> {
-        corrections.put(kind, () -> faults.fillStateFolder(false));
-        faults.fillStateFolder(true);
+      case FULL_STATE_DIRECTORY -> {
+        corrections.put(kind, () -> faults.fillStateDirectory(false));
+        faults.fillStateDirectory(true);
       }
       case SECOND_RELEASE -> installSecond();
       case KILL_PLUGIN -> process("plugin").destroyForcibly();

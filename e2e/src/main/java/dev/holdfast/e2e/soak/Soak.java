@@ -91,7 +91,7 @@ public final class Soak {
 
   /** Gives a summary. Throws at the first broken promise, lost pod or leak. */
   private String run(int count, Consumer<String> progress) {
-    new Faults(lab).mountSmallStateFolder();
+    new Faults(lab).mountSmallStateDirectory();
     holdfast.deploy(
         config.files(false), Map.of("WATCHDOG_NODE_GRACE", Durations.format(SoakChecks.GRACE)));
     String resident = pods.run(ONE_OF_EACH);

@@ -62,7 +62,7 @@ final class SoakConfig {
       vfs.put(POOLS.get(i), i + (i == holder ? "," + MOVABLE_VF : ""));
       cpus.put(
           "exclusive-" + POOLS.get(i),
-          Json.object("cpus", 2 * (i + 1) + (i == holder ? "," + MOVABLE_CPU : "")));
+          Json.object().with("cpus", 2 * (i + 1) + (i == holder ? "," + MOVABLE_CPU : "")));
     }
     Map<String, String> files =
         new TreeMap<>(
@@ -70,7 +70,7 @@ final class SoakConfig {
                 "sriov.json",
                 SriovConfigs.file(vfs),
                 "poolconfig-a.yaml",
-                Json.compact(Json.object("pools", cpus))));
+                Json.compact(Json.object().with("pools", cpus))));
     if (!second) {
       String rdma =
           RdmaConfigs.file(

@@ -3,7 +3,7 @@ package dev.holdfast.plugin.cli;
 import dev.holdfast.common.log.LogSettings;
 import dev.holdfast.common.settings.NodePaths;
 import dev.holdfast.plugin.config.ConfigSource;
-import dev.holdfast.plugin.pool.FamilyOptions;
+import dev.holdfast.plugin.family.FamilyOptions;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;

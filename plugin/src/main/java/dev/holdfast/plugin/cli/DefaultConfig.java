@@ -10,7 +10,7 @@ final class DefaultConfig {
   private DefaultConfig() {}
 
   /**
-   * Our own folder or, if there is none, whatever is in the replaced plugins' places.
+   * Our own directory or, if there is none, whatever is in the replaced plugins' places.
    *
    * @param required false if flags carry config, so that there need be no file
    */

@@ -1,7 +1,8 @@
 package dev.holdfast.plugin.config;
 
-import dev.holdfast.common.files.Folders;
+import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.model.Limits;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -14,7 +15,7 @@ import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Where config comes from: files, folders of files, and text given on the command line. */
+/** Where config comes from: files, directories of files, and text given on the command line. */
 public record ConfigSource(List<Path> paths, List<ConfigText> inline) {
   private static final Pattern LEFTOVER =
       Pattern.compile("(?s)\\..*|#.*#|.*(~|\\.(bak|orig|swp|tmp|md|rpmsave|rpmnew|dpkg-\\w+))");
@@ -27,7 +28,10 @@ public record ConfigSource(List<Path> paths, List<ConfigText> inline) {
   /** Differs after any change to the files, and costs only a stat of each. */
   public String stamp() {
     try {
-      return files().stream().map(file -> file + "=" + Folders.identity(file)).toList().toString();
+      return files().stream()
+          .map(file -> file + "=" + Directories.identity(file))
+          .toList()
+          .toString();
     } catch (IOException e) {
       return Text.cause(e);
     }
@@ -67,7 +71,7 @@ public record ConfigSource(List<Path> paths, List<ConfigText> inline) {
       }
       // As paths, which keep a name's bytes whatever its encoding.
       try (Stream<Path> entries = Files.list(path)) {
-        // Dot names include the folders behind a ConfigMap's links. A link dangles for a moment
+        // Dot names include the directories behind a ConfigMap's links. A link dangles for a moment
         // after its key is removed.
         entries
             .filter(

@@ -1,5 +1,13 @@
 package dev.holdfast.plugin.config;
 
+import dev.holdfast.plugin.model.Limits;
+import dev.holdfast.plugin.model.Location;
+import dev.holdfast.plugin.model.Problem;
+import dev.holdfast.plugin.model.Problems;
+import dev.holdfast.plugin.syntax.Encoding;
+import dev.holdfast.plugin.syntax.Syntax;
+import dev.holdfast.plugin.syntax.SyntaxException;
+import dev.holdfast.plugin.syntax.Value;
 import java.util.List;
 
 /**

@@ -1,6 +1,12 @@
 package dev.holdfast.plugin.config;
 
 import dev.holdfast.common.text.Json;
+import dev.holdfast.plugin.model.Limits;
+import dev.holdfast.plugin.model.Location;
+import dev.holdfast.plugin.model.Problems;
+import dev.holdfast.plugin.syntax.Syntax;
+import dev.holdfast.plugin.syntax.SyntaxException;
+import dev.holdfast.plugin.syntax.Value;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;

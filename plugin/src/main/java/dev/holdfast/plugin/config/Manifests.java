@@ -2,6 +2,9 @@ package dev.holdfast.plugin.config;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.holdfast.plugin.model.Problems;
+import dev.holdfast.plugin.syntax.Field;
+import dev.holdfast.plugin.syntax.Value;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;

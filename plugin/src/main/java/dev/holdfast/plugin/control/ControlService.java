@@ -1,7 +1,7 @@
 package dev.holdfast.plugin.control;
 
 import dev.holdfast.common.rpc.Replies;
-import dev.holdfast.plugin.kubelet.Allocations;
+import dev.holdfast.plugin.deviceplugin.Allocations;
 import dev.holdfast.proto.control.ControlGrpc;
 import dev.holdfast.proto.control.ExitRequest;
 import dev.holdfast.proto.control.Explanations;
@@ -24,19 +24,19 @@ public final class ControlService extends ControlGrpc.ControlImplBase {
   private static final Nothing NOTHING = Nothing.getDefaultInstance();
 
   private final StatusReport report;
-  private final Pulses pulses;
+  private final Heartbeats heartbeats;
   private final Allocations allocations;
   private final Consumer<Map<String, String>> labels;
   private final Runnable exit;
 
   public ControlService(
       StatusReport report,
-      Pulses pulses,
+      Heartbeats heartbeats,
       Allocations allocations,
       Consumer<Map<String, String>> labels,
       Runnable exit) {
     this.report = report;
-    this.pulses = pulses;
+    this.heartbeats = heartbeats;
     this.allocations = allocations;
     this.labels = labels;
     this.exit = exit;
@@ -50,7 +50,7 @@ public final class ControlService extends ControlGrpc.ControlImplBase {
 
   @Override
   public void watch(Nothing request, StreamObserver<Pulse> call) {
-    pulses.add((ServerCallStreamObserver<Pulse>) call);
+    heartbeats.add((ServerCallStreamObserver<Pulse>) call);
   }
 
   @Override

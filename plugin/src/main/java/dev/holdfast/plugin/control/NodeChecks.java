@@ -1,18 +1,18 @@
 package dev.holdfast.plugin.control;
 
-import dev.holdfast.common.files.StateFolder;
+import dev.holdfast.common.files.StateDirectory;
 import dev.holdfast.common.settings.NodePaths;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.plugin.handover.Takeover;
 import dev.holdfast.plugin.host.Host;
 import dev.holdfast.plugin.host.HostMounts;
-import dev.holdfast.plugin.inventory.Holders;
+import dev.holdfast.plugin.inventory.AllocatedDevices;
 import dev.holdfast.plugin.inventory.Inventory;
 import dev.holdfast.plugin.inventory.InventoryLoop;
-import dev.holdfast.plugin.inventory.Offer;
-import dev.holdfast.plugin.inventory.Snapshot;
-import dev.holdfast.plugin.prepare.Preflight;
+import dev.holdfast.plugin.model.PublishedPool;
+import dev.holdfast.plugin.model.Snapshot;
+import dev.holdfast.plugin.node.Preflight;
 import dev.holdfast.proto.control.NodeFault;
 import java.nio.file.Files;
 import java.time.Duration;
@@ -38,8 +38,8 @@ public final class NodeChecks implements InventoryLoop.Preparer {
   private final NodePaths paths;
   private final Host host;
   private final Preflight preflight;
-  private final StateFolder state;
-  private final Holders holders;
+  private final StateDirectory state;
+  private final AllocatedDevices holders;
   private final BooleanSupplier ownsNode;
   private final InstantSource clock;
   private final Runnable changed;
@@ -50,8 +50,8 @@ public final class NodeChecks implements InventoryLoop.Preparer {
       NodePaths paths,
       Host host,
       Preflight preflight,
-      StateFolder state,
-      Holders holders,
+      StateDirectory state,
+      AllocatedDevices holders,
       BooleanSupplier ownsNode,
       InstantSource clock,
       Runnable changed) {
@@ -71,7 +71,9 @@ public final class NodeChecks implements InventoryLoop.Preparer {
     Map<String, String> obstacles = preflight.run(snapshot.pools(), serving);
     List<NodeFault> faults = new ArrayList<>();
     Optional<String> mount =
-        Offer.anyEmpty(snapshot.offers()) ? HostMounts.missing(paths.hostRoot()) : Optional.empty();
+        PublishedPool.anyEmpty(snapshot.offers())
+            ? HostMounts.missing(paths.hostRoot())
+            : Optional.empty();
     mount.ifPresent(why -> faults.add(fault(NodeFault.Kind.HOST_MOUNT_MISSING, why)));
     if (serving) {
       state.flush().ifPresent(why -> faults.add(fault(NodeFault.Kind.STATE_NOT_STORED, why)));
@@ -99,7 +101,7 @@ public final class NodeChecks implements InventoryLoop.Preparer {
                 Takeover.obstacle(
                     snapshot.pools(),
                     obstacles,
-                    serving && ownsNode.getAsBoolean() ? Holders.NONE : holders));
+                    serving && ownsNode.getAsBoolean() ? AllocatedDevices.NONE : holders));
     Result before = result;
     result = new Result(faults, obstacles, takeover.orElse(""));
     checkedAt = clock.instant();

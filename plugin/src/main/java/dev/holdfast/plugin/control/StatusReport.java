@@ -2,12 +2,12 @@ package dev.holdfast.plugin.control;
 
 import dev.holdfast.common.names.ResourceName;
 import dev.holdfast.common.process.Launch;
-import dev.holdfast.plugin.config.Problem;
+import dev.holdfast.plugin.deviceplugin.KubeletDirectory;
+import dev.holdfast.plugin.deviceplugin.Resources;
 import dev.holdfast.plugin.handover.Handover;
-import dev.holdfast.plugin.inventory.FileReport;
-import dev.holdfast.plugin.inventory.Snapshot;
-import dev.holdfast.plugin.kubelet.KubeletFolder;
-import dev.holdfast.plugin.kubelet.Resources;
+import dev.holdfast.plugin.model.FileReport;
+import dev.holdfast.plugin.model.Problem;
+import dev.holdfast.plugin.model.Snapshot;
 import dev.holdfast.proto.control.ConfigFileStatus;
 import dev.holdfast.proto.control.Explanation;
 import dev.holdfast.proto.control.Explanations;
@@ -20,7 +20,7 @@ public record StatusReport(
     String instance,
     Resources resources,
     Handover handover,
-    KubeletFolder folder,
+    KubeletDirectory directory,
     NodeChecks checks) {
   private static final String VERSION = Launch.version();
   private static final int MAX_MESSAGES = 50;
@@ -36,7 +36,7 @@ public record StatusReport(
             .addAllResources(resources.status().stream().map(this::withPreflight).toList())
             .addAllFaults(checks.faults())
             .setTakeoverObstacle(checks.takeoverObstacle())
-            .setFolderDeleted(folder.isDeleted())
+            .setFolderDeleted(directory.isDeleted())
             .addAllWarnings(messages(snapshot.problems(), Problem.Severity.WARNING));
     for (FileReport file : snapshot.files()) {
       status.addConfigFiles(

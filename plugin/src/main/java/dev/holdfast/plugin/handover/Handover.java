@@ -1,9 +1,9 @@
 package dev.holdfast.plugin.handover;
 
 import dev.holdfast.common.time.Durations;
-import dev.holdfast.plugin.kubelet.Registrar;
-import dev.holdfast.plugin.kubelet.Stance;
-import dev.holdfast.plugin.kubelet.Timers;
+import dev.holdfast.plugin.deviceplugin.Registrar;
+import dev.holdfast.plugin.deviceplugin.RegistrationMode;
+import dev.holdfast.plugin.deviceplugin.Scheduler;
 import dev.holdfast.proto.control.Role;
 import java.time.Duration;
 import java.time.Instant;
@@ -17,7 +17,7 @@ public final class Handover {
     /** Readies the node for this pod's pools, then runs {@code then} on the timers' thread. */
     void prepare(Runnable then);
 
-    void take(Stance stance);
+    void take(RegistrationMode stance);
 
     /** Ends every stream. */
     void disconnect();
@@ -35,7 +35,7 @@ public final class Handover {
   }
 
   /** How long a successor may be unable to finish before it lets the old pod serve again. */
-  public static final Duration PATIENCE = Duration.ofSeconds(10);
+  public static final Duration TIMEOUT = Duration.ofSeconds(10);
 
   private static final Logger LOG = LoggerFactory.getLogger(Handover.class);
   private static final Duration AT_REST = Duration.ofSeconds(1);
@@ -43,7 +43,7 @@ public final class Handover {
 
   private final NodeLocks locks;
   private final Serving serving;
-  private final Timers timers;
+  private final Scheduler scheduler;
   private final boolean gapless;
   private final Runnable changed;
   private Role role = Role.ROLE_STANDBY;
@@ -57,10 +57,10 @@ public final class Handover {
 
   /** Without {@code gapless}, a new pod serves nothing until the old one has gone. */
   public Handover(
-      NodeLocks locks, Serving serving, Timers timers, boolean gapless, Runnable changed) {
+      NodeLocks locks, Serving serving, Scheduler scheduler, boolean gapless, Runnable changed) {
     this.locks = locks;
     this.serving = serving;
-    this.timers = timers;
+    this.scheduler = scheduler;
     this.gapless = gapless;
     this.changed = changed;
   }
@@ -115,7 +115,7 @@ public final class Handover {
       }
     }
     cancelTimer.run();
-    cancelTimer = timers.after(role == Role.ROLE_OWNER ? AT_REST : CONTENDED, this::look);
+    cancelTimer = scheduler.after(role == Role.ROLE_OWNER ? AT_REST : CONTENDED, this::look);
   }
 
   private void lookAsOwner() {
@@ -124,40 +124,40 @@ public final class Handover {
     boolean succeeded = locks.hasSuccessor();
     if (role == Role.ROLE_OWNER && (succeeded || !succession.equals(knownSuccession))) {
       become(Role.ROLE_YIELDING, "A new pod is taking over; this one keeps still");
-      serving.take(Stance.YIELD);
+      serving.take(RegistrationMode.YIELD);
     }
     knownSuccession = succession;
     if (role == Role.ROLE_YIELDING && !succeeded) {
       // The successor may have left every count full and nobody to answer Allocate.
       become(Role.ROLE_OWNER, "The new pod has gone; this one serves again");
-      prepareThenTake(Stance.SERVE);
+      prepareThenTake(RegistrationMode.SERVE);
     }
   }
 
   private void lookAsSuccessor() {
-    Instant now = timers.instant();
+    Instant now = scheduler.instant();
     if (locks.tryOwn()) {
       LOG.info("The old pod has gone; this one owns the node");
       own();
     } else if (serving.isSettled() && serving.isWatched()) {
       lastWell = now;
-    } else if (Durations.elapsed(lastWell, PATIENCE, now)) {
+    } else if (Durations.elapsed(lastWell, TIMEOUT, now)) {
       become(
           Role.ROLE_STANDBY,
           "The handover cannot finish; leaving the node to the old pod, and trying again later");
       serving.disconnect();
       locks.stopSucceeding();
-      notBefore = now.plus(PATIENCE);
+      notBefore = now.plus(TIMEOUT);
     }
   }
 
   private void lookAsStandby() {
-    Instant now = timers.instant();
+    Instant now = scheduler.instant();
     if (locks.tryOwn()) {
       knownSuccession = locks.lastSuccession();
       become(Role.ROLE_OWNER, "The old pod has gone; this one owns the node");
       // The kubelet's clean-up after the old pod would hit a registration made at once.
-      prepareThenTake(Stance.SERVE);
+      prepareThenTake(RegistrationMode.SERVE);
     } else if (gapless
         && !now.isBefore(notBefore)
         && serving.isUsable()
@@ -165,21 +165,21 @@ public final class Handover {
         && locks.trySucceed()) {
       lastWell = now;
       become(Role.ROLE_SUCCESSOR, "Registering beside the old pod");
-      prepareThenTake(Stance.SHIELD);
+      prepareThenTake(RegistrationMode.SERVE_WITH_DECOY);
     }
   }
 
   private void own() {
     knownSuccession = locks.lastSuccession();
     role = Role.ROLE_OWNER;
-    serving.take(Stance.SERVE);
+    serving.take(RegistrationMode.SERVE);
     changed.run();
   }
 
-  private void prepareThenTake(Stance stance) {
+  private void prepareThenTake(RegistrationMode stance) {
     preparing = true;
     serving.prepare(() ->
-        timers.after(
+        scheduler.after(
             Registrar.PAUSE,
             () -> {
               preparing = false;

@@ -3,7 +3,7 @@ package dev.holdfast.plugin.handover;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import dev.holdfast.common.log.Outage;
+import dev.holdfast.common.log.FailureLog;
 import dev.holdfast.common.node.OwnerLock;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.Text;
@@ -21,14 +21,14 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The node's locks, as two bytes of one file in the state folder. */
+/** The node's locks, as two bytes of one file in the state directory. */
 public final class LockFile implements NodeLocks, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(LockFile.class);
   private static final long OWNER = OwnerLock.POSITION;
   private static final long SUCCESSOR = 1;
 
   private final Path path;
-  private final Outage outage = new Outage(LOG);
+  private final FailureLog outage = new FailureLog(LOG);
   // One channel for life: closing any descriptor of the file drops all of a process's locks on it.
   private @Nullable FileChannel channel;
   private volatile boolean owner;
@@ -67,7 +67,8 @@ public final class LockFile implements NodeLocks, AutoCloseable {
         String succession = HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
         channel.write(
             ByteBuffer.wrap(
-                (Json.compact(Json.object("version", 1, "succession", succession)) + "\n")
+                (Json.compact(Json.object().with("version", 1).with("succession", succession))
+                        + "\n")
                     .getBytes(UTF_8)),
             0);
       }
@@ -92,7 +93,7 @@ public final class LockFile implements NodeLocks, AutoCloseable {
   @Override
   public boolean hasSuccessor() {
     if (channel == null) {
-      // The folder may have become usable, and the next pod must then find the node owned.
+      // The directory may have become usable, and the next pod must then find the node owned.
       open();
     }
     try (FileLock probe = lock(SUCCESSOR)) {

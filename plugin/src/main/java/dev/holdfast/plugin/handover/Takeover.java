@@ -1,7 +1,7 @@
 package dev.holdfast.plugin.handover;
 
-import dev.holdfast.plugin.inventory.Holders;
-import dev.holdfast.plugin.pool.Pool;
+import dev.holdfast.plugin.inventory.AllocatedDevices;
+import dev.holdfast.plugin.model.Pool;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -14,7 +14,7 @@ public final class Takeover {
 
   /** {@code allocateObstacles} is by resource. */
   public static Optional<String> obstacle(
-      List<Pool> pools, Map<String, String> allocateObstacles, Holders kubelet) {
+      List<Pool> pools, Map<String, String> allocateObstacles, AllocatedDevices kubelet) {
     List<Pool> empty =
         pools.stream()
             .filter(pool -> pool.devices().healthyCount() + pool.selected().pending() == 0)
@@ -35,7 +35,7 @@ public final class Takeover {
                     "its Allocate for " + entry.getKey() + " would fail: " + entry.getValue()));
   }
 
-  private static Set<String> listed(Holders kubelet) {
+  private static Set<String> listed(AllocatedDevices kubelet) {
     try {
       return kubelet.listed(Set.of()).keySet();
     } catch (IOException e) {

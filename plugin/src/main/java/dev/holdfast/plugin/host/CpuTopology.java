@@ -44,7 +44,7 @@ public record CpuTopology(CpuList online, List<CpuList> cores, Map<Integer, Inte
         .mapToInt(name -> Integer.parseInt(name.replaceFirst("[a-z]+", "")));
   }
 
-  private record Online() implements Fact<CpuList> {
+  private record Online() implements HostRead<CpuList> {
     @Override
     public String subject() {
       return "the list of online CPUs";
@@ -56,14 +56,14 @@ public record CpuTopology(CpuList online, List<CpuList> cores, Map<Integer, Inte
       if (list.isPresent()) {
         return CpuList.parse(list.get());
       }
-      // The kernel removes the topology folder of a CPU that goes offline.
+      // The kernel removes the topology directory of a CPU that goes offline.
       return CpuList.of(
           numbered(files.names(CPUS), CPU)
-              .filter(cpu -> files.isFolder(CPUS + "/cpu" + cpu + "/topology")));
+              .filter(cpu -> files.isDirectory(CPUS + "/cpu" + cpu + "/topology")));
     }
   }
 
-  private record Layout(CpuList online) implements Fact<CpuTopology> {
+  private record Layout(CpuList online) implements HostRead<CpuTopology> {
     @Override
     public String subject() {
       return "the CPU topology";
@@ -85,12 +85,14 @@ public record CpuTopology(CpuList online, List<CpuList> cores, Map<Integer, Inte
       }
       Set<CpuList> cores = new LinkedHashSet<>();
       for (int cpu : online.stream().toArray()) {
-        String folder = CPUS + "/cpu" + cpu;
+        String directory = CPUS + "/cpu" + cpu;
         String threads =
-            files.text(folder + "/topology/thread_siblings_list").orElse(Integer.toString(cpu));
+            files.text(directory + "/topology/thread_siblings_list").orElse(Integer.toString(cpu));
         cores.add(CpuList.parse(threads).intersect(online));
         if (!nodes.containsKey(cpu)) {
-          numbered(files.names(folder), NODE).findFirst().ifPresent(node -> nodes.put(cpu, node));
+          numbered(files.names(directory), NODE)
+              .findFirst()
+              .ifPresent(node -> nodes.put(cpu, node));
         }
       }
       return new CpuTopology(online, List.copyOf(cores), Map.copyOf(nodes));

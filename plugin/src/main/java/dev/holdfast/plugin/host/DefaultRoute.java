@@ -27,7 +27,7 @@ public record DefaultRoute(boolean readable, Map<String, String> interfaceByDevi
     return host.read(new Read()).orElse(new DefaultRoute(false, Map.of()));
   }
 
-  private record Read() implements Fact<DefaultRoute> {
+  private record Read() implements HostRead<DefaultRoute> {
     @Override
     public String subject() {
       return "the node's routes";
@@ -59,7 +59,7 @@ public record DefaultRoute(boolean readable, Map<String, String> interfaceByDevi
       if (!seen.add(name) || !files.exists(path)) {
         return devices;
       }
-      // The interface's folder is <device>/net/<name>; virtio puts one more level in between.
+      // The interface's directory is <device>/net/<name>; virtio puts one more level in between.
       List<String> parents = files.realParents(path);
       parents.stream()
           .limit(3)

@@ -40,8 +40,8 @@ public final class Host implements AutoCloseable {
   private final Path root;
   private final HostFiles files;
   private final InstantSource clock;
-  private final Duration patience;
-  private final Map<Fact<?>, Entry> entries = new HashMap<>();
+  private final Duration timeout;
+  private final Map<HostRead<?>, Entry> entries = new HashMap<>();
   private final ExecutorService workers =
       new ThreadPoolExecutor(
           0,
@@ -54,12 +54,12 @@ public final class Host implements AutoCloseable {
   private String uevents = "";
   private boolean ueventsStill;
 
-  /** {@code patience} is how long one read may take. */
-  public Host(Path root, InstantSource clock, Duration patience) {
+  /** {@code timeout} is how long one read may take. */
+  public Host(Path root, InstantSource clock, Duration timeout) {
     this.root = root;
     this.files = new HostFiles(root);
     this.clock = clock;
-    this.patience = patience;
+    this.timeout = timeout;
   }
 
   public Path root() {
@@ -91,7 +91,7 @@ public final class Host implements AutoCloseable {
   }
 
   @SuppressWarnings("unchecked") // An entry holds what its own fact read.
-  <T> Optional<T> read(Fact<T> fact, Consumer<String> trouble) {
+  <T> Optional<T> read(HostRead<T> fact, Consumer<String> trouble) {
     Entry entry = entries.computeIfAbsent(fact, _ -> new Entry());
     if (!entry.asked && !(fact.isConstant() && entry.value.isPresent())) {
       refresh(fact, entry)
@@ -110,7 +110,7 @@ public final class Host implements AutoCloseable {
     return (Optional<T>) entry.value;
   }
 
-  private Optional<String> refresh(Fact<?> fact, Entry entry) {
+  private Optional<String> refresh(HostRead<?> fact, Entry entry) {
     Optional<String> blocked = Optional.of("the read blocks");
     if (entry.stuck != null && !entry.stuck.isDone()) {
       // A second try may get through once the file is replaced, but stuck tries must leave workers
@@ -132,7 +132,7 @@ public final class Host implements AutoCloseable {
       return Optional.of("too many other reads are blocked");
     }
     try {
-      entry.value = Optional.of(read.get(patience.toNanos(), TimeUnit.NANOSECONDS));
+      entry.value = Optional.of(read.get(timeout.toNanos(), TimeUnit.NANOSECONDS));
       return Optional.empty();
     } catch (ExecutionException e) {
       return Optional.of(Text.cause(e));

@@ -2,7 +2,7 @@ package dev.holdfast.plugin.host;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.holdfast.common.files.Folders;
+import dev.holdfast.common.files.Directories;
 import java.io.FileInputStream;
 import java.io.FileNotFoundException;
 import java.io.IOException;
@@ -26,16 +26,16 @@ public record HostFiles(Path root) {
     return Files.exists(resolve(hostPath));
   }
 
-  public boolean isFolder(String hostPath) {
+  public boolean isDirectory(String hostPath) {
     return Files.isDirectory(resolve(hostPath));
   }
 
   /** Sorted. */
   public List<String> names(String hostPath) throws IOException {
-    return Folders.names(resolve(hostPath));
+    return Directories.names(resolve(hostPath));
   }
 
-  /** The names of the folders that the path really lies in, nearest first. */
+  /** The names of the directories that the path really lies in, nearest first. */
   public List<String> realParents(String hostPath) throws IOException {
     List<String> names = new ArrayList<>();
     if (exists(hostPath)) {
@@ -55,7 +55,7 @@ public record HostFiles(Path root) {
 
   /**
    * A file's content without surrounding space. This can block, so call it only from a {@link
-   * Fact}.
+   * HostRead}.
    */
   public Optional<String> text(String hostPath) throws IOException {
     Path file = resolve(hostPath);

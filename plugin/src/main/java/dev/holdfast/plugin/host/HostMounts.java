@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 public final class HostMounts {
   private HostMounts() {}
 
-  /** A runtime makes an empty folder for a misspelt hostPath, so each must have its content. */
+  /** A runtime makes an empty directory for a misspelt hostPath, so each must have its content. */
   public static Optional<String> missing(Path hostRoot) {
     Path sys = hostRoot.resolve("sys");
     if (Stream.of("class", "bus", "devices")

@@ -21,7 +21,7 @@ public final class HostView {
   }
 
   /** Empty only if the fact has never been readable. */
-  public <T> Optional<T> read(Fact<T> fact) {
+  public <T> Optional<T> read(HostRead<T> fact) {
     return host.read(fact, troubles::add);
   }
 

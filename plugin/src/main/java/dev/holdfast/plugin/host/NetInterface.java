@@ -15,7 +15,9 @@ import java.util.Optional;
  */
 public record NetInterface(
     String name, String linkType, boolean enabled, boolean linkUp, Optional<String> bond) {
-  /** The interfaces of the device whose sysfs folder this is. Call it from a {@link Fact}. */
+  /**
+   * The interfaces of the device whose sysfs directory this is. Call it from a {@link HostRead}.
+   */
   public static List<NetInterface> under(HostFiles files, String devicePath) throws IOException {
     List<NetInterface> interfaces = new ArrayList<>();
     for (String name : files.names(devicePath + "/net")) {
@@ -33,7 +35,7 @@ public record NetInterface(
     };
   }
 
-  /** The interface whose sysfs folder this is. Call it from a {@link Fact}. */
+  /** The interface whose sysfs directory this is. Call it from a {@link HostRead}. */
   public static NetInterface read(HostFiles files, String path, String name) throws IOException {
     String linkType = linkTypeOf(files.text(path + "/type").orElse(""));
     // The lowest bit of the flags is IFF_UP.
@@ -54,7 +56,7 @@ public record NetInterface(
     Optional<String> bond =
         files
             .linkName(path + "/master")
-            .filter(master -> files.isFolder("/sys/class/net/" + master + "/bonding"));
+            .filter(master -> files.isDirectory("/sys/class/net/" + master + "/bonding"));
     return new NetInterface(name, linkType, enabled, linkUp, bond);
   }
 }

@@ -32,7 +32,7 @@ public record PciFunction(
     return id.address();
   }
 
-  private record Read(PciIdentity id) implements Fact<PciFunction> {
+  private record Read(PciIdentity id) implements HostRead<PciFunction> {
     @Override
     public String subject() {
       return "the PCI function " + id.address();

@@ -16,12 +16,12 @@ public record PciIdentity(String address, String vendor, String device, String c
 
   /** Every readable function on the bus, in address order. */
   public static List<PciIdentity> all(HostView host) {
-    return host.read(new Listing(DEVICES)).orElse(List.of()).stream()
+    return host.read(new DirectoryListing(DEVICES)).orElse(List.of()).stream()
         .flatMap(address -> host.read(new Read(address)).stream())
         .toList();
   }
 
-  /** The function's folder in sysfs. */
+  /** The function's directory in sysfs. */
   public String path() {
     return DEVICES + "/" + address;
   }
@@ -35,7 +35,7 @@ public record PciIdentity(String address, String vendor, String device, String c
     return address + " (" + vendor + ":" + device + ")";
   }
 
-  private record Read(String address) implements Fact<PciIdentity> {
+  private record Read(String address) implements HostRead<PciIdentity> {
     @Override
     public String subject() {
       return "the PCI function " + address;

@@ -18,7 +18,9 @@ public record RdmaDevice(String name, List<String> nodes, boolean portActive) {
   private static final List<String> CLASSES =
       List.of("infiniband_cm", "infiniband_mad", "infiniband_verbs");
 
-  /** The RDMA devices of the device whose sysfs folder this is. Call it from a {@link Fact}. */
+  /**
+   * The RDMA devices of the device whose sysfs directory this is. Call it from a {@link HostRead}.
+   */
   public static List<RdmaDevice> under(HostFiles files, String devicePath) throws IOException {
     List<RdmaDevice> devices = new ArrayList<>();
     for (String name : files.names(devicePath + "/infiniband")) {

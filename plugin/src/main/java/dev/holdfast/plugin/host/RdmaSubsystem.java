@@ -22,7 +22,7 @@ public record RdmaSubsystem(
     return host.read(new Read()).orElse(new RdmaSubsystem(false, false, List.of()));
   }
 
-  private record Read() implements Fact<RdmaSubsystem> {
+  private record Read() implements HostRead<RdmaSubsystem> {
     @Override
     public String subject() {
       return "the RDMA subsystem";

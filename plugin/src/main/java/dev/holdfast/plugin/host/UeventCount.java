@@ -1,7 +1,7 @@
 package dev.holdfast.plugin.host;
 
 /** The kernel's count of devices added, removed, bound and renamed. Empty if it is not mounted. */
-record UeventCount() implements Fact<String> {
+record UeventCount() implements HostRead<String> {
   @Override
   public String subject() {
     return "the kernel's count of device events";

@@ -12,18 +12,19 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.regex.Pattern;
 
-/** A device on the host's USB; {@code folder} is its place in sysfs. */
+/** A device on the host's USB; {@code directory} is its place in sysfs. */
 public record UsbDevice(
-    String folder, int vendor, int product, String serial, int bus, int number) {
-  public static final String FOLDER = "/sys/bus/usb/devices";
+    String directory, int vendor, int product, String serial, int bus, int number) {
+  public static final String DIRECTORY = "/sys/bus/usb/devices";
 
   private static final Pattern ID = Pattern.compile("[0-9a-fA-F]{1,4}");
 
   /** By bus and then device number, so that the order does not change between scans. */
   public static List<UsbDevice> all(HostView host) {
-    return host.read(new Listing(FOLDER)).orElse(List.of()).stream()
+    return host.read(new DirectoryListing(DIRECTORY)).orElse(List.of()).stream()
         .filter(name -> !name.contains(":")) // An interface of a device.
-        .flatMap(name -> host.read(new Read(FOLDER + "/" + name)).flatMap(found -> found).stream())
+        .flatMap(
+            name -> host.read(new Read(DIRECTORY + "/" + name)).flatMap(found -> found).stream())
         .sorted(Comparator.comparingInt(UsbDevice::bus).thenComparingInt(UsbDevice::number))
         .toList();
   }
@@ -41,7 +42,7 @@ public record UsbDevice(
     return HexFormat.of().toHexDigits((short) id);
   }
 
-  private record Read(String subject) implements Fact<Optional<UsbDevice>> {
+  private record Read(String subject) implements HostRead<Optional<UsbDevice>> {
     @Override
     public Optional<UsbDevice> read(HostFiles files) throws IOException {
       Optional<String> vendor = files.text(subject + "/idVendor").filter(ID.asMatchPredicate());

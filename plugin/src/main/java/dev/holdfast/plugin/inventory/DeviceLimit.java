@@ -3,12 +3,13 @@ package dev.holdfast.plugin.inventory;
 import dev.holdfast.common.names.ResourceName;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
-import dev.holdfast.plugin.config.Limits;
+import dev.holdfast.plugin.family.Countable;
+import dev.holdfast.plugin.family.PoolBuilder;
+import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.host.HostView;
-import dev.holdfast.plugin.pool.Countable;
-import dev.holdfast.plugin.pool.Pool;
-import dev.holdfast.plugin.pool.PoolBuilder;
-import dev.holdfast.plugin.pool.PoolDefinition;
+import dev.holdfast.plugin.model.Fingerprint;
+import dev.holdfast.plugin.model.Limits;
+import dev.holdfast.plugin.model.Pool;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -108,7 +109,9 @@ final class DeviceLimit {
   Object toJson() {
     Map<String, Object> json = new TreeMap<>();
     shares.forEach((name, share) ->
-        json.put(name, Json.object("fingerprint", share.fingerprint(), "weight", share.weight())));
+        json.put(
+            name,
+            Json.object().with("fingerprint", share.fingerprint()).with("weight", share.weight())));
     return json;
   }
 

@@ -4,12 +4,19 @@ import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
+import dev.holdfast.plugin.config.ConfigFiles;
+import dev.holdfast.plugin.config.ConfigLoader;
 import dev.holdfast.plugin.config.ConfigSource;
-import dev.holdfast.plugin.config.Location;
-import dev.holdfast.plugin.config.Problem;
+import dev.holdfast.plugin.config.Plan;
+import dev.holdfast.plugin.family.Family;
 import dev.holdfast.plugin.host.Host;
 import dev.holdfast.plugin.host.HostMounts;
-import dev.holdfast.plugin.pool.Family;
+import dev.holdfast.plugin.model.FileReport;
+import dev.holdfast.plugin.model.Fingerprint;
+import dev.holdfast.plugin.model.Location;
+import dev.holdfast.plugin.model.Problem;
+import dev.holdfast.plugin.model.PublishedPool;
+import dev.holdfast.plugin.model.Snapshot;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -39,7 +46,7 @@ public final class Inventory {
   private final ConfigSource source;
   private final List<Family> families;
   private final ConfigFiles files;
-  private final Hardware hardware;
+  private final Scanner hardware;
   private final Path hostRoot;
   private final Storage labelStorage;
   private final InstantSource clock;
@@ -59,7 +66,7 @@ public final class Inventory {
       ConfigSource source,
       ConfigLoader loader,
       Host host,
-      Holders holders,
+      AllocatedDevices holders,
       BooleanSupplier ownsNode,
       Function<String, Storage> storage,
       InstantSource clock) {
@@ -67,7 +74,7 @@ public final class Inventory {
     this.hostRoot = host.root();
     this.families = loader.families();
     this.files = new ConfigFiles(source, loader, storage.apply("config.json"));
-    this.hardware = new Hardware(host, holders, ownsNode, storage.apply("hardware.json"));
+    this.hardware = new Scanner(host, holders, ownsNode, storage.apply("hardware.json"));
     this.labelStorage = storage.apply("labels.json");
     this.clock = clock;
     JsonValue stored = labelStorage.read();
@@ -137,7 +144,7 @@ public final class Inventory {
     return hardware.isWaiting() ? SOON : SCAN_INTERVAL;
   }
 
-  private Snapshot snapshot(Hardware.Findings findings) {
+  private Snapshot snapshot(Scanner.Findings findings) {
     List<Problem> general = new ArrayList<>(files.sourceProblems());
     general.addAll(plan.problems());
     if (plan.files().isEmpty() && general.isEmpty()) {
@@ -156,7 +163,7 @@ public final class Inventory {
             .map(file -> {
               Stream<Problem> discovered =
                   findings.offers().stream()
-                      .map(Offer::pool)
+                      .map(PublishedPool::pool)
                       .filter(pool -> file.resources().contains(pool.name()))
                       .flatMap(pool -> pool.problems().stream());
               return new FileReport(
@@ -167,7 +174,7 @@ public final class Inventory {
                   file.resources());
             })
             .toList();
-    if (Offer.anyEmpty(findings.offers())) {
+    if (PublishedPool.anyEmpty(findings.offers())) {
       HostMounts.missing(hostRoot)
           .ifPresent(
               why -> general.add(new Problem(Problem.Severity.WARNING, Location.of("host"), why)));

@@ -1,7 +1,8 @@
 package dev.holdfast.plugin.inventory;
 
-import dev.holdfast.common.time.Alarm;
-import dev.holdfast.plugin.config.Problem;
+import dev.holdfast.common.time.Wakeup;
+import dev.holdfast.plugin.model.Problem;
+import dev.holdfast.plugin.model.Snapshot;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
@@ -24,7 +25,7 @@ public final class InventoryLoop implements AutoCloseable {
   private final Preparer prepare;
   private final Consumer<Snapshot> publish;
   private final Queue<Runnable> requests = new LinkedBlockingQueue<>();
-  private final Alarm alarm = new Alarm();
+  private final Wakeup alarm = new Wakeup();
   private final Thread thread = Thread.ofPlatform().name("inventory").daemon().unstarted(this::run);
   private Set<Problem> logged = Set.of();
   private boolean serving;

@@ -4,9 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.holdfast.common.process.UsageException;
 import dev.holdfast.plugin.Main;
 import dev.holdfast.plugin.config.ConfigFile;
-import dev.holdfast.testkit.StandInHost;
+import dev.holdfast.testkit.FakeHost;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
@@ -121,8 +122,8 @@ class CommandLineTest {
   }
 
   @Test
-  void theReplacedPluginsPlacesCountOnlyWithoutOurOwnFolder() throws UsageException {
-    StandInHost files = new StandInHost(root);
+  void theReplacedPluginsPlacesCountOnlyWithoutOurOwnDirectory() throws UsageException {
+    FakeHost files = new FakeHost(root);
     assertThat(defaultPaths()).containsExactly("etc/holdfast");
     List.of(
             "/k8s-rdma-shared-dev-plugin/config.json",
@@ -137,12 +138,12 @@ class CommandLineTest {
             "etc/pcidp/config.json",
             "etc/cpu-pooler",
             "etc/generic-device-plugin/config.yaml");
-    files.folder("/etc/holdfast");
+    files.directory("/etc/holdfast");
     assertThat(defaultPaths()).containsExactly("etc/holdfast");
   }
 
   @Test
-  void deviceFlagsNeedNoConfigFolder() throws UsageException, IOException {
+  void deviceFlagsNeedNoConfigDirectory() throws UsageException, IOException {
     assertThat(serve("--device={}", Map.of()).config().list())
         .map(ConfigFile::name)
         .containsExactly("command line");

@@ -5,8 +5,9 @@ import static org.awaitility.Awaitility.await;
 
 import dev.holdfast.plugin.Checked;
 import dev.holdfast.plugin.RunningPlugin;
+import dev.holdfast.plugin.model.Limits;
+import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.FakeKubelet;
-import dev.holdfast.testkit.StandInHost;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -60,7 +61,7 @@ class LimitsTest {
   @ParameterizedTest(name = "{0}")
   @MethodSource("excessive")
   void refusesWhatPassesALimit(String name, String limit, String text) {
-    assertThat(Checked.text(new StandInHost(node), name, text).errors())
+    assertThat(Checked.text(new FakeHost(node), name, text).errors())
         .singleElement()
         .asString()
         .startsWith(name)
@@ -80,7 +81,7 @@ class LimitsTest {
   @Test
   @EnabledOnOs(OS.LINUX)
   void theLongestLegalNameReachesTheKubeletAndALongerOneIsRefused() {
-    StandInHost host = new StandInHost(node.resolve("host"));
+    FakeHost host = new FakeHost(node.resolve("host"));
     String domain = ("d".repeat(60) + ".").repeat(3) + "d".repeat(61);
     String name = "n".repeat(63);
     String device = "{name: " + name + ", groups: [{paths: [{path: /dev}]}]}";

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.common.text.Json;
 import dev.holdfast.plugin.Checked;
+import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.Samples;
-import dev.holdfast.testkit.StandInHost;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -84,7 +84,7 @@ class MutatedFilesTest {
         "generic.toml"
       })
   void aMutatedSampleGivesAResultOrALocatedError(String sample) {
-    StandInHost host = StandInHost.standard(root, 0);
+    FakeHost host = FakeHost.standard(root, 0);
     String name = Path.of(sample).getFileName().toString();
     String original = name.endsWith(".toml") ? TOML : Samples.text(sample);
     Random random = new Random(name.hashCode());

@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.holdfast.plugin.Checked;
+import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.Samples;
-import dev.holdfast.testkit.StandInHost;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.BeforeAll;
@@ -20,7 +20,7 @@ class PeerConfigsTest {
 
   @BeforeAll
   static void host() {
-    StandInHost host = StandInHost.standard(root, 0);
+    FakeHost host = FakeHost.standard(root, 0);
     host.cpus(2, 20);
     host.node("/dev/fuse");
   }

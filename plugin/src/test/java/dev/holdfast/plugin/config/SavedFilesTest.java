@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.common.text.Json;
 import dev.holdfast.plugin.Checked;
-import dev.holdfast.testkit.StandInHost;
+import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.Unchecked;
 import java.io.IOException;
 import java.nio.charset.Charset;
@@ -34,7 +34,7 @@ class SavedFilesTest {
 
   @BeforeAll
   static void host() {
-    StandInHost.standard(root, 0);
+    FakeHost.standard(root, 0);
   }
 
   @ParameterizedTest
@@ -92,12 +92,15 @@ groups = [{paths = [{path = '/dev'}]}]
   void aListOfConfigMapsIsOpenedWithItsBinaryData() {
     String utf16 = Base64.getEncoder().encodeToString(RDMA.getBytes(StandardCharsets.UTF_16));
     Object configMap =
-        Json.object(
-            "kind", "ConfigMap",
-            "data",
-                Map.of("README.md", "# Ours", "g.yaml", "devices: [{name: it}]", "bad.json", "{"),
-            "binaryData", Map.of("rdma.json", utf16));
-    write("all.json", Json.compact(Json.object("kind", "List", "items", List.of(configMap))));
+        Json.object()
+            .with("kind", "ConfigMap")
+            .with(
+                "data",
+                Map.of("README.md", "# Ours", "g.yaml", "devices: [{name: it}]", "bad.json", "{"))
+            .with("binaryData", Map.of("rdma.json", utf16));
+    write(
+        "all.json",
+        Json.compact(Json.object().with("kind", "List").with("items", List.of(configMap))));
     Checked checked = check();
     assertThat(checked.resources()).containsExactly("devic.es/it", "rdma/a");
     assertThat(checked.errors()).singleElement().asString().startsWith("all.json[bad.json]:1:2");

@@ -2,8 +2,9 @@ package dev.holdfast.plugin.inventory;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.holdfast.common.kubelet.Holding;
-import dev.holdfast.plugin.InventoryRig;
+import dev.holdfast.common.kubelet.PodDevices;
+import dev.holdfast.plugin.InventoryFixture;
+import dev.holdfast.plugin.model.Fingerprint;
 import dev.holdfast.testkit.RdmaConfigs;
 import dev.holdfast.testkit.Samples;
 import dev.holdfast.testkit.Trees;
@@ -25,11 +26,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 class LiveConfigTest {
   private static final String A = "rdma/a";
 
-  @AutoClose private InventoryRig rig;
+  @AutoClose private InventoryFixture rig;
 
   @BeforeEach
   void start(@TempDir Path root) {
-    rig = new InventoryRig(root);
+    rig = new InventoryFixture(root);
     rig.write("m.json", sized(2));
     rig.start();
   }
@@ -86,7 +87,7 @@ class LiveConfigTest {
   }
 
   @Test
-  void aConfigFolderThatCannotBeReadWithdrawsNothing() {
+  void aConfigDirectoryThatCannotBeReadWithdrawsNothing() {
     Trees.delete(rig.configDir);
     rig.start();
     assertThat(rig.healthy(A)).hasSize(2);
@@ -111,7 +112,7 @@ class LiveConfigTest {
     rig.settle();
     rig.write("poolconfig-a.yaml", "pools: {exclusive-a: {cpus: '5'}, exclusive-b: {cpus: '4'}}");
     rig.settle();
-    rig.holdings.add(new Holding("nokia.k8s.io/exclusive-b", List.of("4"), "default/p", "c"));
+    rig.holdings.add(new PodDevices("nokia.k8s.io/exclusive-b", List.of("4"), "default/p", "c"));
     rig.write("poolconfig-a.yaml", "pools: {exclusive-a: {cpus: '4'}, exclusive-b: {cpus: '6'}}");
     rig.pass(Duration.ofSeconds(20));
     assertThat(rig.healthy("nokia.k8s.io/exclusive-a")).isEmpty();

@@ -2,9 +2,9 @@ package dev.holdfast.plugin.inventory;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.holdfast.plugin.InventoryRig;
-import dev.holdfast.plugin.config.Limits;
-import dev.holdfast.plugin.config.Problem;
+import dev.holdfast.plugin.InventoryFixture;
+import dev.holdfast.plugin.model.Limits;
+import dev.holdfast.plugin.model.Problem;
 import dev.holdfast.testkit.RdmaConfigs;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -18,11 +18,11 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Which pool or file is refused when a node has too much. */
 class NodeLimitsTest {
-  private InventoryRig rig;
+  private InventoryFixture rig;
 
   @BeforeEach
   void create(@TempDir Path root) {
-    rig = new InventoryRig(root);
+    rig = new InventoryFixture(root);
   }
 
   @AfterEach

@@ -8,7 +8,7 @@ import dev.holdfast.proto.control.Cause;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.proto.control.Role;
-import dev.holdfast.watchdog.diagnose.Notice;
+import dev.holdfast.watchdog.diagnose.NodeEvent;
 import dev.holdfast.watchdog.diagnose.Reason;
 import dev.holdfast.watchdog.observe.Observation;
 import java.util.List;
@@ -35,7 +35,7 @@ public final class LateStart {
     held = stored.get("held").items().stream().map(JsonValue::text).toList();
   }
 
-  public Optional<Notice> judge(Observation seen) {
+  public Optional<NodeEvent> judge(Observation seen) {
     List<ResourceStatus> resources =
         seen.status()
             .filter(plugin -> plugin.getRole() == Role.ROLE_OWNER)
@@ -52,10 +52,10 @@ public final class LateStart {
             && !held.isEmpty()
             && !run.get().equals(knownRun)
             && streaming.get().getCause() == Cause.CAUSE_START;
-    Optional<Notice> notice =
+    Optional<NodeEvent> notice =
         late
             ? Optional.of(
-                new Notice(
+                new NodeEvent(
                     Reason.PLUGIN_STARTED_LATE,
                     "The kubelet started before the plugin did, as it does after a reboot. Pods"
                         + " that held "
@@ -72,7 +72,7 @@ public final class LateStart {
     if (!run.get().equals(knownRun) || !heldNow.equals(held)) {
       knownRun = run.get();
       held = heldNow;
-      file.write(Json.object("kubelet", knownRun, "held", held));
+      file.write(Json.object().with("kubelet", knownRun).with("held", held));
     }
     return notice;
   }

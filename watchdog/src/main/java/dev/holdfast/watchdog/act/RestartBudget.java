@@ -43,7 +43,7 @@ public final class RestartBudget {
       return false;
     }
     restarts.add(Math.max(clock.millis(), restarts.isEmpty() ? 0 : restarts.last() + 1));
-    file.write(Json.object("restartsAtEpochMillis", List.copyOf(restarts)));
+    file.write(Json.object().with("restartsAtEpochMillis", List.copyOf(restarts)));
     return true;
   }
 

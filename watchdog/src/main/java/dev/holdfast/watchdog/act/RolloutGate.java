@@ -4,7 +4,7 @@ import dev.holdfast.common.settings.Release;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.Role;
-import dev.holdfast.watchdog.diagnose.Verdict;
+import dev.holdfast.watchdog.diagnose.DiagnosisResult;
 import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.observe.PluginView;
 import java.time.Duration;
@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class RolloutGate {
   /** Must stay well below the manifest's minReadySeconds. */
-  public static final Duration PATIENCE = Duration.ofSeconds(10);
+  public static final Duration TIMEOUT = Duration.ofSeconds(10);
 
   // The plugin takes over only once its watchdog is there, which on a slow node is late.
   private static final Duration AFTER_FIRST_LOOK = Duration.ofSeconds(5);
@@ -62,10 +62,9 @@ public final class RolloutGate {
   }
 
   /** Not to be asked again once it has been open: an old pod must never exit over a new one. */
-  public Decision judge(Observation seen, Verdict verdict) {
+  public Decision judge(Observation seen, DiagnosisResult verdict) {
     if (closesAt == null) {
-      closesAt =
-          Collections.max(List.of(started.plus(PATIENCE), seen.now().plus(AFTER_FIRST_LOOK)));
+      closesAt = Collections.max(List.of(started.plus(TIMEOUT), seen.now().plus(AFTER_FIRST_LOOK)));
     }
     Optional<String> obstacle = obstacle(seen, verdict);
     Optional<Boolean> anotherPod = anotherPod(seen);
@@ -82,14 +81,14 @@ public final class RolloutGate {
             () -> anotherPodListens.getAsBoolean() || (hasServed && lockHeld.getAsBoolean()))
         ? new Refused(
             "This pod has not taken over within "
-                + Durations.format(PATIENCE)
+                + Durations.format(TIMEOUT)
                 + ": "
                 + obstacle.get()
                 + ". Its watchdog exits and tries again, and the rollout keeps the old pod.")
         : new Open();
   }
 
-  private static Optional<String> obstacle(Observation seen, Verdict verdict) {
+  private static Optional<String> obstacle(Observation seen, DiagnosisResult verdict) {
     if (seen.plugin() instanceof PluginView.Foreign) {
       return Optional.empty();
     }
@@ -115,7 +114,9 @@ public final class RolloutGate {
                 + ", which the old pod serves; see kubectl logs -c plugin");
   }
 
-  /** Empty if that cannot be told. The kubelet's list also finds a pod that uses other folders. */
+  /**
+   * Empty if that cannot be told. The kubelet's list also finds a pod that uses other directories.
+   */
   private Optional<Boolean> anotherPod(Observation seen) {
     Optional<Boolean> byLock = seen.status().map(plugin -> plugin.getRole() != Role.ROLE_OWNER);
     long pods =

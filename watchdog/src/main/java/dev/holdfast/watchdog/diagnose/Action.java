@@ -20,5 +20,5 @@ public sealed interface Action {
   record DeletePod(String why) implements Action {}
 
   /** Ends the watchdog, so that its container gets a new mount. */
-  record Remount(Path folder) implements Action {}
+  record Remount(Path directory) implements Action {}
 }

@@ -16,7 +16,7 @@ public final class ConfigRule {
 
   /** {@code before} is empty at the first sight of the plugin, when only rejections are news. */
   static Map<String, ConfigFileStatus> judge(
-      Round round, Optional<Map<String, ConfigFileStatus>> before, PluginStatus plugin) {
+      Evaluation round, Optional<Map<String, ConfigFileStatus>> before, PluginStatus plugin) {
     Map<String, ConfigFileStatus> files = new TreeMap<>();
     Map<String, ConfigFileStatus> known = before.orElse(Map.of());
     for (ConfigFileStatus file : plugin.getConfigFilesList()) {
@@ -50,11 +50,11 @@ public final class ConfigRule {
   }
 
   /** For resources that a rollout has withdrawn, where no file was seen to change. */
-  public static Optional<Notice> leftBehind(Observation seen, List<String> resources) {
+  public static Optional<NodeEvent> leftBehind(Observation seen, List<String> resources) {
     return Optional.of(held(seen, resources))
         .filter(text -> !text.isEmpty())
-        .map(
-            text -> new Notice(Reason.CONFIG_APPLIED, "The new pod's config is in effect." + text));
+        .map(text ->
+            new NodeEvent(Reason.CONFIG_APPLIED, "The new pod's config is in effect." + text));
   }
 
   /** Warnings also come and go with the hardware, which is no edit. */
@@ -66,7 +66,7 @@ public final class ConfigRule {
             .equals(file.toBuilder().clearWarnings().build());
   }
 
-  private static String withdrawal(Round round, List<String> definedBefore) {
+  private static String withdrawal(Evaluation round, List<String> definedBefore) {
     return held(
         round.seen,
         definedBefore.stream().filter(name -> round.seen.sent(name).isEmpty()).toList());

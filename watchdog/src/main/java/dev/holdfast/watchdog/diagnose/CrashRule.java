@@ -24,11 +24,12 @@ record CrashRule(String instance, List<Instant> ends, Optional<Instant> upSince,
   static final Duration WINDOW = Duration.ofMinutes(10);
 
   /** {@code process} is the history of the plugin as a whole, with this look in it. */
-  CrashRule judge(Round round, Episode process) {
+  CrashRule judge(Evaluation round, AlertState process) {
     String now = round.seen.status().map(PluginStatus::getInstance).orElse("");
     // Both containers stop when the pod does, and not at the same moment.
     boolean gone =
-        round.seen.plugin() instanceof PluginView.Absent && round.hasLasted(process, Round.HOLD);
+        round.seen.plugin() instanceof PluginView.Absent
+            && round.hasLasted(process, Evaluation.HOLD);
     if (now.isEmpty() && !gone) {
       return new CrashRule(instance, ends, Optional.empty(), alerting && !round.isPaused());
     }

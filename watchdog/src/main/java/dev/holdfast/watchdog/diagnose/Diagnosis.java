@@ -2,7 +2,7 @@ package dev.holdfast.watchdog.diagnose;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.holdfast.common.text.Causes;
+import dev.holdfast.common.control.Causes;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.proto.control.Cause;
 import dev.holdfast.proto.control.ConfigFileStatus;
@@ -25,30 +25,31 @@ import java.util.stream.Stream;
 /** A pure function from one observation and the history to what should be done and said. */
 public final class Diagnosis {
 
-  private final Round round;
+  private final Evaluation round;
   private final History history;
-  private final Map<String, Track> tracks = new TreeMap<>();
-  private final List<Finding> findings = new ArrayList<>();
+  private final Map<String, ResourceHistory> tracks = new TreeMap<>();
+  private final List<ResourceDiagnosis> findings = new ArrayList<>();
 
-  private Diagnosis(Round round, History history) {
+  private Diagnosis(Evaluation round, History history) {
     this.round = round;
     this.history = history;
   }
 
-  public static Verdict of(
+  public static DiagnosisResult of(
       Observation seen,
       Map<String, Expected> expected,
       int budgetLeft,
       Policy policy,
       History history) {
-    return new Diagnosis(new Round(seen, expected, budgetLeft, policy, history), history).verdict();
+    return new Diagnosis(new Evaluation(seen, expected, budgetLeft, policy, history), history)
+        .verdict();
   }
 
-  private Verdict verdict() {
+  private DiagnosisResult verdict() {
     int missedProbes =
         round.seen.plugin() instanceof PluginView.Silent ? history.plugin.missedProbes() + 1 : 0;
     ProcessRule process = new ProcessRule(round, known());
-    Episode plugin = process.judge(history.plugin.episode(), missedProbes);
+    AlertState plugin = process.judge(history.plugin.episode(), missedProbes);
     CrashRule crashes = history.plugin.crashes().judge(round, plugin);
     Optional<Map<String, ConfigFileStatus>> files = history.configFiles;
     switch (round.seen.plugin()) {
@@ -68,7 +69,7 @@ public final class Diagnosis {
     }
     process.remountIfNeeded();
     NodeRule node = new NodeRule(round);
-    Map<Symptom, Episode> nodeFaults = node.judge(history.nodeFaults);
+    Map<Symptom, AlertState> nodeFaults = node.judge(history.nodeFaults);
     List<NodeAlert> nodeAlerts = new ArrayList<>();
     plugin.alert().ifPresent(alert -> nodeAlerts.add(new NodeAlert(alert.symptom(), "")));
     if (crashes.alerting()) {
@@ -76,8 +77,8 @@ public final class Diagnosis {
           new NodeAlert(Symptom.PLUGIN_CRASHING, "see kubectl logs --previous -c plugin"));
     }
     nodeAlerts.addAll(node.alerts(nodeFaults));
-    List<Finding> proven = findings.stream().map(this::prove).toList();
-    return new Verdict(
+    List<ResourceDiagnosis> proven = findings.stream().map(this::prove).toList();
+    return new DiagnosisResult(
         new History(
             history.started,
             tracks,
@@ -101,24 +102,24 @@ public final class Diagnosis {
   }
 
   /** A pause ends the open alerts. Whatever is still wrong after it is announced anew. */
-  private Track before(String name) {
-    Track track = history.tracks.getOrDefault(name, Track.NEW);
+  private ResourceHistory before(String name) {
+    ResourceHistory track = history.tracks.getOrDefault(name, ResourceHistory.NEW);
     return round.isPaused()
         ? track.withDelivery(track.delivery().closed()).withSupply(track.supply().closed())
         : track;
   }
 
-  private Finding prove(Finding explained) {
-    Track track = requireNonNull(tracks.get(explained.resource()));
-    ProofRule.Proof proof =
-        new ProofRule(round, explained.resource(), explained.counts())
+  private ResourceDiagnosis prove(ResourceDiagnosis explained) {
+    ResourceHistory track = requireNonNull(tracks.get(explained.resource()));
+    ServingRule.Proof proof =
+        new ServingRule(round, explained.resource(), explained.counts())
             .judge(track.proof(), explained, track.hadDevices());
     tracks.put(explained.resource(), track.withProof(proof));
     return proof
         .episode()
         .alert()
         .map(alert ->
-            new Finding(
+            new ResourceDiagnosis(
                 explained.resource(),
                 explained.counts(),
                 proof.episode().symptom(),
@@ -130,16 +131,17 @@ public final class Diagnosis {
   private void judgeServed(PluginStatus plugin) {
     for (ResourceStatus resource : plugin.getResourcesList()) {
       String name = resource.getName();
-      Track before = before(name);
+      ResourceHistory before = before(name);
       Counts counts = round.counts(name, Optional.of(resource));
       String registration = noteRegistration(before.registration(), plugin, resource, counts);
-      DeliveryRule rule = new DeliveryRule(round, plugin, resource, counts, before.rivals());
-      Episode delivery = rule.judge(before.delivery());
+      RegistrationRule rule =
+          new RegistrationRule(round, plugin, resource, counts, before.rivals());
+      AlertState delivery = rule.judge(before.delivery());
       judgeSupply(
           name,
           counts,
           Optional.of(resource),
-          new Track(
+          new ResourceHistory(
               delivery,
               before.supply(),
               before.proof(),
@@ -156,14 +158,15 @@ public final class Diagnosis {
               : track.withDelivery(
                   track
                       .delivery()
-                      .repaired(Repair.Kind.EXIT, 0, round.now.plus(DeliveryRule.REGISTER_GRACE))));
+                      .repaired(
+                          Repair.Kind.EXIT, 0, round.now.plus(RegistrationRule.REGISTER_GRACE))));
     }
     for (String name : round.expected.keySet()) {
       if (!tracks.containsKey(name)) {
-        Track before = before(name);
+        ResourceHistory before = before(name);
         Symptom idle = plugin.getRole() == Role.ROLE_OWNER ? Symptom.HEALTHY : Symptom.HANDOVER;
-        Episode delivery =
-            Episode.QUIET.seeing(round.isPaused() ? Symptom.PAUSED : idle, "", round.now);
+        AlertState delivery =
+            AlertState.QUIET.seeing(round.isPaused() ? Symptom.PAUSED : idle, "", round.now);
         judgeSupply(
             name,
             round.counts(name, Optional.empty()),
@@ -176,16 +179,18 @@ public final class Diagnosis {
 
   private void judgeGuarded() {
     for (String name : round.expected.keySet()) {
-      Track before = before(name);
+      ResourceHistory before = before(name);
       Counts counts = round.counts(name, Optional.empty());
       boolean hadDevices =
           before.hadDevices() || counts.kubelet().orElse(counts.node().orElse(0)) > 0;
-      Episode delivery = new GuardRule(round, name, counts).judge(before.delivery(), hadDevices);
+      AlertState delivery =
+          new ThirdPartyRule(round, name, counts).judge(before.delivery(), hadDevices);
       judgeSupply(
           name,
           counts,
           Optional.empty(),
-          new Track(delivery, before.supply(), before.proof(), Rivals.NONE, "", hadDevices),
+          new ResourceHistory(
+              delivery, before.supply(), before.proof(), CompetingPlugins.NONE, "", hadDevices),
           "");
     }
   }
@@ -194,9 +199,9 @@ public final class Diagnosis {
       String name,
       Counts counts,
       Optional<ResourceStatus> sent,
-      Track track,
+      ResourceHistory track,
       String deliveryDetail) {
-    Episode delivery = track.delivery();
+    AlertState delivery = track.delivery();
     // The Node trails the kubelet by up to ten seconds, which is no fault.
     boolean catchingUp =
         (delivery.symptom() == Symptom.NODE_STALE
@@ -207,21 +212,23 @@ public final class Diagnosis {
             || delivery.symptom() == Symptom.HEALTHY
             || delivery.symptom() == Symptom.ALLOCATE_FAILING
             || delivery.symptom() == Symptom.UNVERIFIED;
-    SupplyRule rule = new SupplyRule(round, name, counts, sent);
+    DeviceCountRule rule = new DeviceCountRule(round, name, counts, sent);
     // Once the other pod serves, its watchdog counts the devices.
-    Episode supply =
+    AlertState supply =
         rule.judge(
             delivery.symptom() == Symptom.HANDOVER ? track.supply().closed() : track.supply(),
             delivered,
             track);
-    Track next = track.withSupply(supply);
+    ResourceHistory next = track.withSupply(supply);
     tracks.put(name, next);
     if (supply.symptom() == Symptom.DEVICES_MISSING || supply.symptom() == Symptom.STARTING) {
-      findings.add(new Finding(name, counts, supply.symptom(), rule.detail(), alerts(next)));
+      findings.add(
+          new ResourceDiagnosis(name, counts, supply.symptom(), rule.detail(), alerts(next)));
     } else if (catchingUp) {
-      findings.add(new Finding(name, counts, Symptom.CATCHING_UP, "", alerts(next)));
+      findings.add(new ResourceDiagnosis(name, counts, Symptom.CATCHING_UP, "", alerts(next)));
     } else {
-      findings.add(new Finding(name, counts, delivery.symptom(), deliveryDetail, alerts(next)));
+      findings.add(
+          new ResourceDiagnosis(name, counts, delivery.symptom(), deliveryDetail, alerts(next)));
     }
   }
 
@@ -229,25 +236,25 @@ public final class Diagnosis {
    * With the plugin out of sight, its resources share its fate, so that each is reported when it is
    * back.
    */
-  private void carryOver(Episode plugin) {
+  private void carryOver(AlertState plugin) {
     known()
         .forEach(name -> {
-          Track before = before(name);
-          Episode delivery =
+          ResourceHistory before = before(name);
+          AlertState delivery =
               before.delivery().seeing(plugin.symptom(), "", round.now).looksWell(false, round.now);
           if (plugin.alert().isPresent() && delivery.alert().isEmpty()) {
-            Episode.Alert alert = plugin.alert().get();
-            Episode announced = delivery.announced(alert.symptom(), alert.opened());
+            AlertState.Alert alert = plugin.alert().get();
+            AlertState announced = delivery.announced(alert.symptom(), alert.opened());
             delivery =
                 alert
                     .lastRepair()
                     .map(kind -> announced.repaired(kind, 0, round.now))
                     .orElse(announced);
           }
-          Track track = before.withDelivery(delivery);
+          ResourceHistory track = before.withDelivery(delivery);
           tracks.put(name, track);
           findings.add(
-              new Finding(
+              new ResourceDiagnosis(
                   name, round.counts(name, Optional.empty()), plugin.symptom(), "", alerts(track)));
         });
   }
@@ -285,10 +292,10 @@ public final class Diagnosis {
     return registration;
   }
 
-  private static List<Symptom> alerts(Track track) {
+  private static List<Symptom> alerts(ResourceHistory track) {
     return Stream.of(track.delivery(), track.supply())
         .flatMap(episode -> episode.alert().stream())
-        .map(Episode.Alert::symptom)
+        .map(AlertState.Alert::symptom)
         .toList();
   }
 }

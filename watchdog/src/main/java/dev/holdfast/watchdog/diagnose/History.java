@@ -10,20 +10,20 @@ import java.util.TreeMap;
 /** What one diagnosis hands to the next. */
 public final class History {
   /** The history of the plugin as a whole. */
-  record Plugin(Episode episode, int missedProbes, CrashRule crashes) {}
+  record Plugin(AlertState episode, int missedProbes, CrashRule crashes) {}
 
   final Instant started;
-  final Map<String, Track> tracks;
+  final Map<String, ResourceHistory> tracks;
   final Plugin plugin;
-  final Map<Symptom, Episode> nodeFaults;
+  final Map<Symptom, AlertState> nodeFaults;
   final boolean budgetSpentSaid;
   final Optional<Map<String, ConfigFileStatus>> configFiles;
 
   History(
       Instant started,
-      Map<String, Track> tracks,
+      Map<String, ResourceHistory> tracks,
       Plugin plugin,
-      Map<Symptom, Episode> nodeFaults,
+      Map<Symptom, AlertState> nodeFaults,
       boolean budgetSpentSaid,
       Optional<Map<String, ConfigFileStatus>> configFiles) {
     this.started = started;
@@ -38,7 +38,7 @@ public final class History {
     return new History(
         now,
         Map.of(),
-        new Plugin(Episode.QUIET, 0, CrashRule.NEW),
+        new Plugin(AlertState.QUIET, 0, CrashRule.NEW),
         Map.of(),
         false,
         Optional.empty());

@@ -18,10 +18,10 @@ final class NodeRule {
   // A write that fails once is tried again within this time.
   private static final Duration SECOND_TRY = Duration.ofSeconds(3);
 
-  private final Round round;
+  private final Evaluation round;
   private final Map<Symptom, String> found = new EnumMap<>(Symptom.class);
 
-  NodeRule(Round round) {
+  NodeRule(Evaluation round) {
     this.round = round;
     round
         .seen
@@ -44,15 +44,15 @@ final class NodeRule {
     round.seen.stateFailure().ifPresent(why -> found.putIfAbsent(Symptom.STATE_NOT_STORED, why));
   }
 
-  Map<Symptom, Episode> judge(Map<Symptom, Episode> before) {
-    Map<Symptom, Episode> next = new EnumMap<>(Symptom.class);
+  Map<Symptom, AlertState> judge(Map<Symptom, AlertState> before) {
+    Map<Symptom, AlertState> next = new EnumMap<>(Symptom.class);
     if (round.isPaused()) {
       return next;
     }
     found.forEach((symptom, detail) -> {
-      Episode episode =
+      AlertState episode =
           before
-              .getOrDefault(symptom, Episode.QUIET)
+              .getOrDefault(symptom, AlertState.QUIET)
               .seeing(symptom, "", round.now)
               .looksWell(false, round.now);
       if (episode.alert().isEmpty() && round.hasLasted(episode, grace(symptom))) {
@@ -65,12 +65,15 @@ final class NodeRule {
     before.forEach((symptom, episode) -> {
       if (!found.containsKey(symptom) && episode.alert().isPresent()) {
         // A plugin that is out of sight has cured nothing.
-        Episode ending =
+        AlertState ending =
             episode.looksWell(
                 round.seen.status().isPresent()
                     || round.seen.plugin() instanceof PluginView.Foreign,
                 round.now);
-        if (ending.wellSince().filter(since -> round.isDue(since.plus(Round.HOLD))).isPresent()) {
+        if (ending
+            .wellSince()
+            .filter(since -> round.isDue(since.plus(Evaluation.HOLD)))
+            .isPresent()) {
           round.tell(Reason.PLUGIN_RECOVERED, "This is over: " + symptom.words() + ".");
         } else {
           next.put(symptom, ending);
@@ -80,9 +83,9 @@ final class NodeRule {
     return next;
   }
 
-  List<NodeAlert> alerts(Map<Symptom, Episode> episodes) {
+  List<NodeAlert> alerts(Map<Symptom, AlertState> episodes) {
     return episodes.keySet().stream()
-        .filter(symptom -> episodes.getOrDefault(symptom, Episode.QUIET).alert().isPresent())
+        .filter(symptom -> episodes.getOrDefault(symptom, AlertState.QUIET).alert().isPresent())
         .map(symptom -> new NodeAlert(symptom, found.getOrDefault(symptom, "")))
         .toList();
   }

@@ -20,11 +20,11 @@ final class ProcessRule {
   private static final Duration RETRY = Duration.ofMillis(500);
   private static final Duration KILL_AGAIN = Duration.ofSeconds(30);
 
-  private final Round round;
+  private final Evaluation round;
   private final String affected;
 
   /** {@code resources} are those that the plugin was last known to serve. */
-  ProcessRule(Round round, Set<String> resources) {
+  ProcessRule(Evaluation round, Set<String> resources) {
     this.round = round;
     this.affected =
         resources.isEmpty()
@@ -38,10 +38,10 @@ final class ProcessRule {
                 + ".";
   }
 
-  Episode judge(Episode before, int missedProbes) {
+  AlertState judge(AlertState before, int missedProbes) {
     // A frozen plugin blocks the whole node, so it alone is dealt with during a pause.
     if (round.isPaused() && !(round.seen.plugin() instanceof PluginView.Silent)) {
-      return Episode.QUIET.seeing(Symptom.PAUSED, "", round.now);
+      return AlertState.QUIET.seeing(Symptom.PAUSED, "", round.now);
     }
     return switch (round.seen.plugin()) {
       case PluginView.Foreign _ -> kubeletAccess(before);
@@ -71,17 +71,17 @@ final class ProcessRule {
           .seen
           .kubelet()
           .deletedMount()
-          .ifPresent(folder -> round.actions.add(new Action.Remount(folder)));
+          .ifPresent(directory -> round.actions.add(new Action.Remount(directory)));
     }
   }
 
-  private Episode answering(Episode before, PluginStatus status) {
+  private AlertState answering(AlertState before, PluginStatus status) {
     // While a stream lives, the plugin still serves, and a restart would find no kubelet.sock.
     if (!status.getFolderDeleted()
         || status.getResourcesList().stream().anyMatch(ResourceStatus::getStreaming)) {
       return kubeletAccess(before);
     }
-    Episode episode = before.seeing(Symptom.FOLDER_DELETED, status.getInstance(), round.now);
+    AlertState episode = before.seeing(Symptom.FOLDER_DELETED, status.getInstance(), round.now);
     String why =
         "The kubelet's device-plugin folder was deleted on the host, and the plugin still had the"
             + " old one mounted."
@@ -98,7 +98,7 @@ final class ProcessRule {
     return episode;
   }
 
-  private Episode kubeletAccess(Episode before) {
+  private AlertState kubeletAccess(AlertState before) {
     KubeletView kubelet = round.seen.kubelet();
     return kubelet.state() == SocketState.DENIED
         ? denied(
@@ -106,11 +106,11 @@ final class ProcessRule {
             Reason.RESOURCE_LOST,
             "The watchdog cannot reach the kubelet: "
                 + SocketState.denial("connect to", kubelet.socket()))
-        : Episode.QUIET;
+        : AlertState.QUIET;
   }
 
-  private Episode denied(Episode before, Reason reason, String message) {
-    Episode episode = before.seeing(Symptom.PERMISSION_DENIED, "", round.now);
+  private AlertState denied(AlertState before, Reason reason, String message) {
+    AlertState episode = before.seeing(Symptom.PERMISSION_DENIED, "", round.now);
     if (episode.hasAnnounced(Symptom.PERMISSION_DENIED) || !round.hasLasted(episode, RETRY)) {
       return episode;
     }
@@ -118,7 +118,7 @@ final class ProcessRule {
     return episode.announced(Symptom.PERMISSION_DENIED, episode.since());
   }
 
-  private Episode absent(Episode episode) {
+  private AlertState absent(AlertState episode) {
     if (episode.hasAnnounced(Symptom.PLUGIN_DOWN)
         || !round.hasLasted(episode, round.policy.nodeGrace())) {
       return episode;
@@ -133,7 +133,7 @@ final class ProcessRule {
     return episode.announced(Symptom.PLUGIN_DOWN, episode.since());
   }
 
-  private Episode silent(Episode episode, Instant since, int missedProbes) {
+  private AlertState silent(AlertState episode, Instant since, int missedProbes) {
     var _ = round.isDue(round.now.plus(RETRY));
     if (!round.isDue(since.plus(round.policy.frozenAfter())) || missedProbes < MIN_MISSED_PROBES) {
       return episode;
@@ -144,7 +144,7 @@ final class ProcessRule {
             + ", and one Allocate call to it would stop every pod from starting on this node."
             + affected;
     boolean known = episode.alert().filter(alert -> alert.key().equals(episode.key())).isPresent();
-    Episode announced = episode.announced(Symptom.PLUGIN_FROZEN, since);
+    AlertState announced = episode.announced(Symptom.PLUGIN_FROZEN, since);
     if (!round.policy.repairs()) {
       if (!known) {
         round.tell(Reason.PLUGIN_DOWN, why + " " + round.doing(""));

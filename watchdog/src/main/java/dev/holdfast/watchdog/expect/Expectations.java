@@ -24,12 +24,12 @@ public final class Expectations {
   private static final String SELECTED = "the hardware that its config selects";
 
   private final List<ExpectRule> rules;
-  private final Peaks peaks;
-  private final PciCensus pci;
+  private final HighestCounts peaks;
+  private final PciCounter pci;
   private boolean ownedBefore;
   private List<String> leftBehind = List.of();
 
-  public Expectations(List<ExpectRule> rules, Peaks peaks, PciCensus pci) {
+  public Expectations(List<ExpectRule> rules, HighestCounts peaks, PciCounter pci) {
     this.rules = List.copyOf(rules);
     this.peaks = peaks;
     this.pci = pci;
@@ -99,7 +99,7 @@ public final class Expectations {
               expected.put(name, new Expected(peak.devices(), REMEMBERED, peak.adapters())));
     }
     for (ResourceStatus resource : status.map(PluginStatus::getResourcesList).orElse(List.of())) {
-      Peaks.Peak peak = peaks.see(resource, owns);
+      HighestCounts.Peak peak = peaks.see(resource, owns);
       // A pool that has some devices does its work while others wait to pass to it.
       int waiting = resource.getHealthy() > 0 ? resource.getPending() : 0;
       expected.put(

@@ -1,9 +1,9 @@
 package dev.holdfast.watchdog.observe;
 
-import dev.holdfast.common.files.Folders;
+import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.kubelet.Checkpoint;
+import dev.holdfast.common.kubelet.HealthyIds;
 import dev.holdfast.common.kubelet.PodList;
-import dev.holdfast.common.kubelet.Tally;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.settings.NodePaths;
 import dev.holdfast.proto.control.PluginStatus;
@@ -22,17 +22,17 @@ import java.util.stream.Stream;
 public final class Observer {
 
   private final NodePaths paths;
-  private final Optional<PluginLink> plugin;
+  private final Optional<PluginClient> plugin;
   private final PodResourcesPoll podResources;
   private final PodListPoll podList;
-  private final Neighbours neighbours;
+  private final OtherSockets neighbours;
   private final Supplier<Optional<NodeView>> node;
   private final InstantSource clock;
 
   /** Without a {@code plugin}, it looks at whichever plugins the node has. */
   public Observer(
       NodePaths paths,
-      Optional<PluginLink> plugin,
+      Optional<PluginClient> plugin,
       PodResourcesPoll podResources,
       PodListPoll podList,
       Supplier<Optional<NodeView>> node,
@@ -41,21 +41,21 @@ public final class Observer {
     this.plugin = plugin;
     this.podResources = podResources;
     this.podList = podList;
-    this.neighbours = new Neighbours(paths.pluginDir());
+    this.neighbours = new OtherSockets(paths.pluginDir());
     this.node = node;
     this.clock = clock;
   }
 
   /** {@code guarded} are the resources of other vendors' plugins that are to be judged. */
   public Observation look(Set<String> guarded, Optional<String> stateFailure) {
-    PluginView pluginView = plugin.map(PluginLink::look).orElseGet(PluginView.Foreign::new);
+    PluginView pluginView = plugin.map(PluginClient::look).orElseGet(PluginView.Foreign::new);
     SocketState state = SocketState.of(paths.kubeletSocket());
-    Optional<Map<String, Tally>> listed =
+    Optional<Map<String, HealthyIds>> listed =
         podResources.listed(state == SocketState.LISTENING, clock.instant());
     Optional<Path> deleted =
         Stream.of(paths.pluginDir(), podResources.socket().resolveSibling("."), paths.stateDir())
             .map(Path::normalize)
-            .filter(Folders::isDeletedMount)
+            .filter(Directories::isDeletedMount)
             .findFirst();
     neighbours.look(clock.instant());
     Optional<PodList> pods =
@@ -108,7 +108,7 @@ public final class Observer {
     return seen.kubelet().listed().isPresent()
         ? !seen.kubelet()
             .tally(resource.getName())
-            .equals(new Tally(resource.getHealthy(), resource.getHealthyDigest()))
+            .equals(new HealthyIds(resource.getHealthy(), resource.getHealthyDigest()))
         : seen.nodeCount(resource.getName()).orElse(resource.getHealthy()) != resource.getHealthy();
   }
 

@@ -1,7 +1,7 @@
 package dev.holdfast.watchdog.observe;
 
 import dev.holdfast.common.kubelet.AllocatableReply;
-import dev.holdfast.common.kubelet.Tally;
+import dev.holdfast.common.kubelet.HealthyIds;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.common.text.Text;
@@ -53,7 +53,7 @@ public final class PodResourcesPoll implements AutoCloseable {
     return socket;
   }
 
-  Optional<Map<String, Tally>> listed(boolean kubeletListens, Instant now) {
+  Optional<Map<String, HealthyIds>> listed(boolean kubeletListens, Instant now) {
     stalled = false;
     if (channel == null) {
       SocketState state = SocketState.of(socket);

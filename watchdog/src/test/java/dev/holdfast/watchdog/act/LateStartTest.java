@@ -3,7 +3,7 @@ package dev.holdfast.watchdog.act;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.common.files.StateFile;
-import dev.holdfast.common.kubelet.Holding;
+import dev.holdfast.common.kubelet.PodDevices;
 import dev.holdfast.common.kubelet.PodList;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.proto.control.Cause;
@@ -11,7 +11,7 @@ import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.proto.control.Role;
 import dev.holdfast.testkit.Samples;
-import dev.holdfast.watchdog.diagnose.Notice;
+import dev.holdfast.watchdog.diagnose.NodeEvent;
 import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.observe.PluginView;
@@ -33,7 +33,7 @@ class LateStartTest {
     Files.copy(Samples.path("state-v1/kubelet.json"), state.resolve("kubelet.json"));
     assertThat(start("new", Cause.CAUSE_START, true))
         .get()
-        .extracting(Notice::message)
+        .extracting(NodeEvent::message)
         .asString()
         .contains("rdma/a", "reboot");
     assertThat(start("new", Cause.CAUSE_START, true)).isEmpty();
@@ -57,7 +57,7 @@ class LateStartTest {
     assertThat(start("two", Cause.CAUSE_START, false)).isEmpty();
   }
 
-  private Optional<Notice> start(String kubeletRun, Cause cause, boolean held) {
+  private Optional<NodeEvent> start(String kubeletRun, Cause cause, boolean held) {
     PluginStatus plugin =
         PluginStatus.newBuilder()
             .setRole(Role.ROLE_OWNER)
@@ -67,7 +67,7 @@ class LateStartTest {
     PodList pods =
         new PodList(
             List.of("ns/job"),
-            held ? List.of(new Holding("rdma/a", List.of("0"), "ns/job", "main")) : List.of());
+            held ? List.of(new PodDevices("rdma/a", List.of("0"), "ns/job", "main")) : List.of());
     return new LateStart(new StateFile(state, "kubelet.json"), () -> Optional.of(kubeletRun))
         .judge(
             new Observation(

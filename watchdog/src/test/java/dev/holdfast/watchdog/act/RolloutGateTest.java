@@ -2,8 +2,8 @@ package dev.holdfast.watchdog.act;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.common.kubelet.HealthyIds;
 import dev.holdfast.common.kubelet.PodList;
-import dev.holdfast.common.kubelet.Tally;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.settings.Release;
 import dev.holdfast.proto.control.PluginStatus;
@@ -76,7 +76,7 @@ class RolloutGateTest {
   }
 
   @Test
-  void aPodThatSharesNoFolderWithTheOldOneIsRefusedWithItsCause() {
+  void aPodThatSharesNoDirectoryWithTheOldOneIsRefusedWithItsCause() {
     PluginStatus.Builder lost =
         plugin(Role.ROLE_OWNER).setTakeoverObstacle("there is no kubelet.sock");
     assertThat(judge(1, lost, BESIDE_OLD))
@@ -108,7 +108,7 @@ class RolloutGateTest {
                 Files.readString(Samples.root().resolve("deploy/daemonset-two-containers.yaml")));
     assertThat(seconds.find()).isTrue();
     assertThat(Long.parseLong(seconds.group(1)))
-        .isGreaterThanOrEqualTo(RolloutGate.PATIENCE.toSeconds() + 5);
+        .isGreaterThanOrEqualTo(RolloutGate.TIMEOUT.toSeconds() + 5);
   }
 
   private static PluginStatus.Builder plugin(Role role) {
@@ -124,7 +124,7 @@ class RolloutGateTest {
             new KubeletView(
                 Path.of("k"),
                 SocketState.LISTENING,
-                Optional.of(Map.of("rdma/a", new Tally(8, 0))),
+                Optional.of(Map.of("rdma/a", new HealthyIds(8, 0))),
                 false,
                 List.of(),
                 Optional.empty(),

@@ -2,7 +2,7 @@ package dev.holdfast.watchdog.diagnose;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.holdfast.common.kubelet.Holding;
+import dev.holdfast.common.kubelet.PodDevices;
 import dev.holdfast.common.kubelet.PodList;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.proto.control.Cause;
@@ -23,7 +23,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each row of the table in docs/how-it-works.md. */
 class DiagnosisTest {
-  private final Scene scene = new Scene();
+  private final Scenario scene = new Scenario();
 
   @BeforeEach
   void startHealthy() {
@@ -69,7 +69,7 @@ class DiagnosisTest {
           scene.resource.setRegistration(2).setCause(Cause.CAUSE_REQUESTED);
         };
     scene.pass(1);
-    assertThat(scene.actions).containsExactly(new Action.Reregister(Scene.A, "one", 1));
+    assertThat(scene.actions).containsExactly(new Action.Reregister(Scenario.A, "one", 1));
     assertThat(scene.reasons()).containsExactly("ResourceLost", "Reregistered");
     scene.pass(2);
     assertThat(scene.reasons()).endsWith("ResourceRestored");
@@ -106,7 +106,7 @@ class DiagnosisTest {
     scene.pass(11);
     assertThat(scene.notices)
         .singleElement()
-        .extracting(Notice::message)
+        .extracting(NodeEvent::message)
         .asString()
         .contains("has no stream", "refused", "kubelet 8");
   }
@@ -198,17 +198,17 @@ class DiagnosisTest {
     ConfigFileStatus.Builder file =
         ConfigFileStatus.newBuilder()
             .setName("a.json")
-            .addResources(Scene.A)
+            .addResources(Scenario.A)
             .addResources("rdma/gone");
     scene.plugin.addConfigFiles(file);
     scene.pods =
         Optional.of(
             new PodList(
                 List.of("ns/job"),
-                List.of(new Holding("rdma/gone", List.of("0"), "ns/job", "main"))));
+                List.of(new PodDevices("rdma/gone", List.of("0"), "ns/job", "main"))));
     scene.pass(10);
     scene.plugin.setConfigFiles(
-        0, file.clearResources().addResources(Scene.A).addWarnings("rdmaHcaMx is unknown"));
+        0, file.clearResources().addResources(Scenario.A).addWarnings("rdmaHcaMx is unknown"));
     scene.pass(10);
     assertThat(scene.lastMessage())
         .contains("withdraws", "rdma/gone (ns/job)", "1 warning: rdmaHcaMx is unknown");
@@ -266,7 +266,7 @@ class DiagnosisTest {
     assertThat(scene.notices)
         .singleElement()
         .matches(notice -> notice.reason() == Reason.DEVICES_MISSING)
-        .extracting(Notice::message)
+        .extracting(NodeEvent::message)
         .asString()
         .contains(word + " than the 8", "the link is down");
   }
@@ -282,13 +282,13 @@ class DiagnosisTest {
     assertThat(scene.actions).isEmpty();
     assertThat(scene.notices)
         .singleElement()
-        .extracting(Notice::message)
+        .extracting(NodeEvent::message)
         .asString()
         .contains("permission denied to create a socket in /k", "spc_t");
   }
 
   @Test
-  void aDeletedFolderRestartsBothContainersButNotWhileAStreamLives() {
+  void aDeletedDirectoryRestartsBothContainersButNotWhileAStreamLives() {
     scene.plugin.setFolderDeleted(true);
     scene.deletedMount = Optional.of(Path.of("/k"));
     scene.pass(60);
@@ -344,7 +344,7 @@ class DiagnosisTest {
         ConfigFileStatus.newBuilder()
             .setName("a.json")
             .setFingerprint("1")
-            .addResources(Scene.A)
+            .addResources(Scenario.A)
             .build();
     for (ConfigFileStatus file :
         List.of(

@@ -3,15 +3,15 @@ package dev.holdfast.watchdog.expect;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.common.files.StateFile;
-import dev.holdfast.common.kubelet.Tally;
+import dev.holdfast.common.kubelet.HealthyIds;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.settings.Environment;
 import dev.holdfast.proto.control.ConfigFileStatus;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.proto.control.Role;
+import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.Samples;
-import dev.holdfast.testkit.StandInHost;
 import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.watchdog.observe.NodeView;
 import dev.holdfast.watchdog.observe.Observation;
@@ -49,7 +49,7 @@ class ExpectationsTest {
           x.io/a=max                                 | 3
           """)
   void eachSourceGivesItsCount(String rules, Integer count) {
-    StandInHost.standard(node, 0);
+    FakeHost.standard(node, 0);
     assertThat(
             Optional.ofNullable(
                     expectations(rules).of(seen(new PluginView.Foreign(), true)).get("x.io/a"))
@@ -143,13 +143,13 @@ class ExpectationsTest {
     assertThat(expectations("").of(seen(new PluginView.Absent(), true))).isEmpty();
   }
 
-  private Peaks peaks() {
-    return new Peaks(new StateFile(node, "counts.json"));
+  private HighestCounts peaks() {
+    return new HighestCounts(new StateFile(node, "counts.json"));
   }
 
   private Expectations expectations(String rules) {
     return new Expectations(
-        ExpectRule.from(new Environment(Map.of("E", rules)), "E"), peaks(), new PciCensus(node));
+        ExpectRule.from(new Environment(Map.of("E", rules)), "E"), peaks(), new PciCounter(node));
   }
 
   private static Observation serving(String config, int healthy) {
@@ -183,7 +183,7 @@ class ExpectationsTest {
         new KubeletView(
             Path.of("k"),
             SocketState.LISTENING,
-            Optional.of(Map.of("x.io/a", new Tally(3, 0))),
+            Optional.of(Map.of("x.io/a", new HealthyIds(3, 0))),
             false,
             List.of(),
             Optional.empty(),

@@ -3,10 +3,10 @@ package dev.holdfast.watchdog.observe;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.holdfast.common.control.IdDigest;
 import dev.holdfast.common.kubelet.AllocatableReply;
 import dev.holdfast.common.kubelet.Checkpoint;
-import dev.holdfast.common.kubelet.Tally;
-import dev.holdfast.common.names.IdDigest;
+import dev.holdfast.common.kubelet.HealthyIds;
 import dev.holdfast.proto.podresources.AllocatableResources;
 import dev.holdfast.proto.podresources.ContainerDevices;
 import java.io.ByteArrayInputStream;
@@ -35,20 +35,21 @@ class KubeletFilesTest {
         .isEqualTo(
             Map.of(
                 "a/a",
-                new Tally(2, IdDigest.of("1") + IdDigest.of("2")),
+                new HealthyIds(2, IdDigest.of("1") + IdDigest.of("2")),
                 "b/b",
-                new Tally(2, IdDigest.of("1") + IdDigest.of(longId))));
+                new HealthyIds(2, IdDigest.of("1") + IdDigest.of(longId))));
   }
 
   @Test
-  void theCheckpointTellsWhoHadHealthyDevicesAndADamagedOneTellsNothing(@TempDir Path folder)
+  void theCheckpointTellsWhoHadHealthyDevicesAndADamagedOneTellsNothing(@TempDir Path directory)
       throws IOException {
     String text =
         "{\"Data\":{\"PodDeviceEntries\":null,\"RegisteredDevices\":{\"a/a\":[\"1\"],\"b/b\":[],\"c/c\":null}},\"Checksum\":1}";
-    Path file = Files.writeString(folder.resolve("kubelet_internal_checkpoint"), text);
-    assertThat(Checkpoint.listed(folder, Set.of("1"))).isEqualTo(Map.of("a/a", Set.of("1")));
-    assertThat(Checkpoint.allocations(folder)).isEmpty();
+    Path file = Files.writeString(directory.resolve("kubelet_internal_checkpoint"), text);
+    assertThat(Checkpoint.listed(directory, Set.of("1"))).isEqualTo(Map.of("a/a", Set.of("1")));
+    assertThat(Checkpoint.allocations(directory)).isEmpty();
     Files.writeString(file, text.substring(0, 64));
-    assertThatThrownBy(() -> Checkpoint.listed(folder, Set.of())).isInstanceOf(IOException.class);
+    assertThatThrownBy(() -> Checkpoint.listed(directory, Set.of()))
+        .isInstanceOf(IOException.class);
   }
 }

@@ -1,0 +1,106 @@
+package dev.holdfast.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.e2e.lab.Events;
+import dev.holdfast.e2e.lab.Faults;
+import dev.holdfast.e2e.lab.Holdfast;
+import dev.holdfast.e2e.lab.Kubelet;
+import dev.holdfast.e2e.lab.Lab;
+import dev.holdfast.e2e.lab.Pods;
+import dev.holdfast.testkit.Wait;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.extension.AfterTestExecutionCallback;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/**
+ * A test class with a real node of its own. After a failure it prints what an operator would look
+ * at.
+ */
+@Tag("lab")
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+abstract class LabTestBase {
+  static final String A = Holdfast.RDMA_A;
+
+  Lab lab;
+  Holdfast holdfast;
+  Kubelet kubelet;
+  Pods pods;
+  Events events;
+  Faults faults;
+
+  @RegisterExtension
+  final AfterTestExecutionCallback evidence =
+      context -> {
+        if (context.getExecutionException().isPresent()) {
+          System.out.println("=== " + context.getDisplayName() + "\n" + holdfast.evidence());
+        }
+      };
+
+  Lab startLab() {
+    return Lab.start(Lab.NEWEST);
+  }
+
+  @BeforeAll
+  void startNode() {
+    lab = startLab();
+    holdfast = new Holdfast(lab);
+    kubelet = new Kubelet(lab);
+    pods = new Pods(lab);
+    events = new Events(lab);
+    faults = new Faults(lab);
+  }
+
+  @AfterAll
+  void stopNode() {
+    lab.close();
+  }
+
+  /** A new pod with no restarts, no stored state and no events. */
+  void deployAfresh(Map<String, String> files, Map<String, String> variables) {
+    holdfast.remove();
+    holdfast.deploy(files, variables);
+  }
+
+  /** The full count, and a new device pod that starts: a count alone can be false. */
+  void assertBack(Map<String, Integer> counts) {
+    kubelet.awaitCounts(counts);
+    Map<String, Integer> oneOfEach = new TreeMap<>(counts);
+    oneOfEach.replaceAll((_, _) -> 1);
+    pods.proveStarts(oneOfEach);
+  }
+
+  /** A Warning that names the cause, the metric that an alert reads, and {@code status}. */
+  void assertAlarm(String reason, String... cause) {
+    Wait.until(
+        reason + " with " + List.of(cause),
+        Duration.ofMillis(500),
+        () ->
+            events.of(reason).stream()
+                .anyMatch(event -> Stream.of(cause).allMatch(event.message()::contains)));
+    assertThat(holdfast.alarms().orElseThrow())
+        .anyMatch(line -> line.contains("reason=\"" + reason + "\""));
+    assertThat(holdfast.command("status").status()).isEqualTo(1);
+  }
+
+  void awaitNoAlarm() {
+    Wait.until(
+        "the alarms to end",
+        Duration.ofSeconds(1),
+        () -> holdfast.alarms().equals(Optional.of(List.of())));
+  }
+
+  void assertNoRestarts() {
+    assertThat(holdfast.restarts("plugin")).as("restarts of the plugin").isZero();
+    assertThat(holdfast.restarts("watchdog")).as("restarts of the watchdog").isZero();
+  }
+}

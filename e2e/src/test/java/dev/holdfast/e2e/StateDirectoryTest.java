@@ -1,0 +1,42 @@
+package dev.holdfast.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.e2e.lab.Holdfast;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/**
+ * The state directory is damaged, full or read-only. Holdfast forgets, and goes on serving and
+ * repairing.
+ */
+class StateDirectoryTest extends LabTestBase {
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "for f in config hardware labels counts budget; do echo '{\"version\":1,\"da' >$f.json;"
+            + " done; head -c 99 /dev/urandom >handover.lock",
+        "mount -t tmpfs -o size=4k tmpfs . && head -c 4096 /dev/zero >$PWD/filler",
+        "mount -t tmpfs -o ro tmpfs ."
+      })
+  void itServesRepairsAndSaysWhatIsWrong(String damage) {
+    lab.exec("sh", "-c", "mkdir /var/lib/holdfast && cd /var/lib/holdfast && " + damage);
+    try {
+      holdfast.deploy(Holdfast.rdma98(), Map.of());
+      faults.displace(A);
+      events.awaitOne("ResourceRestored");
+      assertBack(Holdfast.RDMA_98);
+      for (String container : List.of("plugin", "watchdog")) {
+        assertThat(holdfast.logs(container))
+            .containsPattern("WARN .*/var/lib/holdfast/")
+            .doesNotContain("Exception", "at dev.");
+      }
+      assertNoRestarts();
+    } finally {
+      lab.attempt("", "umount", "--lazy", "/var/lib/holdfast");
+      holdfast.remove();
+    }
+  }
+}

@@ -1,0 +1,98 @@
+package dev.holdfast.plugin.cli;
+
+import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.model.ContainerAllocation;
+import dev.holdfast.plugin.model.Device;
+import dev.holdfast.plugin.model.Devices;
+import dev.holdfast.plugin.model.Pool;
+import dev.holdfast.plugin.model.Problem;
+import java.io.PrintStream;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Consumer;
+
+/** The report for people. */
+final class TextReport {
+  private static final int MAX_LINES = 24;
+
+  private TextReport() {}
+
+  static void print(CheckReport report, PrintStream out) {
+    Consumer<String> lines = line -> out.println(Text.oneLine(line));
+    for (Pool pool : report.pools()) {
+      lines.accept(headline(pool));
+      // What was taken comes first: a node with many VFs leaves far more than fits.
+      List<String> reasons =
+          pool.explanation().stream()
+              .sorted(
+                  Comparator.comparing(
+                      line -> line.startsWith("left ") && !pool.shortfall().contains(line)))
+              .toList();
+      reasons.stream().limit(MAX_LINES).forEach(line -> lines.accept("  " + line));
+      if (reasons.size() > MAX_LINES) {
+        lines.accept("  and " + (reasons.size() - MAX_LINES) + " more; --output json has them all");
+      }
+      lines.accept("");
+    }
+    report.answer().ifPresent(answer -> describe(answer, lines));
+    report
+        .problems()
+        .forEach(problem ->
+            lines.accept(
+                problem.severity().name().toLowerCase(Locale.ROOT) + ": " + problem.message()));
+    long errors = report.problems().stream().filter(Problem::isError).count();
+    lines.accept(
+        Text.count(report.pools().size(), "resource") + ", " + Text.count(errors, "error"));
+  }
+
+  private static String headline(Pool pool) {
+    Devices devices = pool.devices();
+    String ids =
+        switch (devices) {
+          case Devices.Numbered slots -> "IDs 0 to " + (slots.count() - 1);
+          case Devices.Listed listed ->
+              Text.some(listed.list().stream().map(Device::id).toList(), 8);
+        };
+    int unhealthy = devices.size() - devices.healthyCount();
+    return pool.name()
+        + ": "
+        + Text.count(devices.size(), "device")
+        + (devices.size() == 0 ? "" : " (" + ids + ")")
+        + (unhealthy == 0 ? "" : ", " + unhealthy + " unhealthy")
+        + (pool.adapters().isPresent()
+            ? ", " + Text.count(pool.adapters().getAsInt(), "adapter")
+            : "");
+  }
+
+  private static void describe(ContainerAllocation answer, Consumer<String> lines) {
+    lines.accept("The container would get:");
+    answer.envs().forEach((name, value) -> lines.accept("  variable " + name + "=" + value));
+    answer
+        .devices()
+        .forEach(node ->
+            lines.accept(
+                "  device "
+                    + node.hostPath()
+                    + " at "
+                    + node.containerPath()
+                    + " ("
+                    + node.permissions()
+                    + ")"));
+    answer
+        .mounts()
+        .forEach(mount ->
+            lines.accept(
+                "  mount "
+                    + mount.hostPath()
+                    + " at "
+                    + mount.containerPath()
+                    + (mount.readOnly() ? " (read-only)" : "")));
+    answer
+        .annotations()
+        .forEach((name, value) -> lines.accept("  annotation " + name + "=" + value));
+    answer.cdiDevices().forEach(name -> lines.accept("  CDI device " + name));
+    answer.files().forEach(file -> lines.accept("  file on the node " + file.path()));
+    lines.accept("");
+  }
+}

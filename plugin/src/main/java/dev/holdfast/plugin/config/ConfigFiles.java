@@ -1,0 +1,158 @@
+package dev.holdfast.plugin.config;
+
+import dev.holdfast.common.files.Storage;
+import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.model.Location;
+import dev.holdfast.plugin.model.Problem;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+
+/** Decides which version of each file serves: the present one, the last good one, or none. */
+public final class ConfigFiles {
+  /** {@code problems} are the present version's, whichever version serves. */
+  record Served(LoadedFile file, List<Problem> problems, boolean lastGood) {}
+
+  private final ConfigSource source;
+  private final ConfigLoader loader;
+  private final Storage storage;
+  private final Map<String, Served> served = new TreeMap<>();
+  private List<Problem> sourceProblems = List.of();
+  private boolean saved;
+
+  public ConfigFiles(ConfigSource source, ConfigLoader loader, Storage storage) {
+    this.source = source;
+    this.loader = loader;
+    this.storage = storage;
+  }
+
+  /** Reads every file again. */
+  public void reload() {
+    // Once this process has stored what it serves, reading that back would only take memory.
+    Map<String, String> stored = new TreeMap<>(saved ? Map.of() : storage.read().textFields());
+    stored.keySet().removeAll(served.keySet());
+    try {
+      List<ConfigFile> files = source.list();
+      Set<String> names = files.stream().map(ConfigFile::name).collect(Collectors.toSet());
+      served.keySet().retainAll(names);
+      stored.keySet().retainAll(names);
+      restore(stored);
+      update(files);
+      sourceProblems = List.of();
+    } catch (IOException e) {
+      restore(stored);
+      served.replaceAll((_, entry) ->
+          entry.file().parts().isEmpty() ? entry : new Served(entry.file(), List.of(), true));
+      source.inline().forEach(this::update);
+      sourceProblems =
+          List.of(
+              new Problem(
+                  Problem.Severity.ERROR,
+                  Location.of(Text.some(source.paths(), 5)),
+                  "cannot read the config ("
+                      + Text.cause(e)
+                      + "); point HOLDFAST_CONFIG or --config at a config file or a folder of"
+                      + " them"));
+    }
+  }
+
+  /** Stores what serves, for the next start. */
+  public void save() {
+    Map<String, String> texts = new TreeMap<>();
+    served.forEach((name, entry) -> {
+      if (!entry.file().parts().isEmpty()) {
+        texts.put(name, entry.file().source().text());
+      }
+    });
+    storage.write(texts);
+    saved = true;
+  }
+
+  public Collection<Served> served() {
+    return served.values();
+  }
+
+  public List<Problem> sourceProblems() {
+    return sourceProblems;
+  }
+
+  /** Starts from what an earlier process served, so that those files keep their share. */
+  private void restore(Map<String, String> stored) {
+    stored.forEach((name, text) -> {
+      LoadedFile file = loader.load(new ConfigText(name, text));
+      if (sizeWithout(name).plus(file.size()).isWithinLimits()) {
+        served.put(name, new Served(file, List.of(), true));
+      }
+    });
+  }
+
+  /** Files that serve go first, so that a new file gets only the room that they leave. */
+  private void update(List<ConfigFile> files) {
+    Map<Boolean, List<ConfigFile>> serving =
+        files.stream().collect(Collectors.partitioningBy(file -> serves(file.name())));
+    List<ConfigFile> waiting = new ArrayList<>();
+    for (ConfigFile file : serving.getOrDefault(true, List.of())) {
+      if (!update(file.read())) {
+        // A file after this one may shrink in the same edit.
+        waiting.add(file);
+      }
+    }
+    waiting.addAll(serving.getOrDefault(false, List.of()));
+    waiting.forEach(file -> update(file.read()));
+  }
+
+  /** Says whether the text fits within the node's limits. */
+  private boolean update(ConfigText text) {
+    String name = text.name();
+    Optional<LoadedFile> previous = Optional.ofNullable(served.get(name)).map(Served::file);
+    LoadedFile present =
+        previous
+            .filter(old -> serves(name) && old.source().equals(text))
+            .orElseGet(() -> loader.load(text));
+    ConfigSize others = sizeWithout(name);
+    boolean fits = others.plus(present.size()).isWithinLimits();
+    if (fits) {
+      served.put(name, choose(present, previous));
+    } else {
+      List<Problem> refusal =
+          List.of(
+              new Problem(
+                  Problem.Severity.ERROR, Location.of(name), present.size().refusal(others)));
+      served.put(
+          name,
+          new Served(previous.orElse(LoadedFile.empty(name, refusal)), refusal, serves(name)));
+    }
+    return fits;
+  }
+
+  private boolean serves(String name) {
+    Served entry = served.get(name);
+    return entry != null && !entry.file().parts().isEmpty();
+  }
+
+  private ConfigSize sizeWithout(String name) {
+    return served.entrySet().stream()
+        .filter(entry -> !entry.getKey().equals(name))
+        .map(entry -> entry.getValue().file().size())
+        .reduce(ConfigSize.NONE, ConfigSize::plus);
+  }
+
+  /**
+   * A faulty file serves its sound pools only where that takes nothing away and replaces nothing
+   * good.
+   */
+  private static Served choose(LoadedFile present, Optional<LoadedFile> previous) {
+    Optional<LoadedFile> better =
+        present.hasErrors()
+            ? previous.filter(
+                old -> !old.hasErrors() || !present.resources().containsAll(old.resources()))
+            : Optional.empty();
+    return new Served(better.orElse(present), present.problems(), better.isPresent());
+  }
+}

@@ -1,0 +1,32 @@
+package dev.holdfast.plugin.config;
+
+import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.plugin.family.Family;
+import dev.holdfast.plugin.family.FileDefinition;
+import dev.holdfast.plugin.family.PoolDefinition;
+import dev.holdfast.plugin.model.Problem;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** One version of one file, read. {@code parts} has several entries only for a whole manifest. */
+record LoadedFile(ConfigText source, List<Part> parts, List<Problem> problems, ConfigSize size) {
+  /** One family's file. */
+  record Part(Family family, FileDefinition definition) {}
+
+  /** A file that defines nothing. Its text is not kept, so it counts against no limit. */
+  static LoadedFile empty(String name, List<Problem> problems) {
+    return new LoadedFile(new ConfigText(name, ""), List.of(), problems, ConfigSize.NONE);
+  }
+
+  boolean hasErrors() {
+    return problems.stream().anyMatch(Problem::isError);
+  }
+
+  Set<ResourceName> resources() {
+    return parts.stream()
+        .flatMap(part -> part.definition().pools().stream())
+        .map(PoolDefinition::name)
+        .collect(Collectors.toSet());
+  }
+}

@@ -1,0 +1,130 @@
+package dev.holdfast.plugin.config;
+
+import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.plugin.family.Family;
+import dev.holdfast.plugin.family.FileDefinition;
+import dev.holdfast.plugin.family.PoolDefinition;
+import dev.holdfast.plugin.model.FileReport;
+import dev.holdfast.plugin.model.Fingerprint;
+import dev.holdfast.plugin.model.Limits;
+import dev.holdfast.plugin.model.Problem;
+import dev.holdfast.plugin.model.Problems;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The pools that this node's config asks for, in discovery order. */
+public record Plan(
+    List<PoolDefinition> pools,
+    List<FileReport> files,
+    List<Problem> problems,
+    boolean awaitsLabels) {
+  public static final Plan EMPTY = new Plan(List.of(), List.of(), List.of(), false);
+
+  /** Chooses this node's files first, then settles names among those. */
+  public static Plan of(
+      List<Family> families,
+      Collection<ConfigFiles.Served> files,
+      Optional<Map<String, String>> labels,
+      Plan previous) {
+    Problems general = new Problems();
+    Set<FileDefinition> chosen = new HashSet<>();
+    boolean awaitsLabels = false;
+    for (Family family : families) {
+      List<FileDefinition> own =
+          files.stream()
+              .flatMap(served -> served.file().parts().stream())
+              .filter(part -> part.family().equals(family))
+              .map(LoadedFile.Part::definition)
+              .toList();
+      if (!own.isEmpty()) {
+        Family.Choice choice = family.choose(own, labels, general);
+        chosen.addAll(choice.files());
+        awaitsLabels |= choice.awaitsLabels();
+      }
+    }
+    Map<ResourceName, PoolDefinition> owners =
+        owners(files.stream().flatMap(served -> poolsOf(served, chosen)).toList(), previous);
+    List<PoolDefinition> pools = new ArrayList<>();
+    List<FileReport> reports = new ArrayList<>();
+    for (ConfigFiles.Served served : files) {
+      Problems problems = new Problems();
+      served.problems().forEach(problems::add);
+      List<PoolDefinition> kept =
+          poolsOf(served, chosen)
+              .filter(pool -> admit(pool, owners.get(pool.name()), problems))
+              .toList();
+      pools.addAll(kept);
+      String fingerprint =
+          Fingerprint.of(
+              kept.stream().map(pool -> pool.name() + pool.fingerprint()).toList().toString());
+      reports.add(
+          new FileReport(
+              served.file().source().name(),
+              fingerprint,
+              problems.all(),
+              served.lastGood(),
+              kept.stream().map(PoolDefinition::name).toList()));
+    }
+    return new Plan(pools, reports, general.all(), awaitsLabels);
+  }
+
+  private static Stream<PoolDefinition> poolsOf(
+      ConfigFiles.Served served, Set<FileDefinition> chosen) {
+    return served.file().parts().stream()
+        .map(LoadedFile.Part::definition)
+        .filter(chosen::contains)
+        .flatMap(file -> file.pools().stream());
+  }
+
+  /**
+   * A file that already serves a name keeps it, so that a newcomer cannot change a live resource.
+   */
+  private static Map<ResourceName, PoolDefinition> owners(
+      List<PoolDefinition> claims, Plan previous) {
+    Map<ResourceName, String> incumbents = new HashMap<>();
+    previous.pools().forEach(pool -> incumbents.put(pool.name(), pool.location().file()));
+    Map<ResourceName, PoolDefinition> owners = new HashMap<>();
+    claims.stream()
+        .sorted(
+            Comparator.comparing(
+                pool -> !pool.location().file().equals(incumbents.get(pool.name()))))
+        .forEach(pool -> {
+          if (owners.size() < Limits.POOLS) {
+            owners.putIfAbsent(pool.name(), pool);
+          }
+        });
+    return owners;
+  }
+
+  private static boolean admit(
+      PoolDefinition pool, @Nullable PoolDefinition owner, Problems problems) {
+    if (owner == null) {
+      problems.error(
+          pool.location(),
+          pool.name()
+              + " is not served, because a node may have at most "
+              + Limits.POOLS
+              + " pools; merge or remove some");
+      return false;
+    }
+    if (!owner.equals(pool)) {
+      problems.error(
+          pool.location(),
+          pool.name()
+              + " is also defined at "
+              + owner.location()
+              + ", which serves it; rename or remove one of the two");
+      return false;
+    }
+    return true;
+  }
+}

@@ -1,0 +1,220 @@
+package dev.holdfast.plugin.deviceplugin;
+
+import dev.holdfast.common.rpc.Replies;
+import dev.holdfast.common.text.Text;
+import dev.holdfast.common.time.Durations;
+import dev.holdfast.plugin.model.ContainerAllocation;
+import dev.holdfast.plugin.model.NodeFile;
+import dev.holdfast.proto.deviceplugin.AllocateRequest;
+import dev.holdfast.proto.deviceplugin.AllocateResponse;
+import dev.holdfast.proto.deviceplugin.CdiDevice;
+import dev.holdfast.proto.deviceplugin.ContainerAllocateRequest;
+import dev.holdfast.proto.deviceplugin.ContainerAllocateResponse;
+import dev.holdfast.proto.deviceplugin.DeviceSpec;
+import dev.holdfast.proto.deviceplugin.MountSpec;
+import io.grpc.Status;
+import io.grpc.stub.StreamObserver;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.SynchronousQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Answers Allocate within a deadline, and off the event loop if it may block. The kubelet sets no
+ * deadline, and starts no pod of any kind until it has its answer.
+ */
+public final class Allocations implements AutoCloseable {
+  public static final Duration DEADLINE = Duration.ofSeconds(3);
+
+  private static final Logger LOG = LoggerFactory.getLogger(Allocations.class);
+  static final Duration RETRY = Duration.ofSeconds(2);
+  private static final int MAX_WORKERS = 8;
+
+  private final Scheduler scheduler;
+  private final ExecutorService workers =
+      new ThreadPoolExecutor(
+          1,
+          MAX_WORKERS,
+          1,
+          TimeUnit.MINUTES,
+          new SynchronousQueue<>(),
+          Thread.ofPlatform().name("allocate").daemon().factory());
+  private final Map<StreamObserver<?>, CompletableFuture<?>> inFlight = new ConcurrentHashMap<>();
+
+  public Allocations(Scheduler scheduler) {
+    this.scheduler = scheduler;
+  }
+
+  /** Runs the task where Allocate runs, so that a probe fails when Allocate would hang. */
+  public void probe(Runnable task) {
+    try {
+      workers.execute(task);
+    } catch (RejectedExecutionException e) {
+      LOG.debug("Every Allocate worker is stuck, so the probe goes unanswered");
+    }
+  }
+
+  /** Protobuf sets each message type up at its first use, which no pod should wait for. */
+  public void warmUp() {
+    probe(() -> {
+      var _ =
+          AllocateRequest.newBuilder()
+              .addContainers(ContainerAllocateRequest.newBuilder().addIds("0"))
+              .build()
+              .toByteArray();
+      var _ =
+          AllocateResponse.newBuilder()
+              .addContainers(
+                  encode(
+                      ContainerAllocation.EMPTY
+                          .withEnvs(Map.of("A", "a"))
+                          .withDevices(
+                              List.of(ContainerAllocation.DeviceNode.at("/dev/null", "r")))))
+              .build()
+              .toByteArray();
+    });
+  }
+
+  void allocate(
+      ResourceState shelf, AllocateRequest request, StreamObserver<AllocateResponse> call) {
+    CompletableFuture<AllocateResponse> result = new CompletableFuture<>();
+    CompletableFuture<?> answered =
+        result.handle((response, failure) -> {
+          shelf.count(failure == null);
+          if (failure == null) {
+            Replies.send(call, response);
+          } else {
+            LOG.warn(
+                "{}: Allocate failed, and the pod with it: {}", shelf.name(), Text.cause(failure));
+            call.onError(
+                Status.FAILED_PRECONDITION
+                    .withDescription("holdfast: " + Text.cause(failure))
+                    .asRuntimeException());
+            if (shelf.setFailure(Text.cause(failure)).isEmpty()) {
+              retryLater(shelf, request);
+            }
+          }
+          return true;
+        });
+    Runnable work =
+        () -> {
+          try {
+            result.complete(answer(shelf, request));
+          } catch (IOException | RuntimeException e) {
+            result.completeExceptionally(e);
+          }
+        };
+    if (!shelf.mayBlock()) {
+      // Two changes of thread would cost more than the call itself.
+      work.run();
+      return;
+    }
+    Runnable cancelDeadline =
+        scheduler.after(
+            DEADLINE,
+            () ->
+                result.completeExceptionally(
+                    new IOException(
+                        "no answer within "
+                            + Durations.format(DEADLINE)
+                            + "; the node's files do not respond")));
+    inFlight.put(call, answered);
+    var _ =
+        answered.whenComplete((_, _) -> {
+          cancelDeadline.run();
+          inFlight.remove(call);
+        });
+    try {
+      workers.execute(work);
+    } catch (RejectedExecutionException e) {
+      result.completeExceptionally(
+          new IOException("earlier calls are still stuck on the node's files"));
+    }
+  }
+
+  /** Completes when the calls now in flight have been answered. The kubelet never retries one. */
+  public CompletableFuture<Void> drained() {
+    return CompletableFuture.allOf(inFlight.values().toArray(CompletableFuture<?>[]::new));
+  }
+
+  @Override
+  public void close() {
+    workers.shutdownNow();
+  }
+
+  /**
+   * Repeats a failed call for nobody, until it works or its devices have left the list. The kubelet
+   * would try only with the next pod, and fail that too.
+   */
+  private void retryLater(ResourceState shelf, AllocateRequest request) {
+    List<String> ids =
+        request.getContainersList().stream()
+            .flatMap(container -> container.getIdsList().stream())
+            .toList();
+    Runnable retry =
+        () -> {
+          try {
+            if (shelf.offers(ids)) {
+              var _ = answer(shelf, request);
+            }
+            shelf.setFailure("");
+          } catch (IOException | RuntimeException e) {
+            retryLater(shelf, request);
+          }
+        };
+    scheduler.after(
+        RETRY,
+        () -> {
+          try {
+            workers.execute(retry);
+          } catch (RejectedExecutionException e) {
+            retryLater(shelf, request);
+          }
+        });
+  }
+
+  private static AllocateResponse answer(ResourceState shelf, AllocateRequest request)
+      throws IOException {
+    AllocateResponse.Builder response = AllocateResponse.newBuilder();
+    for (ContainerAllocateRequest container : request.getContainersList()) {
+      ContainerAllocation answer = shelf.allocate(container.getIdsList());
+      for (NodeFile file : answer.files()) {
+        file.write();
+      }
+      response.addContainers(encode(answer));
+    }
+    return response.build();
+  }
+
+  private static ContainerAllocateResponse encode(ContainerAllocation answer) {
+    ContainerAllocateResponse.Builder out =
+        ContainerAllocateResponse.newBuilder()
+            .putAllEnvs(answer.envs())
+            .putAllAnnotations(answer.annotations());
+    for (ContainerAllocation.DeviceNode node : answer.devices()) {
+      out.addDevices(
+          DeviceSpec.newBuilder()
+              .setHostPath(node.hostPath())
+              .setContainerPath(node.containerPath())
+              .setPermissions(node.permissions()));
+    }
+    for (ContainerAllocation.Mount mount : answer.mounts()) {
+      out.addMounts(
+          MountSpec.newBuilder()
+              .setHostPath(mount.hostPath())
+              .setContainerPath(mount.containerPath())
+              .setReadOnly(mount.readOnly()));
+    }
+    answer.cdiDevices().forEach(name -> out.addCdiDevices(CdiDevice.newBuilder().setName(name)));
+    return out.build();
+  }
+}

@@ -1,0 +1,36 @@
+package dev.holdfast.plugin.family;
+
+import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.plugin.model.Location;
+import dev.holdfast.plugin.model.Pool;
+
+/** One pool as its config file describes it. */
+public interface PoolDefinition {
+  ResourceName name();
+
+  Location location();
+
+  /**
+   * Everything in the config that decides this pool's devices and answers, and nothing else, so no
+   * line numbers. When it changes, the pool may have fewer devices than before.
+   */
+  String fingerprint();
+
+  /** Called at every scan, in file order and then pool order. */
+  Pool discover(Scan scan);
+
+  /** Whether to register the resource before it has ever had a device. */
+  default boolean registersWhenEmpty() {
+    return true;
+  }
+
+  /** Whether a device that returns has its old ID. If not, a new ID replaces a vanished one. */
+  default boolean hasStableIds() {
+    return true;
+  }
+
+  /** If not, the first discovery that finds a device is kept. */
+  default boolean rescans() {
+    return true;
+  }
+}

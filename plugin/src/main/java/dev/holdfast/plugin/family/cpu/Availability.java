@@ -1,0 +1,39 @@
+package dev.holdfast.plugin.family.cpu;
+
+import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.plugin.family.PoolBuilder;
+import dev.holdfast.plugin.family.Scan;
+import dev.holdfast.plugin.host.CpuList;
+import dev.holdfast.plugin.host.CpuTopology;
+import java.util.Optional;
+
+/** Why a configured CPU cannot be used, for both kinds of pool. */
+final class Availability {
+  private Availability() {}
+
+  /** The CPU's name in claims. It is stored on nodes, so it must not change. */
+  static String hardware(int cpu) {
+    return "CPU " + cpu;
+  }
+
+  static Optional<String> withheld(int cpu, ResourceName pool, Scan scan) {
+    return scan.withheld(hardware(cpu), pool).map(why -> hardware(cpu) + " is withheld: " + why);
+  }
+
+  static void reportOffline(CpuList cpus, CpuTopology topology, PoolBuilder pool) {
+    CpuList missing = cpus.without(topology.online());
+    if (!missing.isEmpty()) {
+      String reason =
+          topology.online().isEmpty()
+              ? "no CPU is listed in /sys/devices/system/cpu; mount the host's /sys under the host"
+                  + " root"
+              : "offline or absent: "
+                  + missing.inWords()
+                  + "; the node has "
+                  + topology.online().inWords()
+                  + " online, so correct the pool or bring the rest online";
+      pool.shortfall(reason);
+      pool.warning(reason);
+    }
+  }
+}

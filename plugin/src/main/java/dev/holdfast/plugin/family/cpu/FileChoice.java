@@ -1,0 +1,128 @@
+package dev.holdfast.plugin.family.cpu;
+
+import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.family.Family;
+import dev.holdfast.plugin.family.FileDefinition;
+import dev.holdfast.plugin.model.Location;
+import dev.holdfast.plugin.model.Problems;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Picks the one CPU-pool file that serves this node. */
+final class FileChoice {
+  private static final Family.Choice NONE = new Family.Choice(List.of(), false);
+
+  private FileChoice() {}
+
+  static boolean hasPeerName(String file) {
+    return baseName(file).startsWith("poolconfig-");
+  }
+
+  static Family.Choice among(
+      List<FileDefinition> unordered, Optional<Map<String, String>> labels, Problems problems) {
+    // A file that CPUSetter cannot see must never displace the one that it pins by.
+    List<FileDefinition> files =
+        unordered.stream()
+            .sorted(
+                Comparator.comparing((FileDefinition file) -> !hasPeerName(file.name()))
+                    .thenComparing(file -> baseName(file.name())))
+            .toList();
+    List<FileDefinition> selective =
+        files.stream().filter(file -> !file.nodeSelector().isEmpty()).toList();
+    if (selective.isEmpty()) {
+      problems.note(
+          Location.of(files.getFirst().name()),
+          "has no nodeSelector and serves every node; CPU-Pooler and its CPUSetter need one");
+      return first(files, problems);
+    }
+    if (labels.filter(Map::isEmpty).isPresent()) {
+      return first(files, problems);
+    }
+    for (FileDefinition file : files) {
+      if (file.nodeSelector().isEmpty()) {
+        problems.warning(
+            Location.of(file.name()),
+            "is never chosen, because other CPU-pool files have a nodeSelector and it has none; add"
+                + " one");
+      }
+    }
+    Location at = Location.of(selective.getFirst().name());
+    if (labels.isEmpty()) {
+      problems.warning(
+          at,
+          "no CPU pool is served until the node's labels are known; the files ask for "
+              + wanted(selective)
+              + "; in the pod the watchdog supplies the labels, and check takes --node-label"
+              + " KEY=VALUE");
+      return new Family.Choice(List.of(), true);
+    }
+    List<FileDefinition> matching =
+        selective.stream().filter(file -> matches(file, labels.get())).toList();
+    if (matching.isEmpty()) {
+      problems.warning(
+          at,
+          "no CPU-pool file matches this node; tried "
+              + wanted(selective)
+              + "; the node has "
+              + found(selective, labels.get())
+              + "; label the node if it should have CPU pools");
+      return NONE;
+    }
+    return first(matching, problems);
+  }
+
+  private static Family.Choice first(List<FileDefinition> candidates, Problems problems) {
+    FileDefinition chosen = candidates.getFirst();
+    for (FileDefinition other : candidates.subList(1, candidates.size())) {
+      problems.warning(
+          Location.of(other.name()),
+          "is not used on this node, because "
+              + chosen.name()
+              + " also applies and comes first; merge the two, or give each its own nodeSelector");
+    }
+    return new Family.Choice(List.of(chosen), false);
+  }
+
+  /** Any one pair is enough, unlike in a pod's node selector. */
+  private static boolean matches(FileDefinition file, Map<String, String> labels) {
+    return file.nodeSelector().entrySet().stream()
+        .anyMatch(pair -> pair.getValue().equals(labels.get(pair.getKey())));
+  }
+
+  private static String wanted(List<FileDefinition> files) {
+    return Text.some(
+        files.stream()
+            .flatMap(file ->
+                file.nodeSelector().entrySet().stream()
+                    .map(pair ->
+                        label(pair.getKey(), pair.getValue()) + " (" + baseName(file.name()) + ")"))
+            .toList(),
+        16);
+  }
+
+  private static String found(List<FileDefinition> files, Map<String, String> labels) {
+    return Text.some(
+        files.stream()
+            .flatMap(file -> file.nodeSelector().keySet().stream())
+            .distinct()
+            .map(key ->
+                labels.containsKey(key)
+                    ? label(key, labels.get(key))
+                    : "no label " + Text.quote(key))
+            .toList(),
+        16);
+  }
+
+  private static String label(String key, String value) {
+    return Text.quote(key + "=" + value);
+  }
+
+  /** A file's own name, without its directory or the manifest around it. */
+  private static String baseName(String file) {
+    return file.endsWith("]")
+        ? file.substring(file.lastIndexOf('[') + 1, file.length() - 1)
+        : file.substring(file.lastIndexOf('/') + 1);
+  }
+}

@@ -1,0 +1,162 @@
+package dev.holdfast.plugin.family.cpu;
+
+import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.common.text.Spelling;
+import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.family.PoolDefinition;
+import dev.holdfast.plugin.family.ResourceNames;
+import dev.holdfast.plugin.host.CpuList;
+import dev.holdfast.plugin.model.Limits;
+import dev.holdfast.plugin.syntax.Field;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Reads the {@code pools} object of one file. A pool's kind follows from how its name starts. */
+final class PoolsReader {
+  private static final String DOMAIN = "nokia.k8s.io";
+  private static final String EXCLUSIVE = "exclusive";
+  private static final String SHARED = "shared";
+  private static final String DEFAULT = "default";
+  private static final String SINGLE_THREADED = "singleThreaded";
+  private static final String MULTI_THREADED = "multiThreaded";
+
+  private record Entry(String name, Field field, CpuList cpus, boolean multiThreaded) {}
+
+  private PoolsReader() {}
+
+  static List<PoolDefinition> read(Field pools) {
+    Map<String, Field> fields = pools.entries();
+    if (fields.size() > Limits.POOLS) {
+      pools.error(
+          "found "
+              + fields.size()
+              + " pools, and a node may have "
+              + Limits.POOLS
+              + "; merge or remove some");
+      return List.of();
+    }
+    List<Entry> entries = new ArrayList<>();
+    fields.forEach((name, field) -> entry(name, field).ifPresent(entries::add));
+    warnOfOverlaps(entries);
+    Optional<String> firstShared =
+        fields.keySet().stream().filter(name -> name.startsWith(SHARED)).findFirst();
+    List<PoolDefinition> definitions = new ArrayList<>();
+    for (Entry entry : entries) {
+      if (entry.name().startsWith(EXCLUSIVE)) {
+        exclusive(entry, entries).ifPresent(definitions::add);
+      } else if (entry.name().startsWith(SHARED)) {
+        shared(entry, firstShared.orElseThrow()).ifPresent(definitions::add);
+      } else if (!entry.name().startsWith(DEFAULT)) {
+        entry
+            .field()
+            .warning(
+                "is not advertised, because its name starts with neither \"exclusive\" nor"
+                    + " \"shared\"; rename it, or call it \"default\" if that is meant");
+      }
+    }
+    return definitions;
+  }
+
+  private static Optional<Entry> entry(String name, Field field) {
+    if (field.value().isNull()) {
+      return Optional.of(new Entry(name, field, CpuList.NONE, false));
+    }
+    int errorsBefore = field.problems().errorCount();
+    return field
+        .exactObject()
+        .map(pool -> {
+          CpuList cpus = pool.get("cpus").flatMap(PoolsReader::cpus).orElse(CpuList.NONE);
+          boolean multi =
+              pool.get("hyperThreadingPolicy").filter(PoolsReader::isMultiThreaded).isPresent();
+          pool.warnOfUnknownKeys();
+          return new Entry(name, field, cpus, multi);
+        })
+        .filter(_ -> field.problems().errorCount() == errorsBefore);
+  }
+
+  private static Optional<CpuList> cpus(Field field) {
+    Optional<String> text = field.literal();
+    try {
+      return text.map(CpuList::parse);
+    } catch (IllegalArgumentException e) {
+      field.error("found " + Text.quote(text.orElseThrow()) + ": " + e.getMessage());
+      return Optional.empty();
+    }
+  }
+
+  private static boolean isMultiThreaded(Field field) {
+    String policy = field.literal().orElse("");
+    List<String> known = List.of(SINGLE_THREADED, MULTI_THREADED);
+    if (!policy.isEmpty() && !known.contains(policy)) {
+      field.warning(
+          Text.quote(policy)
+              + " is not a policy, so "
+              + SINGLE_THREADED
+              + " applies; the nearest is "
+              + Spelling.nearest(policy, known));
+    }
+    return policy.equals(MULTI_THREADED);
+  }
+
+  private static void warnOfOverlaps(List<Entry> entries) {
+    for (int i = 0; i < entries.size(); i++) {
+      Entry later = entries.get(i);
+      for (Entry earlier : entries.subList(0, i)) {
+        CpuList both = later.cpus().intersect(earlier.cpus());
+        if (!both.isEmpty()) {
+          later
+              .field()
+              .warning(
+                  "overlaps the pool "
+                      + Text.quote(earlier.name())
+                      + " in "
+                      + both.inWords()
+                      + "; put each CPU in one pool");
+        }
+      }
+    }
+  }
+
+  private static Optional<ExclusivePool> exclusive(Entry entry, List<Entry> all) {
+    Map<String, CpuList> filePools = new LinkedHashMap<>();
+    all.forEach(other -> filePools.put(other.name(), other.cpus()));
+    boolean alone = all.stream().filter(other -> other.name().startsWith(EXCLUSIVE)).count() == 1;
+    return name(entry)
+        .map(name ->
+            new ExclusivePool(
+                name, entry.field().at(), entry.cpus(), entry.multiThreaded(), filePools, alone));
+  }
+
+  private static Optional<SharedPool> shared(Entry entry, String firstShared) {
+    int errorsBefore = entry.field().problems().errorCount();
+    if (!entry.name().equals(firstShared)) {
+      entry
+          .field()
+          .error(
+              "is a second shared pool, and a node has only one; add its CPUs to "
+                  + Text.quote(firstShared));
+    }
+    if (entry.cpus().size() > SharedPool.MAX_CPUS) {
+      entry
+          .field()
+          .error(
+              "found "
+                  + entry.cpus().size()
+                  + " CPUs, whose list would pass the kubelet's limit of 4 MiB; use at most "
+                  + SharedPool.MAX_CPUS);
+    }
+    return name(entry)
+        .filter(_ -> entry.field().problems().errorCount() == errorsBefore)
+        .map(name -> new SharedPool(name, entry.field().at(), entry.cpus()));
+  }
+
+  private static Optional<ResourceName> name(Entry entry) {
+    if (entry.cpus().isEmpty()) {
+      entry.field().warning("has no CPUs and is advertised empty; add some, as in cpus: \"4-7\"");
+    }
+    return ResourceNames.of(DOMAIN, entry.field(), entry.name(), entry.field());
+  }
+}

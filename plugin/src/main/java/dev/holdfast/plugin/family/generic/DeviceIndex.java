@@ -1,0 +1,45 @@
+package dev.holdfast.plugin.family.generic;
+
+import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.model.Device;
+import dev.holdfast.plugin.model.Devices;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+
+/**
+ * A pool's sets under their IDs. It is kept between scans, as hashing them is the costly part.
+ *
+ * @param owners the set of each device, in the same order; a map would take ten times the memory
+ */
+record DeviceIndex(
+    List<DeviceSet> sets, List<DeviceSet> owners, Devices devices, List<String> explanation) {
+  static DeviceIndex of(List<DeviceSet> sets) {
+    Map<String, DeviceSet> byId = new LinkedHashMap<>();
+    List<String> explanation = new ArrayList<>();
+    for (DeviceSet set : sets) {
+      List<String> ids = set.ids();
+      // Of two equal IDs the later group's counts, as in the replaced plugin.
+      ids.forEach(id -> byId.put(id, set));
+      explanation.add(
+          "took "
+              + Text.some(set.hostPaths(), 8)
+              + " as "
+              + ids.getFirst()
+              + (ids.size() == 1 ? "" : " and " + (ids.size() - 1) + " more"));
+    }
+    List<Device> devices =
+        byId.entrySet().stream()
+            .map(entry ->
+                new Device(entry.getKey(), entry.getValue().healthy(), OptionalInt.empty()))
+            .toList();
+    return new DeviceIndex(
+        sets, List.copyOf(byId.values()), new Devices.Listed(devices), explanation);
+  }
+
+  DeviceSet setOf(String id) {
+    return owners.get(devices.list().indexOf(devices.find(id).orElseThrow()));
+  }
+}

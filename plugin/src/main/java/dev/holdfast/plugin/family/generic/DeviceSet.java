@@ -1,0 +1,50 @@
+package dev.holdfast.plugin.family.generic;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.holdfast.plugin.host.HostFiles;
+import dev.holdfast.plugin.host.HostLinks;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+
+/** The paths that one device grants. It is offered {@code count} times. */
+record DeviceSet(List<Member> members, int count, boolean healthy) {
+  /** {@code witness} is the host path whose absence shows that the member has gone. */
+  record Member(String hostPath, String containerPath, Access access, String witness) {
+    boolean isPresent(HostFiles files) {
+      return switch (access) {
+        case Access.Node _ -> HostLinks.follow(files, witness).isPresent();
+        // The link may lead to a part of the host that is not mounted here.
+        case Access.Mount _ -> HostLinks.isListed(files, witness);
+      };
+    }
+  }
+
+  /** The replaced plugin's IDs, which the kubelet's checkpoint has for running pods. */
+  List<String> ids() {
+    MessageDigest sha1 = sha1();
+    byte[] paths = String.join("", hostPaths()).getBytes(UTF_8);
+    List<String> ids = new ArrayList<>();
+    for (int copy = 0; copy < count; copy++) {
+      sha1.update(Integer.toString(copy).getBytes(UTF_8));
+      // Several versions of a pool are in memory while its file changes, and share their IDs.
+      ids.add(HexFormat.of().formatHex(sha1.digest(paths)).intern());
+    }
+    return ids;
+  }
+
+  List<String> hostPaths() {
+    return members.stream().map(Member::hostPath).toList();
+  }
+
+  private static MessageDigest sha1() {
+    try {
+      return MessageDigest.getInstance("SHA-1");
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException("every Java runtime has SHA-1", e);
+    }
+  }
+}

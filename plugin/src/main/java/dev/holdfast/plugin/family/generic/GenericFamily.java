@@ -1,0 +1,177 @@
+package dev.holdfast.plugin.family.generic;
+
+import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.config.DeviceFlags;
+import dev.holdfast.plugin.family.Family;
+import dev.holdfast.plugin.family.FamilyOptions;
+import dev.holdfast.plugin.family.FileDefinition;
+import dev.holdfast.plugin.family.PoolDefinition;
+import dev.holdfast.plugin.model.Limits;
+import dev.holdfast.plugin.model.Location;
+import dev.holdfast.plugin.syntax.Field;
+import dev.holdfast.plugin.syntax.Fields;
+import dev.holdfast.plugin.syntax.Value;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+
+/** Reads the config of generic-device-plugin, from a file or from its {@code --device} flags. */
+public final class GenericFamily implements Family {
+  private static final String DEFAULT_DOMAIN = "devic.es";
+  private static final Pattern NAME = Pattern.compile("[a-z0-9][-a-z0-9]*[a-z0-9]");
+
+  /** Keys of the replaced plugin's file that set up its process, and what takes their place. */
+  private static final List<Map.Entry<String, String>> PROCESS_KEYS =
+      List.of(
+          Map.entry("plugin-directory", "use --plugin-directory or HOLDFAST_PLUGIN_DIR"),
+          Map.entry("log-level", "use --log-level or HOLDFAST_LOG_LEVEL"),
+          Map.entry("listen", "the watchdog serves health and metrics"),
+          Map.entry("version", "use --version"));
+
+  private final FamilyOptions options;
+
+  public GenericFamily(FamilyOptions options) {
+    this.options = options;
+  }
+
+  @Override
+  public String key() {
+    return "devices";
+  }
+
+  @Override
+  public boolean recognises(Value.Mapping top) {
+    // Beside --device flags, a file may hold nothing but settings.
+    return Stream.of(key(), "device", DeviceFlags.KEY).anyMatch(top::hasIgnoringCase)
+        || (!top.entries().isEmpty()
+            && top.entries().stream().allMatch(entry -> isSetting(entry.key())));
+  }
+
+  @Override
+  public FileDefinition read(String file, Field root) {
+    return new FileDefinition(file, root.object().map(this::pools).orElse(List.of()));
+  }
+
+  private List<PoolDefinition> pools(Fields top) {
+    Optional<String> domain = domain(top);
+    boolean fromFlags = top.self().entries().containsKey(DeviceFlags.KEY);
+    List<Field> devices = fromFlags ? top.items(DeviceFlags.KEY) : listed(top);
+    for (Map.Entry<String, String> setting : PROCESS_KEYS) {
+      top.get(setting.getKey())
+          .ifPresent(field -> field.note("has no effect in a file; " + setting.getValue()));
+    }
+    top.warnOfUnknownKeys();
+    if (devices.size() > Limits.POOLS) {
+      top.self()
+          .error(
+              "found "
+                  + devices.size()
+                  + " devices, and a node may have "
+                  + Limits.POOLS
+                  + " pools; merge or remove some");
+      return List.of();
+    }
+    Scalars scalars = fromFlags ? Scalars.IN_FLAG : Scalars.IN_FILE;
+    Map<String, Location> names = new HashMap<>();
+    List<PoolDefinition> pools = new ArrayList<>();
+    for (Field device : devices) {
+      // A flag's location already says which flag it is.
+      (fromFlags ? Field.root(device.value(), device.problems()) : device)
+          .object()
+          .flatMap(fields -> pool(fields, domain, scalars, names))
+          .ifPresent(pools::add);
+    }
+    return pools;
+  }
+
+  private List<Field> listed(Fields top) {
+    int errorsBefore = top.self().problems().errorCount();
+    Optional<Field> plural = top.get(key());
+    Optional<Field> singular = top.get("device");
+    if (plural.isPresent()) {
+      singular.ifPresent(field -> field.warning("is ignored beside devices; merge the two lists"));
+    }
+    List<Field> devices = plural.or(() -> singular).map(Field::items).orElse(List.of());
+    if (devices.isEmpty() && top.self().problems().errorCount() == errorsBefore) {
+      top.self()
+          .error("devices lists no device; add one, or delete the file to withdraw its resources");
+    }
+    return devices;
+  }
+
+  /** Empty if the one given is unusable. */
+  private Optional<String> domain(Fields top) {
+    Optional<Field> field = top.get("domain");
+    if (options.domain().isPresent()) {
+      return options.domain();
+    }
+    if (field.isEmpty()) {
+      top.self()
+          .warning(
+              "no domain is given, so the default "
+                  + DEFAULT_DOMAIN
+                  + " applies; generic-device-plugin used squat.ai before 0.2.0, so set domain or"
+                  + " --domain to the one that your pods ask for");
+      return Optional.of(DEFAULT_DOMAIN);
+    }
+    Optional<String> domain = field.get().text();
+    Optional<String> fault = domain.flatMap(ResourceName::domainFault);
+    fault.ifPresent(field.get()::error);
+    return domain.filter(_ -> fault.isEmpty());
+  }
+
+  private static Optional<GenericPool> pool(
+      Fields device, Optional<String> domain, Scalars scalars, Map<String, Location> names) {
+    Field self = device.self();
+    int errorsBefore = self.problems().errorCount();
+    Optional<String> name =
+        device
+            .require("name", "give the device a name")
+            .flatMap(field -> name(field, scalars, names));
+    List<Group> groups =
+        device.list("groups", field -> field.object().flatMap(new GroupReader(scalars)::read));
+    device.get("count").ifPresent(field -> field.warning("is ignored here; move it into a group"));
+    device.warnOfUnknownKeys();
+    if (self.problems().errorCount() > errorsBefore) {
+      return Optional.empty();
+    }
+    if (groups.isEmpty()) {
+      self.warning("is advertised empty; add groups with paths or usb");
+    }
+    return domain.flatMap(prefix ->
+        name.map(valid -> new GenericPool(new ResourceName(prefix, valid), self.at(), groups)));
+  }
+
+  private static Optional<String> name(Field field, Scalars scalars, Map<String, Location> names) {
+    Optional<String> name = scalars.text(field).map(String::strip);
+    name.ifPresent(text -> {
+      Location earlier = names.putIfAbsent(text, field.at());
+      if (!NAME.matcher(text).matches()) {
+        field.error(
+            "found "
+                + Text.quote(text)
+                + "; use two or more lower-case letters, digits and hyphens, with no hyphen at"
+                + " either end");
+      } else if (earlier != null) {
+        field.error(
+            Text.quote(text)
+                + " is already used at "
+                + earlier
+                + "; merge their groups, or rename one");
+      } else {
+        ResourceName.nameFault(text).ifPresent(field::error);
+      }
+    });
+    return name;
+  }
+
+  private static boolean isSetting(String key) {
+    return key.equalsIgnoreCase("domain")
+        || PROCESS_KEYS.stream().anyMatch(setting -> setting.getKey().equalsIgnoreCase(key));
+  }
+}

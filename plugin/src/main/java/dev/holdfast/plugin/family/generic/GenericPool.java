@@ -1,0 +1,129 @@
+package dev.holdfast.plugin.family.generic;
+
+import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.family.Countable;
+import dev.holdfast.plugin.family.PoolBuilder;
+import dev.holdfast.plugin.family.PoolDefinition;
+import dev.holdfast.plugin.family.Scan;
+import dev.holdfast.plugin.host.HostFiles;
+import dev.holdfast.plugin.host.HostView;
+import dev.holdfast.plugin.model.ContainerAllocation;
+import dev.holdfast.plugin.model.Devices;
+import dev.holdfast.plugin.model.Location;
+import dev.holdfast.plugin.model.Pool;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** One named device of the config: the devices of all its groups together. */
+final class GenericPool implements PoolDefinition, Countable {
+  /** An ID has 40 characters, and takes 15 bytes more on the wire. */
+  static final int MAX_DEVICES = Devices.MAX_LIST_BYTES / 55;
+
+  private final ResourceName name;
+  private final Location location;
+  private final List<Group> groups;
+  private DeviceIndex catalogue = DeviceIndex.of(List.of());
+
+  GenericPool(ResourceName name, Location location, List<Group> groups) {
+    this.name = name;
+    this.location = location;
+    this.groups = List.copyOf(groups);
+  }
+
+  @Override
+  public ResourceName name() {
+    return name;
+  }
+
+  @Override
+  public Location location() {
+    return location;
+  }
+
+  @Override
+  public String fingerprint() {
+    return groups.stream().map(Group::fingerprint).toList().toString();
+  }
+
+  /** An ID is a hash of paths, and a replugged device may come back under another. */
+  @Override
+  public boolean hasStableIds() {
+    return false;
+  }
+
+  @Override
+  public Count count(HostView host) {
+    List<DeviceSet> found = find(host, new PoolBuilder(this)).orElse(List.of());
+    return new Count(
+        found.stream().mapToLong(DeviceSet::count).sum(),
+        found.stream().mapToLong(set -> set.members().size()).sum());
+  }
+
+  @Override
+  public Pool discover(Scan scan) {
+    PoolBuilder pool = new PoolBuilder(this);
+    Optional<List<DeviceSet>> sets = find(scan.host(), pool);
+    if (sets.isEmpty()) {
+      return pool.build();
+    }
+    List<DeviceSet> found = sets.get();
+    if (!found.equals(catalogue.sets())) {
+      catalogue = DeviceIndex.of(found);
+    }
+    catalogue.explanation().forEach(pool::explain);
+    if (found.isEmpty()) {
+      pool.shortfall("nothing on the node matches any of its groups");
+    }
+    DeviceIndex offered = catalogue;
+    HostFiles files = scan.host().files();
+    pool.offer(catalogue.devices(), ids -> answer(ids, offered, files));
+    return pool.build();
+  }
+
+  /** Empty, with an error, if there are more devices than a list can hold. */
+  private Optional<List<DeviceSet>> find(HostView host, PoolBuilder pool) {
+    List<DeviceSet> found = new ArrayList<>();
+    long total = 0;
+    for (Group group : groups) {
+      List<DeviceSet> sets = group.find(host, pool);
+      total += sets.stream().mapToLong(DeviceSet::count).sum();
+      if (total > MAX_DEVICES) {
+        pool.error(
+            "a list of more than "
+                + MAX_DEVICES
+                + " devices would pass the kubelet's limit of 4 MiB; lower count, or narrow the"
+                + " paths");
+        return Optional.empty();
+      }
+      found.addAll(sets);
+    }
+    return Optional.of(found);
+  }
+
+  private ContainerAllocation answer(List<String> ids, DeviceIndex offered, HostFiles files)
+      throws IOException {
+    List<ContainerAllocation.DeviceNode> nodes = new ArrayList<>();
+    List<ContainerAllocation.Mount> mounts = new ArrayList<>();
+    for (String id : ids) {
+      for (DeviceSet.Member member : offered.setOf(id).members()) {
+        if (!member.isPresent(files)) {
+          throw new IOException(name + " has just lost " + Text.quote(member.hostPath()));
+        }
+        switch (member.access()) {
+          case Access.Node node ->
+              nodes.add(
+                  new ContainerAllocation.DeviceNode(
+                      member.hostPath(), member.containerPath(), node.permissions()));
+          case Access.Mount mount ->
+              mounts.add(
+                  new ContainerAllocation.Mount(
+                      member.hostPath(), member.containerPath(), mount.readOnly()));
+        }
+      }
+    }
+    return ContainerAllocation.EMPTY.withDevices(nodes).withMounts(mounts);
+  }
+}

@@ -1,0 +1,104 @@
+package dev.holdfast.plugin.family.generic;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.holdfast.common.files.Directories;
+import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.host.HostFiles;
+import dev.holdfast.plugin.host.HostLinks;
+import dev.holdfast.plugin.host.HostRead;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+
+/** A cleaned, absolute path pattern. As a fact, it is the host paths that match, in byte order. */
+record Glob(String pattern) implements HostRead<List<Glob.Match>> {
+  /** Sysfs has cycles, so a few stars in a row could otherwise walk it for ever. */
+  static final int MAX_NAMES = 50_000;
+
+  private static final int MAX_LENGTH = 4096;
+
+  /** A {@code dangling} match is a link that leads nowhere. */
+  record Match(String path, boolean dangling) {}
+
+  /** Throws {@link IllegalArgumentException}, with a message for the user, on a bad pattern. */
+  static Glob parse(String written) {
+    if (!written.startsWith("/") || written.length() > MAX_LENGTH || written.indexOf(0) >= 0) {
+      throw new IllegalArgumentException(
+          "write an absolute path of up to " + MAX_LENGTH + " characters, as in /dev/ttyUSB*");
+    }
+    List<String> kept = new ArrayList<>();
+    for (String element : written.split("/", -1)) {
+      if (element.equals("..")) {
+        if (!kept.isEmpty()) {
+          kept.removeLast();
+        }
+      } else if (!element.isEmpty() && !element.equals(".")) {
+        kept.add(element);
+      }
+    }
+    kept.forEach(NamePattern::new);
+    return new Glob("/" + String.join("/", kept));
+  }
+
+  boolean hasWildcard() {
+    return isPattern(pattern);
+  }
+
+  @Override
+  public String subject() {
+    return Text.quote(pattern);
+  }
+
+  @Override
+  public List<Match> read(HostFiles files) throws IOException {
+    if (!hasWildcard()) {
+      return HostLinks.follow(files, pattern).map(_ -> new Match(pattern, false)).stream().toList();
+    }
+    List<String> paths = List.of("");
+    int seen = 0;
+    for (String element : pattern.substring(1).split("/", -1)) {
+      if (!isPattern(element)) {
+        paths =
+            paths.stream()
+                .map(directory -> directory + "/" + element)
+                .filter(path -> HostLinks.isListed(files, path))
+                .toList();
+        continue;
+      }
+      NamePattern wanted = new NamePattern(element);
+      List<String> next = new ArrayList<>();
+      for (String directory : paths) {
+        List<String> names = names(files, directory, paths.size() == 1);
+        seen += names.size();
+        if (seen > MAX_NAMES) {
+          throw new IOException("it searches more than " + MAX_NAMES + " names; narrow it");
+        }
+        names.stream().filter(wanted::matches).forEach(name -> next.add(directory + "/" + name));
+      }
+      paths = next;
+    }
+    return paths.stream()
+        .sorted(Comparator.comparing(path -> path.getBytes(UTF_8), Arrays::compareUnsigned))
+        .map(path -> new Match(path, HostLinks.follow(files, path).isEmpty()))
+        .toList();
+  }
+
+  /** One unreadable directory among several is passed over; the only one is a failed read. */
+  private static List<String> names(HostFiles files, String directory, boolean only)
+      throws IOException {
+    Optional<Path> found = HostLinks.follow(files, directory + "/");
+    return found.isPresent() && (only || Files.isReadable(found.get()))
+        ? Directories.names(found.get())
+        : List.of();
+  }
+
+  private static boolean isPattern(String text) {
+    return text.chars().anyMatch(c -> c == '*' || c == '?' || c == '[' || c == '\\');
+  }
+}

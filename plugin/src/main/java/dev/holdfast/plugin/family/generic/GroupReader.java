@@ -1,0 +1,130 @@
+package dev.holdfast.plugin.family.generic;
+
+import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.syntax.Field;
+import dev.holdfast.plugin.syntax.Fields;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Reads one entry of {@code groups}. What it gives is usable only if it reported no error. */
+record GroupReader(Scalars scalars) {
+  Optional<Group> read(Fields group) {
+    Optional<Field> countField = group.get("count");
+    int count = Scalars.atLeastOne(countField);
+    if (count > GenericPool.MAX_DEVICES) {
+      Field field = countField.orElseThrow();
+      field.error(
+          "found "
+              + field.value().describe()
+              + ", whose list would pass the kubelet's limit of 4 MiB; use at most "
+              + GenericPool.MAX_DEVICES);
+    }
+    int errorsBefore = group.self().problems().errorCount();
+    List<PathGroup.Entry> paths = group.list("paths", field -> field.object().flatMap(this::path));
+    List<UsbGroup.Entry> usb = group.list("usb", field -> field.object().map(this::usb));
+    group.warnOfUnknownKeys();
+    if (!paths.isEmpty() && !usb.isEmpty()) {
+      group.self().error("has both paths and usb; give each a group of its own");
+    } else if (paths.isEmpty() && usb.isEmpty()) {
+      if (group.self().problems().errorCount() == errorsBefore) {
+        group.self().warning("offers nothing; add paths or usb");
+      }
+      return Optional.empty();
+    }
+    return Optional.of(usb.isEmpty() ? new PathGroup(paths, count) : new UsbGroup(usb, count));
+  }
+
+  private Optional<PathGroup.Entry> path(Fields entry) {
+    Optional<Glob> glob = entry.require("path", "add one, such as /dev/fuse").flatMap(this::glob);
+    Optional<Field> mountField = entry.get("mountPath");
+    String mountPath = mountField.flatMap(scalars::text).orElse("").strip();
+    if (!mountPath.isEmpty() && !mountPath.startsWith("/")) {
+      mountField
+          .orElseThrow()
+          .warning("found " + Text.quote(mountPath) + "; write an absolute path");
+    } else if (!mountPath.isEmpty()
+        && !mountPath.endsWith("/")
+        && glob.filter(Glob::hasWildcard).isPresent()) {
+      mountField
+          .orElseThrow()
+          .warning(
+              "all matches share the one container path "
+                  + Text.quote(mountPath)
+                  + "; end it with / to keep their names. Either way, a node created later cannot"
+                  + " enter a running container");
+    }
+    Access access = access(entry);
+    int limit = Scalars.atLeastOne(entry.get("limit"));
+    boolean optional = entry.flag("optional");
+    entry.warnOfUnknownKeys();
+    return glob.map(valid -> new PathGroup.Entry(valid, mountPath, access, limit, optional));
+  }
+
+  private Optional<Glob> glob(Field field) {
+    Optional<String> written = scalars.text(field).map(String::strip);
+    try {
+      Optional<Glob> glob = written.map(Glob::parse);
+      if (glob.isPresent() && Stream.of("**", "{", "[!").anyMatch(glob.get().pattern()::contains)) {
+        field.warning(
+            "in "
+                + glob.get().subject()
+                + ", **, {a,b} and [!a] do not mean what they mean to a shell; use *, several"
+                + " groups, or [^a]");
+      }
+      return glob;
+    } catch (IllegalArgumentException e) {
+      field.error("found " + Text.quote(written.orElseThrow()) + ": " + e.getMessage());
+      return Optional.empty();
+    }
+  }
+
+  private Access access(Fields entry) {
+    Optional<Field> typeField = entry.get("type");
+    Optional<Field> permissionsField = entry.get("permissions");
+    String type = typeField.flatMap(scalars::text).orElse("");
+    String permissions = permissionsField.flatMap(scalars::text).orElse("");
+    boolean readOnly = entry.flag("readOnly");
+    if (type.equals("Mount")) {
+      permissionsField.ifPresent(field -> field.warning("has no effect on a Mount; use readOnly"));
+      return new Access.Mount(readOnly);
+    }
+    if (!type.isEmpty() && !type.equals("Device")) {
+      typeField
+          .orElseThrow()
+          .error("found " + Text.quote(type) + "; write Device or Mount, with the capital");
+    } else if (readOnly) {
+      entry.self().warning("readOnly has no effect on a Device; write permissions: r");
+    }
+    if (!permissions.matches("[rwm]*")) {
+      permissionsField
+          .orElseThrow()
+          .warning(
+              "the container runtime may refuse "
+                  + Text.quote(permissions)
+                  + "; use the letters r, w and m");
+    }
+    return new Access.Node(permissions.isEmpty() ? "mrw" : permissions);
+  }
+
+  private UsbGroup.Entry usb(Fields entry) {
+    UsbGroup.Entry usb =
+        new UsbGroup.Entry(
+            usbId(entry, "vendor"),
+            usbId(entry, "product"),
+            entry.get("serial").map(scalars::serial).orElse(List.of()));
+    // All three keys select, and a misspelt serial would hand out every device of the model.
+    entry.rejectUnknownKeys();
+    return usb;
+  }
+
+  private List<Integer> usbId(Fields entry, String key) {
+    Optional<Field> field = entry.get(key);
+    if (field.isEmpty()) {
+      entry
+          .self()
+          .warning(key + " is missing, which means 0000 and not any; add it as lsusb shows it");
+    }
+    return field.map(scalars::usbId).orElse(List.of(0));
+  }
+}

@@ -1,0 +1,122 @@
+package dev.holdfast.plugin.family.rdma;
+
+import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.host.HostView;
+import dev.holdfast.plugin.host.NetInterface;
+import dev.holdfast.plugin.host.PciFunction;
+import dev.holdfast.plugin.host.PciIdentity;
+import dev.holdfast.plugin.host.RdmaDevice;
+import dev.holdfast.plugin.host.RdmaSubsystem;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * A candidate for a shared RDMA pool.
+ *
+ * @param name the PCI address, or the name of a software device
+ * @param key stays the same when an interface is renamed
+ * @param pci empty for a software device
+ */
+record Adapter(
+    String name,
+    String key,
+    Optional<PciIdentity> pci,
+    String driver,
+    List<NetInterface> interfaces,
+    List<RdmaDevice> rdmaDevices) {
+  // Some InfiniBand adapters call themselves serial bus controllers.
+  private static final String INFINIBAND_CLASS = "0c06";
+
+  private record All(List<Adapter> adapters) {}
+
+  /** In PCI order, then the software devices. */
+  static List<Adapter> all(HostView host) {
+    return host.once(
+            All.class,
+            view ->
+                new All(
+                    Stream.concat(
+                            PciFunction.all(
+                                    view,
+                                    id ->
+                                        id.isNetwork()
+                                            || id.classCode().startsWith(INFINIBAND_CLASS))
+                                .stream()
+                                .map(Adapter::of),
+                            RdmaSubsystem.of(view).software().stream().map(Adapter::of))
+                        .toList()))
+        .adapters();
+  }
+
+  private static Adapter of(PciFunction function) {
+    return new Adapter(
+        function.address(),
+        function.id().key(),
+        Optional.of(function.id()),
+        function.driver().orElse(""),
+        function.interfaces(),
+        function.rdmaDevices());
+  }
+
+  private static Adapter of(RdmaSubsystem.SoftwareDevice software) {
+    String name = software.device().name();
+    return new Adapter(
+        name, name, Optional.empty(), "", List.of(software.parent()), List.of(software.device()));
+  }
+
+  /** Its interfaces and the bonds that they are in. */
+  List<String> interfaceNames() {
+    return Stream.concat(interfaces.stream().map(NetInterface::name), bonds().stream()).toList();
+  }
+
+  List<String> bonds() {
+    return interfaces.stream().flatMap(link -> link.bond().stream()).toList();
+  }
+
+  List<String> nodes() {
+    return Stream.concat(
+            rdmaDevices.stream().flatMap(device -> device.nodes().stream()),
+            Stream.of(RdmaDevice.CONNECTION_MANAGER))
+        .toList();
+  }
+
+  /** An InfiniBand port works without its IP interface, and a bond's port outlives one member. */
+  boolean linkUp() {
+    boolean ethernetUp =
+        interfaces.isEmpty()
+            || interfaces.stream()
+                .anyMatch(link -> link.linkUp() || link.linkType().equals("infiniband"));
+    return ethernetUp && rdmaDevices.stream().allMatch(RdmaDevice::portActive);
+  }
+
+  /** Why a pod could not use it, and what to do. */
+  Optional<String> defect() {
+    if (pci.isPresent() && driver.isEmpty()) {
+      return Optional.of("no driver is bound to it");
+    }
+    if (rdmaDevices.isEmpty()) {
+      return Optional.of("it has no RDMA device; load its RDMA driver, such as mlx5_ib or irdma");
+    }
+    if (lacks("uverbs")) {
+      return Optional.of("it has no uverbs node; load the module ib_uverbs");
+    }
+    return lacks("umad")
+        ? Optional.of("it has no umad node; load the module ib_umad")
+        : Optional.empty();
+  }
+
+  String label() {
+    List<String> names =
+        Stream.concat(
+                interfaces.stream().map(NetInterface::name),
+                rdmaDevices.stream().map(RdmaDevice::name))
+            .filter(other -> !other.equals(name))
+            .toList();
+    return names.isEmpty() ? name : name + " (" + Text.some(names, 4) + ")";
+  }
+
+  private boolean lacks(String kind) {
+    return rdmaDevices.stream().allMatch(device -> device.node(kind).isEmpty());
+  }
+}

@@ -1,0 +1,124 @@
+package dev.holdfast.plugin.family.rdma;
+
+import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.family.Family;
+import dev.holdfast.plugin.family.FamilyOptions;
+import dev.holdfast.plugin.family.FileDefinition;
+import dev.holdfast.plugin.family.PoolDefinition;
+import dev.holdfast.plugin.family.ResourceNames;
+import dev.holdfast.plugin.model.Devices;
+import dev.holdfast.plugin.syntax.Field;
+import dev.holdfast.plugin.syntax.Fields;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/** Reads the config of k8s-rdma-shared-dev-plugin. */
+public final class RdmaFamily implements Family {
+  private static final Pattern NAME = Pattern.compile("[a-zA-Z0-9_]+");
+
+  private final FamilyOptions options;
+
+  public RdmaFamily(FamilyOptions options) {
+    this.options = options;
+  }
+
+  @Override
+  public String key() {
+    return "configList";
+  }
+
+  @Override
+  public FileDefinition read(String file, Field root) {
+    List<PoolDefinition> pools = new ArrayList<>();
+    root.object()
+        .ifPresent(top -> {
+          // Any other interval is met, since the host is scanned every few seconds.
+          boolean rescans =
+              top.get("periodicUpdateInterval")
+                      .flatMap(field -> field.number(0, Integer.MAX_VALUE))
+                      .orElse(1)
+                  != 0;
+          int errorsBefore = root.problems().errorCount();
+          List<Field> entries = top.items(key());
+          if (entries.isEmpty() && root.problems().errorCount() == errorsBefore) {
+            root.error(
+                key() + " has no pool; add one, or delete the file to withdraw its resources");
+          }
+          for (Field entry : entries) {
+            entry.object().flatMap(pool -> pool(pool, rescans, pools)).ifPresent(pools::add);
+          }
+          top.warnOfUnknownKeys();
+        });
+    return new FileDefinition(file, pools);
+  }
+
+  private Optional<RdmaPool> pool(Fields pool, boolean rescans, List<PoolDefinition> earlier) {
+    Field self = pool.self();
+    int errorsBefore = self.problems().errorCount();
+    Optional<ResourceName> name =
+        ResourceNames.read(pool, "rdma", NAME, "letters, digits and underscores");
+    name.flatMap(mine ->
+            earlier.stream().filter(other -> other.name().name().equals(mine.name())).findFirst())
+        .ifPresent(other ->
+            self.error(
+                "resourceName "
+                    + Text.quote(other.name().name())
+                    + " is already used at "
+                    + other.location()
+                    + "; rename one of the pools"));
+    int slots = pool.get("rdmaHcaMax").flatMap(field -> slots(field)).orElse(0);
+    Map<RdmaSelector, List<String>> selectors = selectors(pool);
+    boolean linkHealth = pool.flag("linkHealth");
+    pool.warnOfUnknownKeys();
+    return name.filter(_ -> self.problems().errorCount() == errorsBefore)
+        .map(valid ->
+            new RdmaPool(valid, self.at(), slots, selectors, linkHealth, rescans, options));
+  }
+
+  private static Optional<Integer> slots(Field field) {
+    Optional<Integer> slots = field.number(0, Integer.MAX_VALUE);
+    if (slots.orElse(0) > Devices.MAX_NUMBERED) {
+      field.error(
+          "found "
+              + slots.orElseThrow()
+              + ", whose list would pass the kubelet's limit of 4 MiB; use at most "
+              + Devices.MAX_NUMBERED);
+    }
+    return slots;
+  }
+
+  private static Map<RdmaSelector, List<String>> selectors(Fields pool) {
+    int errorsBefore = pool.self().problems().errorCount();
+    Map<RdmaSelector, List<String>> selectors = new EnumMap<>(RdmaSelector.class);
+    pool.get("selectors")
+        .flatMap(Field::object)
+        .ifPresent(keys -> {
+          for (RdmaSelector selector : RdmaSelector.values()) {
+            selectors.put(selector, keys.list(selector.key(), selector::read));
+          }
+          // The replaced plugin's README shows this key here, where it filters nothing.
+          keys.get("devices")
+              .ifPresent(field ->
+                  field.error(
+                      "is not a selector; write ifNames for interface names, or deviceIDs for PCI"
+                          + " IDs"));
+          keys.rejectUnknownKeys();
+        });
+    selectors.values().removeIf(List::isEmpty);
+    List<String> devices = pool.list("devices", Field::text);
+    if (!devices.isEmpty() && !selectors.isEmpty()) {
+      pool.self()
+          .error("has both devices and selectors; move the names in devices to selectors.ifNames");
+    } else if (!devices.isEmpty()) {
+      selectors.put(RdmaSelector.IF_NAMES, devices);
+    } else if (selectors.isEmpty() && pool.self().problems().errorCount() == errorsBefore) {
+      pool.self().error("selects nothing; add selectors, such as {\"ifNames\": [\"ib0\"]}");
+    }
+    return selectors;
+  }
+}

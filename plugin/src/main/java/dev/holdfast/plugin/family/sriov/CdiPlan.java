@@ -1,0 +1,71 @@
+package dev.holdfast.plugin.family.sriov;
+
+import dev.holdfast.plugin.family.CdiKind;
+import dev.holdfast.plugin.family.Scan;
+import dev.holdfast.plugin.host.HostFiles;
+import dev.holdfast.plugin.host.HostRead;
+import dev.holdfast.plugin.model.ContainerAllocation;
+import dev.holdfast.plugin.model.ContainerAllocation.DeviceNode;
+import dev.holdfast.plugin.model.NodeFile;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/** A pool's CDI spec as of one scan. {@code nodes} is by device ID. */
+record CdiPlan(
+    CdiKind kind,
+    String annotationKey,
+    Path directory,
+    String owner,
+    Map<String, List<DeviceNode>> nodes) {
+  /** Withheld members are in it too: the pod that holds one needs it to restart a container. */
+  static CdiPlan of(SriovPool pool, Path directory, List<Member> members, Scan scan) {
+    CdiKind kind = CdiKind.of(pool.name().domain(), pool.settings().type().cdiClass());
+    Map<String, List<DeviceNode>> nodes = new TreeMap<>();
+    for (Member member : members) {
+      nodes.put(member.device().id(), scan.host().read(new Nodes(member)).orElse(List.of()));
+    }
+    return new CdiPlan(kind, kind.annotationKey(pool, scan), directory, pool.name().name(), nodes);
+  }
+
+  Optional<NodeFile> spec() {
+    return kind.spec(directory, owner, nodes);
+  }
+
+  /** If a path has changed since the scan, the answer brings the spec up to date. */
+  ContainerAllocation answer(Map<String, DeviceAccess> grants) {
+    Map<String, List<DeviceNode>> now = new TreeMap<>(nodes);
+    List<String> named = new ArrayList<>();
+    grants.forEach((id, grant) -> {
+      now.put(id, grant.nodes());
+      if (!grant.nodes().isEmpty()) {
+        named.add(id);
+      }
+    });
+    ContainerAllocation answer = kind.answer(annotationKey, named);
+    return now.equals(nodes)
+        ? answer
+        : answer.withFiles(kind.spec(directory, owner, now).stream().toList());
+  }
+
+  private record Nodes(Member member) implements HostRead<List<DeviceNode>> {
+    @Override
+    public String subject() {
+      return "the device nodes of " + member.device().id();
+    }
+
+    @Override
+    public boolean isAnnounced() {
+      return true;
+    }
+
+    @Override
+    public List<DeviceNode> read(HostFiles files) throws IOException {
+      return DeviceAccess.of(files, member).nodes();
+    }
+  }
+}

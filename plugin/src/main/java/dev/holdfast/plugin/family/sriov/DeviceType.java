@@ -1,0 +1,45 @@
+package dev.holdfast.plugin.family.sriov;
+
+import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.syntax.Field;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** A pool's {@code deviceType}. */
+enum DeviceType {
+  NET("netDevice", "net-pci"),
+  ACCELERATOR("accelerator", "net-accel"),
+  AUXILIARY("auxNetDevice", "net-sf");
+
+  private final String key;
+  private final String cdiClass;
+
+  DeviceType(String key, String cdiClass) {
+    this.key = key;
+    this.cdiClass = cdiClass;
+  }
+
+  static Optional<DeviceType> read(Field field) {
+    return field
+        .text()
+        .flatMap(written -> {
+          Optional<DeviceType> type =
+              Stream.of(values())
+                  .filter(known -> known.key.equals(written.isEmpty() ? NET.key : written))
+                  .findFirst();
+          if (type.isEmpty()) {
+            field.error(
+                "found " + Text.quote(written) + "; write netDevice, accelerator or auxNetDevice");
+          }
+          return type;
+        });
+  }
+
+  String key() {
+    return key;
+  }
+
+  String cdiClass() {
+    return cdiClass;
+  }
+}

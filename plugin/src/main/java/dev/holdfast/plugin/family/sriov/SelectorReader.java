@@ -1,0 +1,146 @@
+package dev.holdfast.plugin.family.sriov;
+
+import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.family.Selectors;
+import dev.holdfast.plugin.syntax.Field;
+import dev.holdfast.plugin.syntax.Fields;
+import dev.holdfast.plugin.syntax.Value;
+import java.util.EnumMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Function;
+
+/** Reads a pool's {@code selectors}. */
+final class SelectorReader {
+  private final Fields keys;
+  private final DeviceType type;
+  private final Map<SelectorKey, List<PortChoice>> ports = new EnumMap<>(SelectorKey.class);
+
+  private SelectorReader(Fields keys, DeviceType type) {
+    this.keys = keys;
+    this.type = type;
+  }
+
+  /** The field is one object, or a list of them. */
+  static List<Selector> read(Field field, DeviceType type) {
+    List<Field> objects = field.value() instanceof Value.Sequence ? field.items() : List.of(field);
+    if (objects.isEmpty()) {
+      field.error(
+          "the list is empty, so the pool selects nothing; add an object, such as {\"pfNames\":"
+              + " [\"ens1f0\"]}");
+    }
+    return objects.stream()
+        .flatMap(object -> object.object().stream())
+        .map(keys -> new SelectorReader(keys, type).selector())
+        .toList();
+  }
+
+  private Selector selector() {
+    Map<SelectorKey, Set<String>> wanted = new EnumMap<>(SelectorKey.class);
+    for (SelectorKey key : SelectorKey.values()) {
+      keys.get(key.key())
+          .ifPresent(field -> {
+            List<String> values = values(key, field);
+            if (!values.isEmpty() && applies(key.appliesTo(type), field)) {
+              wanted.put(key, new TreeSet<>(values));
+            }
+          });
+    }
+    ports.keySet().retainAll(wanted.keySet());
+    boolean needVhostNet =
+        keys.get("needVhostNet")
+            .filter(field ->
+                field.flag().orElse(false) && applies(type != DeviceType.ACCELERATOR, field))
+            .isPresent();
+    ObsoleteKeys.warn(keys, "sriovMode");
+    keys.rejectUnknownKeys();
+    Selector selector = new Selector(wanted, ports, needVhostNet);
+    checkTogether(selector);
+    return selector;
+  }
+
+  private boolean applies(boolean applies, Field field) {
+    if (!applies) {
+      field.warning(
+          "is ignored, because it does not apply to the deviceType " + type.key() + "; remove it");
+    }
+    return applies;
+  }
+
+  private List<String> values(SelectorKey key, Field field) {
+    return switch (key) {
+      case VENDORS, DEVICES -> each(field, Selectors::pciId);
+      case DRIVERS, AUX_TYPES, ACPI_INDEXES, DDP_PROFILES -> each(field, Field::text);
+      case PCI_ADDRESSES ->
+          each(field, item -> item.text().map(text -> Spellings.pciAddress(item, text)));
+      case P_KEYS -> each(field, item -> item.text().map(text -> Spellings.pKey(item, text)));
+      case LINK_TYPES -> each(field, Selectors::linkType);
+      case PF_NAMES, ROOT_DEVICES -> portChoices(key, field);
+      case IS_RDMA -> field.flag().orElse(false) ? List.of("true") : List.of();
+      case VDPA_TYPE -> vdpaType(field);
+    };
+  }
+
+  private static List<String> each(Field list, Function<Field, Optional<String>> reader) {
+    return list.items().stream().map(reader).flatMap(Optional::stream).toList();
+  }
+
+  private List<String> portChoices(SelectorKey key, Field list) {
+    Map<String, PortChoice> choices = new LinkedHashMap<>();
+    for (Field item : list.items()) {
+      PortChoice.read(
+              item,
+              port ->
+                  key == SelectorKey.PF_NAMES
+                      ? port
+                      : Spellings.pciAddress(item, port.toLowerCase(Locale.ROOT)))
+          .ifPresent(choice -> {
+            // Honouring the later entry would take VFs from the pools that have them today.
+            if (choices.putIfAbsent(choice.port().toLowerCase(Locale.ROOT), choice) != null) {
+              item.warning(
+                  "is ignored, because only the first entry for "
+                      + Text.quote(choice.port())
+                      + " counts; put all its numbers in one entry, as in #0-1,4-5");
+            }
+          });
+    }
+    ports.put(key, List.copyOf(choices.values()));
+    return choices.values().stream().map(PortChoice::toString).toList();
+  }
+
+  private static List<String> vdpaType(Field field) {
+    String written = field.text().orElse("");
+    if (written.isEmpty()) {
+      return List.of();
+    }
+    if (!written.equals(Vdpa.VHOST) && !written.equals(Vdpa.VIRTIO)) {
+      field.warning(Text.quote(written) + " matches nothing; write \"vhost\" or \"virtio\"");
+    }
+    return List.of(written);
+  }
+
+  private void checkTogether(Selector selector) {
+    Field self = keys.self();
+    if (selector.extras().rdma() && selector.extras().vdpa()) {
+      self.error("has both isRdma and vdpaType, which exclude each other; remove one");
+    }
+    Set<String> auxTypes = selector.wanted(SelectorKey.AUX_TYPES);
+    if (type == DeviceType.AUXILIARY && !auxTypes.equals(Set.of(Subfunctions.TYPE))) {
+      self.error(
+          (auxTypes.isEmpty()
+                  ? "auxTypes is missing"
+                  : "found the auxTypes "
+                      + Text.some(auxTypes.stream().map(Text::quote).toList(), 4))
+              + "; an auxNetDevice pool needs \"auxTypes\": [\"sf\"]");
+    }
+    if (selector.wanted(SelectorKey.LINK_TYPES).size() > 1) {
+      self.warning(
+          "linkTypes has several values, so a pod cannot know which it gets; use a pool for each");
+    }
+  }
+}

@@ -1,0 +1,32 @@
+package dev.holdfast.plugin.model;
+
+import java.io.IOException;
+import java.util.List;
+
+/** Answers Allocate for one container. */
+public interface Allocator {
+  /**
+   * The IDs are the pool's own, and healthy. This changes nothing on the node. It may follow links
+   * and list directories, but must not open a sysfs attribute: such a read can block for seconds,
+   * and the kubelet starts no pod meanwhile.
+   */
+  ContainerAllocation answer(List<String> ids) throws IOException;
+
+  /** Whether an answer may wait for the node's files, to read or to write them. */
+  default boolean mayBlock() {
+    return true;
+  }
+
+  /** The same answer for any IDs. */
+  record Fixed(ContainerAllocation answer) implements Allocator {
+    @Override
+    public ContainerAllocation answer(List<String> ids) {
+      return answer;
+    }
+
+    @Override
+    public boolean mayBlock() {
+      return !answer.files().isEmpty();
+    }
+  }
+}

@@ -1,0 +1,13 @@
+package dev.holdfast.plugin.model;
+
+import dev.holdfast.common.control.IdDigest;
+import java.util.HexFormat;
+
+/** A short, stable name for a piece of config. It is stored on nodes, so it must not change. */
+public final class Fingerprint {
+  private Fingerprint() {}
+
+  public static String of(String text) {
+    return HexFormat.of().toHexDigits(IdDigest.of(text));
+  }
+}

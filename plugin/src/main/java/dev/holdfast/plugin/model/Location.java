@@ -1,0 +1,22 @@
+package dev.holdfast.plugin.model;
+
+/** A place in a config file. Line 0 stands for the whole file. */
+public record Location(String file, int line, int column) {
+  public static Location of(String file) {
+    return new Location(file, 0, 0);
+  }
+
+  /** The place of the character at this offset in the file's text. */
+  public static Location at(String file, String text, int offset) {
+    String before = text.substring(0, Math.max(0, offset));
+    return new Location(
+        file,
+        1 + (int) before.chars().filter(c -> c == '\n').count(),
+        before.length() - before.lastIndexOf('\n'));
+  }
+
+  @Override
+  public String toString() {
+    return line == 0 ? file : file + ":" + line + ":" + column;
+  }
+}

@@ -1,0 +1,16 @@
+package dev.holdfast.plugin.model;
+
+import java.nio.file.Path;
+import java.util.function.UnaryOperator;
+
+/** Something to do on the node before a pool's list goes out. {@code check} never does it. */
+public sealed interface Preparation {
+  /** Keeps a CDI spec in place for as long as a pool asks for it. */
+  record CdiSpec(NodeFile file) implements Preparation {}
+
+  /** The directory in which Allocate writes a file for each device, and that file's name by ID. */
+  record DeviceFiles(Path directory, UnaryOperator<String> nameOf) implements Preparation {}
+
+  /** Sets a network interface administratively up, once. */
+  record RaiseLink(String interfaceName) implements Preparation {}
+}

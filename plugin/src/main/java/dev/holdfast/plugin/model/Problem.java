@@ -1,0 +1,23 @@
+package dev.holdfast.plugin.model;
+
+import dev.holdfast.common.text.Text;
+
+/** Something to tell the operator. An error means that a file or a pool was rejected. */
+public record Problem(Severity severity, Location location, String text) {
+  /**
+   * A note marks input that Holdfast accepts and the replaced plugin would have read differently.
+   */
+  public enum Severity {
+    NOTE,
+    WARNING,
+    ERROR
+  }
+
+  public boolean isError() {
+    return severity == Severity.ERROR;
+  }
+
+  public String message() {
+    return Text.oneLine(location + ": " + text);
+  }
+}

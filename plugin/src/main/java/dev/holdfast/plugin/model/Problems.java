@@ -1,0 +1,65 @@
+package dev.holdfast.plugin.model;
+
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Collects problems, so that one reading reports all of them. */
+public final class Problems {
+  private static final int MAX_KEPT = 200;
+
+  private final Set<Problem> found;
+  private final @Nullable Problems parent;
+  private int errors;
+
+  public Problems() {
+    this(new LinkedHashSet<>(), null);
+  }
+
+  private Problems(Set<Problem> found, @Nullable Problems parent) {
+    this.found = found;
+    this.parent = parent;
+  }
+
+  /** For one part of a file. It reports here, and {@link #hasErrors} covers that part alone. */
+  public Problems nested() {
+    return new Problems(found, this);
+  }
+
+  public void error(Location at, String text) {
+    add(new Problem(Problem.Severity.ERROR, at, text));
+  }
+
+  public void warning(Location at, String text) {
+    add(new Problem(Problem.Severity.WARNING, at, text));
+  }
+
+  public void note(Location at, String text) {
+    add(new Problem(Problem.Severity.NOTE, at, text));
+  }
+
+  public void add(Problem problem) {
+    if (problem.isError()) {
+      errors++;
+    }
+    if (parent != null) {
+      parent.add(problem);
+    } else if (problem.isError() ? errors <= MAX_KEPT : found.size() < MAX_KEPT) {
+      found.add(problem);
+    }
+  }
+
+  public boolean hasErrors() {
+    return errors > 0;
+  }
+
+  /** Compare before and after reading a pool to learn whether it must be rejected. */
+  public int errorCount() {
+    return errors;
+  }
+
+  public List<Problem> all() {
+    return List.copyOf(found);
+  }
+}

@@ -1,0 +1,123 @@
+package dev.holdfast.plugin.syntax;
+
+import dev.holdfast.common.text.Spelling;
+import dev.holdfast.common.text.Text;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** An object's keys. The keys that a reader asks for are the known ones; the rest are reported. */
+public final class Fields {
+  private final Field owner;
+  private final Value.Mapping mapping;
+  private final boolean ignoreCase;
+  private final Set<String> known = new LinkedHashSet<>();
+  private final Set<String> ignored = new HashSet<>();
+
+  Fields(Field owner, Value.Mapping mapping, boolean ignoreCase) {
+    this.owner = owner;
+    this.mapping = mapping;
+    this.ignoreCase = ignoreCase;
+  }
+
+  /** The object itself, for problems that belong to no single key. */
+  public Field self() {
+    return owner;
+  }
+
+  /** As in Go, null counts as absent and a repeated key takes its later value. */
+  public Optional<Field> get(String key) {
+    known.add(key);
+    List<Value.Entry> found =
+        mapping.entries().stream()
+            .filter(entry -> matches(key, entry.key()) && !entry.value().isNull())
+            .toList();
+    if (found.size() > 1) {
+      owner
+          .problems()
+          .warning(
+              found.getLast().at(),
+              owner.prefixed(
+                  key
+                      + " is given "
+                      + found.size()
+                      + " times and the last one counts; remove the others"));
+    }
+    return found.isEmpty() ? Optional.empty() : Optional.of(owner.child(found.getLast()));
+  }
+
+  public Optional<Field> require(String key, String advice) {
+    Optional<Field> field = get(key);
+    if (field.isEmpty()) {
+      owner.error(key + " is missing; " + advice);
+    }
+    return field;
+  }
+
+  public Optional<String> text(String key) {
+    return get(key).flatMap(Field::text);
+  }
+
+  public boolean flag(String key) {
+    return get(key).flatMap(Field::flag).orElse(false);
+  }
+
+  public List<Field> items(String key) {
+    return get(key).map(Field::items).orElse(List.of());
+  }
+
+  /** A list of texts, each put through {@code reader}, which reports what it cannot use. */
+  public <T> List<T> list(String key, Function<Field, Optional<T>> reader) {
+    return items(key).stream().map(reader).flatMap(Optional::stream).toList();
+  }
+
+  /** Accepts keys in silence, and never suggests them. */
+  public void ignore(String... keys) {
+    ignored.addAll(List.of(keys));
+  }
+
+  /** Call last. */
+  public void warnOfUnknownKeys() {
+    for (Value.Entry entry : unknown()) {
+      owner.problems().warning(entry.at(), unknownKey(entry, "is ignored"));
+    }
+  }
+
+  /** Call last, on selectors: to ignore one would widen the pool. */
+  public void rejectUnknownKeys() {
+    for (Value.Entry entry : unknown()) {
+      owner
+          .problems()
+          .error(
+              entry.at(),
+              unknownKey(
+                  entry, "rejects the pool, because ignoring a selector could select too much"));
+    }
+  }
+
+  private String unknownKey(Value.Entry entry, String consequence) {
+    return owner.prefixed(
+        "the unknown key "
+            + Text.quote(entry.key())
+            + " "
+            + consequence
+            + "; the nearest known key is "
+            + Spelling.nearest(entry.key(), known));
+  }
+
+  private List<Value.Entry> unknown() {
+    return mapping.entries().stream()
+        .filter(entry ->
+            Stream.concat(known.stream(), ignored.stream())
+                .noneMatch(key -> matches(key, entry.key())))
+        .toList();
+  }
+
+  private boolean matches(String key, String written) {
+    return ignoreCase ? key.equalsIgnoreCase(written) : key.equals(written);
+  }
+}

@@ -1,0 +1,111 @@
+package dev.holdfast.plugin.syntax;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonLocation;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
+import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.model.Location;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+
+/** Reads strict JSON, as the Go plugins do: a file that loads here also loads after a rollback. */
+final class JsonSyntax {
+  private static final JsonFactory FACTORY =
+      JsonFactory.builder().disable(JsonFactory.Feature.CANONICALIZE_FIELD_NAMES).build();
+
+  private final String file;
+  private final JsonParser parser;
+  private int values;
+
+  private JsonSyntax(String file, JsonParser parser) {
+    this.file = file;
+    this.parser = parser;
+  }
+
+  static Value parse(String file, String text) throws SyntaxException {
+    try (JsonParser parser = FACTORY.createParser(text)) {
+      return new JsonSyntax(file, parser).document(text);
+    } catch (IOException e) {
+      throw new SyntaxException(Location.of(file), "cannot be read as JSON: " + Text.cause(e));
+    }
+  }
+
+  private Value document(String text) throws IOException, SyntaxException {
+    try {
+      parser.nextToken();
+      Value value = value(0);
+      if (parser.nextToken() != null) {
+        throw new SyntaxException(
+            here(), "found more text after the end of the JSON document; remove it");
+      }
+      return value;
+    } catch (JsonProcessingException e) {
+      JsonLocation at = Objects.requireNonNullElse(e.getLocation(), parser.currentLocation());
+      throw new SyntaxException(
+          locate(at), "not valid JSON: " + explain(e, text, (int) at.getCharOffset()));
+    }
+  }
+
+  private Value value(int depth) throws IOException, SyntaxException {
+    Location at = here();
+    Syntax.checkSize(at, depth, ++values);
+    JsonToken token = parser.currentToken();
+    if (token == JsonToken.START_OBJECT) {
+      List<Value.Entry> entries = new ArrayList<>();
+      while (parser.nextToken() == JsonToken.FIELD_NAME) {
+        String key = parser.currentName();
+        Location keyAt = here();
+        parser.nextToken();
+        entries.add(new Value.Entry(key, value(depth + 1), keyAt));
+      }
+      return new Value.Mapping(entries, at);
+    }
+    if (token == JsonToken.START_ARRAY) {
+      List<Value> items = new ArrayList<>();
+      while (parser.nextToken() != JsonToken.END_ARRAY) {
+        items.add(value(depth + 1));
+      }
+      return new Value.Sequence(items, at);
+    }
+    if (token == null || token == JsonToken.VALUE_NULL) {
+      return new Value.Scalar(Value.Kind.NULL, "", at);
+    }
+    Value.Kind kind =
+        token.isNumeric()
+            ? Value.Kind.NUMBER
+            : token.isBoolean() ? Value.Kind.BOOLEAN : Value.Kind.TEXT;
+    return new Value.Scalar(kind, parser.getText(), at);
+  }
+
+  /** Jackson's advice is for programmers, so the common slips get words of their own. */
+  private static String explain(JsonProcessingException e, String text, int offset) {
+    String message = String.valueOf(e.getOriginalMessage());
+    int at = Math.clamp(offset, 0, text.length());
+    if (message.contains("end-of-input")) {
+      return "the file ends too early; it may be half-written, or lack a closing bracket or quote";
+    }
+    if (message.matches("(?s)Unexpected character \\('[]}]'.*")
+        && text.substring(0, at).stripTrailing().endsWith(",")) {
+      return "found a comma before the closing bracket; remove the comma";
+    }
+    if (message.matches("(?s)Unexpected character \\('[/#]'.*")) {
+      return "found a comment, which JSON does not allow; remove it";
+    }
+    if (message.matches("(?s)Unexpected character \\('['\u201c\u201d\u2018\u2019]'.*")) {
+      return "found a single or curly quote; use straight double quotes";
+    }
+    return message.replaceAll("(?s) \\((?:for \\w+ starting|start marker).*|: enable `.*", "");
+  }
+
+  private Location here() {
+    return locate(parser.currentTokenLocation());
+  }
+
+  private Location locate(JsonLocation at) {
+    return new Location(file, Math.max(1, at.getLineNr()), Math.max(1, at.getColumnNr()));
+  }
+}

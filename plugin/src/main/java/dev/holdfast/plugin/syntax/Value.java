@@ -1,0 +1,70 @@
+package dev.holdfast.plugin.syntax;
+
+import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.model.Location;
+import java.util.List;
+import java.util.Optional;
+
+/** A config file's content, whatever its syntax, with the place of each part. */
+public sealed interface Value {
+  Location at();
+
+  /** The value in a few words, for "found ..." in a message. */
+  default String describe() {
+    return switch (this) {
+      case Scalar scalar ->
+          switch (scalar.kind()) {
+            case TEXT -> "the text " + Text.quote(scalar.text());
+            case NUMBER -> "the number " + Text.shorten(scalar.text(), 40);
+            case BOOLEAN -> scalar.text();
+            case NULL -> "nothing";
+          };
+      case Sequence _ -> "a list";
+      case Mapping _ -> "an object";
+    };
+  }
+
+  default boolean isNull() {
+    return this instanceof Scalar scalar && scalar.kind() == Kind.NULL;
+  }
+
+  /** What the syntax takes a scalar for. */
+  enum Kind {
+    TEXT,
+    NUMBER,
+    BOOLEAN,
+    NULL
+  }
+
+  /** {@code text} is as written, so that {@code 0403} is not yet 259 or 403. */
+  record Scalar(Kind kind, String text, Location at) implements Value {}
+
+  /** A list. */
+  record Sequence(List<Value> items, Location at) implements Value {
+    public Sequence {
+      items = List.copyOf(items);
+    }
+  }
+
+  /** Keeps repeated keys, in order. */
+  record Mapping(List<Entry> entries, Location at) implements Value {
+    public Mapping {
+      entries = List.copyOf(entries);
+    }
+
+    /** The last value under exactly this key. */
+    public Optional<Value> get(String key) {
+      return entries.reversed().stream()
+          .filter(entry -> entry.key().equals(key))
+          .findFirst()
+          .map(Entry::value);
+    }
+
+    public boolean hasIgnoringCase(String key) {
+      return entries.stream().anyMatch(entry -> entry.key().equalsIgnoreCase(key));
+    }
+  }
+
+  /** One key of an object; {@code at} is the key's place. */
+  record Entry(String key, Value value, Location at) {}
+}

@@ -1,0 +1,110 @@
+package dev.holdfast.plugin.family.generic;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.plugin.Checked;
+import dev.holdfast.plugin.model.Problems;
+import dev.holdfast.plugin.syntax.Field;
+import dev.holdfast.plugin.syntax.Syntax;
+import dev.holdfast.plugin.syntax.SyntaxException;
+import dev.holdfast.testkit.FakeHost;
+import dev.holdfast.testkit.Samples;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class DeviceFlagsTest {
+  private static final String FUSE =
+      "{name: fuse, groups: [{count: 2, paths: [{path: /dev/fuse}]}]}";
+
+  @TempDir Path root;
+  @TempDir Path config;
+  private FakeHost host;
+
+  @BeforeEach
+  void hostWithFuse() {
+    host = new FakeHost(root);
+    host.node("/dev/fuse");
+  }
+
+  @Test
+  void flagsServeBesideAnEmptyDirectoryAndABadFlag() {
+    Checked checked =
+        Checked.run(
+            config, root, "--device", "name: [", "--device=" + FUSE, "--device=", "--domain=a.b");
+    assertThat(checked.ids("a.b/fuse")).hasSize(2);
+    assertThat(checked.errors())
+        .satisfiesExactly(
+            error -> assertThat(error).startsWith("command line[--device 1]:1:"),
+            error -> assertThat(error).contains("[--device 3]: is empty"));
+    assertThat(checked.warnings()).isEmpty();
+  }
+
+  @Test
+  void flagsReplaceAFilesDevicesButKeepItsDomainAndTheOtherFamilies() throws IOException {
+    Files.writeString(config.resolve("config.yaml"), "domain: squat.ai\ndevices: [{name: old}]");
+    Files.writeString(config.resolve("rdma.json"), Samples.text("user-configs/rdma-98.json"));
+    Checked checked = Checked.run(config, root, "--device", FUSE);
+    assertThat(checked.resources())
+        .hasSize(5)
+        .contains("squat.ai/fuse")
+        .doesNotContain("squat.ai/old");
+    assertThat(checked.warnings())
+        .singleElement()
+        .asString()
+        .contains("config.yaml: --device flags replace");
+  }
+
+  @Test
+  void aFileWithOnlyADomainIsSoundOnlyBesideFlags() throws IOException {
+    Files.writeString(config.resolve("config.yaml"), "domain: squat.ai");
+    assertThat(Checked.run(config, root, "--device", FUSE).status()).isZero();
+    assertThat(Checked.run(config, root).errors())
+        .singleElement()
+        .asString()
+        .contains("lists no device");
+  }
+
+  @Test
+  void aFlagMayBeJsonIndentedWithTabs() {
+    assertThat(Checked.run(config, root, "--device", "{\n\t\"name\":\t\"it\"\n}").resources())
+        .containsExactly("devic.es/it");
+  }
+
+  @Test
+  void aWholeDaemonSetGivesItsDevicesAndItsDomain() {
+    Checked checked =
+        Checked.text(
+            host,
+            "manifest.yaml",
+            """
+            kind: ServiceAccount
+            apiVersion: v1
+            ---
+            kind: DaemonSet
+            apiVersion: apps/v1
+            spec:
+              template:
+                spec:
+                  containers:
+                  - args: [--log-level, debug, --device, 'FUSE']
+                    env: [{name: DOMAIN, value: a.b}]
+            """
+                .replace("FUSE", FUSE));
+    assertThat(checked.ids("a.b/fuse")).hasSize(2);
+    assertThat(checked.json().get("problems").items()).isEmpty();
+  }
+
+  @Test
+  void anUnquotedSerialInAFlagKeepsItsZeros() throws SyntaxException {
+    Problems problems = new Problems();
+    assertThat(
+            Scalars.IN_FLAG.serial(
+                Field.root(Syntax.parse("a.yaml", "00000010").getFirst(), problems)))
+        .containsExactly("00000010", "8");
+    assertThat(problems.all()).singleElement().asString().contains("in quotes");
+  }
+}

@@ -1,0 +1,281 @@
+package dev.holdfast.plugin.family.sriov;
+
+import static dev.holdfast.plugin.family.sriov.Configs.POOL;
+import static dev.holdfast.plugin.family.sriov.Configs.file;
+import static dev.holdfast.plugin.family.sriov.Configs.pool;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.holdfast.common.kubelet.PodDevices;
+import dev.holdfast.plugin.InventoryFixture;
+import dev.holdfast.plugin.model.ContainerAllocation;
+import dev.holdfast.plugin.model.Device;
+import dev.holdfast.plugin.model.PublishedPool;
+import dev.holdfast.testkit.FakeHost;
+import dev.holdfast.testkit.FakePciFunction;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** What pools do while the hardware, the pods and the config change. */
+class ChangesTest {
+  private static final String OTHER = "intel.com/q";
+  private static final String KERNEL_VF = "0000:d8:01.0";
+  private static final String VFIO_VF = "0000:d8:01.2";
+
+  @TempDir Path root;
+  @AutoClose private InventoryFixture rig;
+
+  @BeforeEach
+  void createRig() {
+    rig = new InventoryFixture(root);
+    Configs.defaultRoute(rig.host, "tun0");
+  }
+
+  @Test
+  void vfsCreatedAfterStartAppearAndOnlyThenIsThePoolRegistered() {
+    start(pool("p", "{'pfNames':['ens25np0']}"));
+    assertThat(rig.snapshot.offers().getFirst().dormant()).isTrue();
+    List<String> vfs =
+        Configs.addVfs(rig.host, "0000:5e:00.0", 0x5f, 8, "15b3", "101c", "mlx5_core");
+    rig.settle();
+    assertThat(rig.healthy(POOL)).isEqualTo(vfs);
+    assertThat(rig.snapshot.offers().getFirst().dormant()).isFalse();
+  }
+
+  @Test
+  void aReboundVfChangesPoolWithinFiveSeconds() {
+    start(pool("p", "{'drivers':['iavf']}"), pool("q", "{'drivers':['vfio-pci']}"));
+    rig.host.function(KERNEL_VF).bind("vfio-pci");
+    rig.settle();
+    assertThat(rig.pool(POOL).devices().list()).map(Device::id).containsExactly("0000:d8:01.1");
+    assertThat(rig.healthy(OTHER)).contains(KERNEL_VF);
+  }
+
+  @Test
+  void aVfThatIsStillBeingConfiguredIsNeverOfferedUnderItsFirstDriver() {
+    start(
+        pool("p", "{'pfNames':['ens25np0'],'drivers':['mlx5_core']}"),
+        pool("q", "{'pfNames':['ens25np0'],'drivers':['vfio-pci']}"));
+    rig.kubeletAnswers = false;
+    List<String> vfs =
+        Configs.addVfs(rig.host, "0000:5e:00.0", 0x5f, 1, "15b3", "101c", "mlx5_core");
+    rig.pass(Duration.ofSeconds(3));
+    assertThat(rig.pool(POOL).devices().list()).isEmpty();
+    assertThat(rig.pool(POOL).shortfall()).contains("not settled");
+    rig.host.function(vfs.getFirst()).bind("vfio-pci");
+    rig.settle();
+    assertThat(rig.pool(POOL).devices().list()).isEmpty();
+    assertThat(rig.healthy(OTHER)).isEqualTo(vfs);
+  }
+
+  @Test
+  void aRenumberedVfioGroupIsFoundAtAllocate() throws IOException {
+    start(pool("p", "{'drivers':['vfio-pci']}"));
+    rig.host.function(VFIO_VF).iommuGroup(99).bind("vfio-pci");
+    assertThat(rig.pool(POOL).allocate(List.of(VFIO_VF)).devices())
+        .map(ContainerAllocation.DeviceNode::hostPath)
+        .containsExactly("/dev/vfio/vfio", "/dev/vfio/99");
+  }
+
+  @Test
+  void aVfReboundSinceTheScanIsRefused() {
+    start(pool("p", "{'drivers':['vfio-pci']}"));
+    rig.host.function(VFIO_VF).bind("iavf");
+    assertThatThrownBy(() -> rig.pool(POOL).allocate(List.of(VFIO_VF)))
+        .hasMessageContaining("unbound from vfio-pci");
+  }
+
+  @Test
+  void aRenamedPfKeepsItsVfsAlsoAcrossARestart() {
+    start(pool("p", "{'pfNames':['ens1f0#0-2']}"));
+    rig.host.function("0000:d8:00.0").rename("ens1f0", "ens1f0np0");
+    rig.scan();
+    assertThat(rig.healthy(POOL)).hasSize(3);
+    rig.start();
+    assertThat(rig.healthy(POOL)).hasSize(3);
+    assertThat(rig.problems()).singleElement().asString().contains("\"ens1f0\"", "ens1f0np0");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "{'linkTypes':['infiniband']}",
+        "{'pKeys':['0xffff'],'isRdma':true}",
+        "{'rootDevices':['0000:3b:00.0'],'isRdma':true}"
+      })
+  void devicesInsidePodsStayHealthyAlsoAcrossARestart(String selectors) {
+    start(pool("p", selectors, "'linkHealth':true"));
+    List<String> ids = rig.healthy(POOL);
+    assertThat(ids).isNotEmpty();
+    for (String id : ids) {
+      Stream.of("net", "infiniband", "infiniband_verbs", "infiniband_mad")
+          .forEach(directory -> rig.host.remove(rig.host.function(id).path() + "/" + directory));
+    }
+    rig.scan();
+    assertThat(rig.healthy(POOL)).isEqualTo(ids);
+    rig.settle();
+    assertThat(rig.healthy(POOL)).isEqualTo(ids);
+    rig.start();
+    assertThat(rig.healthy(POOL)).isEqualTo(ids);
+  }
+
+  @Test
+  void rdmaVfsThatPodsTookUnderTheReplacedPluginAreCounted() {
+    String first = rig.host.function("0000:3b:00.1").path();
+    String second = rig.host.function("0000:3b:00.2").path();
+    Stream.of(
+            first + "/net",
+            first + "/infiniband",
+            second + "/net",
+            second + "/infiniband",
+            second + "/infiniband_verbs")
+        .forEach(rig.host::remove);
+    rig.host.directory(second + "/mlx5_core.rdma.5");
+    start(pool("p", "{'devices':['101c','1889'],'isRdma':true}"));
+    assertThat(rig.healthy(POOL))
+        .containsExactly("0000:3b:00.1", "0000:3b:00.2", "0000:3b:00.3", "0000:3b:00.4");
+  }
+
+  @Test
+  void aVfThatLosesRdmaOnTheHostTurnsUnhealthy() {
+    start(pool("p", "{'devices':['101c'],'isRdma':true}"));
+    String first = rig.host.function("0000:3b:00.1").path();
+    rig.host.remove(first + "/infiniband");
+    rig.host.remove(first + "/infiniband_verbs");
+    rig.host.function("0000:3b:00.2").bind("vfio-pci");
+    rig.settle();
+    assertThat(rig.unhealthy(POOL)).containsExactly("0000:3b:00.1", "0000:3b:00.2");
+  }
+
+  @Test
+  void vfioDevicesInUseAreAdvertisedAfterACrash() {
+    start(pool("p", "{'drivers':['vfio-pci']}"));
+    rig.holdings.add(new PodDevices(POOL, List.of(VFIO_VF), "default/vm", "compute"));
+    rig.start();
+    assertThat(rig.healthy(POOL)).containsExactly(VFIO_VF, "0000:d8:01.3");
+  }
+
+  @Test
+  void aLostCarrierCountsOnlyWhereAskedForAndOnlyIfItLasts() {
+    start(
+        pool("p", "{'drivers':['iavf']}", "'linkHealth':true"),
+        pool("q", "{'drivers':['vfio-pci']}"));
+    FakePciFunction pf = rig.host.function("0000:d8:00.0");
+    pf.carrier("ens1f0", false);
+    rig.pass(Duration.ofSeconds(3));
+    assertThat(rig.healthy(POOL)).hasSize(2);
+    rig.settle();
+    assertThat(rig.unhealthy(POOL)).hasSize(2);
+    assertThat(rig.pool(POOL).shortfall()).contains("ens1f0", "is down");
+    assertThat(rig.healthy(OTHER)).hasSize(2);
+    pf.carrier("ens1f0", true);
+    rig.pass(Duration.ofSeconds(6));
+    assertThat(rig.healthy(POOL)).hasSize(2);
+  }
+
+  @Test
+  void aRemovedFunctionIsUnhealthyUntilItIsBack() {
+    start(pool("p", "{'drivers':['iavf']}"));
+    rig.host.function(KERNEL_VF).unplug();
+    rig.settle();
+    assertThat(rig.unhealthy(POOL)).containsExactly(KERNEL_VF);
+    rig.host.function(KERNEL_VF).plug();
+    rig.scan();
+    assertThat(rig.unhealthy(POOL)).containsExactly(KERNEL_VF);
+    rig.settle();
+    assertThat(rig.healthy(POOL)).hasSize(2);
+  }
+
+  @Test
+  void aHeldVfThatMovesToAnotherPoolIsWithheldUntilItIsKnownToBeFree() {
+    start(pool("p", "{'pfNames':['ens1f0#0-1']}"), pool("q", "{'pfNames':['ens1f0#2']}"));
+    rig.holdings.add(new PodDevices(POOL, List.of(KERNEL_VF), "default/web", "app"));
+    rig.write(
+        "sriov.json",
+        file(pool("p", "{'pfNames':['ens1f0#3']}"), pool("q", "{'pfNames':['ens1f0#0-2']}")));
+    rig.pass(Duration.ofSeconds(10));
+    assertThat(rig.healthy(OTHER)).containsExactly("0000:d8:01.1", VFIO_VF);
+    assertThat(rig.pool(OTHER).shortfall()).contains(KERNEL_VF, "default/web");
+
+    rig.start();
+    assertThat(rig.healthy(OTHER)).containsExactly("0000:d8:01.1", VFIO_VF);
+    rig.holdings.clear();
+    rig.kubeletAnswers = false;
+    rig.settle();
+    assertThat(rig.healthy(OTHER)).doesNotContain(KERNEL_VF);
+    assertThat(rig.pool(OTHER).shortfall()).contains("the kubelet cannot be asked");
+
+    rig.kubeletAnswers = true;
+    rig.settle();
+    assertThat(rig.healthy(OTHER)).contains(KERNEL_VF);
+    assertThat(rig.pool(OTHER).shortfall()).isEmpty();
+  }
+
+  @Test
+  void aPoolsFingerprintFollowsThePoolsBeforeItAndNotThoseAfter() {
+    start(pool("a", "{'drivers':['iavf']}"), pool("b", "{'devices':['101c']}"), pool("c", "{}"));
+    List<PublishedPool> before = rig.snapshot.offers();
+    start(pool("a", "{'drivers':['iavf']}"), pool("b", "{'devices':['101b']}"), pool("c", "{}"));
+    assertThat(rig.snapshot.offers().getFirst().fingerprint())
+        .isEqualTo(before.getFirst().fingerprint());
+    assertThat(rig.snapshot.offers().getLast().fingerprint())
+        .isNotEqualTo(before.getLast().fingerprint());
+  }
+
+  @Test
+  void attributesThatNoSelectorNeedsAreNeverOpened() throws IOException {
+    Stream.of("sriov_numvfs", "net/ens24np0/carrier", "net/ens24np0/type")
+        .forEach(name -> rig.host.block(rig.host.function("0000:3b:00.0").path() + "/" + name));
+    rig.host.block("/sys/class/infiniband_verbs/uverbs4/ibdev");
+    start(pool("p", "{'pfNames':['ens24np0'],'isRdma':true}"));
+    assertThat(rig.problems()).isEmpty();
+    assertThat(rig.pool(POOL).allocate(List.of("0000:3b:00.1")).devices())
+        .map(ContainerAllocation.DeviceNode::hostPath)
+        .contains("/dev/infiniband/uverbs4");
+  }
+
+  @Test
+  void fortyPoolsShareOutOverAThousandVfsAndExplainThemselvesBriefly() {
+    List<String> pools = new ArrayList<>();
+    for (int port = 0; port < 10; port++) {
+      String pf = FakeHost.address(0x10 + 2 * port, 0);
+      rig.host.function(pf, "8086", "159b", "ice", 0).ethernet("big" + port);
+      Configs.addVfs(rig.host, pf, 0x11 + 2 * port, 128, "8086", "1889", "iavf");
+      for (int first = 0; first < 128; first += 32) {
+        pools.add(
+            pool(
+                "p" + pools.size(),
+                "{'drivers':['iavf'],'pfNames':['big"
+                    + port
+                    + "#"
+                    + first
+                    + "-"
+                    + (first + 31)
+                    + "']}"));
+      }
+    }
+    start(pools.toArray(String[]::new));
+    assertThat(rig.snapshot.pools())
+        .hasSize(40)
+        .allSatisfy(found -> {
+          assertThat(found.devices().healthyCount()).isEqualTo(32);
+          assertThat(found.explanation()).hasSizeLessThan(70);
+        });
+    assertThat(rig.problems()).isEmpty();
+  }
+
+  private void start(String... pools) {
+    rig.write("sriov.json", file(pools));
+    rig.start();
+  }
+}

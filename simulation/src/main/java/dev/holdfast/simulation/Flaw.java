@@ -1,0 +1,14 @@
+package dev.holdfast.simulation;
+
+/** A behaviour of release 061bd87, put back to show that a check can fail. */
+public enum Flaw {
+  NONE,
+  /** No alert comes from a state of waiting, such as a kubelet that does not answer. */
+  WAITS_WITHOUT_END,
+  /** A device is free if the pod-resources API lists no pod with it. */
+  TRUSTS_THE_LIST,
+  /** A write that has failed is not repeated. */
+  WRITES_ONCE,
+  /** No postStart hook holds a new pod back. */
+  NO_HOOK
+}

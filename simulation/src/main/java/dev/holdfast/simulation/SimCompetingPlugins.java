@@ -1,0 +1,82 @@
+package dev.holdfast.simulation;
+
+import dev.holdfast.plugin.deviceplugin.Endpoint;
+import dev.holdfast.proto.control.Obstacle;
+import dev.holdfast.testkit.OtherPlugin;
+import dev.holdfast.watchdog.observe.KubeletView;
+import java.util.List;
+import java.util.Optional;
+
+/** Other vendors' plugins on a simulated node. */
+record SimCompetingPlugins(SimNode node) {
+  private static final Endpoint.Listener SENDS_ITS_LIST =
+      new Endpoint.Listener() {
+        @Override
+        public void streamOpened(Endpoint endpoint) {
+          endpoint.sendList();
+        }
+
+        @Override
+        public void streamEnded(Endpoint endpoint) {}
+
+        @Override
+        public void shielded(Endpoint endpoint) {}
+
+        @Override
+        public void failed(Endpoint endpoint, Obstacle obstacle, String detail) {}
+      };
+
+  /** Registers the shared pool's name, and exits later. */
+  void compete() {
+    // Only the kubelet's own view shows the IDs.
+    List<String> ids =
+        node.podResourcesMounted && node.random.nextInt(3) == 0
+            ? node.releases.getFirst().config.ids(SimConfig.SHARED).stream()
+                .map(id -> "other-" + id)
+                .toList()
+            : OtherPlugin.numbered(3);
+    SimSocket socket =
+        new SimSocket(
+            node.kubelet,
+            SimConfig.SHARED,
+            new SimProcess(node.time),
+            null,
+            false,
+            () -> ids,
+            SENDS_ITS_LIST);
+    // One with no socket in the directory has come through the plugin watcher.
+    Optional<KubeletView.Neighbour> neighbour =
+        node.pick(
+                List.of(
+                    Optional.of("a.sock"), Optional.of("vendor.sock"), Optional.<String>empty()))
+            .map(this::appear);
+    node.trace("a rival lists " + ids + " from " + neighbour);
+    node.kubelet.register(socket);
+    if (node.kubelet.generation == Generation.ALL_KEPT && node.random.nextInt(3) == 0) {
+      node.trace("it registers its path twice");
+      node.kubelet.register(socket);
+    }
+    // One that Holdfast registers over, and that stays, is older than Holdfast's registration.
+    node.inFault(
+        node.span(),
+        () -> {
+          node.trace("the rival exits");
+          socket.close();
+          neighbour.ifPresent(node.neighbours::remove);
+          node.directoryChanged();
+        });
+  }
+
+  /** A plugin for another resource starts, and stays. */
+  void addBystander() {
+    var _ = appear("nvidia-gpu.sock");
+  }
+
+  private KubeletView.Neighbour appear(String name) {
+    KubeletView.Neighbour neighbour =
+        new KubeletView.Neighbour(name, Long.toString(node.random.nextLong()), node.time.instant());
+    node.neighbours.add(neighbour);
+    node.directoryChanged();
+    return neighbour;
+  }
+}

@@ -1,0 +1,175 @@
+package dev.holdfast.simulation;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+
+/**
+ * Strikes a simulated node at random. Every fault that lasts also ends by itself, except a freeze.
+ */
+record SimFaults(SimNode node) {
+
+  private enum Fault {
+    RESTART_KUBELET,
+    STALL_KUBELET,
+    CUT_STREAMS,
+    DELETE_SOCKETS,
+    RIVAL,
+    RIVAL_BESIDE_A_BYSTANDER,
+    FREEZE_PLUGIN,
+    STALL_PLUGIN,
+    KILL_PLUGIN,
+    CRASH_LOOP,
+    KILL_WATCHDOG,
+    API_OUTAGE,
+    REBOOT,
+    LINK_DOWN,
+    RESIZE,
+    TYPO,
+    MOVE_DEVICE,
+    MOVE_DEVICE_AND_ROLL_OUT,
+    OFFER_TWICE,
+    SECOND_RELEASE,
+    FULL_STATE_DIRECTORY,
+    CLOSED_DIRECTORY,
+    ROLL_OUT,
+    BAD_ROLLOUT
+  }
+
+  void strike() {
+    Fault fault = node.pick(List.of(Fault.values()));
+    ModelKubelet kubelet = node.kubelet;
+    SimPod pod = node.pick(node.pods());
+    SimRelease first = node.releases.getFirst();
+    node.trace(fault + " on " + pod);
+    switch (fault) {
+      case RESTART_KUBELET -> {
+        kubelet.stop();
+        later(node::startKubelet);
+      }
+      case STALL_KUBELET -> {
+        Duration stall = node.span();
+        kubelet.stall(stall);
+        node.inFault(stall, () -> {});
+      }
+      case CUT_STREAMS ->
+          List.copyOf(kubelet.sockets).stream()
+              .filter(_ -> node.random.nextInt(4) != 0)
+              .forEach(kubelet::endStream);
+      case DELETE_SOCKETS -> {
+        kubelet.sockets.forEach(socket -> socket.exists = false);
+        node.directoryChanged();
+      }
+      case RIVAL -> new SimCompetingPlugins(node).compete();
+      case RIVAL_BESIDE_A_BYSTANDER -> {
+        new SimCompetingPlugins(node).addBystander();
+        node.inFault(node.span(), new SimCompetingPlugins(node)::compete);
+      }
+      case FREEZE_PLUGIN -> pod.plugin().ifPresent(plugin -> plugin.process.freeze());
+      case STALL_PLUGIN ->
+          pod.plugin()
+              .ifPresent(plugin -> {
+                plugin.process.freeze();
+                later(plugin.process::thaw);
+              });
+      case KILL_PLUGIN -> pod.killPlugin();
+      case CRASH_LOOP ->
+          IntStream.range(0, 20)
+              .forEach(i -> node.inFault(Duration.ofSeconds(4L * i), pod::killPlugin));
+      case KILL_WATCHDOG -> pod.killWatchdog();
+      case API_OUTAGE -> {
+        node.apiOutages++;
+        later(() -> node.apiOutages--);
+      }
+      case REBOOT -> {
+        kubelet.stop();
+        node.workloads.endAll();
+        node.pods().forEach(SimPod::killPlugin);
+        node.pods().forEach(SimPod::killWatchdog);
+        later(node::startKubelet);
+      }
+      case LINK_DOWN -> {
+        String hardware =
+            node.random.nextBoolean() ? SimConfig.SHARED : node.pick(SimNode.HARDWARE);
+        node.unhealthy.add(hardware);
+        later(() -> node.unhealthy.remove(hardware));
+      }
+      case RESIZE ->
+          first.edit(
+              new SimConfig(node.random.nextInt(4, 12), first.config.typo(), first.config.pools()));
+      case TYPO -> {
+        first.edit(new SimConfig(first.config.slots(), true, first.config.pools()));
+        later(() -> first.edit(new SimConfig(first.config.slots(), false, first.config.pools())));
+      }
+      case MOVE_DEVICE -> move(node.pick(SimNode.HARDWARE), pod.release);
+      case MOVE_DEVICE_AND_ROLL_OUT -> {
+        move(node.pick(SimNode.HARDWARE), pod.release);
+        pod.release.roll(SimPod.Defect.NONE, SimRelease.USUAL_START);
+      }
+      case OFFER_TWICE -> {
+        String hardware = node.pick(SimNode.HARDWARE);
+        SimRelease second = second();
+        second.edit(second.config.with(hardware, poolOf(second)));
+        later(() -> move(hardware, node.pick(node.releases)));
+      }
+      case SECOND_RELEASE -> move(node.pick(SimNode.HARDWARE), second());
+      case FULL_STATE_DIRECTORY -> {
+        node.fullDisks++;
+        later(() -> node.fullDisks--);
+      }
+      case CLOSED_DIRECTORY -> {
+        node.closedDirectories++;
+        later(() -> node.closedDirectories--);
+      }
+      case ROLL_OUT -> {
+        if (pod.release.pods.size() == 1) {
+          pod.release.roll(SimPod.Defect.NONE, startUp());
+        } else {
+          pod.release.rollBack();
+        }
+      }
+      case BAD_ROLLOUT -> {
+        pod.release.roll(node.pick(List.of(SimPod.Defect.values())), startUp());
+        later(pod.release::rollBack);
+      }
+    }
+  }
+
+  private SimRelease second() {
+    if (node.releases.size() == 1) {
+      node.releases.add(
+          new SimRelease(
+              node, "second", new SimConfig(0, false, Map.of("second.io/left", List.of("vf9")))));
+    }
+    return node.releases.getLast();
+  }
+
+  private void move(String hardware, SimRelease to) {
+    node.releases.forEach(release ->
+        release.edit(
+            release.equals(to)
+                ? release.config.with(hardware, poolOf(to))
+                : release.config.without(hardware)));
+  }
+
+  private String poolOf(SimRelease release) {
+    return release.id.name() + node.pick(List.of(".io/left", ".io/right", ".io/new"));
+  }
+
+  /** One node in four is starved. */
+  private Duration startUp() {
+    return node.random.nextInt(4) == 0
+        ? Duration.ofSeconds(node.random.nextInt(4, 50))
+        : SimRelease.USUAL_START;
+  }
+
+  /**
+   * Half of the faults last about as long as the grace or longer, which is when an alarm is due.
+   */
+  private void later(Runnable end) {
+    node.inFault(
+        node.random.nextBoolean() ? node.span() : Duration.ofSeconds(node.random.nextInt(30, 120)),
+        end);
+  }
+}

@@ -1,0 +1,178 @@
+package dev.holdfast.simulation;
+
+import dev.holdfast.common.kubelet.HealthyIds;
+import dev.holdfast.common.kubelet.PodList;
+import dev.holdfast.common.rpc.SocketState;
+import dev.holdfast.testkit.VirtualTime;
+import dev.holdfast.watchdog.observe.KubeletView;
+import dev.holdfast.watchdog.observe.NodeView;
+import dev.holdfast.watchdog.observe.Observation;
+import dev.holdfast.watchdog.observe.PluginView;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SplittableRandom;
+import java.util.random.RandomGenerator;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One node: the kubelet, the Node object, the hardware and Holdfast's releases. */
+final class SimNode {
+  static final List<String> HARDWARE = List.of("vf0", "vf1", "vf2", "CPU 4", "CPU 5");
+
+  private static final Logger LOG = LoggerFactory.getLogger(SimNode.class);
+  private static final Path KUBELET_SOCKET = Path.of("kubelet.sock");
+
+  final VirtualTime time = new VirtualTime();
+  final RandomGenerator random;
+  final Flaw flaw;
+  final ModelKubelet kubelet;
+  final Workloads workloads = new Workloads(this);
+  final Invariants invariants = new Invariants(this);
+  final List<SimRelease> releases = new ArrayList<>();
+  final List<KubeletView.Neighbour> neighbours = new ArrayList<>();
+  final boolean podResourcesMounted;
+
+  /** Hardware whose link is down, or the shared pool's name for its port. */
+  final List<String> unhealthy = new ArrayList<>();
+
+  int faultSteps;
+  int apiOutages;
+  int fullDisks;
+  int closedDirectories;
+  long actions;
+  long warnings;
+  private final String name;
+  private Map<String, Integer> allocatable = Map.of();
+
+  SimNode(long seed, Flaw flaw) {
+    this.flaw = flaw;
+    random = new SplittableRandom(seed);
+    Generation generation = pick(List.of(Generation.values()));
+    podResourcesMounted = random.nextInt(5) != 0;
+    name =
+        "seed "
+            + seed
+            + " ("
+            + generation
+            + (podResourcesMounted ? ")" : ", no pod-resources socket)");
+    kubelet = new ModelKubelet(generation, time, random);
+    releases.add(
+        new SimRelease(
+            this,
+            "first",
+            new SimConfig(
+                8,
+                false,
+                Map.of(
+                    "first.io/left",
+                    List.of("vf8", "vf0", "CPU 4"),
+                    "first.io/right",
+                    List.of("vf1")))));
+    everySecond(0);
+  }
+
+  <T> T pick(List<T> choices) {
+    return choices.get(random.nextInt(choices.size()));
+  }
+
+  /** As likely to be a few milliseconds, where the races are, as many seconds. */
+  Duration span() {
+    return Duration.ofMillis((long) Math.pow(60_000, random.nextDouble()));
+  }
+
+  /** Schedules a step of a fault, or its end. */
+  void inFault(Duration delay, Runnable step) {
+    faultSteps++;
+    time.after(
+        delay,
+        () -> {
+          faultSteps--;
+          step.run();
+        });
+  }
+
+  List<SimPod> pods() {
+    return releases.stream().flatMap(release -> release.pods.stream()).toList();
+  }
+
+  int allocatable(String resource) {
+    return allocatable.getOrDefault(resource, 0);
+  }
+
+  void require(boolean condition, String otherwise) {
+    if (!condition) {
+      trace(otherwise);
+      throw new AssertionError(name + ": " + otherwise);
+    }
+  }
+
+  void trace(String what) {
+    LOG.info("at {}: {}", time.instant(), what);
+  }
+
+  void directoryChanged() {
+    for (SimPod pod : pods()) {
+      pod.plugin().ifPresent(plugin -> plugin.process.soon(plugin::directoryChanged));
+      pod.lookSoon();
+    }
+  }
+
+  void startKubelet() {
+    kubelet.start();
+    pods().forEach(pod -> pod.plugin().ifPresent(plugin -> plugin.process.soon(plugin::wake)));
+    directoryChanged();
+  }
+
+  Optional<Map<String, HealthyIds>> askKubelet() {
+    return podResourcesMounted && kubelet.answers()
+        ? Optional.of(kubelet.tallies())
+        : Optional.empty();
+  }
+
+  Observation observe(PluginView plugin, SimPod from, Optional<String> stateFailure) {
+    SocketState state = kubelet.isUp() ? SocketState.LISTENING : SocketState.DEAD;
+    boolean wrongDirectory = from.defect == SimPod.Defect.WRONG_KUBELET_DIRECTORY;
+    Optional<Map<String, HealthyIds>> listed = askKubelet();
+    Optional<PodList> pods =
+        listed
+            .filter(_ -> !from.gateOpen && kubelet.checkpoint.knowsPods)
+            .map(_ -> new PodList(pods().stream().map(SimPod::toString).toList(), List.of()));
+    return new Observation(
+        time.instant(),
+        plugin,
+        new KubeletView(
+            KUBELET_SOCKET,
+            wrongDirectory ? SocketState.MISSING : state,
+            listed,
+            podResourcesMounted && kubelet.isUp() && !kubelet.answers(),
+            wrongDirectory ? List.of() : List.copyOf(neighbours),
+            Optional.empty(),
+            Optional.empty(),
+            pods),
+        Optional.of(
+            new NodeView(apiOutages == 0, true, false, Map.of(), allocatable, Map.of(), List.of())),
+        stateFailure);
+  }
+
+  private void everySecond(int second) {
+    if (apiOutages == 0 && kubelet.answers()) {
+      kubelet.checkpoint.knowsPods = true;
+      if (second % 10 == 0) {
+        allocatable = new HashMap<>();
+        kubelet.resources.forEach(
+            (resource, model) -> allocatable.put(resource, model.healthy().size()));
+      }
+      if (second % 3 == 0) {
+        workloads.admitOne();
+      }
+    }
+    releases.forEach(SimRelease::control);
+    invariants.checkAlarms();
+    time.after(Duration.ofSeconds(1), () -> everySecond(second + 1));
+  }
+}

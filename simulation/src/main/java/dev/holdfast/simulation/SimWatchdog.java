@@ -1,0 +1,153 @@
+package dev.holdfast.simulation;
+
+import dev.holdfast.common.time.Durations;
+import dev.holdfast.watchdog.act.RolloutGate;
+import dev.holdfast.watchdog.diagnose.Action;
+import dev.holdfast.watchdog.diagnose.Diagnosis;
+import dev.holdfast.watchdog.diagnose.DiagnosisResult;
+import dev.holdfast.watchdog.diagnose.History;
+import dev.holdfast.watchdog.diagnose.NodeEvent;
+import dev.holdfast.watchdog.diagnose.Policy;
+import dev.holdfast.watchdog.diagnose.Reason;
+import dev.holdfast.watchdog.diagnose.Symptom;
+import dev.holdfast.watchdog.expect.Expectations;
+import dev.holdfast.watchdog.expect.HighestCounts;
+import dev.holdfast.watchdog.expect.PciCounter;
+import dev.holdfast.watchdog.observe.Observation;
+import dev.holdfast.watchdog.observe.PluginView;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One run of the watchdog: the production {@link Expectations}, {@link Diagnosis} and {@link
+ * RolloutGate}.
+ */
+final class SimWatchdog {
+  static final Policy POLICY =
+      new Policy(true, false, Duration.ofSeconds(35), Duration.ZERO, Duration.ofSeconds(10), 3);
+  static final Duration POLL = Duration.ofSeconds(5);
+
+  final SimProcess process;
+  final Instant started;
+  private final SimPod pod;
+  private final SimNode node;
+  private final SimState state;
+  private final Expectations expectations;
+  private final RolloutGate gate;
+  private History history;
+  private @Nullable DiagnosisResult verdict;
+  private Runnable cancelLook = () -> {};
+  private Instant nextLook = Instant.MAX;
+
+  SimWatchdog(SimPod pod) {
+    this.pod = pod;
+    node = pod.release.node;
+    process = new SimProcess(node.time);
+    started = node.time.instant();
+    state = new SimState(node, pod.release.disk);
+    expectations =
+        new Expectations(
+            List.of(), new HighestCounts(state.open("counts")), new PciCounter(Path.of("host")));
+    gate =
+        new RolloutGate(
+            Optional.of(pod.release.id),
+            pod::seesAnotherPodsSocket,
+            () -> pod.release.owner != null,
+            started);
+    history = History.startingAt(started);
+    lookWithin(Duration.ZERO);
+  }
+
+  boolean hasAlert() {
+    return verdict != null && verdict.hasAlert();
+  }
+
+  /** Whether an open alert is about this resource, or about a plugin that can serve none. */
+  boolean alertsOf(String resource) {
+    return verdict != null
+        && (verdict.nodeAlerts().stream()
+                .anyMatch(alert ->
+                    alert.symptom().reason() == Reason.PLUGIN_DOWN
+                        || alert.symptom() == Symptom.HOST_MOUNT_MISSING)
+            || verdict.findings().stream()
+                .filter(finding -> finding.resource().equals(resource))
+                .flatMap(finding -> finding.alerts().stream())
+                .anyMatch(alert -> alert.isFault() || node.flaw != Flaw.WAITS_WITHOUT_END));
+  }
+
+  void lookWithin(Duration delay) {
+    if (node.time.instant().plus(delay).isBefore(nextLook)) {
+      cancelLook.run();
+      nextLook = node.time.instant().plus(delay);
+      cancelLook = process.after(delay, this::look);
+    }
+  }
+
+  private void look() {
+    nextLook = Instant.MAX;
+    PluginView view =
+        pod.plugin()
+            .map(plugin ->
+                plugin
+                    .process
+                    .frozenAt()
+                    .<PluginView>map(PluginView.Silent::new)
+                    .orElseGet(() -> new PluginView.Answering(plugin.status())))
+            .orElseGet(PluginView.Absent::new);
+    Observation seen = node.observe(view, pod, state.flush());
+    DiagnosisResult next =
+        Diagnosis.of(seen, expectations.of(seen), pod.release.budgetLeft(), POLICY, history);
+    verdict = next;
+    history = next.history();
+    node.invariants.looked(pod.release, this);
+    for (NodeEvent notice : next.notices()) {
+      node.trace(pod + ": " + notice.reason().text() + ": " + notice.message());
+      node.warnings += notice.reason().isWarning() ? 1 : 0;
+    }
+    next.actions().forEach(this::apply);
+    lookWithin(Durations.min(next.lookAgain().orElse(POLL), POLL));
+    if (!pod.gateOpen) {
+      switch (gate.judge(seen, next)) {
+        case RolloutGate.Open _ -> pod.gateOpen = true;
+        case RolloutGate.Waiting(Duration atMost) -> lookWithin(atMost);
+        case RolloutGate.Refused(String why) -> {
+          node.trace(pod + ": " + why);
+          pod.killWatchdog();
+        }
+      }
+    }
+  }
+
+  private void apply(Action action) {
+    node.actions++;
+    node.trace(pod + ": " + action);
+    switch (action) {
+      case Action.Wake _ -> pod.plugin().ifPresent(plugin -> plugin.process.soon(plugin::wake));
+      case Action.Reregister request ->
+          pod.plugin()
+              .ifPresent(plugin ->
+                  plugin.process.soon(() -> {
+                    plugin.handover.look();
+                    var _ =
+                        Optional.ofNullable(plugin.resources.get(request.resource()))
+                            .map(resource -> resource.registrar.reregister(request.registration()));
+                  }));
+      case Action.Exit _ -> {
+        pod.release.exits.add(node.time.instant());
+        pod.killPlugin();
+      }
+      case Action.Kill _ -> {
+        node.require(
+            pod.plugin().flatMap(plugin -> plugin.process.frozenAt()).isPresent(),
+            "a plugin that was not frozen was killed");
+        pod.killPlugin();
+      }
+      case Action.DeletePod _, Action.Remount _ ->
+          node.require(false, "nothing called for " + action);
+    }
+  }
+}

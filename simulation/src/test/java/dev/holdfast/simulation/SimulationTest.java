@@ -1,0 +1,62 @@
+package dev.holdfast.simulation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.holdfast.common.log.LogSettings;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** A share of what {@code scripts/soak --simulate} runs. A broken rule throws, naming its seed. */
+class SimulationTest {
+  @BeforeAll
+  static void quiet() {
+    new LogSettings(org.slf4j.event.Level.ERROR, LogSettings.Format.TEXT).install();
+  }
+
+  @ParameterizedTest(name = "{1}")
+  @CsvSource({
+    "9, a displacement while the list is empty",
+    "1272, the kubelet stops while the old pod yields",
+    "4695, a pool is withdrawn while its stream is lost",
+    "5807, a pod dies in a handover with a resource that only it had"
+  })
+  void aSeedThatOnceFoundAFaultConverges(long seed, String story) {
+    assertThat(Simulation.run(seed, Flaw.NONE))
+        .as(story)
+        .hasValueSatisfying(took -> assertThat(took).isLessThan(Duration.ofMinutes(1)));
+  }
+
+  @Test
+  void everySequenceKeepsTheRulesAndNearlyAllAreWellWithinAMinute() {
+    assertThat(
+            LongStream.range(0, 2000)
+                .parallel()
+                .mapToObj(seed -> Simulation.run(seed, Flaw.NONE))
+                .flatMap(Optional::stream)
+                .filter(took -> took.toSeconds() <= 60)
+                .count())
+        .isGreaterThan(1980);
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          WAITS_WITHOUT_END | was not usable, and no alarm was open
+          TRUSTS_THE_LIST   | two running containers have the same device
+          WRITES_ONCE       | an alarm outlasted its fault
+          NO_HOOK           | a pod that served was replaced with one that cannot
+          """)
+  void eachCheckFailsOnTheFlawThatItIsFor(Flaw flaw, String message) {
+    assertThatThrownBy(() -> LongStream.range(0, 2000).forEach(seed -> Simulation.run(seed, flaw)))
+        .isInstanceOf(AssertionError.class)
+        .hasMessageContaining(message);
+  }
+}

@@ -1,0 +1,145 @@
+package dev.holdfast.watchdog.status;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.holdfast.common.text.Text;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.Channels;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * How {@code status} and {@code forget} reach the running watchdog: a line of request, then a line
+ * with the exit status and the text to print. It is a Unix socket because pods' names are not for
+ * the pod network, and it is plain so that the asking JVM stays small.
+ */
+public final class AdminSocket implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(AdminSocket.class);
+  private static final int MAX_REQUEST = 1024;
+  // Each status reads the kubelet's list of pods, which is large and rate-limited.
+  static final int MAX_HANDLERS = 4;
+
+  /** What the command prints, and its exit status. */
+  public record Reply(int status, String text) {}
+
+  /**
+   * @param transfer for a client to send its request, and again to take the reply
+   * @param queue for one of the handlers to become free
+   * @param handler for the handler to answer
+   */
+  record Timeouts(Duration transfer, Duration queue, Duration handler) {
+    static final Timeouts DEFAULT =
+        new Timeouts(Duration.ofSeconds(5), Duration.ofSeconds(5), Duration.ofSeconds(20));
+
+    /** Long enough for the watchdog to say why it has no answer. */
+    Duration client() {
+      return transfer.plus(queue).plus(handler);
+    }
+  }
+
+  private final Path path;
+  private final Function<String, Reply> handler;
+  private final Timeouts timeouts;
+  private final Semaphore handlers = new Semaphore(MAX_HANDLERS, true);
+  private final ServerSocketChannel server;
+
+  public AdminSocket(Path path, Function<String, Reply> handler) throws IOException {
+    this(path, handler, Timeouts.DEFAULT);
+  }
+
+  AdminSocket(Path path, Function<String, Reply> handler, Timeouts timeouts) throws IOException {
+    this.path = path;
+    this.handler = handler;
+    this.timeouts = timeouts;
+    Files.createDirectories(requireNonNull(path.toAbsolutePath().getParent()));
+    Files.deleteIfExists(path);
+    server =
+        ServerSocketChannel.open(StandardProtocolFamily.UNIX)
+            .bind(UnixDomainSocketAddress.of(path));
+    Thread.ofPlatform().name("admin").daemon().start(this::accept);
+  }
+
+  public static Path beside(Path controlSocket) {
+    return controlSocket.resolveSibling("watchdog.sock");
+  }
+
+  public static Reply ask(Path path, String request) throws IOException {
+    return ask(path, request, Timeouts.DEFAULT.client());
+  }
+
+  static Reply ask(Path path, String request, Duration timeout) throws IOException {
+    return Deadline.within(timeout, () -> exchange(path, request));
+  }
+
+  private static Reply exchange(Path path, String request) throws IOException {
+    try (SocketChannel channel = SocketChannel.open(UnixDomainSocketAddress.of(path))) {
+      Channels.newOutputStream(channel).write(request.getBytes(UTF_8));
+      channel.shutdownOutput();
+      String[] reply =
+          new String(Channels.newInputStream(channel).readAllBytes(), UTF_8).split("\n", 2);
+      if (reply.length != 2) {
+        throw new IOException("it hung up");
+      }
+      return new Reply(Integer.parseInt(reply[0]), reply[1]);
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    server.close();
+    Files.deleteIfExists(path);
+  }
+
+  private void accept() {
+    while (server.isOpen()) {
+      try {
+        SocketChannel client = server.accept();
+        Thread.ofVirtual().name("admin-client").start(() -> serve(client));
+      } catch (IOException e) {
+        LOG.debug("Accepting on {} failed: {}", path, Text.cause(e));
+      }
+    }
+  }
+
+  private void serve(SocketChannel client) {
+    try (client) {
+      byte[] request =
+          Deadline.within(
+              timeouts.transfer(), () -> Channels.newInputStream(client).readNBytes(MAX_REQUEST));
+      Reply reply = answer(new String(request, UTF_8));
+      InputStream text =
+          new ByteArrayInputStream((reply.status() + "\n" + reply.text()).getBytes(UTF_8));
+      var _ =
+          Deadline.within(
+              timeouts.transfer(), () -> text.transferTo(Channels.newOutputStream(client)));
+    } catch (IOException | InterruptedException e) {
+      LOG.debug("A request on {} failed: {}", path, Text.cause(e));
+    }
+  }
+
+  private Reply answer(String request) throws InterruptedException {
+    if (!handlers.tryAcquire(timeouts.queue().toMillis(), TimeUnit.MILLISECONDS)) {
+      return new Reply(1, "The watchdog is busy with other commands. Try again.");
+    }
+    try {
+      return Deadline.within(timeouts.handler(), () -> handler.apply(request));
+    } catch (IOException e) {
+      return new Reply(1, "The watchdog could not answer: " + Text.cause(e) + ".");
+    } finally {
+      handlers.release();
+    }
+  }
+}

@@ -1,0 +1,72 @@
+package dev.holdfast.watchdog.status;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+
+/** Probes and metrics for both containers. An exec probe would start a third JVM. */
+public final class HttpEndpoints implements AutoCloseable {
+  // Each request in progress holds buffers on a small heap.
+  private static final int MAX_REQUESTS = 128;
+  private static final int BACKLOG = 1024;
+
+  private final HttpServer server;
+  private final StatusStore board;
+
+  public HttpEndpoints(int port, StatusStore board) throws IOException {
+    this.board = board;
+    // The JDK's server takes its limits only from system properties.
+    System.setProperty("sun.net.httpserver.maxReqTime", "2");
+    System.setProperty("sun.net.httpserver.maxRspTime", "10");
+    System.setProperty("sun.net.httpserver.timerMillis", "2000");
+    System.setProperty("sun.net.httpserver.maxReqHeaderSize", "32768");
+    // Further keep-alive connections are closed after their reply.
+    System.setProperty("sun.net.httpserver.maxIdleConnections", "32");
+    // This refuses probes too, so it is only as low as the heap requires. A connection that
+    // has sent nothing holds no thread and no buffer.
+    System.setProperty("jdk.httpserver.maxConnections", "10000");
+    server = HttpServer.create(new InetSocketAddress(port), BACKLOG);
+    server.createContext("/", this::answer);
+    server.setExecutor(new RequestThreads(MAX_REQUESTS));
+    server.start();
+  }
+
+  public int port() {
+    return server.getAddress().getPort();
+  }
+
+  @Override
+  public void close() {
+    server.stop(0);
+  }
+
+  private void answer(HttpExchange exchange) throws IOException {
+    try (exchange) {
+      switch (exchange.getRequestURI().getPath()) {
+        case "/healthz" -> probe(exchange, board.isAlive(), "the watchdog's loop has stopped");
+        case "/readyz" ->
+            probe(
+                exchange,
+                board.isReady(),
+                "the plugin has not served its resources yet; see holdfast-watchdog status");
+        case "/metrics" -> reply(exchange, 200, Metrics.render(board));
+        default -> reply(exchange, 404, "there are /healthz, /readyz and /metrics\n");
+      }
+    }
+  }
+
+  private static void probe(HttpExchange exchange, boolean passes, String otherwise)
+      throws IOException {
+    reply(exchange, passes ? 200 : 503, (passes ? "ok" : otherwise) + "\n");
+  }
+
+  private static void reply(HttpExchange exchange, int code, String text) throws IOException {
+    byte[] body = exchange.getRequestMethod().equals("HEAD") ? new byte[0] : text.getBytes(UTF_8);
+    exchange.getResponseHeaders().set("Content-Type", "text/plain; version=0.0.4; charset=utf-8");
+    exchange.sendResponseHeaders(code, body.length == 0 ? -1 : body.length);
+    exchange.getResponseBody().write(body);
+  }
+}

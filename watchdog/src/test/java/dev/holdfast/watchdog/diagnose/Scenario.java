@@ -1,0 +1,158 @@
+package dev.holdfast.watchdog.diagnose;
+
+import dev.holdfast.common.kubelet.HealthyIds;
+import dev.holdfast.common.kubelet.PodList;
+import dev.holdfast.common.rpc.SocketState;
+import dev.holdfast.common.time.Durations;
+import dev.holdfast.proto.control.PluginStatus;
+import dev.holdfast.proto.control.ResourceStatus;
+import dev.holdfast.proto.control.Role;
+import dev.holdfast.testkit.ManualClock;
+import dev.holdfast.watchdog.expect.Expected;
+import dev.holdfast.watchdog.observe.KubeletView;
+import dev.holdfast.watchdog.observe.NodeView;
+import dev.holdfast.watchdog.observe.Observation;
+import dev.holdfast.watchdog.observe.PluginView;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/**
+ * A node as the watchdog would see it, which a test changes while time passes. It starts out
+ * healthy.
+ */
+final class Scenario {
+  static final String A = "rdma/a";
+
+  final ManualClock clock = new ManualClock();
+  final ResourceStatus.Builder resource =
+      ResourceStatus.newBuilder()
+          .setName(A)
+          .setRegistration(1)
+          .setStreaming(true)
+          .setHealthy(8)
+          .setTotal(8)
+          .setHealthyDigest(8)
+          .setSocket("ours");
+  final PluginStatus.Builder plugin =
+      PluginStatus.newBuilder().setInstance("one").setRole(Role.ROLE_OWNER);
+  final List<Action> actions = new ArrayList<>();
+  final List<NodeEvent> notices = new ArrayList<>();
+  final List<Repair> repairs = new ArrayList<>();
+  Policy policy =
+      new Policy(true, false, Duration.ofSeconds(35), Duration.ZERO, Duration.ofSeconds(10), 3);
+  Supplier<PluginView> pluginView =
+      () -> new PluginView.Answering(plugin.clone().addResources(resource).build());
+  SocketState kubeletState = SocketState.LISTENING;
+
+  /** Null is unknown. */
+  Integer kubelet = 8;
+
+  Integer node = 8;
+  Expected expected = new Expected(8, "WATCHDOG_EXPECT", 0);
+  int capacity = 8;
+  boolean nodeReady = true;
+  boolean paused;
+  boolean stalled;
+  Optional<PodList> pods = Optional.empty();
+  Optional<String> stateFailure = Optional.empty();
+  DiagnosisResult verdict;
+  List<KubeletView.Neighbour> neighbours = List.of();
+  Optional<Set<String>> checkpointed = Optional.empty();
+  Optional<Path> deletedMount = Optional.empty();
+  int budget = 3;
+  Consumer<Action> effect = _ -> {};
+  private History history = History.startingAt(clock.instant());
+
+  /** Looks now, and then whenever the loop would, for this long. */
+  void pass(double seconds) {
+    Instant end = clock.instant().plusMillis((long) (seconds * 1000));
+    while (true) {
+      Instant next = clock.instant().plus(look());
+      clock.advance(Duration.between(clock.instant(), next.isAfter(end) ? end : next));
+      if (next.isAfter(end)) {
+        return;
+      }
+    }
+  }
+
+  void send(int healthy) {
+    resource.setHealthy(healthy).setHealthyDigest(healthy);
+  }
+
+  List<String> reasons() {
+    return notices.stream().map(notice -> notice.reason().text()).toList();
+  }
+
+  /** The labels of the open alerts. */
+  List<String> alerts() {
+    return Stream.concat(
+            verdict.nodeAlerts().stream().map(NodeAlert::symptom),
+            verdict.findings().stream().flatMap(finding -> finding.alerts().stream()))
+        .map(Symptom::label)
+        .toList();
+  }
+
+  String lastMessage() {
+    return notices.getLast().message();
+  }
+
+  KubeletView.Neighbour socket(String name) {
+    return new KubeletView.Neighbour(name, name, clock.instant());
+  }
+
+  List<String> actionNames() {
+    return actions.stream().map(action -> action.getClass().getSimpleName()).toList();
+  }
+
+  private Duration look() {
+    KubeletView kubeletView =
+        new KubeletView(
+            Path.of("/k/kubelet.sock"),
+            kubeletState,
+            Optional.ofNullable(kubelet).map(count -> Map.of(A, new HealthyIds(count, count))),
+            stalled,
+            neighbours,
+            checkpointed,
+            deletedMount,
+            pods);
+    NodeView nodeView =
+        new NodeView(
+            node != null,
+            nodeReady,
+            paused,
+            Map.of(),
+            Map.of(A, node == null ? 0 : node),
+            Map.of(A, capacity),
+            List.of());
+    verdict =
+        Diagnosis.of(
+            new Observation(
+                clock.instant(),
+                pluginView.get(),
+                kubeletView,
+                Optional.of(nodeView),
+                stateFailure),
+            Map.of(A, expected),
+            budget,
+            policy,
+            history);
+    history = verdict.history();
+    notices.addAll(verdict.notices());
+    repairs.addAll(verdict.repairs());
+    for (Action action : verdict.actions()) {
+      actions.add(action);
+      budget -= action instanceof Action.Exit || action instanceof Action.DeletePod ? 1 : 0;
+      effect.accept(action);
+    }
+    return Durations.min(verdict.lookAgain().orElse(Duration.ofSeconds(5)), Duration.ofSeconds(5));
+  }
+}

@@ -1,0 +1,60 @@
+package dev.holdfast.watchdog.kube;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.testkit.ManualClock;
+import dev.holdfast.watchdog.diagnose.NodeEvent;
+import dev.holdfast.watchdog.diagnose.Reason;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.junit.jupiter.api.Test;
+
+class EventQueueTest {
+  private static final NodeEvent LOST = new NodeEvent(Reason.RESOURCE_LOST, "lost");
+
+  private final ManualClock clock = new ManualClock();
+  private final EventQueue queue = new EventQueue("node-1");
+
+  @Test
+  void repeatsShareOneEventAndAreSpacedOut() {
+    queue.add(LOST, clock.instant());
+    EventQueue.Batch first = drain().getFirst();
+    queue.add(LOST, clock.instant());
+    queue.add(LOST, clock.instant());
+    assertThat(drain()).isEmpty();
+    clock.advance(EventQueue.SPACING);
+    assertThat(drain())
+        .singleElement()
+        .matches(
+            batch -> batch.name().equals(first.name()) && batch.exists() && batch.count() == 3);
+  }
+
+  @Test
+  void aFloodOfRoutineEventsIsBoundedAndNeitherDelaysNorDisplacesAnAlert() {
+    for (int i = 0; i < 1000; i++) {
+      queue.add(i == 500 ? LOST : new NodeEvent(Reason.REREGISTERED, "r" + i), clock.instant());
+    }
+    assertThat(queue.size()).isEqualTo(EventQueue.CAPACITY);
+    assertThat(drain())
+        .hasSizeLessThan(EventQueue.BURST)
+        .extracting(EventQueue.Batch::notice)
+        .contains(LOST);
+    NodeEvent later = new NodeEvent(Reason.PLUGIN_DOWN, "down");
+    queue.add(later, clock.instant());
+    assertThat(drain()).extracting(EventQueue.Batch::notice).containsExactly(later);
+    clock.advance(EventQueue.REFILL.multipliedBy(4));
+    assertThat(drain()).hasSize(3);
+  }
+
+  private List<EventQueue.Batch> drain() {
+    List<EventQueue.Batch> sent = new ArrayList<>();
+    for (Optional<EventQueue.Batch> next = queue.next(clock.instant());
+        next.isPresent();
+        next = queue.next(clock.instant())) {
+      queue.sent(next.get(), clock.instant());
+      sent.add(next.get());
+    }
+    return sent;
+  }
+}
