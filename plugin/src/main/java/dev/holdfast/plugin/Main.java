@@ -34,7 +34,7 @@ public final class Main {
             System.err));
   }
 
-  /** Gives the exit status. */
+  /** Returns the exit status. */
   public static int run(
       List<String> arguments, Map<String, String> variables, PrintStream out, PrintStream err)
       throws InterruptedException {

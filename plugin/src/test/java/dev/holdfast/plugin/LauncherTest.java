@@ -50,7 +50,7 @@ class LauncherTest {
   }
 
   @Test
-  void withoutAUtf8LocaleTheFileLoadsAndTheDevicesAreExplained() throws Exception {
+  void aMissingUtf8LocaleOnlyCausesWarnings() throws Exception {
     try (PluginProcess check =
         new PluginProcess(node, nodeWithNamesOutsideAscii(), "check", "--output", "json")) {
       assertThat(check.process.waitFor()).as(check::log).isZero();

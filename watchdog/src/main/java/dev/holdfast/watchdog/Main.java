@@ -2,8 +2,10 @@ package dev.holdfast.watchdog;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.holdfast.common.process.Flags;
 import dev.holdfast.common.process.Launch;
 import dev.holdfast.common.process.Signals;
+import dev.holdfast.common.process.UsageException;
 import dev.holdfast.common.settings.Environment;
 import dev.holdfast.common.settings.NodePaths;
 import dev.holdfast.common.text.Text;
@@ -19,6 +21,8 @@ import java.io.PrintStream;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -51,59 +55,63 @@ public final class Main {
             System.err));
   }
 
-  /** Gives the exit status. */
+  /** Returns the exit status. */
   public static int run(
       List<String> arguments, Map<String, String> variables, PrintStream out, PrintStream err)
       throws InterruptedException {
-    Environment environment = new Environment(variables);
-    if (arguments.isEmpty() || arguments.equals(List.of(""))) {
-      return watch(environment, err);
-    }
     if (arguments.contains("--help") || arguments.contains("-h")) {
       out.println(HELP);
       return 0;
     }
-    List<String> rest = arguments.subList(1, arguments.size());
+    try {
+      return dispatch(
+          arguments.isEmpty() ? List.of("") : arguments, new Environment(variables), out, err);
+    } catch (UsageException e) {
+      String quoted = String.join(" ", arguments.stream().map(Text::quote).toList());
+      err.println("holdfast-watchdog: cannot use the arguments " + quoted + "\n\n" + HELP);
+      return WRONG_USAGE;
+    }
+  }
+
+  private static int dispatch(
+      List<String> arguments, Environment environment, PrintStream out, PrintStream err)
+      throws UsageException, InterruptedException {
     String command = arguments.getFirst();
-    if (command.equals("--version") && rest.isEmpty()) {
-      out.println("holdfast-watchdog " + Launch.version());
-      return 0;
+    Set<String> withValue = command.equals("status") ? Set.of("--output", "-o") : Set.of();
+    Flags flags = new Flags(arguments.subList(1, arguments.size()), withValue, Set.of(), Map.of());
+    if (!command.matches("forget|remove") && !flags.operands().isEmpty()) {
+      throw new UsageException("unexpected argument");
     }
-    if (command.equals("await-serving") && rest.isEmpty()) {
-      return awaitServing(environment, err);
-    }
-    if (command.equals("status")) {
-      for (String format : List.of("text", "json")) {
-        if (rest.isEmpty() || selectsOutput(rest, format)) {
-          return ask(AdminRequests.STATUS + format, environment, out, err);
-        }
+    return switch (command) {
+      case "" -> watch(environment, err);
+      case "--version" -> {
+        out.println("holdfast-watchdog " + Launch.version());
+        yield 0;
       }
-    }
-    if (command.equals("forget") && (rest.isEmpty() || isOne(rest, "[^-\\s]\\S*"))) {
-      return ask(
-          AdminRequests.FORGET + (rest.isEmpty() ? "" : rest.getFirst()), environment, out, err);
-    }
-    if (command.equals("remove") && isOne(rest, "[-a-z0-9]+/[-a-z0-9.]+")) {
-      String[] target = rest.getFirst().split("/", 2);
-      return remove(target[0], target[1], environment, err);
-    }
-    err.println(
-        "holdfast-watchdog: cannot use the arguments "
-            + String.join(" ", arguments.stream().map(Text::quote).toList())
-            + "\n\n"
-            + HELP);
-    return WRONG_USAGE;
+      case "await-serving" -> awaitServing(environment, err);
+      case "status" -> {
+        List<String> formats =
+            Stream.of("output", "o").flatMap(name -> flags.all(name).stream()).toList();
+        String format = formats.isEmpty() ? "text" : single(formats, "text|json");
+        yield ask(AdminRequests.STATUS + format, environment, out, err);
+      }
+      case "forget" -> {
+        String resource = flags.operands().isEmpty() ? "" : single(flags.operands(), "[^-\\s]\\S*");
+        yield ask(AdminRequests.FORGET + resource, environment, out, err);
+      }
+      case "remove" -> {
+        String[] target = single(flags.operands(), "[-a-z0-9]+/[-a-z0-9.]+").split("/", 2);
+        yield remove(target[0], target[1], environment, err);
+      }
+      default -> throw new UsageException("unknown command");
+    };
   }
 
-  private static boolean selectsOutput(List<String> flags, String format) {
-    return flags.equals(List.of("--output", format))
-        || flags.equals(List.of("-o", format))
-        || flags.equals(List.of("--output=" + format))
-        || flags.equals(List.of("-o=" + format));
-  }
-
-  private static boolean isOne(List<String> arguments, String pattern) {
-    return arguments.size() == 1 && arguments.getFirst().matches(pattern);
+  private static String single(List<String> values, String regex) throws UsageException {
+    if (values.size() != 1 || !values.getFirst().matches(regex)) {
+      throw new UsageException("expected one value that matches " + regex);
+    }
+    return values.getFirst();
   }
 
   private static int watch(Environment environment, PrintStream err) throws InterruptedException {
@@ -139,7 +147,7 @@ public final class Main {
   private static int awaitServing(Environment environment, PrintStream err)
       throws InterruptedException {
     Settings settings = Settings.from(environment);
-    // The watchdog exits over the same faults, so there would be nothing to wait for.
+    // The watchdog itself exits on invalid settings, so there would be nothing to wait for.
     if (!environment.faults().isEmpty()) {
       environment.faults().forEach(fault -> err.println("holdfast-watchdog: " + fault));
       return WRONG_USAGE;

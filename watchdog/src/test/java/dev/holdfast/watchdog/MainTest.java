@@ -102,6 +102,13 @@ class MainTest {
     "forget|rdma/a|rdma/b,",
     "forget|--all,",
     "status -o json,",
+    "status|-output|json,",
+    "status|-o|json|-o|text,",
+    "status|--output=,",
+    "status|json,",
+    "forget|-o|json,",
+    "forget|--,",
+    "-version,",
     "status|-o json,",
     "remove a/b,"
   })

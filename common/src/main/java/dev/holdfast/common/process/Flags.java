@@ -13,52 +13,60 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * Splits a command line as Go does, so that the replaced plugins' {@code args:} work: one or two
- * dashes, and a value after "=" or as the next word. A switch takes a value only after "=".
+ * Splits a command line into flags and operands, as Go does. A flag's value follows "=" or is the
+ * next word, and the flags end at the first word that is not one. Look a flag up without its
+ * dashes.
  */
 public final class Flags {
   private final Map<String, List<String>> values = new HashMap<>();
+  private final List<String> operands;
 
-  public Flags(List<String> arguments, Set<String> withValue, Set<String> switches)
+  /**
+   * @param withValue the flags that need a value, in each accepted spelling, such as "-o"
+   * @param switches the flags that take a value only after "=", spelt likewise
+   * @param optionalValues by a switch's name, a regex for a next word that is its value after all
+   */
+  public Flags(
+      List<String> arguments,
+      Set<String> withValue,
+      Set<String> switches,
+      Map<String, String> optionalValues)
       throws UsageException {
     Deque<String> words = new ArrayDeque<>(arguments);
-    while (!words.isEmpty()) {
+    while (!words.isEmpty() && words.element().matches("(?s)--?[^-=].*")) {
       String word = words.remove();
-      if (word.equals("--") && words.isEmpty()) {
-        break;
-      }
-      if (word.matches("true|false")) {
-        throw new UsageException(
-            "unexpected argument "
-                + Text.quote(word)
-                + "; a switch takes its value after \"=\", as in --use-cdi="
-                + word);
-      }
-      if (!word.matches("(?s)--?[^-=].*")) {
-        throw new UsageException(
-            "unexpected argument " + Text.quote(word) + "; a config file goes after --config");
-      }
-      String[] parts = word.replaceFirst("^--?", "").split("=", 2);
-      String name = parts[0];
-      // "-v" alone is the RDMA plugin's version flag; with a number it is glog's verbosity.
-      boolean takesValue =
-          withValue.contains(name)
-              || (name.equals("v") && !words.isEmpty() && words.element().matches("[0-9]+"));
-      if (!takesValue && !switches.contains(name)) {
+      String[] parts = word.split("=", 2);
+      String name = withoutDashes(parts[0]);
+      if (!withValue.contains(parts[0]) && !switches.contains(parts[0])) {
+        List<String> known =
+            Stream.concat(withValue.stream(), switches.stream())
+                .map(Flags::withoutDashes)
+                .sorted()
+                .toList();
         throw new UsageException(
             "unknown flag "
                 + Text.quote(word)
                 + "; the nearest known flag is --"
-                + Spelling.nearest(
-                    name, Stream.concat(withValue.stream(), switches.stream()).sorted().toList()));
+                + Spelling.nearest(name, known));
       }
-      if (takesValue && parts.length == 1 && words.isEmpty()) {
+      String optional = optionalValues.get(name);
+      String value = "true";
+      if (parts.length == 2) {
+        value = parts[1];
+      } else if (withValue.contains(word) && words.isEmpty()) {
         throw new UsageException("--" + name + " needs a value");
+      } else if (withValue.contains(word)
+          || (optional != null && !words.isEmpty() && words.element().matches(optional))) {
+        value = words.remove();
       }
-      values
-          .computeIfAbsent(name, _ -> new ArrayList<>())
-          .add(parts.length == 2 ? parts[1] : takesValue ? words.remove() : "true");
+      values.computeIfAbsent(name, _ -> new ArrayList<>()).add(value);
     }
+    operands = List.copyOf(words);
+  }
+
+  /** The words after the flags. */
+  public List<String> operands() {
+    return operands;
   }
 
   public List<String> all(String name) {
@@ -69,12 +77,16 @@ public final class Flags {
     return all(name).reversed().stream().findFirst().filter(value -> !value.isEmpty());
   }
 
-  public boolean isOn(String name, boolean fallback) throws UsageException {
+  public boolean isOn(String name) throws UsageException {
     Optional<String> value = last(name);
     if (value.isPresent() && !value.get().matches("(?i)1|0|t|f|true|false")) {
       throw new UsageException(
           "--" + name + " is " + Text.quote(value.get()) + "; use true or false");
     }
-    return value.map(text -> text.matches("(?i)1|t|true")).orElse(fallback);
+    return value.map(text -> text.matches("(?i)1|t|true")).orElse(false);
+  }
+
+  private static String withoutDashes(String flag) {
+    return flag.replaceFirst("^--?", "");
   }
 }

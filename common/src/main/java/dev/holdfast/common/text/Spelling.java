@@ -21,7 +21,7 @@ public final class Spelling {
         .orElse("");
   }
 
-  /** Whether the word is within a few slips of the known one. */
+  /** Whether the word is within a few typos of the known one. */
   public static boolean resembles(String word, String known) {
     return word.length() <= MAX_COMPARED
         && distance(word.toLowerCase(Locale.ROOT), known.toLowerCase(Locale.ROOT))

@@ -20,13 +20,17 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** {@code holdfast-plugin check}: one scan by the code that serves, with nothing stored or sent. */
+/** Runs {@code check}: one scan by the code that serves, with nothing stored or sent. */
 public final class Checker {
+  /** What {@code check} found. {@code allocation} is the result of {@code --allocate}. */
+  record Report(
+      List<Pool> pools, List<Problem> problems, Optional<ContainerAllocation> allocation) {}
+
   private static final Duration READ_TIMEOUT = Duration.ofSeconds(3);
 
   private Checker() {}
 
-  /** Prints the report and gives the exit status. */
+  /** Prints the report and returns the exit status. */
   public static int run(Command.Check command, ConfigLoader loader, PrintStream out) {
     InstantSource clock = new MonotonicClock();
     try (Host host = new Host(command.hostRoot(), clock, READ_TIMEOUT)) {
@@ -42,9 +46,9 @@ public final class Checker {
       command.labels().ifPresent(inventory::setLabels);
       Snapshot snapshot = inventory.refresh();
       List<Problem> problems = new ArrayList<>(snapshot.problems());
-      Optional<ContainerAllocation> answer =
-          command.allocation().flatMap(allocation -> allocate(snapshot, allocation, problems));
-      CheckReport report = new CheckReport(snapshot.pools(), problems, answer);
+      Optional<ContainerAllocation> allocation =
+          command.allocation().flatMap(request -> allocate(snapshot, request, problems));
+      Report report = new Report(snapshot.pools(), problems, allocation);
       if (command.json()) {
         JsonReport.print(report, out);
       } else {

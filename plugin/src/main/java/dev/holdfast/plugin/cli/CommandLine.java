@@ -8,22 +8,21 @@ import dev.holdfast.common.process.UsageException;
 import dev.holdfast.common.settings.Environment;
 import dev.holdfast.common.settings.NodePaths;
 import dev.holdfast.common.text.Text;
-import dev.holdfast.plugin.config.ConfigFile;
+import dev.holdfast.plugin.config.ConfigLoader;
 import dev.holdfast.plugin.config.ConfigSource;
-import dev.holdfast.plugin.config.DeviceFlags;
 import dev.holdfast.plugin.family.FamilyOptions;
-import dev.holdfast.plugin.syntax.Value;
-import java.io.IOException;
+import dev.holdfast.plugin.family.generic.DeviceFlags;
+import dev.holdfast.plugin.family.generic.GenericFamily;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.slf4j.event.Level;
 
@@ -55,7 +54,8 @@ public final class CommandLine {
       The HOLDFAST_* variables are in docs/settings.md.\
       """;
 
-  private static final Set<String> INERT =
+  /** The replaced plugins' flags that are accepted and ignored. */
+  private static final Set<String> NO_EFFECT =
       Set.of(
           "kubelet-root-dir",
           "listen",
@@ -66,6 +66,7 @@ public final class CommandLine {
           "logbuflevel",
           "stderrthreshold",
           "vmodule");
+
   private static final Set<String> WITH_VALUE =
       Set.of(
           "config",
@@ -104,15 +105,11 @@ public final class CommandLine {
   static Command parse(List<String> arguments, Map<String, String> variables, Path root)
       throws UsageException {
     boolean check = !arguments.isEmpty() && arguments.getFirst().equals("check");
-    Set<String> withValue = new HashSet<>(WITH_VALUE);
-    withValue.addAll(INERT);
-    withValue.addAll(check ? CHECK_ONLY : Set.of());
-    Flags flags =
-        new Flags(arguments.subList(check ? 1 : 0, arguments.size()), withValue, SWITCHES);
-    if (flags.isOn("help", false) || flags.isOn("h", false)) {
+    Flags flags = flags(arguments.subList(check ? 1 : 0, arguments.size()), check);
+    if (flags.isOn("help") || flags.isOn("h")) {
       return new Command.Print(HELP);
     }
-    if (flags.isOn("version", false) || flags.last("v").filter("true"::equals).isPresent()) {
+    if (flags.isOn("version") || flags.last("v").filter("true"::equals).isPresent()) {
       return new Command.Print("holdfast-plugin " + Launch.version());
     }
     Environment environment = new Environment(variables);
@@ -122,6 +119,34 @@ public final class CommandLine {
       throw new UsageException(String.join("\n", environment.faults()));
     }
     return command;
+  }
+
+  /**
+   * The replaced plugins' {@code args} must work, so any flag takes one or two dashes, as in Go.
+   */
+  private static Flags flags(List<String> arguments, boolean check) throws UsageException {
+    Flags flags =
+        new Flags(
+            arguments,
+            withDashes(
+                Stream.of(WITH_VALUE, NO_EFFECT, check ? CHECK_ONLY : Set.<String>of())
+                    .flatMap(Set::stream)),
+            withDashes(SWITCHES.stream()),
+            // "-v" alone is the RDMA plugin's version flag; with a number it is glog's verbosity.
+            Map.of("v", "[0-9]+"));
+    if (!flags.operands().isEmpty() && !flags.operands().equals(List.of("--"))) {
+      String word = flags.operands().getFirst();
+      String advice =
+          word.matches("true|false")
+              ? "a switch takes its value after \"=\", as in --use-cdi=" + word
+              : "a config file goes after --config";
+      throw new UsageException("unexpected argument " + Text.quote(word) + "; " + advice);
+    }
+    return flags;
+  }
+
+  private static Set<String> withDashes(Stream<String> names) {
+    return names.flatMap(name -> Stream.of("-" + name, "--" + name)).collect(Collectors.toSet());
   }
 
   private Command serve() throws UsageException {
@@ -134,7 +159,7 @@ public final class CommandLine {
             .map(Path::of)
             .orElse(defaults.pluginDir());
     List<String> notes =
-        INERT.stream()
+        NO_EFFECT.stream()
             .sorted()
             .filter(name -> flags.last(name).isPresent())
             .map(name -> "--" + name + " has no effect: " + insteadOf(name))
@@ -154,8 +179,8 @@ public final class CommandLine {
         notes);
   }
 
-  private static String insteadOf(String inertFlag) {
-    return switch (inertFlag) {
+  private static String insteadOf(String flag) {
+    return switch (flag) {
       case "listen" -> "the watchdog serves health and metrics";
       case "kubelet-root-dir" ->
           "the kubelet's device-plugin folder does not follow its --root-dir; for the"
@@ -173,22 +198,12 @@ public final class CommandLine {
         labels.put(pair[0], pair[1]);
       }
     }
-    if (flags.all("allocate").size() > 1) {
-      throw new UsageException("--allocate is given more than once; run check once per resource");
-    }
-    Optional<Command.Allocation> allocation = Optional.empty();
-    for (String value : flags.all("allocate")) {
-      String[] pair = pair("allocate", value, "NAME=ID,ID");
-      allocation =
-          Optional.of(
-              new Command.Allocation(
-                  pair[0], Stream.of(pair[1].split(",", -1)).map(String::strip).toList()));
-    }
+    Optional<Command.Allocation> allocation = allocation();
     String output = flags.last("output").orElse("text");
     if (!output.equals("text") && !output.equals("json")) {
       throw new UsageException("--output is " + Text.quote(output) + "; use text or json");
     }
-    // Outside the pod there is no /host, and the machine at hand is the one to look at.
+    // Outside the pod there is no /host, so this machine itself is checked.
     boolean inPod =
         flags.last("host-root").isPresent()
             || environment.text("HOLDFAST_HOST_ROOT").isPresent()
@@ -209,6 +224,19 @@ public final class CommandLine {
         output.equals("json"));
   }
 
+  private Optional<Command.Allocation> allocation() throws UsageException {
+    List<String> values = flags.all("allocate");
+    if (values.isEmpty()) {
+      return Optional.empty();
+    }
+    if (values.size() > 1) {
+      throw new UsageException("--allocate is given more than once; run check once per resource");
+    }
+    String[] pair = pair("allocate", values.getFirst(), "NAME=ID,ID");
+    List<String> ids = Stream.of(pair[1].split(",", -1)).map(String::strip).toList();
+    return Optional.of(new Command.Allocation(pair[0], ids));
+  }
+
   private Path hostRoot() {
     return flags.last("host-root").map(Path::of).orElse(NodePaths.from(environment).hostRoot());
   }
@@ -216,9 +244,11 @@ public final class CommandLine {
   private ConfigSource config() {
     List<String> devices = flags.all("device");
     List<Path> paths = configPaths(devices.isEmpty());
-    return new ConfigSource(
-        paths,
-        devices.isEmpty() ? List.of() : List.of(DeviceFlags.asText(devices, fileDomain(paths))));
+    if (devices.isEmpty()) {
+      return new ConfigSource(paths, List.of());
+    }
+    ConfigLoader loader = new ConfigLoader(List.of(new GenericFamily(FamilyOptions.DEFAULTS)));
+    return new ConfigSource(paths, DeviceFlags.arguments(devices, loader.peek(paths)));
   }
 
   private List<Path> configPaths(boolean required) {
@@ -236,28 +266,12 @@ public final class CommandLine {
         : given;
   }
 
-  /** Read once, so that a file that breaks later cannot rename the resources of the flags. */
-  private static Optional<String> fileDomain(List<Path> paths) {
-    // A pipe can be read only once.
-    List<Path> stored =
-        paths.stream()
-            .filter(path -> Files.isRegularFile(path) || Files.isDirectory(path))
-            .toList();
-    try {
-      return DeviceFlags.domainIn(
-              new ConfigSource(stored, List.of()).list().stream().map(ConfigFile::read))
-          .map(Value.Scalar::text);
-    } catch (IOException e) {
-      return Optional.empty(); // The inventory meets the same failure, and reports it.
-    }
-  }
-
   private FamilyOptions families() throws UsageException {
     Path cdiDir = environment.path("HOLDFAST_CDI_DIR", "/var/run/cdi");
     return new FamilyOptions(
         domain("--resource-prefix", flags.last("resource-prefix")),
         domain("--domain (or DOMAIN)", flags.last("domain").or(() -> environment.text("DOMAIN"))),
-        flags.isOn("use-cdi", false) ? Optional.of(cdiDir) : Optional.empty(),
+        flags.isOn("use-cdi") ? Optional.of(cdiDir) : Optional.empty(),
         environment.path(
             "HOLDFAST_DEVICE_INFO_DIR", FamilyOptions.DEFAULTS.deviceInfoDir().toString()),
         environment.flag("HOLDFAST_RDMA_LINKS_UP", false));
@@ -271,7 +285,7 @@ public final class CommandLine {
           case "all", "debug" -> Level.DEBUG;
           case "warn" -> Level.WARN;
           case "error", "none" -> Level.ERROR;
-          // The SR-IOV image takes a glog number here, and its stock manifest passes 10.
+          // The SR-IOV image takes a glog number here, and its default manifest passes 10.
           case String other when other.matches("info|[0-9]+") -> Level.INFO;
           case String other ->
               throw new UsageException(

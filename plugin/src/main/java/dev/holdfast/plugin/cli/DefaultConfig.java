@@ -5,12 +5,12 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 
-/** Where config is looked for when neither a flag nor a variable says. */
+/** Finds the config when neither a flag nor a variable names it. */
 final class DefaultConfig {
   private DefaultConfig() {}
 
   /**
-   * Our own directory or, if there is none, whatever is in the replaced plugins' places.
+   * Returns our own directory or, if there is none, the replaced plugins' paths that exist.
    *
    * @param required false if flags carry config, so that there need be no file
    */
@@ -24,7 +24,7 @@ final class DefaultConfig {
             .map(root.resolve("etc/generic-device-plugin")::resolve)
             .filter(Files::exists)
             .limit(1);
-    List<Path> peers =
+    List<Path> found =
         Stream.concat(
                 Stream.of(
                         "k8s-rdma-shared-dev-plugin/config.json",
@@ -34,6 +34,6 @@ final class DefaultConfig {
                     .filter(Files::exists),
                 generic)
             .toList();
-    return peers.isEmpty() && required ? List.of(own) : peers;
+    return found.isEmpty() && required ? List.of(own) : found;
   }
 }

@@ -18,7 +18,7 @@ import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.function.Function;
 
-/** The report for scripts. Its keys are a public contract: add, and never rename or remove. */
+/** Prints the report as JSON. Its keys are a public contract: add, and never rename or remove. */
 final class JsonReport {
   private static final JsonFactory FACTORY =
       JsonFactory.builder().disable(StreamWriteFeature.AUTO_CLOSE_TARGET).build();
@@ -26,7 +26,7 @@ final class JsonReport {
   private JsonReport() {}
 
   /** Writes as it goes, because the report of a large node is bigger than the heap. */
-  static void print(CheckReport report, PrintStream out) {
+  static void print(Checker.Report report, PrintStream out) {
     try (JsonGenerator json = FACTORY.createGenerator(new OutputStreamWriter(out, UTF_8))) {
       json.writeStartObject();
       json.writeArrayFieldStart("resources");
@@ -35,9 +35,9 @@ final class JsonReport {
       }
       json.writeEndArray();
       array("problems", report.problems(), JsonReport::problem, json);
-      if (report.answer().isPresent()) {
+      if (report.allocation().isPresent()) {
         json.writeFieldName("answer");
-        json.writeRawValue(Json.compact(answer(report.answer().get())));
+        json.writeRawValue(Json.compact(allocation(report.allocation().get())));
       }
       json.writeEndObject();
     } catch (IOException e) {
@@ -74,7 +74,7 @@ final class JsonReport {
         .with("numaNodes", device.numaNode().stream().boxed().toList());
   }
 
-  /** Scripts tell only errors from the rest, so a note is a warning with a mark. */
+  /** Scripts know only errors and warnings, so a note is a warning with a flag. */
   private static Object problem(Problem problem) {
     Location at = problem.location();
     return Json.object()
@@ -86,12 +86,12 @@ final class JsonReport {
         .with("column", at.column());
   }
 
-  private static Object answer(ContainerAllocation answer) {
+  private static Object allocation(ContainerAllocation allocation) {
     return Json.object()
-        .with("envs", answer.envs())
+        .with("envs", allocation.envs())
         .with(
             "devices",
-            answer.devices().stream()
+            allocation.devices().stream()
                 .map(node ->
                     Json.object()
                         .with("hostPath", node.hostPath())
@@ -100,18 +100,18 @@ final class JsonReport {
                 .toList())
         .with(
             "mounts",
-            answer.mounts().stream()
+            allocation.mounts().stream()
                 .map(mount ->
                     Json.object()
                         .with("hostPath", mount.hostPath())
                         .with("containerPath", mount.containerPath())
                         .with("readOnly", mount.readOnly()))
                 .toList())
-        .with("annotations", answer.annotations())
-        .with("cdiDevices", answer.cdiDevices())
+        .with("annotations", allocation.annotations())
+        .with("cdiDevices", allocation.cdiDevices())
         .with(
             "files",
-            answer.files().stream()
+            allocation.files().stream()
                 .map(
                     file -> Json.object().with("path", file.path()).with("content", file.content()))
                 .toList());

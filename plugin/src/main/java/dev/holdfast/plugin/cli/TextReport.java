@@ -12,13 +12,13 @@ import java.util.List;
 import java.util.Locale;
 import java.util.function.Consumer;
 
-/** The report for people. */
+/** Prints the report as text. */
 final class TextReport {
   private static final int MAX_LINES = 24;
 
   private TextReport() {}
 
-  static void print(CheckReport report, PrintStream out) {
+  static void print(Checker.Report report, PrintStream out) {
     Consumer<String> lines = line -> out.println(Text.oneLine(line));
     for (Pool pool : report.pools()) {
       lines.accept(headline(pool));
@@ -35,12 +35,10 @@ final class TextReport {
       }
       lines.accept("");
     }
-    report.answer().ifPresent(answer -> describe(answer, lines));
-    report
-        .problems()
-        .forEach(problem ->
-            lines.accept(
-                problem.severity().name().toLowerCase(Locale.ROOT) + ": " + problem.message()));
+    report.allocation().ifPresent(allocation -> describe(allocation, lines));
+    for (Problem problem : report.problems()) {
+      lines.accept(problem.severity().name().toLowerCase(Locale.ROOT) + ": " + problem.message());
+    }
     long errors = report.problems().stream().filter(Problem::isError).count();
     lines.accept(
         Text.count(report.pools().size(), "resource") + ", " + Text.count(errors, "error"));
@@ -65,34 +63,23 @@ final class TextReport {
             : "");
   }
 
-  private static void describe(ContainerAllocation answer, Consumer<String> lines) {
+  private static void describe(ContainerAllocation allocation, Consumer<String> lines) {
     lines.accept("The container would get:");
-    answer.envs().forEach((name, value) -> lines.accept("  variable " + name + "=" + value));
-    answer
-        .devices()
-        .forEach(node ->
-            lines.accept(
-                "  device "
-                    + node.hostPath()
-                    + " at "
-                    + node.containerPath()
-                    + " ("
-                    + node.permissions()
-                    + ")"));
-    answer
-        .mounts()
-        .forEach(mount ->
-            lines.accept(
-                "  mount "
-                    + mount.hostPath()
-                    + " at "
-                    + mount.containerPath()
-                    + (mount.readOnly() ? " (read-only)" : "")));
-    answer
+    allocation.envs().forEach((name, value) -> lines.accept("  variable " + name + "=" + value));
+    for (ContainerAllocation.DeviceNode node : allocation.devices()) {
+      lines.accept(
+          "  device %s at %s (%s)"
+              .formatted(node.hostPath(), node.containerPath(), node.permissions()));
+    }
+    for (ContainerAllocation.Mount mount : allocation.mounts()) {
+      String mode = mount.readOnly() ? " (read-only)" : "";
+      lines.accept("  mount " + mount.hostPath() + " at " + mount.containerPath() + mode);
+    }
+    allocation
         .annotations()
-        .forEach((name, value) -> lines.accept("  annotation " + name + "=" + value));
-    answer.cdiDevices().forEach(name -> lines.accept("  CDI device " + name));
-    answer.files().forEach(file -> lines.accept("  file on the node " + file.path()));
+        .forEach((key, value) -> lines.accept("  annotation " + key + "=" + value));
+    allocation.cdiDevices().forEach(name -> lines.accept("  CDI device " + name));
+    allocation.files().forEach(file -> lines.accept("  file on the node " + file.path()));
     lines.accept("");
   }
 }

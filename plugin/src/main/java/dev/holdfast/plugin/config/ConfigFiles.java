@@ -2,6 +2,7 @@ package dev.holdfast.plugin.config;
 
 import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.config.ConfigSource.ConfigFile;
 import dev.holdfast.plugin.model.Location;
 import dev.holdfast.plugin.model.Problem;
 import java.io.IOException;
@@ -14,9 +15,9 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 
-/** Decides which version of each file serves: the present one, the last good one, or none. */
+/** Decides which version of each file is served: the current one, the last good one, or none. */
 public final class ConfigFiles {
-  /** {@code problems} are the present version's, whichever version serves. */
+  /** {@code problems} are the current version's, whichever version is served. */
   record Served(LoadedFile file, List<Problem> problems, boolean lastGood) {}
 
   private final ConfigSource source;
@@ -49,7 +50,7 @@ public final class ConfigFiles {
       restore(stored);
       served.replaceAll((_, entry) ->
           entry.file().parts().isEmpty() ? entry : new Served(entry.file(), List.of(), true));
-      source.inline().forEach(this::update);
+      source.commandLine().ifPresent(this::update);
       sourceProblems =
           List.of(
               new Problem(
@@ -62,7 +63,7 @@ public final class ConfigFiles {
     }
   }
 
-  /** Stores what serves, for the next start. */
+  /** Stores the served versions, for the next start. */
   public void save() {
     Map<String, String> texts = new TreeMap<>();
     served.forEach((name, entry) -> {
@@ -82,56 +83,58 @@ public final class ConfigFiles {
     return sourceProblems;
   }
 
-  /** Starts from what an earlier process served, so that those files keep their share. */
+  /** Starts from what an earlier process served, so that those files still fit the limits. */
   private void restore(Map<String, String> stored) {
     stored.forEach((name, text) -> {
-      LoadedFile file = loader.load(new ConfigText(name, text));
+      LoadedFile file = loader.load(new ConfigText(name, text), source.hasFlagsOver(name));
       if (sizeWithout(name).plus(file.size()).isWithinLimits()) {
         served.put(name, new Served(file, List.of(), true));
       }
     });
   }
 
-  /** Files that serve go first, so that a new file gets only the room that they leave. */
+  /**
+   * Files that are already served go first, so that a new file gets only the room that they leave.
+   */
   private void update(List<ConfigFile> files) {
     Map<Boolean, List<ConfigFile>> serving =
-        files.stream().collect(Collectors.partitioningBy(file -> serves(file.name())));
-    List<ConfigFile> waiting = new ArrayList<>();
+        files.stream().collect(Collectors.partitioningBy(file -> isServed(file.name())));
+    List<ConfigFile> deferred = new ArrayList<>();
     for (ConfigFile file : serving.getOrDefault(true, List.of())) {
       if (!update(file.read())) {
         // A file after this one may shrink in the same edit.
-        waiting.add(file);
+        deferred.add(file);
       }
     }
-    waiting.addAll(serving.getOrDefault(false, List.of()));
-    waiting.forEach(file -> update(file.read()));
+    deferred.addAll(serving.getOrDefault(false, List.of()));
+    deferred.forEach(file -> update(file.read()));
   }
 
-  /** Says whether the text fits within the node's limits. */
+  /** Returns whether the text fits within the node's limits. */
   private boolean update(ConfigText text) {
     String name = text.name();
     Optional<LoadedFile> previous = Optional.ofNullable(served.get(name)).map(Served::file);
-    LoadedFile present =
+    LoadedFile current =
         previous
-            .filter(old -> serves(name) && old.source().equals(text))
-            .orElseGet(() -> loader.load(text));
+            .filter(old -> isServed(name) && old.source().equals(text))
+            .orElseGet(() -> loader.load(text, source.hasFlagsOver(name)));
     ConfigSize others = sizeWithout(name);
-    boolean fits = others.plus(present.size()).isWithinLimits();
+    boolean fits = others.plus(current.size()).isWithinLimits();
     if (fits) {
-      served.put(name, choose(present, previous));
+      served.put(name, choose(current, previous));
     } else {
       List<Problem> refusal =
           List.of(
               new Problem(
-                  Problem.Severity.ERROR, Location.of(name), present.size().refusal(others)));
+                  Problem.Severity.ERROR, Location.of(name), current.size().refusal(others)));
       served.put(
           name,
-          new Served(previous.orElse(LoadedFile.empty(name, refusal)), refusal, serves(name)));
+          new Served(previous.orElse(LoadedFile.empty(name, refusal)), refusal, isServed(name)));
     }
     return fits;
   }
 
-  private boolean serves(String name) {
+  private boolean isServed(String name) {
     Served entry = served.get(name);
     return entry != null && !entry.file().parts().isEmpty();
   }
@@ -144,15 +147,15 @@ public final class ConfigFiles {
   }
 
   /**
-   * A faulty file serves its sound pools only where that takes nothing away and replaces nothing
-   * good.
+   * A file with errors has its valid pools served only if the previous version had errors too, and
+   * no resource is lost.
    */
-  private static Served choose(LoadedFile present, Optional<LoadedFile> previous) {
-    Optional<LoadedFile> better =
-        present.hasErrors()
+  private static Served choose(LoadedFile current, Optional<LoadedFile> previous) {
+    Optional<LoadedFile> lastGood =
+        current.hasErrors()
             ? previous.filter(
-                old -> !old.hasErrors() || !present.resources().containsAll(old.resources()))
+                old -> !old.hasErrors() || !current.resources().containsAll(old.resources()))
             : Optional.empty();
-    return new Served(better.orElse(present), present.problems(), better.isPresent());
+    return new Served(lastGood.orElse(current), current.problems(), lastGood.isPresent());
   }
 }

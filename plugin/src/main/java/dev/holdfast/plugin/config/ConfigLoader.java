@@ -2,168 +2,206 @@ package dev.holdfast.plugin.config;
 
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.family.Family;
+import dev.holdfast.plugin.family.FlagReader;
 import dev.holdfast.plugin.model.Limits;
 import dev.holdfast.plugin.model.Location;
 import dev.holdfast.plugin.model.Problems;
 import dev.holdfast.plugin.syntax.Field;
+import dev.holdfast.plugin.syntax.Syntax;
+import dev.holdfast.plugin.syntax.SyntaxException;
 import dev.holdfast.plugin.syntax.Value;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
-/** Parses a file and hands it to the family that its top-level key names. */
-public final class ConfigLoader {
-  private final List<Family> families;
-
-  public ConfigLoader(List<Family> families) {
-    this.families = List.copyOf(families);
+/** Parses a file and passes each config in it to the family that its top-level key names. */
+public record ConfigLoader(List<Family> families) {
+  public ConfigLoader {
+    families = List.copyOf(families);
   }
 
-  public List<Family> families() {
-    return families;
-  }
-
-  LoadedFile load(ConfigText text) {
-    Problems problems = new Problems();
-    List<ConfigSize> sizes = new ArrayList<>();
-    List<Value> documents = text.documents(problems);
-    List<Value.Mapping> configMaps =
-        documents.stream().flatMap(document -> Manifests.configMaps(document).stream()).toList();
-    List<DeviceFlags> containers =
-        documents.stream()
-            .flatMap(document -> Manifests.objects(document).stream())
-            .flatMap(object -> DeviceFlags.in(object).stream())
+  /** Reads the files' first documents on demand. Problems are left for the real load to report. */
+  public Stream<Value> peek(List<Path> paths) {
+    // A pipe can be read only once.
+    List<Path> stored =
+        paths.stream()
+            .filter(path -> Files.isRegularFile(path) || Files.isDirectory(path))
             .toList();
-    containers.forEach(container -> container.warnOfUnapplied(problems));
-    List<DeviceFlags> flags = containers.stream().filter(DeviceFlags::hasDevices).toList();
-    List<LoadedFile.Part> parts =
-        configMaps.isEmpty() && flags.isEmpty()
-            ? read(text.name(), documents, text.besideFlags(), sizes, problems).stream().toList()
-            : readManifest(text, configMaps, flags, sizes, problems);
-    ConfigSize expanded = total(sizes);
-    if (parts.isEmpty() && expanded.isWithinLimits()) {
-      return LoadedFile.empty(text.name(), problems.all());
+    try {
+      return new ConfigSource(stored, List.of()).list().stream().flatMap(file -> peek(file.read()));
+    } catch (IOException e) {
+      return Stream.empty();
     }
-    long bytes = Math.max(ConfigSize.storedBytes(text.text()), expanded.bytes());
-    return new LoadedFile(text, parts, problems.all(), new ConfigSize(bytes, expanded.values()));
   }
 
-  private List<LoadedFile.Part> readManifest(
-      ConfigText text,
-      List<Value.Mapping> configMaps,
-      List<DeviceFlags> flags,
-      List<ConfigSize> sizes,
-      Problems problems) {
-    List<ConfigText> files =
-        configMaps.stream()
-            .flatMap(configMap -> Manifests.files(text.name(), configMap, problems).stream())
-            .toList();
-    if (files.size() + flags.size() > Limits.FILES) {
-      problems.error(
-          Location.of(text.name()),
-          "holds "
-              + (files.size() + flags.size())
-              + " configs, and at most "
-              + Limits.FILES
-              + " are read; remove some");
+  private Stream<Value> peek(ConfigText file) {
+    return parse(file, new Problems()).stream().limit(1);
+  }
+
+  /** {@code ownFlags} is whether flags on our own command line take precedence over this file. */
+  LoadedFile load(ConfigText file, boolean ownFlags) {
+    return new FileLoad().run(file, ownFlags);
+  }
+
+  /** Returns no documents if the file cannot be read or parsed, and reports why. */
+  private List<Value> parse(ConfigText file, Problems problems) {
+    file.problems().forEach(problems::add);
+    try {
+      return file.isReadable() ? Syntax.parse(file.name(), file.text()) : List.of();
+    } catch (SyntaxException e) {
+      List<Value> documents = yamlInPlaceOfJson(file);
+      if (documents.isEmpty()) {
+        e.reportTo(problems);
+      }
+      return documents;
+    }
+  }
+
+  /** Returns no documents unless a family {@link Family#acceptsYaml accepts} them. */
+  private List<Value> yamlInPlaceOfJson(ConfigText file) {
+    try {
+      List<Value> documents =
+          Syntax.of(file.name(), file.text()) == Syntax.JSON
+              ? Syntax.yaml(file.name(), file.text())
+              : List.of();
+      boolean accepted =
+          !documents.isEmpty()
+              && documents.getFirst() instanceof Value.Mapping top
+              && families.stream().anyMatch(family -> family.acceptsYaml(top));
+      return accepted ? documents : List.of();
+    } catch (SyntaxException e) {
       return List.of();
     }
-    List<LoadedFile.Part> parts = new ArrayList<>();
-    for (ConfigText file : files) {
-      read(
-              file.name(),
-              file.documents(problems),
-              text.besideFlags() || !flags.isEmpty(),
-              sizes,
-              problems)
-          .ifPresent(parts::add);
-    }
-    Optional<Value.Scalar> domain =
-        flags.isEmpty() ? Optional.empty() : DeviceFlags.domainIn(files.stream());
-    for (DeviceFlags container : flags) {
-      read(
-              text.name(),
-              List.of(container.document(text.name(), domain, problems)),
-              text.besideFlags(),
-              sizes,
-              problems)
-          .ifPresent(parts::add);
-    }
-    return parts;
   }
 
-  /** Adds to {@code sizes}, which has one entry for each config of the same file. */
-  private Optional<LoadedFile.Part> read(
-      String name,
-      List<Value> documents,
-      boolean besideFlags,
-      List<ConfigSize> sizes,
-      Problems problems) {
-    if (documents.isEmpty()) {
-      return Optional.empty();
-    }
-    if (documents.stream().allMatch(Manifests::isObject)) {
-      problems.error(
-          documents.getFirst().at(),
-          "this manifest has no ConfigMap and no --device argument; use the file that has the"
-              + " config");
-      return Optional.empty();
-    }
-    if (documents.size() > 1) {
-      problems.warning(
-          documents.get(1).at(),
-          "only the first YAML document is read; put this one in a file of its own");
-    }
-    Value top = documents.getFirst();
-    List<Family> claiming =
-        families.stream()
-            .filter(family -> top instanceof Value.Mapping mapping && family.recognises(mapping))
-            .toList();
-    if (claiming.size() == 1
-        && besideFlags
-        && claiming.getFirst().key().equals(DeviceFlags.REPLACED_KEY)) {
-      problems.warning(
-          Location.of(name),
-          "--device flags replace the devices of this file, and only its domain is read, at"
-              + " start-up; keep all devices in one of the two places");
-      return Optional.empty();
-    }
-    if (claiming.size() == 1) {
-      sizes.add(ConfigSize.of(top));
-      if (!total(sizes).isWithinLimits()) {
-        // ConfigFiles refuses the file by its size, so its pools need not be built.
-        return Optional.empty();
-      }
-      return Optional.of(
-          new LoadedFile.Part(
-              claiming.getFirst(), claiming.getFirst().read(name, Field.root(top, problems))));
-    }
-    if (claiming.isEmpty()) {
-      String found =
-          top instanceof Value.Mapping mapping && !mapping.entries().isEmpty()
-              ? "the top-level keys "
-                  + Text.some(
-                      mapping.entries().stream().map(entry -> Text.quote(entry.key())).toList(), 5)
-              : top.describe();
-      problems.error(
-          top.at(),
-          "found " + found + "; a config file is an object with one of the keys " + keys(families));
-    } else {
-      problems.error(
-          top.at(),
-          "found the keys "
-              + keys(claiming)
-              + ", which belong to different plugins; give each a file of its own");
-    }
-    return Optional.empty();
-  }
-
-  private static ConfigSize total(List<ConfigSize> sizes) {
-    return sizes.stream().reduce(ConfigSize.NONE, ConfigSize::plus);
+  private Stream<FlagReader> flagReaders() {
+    return families.stream().flatMap(family -> family.flagReader().stream());
   }
 
   private static String keys(List<Family> families) {
     return families.stream().map(Family::key).collect(Collectors.joining(", "));
+  }
+
+  /** Collects the configs of one file. A manifest can have several. */
+  private final class FileLoad {
+    private final Problems problems = new Problems();
+    private final List<LoadedFile.Part> parts = new ArrayList<>();
+    private ConfigSize expanded = ConfigSize.NONE;
+
+    LoadedFile run(ConfigText file, boolean ownFlags) {
+      List<Value> documents = parse(file, problems);
+      Manifest manifest = Manifest.of(documents);
+      Map<FlagReader, List<FlagReader.Container>> flags = new LinkedHashMap<>();
+      flagReaders()
+          .forEach(reader -> flags.put(reader, reader.select(manifest.containers(), problems)));
+      flags.values().removeIf(List::isEmpty);
+      if (manifest.configMaps().isEmpty() && flags.isEmpty()) {
+        read(file.name(), documents, ownFlags);
+      } else {
+        readManifest(file.name(), manifest.files(file.name(), problems), flags, ownFlags);
+      }
+      if (parts.isEmpty() && expanded.isWithinLimits()) {
+        return LoadedFile.empty(file.name(), problems.all());
+      }
+      long bytes = Math.max(ConfigSize.storedBytes(file.text()), expanded.bytes());
+      return new LoadedFile(
+          file, List.copyOf(parts), problems.all(), new ConfigSize(bytes, expanded.values()));
+    }
+
+    private void readManifest(
+        String name,
+        List<ConfigText> files,
+        Map<FlagReader, List<FlagReader.Container>> flags,
+        boolean ownFlags) {
+      int configs = files.size() + flags.values().stream().mapToInt(List::size).sum();
+      if (configs > Limits.FILES) {
+        problems.error(
+            Location.of(name),
+            "holds "
+                + configs
+                + " configs, and at most "
+                + Limits.FILES
+                + " are read; remove some");
+        return;
+      }
+      files.forEach(file -> read(file.name(), parse(file, problems), ownFlags || !flags.isEmpty()));
+      flags.forEach((reader, containers) ->
+          reader
+              .documents(
+                  name, containers, files.stream().flatMap(ConfigLoader.this::peek), problems)
+              .forEach(document -> read(name, List.of(document), ownFlags)));
+    }
+
+    /** With {@code flagsWin}, the config is ignored if its family can take flags. */
+    private void read(String name, List<Value> documents, boolean flagsWin) {
+      if (documents.isEmpty()) {
+        return;
+      }
+      Value top = documents.getFirst();
+      if (documents.stream().allMatch(Manifest::isKubernetesObject)) {
+        String flags = flagReaders().map(FlagReader::flag).collect(Collectors.joining(" or "));
+        problems.error(
+            top.at(),
+            "this manifest has no ConfigMap and no "
+                + flags
+                + " argument; use the file that has the config");
+        return;
+      }
+      if (documents.size() > 1) {
+        problems.warning(
+            documents.get(1).at(),
+            "only the first YAML document is read; put this one in a file of its own");
+      }
+      familyOf(top)
+          .ifPresent(family -> {
+            Optional<FlagReader> flags = family.flagReader();
+            if (flagsWin && flags.isPresent()) {
+              problems.warning(Location.of(name), flags.get().replacedFileWarning());
+              return;
+            }
+            expanded = expanded.plus(ConfigSize.of(top));
+            // Past the limits, ConfigFiles refuses the file, so its pools need not be built.
+            if (expanded.isWithinLimits()) {
+              parts.add(new LoadedFile.Part(family, family.read(name, Field.root(top, problems))));
+            }
+          });
+    }
+
+    /** Reports an error unless exactly one family recognises the document. */
+    private Optional<Family> familyOf(Value top) {
+      List<Family> matching =
+          families.stream()
+              .filter(family -> top instanceof Value.Mapping mapping && family.recognises(mapping))
+              .toList();
+      if (matching.isEmpty()) {
+        String found =
+            top instanceof Value.Mapping mapping && !mapping.entries().isEmpty()
+                ? "the top-level keys "
+                    + Text.some(
+                        mapping.entries().stream().map(entry -> Text.quote(entry.key())).toList(),
+                        5)
+                : top.describe();
+        problems.error(
+            top.at(),
+            "found "
+                + found
+                + "; a config file is an object with one of the keys "
+                + keys(families));
+      } else if (matching.size() > 1) {
+        problems.error(
+            top.at(),
+            "found the keys "
+                + keys(matching)
+                + ", which belong to different plugins; give each a file of its own");
+      }
+      return matching.size() == 1 ? Optional.of(matching.getFirst()) : Optional.empty();
+    }
   }
 }

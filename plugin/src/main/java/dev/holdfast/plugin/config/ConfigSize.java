@@ -5,11 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.holdfast.plugin.model.Limits;
 import dev.holdfast.plugin.syntax.Value;
 
-/** What some config counts as against a node's limits. */
+/** The size of some config, as it counts against a node's limits. */
 record ConfigSize(long bytes, long values) {
   static final ConfigSize NONE = new ConfigSize(0, 0);
 
-  /** With aliases expanded, as a pool's definition has them. */
+  /** Counts aliases as expanded, because a pool's definition holds them that way. */
   static ConfigSize of(Value value) {
     return switch (value) {
       case Value.Scalar scalar -> new ConfigSize(scalar.text().length(), 1);
@@ -22,7 +22,7 @@ record ConfigSize(long bytes, long values) {
     };
   }
 
-  /** As a string in the stored JSON, where some characters are escaped and so count twice. */
+  /** The size as a string in the stored JSON, where an escaped character counts twice. */
   static long storedBytes(String text) {
     return text.getBytes(UTF_8).length
         + text.chars().filter(c -> c < ' ' || c == '"' || c == '\\').count();
@@ -36,7 +36,7 @@ record ConfigSize(long bytes, long values) {
     return bytes <= Limits.NODE_BYTES && values <= Limits.NODE_VALUES;
   }
 
-  /** Why a file of this size does not fit beside the others. */
+  /** Explains why a file of this size does not fit beside the others. */
   String refusal(ConfigSize others) {
     boolean tooLong = bytes + others.bytes > Limits.NODE_BYTES;
     return "has "

@@ -1,6 +1,7 @@
 package dev.holdfast.plugin.config;
 
 import dev.holdfast.common.files.Directories;
+import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.model.Limits;
 import java.io.IOException;
@@ -12,20 +13,35 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** Where config comes from: files, directories of files, and text given on the command line. */
-public record ConfigSource(List<Path> paths, List<ConfigText> inline) {
-  private static final Pattern LEFTOVER =
+/**
+ * Lists and reads the config files.
+ *
+ * @param paths files, and directories of files
+ * @param arguments the flags on our own command line that carry config
+ */
+public record ConfigSource(List<Path> paths, List<String> arguments) {
+  /** A file that is read only when needed, since all files together may not fit in memory. */
+  public record ConfigFile(String name, Supplier<ConfigText> reader) {
+    ConfigText read() {
+      return reader.get();
+    }
+  }
+
+  private static final String COMMAND_LINE = "command line";
+  private static final Pattern IGNORED =
       Pattern.compile("(?s)\\..*|#.*#|.*(~|\\.(bak|orig|swp|tmp|md|rpmsave|rpmnew|dpkg-\\w+))");
 
   public ConfigSource {
     paths = List.copyOf(paths);
-    inline = List.copyOf(inline);
+    arguments = List.copyOf(arguments);
   }
 
-  /** Differs after any change to the files, and costs only a stat of each. */
+  /** Returns a value that differs after any change to the files, and costs only a stat of each. */
   public String stamp() {
     try {
       return files().stream()
@@ -41,25 +57,34 @@ public record ConfigSource(List<Path> paths, List<ConfigText> inline) {
   public List<ConfigFile> list() throws IOException {
     List<Path> files = files();
     List<ConfigFile> listed = new ArrayList<>();
-    inline.forEach(text -> listed.add(new ConfigFile(text.name(), () -> text)));
+    commandLine().ifPresent(text -> listed.add(new ConfigFile(text.name(), () -> text)));
     for (Path file : files) {
       String base = nameOf(file);
       boolean unique = files.stream().filter(other -> nameOf(other).equals(base)).count() == 1;
       String name = unique ? base : file.toString();
-      listed.add(
-          new ConfigFile(
-              name,
-              () -> {
-                ConfigText text = read(name, file);
-                return new ConfigText(name, text.text(), text.problems(), !inline.isEmpty());
-              }));
+      listed.add(new ConfigFile(name, () -> read(name, file)));
     }
     return listed;
   }
 
-  /** Whether the name is of a hidden file, a readme, or what an editor leaves behind. */
-  static boolean isLeftover(String name) {
-    return LEFTOVER.matcher(name).matches();
+  /**
+   * The arguments as a file with an {@code args} list. That is how config.json stores them, so they
+   * have a last good version like any other file.
+   */
+  Optional<ConfigText> commandLine() {
+    return arguments.isEmpty()
+        ? Optional.empty()
+        : Optional.of(new ConfigText(COMMAND_LINE, Json.compact(arguments)));
+  }
+
+  /** Whether there are flags that take precedence over this file. */
+  boolean hasFlagsOver(String file) {
+    return !arguments.isEmpty() && !file.equals(COMMAND_LINE);
+  }
+
+  /** Whether the name is that of a hidden file, a readme, or an editor's backup. */
+  static boolean isIgnored(String name) {
+    return IGNORED.matcher(name).matches();
   }
 
   private List<Path> files() throws IOException {
@@ -75,7 +100,7 @@ public record ConfigSource(List<Path> paths, List<ConfigText> inline) {
         // after its key is removed.
         entries
             .filter(
-                file -> !isLeftover(nameOf(file)) && Files.exists(file) && !Files.isDirectory(file))
+                file -> !isIgnored(nameOf(file)) && Files.exists(file) && !Files.isDirectory(file))
             .sorted(Comparator.comparing(ConfigSource::nameOf))
             .forEach(files::add);
       } catch (UncheckedIOException e) {

@@ -9,9 +9,9 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** One version of one file, read. {@code parts} has several entries only for a whole manifest. */
+/** One loaded version of a file. {@code parts} has several entries only for a manifest. */
 record LoadedFile(ConfigText source, List<Part> parts, List<Problem> problems, ConfigSize size) {
-  /** One family's file. */
+  /** One config, and the family that read it. */
   record Part(Family family, FileDefinition definition) {}
 
   /** A file that defines nothing. Its text is not kept, so it counts against no limit. */

@@ -29,7 +29,7 @@ public record Plan(
     boolean awaitsLabels) {
   public static final Plan EMPTY = new Plan(List.of(), List.of(), List.of(), false);
 
-  /** Chooses this node's files first, then settles names among those. */
+  /** Chooses this node's files first, then resolves name conflicts among them. */
   public static Plan of(
       List<Family> families,
       Collection<ConfigFiles.Served> files,
@@ -86,17 +86,17 @@ public record Plan(
   }
 
   /**
-   * A file that already serves a name keeps it, so that a newcomer cannot change a live resource.
+   * A file that already serves a name keeps it, so that a new file cannot change a live resource.
    */
   private static Map<ResourceName, PoolDefinition> owners(
-      List<PoolDefinition> claims, Plan previous) {
-    Map<ResourceName, String> incumbents = new HashMap<>();
-    previous.pools().forEach(pool -> incumbents.put(pool.name(), pool.location().file()));
+      List<PoolDefinition> pools, Plan previous) {
+    Map<ResourceName, String> previousFiles = new HashMap<>();
+    previous.pools().forEach(pool -> previousFiles.put(pool.name(), pool.location().file()));
     Map<ResourceName, PoolDefinition> owners = new HashMap<>();
-    claims.stream()
+    pools.stream()
         .sorted(
             Comparator.comparing(
-                pool -> !pool.location().file().equals(incumbents.get(pool.name()))))
+                pool -> !pool.location().file().equals(previousFiles.get(pool.name()))))
         .forEach(pool -> {
           if (owners.size() < Limits.POOLS) {
             owners.putIfAbsent(pool.name(), pool);

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Reads one replaced plugin's config format. */
+/** A kind of device. It reads the config format of the plugin that it replaces. */
 public interface Family {
   /** The top-level key that marks this family's files. */
   String key();
@@ -16,13 +16,26 @@ public interface Family {
     return top.hasIgnoringCase(key());
   }
 
+  /**
+   * Whether this document may be YAML in a file that should be JSON. Most replaced plugins need
+   * strict JSON, and a rollback would fail on anything else.
+   */
+  default boolean acceptsYaml(Value.Mapping top) {
+    return false;
+  }
+
+  /** Present if the replaced plugin also takes its config as flags. */
+  default Optional<FlagReader> flagReader() {
+    return Optional.empty();
+  }
+
   /** Reports every problem through {@code root}, and leaves out each pool that has an error. */
   FileDefinition read(String file, Field root);
 
   /**
-   * Which of this family's files apply to this node.
+   * Chooses which of this family's files apply to this node.
    *
-   * @param labels empty on a node that has never been told its labels
+   * @param labels empty until the watchdog has sent the Node's labels
    */
   default Choice choose(
       List<FileDefinition> files, Optional<Map<String, String>> labels, Problems problems) {

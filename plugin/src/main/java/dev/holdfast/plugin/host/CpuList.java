@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A set of CPUs, written as Linux writes one: {@code 3-8,12,16}. */
 public final class CpuList {
-  /** The kernel can be built for no more. */
+  /** The highest CPU number that a kernel can be built for. */
   public static final int MAX_CPU = 8191;
 
   public static final CpuList NONE = new CpuList(new BitSet());

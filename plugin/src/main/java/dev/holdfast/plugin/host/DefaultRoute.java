@@ -39,24 +39,24 @@ public record DefaultRoute(boolean readable, Map<String, String> interfaceByDevi
           files
               .textIfReadable("/proc/1/net/route")
               .or(() -> files.textIfReadable("/proc/net/route"));
-      Map<String, String> carriers = new HashMap<>();
+      Map<String, String> interfaceByDevice = new HashMap<>();
       for (String line : table.orElse("").lines().toList()) {
         // The columns are the interface, the destination and, in eighth place, the mask.
         String[] columns = BLANKS.split(line.strip(), -1);
         if (columns.length >= 8 && columns[1].equals("00000000") && columns[7].equals("00000000")) {
           devicesUnder(files, columns[0], new HashSet<>())
-              .forEach(device -> carriers.putIfAbsent(device, columns[0]));
+              .forEach(device -> interfaceByDevice.putIfAbsent(device, columns[0]));
         }
       }
-      return new DefaultRoute(table.isPresent(), Map.copyOf(carriers));
+      return new DefaultRoute(table.isPresent(), Map.copyOf(interfaceByDevice));
     }
 
     /** Follows a bond, a bridge or a VLAN down to its ports. */
-    private static List<String> devicesUnder(HostFiles files, String name, Set<String> seen)
+    private static List<String> devicesUnder(HostFiles files, String name, Set<String> visited)
         throws IOException {
       String path = "/sys/class/net/" + name;
       List<String> devices = new ArrayList<>();
-      if (!seen.add(name) || !files.exists(path)) {
+      if (!visited.add(name) || !files.exists(path)) {
         return devices;
       }
       // The interface's directory is <device>/net/<name>; virtio puts one more level in between.
@@ -68,7 +68,7 @@ public record DefaultRoute(boolean readable, Map<String, String> interfaceByDevi
           .ifPresent(devices::add);
       for (String entry : files.names(path)) {
         if (entry.startsWith(LOWER)) {
-          devices.addAll(devicesUnder(files, entry.substring(LOWER.length()), seen));
+          devices.addAll(devicesUnder(files, entry.substring(LOWER.length()), visited));
         }
       }
       return devices;

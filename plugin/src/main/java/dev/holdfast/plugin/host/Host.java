@@ -11,7 +11,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.SynchronousQueue;
@@ -19,30 +18,45 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads facts on a bounded number of workers. A read that fails or blocks gives the fact's last
- * value, so one sick device never empties a pool. For one thread.
+ * Runs each {@link HostRead} on a bounded pool of workers, and caches its result. A read that fails
+ * or blocks returns its last value, so one faulty device never empties a pool. Not thread-safe.
  */
 public final class Host implements AutoCloseable {
   private static final int MAX_WORKERS = 16;
-  private static final Duration RETRY_STUCK = Duration.ofSeconds(30);
-  private static final UeventCount UEVENTS = new UeventCount();
+  private static final Duration RETRY_BLOCKED = Duration.ofSeconds(30);
+
+  /**
+   * The kernel's count of devices added, removed, bound and renamed. Empty if it is not mounted.
+   */
+  private record UeventCount(String subject) implements HostRead<String> {
+    @Override
+    public String read(HostFiles files) {
+      return files.textIfReadable("/sys/kernel/uevent_seqnum").orElse("");
+    }
+  }
+
+  private record Computed(Object input, Object result) {}
 
   private static final class Entry {
     Optional<?> value = Optional.empty();
-    @Nullable Future<?> stuck;
-    Instant stuckSince = Instant.MIN;
-    boolean asked;
+    @Nullable Future<?> timedOut;
+    Instant timedOutAt = Instant.MIN;
+    boolean used;
+
+    boolean isBlocked() {
+      return timedOut != null && !timedOut.isDone();
+    }
   }
 
-  private final Path root;
   private final HostFiles files;
   private final InstantSource clock;
   private final Duration timeout;
   private final Map<HostRead<?>, Entry> entries = new HashMap<>();
-  private final ExecutorService workers =
+  private final ThreadPoolExecutor workers =
       new ThreadPoolExecutor(
           0,
           MAX_WORKERS,
@@ -51,38 +65,44 @@ public final class Host implements AutoCloseable {
           new SynchronousQueue<>(),
           Thread.ofPlatform().name("host-read").daemon().factory());
 
+  private Map<Object, Computed> computed = new HashMap<>();
+  private Map<Object, Computed> computedBefore = new HashMap<>();
   private String uevents = "";
-  private boolean ueventsStill;
+  private boolean ueventsUnchanged;
 
   /** {@code timeout} is how long one read may take. */
   public Host(Path root, InstantSource clock, Duration timeout) {
-    this.root = root;
+
     this.files = new HostFiles(root);
     this.clock = clock;
     this.timeout = timeout;
   }
 
   public Path root() {
-    return root;
+    return files.root();
   }
 
-  /** Starts a scan. What the last one did not ask for is forgotten. */
+  /** Starts a scan. Whatever the last scan did not use is dropped from the cache. */
   public HostView view() {
-    entries.values().removeIf(entry -> !entry.asked);
-    entries.values().forEach(entry -> entry.asked = false);
+    entries.values().removeIf(entry -> !entry.used);
+    entries.values().forEach(entry -> entry.used = false);
+    computedBefore = computed;
+    computed = new HashMap<>();
     HostView view = new HostView(this, files);
-    // The kernel announces a removal before it is done, so it takes two scans under one count.
-    String count = view.read(UEVENTS).orElse("");
-    ueventsStill = !count.isEmpty() && count.equals(uevents);
+    // The kernel sends the uevent before a removal is done, so two scans must see the same count.
+    String count = view.read(new UeventCount("the kernel's count of device events")).orElse("");
+    ueventsUnchanged = !count.isEmpty() && count.equals(uevents);
     uevents = count;
     return view;
   }
 
-  /** Whether a scan would read what the last one did. It reads only what no uevent announces. */
+  /**
+   * Repeats the reads that no uevent covers, and returns whether a new scan would find the same.
+   */
   public boolean isUnchanged() {
-    return ueventsStill
+    return ueventsUnchanged
         && entries.entrySet().stream()
-            .filter(known -> known.getValue().asked && !known.getKey().isAnnounced())
+            .filter(known -> known.getValue().used && !known.getKey().isAnnounced())
             .allMatch(known -> {
               Optional<?> before = known.getValue().value;
               return refresh(known.getKey(), known.getValue()).isEmpty()
@@ -90,15 +110,15 @@ public final class Host implements AutoCloseable {
             });
   }
 
-  @SuppressWarnings("unchecked") // An entry holds what its own fact read.
-  <T> Optional<T> read(HostRead<T> fact, Consumer<String> trouble) {
-    Entry entry = entries.computeIfAbsent(fact, _ -> new Entry());
-    if (!entry.asked && !(fact.isConstant() && entry.value.isPresent())) {
-      refresh(fact, entry)
+  @SuppressWarnings("unchecked") // An entry holds the result of its own read.
+  <T> Optional<T> read(HostRead<T> read, Consumer<String> onFailure) {
+    Entry entry = entries.computeIfAbsent(read, _ -> new Entry());
+    if (!entry.used && !(read.isConstant() && entry.value.isPresent())) {
+      refresh(read, entry)
           .ifPresent(why ->
-              trouble.accept(
+              onFailure.accept(
                   "cannot read "
-                      + fact.subject()
+                      + read.subject()
                       + " ("
                       + why
                       + "); "
@@ -106,39 +126,48 @@ public final class Host implements AutoCloseable {
                           ? "using what was last read"
                           : "it is left out until it can be read")));
     }
-    entry.asked = true;
+    entry.used = true;
     return (Optional<T>) entry.value;
   }
 
-  private Optional<String> refresh(HostRead<?> fact, Entry entry) {
+  @SuppressWarnings("unchecked") // A key is always used with the same function.
+  <I, T> T cached(Object key, I input, Function<I, T> compute) {
+    Computed known = computed.computeIfAbsent(key, computedBefore::remove);
+    if (known == null || !known.input().equals(input)) {
+      known = new Computed(input, compute.apply(input));
+      computed.put(key, known);
+    }
+    return (T) known.result();
+  }
+
+  /** Reads into the entry, or returns why it could not. */
+  private Optional<String> refresh(HostRead<?> read, Entry entry) {
     Optional<String> blocked = Optional.of("the read blocks");
-    if (entry.stuck != null && !entry.stuck.isDone()) {
-      // A second try may get through once the file is replaced, but stuck tries must leave workers
-      // over.
-      if (!Durations.elapsed(entry.stuckSince, RETRY_STUCK, clock.instant())
-          || ((ThreadPoolExecutor) workers).getActiveCount() >= MAX_WORKERS / 2) {
-        return blocked;
-      }
+    // A retry may succeed once the file is replaced, but blocked reads must not take every worker.
+    if (entry.isBlocked()
+        && (!Durations.elapsed(entry.timedOutAt, RETRY_BLOCKED, clock.instant())
+            || workers.getActiveCount() >= MAX_WORKERS / 2)) {
+      return blocked;
     }
-    // A device that is always slow would otherwise never be seen.
-    if (entry.stuck != null && entry.stuck.state() == Future.State.SUCCESS) {
-      entry.value = Optional.of(entry.stuck.resultNow());
+    // A device that is always slow would otherwise never be found.
+    if (entry.timedOut != null && entry.timedOut.state() == Future.State.SUCCESS) {
+      entry.value = Optional.of(entry.timedOut.resultNow());
     }
-    entry.stuck = null;
-    Future<?> read;
+    entry.timedOut = null;
+    Future<?> future;
     try {
-      read = workers.submit(() -> fact.read(files));
+      future = workers.submit(() -> read.read(files));
     } catch (RejectedExecutionException e) {
       return Optional.of("too many other reads are blocked");
     }
     try {
-      entry.value = Optional.of(read.get(timeout.toNanos(), TimeUnit.NANOSECONDS));
+      entry.value = Optional.of(future.get(timeout.toNanos(), TimeUnit.NANOSECONDS));
       return Optional.empty();
     } catch (ExecutionException e) {
       return Optional.of(Text.cause(e));
     } catch (TimeoutException e) {
-      entry.stuck = read;
-      entry.stuckSince = clock.instant();
+      entry.timedOut = future;
+      entry.timedOutAt = clock.instant();
       return blocked;
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
@@ -151,13 +180,10 @@ public final class Host implements AutoCloseable {
     workers.shutdownNow();
   }
 
-  /** What the last scan needed and could not read, because the read has not returned. */
+  /** The subjects of the reads that the last scan needed and that have not returned. */
   public List<String> blockedReads() {
     return entries.entrySet().stream()
-        .filter(known ->
-            known.getValue().asked
-                && known.getValue().stuck != null
-                && !known.getValue().stuck.isDone())
+        .filter(known -> known.getValue().used && known.getValue().isBlocked())
         .map(known -> known.getKey().subject())
         .sorted()
         .toList();

@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 
-/** The host's files, named by their paths on the host. What does not exist reads as empty. */
+/** Reads the host's files by their paths on the host. A missing file reads as empty. */
 public record HostFiles(Path root) {
   private static final int MAX_BYTES = 1 << 20;
 
@@ -30,12 +30,14 @@ public record HostFiles(Path root) {
     return Files.isDirectory(resolve(hostPath));
   }
 
-  /** Sorted. */
+  /** The sorted names in a directory. */
   public List<String> names(String hostPath) throws IOException {
     return Directories.names(resolve(hostPath));
   }
 
-  /** The names of the directories that the path really lies in, nearest first. */
+  /**
+   * The names of the directories that contain the path once its links are resolved, nearest first.
+   */
   public List<String> realParents(String hostPath) throws IOException {
     List<String> names = new ArrayList<>();
     if (exists(hostPath)) {

@@ -24,7 +24,7 @@ public final class HostLinks {
     return walk(files, hostPath, /* followLast= */ true);
   }
 
-  /** Whether the path names anything, be it a dangling link. */
+  /** Whether the path names anything, even a dangling link. */
   public static boolean isListed(HostFiles files, String hostPath) {
     return walk(files, hostPath, /* followLast= */ false).isPresent();
   }
@@ -45,12 +45,12 @@ public final class HostLinks {
 
   private static Optional<Path> walk(HostFiles files, String hostPath, boolean followLast) {
     try {
-      Deque<Path> ahead = new ArrayDeque<>();
-      Path.of(hostPath).forEach(ahead::add);
+      Deque<Path> remaining = new ArrayDeque<>();
+      Path.of(hostPath).forEach(remaining::add);
       Path at = files.root();
       int links = 0;
-      while (!ahead.isEmpty()) {
-        Path name = ahead.remove();
+      while (!remaining.isEmpty()) {
+        Path name = remaining.remove();
         if (name.toString().equals("..")) {
           at =
               at.equals(files.root())
@@ -61,7 +61,7 @@ public final class HostLinks {
           boolean link =
               Files.readAttributes(next, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS)
                   .isSymbolicLink();
-          if (!link || (ahead.isEmpty() && !followLast)) {
+          if (!link || (remaining.isEmpty() && !followLast)) {
             at = next;
           } else if (++links > MAX_LINKS) {
             return Optional.empty();
@@ -69,7 +69,7 @@ public final class HostLinks {
             Path target = Files.readSymbolicLink(next);
             at = target.isAbsolute() ? files.root() : at;
             for (int i = target.getNameCount() - 1; i >= 0; i--) {
-              ahead.push(target.getName(i));
+              remaining.push(target.getName(i));
             }
           }
         }

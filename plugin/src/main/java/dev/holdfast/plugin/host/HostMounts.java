@@ -5,11 +5,11 @@ import java.nio.file.Path;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Tells a node without some hardware from a container that cannot see the node. */
+/** Checks that the host's /sys and /dev are mounted, so that an empty pool is explained. */
 public final class HostMounts {
   private HostMounts() {}
 
-  /** A runtime makes an empty directory for a misspelt hostPath, so each must have its content. */
+  /** A runtime makes an empty directory for a misspelt hostPath, so this checks for content. */
   public static Optional<String> missing(Path hostRoot) {
     Path sys = hostRoot.resolve("sys");
     if (Stream.of("class", "bus", "devices")

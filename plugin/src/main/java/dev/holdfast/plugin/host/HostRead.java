@@ -2,7 +2,7 @@ package dev.holdfast.plugin.host;
 
 import java.io.IOException;
 
-/** One thing to read from the host. Implement it with a record: equal facts share one result. */
+/** One thing to read from the host. Implement it with a record: equal reads share one result. */
 public interface HostRead<T> {
   /** What is being read, for messages. */
   String subject();
@@ -10,9 +10,7 @@ public interface HostRead<T> {
   /** May block; it runs on a worker. */
   T read(HostFiles files) throws IOException;
 
-  /**
-   * Whether the result stays true for as long as each scan asks for it, so that one read will do.
-   */
+  /** Whether the result cannot change while every scan uses it, so that one read is enough. */
   default boolean isConstant() {
     return false;
   }

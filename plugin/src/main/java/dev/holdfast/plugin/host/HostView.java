@@ -7,25 +7,25 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** The host during one scan: each fact is read at most once, so all pools see the same. */
+/** The host during one scan. Each read runs at most once, so all pools see the same values. */
 public final class HostView {
   private final Host host;
   private final HostFiles files;
-  private final List<String> troubles = new ArrayList<>();
+  private final List<String> failures = new ArrayList<>();
   private final Map<Class<?>, Object> derived = new HashMap<>();
-  private boolean scanAgain;
+  private boolean needsRescan;
 
   HostView(Host host, HostFiles files) {
     this.host = host;
     this.files = files;
   }
 
-  /** Empty only if the fact has never been readable. */
-  public <T> Optional<T> read(HostRead<T> fact) {
-    return host.read(fact, troubles::add);
+  /** Returns nothing only if this read has never succeeded. */
+  public <T> Optional<T> read(HostRead<T> read) {
+    return host.read(read, failures::add);
   }
 
-  /** Works something out from the facts once per scan, however many pools need it. */
+  /** Derives a value from reads once per scan, however many pools need it. */
   public <T> T once(Class<T> type, Function<HostView, T> derive) {
     Object known = derived.get(type);
     T value = known == null ? derive.apply(this) : type.cast(known);
@@ -33,14 +33,22 @@ public final class HostView {
     return value;
   }
 
-  /** Asks for a full scan next time, for what may change with no uevent, such as a link's state. */
+  /**
+   * Returns {@code compute(input)}, which must be a pure function. The result is reused for as long
+   * as every scan passes an equal input under this key.
+   */
+  public <I, T> T cached(Object key, I input, Function<I, T> compute) {
+    return host.cached(key, input, compute);
+  }
+
+  /** Marks this scan as using something that changes with no uevent, such as a link's state. */
   public void scanAgain() {
-    scanAgain = true;
+    needsRescan = true;
   }
 
   /** Whether this scan's results hold for as long as {@link Host#isUnchanged} does. */
   public boolean isConclusive() {
-    return !scanAgain && troubles.isEmpty();
+    return !needsRescan && failures.isEmpty();
   }
 
   /** For an allocator, which looks paths up at the time of the call. */
@@ -48,8 +56,8 @@ public final class HostView {
     return files;
   }
 
-  /** The reads that failed, in words. */
+  /** A message for each read that failed. */
   public List<String> troubles() {
-    return List.copyOf(troubles);
+    return List.copyOf(failures);
   }
 }

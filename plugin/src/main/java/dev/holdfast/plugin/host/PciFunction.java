@@ -7,7 +7,7 @@ import java.util.OptionalInt;
 import java.util.function.Predicate;
 
 /**
- * A PCI function's present state.
+ * A PCI function's current state.
  *
  * @param interfaces sorted; none under vfio, or while a pod has the interface in its namespace
  */
@@ -38,7 +38,7 @@ public record PciFunction(
       return "the PCI function " + id.address();
     }
 
-    /** But for the state of its links; see {@link HostView#scanAgain}. */
+    /** Except for the state of its links; see {@link HostView#scanAgain}. */
     @Override
     public boolean isAnnounced() {
       return true;

@@ -7,7 +7,10 @@ import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** What a PCI function is. IDs are lower-case hex: four digits each, and six for the class. */
+/**
+ * The attributes of a PCI function that never change. IDs are lower-case hex: four digits each, and
+ * six for the class.
+ */
 public record PciIdentity(String address, String vendor, String device, String classCode) {
   static final String DEVICES = "/sys/bus/pci/devices";
   private static final Pattern MODALIAS =

@@ -6,10 +6,10 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * What holds for all RDMA devices of the host.
+ * The state that all of the host's RDMA devices share.
  *
  * @param exclusive whether each device is visible in one network namespace only
- * @param software devices such as Soft-RoCE, which belong to an interface and to no PCI function
+ * @param software devices such as Soft-RoCE, which run on an interface and have no PCI function
  */
 public record RdmaSubsystem(
     boolean exclusive, boolean hasConnectionManager, List<SoftwareDevice> software) {

@@ -12,7 +12,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.regex.Pattern;
 
-/** A device on the host's USB; {@code directory} is its place in sysfs. */
+/** A device on the host's USB; {@code directory} is its path in sysfs. */
 public record UsbDevice(
     String directory, int vendor, int product, String serial, int bus, int number) {
   public static final String DIRECTORY = "/sys/bus/usb/devices";

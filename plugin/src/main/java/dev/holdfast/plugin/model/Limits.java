@@ -2,7 +2,7 @@ package dev.holdfast.plugin.model;
 
 /** Bounds on config, so that a bad file is refused quickly and in little memory. */
 public final class Limits {
-  /** A ConfigMap holds no more. */
+  /** The size limit of a ConfigMap. */
   public static final int FILE_BYTES = 1 << 20;
 
   /** The TOML library builds its whole tree first, at several hundred bytes a character. */
@@ -26,12 +26,13 @@ public final class Limits {
   /** In all of a node's pools together. While lists change, the heap holds the old and the new. */
   public static final int DEVICES = 825_000;
 
-  /** A pool of this weight or less is not counted, so that large pools cannot keep it out. */
+  /** A pool of this weight or less is not counted, so that large pools cannot crowd it out. */
   public static final int SMALL_POOL = 1_000;
 
   /** Unlike a numbered ID, a generic one is kept as an object. */
   public static final int GENERIC_DEVICE_WEIGHT = 8;
 
+  /** What each host path of a generic device adds. */
   public static final int GENERIC_PATH_WEIGHT = 16;
 
   /**

@@ -1,12 +1,12 @@
 package dev.holdfast.plugin.model;
 
-/** A place in a config file. Line 0 stands for the whole file. */
+/** A position in a config file. Line 0 stands for the whole file. */
 public record Location(String file, int line, int column) {
   public static Location of(String file) {
     return new Location(file, 0, 0);
   }
 
-  /** The place of the character at this offset in the file's text. */
+  /** Returns the position of the character at this offset in the file's text. */
   public static Location at(String file, String text, int offset) {
     String before = text.substring(0, Math.max(0, offset));
     return new Location(

@@ -5,7 +5,7 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Collects problems, so that one reading reports all of them. */
+/** Collects problems, so that all of them are reported at once. */
 public final class Problems {
   private static final int MAX_KEPT = 200;
 
@@ -22,7 +22,7 @@ public final class Problems {
     this.parent = parent;
   }
 
-  /** For one part of a file. It reports here, and {@link #hasErrors} covers that part alone. */
+  /** Returns a collector that also adds to this one, and whose {@link #hasErrors} is its own. */
   public Problems nested() {
     return new Problems(found, this);
   }

@@ -13,7 +13,7 @@ import java.util.stream.IntStream;
 
 /**
  * A value with the path that leads to it, such as {@code configList[0].rdmaHcaMax}. Asking for the
- * wrong type reports an error and gives nothing: like the Go plugins, it never coerces.
+ * reject type reports an error and returns nothing: like the Go plugins, it never coerces.
  */
 public record Field(String path, Value value, Problems problems) {
   public static Field root(Value value, Problems problems) {
@@ -32,7 +32,7 @@ public record Field(String path, Value value, Problems problems) {
   public Optional<String> literal() {
     return value instanceof Value.Scalar scalar
         ? Optional.of(scalar.text())
-        : wrong("write a single value");
+        : reject("write a single value");
   }
 
   public Optional<Boolean> flag() {
@@ -48,7 +48,7 @@ public record Field(String path, Value value, Problems problems) {
               text.matches("-?[0-9]{1,18}")
                   && Long.parseLong(text) >= min
                   && Long.parseLong(text) <= max;
-          return fits ? Optional.of(Integer.valueOf(text)) : wrong(advice);
+          return fits ? Optional.of(Integer.valueOf(text)) : reject(advice);
         });
   }
 
@@ -111,16 +111,16 @@ public record Field(String path, Value value, Problems problems) {
   private Optional<Value.Mapping> mapping() {
     return value instanceof Value.Mapping mapping
         ? Optional.of(mapping)
-        : wrong("write an object, as in {...}");
+        : reject("write an object, as in {...}");
   }
 
   private Optional<String> scalar(Value.Kind kind, String advice) {
     return value instanceof Value.Scalar scalar && scalar.kind() == kind
         ? Optional.of(scalar.text())
-        : wrong(advice);
+        : reject(advice);
   }
 
-  private <T> Optional<T> wrong(String advice) {
+  private <T> Optional<T> reject(String advice) {
     error("found " + value.describe() + "; " + advice);
     return Optional.empty();
   }

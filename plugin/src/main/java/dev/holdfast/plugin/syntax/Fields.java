@@ -10,7 +10,7 @@ import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** An object's keys. The keys that a reader asks for are the known ones; the rest are reported. */
+/** Reads an object's keys. A key that the caller never asks for is reported as unknown. */
 public final class Fields {
   private final Field owner;
   private final Value.Mapping mapping;
@@ -24,7 +24,7 @@ public final class Fields {
     this.ignoreCase = ignoreCase;
   }
 
-  /** The object itself, for problems that belong to no single key. */
+  /** The object itself, for problems that concern no single key. */
   public Field self() {
     return owner;
   }
@@ -70,24 +70,24 @@ public final class Fields {
     return get(key).map(Field::items).orElse(List.of());
   }
 
-  /** A list of texts, each put through {@code reader}, which reports what it cannot use. */
+  /** Reads each item of a list with {@code reader}, which reports those that it cannot use. */
   public <T> List<T> list(String key, Function<Field, Optional<T>> reader) {
     return items(key).stream().map(reader).flatMap(Optional::stream).toList();
   }
 
-  /** Accepts keys in silence, and never suggests them. */
+  /** Accepts these keys without a warning, and never suggests them. */
   public void ignore(String... keys) {
     ignored.addAll(List.of(keys));
   }
 
-  /** Call last. */
+  /** Call this after all known keys have been read. */
   public void warnOfUnknownKeys() {
     for (Value.Entry entry : unknown()) {
       owner.problems().warning(entry.at(), unknownKey(entry, "is ignored"));
     }
   }
 
-  /** Call last, on selectors: to ignore one would widen the pool. */
+  /** Like {@link #warnOfUnknownKeys}, but for selectors: ignoring one would widen the pool. */
   public void rejectUnknownKeys() {
     for (Value.Entry entry : unknown()) {
       owner

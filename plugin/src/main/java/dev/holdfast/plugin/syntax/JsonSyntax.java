@@ -53,7 +53,7 @@ final class JsonSyntax {
   private Value value(int depth) throws IOException, SyntaxException {
     Location at = here();
     Syntax.checkSize(at, depth, ++values);
-    JsonToken token = parser.currentToken();
+    JsonToken token = Objects.requireNonNullElse(parser.currentToken(), JsonToken.VALUE_NULL);
     if (token == JsonToken.START_OBJECT) {
       List<Value.Entry> entries = new ArrayList<>();
       while (parser.nextToken() == JsonToken.FIELD_NAME) {
@@ -71,34 +71,33 @@ final class JsonSyntax {
       }
       return new Value.Sequence(items, at);
     }
-    if (token == null || token == JsonToken.VALUE_NULL) {
-      return new Value.Scalar(Value.Kind.NULL, "", at);
-    }
-    Value.Kind kind =
-        token.isNumeric()
-            ? Value.Kind.NUMBER
-            : token.isBoolean() ? Value.Kind.BOOLEAN : Value.Kind.TEXT;
-    return new Value.Scalar(kind, parser.getText(), at);
+    return switch (token) {
+      case VALUE_NULL -> new Value.Scalar(Value.Kind.NULL, "", at);
+      case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT ->
+          new Value.Scalar(Value.Kind.NUMBER, parser.getText(), at);
+      case VALUE_TRUE, VALUE_FALSE -> new Value.Scalar(Value.Kind.BOOLEAN, parser.getText(), at);
+      default -> new Value.Scalar(Value.Kind.TEXT, parser.getText(), at);
+    };
   }
 
-  /** Jackson's advice is for programmers, so the common slips get words of their own. */
+  /** Names the common mistakes by the character at which the parser stopped. */
   private static String explain(JsonProcessingException e, String text, int offset) {
-    String message = String.valueOf(e.getOriginalMessage());
-    int at = Math.clamp(offset, 0, text.length());
-    if (message.contains("end-of-input")) {
+    if (offset >= text.length()) {
       return "the file ends too early; it may be half-written, or lack a closing bracket or quote";
     }
-    if (message.matches("(?s)Unexpected character \\('[]}]'.*")
-        && text.substring(0, at).stripTrailing().endsWith(",")) {
-      return "found a comma before the closing bracket; remove the comma";
-    }
-    if (message.matches("(?s)Unexpected character \\('[/#]'.*")) {
-      return "found a comment, which JSON does not allow; remove it";
-    }
-    if (message.matches("(?s)Unexpected character \\('['\u201c\u201d\u2018\u2019]'.*")) {
-      return "found a single or curly quote; use straight double quotes";
-    }
-    return message.replaceAll("(?s) \\((?:for \\w+ starting|start marker).*|: enable `.*", "");
+    int at = Math.max(0, offset);
+    return switch (Character.valueOf(text.charAt(at))) {
+      case '/', '#' -> "found a comment, which JSON does not allow; remove it";
+      case '\'', '\u201c', '\u201d', '\u2018', '\u2019' ->
+          "found a single or curly quote; use straight double quotes";
+      case Character c
+          when (c == ']' || c == '}') && text.substring(0, at).stripTrailing().endsWith(",") ->
+          "found a comma before the closing bracket; remove the comma";
+      // The end of Jackson's message is advice for programmers.
+      default ->
+          String.valueOf(e.getOriginalMessage())
+              .replaceAll("(?s) \\((?:for \\w+ starting|start marker).*|: enable `.*", "");
+    };
   }
 
   private Location here() {

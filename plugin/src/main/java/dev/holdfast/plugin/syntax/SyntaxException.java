@@ -3,7 +3,7 @@ package dev.holdfast.plugin.syntax;
 import dev.holdfast.plugin.model.Location;
 import dev.holdfast.plugin.model.Problems;
 
-/** A file that cannot be read as a tree of values. */
+/** Thrown for a file that cannot be parsed. */
 public final class SyntaxException extends Exception {
   private static final long serialVersionUID = 1;
   private final transient Location location;

@@ -30,7 +30,7 @@ final class TomlSyntax {
     this.lines = text.lines().toList();
   }
 
-  /** The one document, or none if the file has no key. */
+  /** Returns the one document, or none if the file has no key. */
   static List<Value> parse(String file, String text) throws SyntaxException {
     if (text.length() > Limits.TOML_CHARACTERS) {
       throw new SyntaxException(
@@ -76,7 +76,7 @@ final class TomlSyntax {
     };
   }
 
-  /** The library forgets the radix, and as a USB ID 0x1209 is not the same as 4617. */
+  /** The library drops the radix, and as a USB ID 0x1209 is not the same as 4617. */
   private String asWritten(long number, Location key) {
     String line = key.line() <= lines.size() ? lines.get(key.line() - 1) : "";
     int start = Math.min(key.column() - 1, line.length());

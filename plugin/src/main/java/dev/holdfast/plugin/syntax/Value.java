@@ -5,11 +5,11 @@ import dev.holdfast.plugin.model.Location;
 import java.util.List;
 import java.util.Optional;
 
-/** A config file's content, whatever its syntax, with the place of each part. */
+/** A parsed config file, or a part of one, with its location. It is the same for every syntax. */
 public sealed interface Value {
   Location at();
 
-  /** The value in a few words, for "found ..." in a message. */
+  /** Describes the value in a few words, for "found ..." in a message. */
   default String describe() {
     return switch (this) {
       case Scalar scalar ->
@@ -28,7 +28,11 @@ public sealed interface Value {
     return this instanceof Scalar scalar && scalar.kind() == Kind.NULL;
   }
 
-  /** What the syntax takes a scalar for. */
+  default Optional<Scalar> asScalar() {
+    return this instanceof Scalar scalar ? Optional.of(scalar) : Optional.empty();
+  }
+
+  /** The type of a scalar. */
   enum Kind {
     TEXT,
     NUMBER,
@@ -46,13 +50,13 @@ public sealed interface Value {
     }
   }
 
-  /** Keeps repeated keys, in order. */
+  /** An object. It keeps repeated keys, in order. */
   record Mapping(List<Entry> entries, Location at) implements Value {
     public Mapping {
       entries = List.copyOf(entries);
     }
 
-    /** The last value under exactly this key. */
+    /** Returns the last value under exactly this key. */
     public Optional<Value> get(String key) {
       return entries.reversed().stream()
           .filter(entry -> entry.key().equals(key))
@@ -65,6 +69,6 @@ public sealed interface Value {
     }
   }
 
-  /** One key of an object; {@code at} is the key's place. */
+  /** One key of an object; {@code at} is the key's location. */
   record Entry(String key, Value value, Location at) {}
 }

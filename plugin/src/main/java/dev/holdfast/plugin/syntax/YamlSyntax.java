@@ -27,7 +27,10 @@ import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
 import org.snakeyaml.engine.v2.exceptions.ReaderException;
 import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
 
-/** Reads YAML from parser events, which keeps scalars as written and bounds nesting and aliases. */
+/**
+ * Reads YAML from parser events. The library's composer has no limit on nesting or on what aliases
+ * expand to, and it accepts an alias inside its own anchor.
+ */
 final class YamlSyntax {
   private static final Pattern NUMBER =
       Pattern.compile(
@@ -43,20 +46,20 @@ final class YamlSyntax {
   private final String text;
   private final Iterator<Event> events;
   private final Map<Anchor, Anchored> anchors = new HashMap<>();
-  private Location reached;
+  private Location lastLocation;
   private int values;
   private int aliases;
 
   private YamlSyntax(String file, String text) {
     this.file = file;
-    this.reached = new Location(file, 1, 1);
+    this.lastLocation = new Location(file, 1, 1);
     this.text = text;
     // With a smaller buffer, the library copies a long value again for every refill.
     LoadSettings settings = LoadSettings.builder().setBufferSize(text.length() + 2).build();
     this.events = new Parse(settings).parseString(text).iterator();
   }
 
-  /** The documents that are not empty. */
+  /** Returns the documents that are not empty. */
   static List<Value> parse(String file, String text) throws SyntaxException {
     return new YamlSyntax(file, text).documents();
   }
@@ -84,7 +87,7 @@ final class YamlSyntax {
               + Text.quote(Character.toString(e.getCodePoint()))
               + "; remove it");
     } catch (YamlEngineException | IllegalArgumentException e) {
-      throw new SyntaxException(reached, "not valid YAML from here on: " + Text.cause(e));
+      throw new SyntaxException(lastLocation, "not valid YAML from here on: " + Text.cause(e));
     }
     documents.removeIf(Value::isNull);
     return documents;
@@ -92,7 +95,7 @@ final class YamlSyntax {
 
   private Value value(Event event, int depth) throws SyntaxException {
     Location at = locate(event.getStartMark());
-    reached = at;
+    lastLocation = at;
     int before = values;
     Syntax.checkSize(at, depth, ++values);
     if (event instanceof AliasEvent alias) {
@@ -187,6 +190,7 @@ final class YamlSyntax {
   }
 
   private Location locate(Optional<Mark> mark) {
-    return mark.map(at -> new Location(file, at.getLine() + 1, at.getColumn() + 1)).orElse(reached);
+    return mark.map(at -> new Location(file, at.getLine() + 1, at.getColumn() + 1))
+        .orElse(lastLocation);
   }
 }

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.holdfast.common.process.UsageException;
 import dev.holdfast.plugin.Main;
-import dev.holdfast.plugin.config.ConfigFile;
+import dev.holdfast.plugin.config.ConfigSource.ConfigFile;
 import dev.holdfast.testkit.FakeHost;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -49,15 +49,20 @@ class CommandLineTest {
   }
 
   @Test
-  void passesFamilyFlagsOnAndSaysWhichHaveNoEffect() throws UsageException {
-    Command.Serve serve = serve("-use-cdi -resource-prefix a.b --listen=:1", Map.of());
+  void passesFamilyFlagsOn() throws UsageException {
+    Command.Serve serve = serve("-use-cdi -resource-prefix a.b", Map.of());
     assertThat(serve.families().cdiDir()).contains(Path.of("/var/run/cdi"));
     assertThat(serve.families().resourcePrefix()).contains("a.b");
+  }
+
+  @Test
+  void notesAFlagThatHasNoEffect() throws UsageException {
+    Command.Serve serve = serve("--listen=:1", Map.of());
     assertThat(serve.notes()).singleElement().asString().startsWith("--listen has no effect");
   }
 
   @Test
-  void theRdmaPluginsKubeletRootMovesNothingAndPointsToTheChart() throws UsageException {
+  void theRdmaPluginsKubeletRootOnlyAddsANote() throws UsageException {
     Command.Serve serve = serve("--kubelet-root-dir /data/kubelet", Map.of());
     assertThat(serve.paths()).isEqualTo(serve("-logtostderr", Map.of()).paths());
     assertThat(serve.notes())
@@ -69,7 +74,7 @@ class CommandLineTest {
 
   @ParameterizedTest
   @CsvSource({"-v,holdfast-plugin", "-version,holdfast-plugin", "--help,Usage:", "check -h,Usage:"})
-  void printsAndExits(String line, String start) throws UsageException {
+  void printsTheVersionOrTheHelp(String line, String start) throws UsageException {
     assertThat(((Command.Print) CommandLine.parse(words(line), Map.of())).text()).startsWith(start);
   }
 
@@ -81,6 +86,8 @@ class CommandLineTest {
         "check --config|needs a value",
         "check config.json|goes after --config",
         "check --use-cdi false|--use-cdi=false",
+        "check -- --use-cdi|unexpected argument",
+        "check --listen -v 10|unexpected argument",
         "check --use-cdi=maybe|use true or false",
         "check --domain=A_B|not a valid resource domain",
         "check --resource-prefix=kubernetes.io|reserved",
@@ -90,7 +97,7 @@ class CommandLineTest {
         "check --allocate a=1 --allocate b=1|more than once",
         "check --host-root /dev/null|is not a folder"
       })
-  void wrongUsageExitsWithTwoAndAdvice(String line, String advice) throws InterruptedException {
+  void wrongUsageExitsWithAdvice(String line, String advice) throws InterruptedException {
     ByteArrayOutputStream out = new ByteArrayOutputStream();
     ByteArrayOutputStream err = new ByteArrayOutputStream();
     int status =
@@ -105,10 +112,14 @@ class CommandLineTest {
   }
 
   @Test
-  void refusesABadLogLevelAndAnImpossiblePath() {
+  void refusesABadLogLevel() {
     assertThatThrownBy(() -> serve("--log-level=loud", Map.of()))
         .isInstanceOf(UsageException.class)
         .hasMessageContaining("use debug");
+  }
+
+  @Test
+  void refusesAnImpossiblePath() {
     assertThatThrownBy(() -> CommandLine.parse(List.of("--config=a\0"), Map.of()))
         .isInstanceOf(UsageException.class);
   }
@@ -122,7 +133,7 @@ class CommandLineTest {
   }
 
   @Test
-  void theReplacedPluginsPlacesCountOnlyWithoutOurOwnDirectory() throws UsageException {
+  void theReplacedPluginsPathsCountOnlyWithoutOurOwnDirectory() throws UsageException {
     FakeHost files = new FakeHost(root);
     assertThat(defaultPaths()).containsExactly("etc/holdfast");
     List.of(

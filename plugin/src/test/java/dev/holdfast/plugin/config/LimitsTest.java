@@ -79,16 +79,22 @@ class LimitsTest {
   }
 
   @Test
+  void aNameOfMoreThan63CharactersIsRefused() {
+    String config = "devices: [{name: " + "n".repeat(64) + "}]";
+    assertThat(Checked.text(new FakeHost(node), "g.yaml", config).errors())
+        .singleElement()
+        .asString()
+        .contains("up to 63");
+  }
+
+  @Test
   @EnabledOnOs(OS.LINUX)
-  void theLongestLegalNameReachesTheKubeletAndALongerOneIsRefused() {
+  void theLongestLegalNameReachesTheKubelet() {
     FakeHost host = new FakeHost(node.resolve("host"));
     String domain = ("d".repeat(60) + ".").repeat(3) + "d".repeat(61);
     String name = "n".repeat(63);
     String device = "{name: " + name + ", groups: [{paths: [{path: /dev}]}]}";
-    assertThat(Checked.text(host, "g.yaml", "devices: [{name: n" + name + "}]").errors())
-        .singleElement()
-        .asString()
-        .contains("up to 63");
+
     try (FakeKubelet kubelet = new FakeKubelet(node);
         RunningPlugin _ =
             new RunningPlugin(

@@ -18,7 +18,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Any input gives a result or a located error, never a crash or a hang. */
 @Timeout(120)
 class MutatedFilesTest {
-  private static final int ROUNDS = 600;
+  private static final int RUNS = 600;
   private static final String TOML =
       """
       domain = "a.b"
@@ -89,7 +89,7 @@ class MutatedFilesTest {
     String original = name.endsWith(".toml") ? TOML : Samples.text(sample);
     Random random = new Random(name.hashCode());
     int rejected = 0;
-    for (int round = 0; round < ROUNDS; round++) {
+    for (int run = 0; run < RUNS; run++) {
       String text = mutate(original, random);
       Checked checked;
       try {
@@ -105,7 +105,7 @@ class MutatedFilesTest {
       assertThat(checked.status()).as(text).isEqualTo(checked.errors().isEmpty() ? 0 : 1);
       rejected += checked.status();
     }
-    assertThat(rejected).as("both outcomes occur").isBetween(1, ROUNDS - 1);
+    assertThat(rejected).as("both outcomes occur").isBetween(1, RUNS - 1);
   }
 
   private static String mutate(String original, Random random) {

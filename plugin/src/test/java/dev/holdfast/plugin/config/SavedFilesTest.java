@@ -39,8 +39,7 @@ class SavedFilesTest {
 
   @ParameterizedTest
   @CsvSource({"UTF-8,true", "UTF-16LE,true", "UTF-16BE,true", "UTF-16LE,false", "UTF-16BE,false"})
-  void windowsEncodingsGiveTheSameResultAndANote(Charset charset, boolean marked)
-      throws IOException {
+  void windowsEncodingsLoadWithANote(Charset charset, boolean marked) throws IOException {
     Map<String, String> files =
         Map.of(
             "rdma.json",
@@ -75,11 +74,55 @@ groups = [{paths = [{path = '/dev'}]}]
   }
 
   @Test
-  void keysMatchInAnyCaseAndAnUnknownOneGetsItsNearest() {
+  void latin1InACommentLoadsWithAWarning() throws IOException {
+    Files.writeString(
+        config.resolve("a.yaml"), "# Ger\u00e4te\n" + RDMA, StandardCharsets.ISO_8859_1);
+    Checked checked = check();
+    assertThat(checked.ids("rdma/a")).hasSize(3);
+    assertThat(checked.warnings()).singleElement().asString().contains("not valid UTF-8");
+  }
+
+  @Test
+  void utf32IsRefused() throws IOException {
+    Files.writeString(config.resolve("a.json"), RDMA, StandardCharsets.UTF_32LE);
+    assertThat(check().errors()).singleElement().asString().contains("save it as UTF-8");
+  }
+
+  @Test
+  void aCarriageReturnAloneEndsALine() {
+    write("g.toml", "domain = 'a.b'\r[[devices]]\rname = 'it'\r");
+    assertThat(check().resources()).containsExactly("a.b/it");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"a.json", "a.yaml", "a"})
+  void jsonIndentedWithTabsLoadsUnderAnyName(String name) {
+    write(name, RDMA.indent(2).replace("  ", "\t"));
+    assertThat(check().ids("rdma/a")).hasSize(3);
+  }
+
+  /** Such a file is also valid UTF-8, so kubectl does not put it under binaryData. */
+  @Test
+  void aConfigMapsDataMayBeUtf16WithoutAMark() {
+    String utf16 = new String(RDMA.getBytes(StandardCharsets.UTF_16LE), StandardCharsets.UTF_8);
     write(
-        "a.json",
-        RDMA.replace("configList", "CONFIGLIST")
-            .replace("\"rdmaHcaMax\"", "\"resourcePrefx\": \"x\", \"RdmaHCAMax\""));
+        "map.json",
+        Json.compact(
+            Json.object().with("kind", "ConfigMap").with("data", Map.of("a.json", utf16))));
+    assertThat(check().ids("rdma/a")).hasSize(3);
+  }
+
+  @Test
+  void keysMatchInAnyCase() {
+    write("a.json", RDMA.replace("configList", "CONFIGLIST").replace("rdmaHcaMax", "RdmaHCAMax"));
+    Checked checked = check();
+    assertThat(checked.ids("rdma/a")).hasSize(3);
+    assertThat(checked.warnings()).isEmpty();
+  }
+
+  @Test
+  void anUnknownKeyIsReportedWithTheNearestKnownOne() {
+    write("a.json", RDMA.replace("\"rdmaHcaMax\"", "\"resourcePrefx\": \"x\", \"rdmaHcaMax\""));
     Checked checked = check();
     assertThat(checked.ids("rdma/a")).hasSize(3);
     assertThat(checked.warnings())
@@ -112,6 +155,7 @@ groups = [{paths = [{path = '/dev'}]}]
       value = {
         "x.json|{\"configList\": [~{},~]}|x.json:3:1|remove the comma",
         "x.json|{~  // ours~}|x.json:2:3|comment",
+        "x.json|{'configList': []}|x.json:1:2|straight double quotes",
         "x.json|{\"configList\": [|x.json:1:17|ends too early",
         "x.yaml|pools:~  a: 1~ b: 2|x.yaml:3:2|not valid YAML",
         "x.yaml|pools:~  a: b\bc|x.yaml:2:7|control character",
@@ -124,7 +168,8 @@ groups = [{paths = [{path = '/dev'}]}]
         "x.yaml|pools: {}~devices: []|x.yaml:1:1|different plugins",
         "x.yaml|kind: Pod~apiVersion: v1|x.yaml:1:1|no ConfigMap"
       })
-  void aBrokenFileIsLocatedAndStopsNoOther(String name, String text, String place, String advice) {
+  void aBrokenFileFailsAloneWithALocatedError(
+      String name, String text, String place, String advice) {
     write(name, text.replace('~', '\n'));
     write("good.json", RDMA);
     Checked checked = check();
@@ -175,7 +220,7 @@ groups = [{paths = [{path = '/dev'}]}]
   }
 
   @Test
-  void twoClaimsOnOneNameNameBothFiles() {
+  void aNameConflictNamesBothFiles() {
     write("a.json", RDMA.replace("\"a\"", "\"it\""));
     write("b.yaml", "domain: rdma\ndevices: [{name: it}]");
     Checked checked = check();

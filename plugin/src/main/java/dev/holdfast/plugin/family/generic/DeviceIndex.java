@@ -10,12 +10,12 @@ import java.util.Map;
 import java.util.OptionalInt;
 
 /**
- * A pool's sets under their IDs. It is kept between scans, as hashing them is the costly part.
+ * A pool's devices with their IDs. Hashing the IDs is costly, so the host caches this.
  *
- * @param owners the set of each device, in the same order; a map would take ten times the memory
+ * @param setByDevice the set of each device, in the same order; a map would take ten times the
+ *     memory
  */
-record DeviceIndex(
-    List<DeviceSet> sets, List<DeviceSet> owners, Devices devices, List<String> explanation) {
+record DeviceIndex(List<DeviceSet> setByDevice, Devices devices, List<String> explanation) {
   static DeviceIndex of(List<DeviceSet> sets) {
     Map<String, DeviceSet> byId = new LinkedHashMap<>();
     List<String> explanation = new ArrayList<>();
@@ -35,11 +35,10 @@ record DeviceIndex(
             .map(entry ->
                 new Device(entry.getKey(), entry.getValue().healthy(), OptionalInt.empty()))
             .toList();
-    return new DeviceIndex(
-        sets, List.copyOf(byId.values()), new Devices.Listed(devices), explanation);
+    return new DeviceIndex(List.copyOf(byId.values()), new Devices.Listed(devices), explanation);
   }
 
   DeviceSet setOf(String id) {
-    return owners.get(devices.list().indexOf(devices.find(id).orElseThrow()));
+    return setByDevice.get(devices.list().indexOf(devices.find(id).orElseThrow()));
   }
 }

@@ -10,20 +10,31 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 
-/** The paths that one device grants. It is offered {@code count} times. */
+/** The host paths that one device grants. The device is offered {@code count} times. */
 record DeviceSet(List<Member> members, int count, boolean healthy) {
-  /** {@code witness} is the host path whose absence shows that the member has gone. */
-  record Member(String hostPath, String containerPath, Access access, String witness) {
+  /** How a host path enters a container. */
+  sealed interface Access {
+    /** As a device node. */
+    record Node(String permissions) implements Access {}
+
+    /** As a bind mount. */
+    record Mount(boolean readOnly) implements Access {}
+  }
+
+  /**
+   * One granted path. The device is present for as long as {@code probePath} exists on the host.
+   */
+  record Member(String hostPath, String containerPath, Access access, String probePath) {
     boolean isPresent(HostFiles files) {
       return switch (access) {
-        case Access.Node _ -> HostLinks.follow(files, witness).isPresent();
+        case Access.Node _ -> HostLinks.follow(files, probePath).isPresent();
         // The link may lead to a part of the host that is not mounted here.
-        case Access.Mount _ -> HostLinks.isListed(files, witness);
+        case Access.Mount _ -> HostLinks.isListed(files, probePath);
       };
     }
   }
 
-  /** The replaced plugin's IDs, which the kubelet's checkpoint has for running pods. */
+  /** Returns the replaced plugin's IDs, which the kubelet's checkpoint has for running pods. */
   List<String> ids() {
     MessageDigest sha1 = sha1();
     byte[] paths = String.join("", hostPaths()).getBytes(UTF_8);

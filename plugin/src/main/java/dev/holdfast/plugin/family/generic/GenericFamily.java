@@ -2,10 +2,10 @@ package dev.holdfast.plugin.family.generic;
 
 import dev.holdfast.common.names.ResourceName;
 import dev.holdfast.common.text.Text;
-import dev.holdfast.plugin.config.DeviceFlags;
 import dev.holdfast.plugin.family.Family;
 import dev.holdfast.plugin.family.FamilyOptions;
 import dev.holdfast.plugin.family.FileDefinition;
+import dev.holdfast.plugin.family.FlagReader;
 import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.model.Limits;
 import dev.holdfast.plugin.model.Location;
@@ -47,9 +47,20 @@ public final class GenericFamily implements Family {
   @Override
   public boolean recognises(Value.Mapping top) {
     // Beside --device flags, a file may hold nothing but settings.
-    return Stream.of(key(), "device", DeviceFlags.KEY).anyMatch(top::hasIgnoringCase)
+    return Stream.of(key(), "device", DeviceFlags.DEVICE).anyMatch(top::hasIgnoringCase)
         || (!top.entries().isEmpty()
             && top.entries().stream().allMatch(entry -> isSetting(entry.key())));
+  }
+
+  /** The replaced plugin reads its config.json as YAML, so that may be in flow style. */
+  @Override
+  public boolean acceptsYaml(Value.Mapping top) {
+    return Stream.of(key(), "device", "domain").anyMatch(top::hasIgnoringCase);
+  }
+
+  @Override
+  public Optional<FlagReader> flagReader() {
+    return Optional.of(new DeviceFlags());
   }
 
   @Override
@@ -59,21 +70,15 @@ public final class GenericFamily implements Family {
 
   private List<PoolDefinition> pools(Fields top) {
     Optional<String> domain = domain(top);
-    boolean fromFlags = top.self().entries().containsKey(DeviceFlags.KEY);
-    List<Field> devices = fromFlags ? top.items(DeviceFlags.KEY) : listed(top);
+    boolean fromFlags = top.self().entries().containsKey(DeviceFlags.DEVICE);
+    List<Field> devices = fromFlags ? top.items(DeviceFlags.DEVICE) : devicesInFile(top);
     for (Map.Entry<String, String> setting : PROCESS_KEYS) {
       top.get(setting.getKey())
           .ifPresent(field -> field.note("has no effect in a file; " + setting.getValue()));
     }
     top.warnOfUnknownKeys();
     if (devices.size() > Limits.POOLS) {
-      top.self()
-          .error(
-              "found "
-                  + devices.size()
-                  + " devices, and a node may have "
-                  + Limits.POOLS
-                  + " pools; merge or remove some");
+      top.self().error(tooMany(devices.size() + " devices"));
       return List.of();
     }
     Scalars scalars = fromFlags ? Scalars.IN_FLAG : Scalars.IN_FILE;
@@ -89,22 +94,30 @@ public final class GenericFamily implements Family {
     return pools;
   }
 
-  private List<Field> listed(Fields top) {
-    int errorsBefore = top.self().problems().errorCount();
+  static String tooMany(String found) {
+    return "found "
+        + found
+        + ", and a node may have "
+        + Limits.POOLS
+        + " pools; merge or remove some";
+  }
+
+  private List<Field> devicesInFile(Fields top) {
     Optional<Field> plural = top.get(key());
     Optional<Field> singular = top.get("device");
     if (plural.isPresent()) {
       singular.ifPresent(field -> field.warning("is ignored beside devices; merge the two lists"));
     }
-    List<Field> devices = plural.or(() -> singular).map(Field::items).orElse(List.of());
-    if (devices.isEmpty() && top.self().problems().errorCount() == errorsBefore) {
+    Optional<Field> list = plural.or(() -> singular);
+    List<Field> devices = list.map(Field::items).orElse(List.of());
+    if (devices.isEmpty() && list.filter(Field::hasErrors).isEmpty()) {
       top.self()
           .error("devices lists no device; add one, or delete the file to withdraw its resources");
     }
     return devices;
   }
 
-  /** Empty if the one given is unusable. */
+  /** Returns nothing if the file has an invalid domain. */
   private Optional<String> domain(Fields top) {
     Optional<Field> field = top.get("domain");
     if (options.domain().isPresent()) {
@@ -120,15 +133,14 @@ public final class GenericFamily implements Family {
       return Optional.of(DEFAULT_DOMAIN);
     }
     Optional<String> domain = field.get().text();
-    Optional<String> fault = domain.flatMap(ResourceName::domainFault);
-    fault.ifPresent(field.get()::error);
-    return domain.filter(_ -> fault.isEmpty());
+    domain.flatMap(ResourceName::domainFault).ifPresent(field.get()::error);
+    return domain.filter(_ -> !field.get().hasErrors());
   }
 
   private static Optional<GenericPool> pool(
       Fields device, Optional<String> domain, Scalars scalars, Map<String, Location> names) {
     Field self = device.self();
-    int errorsBefore = self.problems().errorCount();
+
     Optional<String> name =
         device
             .require("name", "give the device a name")
@@ -137,7 +149,7 @@ public final class GenericFamily implements Family {
         device.list("groups", field -> field.object().flatMap(new GroupReader(scalars)::read));
     device.get("count").ifPresent(field -> field.warning("is ignored here; move it into a group"));
     device.warnOfUnknownKeys();
-    if (self.problems().errorCount() > errorsBefore) {
+    if (self.hasErrors()) {
       return Optional.empty();
     }
     if (groups.isEmpty()) {

@@ -6,6 +6,7 @@ import dev.holdfast.plugin.family.Countable;
 import dev.holdfast.plugin.family.PoolBuilder;
 import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.family.Scan;
+import dev.holdfast.plugin.family.generic.DeviceSet.Access;
 import dev.holdfast.plugin.host.HostFiles;
 import dev.holdfast.plugin.host.HostView;
 import dev.holdfast.plugin.model.ContainerAllocation;
@@ -17,7 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/** One named device of the config: the devices of all its groups together. */
+/** The pool for one entry of {@code devices}. It offers the devices of all its groups. */
 final class GenericPool implements PoolDefinition, Countable {
   /** An ID has 40 characters, and takes 15 bytes more on the wire. */
   static final int MAX_DEVICES = Devices.MAX_LIST_BYTES / 55;
@@ -25,7 +26,6 @@ final class GenericPool implements PoolDefinition, Countable {
   private final ResourceName name;
   private final Location location;
   private final List<Group> groups;
-  private DeviceIndex catalogue = DeviceIndex.of(List.of());
 
   GenericPool(ResourceName name, Location location, List<Group> groups) {
     this.name = name;
@@ -69,21 +69,17 @@ final class GenericPool implements PoolDefinition, Countable {
     if (sets.isEmpty()) {
       return pool.build();
     }
-    List<DeviceSet> found = sets.get();
-    if (!found.equals(catalogue.sets())) {
-      catalogue = DeviceIndex.of(found);
-    }
-    catalogue.explanation().forEach(pool::explain);
-    if (found.isEmpty()) {
+    DeviceIndex index = scan.host().cached(name, sets.get(), DeviceIndex::of);
+    index.explanation().forEach(pool::explain);
+    if (sets.get().isEmpty()) {
       pool.shortfall("nothing on the node matches any of its groups");
     }
-    DeviceIndex offered = catalogue;
     HostFiles files = scan.host().files();
-    pool.offer(catalogue.devices(), ids -> answer(ids, offered, files));
+    pool.offer(index.devices(), ids -> allocate(ids, index, files));
     return pool.build();
   }
 
-  /** Empty, with an error, if there are more devices than a list can hold. */
+  /** Returns nothing, with an error, if there are more devices than a list can hold. */
   private Optional<List<DeviceSet>> find(HostView host, PoolBuilder pool) {
     List<DeviceSet> found = new ArrayList<>();
     long total = 0;
@@ -103,12 +99,12 @@ final class GenericPool implements PoolDefinition, Countable {
     return Optional.of(found);
   }
 
-  private ContainerAllocation answer(List<String> ids, DeviceIndex offered, HostFiles files)
+  private ContainerAllocation allocate(List<String> ids, DeviceIndex index, HostFiles files)
       throws IOException {
     List<ContainerAllocation.DeviceNode> nodes = new ArrayList<>();
     List<ContainerAllocation.Mount> mounts = new ArrayList<>();
     for (String id : ids) {
-      for (DeviceSet.Member member : offered.setOf(id).members()) {
+      for (DeviceSet.Member member : index.setOf(id).members()) {
         if (!member.isPresent(files)) {
           throw new IOException(name + " has just lost " + Text.quote(member.hostPath()));
         }

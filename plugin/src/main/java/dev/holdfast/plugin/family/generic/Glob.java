@@ -16,7 +16,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 
-/** A cleaned, absolute path pattern. As a fact, it is the host paths that match, in byte order. */
+/** A cleaned, absolute path pattern. Reading it returns the matching host paths in byte order. */
 record Glob(String pattern) implements HostRead<List<Glob.Match>> {
   /** Sysfs has cycles, so a few stars in a row could otherwise walk it for ever. */
   static final int MAX_NAMES = 50_000;
@@ -61,7 +61,7 @@ record Glob(String pattern) implements HostRead<List<Glob.Match>> {
       return HostLinks.follow(files, pattern).map(_ -> new Match(pattern, false)).stream().toList();
     }
     List<String> paths = List.of("");
-    int seen = 0;
+    int searched = 0;
     for (String element : pattern.substring(1).split("/", -1)) {
       if (!isPattern(element)) {
         paths =
@@ -75,8 +75,8 @@ record Glob(String pattern) implements HostRead<List<Glob.Match>> {
       List<String> next = new ArrayList<>();
       for (String directory : paths) {
         List<String> names = names(files, directory, paths.size() == 1);
-        seen += names.size();
-        if (seen > MAX_NAMES) {
+        searched += names.size();
+        if (searched > MAX_NAMES) {
           throw new IOException("it searches more than " + MAX_NAMES + " names; narrow it");
         }
         names.stream().filter(wanted::matches).forEach(name -> next.add(directory + "/" + name));
@@ -89,7 +89,7 @@ record Glob(String pattern) implements HostRead<List<Glob.Match>> {
         .toList();
   }
 
-  /** One unreadable directory among several is passed over; the only one is a failed read. */
+  /** One unreadable directory among several is skipped. If it is the only one, the read fails. */
   private static List<String> names(HostFiles files, String directory, boolean only)
       throws IOException {
     Optional<Path> found = HostLinks.follow(files, directory + "/");

@@ -6,9 +6,11 @@ import java.util.List;
 
 /** One entry of a device's {@code groups}. */
 sealed interface Group permits PathGroup, UsbGroup {
-  /** What the host has for this group. Says through {@code pool} what is missing. */
+  /**
+   * Returns the group's devices on this host, and explains through {@code pool} what is missing.
+   */
   List<DeviceSet> find(HostView host, PoolBuilder pool);
 
-  /** As {@link PoolDefinition#fingerprint}. */
+  /** This group's part of the pool's fingerprint. */
   String fingerprint();
 }

@@ -1,13 +1,15 @@
 package dev.holdfast.plugin.family.generic;
 
 import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.family.generic.DeviceSet.Access;
 import dev.holdfast.plugin.syntax.Field;
 import dev.holdfast.plugin.syntax.Fields;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** Reads one entry of {@code groups}. What it gives is usable only if it reported no error. */
+/** Reads one entry of {@code groups}. The result is usable only if it reported no error. */
 record GroupReader(Scalars scalars) {
   Optional<Group> read(Fields group) {
     Optional<Field> countField = group.get("count");
@@ -20,19 +22,26 @@ record GroupReader(Scalars scalars) {
               + ", whose list would pass the kubelet's limit of 4 MiB; use at most "
               + GenericPool.MAX_DEVICES);
     }
-    int errorsBefore = group.self().problems().errorCount();
-    List<PathGroup.Entry> paths = group.list("paths", field -> field.object().flatMap(this::path));
-    List<UsbGroup.Entry> usb = group.list("usb", field -> field.object().map(this::usb));
+    Optional<Field> pathsField = group.get("paths");
+    List<PathGroup.Entry> paths = objects(pathsField, this::path);
+    Optional<Field> usbField = group.get("usb");
+    List<UsbGroup.Entry> usb = objects(usbField, entry -> Optional.of(usb(entry)));
     group.warnOfUnknownKeys();
     if (!paths.isEmpty() && !usb.isEmpty()) {
       group.self().error("has both paths and usb; give each a group of its own");
     } else if (paths.isEmpty() && usb.isEmpty()) {
-      if (group.self().problems().errorCount() == errorsBefore) {
+      if (Stream.concat(pathsField.stream(), usbField.stream()).noneMatch(Field::hasErrors)) {
         group.self().warning("offers nothing; add paths or usb");
       }
       return Optional.empty();
     }
     return Optional.of(usb.isEmpty() ? new PathGroup(paths, count) : new UsbGroup(usb, count));
+  }
+
+  private static <T> List<T> objects(Optional<Field> list, Function<Fields, Optional<T>> reader) {
+    return list.map(Field::items).orElse(List.of()).stream()
+        .flatMap(item -> item.object().flatMap(reader).stream())
+        .toList();
   }
 
   private Optional<PathGroup.Entry> path(Fields entry) {

@@ -2,6 +2,7 @@ package dev.holdfast.plugin.family.generic;
 
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.family.PoolBuilder;
+import dev.holdfast.plugin.family.generic.DeviceSet.Access;
 import dev.holdfast.plugin.host.HostFiles;
 import dev.holdfast.plugin.host.HostLinks;
 import dev.holdfast.plugin.host.HostView;
@@ -14,10 +15,10 @@ record PathGroup(List<Entry> entries, int count) implements Group {
   /** {@code limit} is how often each match may be used. */
   record Entry(Glob glob, String mountPath, Access access, int limit, boolean optional) {
     DeviceSet.Member member(String hostPath) {
-      String containerPath =
-          mountPath.endsWith("/")
-              ? mountPath + hostPath.substring(hostPath.lastIndexOf('/') + 1)
-              : mountPath.isEmpty() ? hostPath : mountPath;
+      String containerPath = mountPath.isEmpty() ? hostPath : mountPath;
+      if (mountPath.endsWith("/")) {
+        containerPath += hostPath.substring(hostPath.lastIndexOf('/') + 1);
+      }
       return new DeviceSet.Member(hostPath, containerPath, access, hostPath);
     }
   }

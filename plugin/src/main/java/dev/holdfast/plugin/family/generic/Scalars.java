@@ -12,7 +12,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** The replaced plugin reads an unquoted value one way in a file and another in a flag. */
+/** Reads single values as the replaced plugin does, which differs between a file and a flag. */
 enum Scalars {
   IN_FILE,
   IN_FLAG;
@@ -25,75 +25,73 @@ enum Scalars {
 
   /** For {@code count} and {@code limit}, where 0 means 1. */
   static int atLeastOne(Optional<Field> field) {
-    if (field.isEmpty()) {
-      return 1;
-    }
-    OptionalLong number = number(field.get());
+    return field.map(Scalars::atLeastOne).orElse(1);
+  }
+
+  private static int atLeastOne(Field field) {
+    OptionalLong number = number(field);
     if (number.isEmpty()) {
-      field
-          .get()
-          .error(
-              "found "
-                  + field.get().value().describe()
-                  + "; write a whole number from 1 up, without quotes");
+      field.error(
+          "found " + field.value().describe() + "; write a whole number from 1 up, without quotes");
     }
     return Math.clamp(number.orElse(1), 1, Integer.MAX_VALUE);
   }
 
-  /** The digits as written, in hex, and then the replaced plugin's reading if that is another. */
+  /** Returns the digits read as hex, and then the replaced plugin's value if that differs. */
   List<Integer> usbId(Field field) {
     Optional<String> written = field.literal();
     if (written.isEmpty()) {
       return List.of(0);
     }
-    Optional<Integer> meant = hex(written.get().strip());
-    Optional<Integer> peers = peerUsbId(field, written.get());
-    List<Integer> readings = Stream.concat(meant.stream(), peers.stream()).distinct().toList();
-    if (readings.isEmpty()) {
+    Optional<Integer> asWritten = hex(written.get().strip());
+    Optional<Integer> asReplacedPlugin = replacedPluginsUsbId(field, written.get());
+    List<Integer> ids =
+        Stream.concat(asWritten.stream(), asReplacedPlugin.stream()).distinct().toList();
+    if (ids.isEmpty()) {
       field.error(
           "found "
               + field.value().describe()
               + "; write four hex digits in quotes, as lsusb shows them");
       return List.of(0);
     }
-    String quoted = Text.quote(UsbDevice.hex(readings.getFirst()));
-    if (readings.size() > 1) {
+    String quoted = Text.quote(UsbDevice.hex(ids.getFirst()));
+    if (ids.size() > 1) {
       field.warning(
           "the unquoted "
               + Text.shorten(written.get(), 40)
               + " matches both "
               + quoted
               + ", as written, and "
-              + Text.quote(UsbDevice.hex(readings.getLast()))
+              + Text.quote(UsbDevice.hex(ids.getLast()))
               + ", as the replaced plugin reads it; write the one you mean, in quotes");
-    } else if (peers.isEmpty()) {
+    } else if (asReplacedPlugin.isEmpty()) {
       field.note(
           Text.quote(written.get())
               + " is read as "
               + quoted
               + "; the replaced plugin needs it written so");
     }
-    return readings;
+    return ids;
   }
 
   /** Empty for any serial. A flag's unquoted 007 reaches the replaced plugin as 7. */
   List<String> serial(Field field) {
     String written = text(field).orElse("");
     OptionalLong number = number(field);
-    String peers = number.isPresent() ? Long.toString(number.getAsLong()) : written;
-    if (written.isEmpty() || peers.equals(written)) {
+    String asReplacedPlugin = number.isPresent() ? Long.toString(number.getAsLong()) : written;
+    if (written.isEmpty() || asReplacedPlugin.equals(written)) {
       return written.isEmpty() ? List.of() : List.of(written);
     }
     field.warning(
         "unquoted, this matches both "
             + Text.quote(written)
             + ", as written, and "
-            + Text.quote(peers)
+            + Text.quote(asReplacedPlugin)
             + ", as the replaced plugin reads it; write the one you mean, in quotes");
-    return List.of(written, peers);
+    return List.of(written, asReplacedPlugin);
   }
 
-  private Optional<Integer> peerUsbId(Field field, String written) {
+  private Optional<Integer> replacedPluginsUsbId(Field field, String written) {
     if (!isNumber(field)) {
       return hex(written).filter(_ -> !written.toLowerCase(Locale.ROOT).startsWith("0x"));
     }
@@ -126,7 +124,12 @@ enum Scalars {
             .replaceFirst("^\\+", "");
     try {
       if (text.matches("0[xob].*")) {
-        int radix = text.charAt(1) == 'x' ? 16 : text.charAt(1) == 'o' ? 8 : 2;
+        int radix =
+            switch (text.charAt(1)) {
+              case 'x' -> 16;
+              case 'o' -> 8;
+              default -> 2;
+            };
         return OptionalLong.of(Long.parseLong(text.substring(2), radix));
       }
       if (text.matches("0[0-7]*|[1-9][0-9]*")) {

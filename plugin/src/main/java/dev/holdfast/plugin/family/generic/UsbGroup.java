@@ -3,6 +3,7 @@ package dev.holdfast.plugin.family.generic;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.family.PoolBuilder;
 import dev.holdfast.plugin.family.Selectors;
+import dev.holdfast.plugin.family.generic.DeviceSet.Access;
 import dev.holdfast.plugin.host.HostFiles;
 import dev.holdfast.plugin.host.HostView;
 import dev.holdfast.plugin.host.UsbDevice;
@@ -11,7 +12,7 @@ import java.util.List;
 
 /** Gathers every USB device that matches any entry into one device. */
 record UsbGroup(List<Entry> entries, int count) implements Group {
-  /** Each list has the readings of one written value. No {@code serials} means any. */
+  /** Each list has the interpretations of one value in the config. No {@code serials} means any. */
   record Entry(List<Integer> vendors, List<Integer> products, List<String> serials) {
     boolean matches(UsbDevice device) {
       return vendors.contains(device.vendor())
@@ -19,7 +20,7 @@ record UsbGroup(List<Entry> entries, int count) implements Group {
           && (serials.isEmpty() || serials.contains(device.serial()));
     }
 
-    String inWords() {
+    String describe() {
       return UsbDevice.hex(vendors.getFirst())
           + ":"
           + UsbDevice.hex(products.getFirst())
@@ -52,7 +53,7 @@ record UsbGroup(List<Entry> entries, int count) implements Group {
         pool.explain(
             Selectors.wantedAndFound(
                 "usb",
-                List.of(entry.inWords()),
+                List.of(entry.describe()),
                 present.stream().map(device -> describe(device, entry)).toList(),
                 false));
       }

@@ -2,7 +2,16 @@ package dev.holdfast.plugin.family.generic;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.common.files.StateDirectory;
+import dev.holdfast.common.files.Storage;
+import dev.holdfast.common.text.Json;
 import dev.holdfast.plugin.Checked;
+import dev.holdfast.plugin.Families;
+import dev.holdfast.plugin.config.ConfigFiles;
+import dev.holdfast.plugin.config.ConfigLoader;
+import dev.holdfast.plugin.config.ConfigSource;
+import dev.holdfast.plugin.config.Plan;
+import dev.holdfast.plugin.family.FamilyOptions;
 import dev.holdfast.plugin.model.Problems;
 import dev.holdfast.plugin.syntax.Field;
 import dev.holdfast.plugin.syntax.Syntax;
@@ -12,6 +21,9 @@ import dev.holdfast.testkit.Samples;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -31,7 +43,7 @@ class DeviceFlagsTest {
   }
 
   @Test
-  void flagsServeBesideAnEmptyDirectoryAndABadFlag() {
+  void aBadFlagDoesNotStopTheOthers() {
     Checked checked =
         Checked.run(
             config, root, "--device", "name: [", "--device=" + FUSE, "--device=", "--domain=a.b");
@@ -44,7 +56,7 @@ class DeviceFlagsTest {
   }
 
   @Test
-  void flagsReplaceAFilesDevicesButKeepItsDomainAndTheOtherFamilies() throws IOException {
+  void flagsReplaceOnlyTheGenericDevicesOfFiles() throws IOException {
     Files.writeString(config.resolve("config.yaml"), "domain: squat.ai\ndevices: [{name: old}]");
     Files.writeString(config.resolve("rdma.json"), Samples.text("user-configs/rdma-98.json"));
     Checked checked = Checked.run(config, root, "--device", FUSE);
@@ -59,7 +71,7 @@ class DeviceFlagsTest {
   }
 
   @Test
-  void aFileWithOnlyADomainIsSoundOnlyBesideFlags() throws IOException {
+  void aFileWithOnlyADomainIsValidOnlyBesideFlags() throws IOException {
     Files.writeString(config.resolve("config.yaml"), "domain: squat.ai");
     assertThat(Checked.run(config, root, "--device", FUSE).status()).isZero();
     assertThat(Checked.run(config, root).errors())
@@ -69,13 +81,26 @@ class DeviceFlagsTest {
   }
 
   @Test
+  void brokenFlagsFallBackToTheStoredOnes() {
+    Storage stored =
+        storing("command line", Json.compact(List.of("--device=" + FUSE, "--domain=a.b")));
+    assertThat(served(config, "name: [", stored)).containsExactly("a.b/fuse");
+  }
+
+  @Test
+  void flagsAlsoReplaceTheDevicesOfAStoredFile() {
+    Storage stored = storing("config.yaml", "devices: [{name: old}]");
+    assertThat(served(config.resolve("missing"), FUSE, stored)).containsExactly("devic.es/fuse");
+  }
+
+  @Test
   void aFlagMayBeJsonIndentedWithTabs() {
     assertThat(Checked.run(config, root, "--device", "{\n\t\"name\":\t\"it\"\n}").resources())
         .containsExactly("devic.es/it");
   }
 
   @Test
-  void aWholeDaemonSetGivesItsDevicesAndItsDomain() {
+  void aWholeDaemonSetIsRead() {
     Checked checked =
         Checked.text(
             host,
@@ -106,5 +131,23 @@ class DeviceFlagsTest {
                 Field.root(Syntax.parse("a.yaml", "00000010").getFirst(), problems)))
         .containsExactly("00000010", "8");
     assertThat(problems.all()).singleElement().asString().contains("in quotes");
+  }
+
+  private Storage storing(String file, String text) {
+    StateDirectory state = new StateDirectory(root.resolve("state"));
+    state.open("config.json").write(Map.of(file, text));
+    assertThat(state.flush()).isEmpty();
+    return new StateDirectory(root.resolve("state")).open("config.json");
+  }
+
+  private static List<String> served(Path config, String device, Storage stored) {
+    ConfigLoader loader = Families.loader(FamilyOptions.DEFAULTS);
+    ConfigFiles files =
+        new ConfigFiles(
+            new ConfigSource(List.of(config), List.of("--device=" + device)), loader, stored);
+    files.reload();
+    return Plan.of(loader.families(), files.served(), Optional.empty(), Plan.EMPTY).pools().stream()
+        .map(pool -> pool.name().toString())
+        .toList();
   }
 }

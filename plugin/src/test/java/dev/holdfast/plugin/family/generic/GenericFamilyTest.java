@@ -16,6 +16,7 @@ import dev.holdfast.testkit.Samples;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
@@ -26,6 +27,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class GenericFamilyTest {
   private static final String NAME = "squat.ai/it";
+  private static final String HID = "devic.es/hid";
 
   @TempDir Path root;
   private FakeHost host;
@@ -86,15 +88,17 @@ class GenericFamilyTest {
   }
 
   @Test
-  void equalDonglesMakeOneDeviceInAFixedOrderUnlessASerialPicksOne() {
-    plug("1-1", "1a86", "7523", 12);
-    plug("1-2", "1a86", "7523", 3);
-    host.write(UsbDevice.DIRECTORY + "/1-1/serial", "A1 ");
-    host.directory(UsbDevice.DIRECTORY + "/1-1:1.0");
+  void equalDonglesMakeOneDeviceInAFixedOrder() {
+    plugEqualDongles();
     assertThat(
             allocateFirst("{usb: [{vendor: 1a86, product: '7523'}, {vendor: dead, product: beef}]}")
                 .answeredNodes())
         .containsExactly("/dev/bus/usb/001/003", "/dev/bus/usb/001/012");
+  }
+
+  @Test
+  void aSerialPicksOneOfEqualDongles() {
+    plugEqualDongles();
     assertThat(
             allocateFirst("{usb: [{vendor: 1a86, product: '7523', serial: 'A1 '}]}")
                 .answeredNodes())
@@ -103,7 +107,7 @@ class GenericFamilyTest {
 
   /** squat/generic-device-plugin#70. */
   @Test
-  void anUnquotedUsbIdMatchesAsWrittenAndAsThePeerReadsIt() {
+  void anUnquotedUsbIdMatchesBothOfItsReadings() {
     plug("1-1", "0bda", "2838", 2);
     plug("1-2", "0bda", "0b16", 3);
     Checked checked = allocateFirst("{usb: [{vendor: 0bda, product: 2838}]}");
@@ -148,7 +152,7 @@ class GenericFamilyTest {
         "usb: [{vendor: a, product: b, serial: 12}]|in quotes",
         "usb: [{vendor: a, product: b, seriall: x}]|nearest known key is serial"
       })
-  void aBadDeviceIsRejectedAndTheNextOneServes(String group, String error) {
+  void onlyTheBadDeviceIsRejected(String group, String error) {
     Checked checked =
         Checked.text(
             host,
@@ -162,7 +166,7 @@ class GenericFamilyTest {
   }
 
   @Test
-  void aRepeatedNameIsAnErrorAndTheFirstServes() {
+  void theSecondUseOfANameIsRejected() {
     Checked checked = Checked.text(host, "g.yaml", "device:\n- name: it\n- name: it");
     assertThat(checked.resources()).containsExactly("devic.es/it");
     assertThat(checked.errors())
@@ -181,11 +185,16 @@ class GenericFamilyTest {
 
   /** squat/generic-device-plugin#75. */
   @Test
-  void theDefaultDomainIsNeverAppliedInSilence() {
+  void theDefaultDomainIsAppliedWithAWarning() {
     String config = "devices: [{name: it, groups: [{paths: [{path: /dev}]}]}]";
     Checked unset = Checked.text(host, "g.yaml", config);
     assertThat(unset.resources()).containsExactly("devic.es/it");
     assertThat(unset.warnings()).singleElement().asString().contains("devic.es", "squat.ai");
+  }
+
+  @Test
+  void theDomainFlagWinsOverTheFile() {
+    String config = "devices: [{name: it, groups: [{paths: [{path: /dev}]}]}]";
     Checked flagged =
         Checked.text(host, "g.yaml", config + "\ndomain: a.b", "--domain", "squat.ai");
     assertThat(flagged.resources()).containsExactly(NAME);
@@ -193,7 +202,7 @@ class GenericFamilyTest {
   }
 
   @Test
-  void tomlAndJsonGiveWhatYamlGives() {
+  void everySyntaxHasTheSameResult() {
     plug("1-1", "1209", "000f", 4);
     Checked yaml = check("{count: 2, usb: [{vendor: 0x1209, product: 000f}]}");
     Checked toml =
@@ -219,7 +228,7 @@ class GenericFamilyTest {
   }
 
   @Test
-  void aPastedStickIsOneDeviceUnderEitherIdentity() {
+  void aUsersUsbStickIsOneDeviceUnderEitherIdentity() {
     Path args = Samples.path("user-configs/generic-55.args.yaml");
     plug("2-1", "1a6e", "089a", 2);
     assertThat(Checked.run(args, root).ids("devic.es/edgetpu")).hasSize(1);
@@ -231,28 +240,51 @@ class GenericFamilyTest {
   }
 
   @Test
-  void aPastedGlobIsKeptCurrentAndNeverAllocatesAVanishedNode(@TempDir Path node) {
-    String hid = "devic.es/hid";
-    try (InventoryFixture rig = new InventoryFixture(node)) {
-      List.of("/dev/input/event0", "/dev/input/event1").forEach(rig.host::node);
-      rig.write("args.yaml", Samples.text("user-configs/generic-148.args.yaml"));
-      rig.start();
-      List<String> ids = rig.healthy(hid);
-      assertThat(ids).hasSize(2);
-      assertThat(rig.problems())
+  void warnsWhenAGlobsMatchesShareAContainerPath(@TempDir Path node) {
+    try (InventoryFixture fixture = new InventoryFixture(node)) {
+      startWithTwoInputs(fixture);
+      assertThat(fixture.problems())
           .anySatisfy(problem ->
               assertThat(problem).contains("share the one container path", "running container"));
+    }
+  }
 
-      rig.host.remove("/dev/input/event0");
-      assertThatThrownBy(() -> rig.pool(hid).allocate(ids))
+  @Test
+  void aNodeThatVanishedSinceTheScanIsNotAllocated(@TempDir Path node) {
+    try (InventoryFixture fixture = new InventoryFixture(node)) {
+      startWithTwoInputs(fixture);
+      List<String> ids = fixture.healthy(HID);
+      fixture.host.remove("/dev/input/event0");
+      assertThatThrownBy(() -> fixture.pool(HID).allocate(ids))
           .hasMessageContaining("/dev/input/event0");
-      rig.settle();
-      assertThat(rig.unhealthy(hid)).containsExactly(ids.getFirst());
+    }
+  }
 
-      rig.host.node("/dev/input/event2");
-      rig.settle();
-      assertThat(rig.healthy(hid)).hasSize(2).doesNotContain(ids.getFirst());
-      assertThat(rig.unhealthy(hid)).isEmpty();
+  @Test
+  void idsAreNotHashedAgainWhileTheMatchesStayTheSame(@TempDir Path node) {
+    try (InventoryFixture fixture = new InventoryFixture(node)) {
+      startWithTwoInputs(fixture);
+      Object before = fixture.pool(HID).devices();
+      fixture.pass(Duration.ofMinutes(3));
+      assertThat(fixture.pool(HID).devices()).isSameAs(before);
+    }
+  }
+
+  @Test
+  void aNewMatchReplacesOneThatVanished(@TempDir Path node) {
+    try (InventoryFixture fixture = new InventoryFixture(node)) {
+      startWithTwoInputs(fixture);
+      List<String> ids = fixture.healthy(HID);
+      assertThat(ids).hasSize(2);
+
+      fixture.host.remove("/dev/input/event0");
+      fixture.settle();
+      assertThat(fixture.unhealthy(HID)).containsExactly(ids.getFirst());
+
+      fixture.host.node("/dev/input/event2");
+      fixture.settle();
+      assertThat(fixture.healthy(HID)).hasSize(2).doesNotContain(ids.getFirst());
+      assertThat(fixture.unhealthy(HID)).isEmpty();
     }
   }
 
@@ -266,7 +298,7 @@ class GenericFamilyTest {
   }
 
   @Test
-  void saysWhatToMountWhenAPartOfTheHostIsOutOfSight() {
+  void saysWhatToMountWhenAHostDirectoryIsNotMounted() {
     Checked checked =
         check("{paths: [{path: /run/udev, type: Mount}]}, {usb: [{vendor: a, product: b}]}");
     assertThat(checked.explanation(NAME)).contains("if the host has \"/run\", mount it");
@@ -283,6 +315,20 @@ class GenericFamilyTest {
 
   private Checked allocateFirst(String groups) {
     return check(groups, "--allocate", NAME + "=" + check(groups).ids(NAME).getFirst());
+  }
+
+  private void plugEqualDongles() {
+    plug("1-1", "1a86", "7523", 12);
+    plug("1-2", "1a86", "7523", 3);
+    host.write(UsbDevice.DIRECTORY + "/1-1/serial", "A1 ");
+    host.directory(UsbDevice.DIRECTORY + "/1-1:1.0");
+  }
+
+  /** Serves a user's config for /dev/input/event*, on a host with two such nodes. */
+  private static void startWithTwoInputs(InventoryFixture fixture) {
+    List.of("/dev/input/event0", "/dev/input/event1").forEach(fixture.host::node);
+    fixture.write("args.yaml", Samples.text("user-configs/generic-148.args.yaml"));
+    fixture.start();
   }
 
   private void plug(String port, String vendor, String product, int number) {

@@ -54,7 +54,7 @@ class GlobTest {
   }
 
   @Test
-  void matchesInAnyElementAndSortsBytewise() throws IOException {
+  void matchesComeInByteOrder() throws IOException {
     FakeHost host = new FakeHost(root);
     List.of("/dev/a/tty2", "/dev/a/tty10", "/dev/a-b/tty1", "/dev/a/x/tty3", "/dev/tty4")
         .forEach(host::node);
@@ -95,7 +95,7 @@ class GlobTest {
     List<String> globs = List.of("a", "b", "*", "*", "?", "[ab]", "[^a]", "[b-c]", "\\*");
     List<String> regexes = List.of("a", "b", ".*", ".*", ".", "[ab]", "[^a]", "[b-c]", "\\*");
     Random random = new Random(3);
-    for (int round = 0; round < 20_000; round++) {
+    for (int run = 0; run < 20_000; run++) {
       int[] pieces = random.ints(random.nextInt(6), 0, globs.size()).toArray();
       String glob = IntStream.of(pieces).mapToObj(globs::get).collect(Collectors.joining());
       String regex = IntStream.of(pieces).mapToObj(regexes::get).collect(Collectors.joining());
