@@ -73,7 +73,7 @@ public final class Checker {
                           + snapshot.pools().stream().map(Pool::name).toList()));
       return Optional.of(pool.allocate(allocation.ids()));
     } catch (IOException e) {
-      problems.add(new Problem(Problem.Severity.ERROR, Location.of("--allocate"), Text.cause(e)));
+      problems.add(Problem.error(Location.of("--allocate"), Text.cause(e)));
       return Optional.empty();
     }
   }

@@ -53,8 +53,7 @@ public final class ConfigFiles {
       source.commandLine().ifPresent(this::update);
       sourceProblems =
           List.of(
-              new Problem(
-                  Problem.Severity.ERROR,
+              Problem.error(
                   Location.of(Text.some(source.paths(), 5)),
                   "cannot read the config ("
                       + Text.cause(e)
@@ -93,9 +92,7 @@ public final class ConfigFiles {
     });
   }
 
-  /**
-   * Files that are already served go first, so that a new file gets only the room that they leave.
-   */
+  /** Served files go first, so that a new file gets only the room that they leave. */
   private void update(List<ConfigFile> files) {
     Map<Boolean, List<ConfigFile>> serving =
         files.stream().collect(Collectors.partitioningBy(file -> isServed(file.name())));
@@ -124,9 +121,7 @@ public final class ConfigFiles {
       served.put(name, choose(current, previous));
     } else {
       List<Problem> refusal =
-          List.of(
-              new Problem(
-                  Problem.Severity.ERROR, Location.of(name), current.size().refusal(others)));
+          List.of(Problem.error(Location.of(name), current.size().refusal(others)));
       served.put(
           name,
           new Served(previous.orElse(LoadedFile.empty(name, refusal)), refusal, isServed(name)));

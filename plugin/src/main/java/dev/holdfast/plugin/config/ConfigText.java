@@ -33,8 +33,7 @@ public record ConfigText(String name, String text, List<Problem> problems) {
   }
 
   static ConfigText unreadable(String name, String why) {
-    return new ConfigText(
-        name, "", List.of(new Problem(Problem.Severity.ERROR, Location.of(name), why)));
+    return new ConfigText(name, "", List.of(Problem.error(Location.of(name), why)));
   }
 
   /** Accepts UTF-8 and UTF-16, with or without a byte-order mark, and any line ending. */
@@ -59,7 +58,7 @@ public record ConfigText(String name, String text, List<Problem> problems) {
     }
     Charset charset = Charset.forName(encoding.getJavaName());
     String raw = new String(bytes, charset);
-    
+
     Problems problems = new Problems();
     if (!Arrays.equals(raw.getBytes(charset), bytes)) {
       problems.warning(

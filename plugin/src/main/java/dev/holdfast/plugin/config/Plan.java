@@ -107,24 +107,18 @@ public record Plan(
 
   private static boolean admit(
       PoolDefinition pool, @Nullable PoolDefinition owner, Problems problems) {
-    if (owner == null) {
-      problems.error(
-          pool.location(),
-          pool.name()
-              + " is not served, because a node may have at most "
-              + Limits.POOLS
-              + " pools; merge or remove some");
-      return false;
+    if (pool.equals(owner)) {
+      return true;
     }
-    if (!owner.equals(pool)) {
-      problems.error(
-          pool.location(),
-          pool.name()
-              + " is also defined at "
-              + owner.location()
-              + ", which serves it; rename or remove one of the two");
-      return false;
-    }
-    return true;
+    String reason =
+        owner == null
+            ? " is not served, because a node may have at most "
+                + Limits.POOLS
+                + " pools; merge or remove some"
+            : " is also defined at "
+                + owner.location()
+                + ", which serves it; rename or remove one of the two";
+    problems.error(pool.location(), pool.name() + reason);
+    return false;
   }
 }

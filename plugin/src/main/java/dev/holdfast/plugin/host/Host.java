@@ -23,15 +23,14 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Runs each {@link HostRead} on a bounded pool of workers, and caches its result. A read that fails
- * or blocks returns its last value, so one faulty device never empties a pool. Not thread-safe.
+ * or blocks returns its last value, so one faulty device never empties a pool. Only the inventory's
+ * thread may call it.
  */
 public final class Host implements AutoCloseable {
   private static final int MAX_WORKERS = 16;
   private static final Duration RETRY_BLOCKED = Duration.ofSeconds(30);
 
-  /**
-   * The kernel's count of devices added, removed, bound and renamed. Empty if it is not mounted.
-   */
+  /** Counts devices added, removed, bound and renamed. Empty if /sys is not mounted. */
   private record UeventCount(String subject) implements HostRead<String> {
     @Override
     public String read(HostFiles files) {
@@ -65,6 +64,7 @@ public final class Host implements AutoCloseable {
           new SynchronousQueue<>(),
           Thread.ofPlatform().name("host-read").daemon().factory());
 
+  // The results of HostView.cached in this scan, and those left from the one before.
   private Map<Object, Computed> computed = new HashMap<>();
   private Map<Object, Computed> computedBefore = new HashMap<>();
   private String uevents = "";
@@ -72,7 +72,6 @@ public final class Host implements AutoCloseable {
 
   /** {@code timeout} is how long one read may take. */
   public Host(Path root, InstantSource clock, Duration timeout) {
-
     this.files = new HostFiles(root);
     this.clock = clock;
     this.timeout = timeout;
@@ -96,9 +95,7 @@ public final class Host implements AutoCloseable {
     return view;
   }
 
-  /**
-   * Repeats the reads that no uevent covers, and returns whether a new scan would find the same.
-   */
+  /** Repeats the reads that no uevent covers, and returns whether nothing has changed. */
   public boolean isUnchanged() {
     return ueventsUnchanged
         && entries.entrySet().stream()
@@ -114,17 +111,13 @@ public final class Host implements AutoCloseable {
   <T> Optional<T> read(HostRead<T> read, Consumer<String> onFailure) {
     Entry entry = entries.computeIfAbsent(read, _ -> new Entry());
     if (!entry.used && !(read.isConstant() && entry.value.isPresent())) {
-      refresh(read, entry)
-          .ifPresent(why ->
-              onFailure.accept(
-                  "cannot read "
-                      + read.subject()
-                      + " ("
-                      + why
-                      + "); "
-                      + (entry.value.isPresent()
-                          ? "using what was last read"
-                          : "it is left out until it can be read")));
+      Optional<String> failure = refresh(read, entry);
+      String effect =
+          entry.value.isPresent()
+              ? "using what was last read"
+              : "it is left out until it can be read";
+      failure.ifPresent(
+          why -> onFailure.accept("cannot read " + read.subject() + " (" + why + "); " + effect));
     }
     entry.used = true;
     return (Optional<T>) entry.value;

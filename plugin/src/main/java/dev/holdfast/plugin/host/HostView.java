@@ -1,5 +1,6 @@
 package dev.holdfast.plugin.host;
 
+import dev.holdfast.common.process.ThreadOwner;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -7,8 +8,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** The host during one scan. Each read runs at most once, so all pools see the same values. */
+/**
+ * The host during one scan. Each read runs at most once, so all pools see the same values. Only the
+ * thread that runs the scan may use it, so an allocator must not keep it.
+ */
 public final class HostView {
+  private final ThreadOwner thread = new ThreadOwner();
   private final Host host;
   private final HostFiles files;
   private final List<String> failures = new ArrayList<>();
@@ -22,11 +27,13 @@ public final class HostView {
 
   /** Returns nothing only if this read has never succeeded. */
   public <T> Optional<T> read(HostRead<T> read) {
+    thread.check();
     return host.read(read, failures::add);
   }
 
   /** Derives a value from reads once per scan, however many pools need it. */
   public <T> T once(Class<T> type, Function<HostView, T> derive) {
+    thread.check();
     Object known = derived.get(type);
     T value = known == null ? derive.apply(this) : type.cast(known);
     derived.put(type, value);
@@ -38,6 +45,7 @@ public final class HostView {
    * as every scan passes an equal input under this key.
    */
   public <I, T> T cached(Object key, I input, Function<I, T> compute) {
+    thread.check();
     return host.cached(key, input, compute);
   }
 

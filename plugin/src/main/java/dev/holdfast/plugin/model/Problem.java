@@ -13,6 +13,10 @@ public record Problem(Severity severity, Location location, String text) {
     ERROR
   }
 
+  public static Problem error(Location location, String text) {
+    return new Problem(Severity.ERROR, location, text);
+  }
+
   public boolean isError() {
     return severity == Severity.ERROR;
   }

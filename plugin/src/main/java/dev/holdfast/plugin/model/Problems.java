@@ -28,7 +28,7 @@ public final class Problems {
   }
 
   public void error(Location at, String text) {
-    add(new Problem(Problem.Severity.ERROR, at, text));
+    add(Problem.error(at, text));
   }
 
   public void warning(Location at, String text) {

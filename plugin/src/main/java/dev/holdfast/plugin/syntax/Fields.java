@@ -2,6 +2,7 @@ package dev.holdfast.plugin.syntax;
 
 import dev.holdfast.common.text.Spelling;
 import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.model.Problem;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -37,15 +38,9 @@ public final class Fields {
             .filter(entry -> matches(key, entry.key()) && !entry.value().isNull())
             .toList();
     if (found.size() > 1) {
-      owner
-          .problems()
-          .warning(
-              found.getLast().at(),
-              owner.prefixed(
-                  key
-                      + " is given "
-                      + found.size()
-                      + " times and the last one counts; remove the others"));
+      String repeated =
+          key + " is given " + found.size() + " times and the last one counts; remove the others";
+      owner.problems().warning(found.getLast().at(), owner.prefixed(repeated));
     }
     return found.isEmpty() ? Optional.empty() : Optional.of(owner.child(found.getLast()));
   }
@@ -82,39 +77,27 @@ public final class Fields {
 
   /** Call this after all known keys have been read. */
   public void warnOfUnknownKeys() {
-    for (Value.Entry entry : unknown()) {
-      owner.problems().warning(entry.at(), unknownKey(entry, "is ignored"));
-    }
+    reportUnknownKeys(Problem.Severity.WARNING, "is ignored");
   }
 
   /** Like {@link #warnOfUnknownKeys}, but for selectors: ignoring one would widen the pool. */
   public void rejectUnknownKeys() {
-    for (Value.Entry entry : unknown()) {
-      owner
-          .problems()
-          .error(
-              entry.at(),
-              unknownKey(
-                  entry, "rejects the pool, because ignoring a selector could select too much"));
+    reportUnknownKeys(
+        Problem.Severity.ERROR,
+        "rejects the pool, because ignoring a selector could select too much");
+  }
+
+  private void reportUnknownKeys(Problem.Severity severity, String consequence) {
+    for (Value.Entry entry : mapping.entries()) {
+      if (Stream.concat(known.stream(), ignored.stream())
+          .noneMatch(key -> matches(key, entry.key()))) {
+        String text =
+            "the unknown key %s %s; the nearest known key is %s"
+                .formatted(
+                    Text.quote(entry.key()), consequence, Spelling.nearest(entry.key(), known));
+        owner.problems().add(new Problem(severity, entry.at(), owner.prefixed(text)));
+      }
     }
-  }
-
-  private String unknownKey(Value.Entry entry, String consequence) {
-    return owner.prefixed(
-        "the unknown key "
-            + Text.quote(entry.key())
-            + " "
-            + consequence
-            + "; the nearest known key is "
-            + Spelling.nearest(entry.key(), known));
-  }
-
-  private List<Value.Entry> unknown() {
-    return mapping.entries().stream()
-        .filter(entry ->
-            Stream.concat(known.stream(), ignored.stream())
-                .noneMatch(key -> matches(key, entry.key())))
-        .toList();
   }
 
   private boolean matches(String key, String written) {
