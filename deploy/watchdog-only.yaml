@@ -103,7 +103,7 @@ spec:
       tolerations:
         - operator: Exists
       securityContext:
-        # The kubelet's folders belong to root.
+        # The kubelet's directories belong to root.
         runAsUser: 0
         seccompProfile: {type: RuntimeDefault}
         seLinuxOptions: {type: spc_t}

@@ -26,7 +26,7 @@ host:
   sysDir: /sys
   # For Multus. Empty mounts nothing, for nodes without SR-IOV pools.
   deviceInfoDir: /var/run/k8s.cni.cncf.io/devinfo/dp
-  # More host folders for generic devices outside /dev, each mounted read-only under /host.
+  # More host directories for generic devices outside /dev, each mounted read-only under /host.
   extraPaths: []
 
 plugin:

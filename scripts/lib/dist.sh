@@ -4,7 +4,7 @@
 DIST=$ROOT/target/dist
 MODULES=java.base,java.logging,java.sql,jdk.httpserver,jdk.unsupported
 
-# Both processes share one lib folder, so that a node maps each jar once.
+# Both processes share one lib directory, so that a node maps each jar once.
 copy_jars() {
   local program=$1 jar jars names=()
   IFS=: read -ra jars <<<"$ROOT/$program/target/holdfast-$program-$VERSION.jar:$(<"$ROOT/$program/target/classpath")"

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Lays out an image's files, one folder per layer. Source tools.sh and dist.sh first.
+# Lays out an image's files, one directory per layer. Source tools.sh and dist.sh first.
 
 # The C library of this machine, for an image that has no base.
 copy_system_libraries() {
@@ -13,7 +13,7 @@ copy_system_libraries() {
   for library in "${libraries[@]}" "${libc%/*}"/lib{nss_dns,nss_files,resolv}.so.2; do
     install -D -m 755 "$library" "$1$library"
   done
-  # Without its files glibc ignores the image's LC_ALL. Before 2.35, Debian spells the folder C.UTF-8.
+  # Without its files glibc ignores the image's LC_ALL. Before 2.35, Debian spells the directory C.UTF-8.
   [[ -d $locale ]] || locale=/usr/lib/locale/C.UTF-8
   [[ -d $locale ]] || die "this machine has no C.UTF-8 locale under /usr/lib/locale; install it, or use --base"
   mkdir -p "$1/usr/lib/locale"
@@ -47,9 +47,9 @@ lay_out_image() {
   done
 }
 
-# Prints the folder of a Java 25 runtime for another architecture.
+# Prints the directory of a Java 25 runtime for another architecture.
 foreign_runtime() {
   local variable=JRE_${1^^}
-  [[ -n ${!variable:-} || -d $CACHE/jre-$1 ]] || download_temurin jre "$1" "$CACHE/jre-$1"
-  echo "${!variable:-$CACHE/jre-$1}"
+  [[ -n ${!variable:-} || -d $CACHE/jre-$TEMURIN-$1 ]] || download_temurin jre "$1" "$CACHE/jre-$TEMURIN-$1"
+  echo "${!variable:-$CACHE/jre-$TEMURIN-$1}"
 }

@@ -20,7 +20,7 @@ lab_obstacle() {
 need_lab() {
   local obstacle
   obstacle=$(lab_obstacle)
-  [[ -z $obstacle ]] || die "the throw-away node cannot run here: $obstacle. Unit tests run with ./mvnw verify."
+  [[ -z $obstacle ]] || die "the throw-away node cannot run here: $obstacle. Unit tests run with scripts/test quick."
   umask 022
   need_packages containerd:containerd runc:runc etcd:etcd-server ip:iproute2 openssl:openssl \
     /usr/share/doc/busybox-static:busybox-static /usr/lib/cni/bridge:containernetworking-plugins
@@ -44,7 +44,7 @@ need_kubernetes() {
   from_conda "$folder" "kubernetes-server=$1" "kubernetes-client=$1" && return 0
   say "Downloading the official Kubernetes $1 into $folder"
   need_packages curl:curl
-  # The kubelet comes last, because it marks the folder as complete.
+  # The kubelet comes last, because it marks the directory as complete.
   for name in kubectl kube-apiserver kube-controller-manager kube-scheduler kubelet; do
     url=https://dl.k8s.io/release/v$1/bin/linux/$(machine_arch)/$name
     download "$url" "$folder/bin/$name" "$(curl -fsSL "$url.sha256")"
@@ -76,11 +76,4 @@ need_release() {
   mkdir -p "$RELEASE"
   git -C "$ROOT" archive "$commit" | tar -x -C "$RELEASE"
   "$RELEASE/scripts/build"
-}
-
-# Runs a main class of the e2e module, which takes its node down again however it ends.
-run_on_lab() {
-  exec "$JAVA_HOME/bin/java" --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow \
-    -XX:+UseSerialGC -XX:TieredStopAtLevel=1 "-Dholdfast.root=$ROOT" \
-    -cp "$ROOT/e2e/target/classes:$(<"$ROOT/e2e/target/classpath")" "dev.holdfast.e2e.$1" "${@:2}"
 }

@@ -4,6 +4,7 @@
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 VERSION=$(sed -n 's|.*<revision>\(.*\)</revision>.*|\1|p' "$ROOT/pom.xml")
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/holdfast
+TEMURIN=25.0.5+8
 export VERSION
 
 say() { printf '==> %s\n' "$*" >&2; }
@@ -53,7 +54,7 @@ download() {
   check_sum "$2" "$3"
 }
 
-# unpack ARCHIVE FOLDER: a half-unpacked folder never gets the final name.
+# unpack ARCHIVE FOLDER: a half-unpacked directory never gets the final name.
 unpack() {
   rm -rf "$2.part" && mkdir -p "$2.part"
   tar -xzf "$1" -C "$2.part" --strip-components 1
@@ -63,45 +64,66 @@ unpack() {
 
 # download_temurin jdk|jre ARCH FOLDER
 download_temurin() {
-  local arch=${2/amd64/x64} url
-  say "Downloading the Temurin 25 ${1^^} for $2 into $3"
-  need_packages curl:curl
-  url=$(curl -fsS -o /dev/null -w '%{redirect_url}' \
-    "https://api.adoptium.net/v3/binary/latest/25/ga/linux/${arch/arm64/aarch64}/$1/hotspot/normal/eclipse") ||
-    die "could not reach Adoptium; unpack a Java 25 ${1^^} for $2 into $3"
-  download "$url" "$3.tar.gz" "$(curl -fsSL "$url.sha256.txt" | cut -d' ' -f1)"
+  local arch=${2/amd64/x64} sum
+  case $1-$2 in
+    jdk-amd64) sum=68982529869257d0ee6b824ec5aa270ff8b118bb438670da0b97ebdab178d7fb ;;
+    jdk-arm64) sum=bb5b2ded252f21c6090cf780b0a408ad0d83bbb557e702955643557f13231880 ;;
+    jre-amd64) sum=6fac98f0c8202efc3135a9e9e42aa61963ec42d1c5cbb40caf231e7b14a24ef6 ;;
+    jre-arm64) sum=963931723891302ebb2687178532c3d793d71e2577cd058061c7efb396140a86 ;;
+  esac
+  say "Downloading the Temurin $TEMURIN ${1^^} for $2 into $3"
+  download "https://github.com/adoptium/temurin25-binaries/releases/download/jdk-${TEMURIN/+/%2B}/OpenJDK25U-$1_${arch/arm64/aarch64}_linux_hotspot_${TEMURIN/+/_}.tar.gz" \
+    "$3.tar.gz" "$sum"
   unpack "$3.tar.gz" "$3"
 }
 
 need_jdk() {
   local home on_path=
   ! command -v javac >/dev/null || on_path=$(dirname "$(dirname "$(readlink -f "$(command -v javac)")")")
-  for home in "${JAVA_HOME:-}" "$on_path" /usr/lib/jvm/* "$CACHE/jdk"; do
+  for home in "${JAVA_HOME:-}" "$on_path" /usr/lib/jvm/* "$CACHE/jdk-$TEMURIN"; do
     if [[ -x $home/bin/javac ]] && grep -qs '^JAVA_VERSION="25' "$home/release"; then
       export JAVA_HOME=$home
       return
     fi
   done
   [[ $(uname) == Linux ]] || die "install JDK 25 and set JAVA_HOME to it"
-  download_temurin jdk "$(machine_arch)" "$CACHE/jdk"
-  export JAVA_HOME=$CACHE/jdk
+  download_temurin jdk "$(machine_arch)" "$CACHE/jdk-$TEMURIN"
+  export JAVA_HOME=$CACHE/jdk-$TEMURIN
 }
 
+# The wrapper downloads Maven from Apache, which a machine with only a Maven mirror cannot reach.
+# An installed Maven knows the mirror, so it fetches the same file into the wrapper's cache.
 need_maven() {
-  local properties=$ROOT/.mvn/wrapper/maven-wrapper.properties url sum name
+  local properties=$ROOT/.mvn/wrapper/maven-wrapper.properties url name dists i code hash=0
   url=$(sed -n 's/^distributionUrl=//p' "$properties")
-  sum=$(sed -n 's/^distributionSha256Sum=//p' "$properties")
-  name=$(basename "$url" -bin.tar.gz)
-  MAVEN_HOME=$CACHE/$name
-  [[ ! -d $MAVEN_HOME ]] || return 0
-  say "Downloading $name into $CACHE"
-  mkdir -p "$CACHE"
-  # An installed Maven knows the user's mirrors, so it is asked first.
-  if command -v mvn >/dev/null && (cd "$CACHE" && mvn -B -q dependency:copy -DoutputDirectory=. \
-    "-Dartifact=org.apache.maven:apache-maven:${name##*-}:tar.gz:bin" >&2); then
-    check_sum "$MAVEN_HOME-bin.tar.gz" "$sum"
-  else
-    download "$url" "$MAVEN_HOME-bin.tar.gz" "$sum"
-  fi
-  unpack "$MAVEN_HOME-bin.tar.gz" "$MAVEN_HOME"
+  name=$(basename "$url" -bin.zip)
+  dists=${MAVEN_USER_HOME:-$HOME/.m2}/wrapper/dists/$name
+  # The wrapper names its directory by the URL's hash, as Java computes it.
+  for ((i = 0; i < ${#url}; i++)); do
+    printf -v code %d "'${url:i:1}"
+    hash=$(((hash * 31 + code) & 0xffffffff))
+  done
+  printf -v hash %x "$hash"
+  [[ ! -d $dists/$hash ]] || return 0
+  need_packages unzip:unzip
+  command -v mvn >/dev/null || return 0
+  say "Downloading $name into $dists"
+  mkdir -p "$dists"
+  (cd "$dists" && mvn -B -q dependency:copy -DoutputDirectory=. \
+    "-Dartifact=org.apache.maven:apache-maven:${name##*-}:zip:bin" >&2) || return 0
+  check_sum "$dists/$name-bin.zip" "$(sed -n 's/^distributionSha256Sum=//p' "$properties")"
+  (cd "$dists" && unzip -qo "$name-bin.zip" && mv "$name" "$hash" && rm "$name-bin.zip")
+}
+
+maven() {
+  need_jdk
+  need_maven
+  "$ROOT/mvnw" -B --no-transfer-progress -f "$ROOT/pom.xml" "$@"
+}
+
+# run_main MODULE CLASS ARGUMENT...: replaces this shell with a main class of a module that is built.
+run_main() {
+  exec "$JAVA_HOME/bin/java" --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow \
+    -XX:+UseSerialGC -XX:TieredStopAtLevel=1 "-Dholdfast.root=$ROOT" \
+    -cp "$ROOT/$1/target/classes:$(<"$ROOT/$1/target/classpath")" "dev.holdfast.$1.$2" "${@:3}"
 }

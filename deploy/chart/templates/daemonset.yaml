@@ -70,7 +70,7 @@ spec:
       {{- end }}
       {{- end }}
       securityContext:
-        # The kubelet's folders belong to root.
+        # The kubelet's directories belong to root.
         runAsUser: 0
         seccompProfile: {type: RuntimeDefault}
         {{- with .Values.seLinuxType }}

@@ -45,7 +45,7 @@ public final class Upgrade {
       try {
         upgrade.from(Path.of(arguments[0]));
       } catch (RuntimeException | AssertionError e) {
-        System.out.println(upgrade.holdfast.evidence());
+        System.out.println(upgrade.holdfast.diagnostics());
         throw e;
       }
     }

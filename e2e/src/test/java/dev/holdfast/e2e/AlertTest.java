@@ -7,7 +7,6 @@ import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.e2e.lab.Events;
 import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.testkit.OtherPlugin;
-import dev.holdfast.testkit.RdmaConfigs;
 import dev.holdfast.testkit.Shell;
 import dev.holdfast.testkit.Unchecked;
 import dev.holdfast.testkit.Wait;
@@ -41,7 +40,7 @@ class AlertTest extends LabTestBase {
         Holdfast.rdma98(),
         Map.of("WATCHDOG_RESTART_BUDGET", "1", "WATCHDOG_REREGISTER_LIMIT", "2"));
     AtomicBoolean stop = new AtomicBoolean();
-    Thread saboteur =
+    Thread competitor =
         Thread.ofPlatform()
             .start(() -> {
               while (!stop.get()) {
@@ -69,16 +68,15 @@ class AlertTest extends LabTestBase {
       assertThat(events.reasons()).doesNotContain("PluginRestarted");
     } finally {
       stop.set(true);
-      saboteur.join();
+      competitor.join();
     }
     assertBack(Holdfast.RDMA_98);
     assertThat(holdfast.restarts("plugin")).isEqualTo(1);
   }
 
   @Test
-  void observeModeReportsAndChangesNothing() {
-    deployAfresh(
-        Holdfast.rdma98(), Map.of("WATCHDOG_MODE", "observe", "WATCHDOG_FROZEN_AFTER", "3s"));
+  void observeModeOnlyReportsADisplacement() {
+    deployAfresh(Holdfast.rdma98(), Map.of("WATCHDOG_MODE", "observe"));
     Shell healthy = holdfast.command("status");
     assertThat(healthy.out()).contains("All is well");
     assertThat(healthy.status()).isZero();
@@ -95,41 +93,20 @@ class AlertTest extends LabTestBase {
         .containsEntry("sent", "1000")
         .containsEntry("kubelet", "0");
     assertThat(displaced.status()).isEqualTo(1);
+    assertNoRestarts();
+  }
 
+  @Test
+  void observeModeOnlyReportsAFrozenPlugin() {
+    deployAfresh(
+        Holdfast.rdma98(), Map.of("WATCHDOG_MODE", "observe", "WATCHDOG_FROZEN_AFTER", "3s"));
     ProcessHandle plugin = holdfast.process("plugin");
+
     faults.freeze(plugin);
     assertThat(events.awaitOne("PluginDown")).contains("has not answered", "Nothing is done");
     faults.thaw(plugin);
     assertThat(plugin.isAlive()).isTrue();
     assertNoRestarts();
-  }
-
-  @Test
-  void aNodeWithoutTheHardwareIsReadyAndQuietAndStatusSaysWhy() {
-    deployAfresh(
-        Map.of("rdma.json", RdmaConfigs.file(RdmaConfigs.pool("absent", 10, "ib7"))), Map.of());
-    Wait.holds("no event", Duration.ofSeconds(5), () -> events.all().isEmpty());
-    assertThat(holdfast.command("status").out())
-        .contains(
-            "Why rdma/absent is empty",
-            "ifNames matches nothing: wanted ib7; the node has",
-            "ens24np0");
-    assertThat(holdfast.logs("plugin") + holdfast.logs("watchdog")).doesNotContain("WARN", "ERROR");
-  }
-
-  @Test
-  void aBadConfigIsNamedWithItsPlace() {
-    holdfast.remove();
-    holdfast.apply(
-        Holdfast.TWO_CONTAINERS,
-        Map.of(
-            "config.json",
-            RdmaConfigs.file(RdmaConfigs.pool("a", 5, "ens24np0")).replace(":5", ":\"5\"")),
-        Map.of());
-    String cause = "configList[0].rdmaHcaMax: found the text \"5\"; write a whole number";
-    assertThat(events.awaitOne("ConfigRejected")).contains("config.json:1:", cause);
-    assertThat(holdfast.logs("plugin")).contains(cause).doesNotContain("Exception", "at dev.");
-    assertThat(holdfast.hasServed(holdfast.pods().getFirst())).isFalse();
   }
 
   @Test

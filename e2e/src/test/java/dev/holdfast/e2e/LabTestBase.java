@@ -39,10 +39,10 @@ abstract class LabTestBase {
   Faults faults;
 
   @RegisterExtension
-  final AfterTestExecutionCallback evidence =
+  final AfterTestExecutionCallback diagnostics =
       context -> {
         if (context.getExecutionException().isPresent()) {
-          System.out.println("=== " + context.getDisplayName() + "\n" + holdfast.evidence());
+          System.out.println("=== " + context.getDisplayName() + "\n" + holdfast.diagnostics());
         }
       };
 

@@ -24,6 +24,12 @@ class LiveChangeTest extends LabTestBase {
   private static final String STEADY = "rdma/steady";
   private static final Object STEADY_POOL = RdmaConfigs.pool("steady", 50, "ens24np0");
 
+  private static final String TWO_PORTS =
+      RdmaConfigs.file(
+          STEADY_POOL,
+          RdmaConfigs.pool("pair", 4, "ens25np0", "ens30np0"),
+          RdmaConfigs.withLinkHealth(RdmaConfigs.pool("linked", 4, "ens25np0")));
+
   private Churn churn;
 
   @AfterEach
@@ -36,7 +42,7 @@ class LiveChangeTest extends LabTestBase {
   }
 
   @Test
-  void poolsAreAddedGrownShrunkAndRemovedAndABrokenFileChangesNothing() {
+  void aSeriesOfEditsIsAppliedExceptTheBrokenOne() {
     start(Map.of("rdma.json", RdmaConfigs.file(STEADY_POOL)));
     List<String> steadySocket = holdfast.sockets();
 
@@ -87,7 +93,7 @@ class LiveChangeTest extends LabTestBase {
     Wait.until(
         "status to name the holder",
         () -> holdfast.command("status").out().contains("the pod default/" + holder + " holds it"));
-    assertThat(pods.awaitVerdict(pods.create(Map.of("intel.com/right", 1))).get("phase").text())
+    assertThat(pods.awaitAdmission(pods.create(Map.of("intel.com/right", 1))).get("phase").text())
         .isEqualTo("Failed");
 
     pods.delete(holder);
@@ -114,14 +120,11 @@ class LiveChangeTest extends LabTestBase {
   }
 
   @Test
-  void countsFollowTheHardwareWithOneEventForEachRealChange() {
+  void newVfsAreServedWithoutAnEvent() {
     start(
         Map.of(
             "rdma.json",
-            RdmaConfigs.file(
-                STEADY_POOL,
-                RdmaConfigs.pool("pair", 4, "ens25np0", "ens30np0"),
-                RdmaConfigs.withLinkHealth(RdmaConfigs.pool("linked", 4, "ens25np0"))),
+            RdmaConfigs.file(STEADY_POOL),
             "sriov.json",
             "{\"resourceList\": [{\"resourceName\": \"late\", \"selectors\": {\"pfNames\":"
                 + " [\"ens31np0\"]}}]}"));
@@ -134,6 +137,13 @@ class LiveChangeTest extends LabTestBase {
     }
     assertBack(Map.of("intel.com/late", 2));
     assertThat(events.all()).isEmpty();
+  }
+
+  @Test
+  void aLostAdapterRaisesOneEventAndItsReturnAnother() {
+    start(Map.of("rdma.json", TWO_PORTS));
+    FakeHost host = lab.host();
+    awaitStoredCount("rdma/pair");
 
     host.function("0000:86:00.0").unplug();
     assertThat(events.awaitOne("DevicesMissing")).contains("rdma/pair", "1 of the 2 adapters");
@@ -141,9 +151,14 @@ class LiveChangeTest extends LabTestBase {
     host.function("0000:86:00.0").plug();
     assertThat(events.awaitOne("ResourceRestored")).contains("rdma/pair");
     assertThat(events.all()).extracting(Events.Event::count).containsExactly(1, 1);
-    events.clear();
+  }
 
-    FakePciFunction port = host.function("0000:5e:00.0");
+  @Test
+  void aLinkLowersTheCountOnlyWhenItStaysDown() {
+    start(Map.of("rdma.json", TWO_PORTS));
+    awaitStoredCount("rdma/linked");
+
+    FakePciFunction port = lab.host().function("0000:5e:00.0");
     try (LowestCount lowest = new LowestCount(kubelet, "rdma/linked")) {
       for (int flap = 0; flap < 8; flap++) {
         port.carrier("ens25np0", flap % 2 == 1);
@@ -164,9 +179,7 @@ class LiveChangeTest extends LabTestBase {
     Map<String, String> files =
         Map.of("rdma.json", RdmaConfigs.file(STEADY_POOL), "sriov.json", vfPools("0-1", "2-3"));
     deployAfresh(files, Map.of());
-    Wait.until(
-        "the count to be remembered",
-        () -> lab.exec("cat", "/var/lib/holdfast/counts.json").contains("intel.com/left"));
+    awaitStoredCount("intel.com/left");
     lab.kubectl("delete daemonset --cascade=foreground -n kube-system holdfast");
     FakePciFunction vf = lab.host().function("0000:d8:01.1");
     vf.unplug();
@@ -180,6 +193,12 @@ class LiveChangeTest extends LabTestBase {
     } finally {
       vf.plug();
     }
+  }
+
+  private void awaitStoredCount(String resource) {
+    Wait.until(
+        "the count to be remembered",
+        () -> lab.exec("cat", "/var/lib/holdfast/counts.json").contains(resource));
   }
 
   private void start(Map<String, String> files) {

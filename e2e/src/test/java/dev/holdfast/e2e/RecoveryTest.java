@@ -8,18 +8,13 @@ import dev.holdfast.testkit.OtherPlugin;
 import dev.holdfast.testkit.Wait;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.MethodOrderer;
-import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.TestMethodOrder;
 
 /** A user's RDMA config under the stock manifest, and the faults that leave other plugins at 0. */
-@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class RecoveryTest extends LabTestBase {
   private static final Map<String, Integer> ALL = Holdfast.RDMA_98;
 
@@ -28,14 +23,16 @@ class RecoveryTest extends LabTestBase {
     holdfast.deploy(Holdfast.rdma98(), Map.of());
   }
 
-  @BeforeEach
-  void forgetEvents() {
+  /** No test restarts a container, so all can share one pod and run in any order. */
+  @AfterEach
+  void leaveNoAlarmAndNoEvent() {
+    awaitNoAlarm();
+    holdfast.awaitEventsSent();
     events.clear();
   }
 
   @Test
-  @Order(1)
-  void servesFourResourcesAndEachPodSeesOnlyItsPort() {
+  void eachPodSeesOnlyItsPort() {
     for (String resource : ALL.keySet()) {
       Wait.until(resource + " on the Node", () -> kubelet.allocatable(resource) == 1000);
     }
@@ -53,7 +50,6 @@ class RecoveryTest extends LabTestBase {
 
   /** The JVM drops a cache that does not fit, and only starts more slowly. */
   @Test
-  @Order(1)
   void bothProcessesUseTheirCaches() {
     assertThat(Path.of("/proc/" + holdfast.process("plugin").pid() + "/maps"))
         .content()
@@ -64,7 +60,6 @@ class RecoveryTest extends LabTestBase {
   }
 
   @Test
-  @Order(2)
   void kubeletRestartsCostNoContainerNoPodAndNoWarning() {
     // A pod whose finished init container had a device dies if the list comes late.
     String running = pods.awaitRunning(pods.create(Map.of(A, 1), true));
@@ -81,7 +76,6 @@ class RecoveryTest extends LabTestBase {
   }
 
   @Test
-  @Order(3)
   void aCutStreamComesBackEvenWithoutTheWatchdog() {
     ProcessHandle watchdog = holdfast.process("watchdog");
     faults.freeze(watchdog);
@@ -95,7 +89,6 @@ class RecoveryTest extends LabTestBase {
   }
 
   @Test
-  @Order(4)
   void deletedSocketsAreReplaced() {
     List<String> before = holdfast.sockets();
     kubelet.timeToList(ALL.keySet(), faults.deleteSockets());
@@ -105,7 +98,6 @@ class RecoveryTest extends LabTestBase {
   }
 
   @Test
-  @Order(5)
   void aDisplacedResourceIsReportedLostAndThenRestored() {
     faults.displace(A);
     assertThat(events.awaitOne("ResourceLost"))
@@ -119,56 +111,14 @@ class RecoveryTest extends LabTestBase {
   }
 
   @Test
-  @Order(6)
-  void aRivalThatKeepsServingIsReportedAndLeftAlone() {
+  void aCompetingPluginKeepsTheNameWithAWarning() {
     try (OtherPlugin _ = faults.compete(A)) {
       assertThat(events.awaitOne("ResourceContested")).contains(A, "intruder.sock", "kubelet 3");
-      Wait.holds("the rival keeps the name", Duration.ofSeconds(10), () -> kubelet.count(A) == 3);
+      Wait.holds(
+          "the other plugin keeps the name", Duration.ofSeconds(10), () -> kubelet.count(A) == 3);
     }
     assertBack(ALL);
     events.awaitOne("ResourceRestored");
     assertNoRestarts();
-  }
-
-  @Test
-  @Order(7)
-  void aKilledWatchdogReturnsAndThePluginServesThroughout() {
-    holdfast.process("watchdog").destroyForcibly();
-    assertBack(ALL);
-    Wait.until(
-        "the watchdog to return",
-        () -> holdfast.restarts("watchdog") == 1 && holdfast.command("status").status() == 0);
-    faults.displace(A);
-    assertBack(ALL);
-    assertThat(holdfast.restarts("plugin")).isZero();
-  }
-
-  @Test
-  @Order(8)
-  void aFrozenPluginIsKilledSoThatPodsStartAgain() {
-    faults.freeze(holdfast.process("plugin"));
-    String devicePod = pods.create(Map.of(A, 1));
-    String plainPod = pods.create(Map.of());
-    pods.awaitRunning(plainPod);
-    assertThat(events.awaitOne("PluginRestarted")).contains("has not answered", "killed");
-    // Its Allocate was in flight, and the kubelet never retries one.
-    assertThat(pods.awaitVerdict(devicePod).get("reason").text())
-        .isEqualTo("UnexpectedAdmissionError");
-    Wait.until("the plugin's restart", () -> holdfast.restarts("plugin") == 1);
-    assertBack(ALL);
-    assertThat(holdfast.sockets()).hasSize(ALL.size());
-  }
-
-  @Test
-  @Order(9)
-  void aKilledPluginReturnsWithOneRestart() {
-    deployAfresh(Holdfast.rdma98(), Map.of());
-    Instant killed = Instant.now();
-    holdfast.process("plugin").destroyForcibly();
-    kubelet.timeToList(ALL.keySet(), killed);
-    assertBack(ALL);
-    assertThat(holdfast.restarts("plugin")).isEqualTo(1);
-    assertThat(holdfast.restarts("watchdog")).isZero();
-    assertThat(events.warnings()).isEmpty();
   }
 }

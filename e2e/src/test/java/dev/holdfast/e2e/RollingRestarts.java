@@ -31,6 +31,7 @@ abstract class RollingRestarts extends LabTestBase {
 
   @BeforeEach
   void startChurn() {
+    holdfast.awaitEventsSent();
     events.clear();
     churn = new Churn(lab, POOL);
   }

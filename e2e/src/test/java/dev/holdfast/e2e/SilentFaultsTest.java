@@ -150,11 +150,7 @@ class SilentFaultsTest extends LabTestBase {
     assertThat(events.awaitOne("PluginStartedLate")).contains(POOL, "reboot");
     Wait.until(
         "its failure to show",
-        () ->
-            lab.get("pod " + holder)
-                .get("status", "reason")
-                .text()
-                .equals("UnexpectedAdmissionError"));
+        () -> pods.status(holder).get("reason").text().equals("UnexpectedAdmissionError"));
     assertBack(Map.of(POOL, 63));
   }
 

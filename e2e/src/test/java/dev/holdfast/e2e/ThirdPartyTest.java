@@ -36,7 +36,7 @@ class ThirdPartyTest extends LabTestBase {
   }
 
   @Test
-  void aLostPluginRaisesAnEventAndWithTheRemedyOnlyItsPodIsDeleted() {
+  void aLostPluginsPodIsDeletedOnlyOnceThatIsSetUp() {
     String gpuPod = vendor.podUid("gpu");
     String bystander = vendor.podUid("bystander");
     guard(Map.of());
@@ -108,7 +108,7 @@ class ThirdPartyTest extends LabTestBase {
   }
 
   private static Map<String, String> variables(Map<String, String> more) {
-    // The stand-in host's four ConnectX ports and their four VFs take the place of eight GPUs.
+    // The fake host's four ConnectX ports and their four VFs take the place of eight GPUs.
     Map<String, String> variables =
         new HashMap<>(
             Map.of(

@@ -21,10 +21,7 @@ import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
-/**
- * The watchdog with the plugin as a real process, on real sockets, against a fake kubelet and API
- * server.
- */
+/** Both programs as processes, on real sockets, against a fake kubelet and API server. */
 @EnabledOnOs(OS.LINUX)
 class BothProcessesTest {
   private static final String A = "rdma/a";
@@ -73,7 +70,7 @@ class BothProcessesTest {
   }
 
   @Test
-  void aRivalIsWaitedOut() {
+  void aCompetingPluginIsLeftAloneUntilItExits() {
     try (OtherPlugin _ = OtherPlugin.serving(kubelet.pluginDir().resolve("other.sock"), A, 1)) {
       Wait.until("the alert", () -> api.reasons().contains("ResourceContested"));
       assertThat(kubelet.registrations(A)).hasSize(2);
@@ -113,7 +110,7 @@ class BothProcessesTest {
   }
 
   @Test
-  void sighupReloadsAndSigtermLeavesNoSocket() throws Exception {
+  void sighupReloadsTheConfig() throws Exception {
     // Its time and size stay the same, so only the signal can reveal this change.
     Path file = node.resolve("config/rdma.json");
     Shell.must("sh", "-c", "kill -STOP " + plugin.pid());
@@ -123,6 +120,10 @@ class BothProcessesTest {
     Shell.must("sh", "-c", "kill -CONT $0; kill -HUP $0", Long.toString(plugin.pid()));
     Wait.until(
         "the new list", () -> kubelet.serves(A, 6) && api.reasons().contains("ConfigApplied"));
+  }
+
+  @Test
+  void sigtermLeavesNoSocket() throws InterruptedException {
     plugin.destroy();
     assertThat(plugin.waitFor()).isZero();
     assertThat(kubelet.sockets()).containsExactly(SocketNames.KUBELET);

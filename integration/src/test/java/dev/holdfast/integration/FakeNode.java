@@ -3,8 +3,6 @@ package dev.holdfast.integration;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.common.files.AtomicFiles;
-import dev.holdfast.common.settings.Environment;
-import dev.holdfast.common.time.MonotonicClock;
 import dev.holdfast.testkit.FakeApiServer;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.FakeKubelet;
@@ -13,16 +11,15 @@ import dev.holdfast.testkit.NodeVariables;
 import dev.holdfast.testkit.Unchecked;
 import dev.holdfast.testkit.Wait;
 import dev.holdfast.watchdog.Main;
-import dev.holdfast.watchdog.Settings;
-import dev.holdfast.watchdog.Watchdog;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 
-/** The watchdog and the plugin's process, with a fake kubelet, API server and host. */
+/** Both programs as processes, with a fake kubelet, API server and host. */
 final class FakeNode implements AutoCloseable {
   record Output(int status, String text) {}
 
@@ -32,8 +29,8 @@ final class FakeNode implements AutoCloseable {
   final FakeHost host;
   final Map<String, String> variables;
   Process plugin;
-  private Watchdog watchdog;
-  private Thread loop;
+  private Process watchdog;
+  private final int port = Http.freePort();
 
   FakeNode(Path root, int vfs) {
     this.root = root;
@@ -42,6 +39,7 @@ final class FakeNode implements AutoCloseable {
     host = FakeHost.standard(root.resolve("host"), vfs);
     variables = NodeVariables.of(root, kubelet);
     variables.putAll(api.variables());
+    variables.put("WATCHDOG_HTTP_PORT", Integer.toString(port));
     variables.put("WATCHDOG_POLL_INTERVAL", "300ms");
   }
 
@@ -50,7 +48,22 @@ final class FakeNode implements AutoCloseable {
   }
 
   void start() throws IOException {
+    launch();
+    Wait.until("Ready", () -> get("/readyz").equals("ok\n"));
+  }
+
+  /** Starts both programs, and does not wait for them to serve. */
+  void launch() throws IOException {
     kubelet.start();
+    plugin = launch("plugin");
+    watchdog = launch("watchdog");
+  }
+
+  String log(String program) throws IOException {
+    return Files.readString(root.resolve(program + ".log"));
+  }
+
+  private Process launch(String program) throws IOException {
     ProcessBuilder builder =
         new ProcessBuilder(
                 // Under nohup the signal would stay ignored, and the JVM leaves it so.
@@ -58,16 +71,16 @@ final class FakeNode implements AutoCloseable {
                 "--default-signal=HUP",
                 Path.of(System.getProperty("java.home"), "bin/java").toString(),
                 "-XX:TieredStopAtLevel=1",
+                "-XX:+UseSerialGC",
+                "--enable-native-access=ALL-UNNAMED",
+                "--sun-misc-unsafe-memory-access=allow",
                 "-cp",
                 System.getProperty("java.class.path"),
-                "dev.holdfast.plugin.Main")
+                "dev.holdfast." + program + ".Main")
             .redirectErrorStream(true)
-            .redirectOutput(root.resolve("plugin.log").toFile());
+            .redirectOutput(root.resolve(program + ".log").toFile());
     builder.environment().putAll(variables);
-    plugin = builder.start();
-    watchdog = new Watchdog(Settings.from(new Environment(variables)), new MonotonicClock());
-    loop = Thread.ofPlatform().start(() -> Unchecked.run(watchdog::run));
-    Wait.until("Ready", () -> get("/readyz").equals("ok\n"));
+    return builder.start();
   }
 
   /** Runs {@code holdfast-watchdog} with these arguments. */
@@ -79,17 +92,15 @@ final class FakeNode implements AutoCloseable {
   }
 
   String get(String path) throws IOException {
-    return Http.get(watchdog.httpPort(), path);
+    return Http.get(port, path);
   }
 
   @Override
   public void close() {
     Unchecked.run(() -> {
       plugin.destroyForcibly().waitFor();
-      watchdog.stop();
-      loop.join();
+      watchdog.destroyForcibly().waitFor();
     });
-    watchdog.close();
     api.close();
     kubelet.close();
   }

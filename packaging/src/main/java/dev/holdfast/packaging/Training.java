@@ -10,8 +10,6 @@ import dev.holdfast.testkit.OtherPlugin;
 import dev.holdfast.testkit.Trees;
 import dev.holdfast.testkit.Wait;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -56,7 +54,7 @@ public final class Training {
         FakeApiServer api = new FakeApiServer(node.resolve("account"))) {
       Map<String, String> variables = new HashMap<>(api.variables());
       variables.putAll(NodeVariables.of(node, kubelet));
-      int port = freePort();
+      int port = Http.freePort();
       variables.put("WATCHDOG_HTTP_PORT", Integer.toString(port));
       FakeHost.standard(node.resolve("host"), 4);
       for (Map.Entry<String, String> file : CONFIG.entrySet()) {
@@ -108,11 +106,5 @@ public final class Training {
         () ->
             Http.get(port, "/metrics").contains("view=\"node\"} 100\n")
                 && Http.get(port, "/healthz").contains("ok"));
-  }
-
-  private static int freePort() throws IOException {
-    try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      return socket.getLocalPort();
-    }
   }
 }

@@ -50,7 +50,7 @@ record SimCompetingPlugins(SimNode node) {
                 List.of(
                     Optional.of("a.sock"), Optional.of("vendor.sock"), Optional.<String>empty()))
             .map(this::appear);
-    node.trace("a rival lists " + ids + " from " + neighbour);
+    node.trace("a competitor lists " + ids + " from " + neighbour);
     node.kubelet.register(socket);
     if (node.kubelet.generation == Generation.ALL_KEPT && node.random.nextInt(3) == 0) {
       node.trace("it registers its path twice");
@@ -60,7 +60,7 @@ record SimCompetingPlugins(SimNode node) {
     node.inFault(
         node.span(),
         () -> {
-          node.trace("the rival exits");
+          node.trace("the competitor exits");
           socket.close();
           neighbour.ifPresent(node.neighbours::remove);
           node.directoryChanged();

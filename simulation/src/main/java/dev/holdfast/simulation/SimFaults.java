@@ -6,7 +6,8 @@ import java.util.Map;
 import java.util.stream.IntStream;
 
 /**
- * Strikes a simulated node at random. Every fault that lasts also ends by itself, except a freeze.
+ * Injects random faults into a simulated node. Every fault that lasts also ends by itself, except a
+ * freeze.
  */
 record SimFaults(SimNode node) {
 
@@ -15,8 +16,8 @@ record SimFaults(SimNode node) {
     STALL_KUBELET,
     CUT_STREAMS,
     DELETE_SOCKETS,
-    RIVAL,
-    RIVAL_BESIDE_A_BYSTANDER,
+    COMPETITOR,
+    COMPETITOR_BESIDE_A_BYSTANDER,
     FREEZE_PLUGIN,
     STALL_PLUGIN,
     KILL_PLUGIN,
@@ -37,7 +38,7 @@ record SimFaults(SimNode node) {
     BAD_ROLLOUT
   }
 
-  void strike() {
+  void inject() {
     Fault fault = node.pick(List.of(Fault.values()));
     ModelKubelet kubelet = node.kubelet;
     SimPod pod = node.pick(node.pods());
@@ -61,8 +62,8 @@ record SimFaults(SimNode node) {
         kubelet.sockets.forEach(socket -> socket.exists = false);
         node.directoryChanged();
       }
-      case RIVAL -> new SimCompetingPlugins(node).compete();
-      case RIVAL_BESIDE_A_BYSTANDER -> {
+      case COMPETITOR -> new SimCompetingPlugins(node).compete();
+      case COMPETITOR_BESIDE_A_BYSTANDER -> {
         new SimCompetingPlugins(node).addBystander();
         node.inFault(node.span(), new SimCompetingPlugins(node)::compete);
       }

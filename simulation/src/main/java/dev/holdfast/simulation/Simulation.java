@@ -67,7 +67,7 @@ public final class Simulation {
     SimFaults faults = new SimFaults(node);
     for (int left = node.random.nextInt(1, 11); left > 0; left--) {
       node.time.advance(node.span());
-      faults.strike();
+      faults.inject();
     }
     while (node.faultSteps > 0) {
       node.time.advance(STEP);

@@ -45,7 +45,7 @@ public record Shell(int status, String out, String err) {
     return new String(Files.readAllBytes(file), UTF_8);
   }
 
-  /** Gives the output, and throws if the command fails. */
+  /** Returns the output, and throws if the command fails. */
   @CanIgnoreReturnValue
   public static String must(String... command) {
     return run(Map.of(), "", List.of(command)).orThrow();

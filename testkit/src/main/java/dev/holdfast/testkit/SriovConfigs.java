@@ -10,7 +10,7 @@ import java.util.TreeMap;
 public final class SriovConfigs {
   private SriovConfigs() {}
 
-  /** Each pool's name, and its VFs of the stand-in host's Intel port, as in "0,2-3". */
+  /** Each pool's name, and its VFs of the fake host's Intel port, as in "0,2-3". */
   public static String file(Map<String, String> pools) {
     List<Object> list = new ArrayList<>();
     new TreeMap<>(pools)

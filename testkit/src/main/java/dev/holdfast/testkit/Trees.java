@@ -20,7 +20,7 @@ public final class Trees {
     });
   }
 
-  /** Unpacks a .tar.gz into a directory, and gives the directory. */
+  /** Unpacks a .tar.gz into a directory, and returns the directory. */
   public static Path unpack(Path archive, Path directory) {
     Unchecked.run(() -> {
       Files.createDirectories(directory);

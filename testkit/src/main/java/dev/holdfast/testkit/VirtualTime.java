@@ -34,7 +34,7 @@ public final class VirtualTime implements InstantSource {
     return now;
   }
 
-  /** Gives the action that cancels the task. */
+  /** Returns the action that cancels the task. */
   public Runnable after(Duration delay, Runnable work) {
     Task task = new Task(now.plus(delay), scheduled++, work);
     tasks.add(task);

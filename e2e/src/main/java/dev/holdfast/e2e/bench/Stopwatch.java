@@ -18,8 +18,8 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Single measurements on the lab node, in milliseconds. The benchmark keeps still while each is
- * under way.
+ * Single measurements on the lab node, in milliseconds. The benchmark does nothing else while each
+ * is under way.
  */
 record Stopwatch(Lab lab) {
   static void idle(Duration duration) {
@@ -40,7 +40,7 @@ record Stopwatch(Lab lab) {
         Holdfast.RDMA_98.keySet(), new Faults(lab).cutStreams(plugin), Duration.ofMillis(400));
   }
 
-  /** Deploys a new pod, and gives the time from its plugin's process to the last first list. */
+  /** Deploys a new pod, and returns the time from its plugin's process to the last first list. */
   double freshStart(
       Map<String, String> files, Map<String, String> variables, Set<String> resources) {
     Holdfast holdfast = new Holdfast(lab);

@@ -204,7 +204,7 @@ final class UsualSize {
     return cuts;
   }
 
-  /** A 0 stays on the Node for ten seconds, so one look after each restart finds it. */
+  /** A 0 stays on the Node for ten seconds, so one read after each restart finds it. */
   private Series restarts(String name, AtomicInteger zeros) {
     return keep(
         name,
@@ -213,7 +213,7 @@ final class UsualSize {
             () -> {
               double millis = watch.kubeletRestart(ALL);
               Map<String, String> allocatable =
-                  lab.get("node " + Lab.NODE).get("status", "allocatable").textFields();
+                  new Kubelet(lab).node().get("status", "allocatable").textFields();
               zeros.addAndGet(
                   ALL.stream().allMatch(resource -> "1k".equals(allocatable.get(resource)))
                       ? 0

@@ -59,7 +59,7 @@ public final class Churn implements AutoCloseable {
         while (!stopping && waiting.size() < 2) {
           waiting.add(pods.create(resources));
         }
-        judge(waiting.poll());
+        awaitOutcome(waiting.poll());
       } catch (RuntimeException e) {
         failures.add("the lab: " + Text.cause(e));
         LockSupport.parkNanos(Duration.ofMillis(500).toNanos());
@@ -67,9 +67,9 @@ public final class Churn implements AutoCloseable {
     }
   }
 
-  private void judge(@Nullable String pod) {
+  private void awaitOutcome(@Nullable String pod) {
     if (pod != null) {
-      JsonValue status = pods.awaitVerdict(pod);
+      JsonValue status = pods.awaitAdmission(pod);
       if (status.get("phase").text().equals("Running")) {
         started.incrementAndGet();
       } else {

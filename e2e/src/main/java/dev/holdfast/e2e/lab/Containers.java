@@ -28,7 +28,7 @@ public record Containers(Lab lab) {
               .forEach(hardware ->
                   holders
                       .computeIfAbsent(hardware, _ -> new TreeSet<>())
-                      .add(variables.getOrDefault("HOSTNAME", "")));
+                      .add(variables.getOrDefault("POD_NAME", "")));
         }
       });
     }

@@ -8,12 +8,14 @@ import java.util.List;
 
 /** Holdfast's events on the Node. */
 public record Events(Lab lab) {
+  private static final String PATH = "/api/v1/namespaces/default/events";
+
   /** One event, with how often it has happened. */
   public record Event(String type, String reason, String message, int count) {}
 
   /** In the order in which each was last written. */
   public List<Event> all() {
-    return lab.get("events --field-selector source=holdfast").get("items").items().stream()
+    return lab.api().list(PATH + "?fieldSelector=source%3Dholdfast").stream()
         .sorted(
             Comparator.comparingLong(
                 event -> Long.parseLong(event.get("metadata", "resourceVersion").text())))
@@ -38,14 +40,14 @@ public record Events(Lab lab) {
     return all().stream().filter(event -> event.reason().equals(reason)).toList();
   }
 
-  /** Waits for an event, and gives the newest one's message. */
+  /** Waits for an event, and returns the newest one's message. */
   @CanIgnoreReturnValue
   public String awaitOne(String reason) {
-    Wait.until("the event " + reason, Duration.ofMillis(500), () -> !of(reason).isEmpty());
+    Wait.until("the event " + reason, Duration.ofMillis(400), () -> !of(reason).isEmpty());
     return of(reason).getLast().message();
   }
 
   public void clear() {
-    lab.kubectl("delete --raw /api/v1/namespaces/default/events");
+    lab.api().send("DELETE", PATH, "");
   }
 }

@@ -8,7 +8,7 @@ import dev.holdfast.testkit.Wait;
 import java.time.Duration;
 import java.time.Instant;
 
-/** The faults that leave other plugins at 0. Each gives the moment at which it struck. */
+/** The faults that leave other plugins at 0. Each returns the time at which it was injected. */
 public record Faults(Lab lab) {
   /** Drops the kubelet's connections to a plugin, and leaves every file. */
   @CanIgnoreReturnValue
@@ -38,12 +38,12 @@ public record Faults(Lab lab) {
   }
 
   private OtherPlugin compete(String resource, String socket) {
-    OtherPlugin rival = OtherPlugin.serving(lab.pluginDir().resolve(socket), resource, 3);
+    OtherPlugin competitor = OtherPlugin.serving(lab.pluginDir().resolve(socket), resource, 3);
     Wait.until(
-        "the kubelet to take the rival's list",
+        "the kubelet to take the competitor's list",
         Duration.ofMillis(20),
         () -> new Kubelet(lab).count(resource) == 3);
-    return rival;
+    return competitor;
   }
 
   /** Another process takes the name and exits. */

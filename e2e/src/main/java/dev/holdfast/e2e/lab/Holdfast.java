@@ -1,5 +1,7 @@
 package dev.holdfast.e2e.lab;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.names.SocketNames;
 import dev.holdfast.common.text.Json;
@@ -8,8 +10,10 @@ import dev.holdfast.testkit.Samples;
 import dev.holdfast.testkit.Shell;
 import dev.holdfast.testkit.Unchecked;
 import dev.holdfast.testkit.Wait;
+import java.net.URLEncoder;
 import java.nio.file.Files;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -36,6 +40,9 @@ public record Holdfast(Lab lab, boolean second) {
           1000,
           "rdma/hca_shared_devices_d",
           1000);
+
+  private static final String DAEMONSETS = "/apis/apps/v1/namespaces/kube-system/daemonsets";
+  private static final String PODS = "/api/v1/namespaces/kube-system/pods";
 
   public Holdfast(Lab lab) {
     this(lab, false);
@@ -79,25 +86,26 @@ public record Holdfast(Lab lab, boolean second) {
    */
   public void setConfig(Map<String, String> files) {
     writeConfigMap(files);
-    lab.kubectl("annotate --overwrite pods" + selector() + " nudge=" + System.nanoTime());
+    lab.kubectl(
+        "annotate --overwrite pods -n kube-system -l " + labels() + " nudge=" + System.nanoTime());
   }
 
   /** Waits until one pod of the newest revision is all there is, and has served. */
   public void awaitRollout() {
-    Wait.until("the rollout", Duration.ofSeconds(1), this::isRolledOut);
+    Wait.until("the rollout", Duration.ofMillis(400), this::isRolledOut);
   }
 
   public boolean isRolledOut() {
-    List<JsonValue> all = lab.get("daemonsets,pods" + selector()).get("items").items();
-    JsonValue set = all.getFirst();
-    if (all.size() > 2) {
+    JsonValue set = lab.api().list(DAEMONSETS + labelSelector()).getFirst();
+    List<JsonValue> all = pods();
+    if (all.size() > 1 && hasBeenReadyFor(all.getLast(), set.get("spec", "minReadySeconds"))) {
       nudgeController();
     }
-    return all.size() == 2
+    return all.size() == 1
         && set.get("status", "observedGeneration").number()
             == set.get("metadata", "generation").number()
         && set.get("status", "updatedNumberScheduled").number() == 1
-        && isReady(all.getLast())
+        && readySince(all.getLast()).isPresent()
         && hasServed(all.getLast());
   }
 
@@ -106,22 +114,26 @@ public record Holdfast(Lab lab, boolean second) {
    * minReadySeconds.
    */
   public void nudgeController() {
-    lab.kubectl(
-        "annotate --overwrite daemonsets -n kube-system -l app.kubernetes.io/name=holdfast nudge="
-            + System.nanoTime());
+    for (JsonValue set : lab.api().list(DAEMONSETS + labelSelector())) {
+      lab.api()
+          .send(
+              "PATCH",
+              DAEMONSETS + "/" + set.get("metadata", "name").text(),
+              "{\"metadata\": {\"annotations\": {\"nudge\": \"" + System.nanoTime() + "\"}}}");
+    }
   }
 
   /** Removes it, its events and what it stored on the node. */
   public void remove() {
-    lab.kubectl("delete daemonsets -n kube-system -l app.kubernetes.io/name=holdfast");
-    Wait.until("its pods to go", Duration.ofMillis(500), () -> pods().isEmpty());
+    lab.api().send("DELETE", DAEMONSETS + "?labelSelector=app.kubernetes.io/name%3Dholdfast", "");
+    Wait.until("its pods to go", () -> pods().isEmpty());
     lab.exec("rm", "-rf", "/var/lib/holdfast");
     new Events(lab).clear();
   }
 
   /** Oldest first. */
   public List<JsonValue> pods() {
-    return lab.get("pods" + selector()).get("items").items().stream()
+    return lab.api().list(PODS + labelSelector()).stream()
         .sorted(Comparator.comparing(pod -> pod.get("metadata", "creationTimestamp").text()))
         .toList();
   }
@@ -130,17 +142,33 @@ public record Holdfast(Lab lab, boolean second) {
     return pods().getFirst().get("metadata", "name").text();
   }
 
+  /** Waits until the watchdog has seen the present state, and has sent its events about it. */
+  public void awaitEventsSent() {
+    command("status");
+    String address = pods().getFirst().get("status", "podIP").text() + ":9753/metrics";
+    Wait.until(
+        "the events to be sent",
+        () -> lab.fetch(address).out().contains("holdfast_events_waiting 0\n"));
+  }
+
   /** What the pod's /readyz says. */
   public boolean hasServed(JsonValue pod) {
     String address = pod.get("status", "podIP").text();
     return !address.isEmpty() && lab.fetch(address + ":9753/readyz").status() == 0;
   }
 
-  private static boolean isReady(JsonValue pod) {
+  private static boolean hasBeenReadyFor(JsonValue pod, JsonValue seconds) {
+    Instant limit = Instant.now().minusSeconds(seconds.number());
+    return readySince(pod).filter(limit::isAfter).isPresent();
+  }
+
+  private static Optional<Instant> readySince(JsonValue pod) {
     return pod.get("status", "conditions").items().stream()
-        .anyMatch(condition ->
+        .filter(condition ->
             condition.get("type").text().equals("Ready")
-                && condition.get("status").text().equals("True"));
+                && condition.get("status").text().equals("True"))
+        .map(condition -> Instant.parse(condition.get("lastTransitionTime").text()))
+        .findFirst();
   }
 
   public int restarts(String container) {
@@ -154,7 +182,7 @@ public record Holdfast(Lab lab, boolean second) {
   }
 
   public String logs(String container) {
-    return lab.kubectl("logs -n kube-system -c " + container + " " + pod());
+    return lab.api().text(PODS + "/" + pod() + "/log?container=" + container);
   }
 
   /** "plugin" or "watchdog"; during a handover, the old one first. */
@@ -248,7 +276,7 @@ public record Holdfast(Lab lab, boolean second) {
   }
 
   /** What an operator would look at. */
-  public String evidence() {
+  public String diagnostics() {
     return lab.attempt(
             "",
             "sh",
@@ -266,8 +294,12 @@ public record Holdfast(Lab lab, boolean second) {
         .toList();
   }
 
-  private String selector() {
-    return " -n kube-system -l app.kubernetes.io/name=holdfast,app.kubernetes.io/instance"
+  private String labelSelector() {
+    return "?labelSelector=" + URLEncoder.encode(labels(), UTF_8);
+  }
+
+  private String labels() {
+    return "app.kubernetes.io/name=holdfast,app.kubernetes.io/instance"
         + (second ? "=" : "!=")
         + SECOND;
   }

@@ -79,12 +79,16 @@ public record Kubelet(Lab lab) {
     return Unchecked.get(() -> PodList.ask(lab.rpc(), lab.podResourcesSocket()).holdings());
   }
 
+  public JsonValue node() {
+    return lab.api().get("/api/v1/nodes/" + Lab.NODE);
+  }
+
   public int allocatable(String resource) {
-    String quantity = lab.get("node " + Lab.NODE).get("status", "allocatable", resource).text();
+    String quantity = node().get("status", "allocatable", resource).text();
     return quantity.isEmpty() ? 0 : Integer.parseInt(quantity.replace("k", "000"));
   }
 
-  /** Gives the time at which the new kubelet.sock appeared. */
+  /** Returns the time at which the new kubelet.sock appeared. */
   @CanIgnoreReturnValue
   public Instant restart(boolean kill) {
     if (kill) {
@@ -154,7 +158,7 @@ public record Kubelet(Lab lab) {
 
   /** Holdfast's condition on the Node; absent if there is none. */
   public JsonValue condition() {
-    return lab.get("node " + Lab.NODE).get("status", "conditions").items().stream()
+    return node().get("status", "conditions").items().stream()
         .filter(item -> item.get("type").text().equals("DevicePluginProblem"))
         .findFirst()
         .orElse(JsonValue.ABSENT);

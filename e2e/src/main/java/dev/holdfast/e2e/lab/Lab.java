@@ -2,8 +2,6 @@ package dev.holdfast.e2e.lab;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.holdfast.common.rpc.UnixRpc;
-import dev.holdfast.common.text.Json;
-import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.Samples;
 import dev.holdfast.testkit.Shell;
@@ -19,9 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/**
- * A throw-away, real, one-node cluster (e2e/lab/node) with stand-in hardware and Holdfast's image.
- */
+/** A throw-away, real, one-node cluster (e2e/lab/node) with fake hardware and Holdfast's image. */
 public final class Lab implements AutoCloseable {
   public static final String NODE = "node-1";
   public static final String NEWEST = "1.34.3";
@@ -114,7 +110,7 @@ public final class Lab implements AutoCloseable {
     return directory.resolve("n/log").resolve(component);
   }
 
-  /** Gives the node a character device for each of the stand-in host's that it lacks. */
+  /** Gives the node a character device for each of the fake host's that it lacks. */
   public void addDeviceNodes() {
     List<String> present = exec("find", "/dev").lines().toList();
     script(
@@ -176,8 +172,8 @@ public final class Lab implements AutoCloseable {
             .toArray(String[]::new));
   }
 
-  public JsonValue get(String words) {
-    return Unchecked.get(() -> Json.parse(kubectl("get " + words + " -o json")));
+  public ApiServer api() {
+    return new ApiServer(directory.resolve("n/api.sock"));
   }
 
   public void apply(String manifest) {

@@ -73,9 +73,8 @@ public record PlainPluginPod(Lab lab) {
   }
 
   public String podUid(String name) {
-    return lab.get("pods -n " + NAMESPACE + " -l app=" + name)
-        .get("items")
-        .items()
+    return lab.api()
+        .list("/api/v1/namespaces/" + NAMESPACE + "/pods?labelSelector=app%3D" + name)
         .getFirst()
         .get("metadata", "uid")
         .text();

@@ -14,6 +14,7 @@ import java.util.concurrent.atomic.AtomicReference;
 
 /** Workload pods. Each prints its device nodes and variables, and then waits. */
 public record Pods(Lab lab) {
+  private static final String PATH = "/api/v1/namespaces/default/pods";
   private static final AtomicInteger SERIAL = new AtomicInteger();
   private static final String SCRIPT =
       "find /dev/infiniband /dev/vfio /dev/rdma -type c 2>/dev/null | sort; env; echo started; trap"
@@ -32,6 +33,8 @@ public record Pods(Lab lab) {
     Json.Builder spec =
         Json.object()
             .with("nodeName", Lab.NODE)
+            // A network of its own would be most of what a pod costs to start.
+            .with("hostNetwork", true)
             .with("terminationGracePeriodSeconds", 1)
             .with("automountServiceAccountToken", false)
             .with("restartPolicy", "Always")
@@ -50,6 +53,15 @@ public record Pods(Lab lab) {
         .with("name", name)
         .with("image", "localhost/busybox:lab")
         .with("command", List.of("sh", "-c", script))
+        .with(
+            "env",
+            List.of(
+                Json.object()
+                    .with("name", "POD_NAME")
+                    .with(
+                        "valueFrom",
+                        Json.object()
+                            .with("fieldRef", Json.object().with("fieldPath", "metadata.name")))))
         .with("resources", Json.object().with("limits", resources));
   }
 
@@ -76,8 +88,7 @@ public record Pods(Lab lab) {
   }
 
   private String create(String name, Json.Builder manifest) {
-    lab.attempt(Json.compact(manifest), "kubectl", "create", "--validate=false", "-f", "-")
-        .orThrow();
+    lab.api().send("POST", PATH, Json.compact(manifest));
     return name;
   }
 
@@ -94,7 +105,7 @@ public record Pods(Lab lab) {
 
   @CanIgnoreReturnValue
   public String awaitRunning(String name) {
-    JsonValue status = awaitVerdict(name);
+    JsonValue status = awaitAdmission(name);
     if (!status.get("phase").text().equals("Running")) {
       throw new AssertionError(
           name + " failed: " + status.get("reason").text() + ": " + status.get("message").text());
@@ -102,24 +113,19 @@ public record Pods(Lab lab) {
     return name;
   }
 
-  /** Waits until the pod runs or has been refused, and gives its status. */
-  public JsonValue awaitVerdict(String name) {
+  /** Waits until the pod runs or has been refused, and returns its status. */
+  public JsonValue awaitAdmission(String name) {
     AtomicReference<JsonValue> status = new AtomicReference<>();
     Wait.until(
         name + " to start",
-        Duration.ofMillis(400),
-        () ->
-            !status
-                .updateAndGet(_ -> lab.get("pod " + name).get("status"))
-                .get("phase")
-                .text()
-                .equals("Pending"));
+        Duration.ofMillis(300),
+        () -> !status.updateAndGet(_ -> status(name)).get("phase").text().equals("Pending"));
     return requireNonNull(status.get());
   }
 
   /** Whether it still runs in its first container. */
   public boolean isUndisturbed(String name) {
-    JsonValue status = lab.get("pod " + name).get("status");
+    JsonValue status = status(name);
     return status.get("phase").text().equals("Running")
         && status.get("containerStatuses").items().stream()
             .allMatch(container ->
@@ -128,8 +134,8 @@ public record Pods(Lab lab) {
   }
 
   public List<String> output(String name) {
-    Wait.until(name + " to print", () -> lab.kubectl("logs -c main " + name).contains("started"));
-    return lab.kubectl("logs -c main " + name).lines().toList();
+    Wait.until(name + " to print", () -> log(name).contains("started"));
+    return log(name).lines().toList();
   }
 
   public List<String> deviceNodes(String name) {
@@ -145,7 +151,15 @@ public record Pods(Lab lab) {
   }
 
   public void delete(String name) {
-    lab.kubectl("delete pod --wait=false " + name);
+    lab.api().send("DELETE", PATH + "/" + name, "");
+  }
+
+  public JsonValue status(String name) {
+    return lab.api().get(PATH + "/" + name).get("status");
+  }
+
+  private String log(String name) {
+    return lab.api().text(PATH + "/" + name + "/log?container=main");
   }
 
   public void deleteAll() {

@@ -92,8 +92,8 @@ final class RandomFaults {
     return struck.values().stream().mapToInt(Integer::intValue).sum();
   }
 
-  /** It does not wait for the repair, so the next one overlaps. Gives the fault's name. */
-  String strike(boolean mayEndAProcess) {
+  /** It does not wait for the repair, so the next one overlaps. Returns the fault's name. */
+  String inject(boolean mayEndAProcess) {
     boolean gentle = !mayEndAProcess && !kinds.stream().allMatch(Kind::endsAProcess);
     List<Kind> drawn =
         kinds.stream()
@@ -129,12 +129,12 @@ final class RandomFaults {
       case CUT_STREAMS -> faults.cutStreams(process("plugin"));
       case DELETE_SOCKETS -> faults.deleteSockets();
       case DISPLACE -> {
-        try (OtherPlugin rival =
+        try (OtherPlugin competitor =
             new OtherPlugin(
                 lab.pluginDir().resolve("intruder.sock"),
                 SoakConfig.SHARED.get(random.nextInt(2)),
                 OtherPlugin.numbered(3))) {
-          rival.register();
+          competitor.register();
           LockSupport.parkNanos(span.toNanos());
         }
       }
@@ -224,7 +224,7 @@ final class RandomFaults {
     }
   }
 
-  /** The stall goes on while the next fault strikes. */
+  /** The stall goes on while the next fault is injected. */
   private void stall(ProcessHandle process, Duration span) {
     faults.freeze(process);
     CompletableFuture.delayedExecutor(span.toMillis(), TimeUnit.MILLISECONDS)

@@ -77,7 +77,8 @@ public final class Soak {
                   return soak.run(
                       each, line -> System.out.println(version + ", seed " + seed + ": " + line));
                 } catch (RuntimeException | AssertionError e) {
-                  System.out.println(version + " failed: " + e + "\n" + soak.holdfast.evidence());
+                  System.out.println(
+                      version + " failed: " + e + "\n" + soak.holdfast.diagnostics());
                   throw e;
                 }
               }
@@ -89,7 +90,7 @@ public final class Soak {
     }
   }
 
-  /** Gives a summary. Throws at the first broken promise, lost pod or leak. */
+  /** Returns a summary. Throws at the first broken promise, lost pod or leak. */
   private String run(int count, Consumer<String> progress) {
     new Faults(lab).mountSmallStateDirectory();
     holdfast.deploy(
@@ -101,7 +102,7 @@ public final class Soak {
       pods.create(ONE_OF_EACH);
       List<String> burst = new ArrayList<>();
       for (int left = random.nextInt(2, 13); left > 0; left--) {
-        burst.add(faults.strike(mayEndAProcess));
+        burst.add(faults.inject(mayEndAProcess));
         checks.check();
         if (!mayEndAProcess) {
           measure();
@@ -139,7 +140,7 @@ public final class Soak {
     Map<String, Integer> moved =
         SoakConfig.resourcesOf(SoakConfig.POOLS.get(config.holder)).stream()
             .collect(Collectors.toMap(name -> name, _ -> 2));
-    checks.until("a pod's verdict", () -> pods.awaitVerdict(pods.create(moved)).isPresent());
+    checks.until("a pod's verdict", () -> pods.awaitAdmission(pods.create(moved)).isPresent());
     checks.until("each resource to be usable or to have an alarm", checks::check);
   }
 
@@ -163,7 +164,7 @@ public final class Soak {
             return false;
           }
           String pod = pods.create(oneOfEach);
-          boolean runs = pods.awaitVerdict(pod).get("phase").text().equals("Running");
+          boolean runs = pods.awaitAdmission(pod).get("phase").text().equals("Running");
           lab.kubectl("delete pod " + pod);
           return runs;
         });
