@@ -8,7 +8,6 @@ import dev.holdfast.plugin.deviceplugin.Resources;
 import dev.holdfast.plugin.deviceplugin.Scheduler;
 import dev.holdfast.plugin.handover.Handover;
 import dev.holdfast.plugin.inventory.InventoryLoop;
-import java.time.Duration;
 
 /** Carries out what the handover decides. */
 record HandoverServing(
@@ -22,15 +21,15 @@ record HandoverServing(
   @Override
   public void prepare(Runnable then) {
     directory.removeDeadSockets();
-    inventory.setServing(true, () -> scheduler.after(Duration.ZERO, then));
+    inventory.setServing(true, () -> scheduler.execute(then));
   }
 
   @Override
-  public void take(RegistrationMode stance) {
-    if (stance == RegistrationMode.YIELD) {
+  public void setMode(RegistrationMode mode) {
+    if (mode == RegistrationMode.YIELD) {
       inventory.setServing(false, () -> {});
     }
-    resources.take(stance);
+    resources.setMode(mode);
   }
 
   @Override

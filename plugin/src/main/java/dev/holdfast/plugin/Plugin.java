@@ -21,13 +21,15 @@ import dev.holdfast.plugin.deviceplugin.KubeletRecords;
 import dev.holdfast.plugin.deviceplugin.RegistrationMode;
 import dev.holdfast.plugin.deviceplugin.Resources;
 import dev.holdfast.plugin.deviceplugin.Scheduler;
+import dev.holdfast.plugin.deviceplugin.SnapshotPublisher;
+import dev.holdfast.plugin.deviceplugin.Worker;
 import dev.holdfast.plugin.handover.Handover;
 import dev.holdfast.plugin.handover.LockFile;
+import dev.holdfast.plugin.handover.NodeLocks;
 import dev.holdfast.plugin.host.Host;
 import dev.holdfast.plugin.inventory.Inventory;
 import dev.holdfast.plugin.inventory.InventoryLoop;
 import dev.holdfast.plugin.node.NodePreparer;
-import dev.holdfast.plugin.node.Preflight;
 import io.grpc.Server;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -35,11 +37,14 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** The serving process, wired by hand. */
+/** Wires the serving process together, and starts and stops its parts in order. */
 public final class Plugin implements AutoCloseable {
   private static final Duration READ_TIMEOUT = Duration.ofSeconds(1);
 
@@ -53,6 +58,7 @@ public final class Plugin implements AutoCloseable {
   private final Host host;
   private final InventoryLoop inventory;
   private final LockFile locks;
+  private final ExecutorService lockThread = Worker.newThread("locks");
   private final Handover handover;
   private final ControlService control;
   private @Nullable DirectoryWatch watch;
@@ -63,7 +69,7 @@ public final class Plugin implements AutoCloseable {
     this.settings = settings;
     NodePaths paths = settings.paths();
     String instance = HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt());
-    scheduler = Scheduler.on(rpc.loop(), new MonotonicClock());
+    scheduler = Scheduler.on(rpc, new MonotonicClock());
     allocations = new Allocations(scheduler);
     directory = new KubeletDirectory(paths.pluginDir(), instance, rpc, scheduler);
     heartbeats = new Heartbeats(scheduler, allocations);
@@ -71,13 +77,8 @@ public final class Plugin implements AutoCloseable {
         new KubeletRecords(
             paths.pluginDir(), rpc, settings.podResourcesSocket(), Families::hardwareIn);
     resources =
-        new Resources(
-            directory,
-            allocations,
-            scheduler,
-            kubelet::tallies,
-            heartbeats::changed,
-            this::recheckHolders);
+        new Resources(directory, allocations, scheduler, heartbeats::changed, this::recheckHolders);
+
     host = new Host(paths.hostRoot(), scheduler, READ_TIMEOUT);
     StateDirectory state =
         ReleaseDirectory.of(paths, () -> PodList.ask(rpc, settings.podResourcesSocket()).pods());
@@ -86,13 +87,12 @@ public final class Plugin implements AutoCloseable {
         new NodeChecks(
             paths,
             host,
-            new Preflight(
-                new NodePreparer(paths.hostRoot(), settings.families(), state), kubelet, scheduler),
+            new NodePreparer(paths.hostRoot(), settings.families(), state, kubelet, scheduler),
             state,
             kubelet,
             locks::isOwner,
             scheduler,
-            () -> onLoop(heartbeats::changed));
+            () -> scheduler.execute(heartbeats::changed));
     inventory =
         new InventoryLoop(
             new Inventory(
@@ -104,10 +104,11 @@ public final class Plugin implements AutoCloseable {
                 state::open,
                 scheduler),
             checks,
-            resources::publish);
+            new SnapshotPublisher(resources, kubelet, scheduler)::publish);
     handover =
         new Handover(
             locks,
+            new Worker(lockThread, scheduler),
             new HandoverServing(resources, inventory, checks, heartbeats, directory, scheduler),
             scheduler,
             settings.handover(),
@@ -123,20 +124,14 @@ public final class Plugin implements AutoCloseable {
 
   /** Starts to serve. It fails only if the control socket cannot be made. */
   public void start() throws IOException {
-    boolean owner = locks.tryOwn();
+    NodeLocks.State first = locks.poll();
+    locks.releaseThread();
     directory.removeDeadSockets();
-    watch =
-        new DirectoryWatch(
-            List.of(settings.paths().pluginDir()),
-            () ->
-                onLoop(() -> {
-                  handover.look();
-                  resources.directoryChanged();
-                }));
     // Queued first, so that the first snapshot registers as soon as it is published.
-    onLoop(() -> handover.start(owner));
-    inventory.start(owner);
-    onLoop(heartbeats::start);
+    scheduler.execute(() -> handover.start(first));
+    watch = new DirectoryWatch(List.of(settings.paths().pluginDir()), this::directoryChanged);
+    inventory.start(first.isOwner());
+    scheduler.execute(heartbeats::start);
     // Last: the watchdog takes a socket that accepts and never answers for a frozen plugin.
     Path socket = settings.paths().controlSocket().toAbsolutePath();
     Files.createDirectories(requireNonNull(socket.getParent()));
@@ -152,7 +147,7 @@ public final class Plugin implements AutoCloseable {
     inventory.reload();
   }
 
-  /** Answers the Allocate calls in flight, ends the streams, and only then lets go of the node. */
+  /** Answers the Allocate calls in flight, ends the streams, and only then releases the locks. */
   @Override
   public void close() {
     inventory.close();
@@ -162,14 +157,14 @@ public final class Plugin implements AutoCloseable {
     CompletableFuture.runAsync(
             () -> {
               handover.stop();
-              resources.take(RegistrationMode.YIELD);
+              resources.setMode(RegistrationMode.YIELD);
             },
             rpc.loop())
         .join();
     allocations.drained().join();
     CompletableFuture.runAsync(resources::close, rpc.loop()).join();
     directory.close();
-    locks.close();
+    releaseLocks();
     if (controlServer != null) {
       controlServer.shutdownNow();
     }
@@ -178,12 +173,24 @@ public final class Plugin implements AutoCloseable {
     host.close();
   }
 
-  /** A device that Allocate has refused must leave the list, or the next pod would draw it too. */
+  /**
+   * A device that Allocate has refused must leave the list, or the next pod would be given it too.
+   */
   private void recheckHolders() {
     inventory.recheckHolders();
   }
 
-  private void onLoop(Runnable task) {
-    scheduler.after(Duration.ZERO, task);
+  /** Runs on the watch's thread, which reads the disk for the event loop. */
+  private void directoryChanged() {
+    Optional<String> kubeletRun = directory.kubeletRun();
+    handover.pollThen(() -> resources.directoryChanged(kubeletRun));
+  }
+
+  /** If the lock file stalls, the end of the process releases them. */
+  private void releaseLocks() {
+    CompletableFuture.runAsync(locks::close, lockThread)
+        .completeOnTimeout(null, 1, TimeUnit.SECONDS)
+        .join();
+    lockThread.shutdown();
   }
 }

@@ -25,9 +25,12 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 
-/** What the plugin finds against the node, and reports for as long as it lasts. On real sockets. */
+/** The plugin reports each fault of the node for as long as it lasts. On real sockets. */
 @EnabledOnOs(OS.LINUX)
+@Execution(ExecutionMode.CONCURRENT)
 class NodeChecksTest {
   private static final String VF = "0000:d8:01.0";
   private static final String POOL = "intel.com/vf";
@@ -94,7 +97,7 @@ class NodeChecksTest {
   }
 
   @Test
-  void stateThatCannotBeStoredIsAFaultAndIsStoredOnceItCanBe() throws IOException {
+  void stateThatCannotBeStoredIsAFaultUntilItIsStored() throws IOException {
     Files.createFile(node.resolve("state"));
     RunningPlugin plugin = serving();
     await().until(() -> faults(plugin).contains("STATE_NOT_STORED"));

@@ -37,11 +37,14 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.parallel.Execution;
+import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The whole plugin against a fake kubelet, over real sockets. */
 @EnabledOnOs(OS.LINUX)
+@Execution(ExecutionMode.CONCURRENT)
 class ServingTest {
   private static final String A = "rdma/a";
 
@@ -79,13 +82,19 @@ class ServingTest {
   }
 
   @Test
-  void aSocketFileWithNoKubeletBehindItIsBlamedOnTheKubeletAndWaitedOut() throws IOException {
+  void aDeadKubeletSocketIsReportedUntilTheKubeletStarts() throws IOException {
     deadSocket(SocketNames.KUBELET);
     RunningPlugin plugin = start("a", Map.of());
     await().until(() -> plugin.status(A).getObstacle() == Obstacle.OBSTACLE_NO_KUBELET);
     assertThat(plugin.status().getReady()).isFalse();
     kubelet.start();
     awaitServed();
+    await().until(() -> plugin.status().getReady());
+  }
+
+  @Test
+  void readinessOutlastsTheKubelet() {
+    RunningPlugin plugin = serving();
     await().until(() -> plugin.status().getReady());
     kubelet.stop();
     await().until(() -> !plugin.status(A).getStreaming());
@@ -129,7 +138,7 @@ class ServingTest {
   }
 
   @Test
-  void aRequestNamesTheProcessAndTheRegistration() {
+  void aRequestToReregisterMustNameTheCurrentRegistration() {
     RunningPlugin plugin = serving();
     OtherPlugin.serving(kubelet.pluginDir().resolve("other.sock"), A, 1).close();
     await().until(() -> kubelet.healthy(A) == 0);
@@ -148,11 +157,16 @@ class ServingTest {
     assertThat(plugin.control.reregister(request).getAccepted()).isTrue();
     awaitServed();
     assertThat(plugin.control.reregister(request).getAccepted()).isFalse();
+  }
 
+  @Test
+  void aRequestToExitMustNameThisProcess() {
+    RunningPlugin plugin = serving();
     plugin.control.exit(ExitRequest.newBuilder().setInstance("earlier").build());
     assertThat(plugin.status().getReady()).isTrue();
     assertThat(plugin.exitRequested.getCount()).isEqualTo(1);
-    plugin.control.exit(ExitRequest.newBuilder().setInstance(request.getInstance()).build());
+    plugin.control.exit(
+        ExitRequest.newBuilder().setInstance(plugin.status().getInstance()).build());
     await().until(() -> plugin.exitRequested.getCount() == 0);
   }
 
@@ -168,7 +182,7 @@ class ServingTest {
   }
 
   @Test
-  void removesItsOwnDeadSocketsAndNobodyElses() throws IOException {
+  void removesOnlyItsOwnDeadSockets() throws IOException {
     kubelet.start();
     deadSocket("holdfast-0123abcd-7.sock");
     deadSocket("vendor.sock");
@@ -188,7 +202,7 @@ class ServingTest {
   }
 
   @Test
-  void aReadThatBlocksDelaysNeitherAllocateNorTheProbeAndEmptiesNoPool() {
+  void keepsServingWhileAReadBlocks() {
     RunningPlugin plugin = serving();
     host.block(host.function("0000:3b:00.0").path() + "/net/ens24np0/type");
     plugin.reload();
@@ -263,7 +277,7 @@ class ServingTest {
   }
 
   @Test
-  void withTheHandoverOffTheNewPodIsReadyAndWaitsForTheOldOneToGo() {
+  void withTheHandoverOffTheNewPodIsReadyWhileItWaitsForTheOldOne() {
     RunningPlugin old = serving();
     RunningPlugin next = start("b", Map.of("HOLDFAST_HANDOVER", "off"));
     next.attachWatchdog();

@@ -1,5 +1,6 @@
 package dev.holdfast.simulation;
 
+import dev.holdfast.plugin.deviceplugin.Worker;
 import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.plugin.deviceplugin.RegistrationMode;
@@ -35,8 +36,8 @@ final class SimPlugin implements Handover.Serving, NodeLocks {
   private final String instance;
   private final SimState state;
   private final SimInventory inventory;
-  private final Map<String, SimResource> leaving = new HashMap<>();
-  private RegistrationMode stance = RegistrationMode.YIELD;
+  private final Map<String, SimResource> withdrawn = new HashMap<>();
+  private RegistrationMode mode = RegistrationMode.YIELD;
   private boolean serving;
   private String takeoverObstacle = "";
   private Optional<String> stateFailure = Optional.empty();
@@ -49,10 +50,13 @@ final class SimPlugin implements Handover.Serving, NodeLocks {
     process = new SimProcess(node.time);
     state = new SimState(node, release.disk);
     inventory = new SimInventory(pod, () -> equals(release.owner), state.open("hardware"));
-    handover = new Handover(this, this, process, true, pod::lookSoon);
-    serving = tryOwn();
-    scanRegularly();
-    handover.start(serving);
+    // The model locks answer at once.
+Worker inline = new Worker(Runnable::run, Runnable::run);
+handover = new Handover(this, inline, this, process, true, pod::lookSoon);
+NodeLocks.State first = poll();
+serving = first.isOwner();
+scanRegularly();
+handover.start(first);
   }
 
   void recheck() {
@@ -62,13 +66,11 @@ final class SimPlugin implements Handover.Serving, NodeLocks {
   }
 
   void wake() {
-    handover.look();
-    resources.values().forEach(resource -> resource.registrar.wake());
+    handover.pollThen(() -> resources.values().forEach(resource -> resource.registrar.wake()));
   }
 
   void directoryChanged() {
-    handover.look();
-    resources.values().forEach(resource -> resource.registrar.checkSocket());
+    handover.pollThen(() -> resources.values().forEach(SimResource::checkSocket));
   }
 
   /** The kernel closes a dead process's sockets and drops its locks. */
@@ -93,7 +95,7 @@ final class SimPlugin implements Handover.Serving, NodeLocks {
     return obstacles;
   }
 
-  PluginStatus status() {
+  PluginStatus status() { handover.updateReadiness();
     PluginStatus.Builder status =
         PluginStatus.newBuilder()
             .setInstance(instance)
@@ -140,17 +142,17 @@ final class SimPlugin implements Handover.Serving, NodeLocks {
               name,
               _ ->
                   Objects.requireNonNullElseGet(
-                      leaving.remove(name), () -> new SimResource(this, pool)));
+                      withdrawn.remove(name), () -> new SimResource(this, pool)));
       resource.update(pool);
-      resource.registrar.take(stance);
-      resource.registrar.checkSocket();
+      resource.registrar.setMode(mode);
+      resource.checkSocket();
     }
     gone.forEach(name -> withdraw(requireNonNull(resources.remove(name))));
   }
 
   private void withdraw(SimResource resource) {
     resource.update(resource.pool.withDevices(Devices.none(), ""));
-    leaving.put(resource.name(), resource);
+    withdrawn.put(resource.name(), resource);
     closeWhenSent(resource);
   }
 
@@ -158,11 +160,11 @@ final class SimPlugin implements Handover.Serving, NodeLocks {
     process.after(
         Duration.ofSeconds(1),
         () -> {
-          if (resource.equals(leaving.get(resource.name()))
+          if (resource.equals(withdrawn.get(resource.name()))
               && resource.registrar.isBusy()
-              && stance != RegistrationMode.YIELD) {
+              && mode != RegistrationMode.YIELD) {
             closeWhenSent(resource);
-          } else if (leaving.remove(resource.name(), resource)) {
+          } else if (withdrawn.remove(resource.name(), resource)) {
             resource.registrar.close();
           }
         });
@@ -181,17 +183,17 @@ final class SimPlugin implements Handover.Serving, NodeLocks {
   }
 
   @Override
-  public void take(RegistrationMode next) {
-    stance = next;
+  public void setMode(RegistrationMode next) {
+    mode = next;
     serving &= next != RegistrationMode.YIELD;
-    resources.values().forEach(resource -> resource.registrar.take(next));
+    resources.values().forEach(resource -> resource.registrar.setMode(next));
   }
 
   @Override
   public void disconnect() {
-    stance = RegistrationMode.YIELD;
+    mode = RegistrationMode.YIELD;
     serving = false;
-    Stream.concat(resources.values().stream(), leaving.values().stream())
+    Stream.concat(resources.values().stream(), withdrawn.values().stream())
         .forEach(resource -> resource.registrar.close());
   }
 
@@ -211,19 +213,18 @@ final class SimPlugin implements Handover.Serving, NodeLocks {
   }
 
   @Override
-  public boolean tryOwn() {
+  public NodeLocks.State poll() {
     if (release.owner == null) {
       release.owner = this;
       stopSucceeding();
     }
-    return equals(release.owner);
-  }
+    return equals(release.owner) ? new NodeLocks.State(true, release.successor != null, Integer.toString(release.successions)) : NodeLocks.State.NOT_OWNER; }
 
   @Override
   public boolean trySucceed() {
-    if (release.successor == null) {
+    if (release.successor == null && !equals(release.owner)) {
       release.successor = this;
-      // The lock needs no room, and the note of it does.
+      // The lock needs no disk space, but the first record of a succession does.
       release.successions += node.fullDisks == 0 || release.successions > 0 ? 1 : 0;
     }
     return equals(release.successor);
@@ -236,13 +237,5 @@ final class SimPlugin implements Handover.Serving, NodeLocks {
     }
   }
 
-  @Override
-  public boolean hasSuccessor() {
-    return release.successor != null;
-  }
-
-  @Override
-  public String lastSuccession() {
-    return Integer.toString(release.successions);
-  }
+  
 }

@@ -45,7 +45,11 @@ final class SimProcess implements Scheduler {
     };
   }
 
-  void soon(Runnable task) {
+  /** A whole simulation runs on one thread. */
+@Override
+public void checkOnLoop() {}
+
+void soon(Runnable task) {
     after(Duration.ofMillis(1), task);
   }
 

@@ -4,12 +4,12 @@ import dev.holdfast.common.kubelet.HealthyIds;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.plugin.deviceplugin.Endpoint;
-import dev.holdfast.plugin.deviceplugin.LastList;
 import dev.holdfast.plugin.deviceplugin.Registrar;
 import dev.holdfast.plugin.model.Device;
 import dev.holdfast.plugin.model.Pool;
 import dev.holdfast.proto.control.Obstacle;
 import dev.holdfast.proto.control.ResourceStatus;
+import dev.holdfast.plugin.deviceplugin.Registrar.LastList;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -26,7 +26,7 @@ final class SimResource {
   List<String> healthy;
   private final SimPlugin plugin;
   private final SimNode node;
-  private HealthyIds tally;
+  private HealthyIds healthyIds;
   private String failure = "";
   private Instant resentAt;
 
@@ -35,7 +35,7 @@ final class SimResource {
     this.node = plugin.pod.release.node;
     this.pool = pool;
     healthy = healthyIn(pool);
-    tally = ModelResource.tally(healthy);
+    healthyIds = ModelResource.tally(healthy);
     resentAt = node.time.instant();
 
     registrar = new Registrar(pool.name(), this::open, plugin.process, plugin.pod::lookSoon);
@@ -55,18 +55,22 @@ final class SimResource {
     pool = next;
     if (changed || resend) {
       Optional<HealthyIds> listed =
-          node.askKubelet().map(all -> all.getOrDefault(name(), HealthyIds.NONE));
-      LastList last = LastList.of(listed, tally);
+          node.askKubelet().map(all -> HealthyIds.of(name(), all));
+      LastList last = LastList.of(listed, healthyIds);
       healthy = healthyIn(next);
-      tally = ModelResource.tally(healthy);
+      healthyIds = ModelResource.tally(healthy);
       resentAt = node.time.instant();
-      if (changed || listed.equals(Optional.of(tally))) {
+      if (changed || listed.equals(Optional.of(healthyIds))) {
         registrar.listChanged(changed ? last : LastList.LISTED);
       }
     }
   }
 
-  /** Says whether the container gets the device. */
+  void checkSocket() {
+registrar.activeEndpoint().filter(endpoint -> !endpoint.socketExists()).ifPresent(registrar::socketDeleted);
+}
+
+/** Returns whether the container gets the device. */
   boolean allocate(String id) {
     boolean failing = !failure.isEmpty();
     Optional<String> refusal = refusal(id);
@@ -85,8 +89,8 @@ final class SimResource {
         ResourceStatus.newBuilder()
             .setName(name())
             .setConfigFingerprint(fingerprint)
-            .setHealthy(tally.count())
-            .setHealthyDigest(tally.digest())
+            .setHealthy(healthyIds.count())
+            .setHealthyDigest(healthyIds.digest())
             .setSelected(pool.selected().count())
             .setPending(pool.selected().pending())
             .setAllocateObstacle(obstacle.isEmpty() ? failure : obstacle));
@@ -114,10 +118,10 @@ final class SimResource {
         });
   }
 
-  private Endpoint open(boolean shield, Endpoint.Listener listener) {
+  private Endpoint open(boolean decoy, Endpoint.Listener listener) {
     SimSocket socket =
         new SimSocket(
-            node.kubelet, name(), plugin.process, plugin, shield, () -> healthy, listener);
+            node.kubelet, name(), plugin.process, plugin, decoy, () -> healthy, listener);
     if (plugin.pod.defect == SimPod.Defect.WRONG_KUBELET_DIRECTORY || !node.kubelet.isUp()) {
       plugin.process.soon(
           () -> listener.failed(socket, Obstacle.OBSTACLE_NO_KUBELET, "nothing listens"));

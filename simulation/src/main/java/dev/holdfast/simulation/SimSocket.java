@@ -11,7 +11,7 @@ final class SimSocket implements Endpoint {
   final SimProcess process;
   final boolean shield;
 
-  /** Null for another vendor's. */
+  /** Null if the socket is another vendor's plugin's. */
   final @Nullable SimPlugin plugin;
 
   final Endpoint.Listener listener;
@@ -28,15 +28,14 @@ final class SimSocket implements Endpoint {
       String resource,
       SimProcess process,
       @Nullable SimPlugin plugin,
-      boolean shield,
-      Supplier<List<String>> list,
+      boolean decoy, Supplier<List<String>> list,
       Endpoint.Listener listener) {
     this.kubelet = kubelet;
     this.kubeletRun = Integer.toString(kubelet.run());
     this.resource = resource;
     this.process = process;
     this.plugin = plugin;
-    this.shield = shield;
+    this.shield = decoy;
     this.list = list;
     this.listener = listener;
   }

@@ -7,7 +7,6 @@ import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.kubelet.Checkpoint;
 import dev.holdfast.common.names.SocketNames;
 import dev.holdfast.common.rpc.Calls;
-import dev.holdfast.common.rpc.Replies;
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.proto.deviceplugin.AllocateRequest;
@@ -58,7 +57,7 @@ public final class FakeKubelet implements AutoCloseable {
   private final List<RegisterRequest> registrations = new CopyOnWriteArrayList<>();
   private final Map<String, Integer> lists = new ConcurrentHashMap<>();
   private final Map<String, ContainerDevices> held = new ConcurrentHashMap<>();
-  private final Map<String, Object> recorded = new ConcurrentHashMap<>();
+  private final Map<String, Object> checkpointEntries = new ConcurrentHashMap<>();
   private final Set<String> finished = ConcurrentHashMap.newKeySet();
   private final List<Server> servers = new ArrayList<>();
   private volatile boolean deaf;
@@ -115,7 +114,7 @@ public final class FakeKubelet implements AutoCloseable {
     requireNonNull(clients.get(resource)).shutdownNow();
   }
 
-  /** While deaf, it opens streams and ignores their lists: a fault that no repair cures. */
+  /** Makes it open streams and ignore their lists, a fault that no re-registration repairs. */
   public void setDeaf(boolean deaf) {
     this.deaf = deaf;
   }
@@ -172,7 +171,7 @@ public final class FakeKubelet implements AutoCloseable {
         Base64.getEncoder()
             .encodeToString(
                 ContainerAllocateResponse.newBuilder().putAllEnvs(envs).build().toByteArray());
-    recorded.put(
+    checkpointEntries.put(
         pod,
         Json.object()
             .with("PodUID", "uid-" + pod)
@@ -232,7 +231,7 @@ public final class FakeKubelet implements AutoCloseable {
                 .with(
                     "Data",
                     Json.object()
-                        .with("PodDeviceEntries", recorded.values())
+                        .with("PodDeviceEntries", checkpointEntries.values())
                         .with("RegisteredDevices", healthy)));
     Unchecked.run(
         () -> AtomicFiles.replace(pluginDir.resolve(Checkpoint.FILE), text, "rw-------", false));
@@ -289,7 +288,7 @@ public final class FakeKubelet implements AutoCloseable {
                       endpoints.put(resource, channel);
                       // Outside this call's context, which ends with the reply.
                       Context.ROOT.run(() -> watch(resource, channel));
-                      Replies.send(call, Empty.getDefaultInstance());
+                      Calls.reply(call, Empty.getDefaultInstance());
                     } else {
                       clients.remove(resource);
                       channels.remove(channel.shutdownNow());
@@ -315,12 +314,12 @@ public final class FakeKubelet implements AutoCloseable {
                       ContainerDevices.newBuilder()
                           .setResourceName(resource)
                           .addDeviceIds(device.getId()))));
-      Replies.send(call, reply.build());
+      Calls.reply(call, reply.build());
     }
 
     @Override
     public void list(Query request, StreamObserver<Assignments> call) {
-      recorded.keySet().removeIf(finished::remove);
+      checkpointEntries.keySet().removeIf(finished::remove);
       Assignments.Builder reply = Assignments.newBuilder();
       held.forEach((pod, given) ->
           reply.addPods(
@@ -329,7 +328,7 @@ public final class FakeKubelet implements AutoCloseable {
                   .setNamespace("default")
                   .addContainers(
                       ContainerAssignment.newBuilder().setName("main").addDevices(given))));
-      Replies.send(call, reply.build());
+      Calls.reply(call, reply.build());
     }
   }
 }

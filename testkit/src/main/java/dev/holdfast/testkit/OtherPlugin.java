@@ -1,7 +1,7 @@
 package dev.holdfast.testkit;
 
 import dev.holdfast.common.names.SocketNames;
-import dev.holdfast.common.rpc.Replies;
+import dev.holdfast.common.rpc.Calls;
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.proto.deviceplugin.AllocateRequest;
 import dev.holdfast.proto.deviceplugin.AllocateResponse;
@@ -96,7 +96,7 @@ public final class OtherPlugin extends DevicePluginGrpc.DevicePluginImplBase
 
   @Override
   public void getDevicePluginOptions(Empty request, StreamObserver<DevicePluginOptions> call) {
-    Replies.send(call, DevicePluginOptions.getDefaultInstance());
+    Calls.reply(call, DevicePluginOptions.getDefaultInstance());
   }
 
   @Override
@@ -116,7 +116,7 @@ public final class OtherPlugin extends DevicePluginGrpc.DevicePluginImplBase
           ContainerAllocateResponse.newBuilder()
               .putEnvs("OTHER_PLUGIN_IDS", String.join(",", container.getIdsList())));
     }
-    Replies.send(call, reply.build());
+    Calls.reply(call, reply.build());
   }
 
   @Override

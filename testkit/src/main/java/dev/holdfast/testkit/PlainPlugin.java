@@ -19,7 +19,7 @@ import java.util.concurrent.locks.LockSupport;
  * A plugin with a fixed list, as a process: {@code DIRECTORY once|follow NAME=COUNT...}. With
  * "once" it registers at start and never again, like the plugins that the watchdog guards. With
  * "follow" it registers at each new kubelet.sock and does nothing else, which is the benchmark's
- * floor. A number in the file {@code /kit/healthy} makes the devices beyond it unhealthy.
+ * baseline. A number in the file {@code /kit/healthy} makes the devices beyond it unhealthy.
  */
 public final class PlainPlugin {
   private static final Path HEALTHY = Path.of("/kit/healthy");
@@ -71,7 +71,7 @@ public final class PlainPlugin {
     }
   }
 
-  /** A floor must not pay for a cold JVM, so the same code first runs until it is compiled. */
+  /** The baseline must not pay for a cold JVM, so the same code first runs until it is compiled. */
   private static void warmUp(List<String> resources) throws Exception {
     CountDownLatch stop = new CountDownLatch(1);
     try (FakeKubelet kubelet = new FakeKubelet(Files.createTempDirectory("warm-up"))) {

@@ -21,21 +21,21 @@ public final class AtomicFiles {
   public static void replace(Path file, String content, String permissions, boolean durable)
       throws IOException {
     Path directory = Files.createDirectories(requireNonNull(file.toAbsolutePath().getParent()));
-    Path draft =
+    Path temporary =
         directory.resolve(
             ".holdfast-" + Long.toHexString(ThreadLocalRandom.current().nextLong()) + ".tmp");
     try {
       try (FileChannel out =
-          FileChannel.open(draft, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
+          FileChannel.open(temporary, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
         Channels.newOutputStream(out).write(content.getBytes(UTF_8));
         if (durable) {
           out.force(false);
         }
       }
-      Files.setPosixFilePermissions(draft, PosixFilePermissions.fromString(permissions));
-      Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+      Files.setPosixFilePermissions(temporary, PosixFilePermissions.fromString(permissions));
+      Files.move(temporary, file, StandardCopyOption.ATOMIC_MOVE);
     } finally {
-      Files.deleteIfExists(draft);
+      Files.deleteIfExists(temporary);
     }
   }
 }

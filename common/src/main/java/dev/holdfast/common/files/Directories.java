@@ -10,7 +10,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 
-/** Questions about directories and the sockets in them. */
+/** Reads what is in a directory, and whether a file has changed. */
 public final class Directories {
   private Directories() {}
 
@@ -23,7 +23,10 @@ public final class Directories {
     }
   }
 
-  /** Tells a file from an earlier one of the same name. Inode numbers alone are reused at once. */
+  /**
+   * A value that changes when the file is modified or replaced. The inode number alone would not
+   * do, because it is reused at once.
+   */
   public static Optional<String> identity(Path file) {
     try {
       BasicFileAttributes attributes = Files.readAttributes(file, BasicFileAttributes.class);

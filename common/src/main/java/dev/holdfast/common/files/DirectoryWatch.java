@@ -41,7 +41,7 @@ public final class DirectoryWatch implements AutoCloseable {
   private final List<Path> directories;
   private final Runnable changed;
   private final Inotify inotify;
-  private final FailureLog outage = new FailureLog(LOG);
+  private final FailureLog failureLog = new FailureLog(LOG);
   private final Map<Path, WatchKey> keys = new HashMap<>();
   private final Thread thread;
   private @Nullable WatchService service;
@@ -57,7 +57,7 @@ public final class DirectoryWatch implements AutoCloseable {
     this.inotify = inotify;
     register();
     List<String> before = unwatchedSockets();
-    thread = Thread.ofPlatform().name("folder-watch").daemon().start(() -> run(before));
+    thread = Thread.ofPlatform().name("directory-watch").daemon().start(() -> run(before));
   }
 
   @Override
@@ -65,19 +65,18 @@ public final class DirectoryWatch implements AutoCloseable {
     thread.interrupt();
   }
 
-  private void run(List<String> first) {
-    List<String> before = first;
+  private void run(List<String> before) {
     try {
-      for (int round = 1; ; round++) {
-        boolean news = awaitEvent();
-        if (service != null || round % POLLS_PER_RETRY == 0) {
+      for (int polls = 1; ; polls++) {
+        boolean hasChanged = awaitEvent();
+        if (service != null || polls % POLLS_PER_RETRY == 0) {
           int watched = keys.size();
           register();
           // A directory that has just appeared may have its socket already.
-          news |= keys.size() > watched;
+          hasChanged |= keys.size() > watched;
         }
         List<String> now = unwatchedSockets();
-        if (news || !now.equals(before)) {
+        if (hasChanged || !now.equals(before)) {
           changed.run();
         }
         before = now;
@@ -99,16 +98,16 @@ public final class DirectoryWatch implements AutoCloseable {
     if (key == null) {
       return false;
     }
-    boolean news = false;
+    boolean hasChanged = false;
     for (WatchEvent<?> event : key.pollEvents()) {
-      // An overflow hides what happened; the caller looks at the present state anyway.
-      news |= event.kind().equals(OVERFLOW) || isSocket(String.valueOf(event.context()));
+      // An overflow hides what happened; the caller reads the current state anyway.
+      hasChanged |= event.kind().equals(OVERFLOW) || isSocket(String.valueOf(event.context()));
     }
     if (!key.reset()) {
       keys.values().remove(key);
       return true;
     }
-    return news;
+    return hasChanged;
   }
 
   private void register() {
@@ -121,9 +120,9 @@ public final class DirectoryWatch implements AutoCloseable {
           keys.put(directory, directory.register(service, ENTRY_CREATE, ENTRY_DELETE));
         }
       }
-      outage.recovered("Watching with inotify again");
+      failureLog.recovered("Watching with inotify again");
     } catch (IOException e) {
-      outage.failed(
+      failureLog.failed(
           "Polling "
               + directories
               + " because inotify is unavailable: "
@@ -133,6 +132,7 @@ public final class DirectoryWatch implements AutoCloseable {
     }
   }
 
+  /** The identities of the sockets in the directories that must be polled. */
   private List<String> unwatchedSockets() {
     List<String> sockets = new ArrayList<>();
     for (Path directory : directories) {
@@ -150,7 +150,10 @@ public final class DirectoryWatch implements AutoCloseable {
     return sockets;
   }
 
-  /** Plugins name their sockets freely; the kubelet's checkpoint and its drafts are the rest. */
+  /**
+   * Plugins name their sockets freely, so this only rules out the kubelet's checkpoint and its
+   * temporary files.
+   */
   private static boolean isSocket(String name) {
     return !name.startsWith(".") && !name.startsWith("kubelet_internal");
   }

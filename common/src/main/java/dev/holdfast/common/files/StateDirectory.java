@@ -8,9 +8,9 @@ import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
 
-/** One release's stored files, as one process uses them. */
+/** Opens the files in which one release stores its state, and retries their failed writes. */
 public final class StateDirectory {
-  /** The directories of all releases but the first, under the directory that they share. */
+  /** The subdirectory that has a directory for each release but the node's first. */
   public static final String RELEASES = "releases";
 
   private final Path shared;
@@ -37,7 +37,7 @@ public final class StateDirectory {
     return file;
   }
 
-  /** Repeats every write that has failed, and says why the first of them still does. */
+  /** Retries every failed write. Returns the reason for the first that fails again. */
   public Optional<String> flush() {
     return files.stream().map(StateFile::flush).toList().stream()
         .flatMap(Optional::stream)

@@ -22,7 +22,7 @@ public interface Storage {
   /** The stored data; absent if there is none that this release can read. */
   JsonValue read();
 
-  /** Says whether the data is stored now. If not, {@link StateDirectory#flush} tries again. */
+  /** Returns whether the data was stored. If not, {@link StateDirectory#flush} tries again. */
   @CanIgnoreReturnValue
   boolean write(Object data);
 }

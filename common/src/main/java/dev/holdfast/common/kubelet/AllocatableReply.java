@@ -62,17 +62,18 @@ public record AllocatableReply(Map<String, HealthyIds> tallies, int bytes) {
     for (int tag = in.readTag(); tag != 0; tag = in.readTag()) {
       if (WireFormat.getTagFieldNumber(tag) == AllocatableResources.DEVICES_FIELD_NUMBER) {
         int outer = in.pushLimit(in.readRawVarint32());
-        reader.entry(in);
+        reader.readEntry(in);
         in.popLimit(outer);
       } else {
         in.skipField(tag);
       }
     }
-    Map<String, HealthyIds> tallies = new TreeMap<>();
-    reader.resources.forEach((name, hashes) -> tallies.put(name, hashes.tally()));
-    return new AllocatableReply(tallies, in.getTotalBytesRead());
+    Map<String, HealthyIds> byResource = new TreeMap<>();
+    reader.resources.forEach((name, hashes) -> byResource.put(name, hashes.healthyIds()));
+    return new AllocatableReply(byResource, in.getTotalBytesRead());
   }
 
+  /** A growing list of ID hashes, without boxing. */
   private static final class Hashes {
     long[] values = new long[8];
     int size;
@@ -85,7 +86,7 @@ public record AllocatableReply(Map<String, HealthyIds> tallies, int bytes) {
     }
 
     /** A device on two NUMA nodes is listed twice. */
-    HealthyIds tally() {
+    HealthyIds healthyIds() {
       Arrays.sort(values, 0, size);
       int count = 0;
       long digest = 0;
@@ -99,6 +100,7 @@ public record AllocatableReply(Map<String, HealthyIds> tallies, int bytes) {
     }
   }
 
+  /** Reads the entries without making an object for each device. */
   private static final class Reader {
     final Map<String, Hashes> resources = new HashMap<>();
     private final Hashes entryIds = new Hashes();
@@ -106,13 +108,13 @@ public record AllocatableReply(Map<String, HealthyIds> tallies, int bytes) {
     private byte[] name = new byte[0];
     private Hashes current = new Hashes();
 
-    void entry(CodedInputStream in) throws IOException {
+    void readEntry(CodedInputStream in) throws IOException {
       entryIds.size = 0;
       for (int tag = in.readTag(); tag != 0; tag = in.readTag()) {
         switch (WireFormat.getTagFieldNumber(tag)) {
-          case ContainerDevices.RESOURCE_NAME_FIELD_NUMBER -> select(text(in));
+          case ContainerDevices.RESOURCE_NAME_FIELD_NUMBER -> selectResource(readString(in));
           case ContainerDevices.DEVICE_IDS_FIELD_NUMBER -> {
-            int length = text(in);
+            int length = readString(in);
             entryIds.add(IdDigest.of(scratch, length));
           }
           default -> in.skipField(tag);
@@ -124,14 +126,15 @@ public record AllocatableReply(Map<String, HealthyIds> tallies, int bytes) {
     }
 
     /** Entries come grouped by resource, so the name is rarely new. */
-    private void select(int length) {
+    private void selectResource(int length) {
       if (!Arrays.equals(scratch, 0, length, name, 0, name.length)) {
         name = Arrays.copyOf(scratch, length);
         current = resources.computeIfAbsent(new String(name, UTF_8), _ -> new Hashes());
       }
     }
 
-    private int text(CodedInputStream in) throws IOException {
+    /** Reads a string into {@code scratch}, and returns its length. */
+    private int readString(CodedInputStream in) throws IOException {
       int length = in.readRawVarint32();
       if (length < 0 || length > in.getBytesUntilLimit()) {
         throw new IOException("a string runs past its message");

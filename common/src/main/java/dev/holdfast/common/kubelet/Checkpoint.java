@@ -18,7 +18,7 @@ import java.util.TreeMap;
 /**
  * Reads the kubelet's checkpoint. The kubelet writes it after each Allocate and each list, and
  * reads it back when it starts, so it has every device that a container holds. It is not written
- * when a pod or a stream ends, and has those until the next write.
+ * when a pod or a stream ends, so it is out of date until the next write.
  */
 public final class Checkpoint {
   public static final String FILE = "kubelet_internal_checkpoint";
@@ -36,7 +36,7 @@ public final class Checkpoint {
       if (in.currentToken() == JsonToken.START_ARRAY) {
         while (in.nextToken() == JsonToken.START_OBJECT) {
           JsonValue entry = Json.parse(in);
-          // By NUMA node.
+          // The IDs are grouped by NUMA node.
           List<String> ids =
               entry.get("DeviceIDs").fields().values().stream()
                   .flatMap(node -> node.items().stream())
@@ -77,7 +77,7 @@ public final class Checkpoint {
     }
   }
 
-  /** Gives a parser that stands at the value of this key. */
+  /** Returns a parser that is positioned at the value of this key. */
   private static JsonParser open(Path pluginDir, String key) throws IOException {
     Path file = pluginDir.resolve(FILE);
     JsonParser in = FACTORY.createParser(Files.newInputStream(file));

@@ -1,6 +1,13 @@
 package dev.holdfast.common.kubelet;
 
+import java.util.Map;
+
 /** The distinct healthy IDs of one resource: how many, and their {@link IdDigest}. */
 public record HealthyIds(int count, long digest) {
   public static final HealthyIds NONE = new HealthyIds(0, 0);
+
+  /** Picks a resource from the kubelet's reply, which leaves out those with no healthy device. */
+  public static HealthyIds of(String resource, Map<String, HealthyIds> listed) {
+    return listed.getOrDefault(resource, NONE);
+  }
 }

@@ -27,8 +27,9 @@ import java.util.TreeSet;
 public record PodList(List<String> pods, List<PodDevices> holdings) {
   private static final Duration DEADLINE = Duration.ofSeconds(2);
 
-  /** Asks the kubelet's pod-resources API. Not for the event loop. */
+  /** Asks the kubelet's pod-resources API. */
   public static PodList ask(UnixRpc rpc, Path socket) throws IOException {
+    rpc.checkOffLoop();
     ManagedChannel channel = rpc.connect(socket);
     try {
       Assignments reply =

@@ -12,16 +12,16 @@ import org.slf4j.helpers.MessageFormatter;
 /** Writes each record as one line on standard error. */
 final class LineLogger extends LegacyAbstractLogger {
   private static final long serialVersionUID = 1;
-  private final boolean ours;
+  private final boolean isHoldfast;
 
   LineLogger(String name) {
     this.name = name;
-    this.ours = name.startsWith("dev.holdfast.");
+    this.isHoldfast = name.startsWith("dev.holdfast.");
   }
 
   private boolean enabled(Level level) {
     Level threshold = LogSettings.current().level();
-    boolean wanted = ours || level == Level.ERROR || threshold == Level.TRACE;
+    boolean wanted = isHoldfast || level == Level.ERROR || threshold == Level.TRACE;
     return wanted && level.toInt() >= threshold.toInt();
   }
 

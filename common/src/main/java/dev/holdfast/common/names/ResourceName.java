@@ -31,7 +31,7 @@ public record ResourceName(String domain, String name) implements Comparable<Res
     return new ResourceName(text.substring(0, slash), text.substring(slash + 1));
   }
 
-  /** What the kubelet would hold against this domain. */
+  /** Why the kubelet would reject this domain. */
   public static Optional<String> domainFault(String domain) {
     if (domain.length() > MAX_DOMAIN
         || !Stream.of(domain.split("\\.", -1)).allMatch(LABEL.asMatchPredicate())) {
@@ -48,7 +48,7 @@ public record ResourceName(String domain, String name) implements Comparable<Res
     return Optional.empty();
   }
 
-  /** What the kubelet would hold against this name. */
+  /** Why the kubelet would reject this name. */
   public static Optional<String> nameFault(String name) {
     if (name.length() <= MAX_NAME && NAME.matcher(name).matches()) {
       return Optional.empty();

@@ -15,7 +15,10 @@ public final class OwnerLock {
 
   private OwnerLock() {}
 
-  /** Not for the plugin: closing the file would drop the locks that its process has on it. */
+  /**
+   * The plugin must not call this: closing the file would drop the locks that its process has on
+   * it.
+   */
   public static boolean isHeld(Path stateDir) {
     try (FileChannel file = FileChannel.open(stateDir.resolve(FILE), StandardOpenOption.READ);
         FileLock probe = file.tryLock(POSITION, 1, /* shared= */ true)) {

@@ -17,18 +17,21 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Finds a release's state directory. The first release on a node keeps the shared directory itself,
- * where versions that knew of no second release stored their state. Each other one has a directory
- * beneath.
+ * where versions that knew of no second release stored their state. Every other release gets a
+ * subdirectory.
  */
 public final class ReleaseDirectory {
-  /** A link, because making one is atomic and needs no free block. Its name has its version. */
+  /**
+   * Names the first release. It is a symbolic link, because creating one is atomic and needs no
+   * free block, so the format's version is in its name.
+   */
   static final String FIRST = "first-release.v1";
 
   private static final Logger LOG = LoggerFactory.getLogger(ReleaseDirectory.class);
 
   private ReleaseDirectory() {}
 
-  /** Both containers call this, and come to the same answer. {@code pods} asks the kubelet. */
+  /** Both containers call this, and get the same answer. {@code pods} lists the kubelet's pods. */
   public static StateDirectory of(NodePaths paths, Callable<List<String>> pods) {
     Path shared = paths.stateDir();
     if (paths.release().isEmpty()) {

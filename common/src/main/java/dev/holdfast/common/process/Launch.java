@@ -9,7 +9,7 @@ import java.io.UncheckedIOException;
 import java.util.List;
 import org.slf4j.LoggerFactory;
 
-/** What both commands do before their own work. */
+/** The start-up steps that both programs share. */
 public final class Launch {
   private static final int CRASHED = 70;
 

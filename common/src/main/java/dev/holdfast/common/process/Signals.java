@@ -32,7 +32,7 @@ public final class Signals {
           .getMethod("handle", signal, handler)
           .invoke(null, signal.getConstructor(String.class).newInstance(name), proxy);
     } catch (InvocationTargetException e) {
-      // The JVM keeps SIGQUIT for its thread dump, which is worth more than a third way to stop.
+      // The JVM keeps SIGQUIT for its thread dump, which is more useful than a third stop signal.
       LoggerFactory.getLogger(Signals.class).debug("SIG{} stays with the JVM", name);
     } catch (ReflectiveOperationException e) {
       throw new LinkageError("the runtime lacks the module jdk.unsupported", e);

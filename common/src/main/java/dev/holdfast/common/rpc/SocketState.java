@@ -16,7 +16,7 @@ public enum SocketState {
   MISSING,
   DENIED;
 
-  /** Connects and hangs up without sending a byte. Never blocks. */
+  /** Connects and hangs up without sending a byte. It never waits for the listener. */
   public static SocketState of(Path socket) {
     if (Files.notExists(socket)) {
       return MISSING;
@@ -42,7 +42,7 @@ public enum SocketState {
         || cause.contains("Read-only file system");
   }
 
-  /** Names the operation, the path and the fix. */
+  /** The message for a denied operation, with the path and the fix. */
   public static String denial(String operation, Path path) {
     return "permission denied to "
         + operation

@@ -39,8 +39,26 @@ public final class UnixRpc implements AutoCloseable {
     return group.next();
   }
 
-  /** Listens on the path, which is unlinked when the server shuts down. Not for the event loop. */
+  /** Throws unless the caller is on the event loop. */
+  public void checkOnLoop() {
+    if (!group.next().inEventLoop()) {
+      throw new IllegalStateException("must be called on the event loop");
+    }
+  }
+
+  /** Throws if the caller, which is about to block, is on the event loop. */
+  public void checkOffLoop() {
+    if (group.next().inEventLoop()) {
+      throw new IllegalStateException("would block the event loop");
+    }
+  }
+
+  /**
+   * Listens on the path, which is unlinked when the server shuts down. The caller waits while the
+   * event loop binds the socket. Netty binds and unlinks only there; each is one system call.
+   */
   public Server serve(Path socket, ServerServiceDefinition service) throws IOException {
+    checkOffLoop();
     if (socket.toString().getBytes(UTF_8).length > MAX_PATH_BYTES) {
       throw new IOException(
           socket
@@ -76,9 +94,10 @@ public final class UnixRpc implements AutoCloseable {
 
   /**
    * The process that listens on a socket, as the kernel reports it. Works on a stopped process, and
-   * is empty for one in another PID namespace. Not for the event loop.
+   * is empty for one in another PID namespace.
    */
   public OptionalInt listenerPid(Path socket) {
+    checkOffLoop();
     ChannelFuture connected =
         new Bootstrap()
             .group(group)

@@ -13,10 +13,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 
-/** Reads settings from environment variables, and collects every fault before anything starts. */
+/** Reads settings from environment variables, and collects every error before anything starts. */
 public final class Environment {
   private final Map<String, String> variables;
-  private final Set<String> asked = new HashSet<>();
+  private final Set<String> read = new HashSet<>();
   private final List<String> faults = new ArrayList<>();
 
   public Environment(Map<String, String> variables) {
@@ -25,7 +25,7 @@ public final class Environment {
 
   /** An empty variable counts as unset. */
   public Optional<String> text(String name) {
-    asked.add(name);
+    read.add(name);
     return Optional.ofNullable(variables.get(name))
         .map(String::strip)
         .filter(value -> !value.isEmpty());
@@ -94,7 +94,7 @@ public final class Environment {
   /** Variables with this prefix that nothing has read: most likely misspelt. */
   public List<String> unread(String prefix) {
     return variables.keySet().stream()
-        .filter(name -> name.startsWith(prefix) && !asked.contains(name))
+        .filter(name -> name.startsWith(prefix) && !read.contains(name))
         .sorted()
         .toList();
   }

@@ -4,7 +4,7 @@ import dev.holdfast.common.names.SocketNames;
 import java.nio.file.Path;
 import java.util.Optional;
 
-/** The places on the node that both processes must agree on. */
+/** The paths on the node that both processes must agree on. */
 public record NodePaths(
     Path hostRoot, Path pluginDir, Path controlSocket, Path stateDir, Optional<Release> release) {
   public static final String POD_RESOURCES_SOCKET = "/var/lib/kubelet/pod-resources/kubelet.sock";

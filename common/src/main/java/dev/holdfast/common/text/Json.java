@@ -50,11 +50,11 @@ public final class Json {
   public static JsonValue parse(String text) throws IOException {
     try (JsonParser parser = FACTORY.createParser(text)) {
       parser.nextToken();
-      return new JsonValue(read(parser));
+      return parse(parser);
     }
   }
 
-  /** Reads the value that starts at the parser's present token. */
+  /** Reads the value that starts at the parser's current token. */
   public static JsonValue parse(JsonParser parser) throws IOException {
     return new JsonValue(read(parser));
   }
@@ -106,31 +106,27 @@ public final class Json {
   }
 
   private static @Nullable Object read(JsonParser parser) throws IOException {
-    JsonToken token = parser.currentToken();
-    if (token == null) {
-      throw new IOException("it is empty");
-    }
-    if (token == JsonToken.START_OBJECT) {
-      Map<String, @Nullable Object> object = new LinkedHashMap<>();
-      for (String key = parser.nextFieldName(); key != null; key = parser.nextFieldName()) {
-        parser.nextToken();
-        object.put(key, read(parser));
+    return switch (parser.currentToken()) {
+      case null -> throw new IOException("it is empty");
+      case START_OBJECT -> {
+        Map<String, @Nullable Object> object = new LinkedHashMap<>();
+        for (String key = parser.nextFieldName(); key != null; key = parser.nextFieldName()) {
+          parser.nextToken();
+          object.put(key, read(parser));
+        }
+        yield object;
       }
-      return object;
-    }
-    if (token == JsonToken.START_ARRAY) {
-      List<@Nullable Object> items = new ArrayList<>();
-      while (parser.nextToken() != JsonToken.END_ARRAY) {
-        items.add(read(parser));
+      case START_ARRAY -> {
+        List<@Nullable Object> items = new ArrayList<>();
+        while (parser.nextToken() != JsonToken.END_ARRAY) {
+          items.add(read(parser));
+        }
+        yield items;
       }
-      return items;
-    }
-    if (token.isNumeric()) {
-      return parser.getNumberValue();
-    }
-    if (token.isBoolean()) {
-      return parser.getBooleanValue();
-    }
-    return token == JsonToken.VALUE_NULL ? null : parser.getText();
+      case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT -> parser.getNumberValue();
+      case VALUE_TRUE, VALUE_FALSE -> parser.getBooleanValue();
+      case VALUE_NULL -> null;
+      default -> parser.getText();
+    };
   }
 }

@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** Parsed JSON. Asking for what is not there gives an empty value, so paths can be chained. */
+/** Parsed JSON. A missing key returns an empty value, so paths can be chained. */
 public record JsonValue(@Nullable Object raw) {
   public static final JsonValue ABSENT = new JsonValue(null);
 

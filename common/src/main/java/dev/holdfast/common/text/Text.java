@@ -9,7 +9,7 @@ import java.util.HexFormat;
 import java.util.Objects;
 import java.util.stream.Collectors;
 
-/** Keeps users' text from passing for anything else in a message. */
+/** Formats parts of messages, and escapes users' text so that it cannot forge a log line. */
 public final class Text {
   private static final int MAX_QUOTED = 100;
 
@@ -23,7 +23,7 @@ public final class Text {
         + '"';
   }
 
-  /** Escapes whatever could start a new line or steer a terminal. */
+  /** Escapes whatever could start a new line or control a terminal. */
   public static String oneLine(String text) {
     StringBuilder line = new StringBuilder(text.length());
     for (int i = 0; i < text.length(); i++) {
@@ -63,7 +63,7 @@ public final class Text {
     return count + " " + noun + (count == 1 ? "" : "s");
   }
 
-  /** What went wrong at the bottom of a failure, in words and without a stack trace. */
+  /** The root cause of a failure, in words and without a stack trace. */
   public static String cause(Throwable failure) {
     Throwable root = failure;
     while (root.getCause() != null) {

@@ -4,17 +4,17 @@ import java.time.Duration;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 
-/** What a loop waits on between rounds. Rings that come while it works are not lost. */
+/** What a loop waits on between iterations. A signal that comes while it works is not lost. */
 public final class Wakeup {
-  private final Semaphore rings = new Semaphore(0);
+  private final Semaphore signals = new Semaphore(0);
 
   public void ring() {
-    rings.release();
+    signals.release();
   }
 
-  /** Waits for a ring or the timeout, and says whether it rang. */
+  /** Waits for a signal or the timeout, and returns whether there was a signal. */
   public boolean await(Duration timeout) throws InterruptedException {
-    boolean rang = rings.tryAcquire(timeout.toNanos(), TimeUnit.NANOSECONDS);
-    return rings.drainPermits() > 0 || rang;
+    boolean signalled = signals.tryAcquire(timeout.toNanos(), TimeUnit.NANOSECONDS);
+    return signals.drainPermits() > 0 || signalled;
   }
 }

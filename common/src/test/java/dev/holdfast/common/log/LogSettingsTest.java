@@ -22,11 +22,15 @@ class LogSettingsTest {
   }
 
   @Test
-  void aRecordIsOneLineInEitherFormat() throws IOException {
+  void aTextRecordIsOneLine() {
     assertThat(
             new LogSettings(Level.INFO, LogSettings.Format.TEXT)
                 .line(TIME, Level.WARN, "Loop", "a\nb"))
         .isEqualTo("2030-01-01T00:00:00.123Z WARN a\\nb");
+  }
+
+  @Test
+  void aJsonRecordIsOneLine() throws IOException {
     String json =
         new LogSettings(Level.INFO, LogSettings.Format.JSON)
             .line(TIME, Level.WARN, "Loop", "a\n\"b\"");
@@ -45,10 +49,15 @@ class LogSettingsTest {
   }
 
   @Test
-  void theLevelSilencesWhatIsBelowItAndLibrariesShowOnlyErrors() {
+  void theLevelSilencesWhatIsBelowIt() {
     LogSettings.from(new Environment(Map.of("HOLDFAST_LOG_LEVEL", "warn")), Level.INFO).install();
     assertThat(new LineLogger("dev.holdfast.X").isInfoEnabled()).isFalse();
     assertThat(new LineLogger("dev.holdfast.X").isWarnEnabled()).isTrue();
+  }
+
+  @Test
+  void librariesShowOnlyErrors() {
+    new LogSettings(Level.WARN, LogSettings.Format.TEXT).install();
     assertThat(new LineLogger("io.netty.X").isWarnEnabled()).isFalse();
     assertThat(new LineLogger("io.netty.X").isErrorEnabled()).isTrue();
   }

@@ -1,6 +1,6 @@
 package dev.holdfast.plugin.control;
 
-import dev.holdfast.common.rpc.Replies;
+import dev.holdfast.common.rpc.Calls;
 import dev.holdfast.plugin.deviceplugin.Allocations;
 import dev.holdfast.proto.control.ControlGrpc;
 import dev.holdfast.proto.control.ExitRequest;
@@ -18,7 +18,7 @@ import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** What the watchdog can ask of the plugin. Its handlers run on the event loop. */
+/** Answers the watchdog's calls. gRPC runs its handlers on the event loop. */
 public final class ControlService extends ControlGrpc.ControlImplBase {
   private static final Logger LOG = LoggerFactory.getLogger(ControlService.class);
   private static final Nothing NOTHING = Nothing.getDefaultInstance();
@@ -44,8 +44,11 @@ public final class ControlService extends ControlGrpc.ControlImplBase {
 
   @Override
   public void getStatus(Nothing request, StreamObserver<PluginStatus> call) {
-    PluginStatus status = report.status();
-    allocations.probe(() -> Replies.send(call, status));
+    report.handover().updateReadiness();
+    PluginStatus.Builder status = report.status();
+    // The reply comes from one of Allocate's workers, which may also read the disk.
+    allocations.probe(
+        () -> Calls.reply(call, status.setFolderDeleted(report.directory().isDeleted()).build()));
   }
 
   @Override
@@ -55,24 +58,32 @@ public final class ControlService extends ControlGrpc.ControlImplBase {
 
   @Override
   public void wake(Nothing request, StreamObserver<Nothing> call) {
-    report.handover().look();
-    report.resources().wake();
-    Replies.send(call, NOTHING);
+    report
+        .handover()
+        .pollThen(() -> {
+          report.resources().wake();
+          Calls.reply(call, NOTHING);
+        });
   }
 
   @Override
   public void reregister(ReregisterRequest request, StreamObserver<ReregisterReply> call) {
-    // A successor may have come since the watchdog looked.
-    report.handover().look();
-    boolean accepted =
-        request.getInstance().equals(report.instance())
-            && report.resources().reregister(request.getResource(), request.getRegistration());
-    Replies.send(call, ReregisterReply.newBuilder().setAccepted(accepted).build());
+    // A successor may have come since the watchdog read the status.
+    report
+        .handover()
+        .pollThen(() -> {
+          boolean accepted =
+              request.getInstance().equals(report.instance())
+                  && report
+                      .resources()
+                      .reregister(request.getResource(), request.getRegistration());
+          Calls.reply(call, ReregisterReply.newBuilder().setAccepted(accepted).build());
+        });
   }
 
   @Override
   public void exit(ExitRequest request, StreamObserver<Nothing> call) {
-    Replies.send(call, NOTHING);
+    Calls.reply(call, NOTHING);
     if (request.getInstance().equals(report.instance())) {
       LOG.warn("Exiting at the watchdog's request: {}", request.getReason());
       exit.run();
@@ -82,11 +93,11 @@ public final class ControlService extends ControlGrpc.ControlImplBase {
   @Override
   public void setNodeLabels(NodeLabels request, StreamObserver<Nothing> call) {
     labels.accept(request.getLabelsMap());
-    Replies.send(call, NOTHING);
+    Calls.reply(call, NOTHING);
   }
 
   @Override
   public void explain(Nothing request, StreamObserver<Explanations> call) {
-    Replies.send(call, report.explanations());
+    Calls.reply(call, report.explanations());
   }
 }

@@ -9,11 +9,14 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 
-/** The watchdog's Watch streams. It belongs to the event loop. */
+/**
+ * Sends heartbeats and change notifications on the watchdog's Watch streams. It runs on the event
+ * loop.
+ */
 public final class Heartbeats {
-  private static final Duration BEAT = Duration.ofSeconds(2);
+  private static final Duration INTERVAL = Duration.ofSeconds(2);
   // Lets a burst of registrations finish before the watchdog competes with it for the processor.
-  private static final Duration GATHER = Duration.ofMillis(50);
+  private static final Duration DEBOUNCE = Duration.ofMillis(50);
 
   private final Scheduler scheduler;
   private final Allocations allocations;
@@ -25,20 +28,22 @@ public final class Heartbeats {
     this.allocations = allocations;
   }
 
+  /** Each heartbeat passes through one of Allocate's workers, so they stop if Allocate hangs. */
   public void start() {
     scheduler.after(
-        BEAT,
+        INTERVAL,
         () -> {
-          allocations.probe(() -> scheduler.after(Duration.ZERO, () -> send(/* changed= */ false)));
+          allocations.probe(() -> scheduler.execute(() -> send(/* changed= */ false)));
           start();
         });
   }
 
   public void changed() {
+    scheduler.checkOnLoop();
     if (!changeDue) {
       changeDue = true;
       scheduler.after(
-          GATHER,
+          DEBOUNCE,
           () -> {
             changeDue = false;
             send(/* changed= */ true);
@@ -47,10 +52,12 @@ public final class Heartbeats {
   }
 
   public boolean isWatched() {
+    scheduler.checkOnLoop();
     return !streams.isEmpty();
   }
 
   void add(ServerCallStreamObserver<Pulse> stream) {
+    scheduler.checkOnLoop();
     stream.setOnCancelHandler(() -> streams.remove(stream));
     streams.add(stream);
     changed();

@@ -12,7 +12,7 @@ import dev.holdfast.plugin.inventory.Inventory;
 import dev.holdfast.plugin.inventory.InventoryLoop;
 import dev.holdfast.plugin.model.PublishedPool;
 import dev.holdfast.plugin.model.Snapshot;
-import dev.holdfast.plugin.node.Preflight;
+import dev.holdfast.plugin.node.NodePreparer;
 import dev.holdfast.proto.control.NodeFault;
 import java.nio.file.Files;
 import java.time.Duration;
@@ -23,23 +23,22 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
-import java.util.stream.Stream;
 
 /**
- * What the plugin has found against the node itself. The inventory's thread checks after each scan,
- * and any thread may ask.
+ * Finds faults of the node itself, such as a missing mount. The inventory's thread runs the checks
+ * after each scan, and any thread may read the result.
  */
 public final class NodeChecks implements InventoryLoop.Preparer {
-  private static final Duration STALLED = Inventory.SCAN_INTERVAL.multipliedBy(3);
+  private static final Duration STALLED_AFTER = Inventory.SCAN_INTERVAL.multipliedBy(3);
 
   private record Result(
       List<NodeFault> faults, Map<String, String> allocateObstacles, String takeoverObstacle) {}
 
   private final NodePaths paths;
   private final Host host;
-  private final Preflight preflight;
+  private final NodePreparer preparer;
   private final StateDirectory state;
-  private final AllocatedDevices holders;
+  private final AllocatedDevices allocated;
   private final BooleanSupplier ownsNode;
   private final InstantSource clock;
   private final Runnable changed;
@@ -49,17 +48,17 @@ public final class NodeChecks implements InventoryLoop.Preparer {
   public NodeChecks(
       NodePaths paths,
       Host host,
-      Preflight preflight,
+      NodePreparer preparer,
       StateDirectory state,
-      AllocatedDevices holders,
+      AllocatedDevices allocated,
       BooleanSupplier ownsNode,
       InstantSource clock,
       Runnable changed) {
     this.paths = paths;
     this.host = host;
-    this.preflight = preflight;
+    this.preparer = preparer;
     this.state = state;
-    this.holders = holders;
+    this.allocated = allocated;
     this.ownsNode = ownsNode;
     this.clock = clock;
     this.changed = changed;
@@ -68,7 +67,7 @@ public final class NodeChecks implements InventoryLoop.Preparer {
 
   @Override
   public void prepare(Snapshot snapshot, boolean serving) {
-    Map<String, String> obstacles = preflight.run(snapshot.pools(), serving);
+    Map<String, String> obstacles = preparer.prepare(snapshot.pools(), serving);
     List<NodeFault> faults = new ArrayList<>();
     Optional<String> mount =
         PublishedPool.anyEmpty(snapshot.offers())
@@ -80,12 +79,11 @@ public final class NodeChecks implements InventoryLoop.Preparer {
     }
     List<String> blocked = host.blockedReads();
     if (!blocked.isEmpty()) {
-      faults.add(
-          fault(
-              NodeFault.Kind.SCAN_STALLED,
-              "reading "
-                  + Text.some(blocked, 3)
-                  + " blocks; check the device's driver in the kernel's log"));
+      String detail =
+          "reading "
+              + Text.some(blocked, 3)
+              + " blocks; check the device's driver in the kernel's log";
+      faults.add(fault(NodeFault.Kind.SCAN_STALLED, detail));
     }
     if (snapshot.awaitsLabels()) {
       faults.add(
@@ -101,7 +99,7 @@ public final class NodeChecks implements InventoryLoop.Preparer {
                 Takeover.obstacle(
                     snapshot.pools(),
                     obstacles,
-                    serving && ownsNode.getAsBoolean() ? AllocatedDevices.NONE : holders));
+                    serving && ownsNode.getAsBoolean() ? AllocatedDevices.NONE : allocated));
     Result before = result;
     result = new Result(faults, obstacles, takeover.orElse(""));
     checkedAt = clock.instant();
@@ -116,16 +114,15 @@ public final class NodeChecks implements InventoryLoop.Preparer {
   }
 
   List<NodeFault> faults() {
-    return Durations.elapsed(checkedAt, STALLED, clock.instant())
-        ? Stream.concat(
-                Stream.of(
-                    fault(
-                        NodeFault.Kind.SCAN_STALLED,
-                        "the last one has not finished; check that the config, the state folder and"
-                            + " the host's files respond")),
-                result.faults().stream())
-            .toList()
-        : result.faults();
+    List<NodeFault> faults = new ArrayList<>(result.faults());
+    if (Durations.elapsed(checkedAt, STALLED_AFTER, clock.instant())) {
+      faults.addFirst(
+          fault(
+              NodeFault.Kind.SCAN_STALLED,
+              "the last one has not finished; check that the config, the state folder and the"
+                  + " host's files respond"));
+    }
+    return faults;
   }
 
   String allocateObstacle(String resource) {

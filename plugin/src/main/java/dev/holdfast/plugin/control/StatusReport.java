@@ -6,6 +6,7 @@ import dev.holdfast.plugin.deviceplugin.KubeletDirectory;
 import dev.holdfast.plugin.deviceplugin.Resources;
 import dev.holdfast.plugin.handover.Handover;
 import dev.holdfast.plugin.model.FileReport;
+import dev.holdfast.plugin.model.Pool;
 import dev.holdfast.plugin.model.Problem;
 import dev.holdfast.plugin.model.Snapshot;
 import dev.holdfast.proto.control.ConfigFileStatus;
@@ -15,7 +16,7 @@ import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
 import java.util.List;
 
-/** Puts the plugin's state into the control protocol's terms. It belongs to the event loop. */
+/** Puts the plugin's state into the control protocol's terms. It runs on the event loop. */
 public record StatusReport(
     String instance,
     Resources resources,
@@ -24,8 +25,10 @@ public record StatusReport(
     NodeChecks checks) {
   private static final String VERSION = Launch.version();
   private static final int MAX_MESSAGES = 50;
+  private static final int MAX_EXPLANATION_LINES = 200;
 
-  PluginStatus status() {
+  /** Everything but whether the directory is deleted, which needs the disk. */
+  PluginStatus.Builder status() {
     Snapshot snapshot = resources.snapshot();
     PluginStatus.Builder status =
         PluginStatus.newBuilder()
@@ -36,7 +39,6 @@ public record StatusReport(
             .addAllResources(resources.status().stream().map(this::withPreflight).toList())
             .addAllFaults(checks.faults())
             .setTakeoverObstacle(checks.takeoverObstacle())
-            .setFolderDeleted(directory.isDeleted())
             .addAllWarnings(messages(snapshot.problems(), Problem.Severity.WARNING));
     for (FileReport file : snapshot.files()) {
       status.addConfigFiles(
@@ -56,20 +58,18 @@ public record StatusReport(
                     .setName(problem.location().file())
                     .addErrors(problem.message())
                     .setServingLastGood(!snapshot.offers().isEmpty())));
-    return status.build();
+    return status;
   }
 
   Explanations explanations() {
-    return Explanations.newBuilder()
-        .addAllResources(
-            resources.snapshot().pools().stream()
-                .map(pool ->
-                    Explanation.newBuilder()
-                        .setResource(pool.name().toString())
-                        .addAllLines(pool.explanation().stream().limit(200).toList())
-                        .build())
-                .toList())
-        .build();
+    Explanations.Builder explanations = Explanations.newBuilder();
+    for (Pool pool : resources.snapshot().pools()) {
+      explanations.addResources(
+          Explanation.newBuilder()
+              .setResource(pool.name().toString())
+              .addAllLines(pool.explanation().stream().limit(MAX_EXPLANATION_LINES).toList()));
+    }
+    return explanations.build();
   }
 
   private ResourceStatus withPreflight(ResourceStatus resource) {

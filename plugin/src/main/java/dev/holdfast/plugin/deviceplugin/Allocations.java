@@ -1,6 +1,6 @@
 package dev.holdfast.plugin.deviceplugin;
 
-import dev.holdfast.common.rpc.Replies;
+import dev.holdfast.common.rpc.Calls;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.plugin.model.ContainerAllocation;
@@ -33,10 +33,10 @@ import org.slf4j.LoggerFactory;
  * deadline, and starts no pod of any kind until it has its answer.
  */
 public final class Allocations implements AutoCloseable {
-  public static final Duration DEADLINE = Duration.ofSeconds(3);
+  static final Duration DEADLINE = Duration.ofSeconds(3);
 
   private static final Logger LOG = LoggerFactory.getLogger(Allocations.class);
-  static final Duration RETRY = Duration.ofSeconds(2);
+  private static final Duration RETRY_INTERVAL = Duration.ofSeconds(2);
   private static final int MAX_WORKERS = 8;
 
   private final Scheduler scheduler;
@@ -56,9 +56,7 @@ public final class Allocations implements AutoCloseable {
 
   /** Runs the task where Allocate runs, so that a probe fails when Allocate would hang. */
   public void probe(Runnable task) {
-    try {
-      workers.execute(task);
-    } catch (RejectedExecutionException e) {
+    if (!submit(task)) {
       LOG.debug("Every Allocate worker is stuck, so the probe goes unanswered");
     }
   }
@@ -66,76 +64,54 @@ public final class Allocations implements AutoCloseable {
   /** Protobuf sets each message type up at its first use, which no pod should wait for. */
   public void warmUp() {
     probe(() -> {
-      var _ =
-          AllocateRequest.newBuilder()
-              .addContainers(ContainerAllocateRequest.newBuilder().addIds("0"))
-              .build()
-              .toByteArray();
-      var _ =
-          AllocateResponse.newBuilder()
-              .addContainers(
-                  encode(
-                      ContainerAllocation.EMPTY
-                          .withEnvs(Map.of("A", "a"))
-                          .withDevices(
-                              List.of(ContainerAllocation.DeviceNode.at("/dev/null", "r")))))
-              .build()
-              .toByteArray();
+      ContainerAllocateRequest.Builder request = ContainerAllocateRequest.newBuilder().addIds("0");
+      ContainerAllocation answer =
+          ContainerAllocation.EMPTY
+              .withEnvs(Map.of("A", "a"))
+              .withDevices(List.of(ContainerAllocation.DeviceNode.at("/dev/null", "r")));
+      var _ = AllocateRequest.newBuilder().addContainers(request).build().toByteArray();
+      var _ = AllocateResponse.newBuilder().addContainers(encode(answer)).build().toByteArray();
     });
   }
 
   void allocate(
-      ResourceState shelf, AllocateRequest request, StreamObserver<AllocateResponse> call) {
+      ResourceState resource, AllocateRequest request, StreamObserver<AllocateResponse> call) {
+    scheduler.checkOnLoop();
     CompletableFuture<AllocateResponse> result = new CompletableFuture<>();
     CompletableFuture<?> answered =
         result.handle((response, failure) -> {
-          shelf.count(failure == null);
+          resource.countAllocate(failure == null);
           if (failure == null) {
-            Replies.send(call, response);
+            Calls.reply(call, response);
           } else {
-            LOG.warn(
-                "{}: Allocate failed, and the pod with it: {}", shelf.name(), Text.cause(failure));
-            call.onError(
-                Status.FAILED_PRECONDITION
-                    .withDescription("holdfast: " + Text.cause(failure))
-                    .asRuntimeException());
-            if (shelf.setFailure(Text.cause(failure)).isEmpty()) {
-              retryLater(shelf, request);
-            }
+            fail(resource, request, call, Text.cause(failure));
           }
           return true;
         });
     Runnable work =
         () -> {
           try {
-            result.complete(answer(shelf, request));
+            result.complete(answer(resource, request));
           } catch (IOException | RuntimeException e) {
             result.completeExceptionally(e);
           }
         };
-    if (!shelf.mayBlock()) {
-      // Two changes of thread would cost more than the call itself.
+    if (!resource.mayBlock()) {
+      // Two thread switches would cost more than the call itself.
       work.run();
       return;
     }
+    String late =
+        "no answer within " + Durations.format(DEADLINE) + "; the node's files do not respond";
     Runnable cancelDeadline =
-        scheduler.after(
-            DEADLINE,
-            () ->
-                result.completeExceptionally(
-                    new IOException(
-                        "no answer within "
-                            + Durations.format(DEADLINE)
-                            + "; the node's files do not respond")));
+        scheduler.after(DEADLINE, () -> result.completeExceptionally(new IOException(late)));
     inFlight.put(call, answered);
     var _ =
         answered.whenComplete((_, _) -> {
           cancelDeadline.run();
           inFlight.remove(call);
         });
-    try {
-      workers.execute(work);
-    } catch (RejectedExecutionException e) {
+    if (!submit(work)) {
       result.completeExceptionally(
           new IOException("earlier calls are still stuck on the node's files"));
     }
@@ -151,42 +127,58 @@ public final class Allocations implements AutoCloseable {
     workers.shutdownNow();
   }
 
+  /** Returns false if no worker is free. */
+  private boolean submit(Runnable task) {
+    try {
+      workers.execute(task);
+      return true;
+    } catch (RejectedExecutionException e) {
+      return false;
+    }
+  }
+
+  private void fail(
+      ResourceState resource, AllocateRequest request, StreamObserver<?> call, String why) {
+    LOG.warn("{}: Allocate failed, and the pod with it: {}", resource.name(), why);
+    call.onError(
+        Status.FAILED_PRECONDITION.withDescription("holdfast: " + why).asRuntimeException());
+    if (resource.setFailure(why).isEmpty()) {
+      retryLater(resource, request);
+    }
+  }
+
   /**
-   * Repeats a failed call for nobody, until it works or its devices have left the list. The kubelet
-   * would try only with the next pod, and fail that too.
+   * Repeats a failed call without a pod, until it works or its devices have left the list. The
+   * kubelet would try only with the next pod, and fail that too.
    */
-  private void retryLater(ResourceState shelf, AllocateRequest request) {
-    List<String> ids =
-        request.getContainersList().stream()
-            .flatMap(container -> container.getIdsList().stream())
-            .toList();
-    Runnable retry =
-        () -> {
-          try {
-            if (shelf.offers(ids)) {
-              var _ = answer(shelf, request);
-            }
-            shelf.setFailure("");
-          } catch (IOException | RuntimeException e) {
-            retryLater(shelf, request);
-          }
-        };
+  private void retryLater(ResourceState resource, AllocateRequest request) {
     scheduler.after(
-        RETRY,
+        RETRY_INTERVAL,
         () -> {
-          try {
-            workers.execute(retry);
-          } catch (RejectedExecutionException e) {
-            retryLater(shelf, request);
+          if (!submit(() -> retry(resource, request))) {
+            retryLater(resource, request);
           }
         });
   }
 
-  private static AllocateResponse answer(ResourceState shelf, AllocateRequest request)
+  private void retry(ResourceState resource, AllocateRequest request) {
+    try {
+      if (request.getContainersList().stream()
+          .flatMap(container -> container.getIdsList().stream())
+          .allMatch(resource.published().pool()::offers)) {
+        var _ = answer(resource, request);
+      }
+      resource.setFailure("");
+    } catch (IOException | RuntimeException e) {
+      retryLater(resource, request);
+    }
+  }
+
+  private static AllocateResponse answer(ResourceState resource, AllocateRequest request)
       throws IOException {
     AllocateResponse.Builder response = AllocateResponse.newBuilder();
     for (ContainerAllocateRequest container : request.getContainersList()) {
-      ContainerAllocation answer = shelf.allocate(container.getIdsList());
+      ContainerAllocation answer = resource.allocate(container.getIdsList());
       for (NodeFile file : answer.files()) {
         file.write();
       }

@@ -23,7 +23,7 @@ import java.util.Optional;
 /**
  * A device list as it goes over the wire. It is encoded once, so that a repair only copies bytes.
  */
-public final class DeviceList {
+final class DeviceList {
   /** ListAndWatch, with a reply that is already encoded. */
   static final MethodDescriptor<Empty, DeviceList> METHOD =
       DevicePluginGrpc.getListAndWatchMethod().toBuilder(
@@ -43,46 +43,33 @@ public final class DeviceList {
 
   private final Devices devices;
   private final byte[] bytes;
-  private final int healthy;
-  private final long digest;
+  private final HealthyIds healthyIds;
 
-  public DeviceList(Devices devices) {
+  DeviceList(Devices devices) {
     this.devices = devices;
-    this.healthy = devices.healthyCount();
+
     ByteArrayOutputStream buffer = new ByteArrayOutputStream((int) devices.worstCaseBytes());
     CodedOutputStream out = CodedOutputStream.newInstance(buffer);
-    long sum = 0;
+    long digest = 0;
     try {
       for (Device device : devices.list()) {
         write(device, out);
-        sum += device.healthy() ? IdDigest.of(device.id()) : 0;
+        digest += device.healthy() ? IdDigest.of(device.id()) : 0;
       }
       out.flush();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
     this.bytes = buffer.toByteArray();
-    this.digest = sum;
+    this.healthyIds = new HealthyIds(devices.healthyCount(), digest);
   }
 
   Devices devices() {
     return devices;
   }
 
-  int healthy() {
-    return healthy;
-  }
-
-  long digest() {
-    return digest;
-  }
-
-  HealthyIds tally() {
-    return new HealthyIds(healthy, digest);
-  }
-
-  int byteCount() {
-    return bytes.length;
+  HealthyIds healthyIds() {
+    return healthyIds;
   }
 
   /** Field by field: the generated message would slow the start, and take 6 MiB to compile. */

@@ -1,6 +1,6 @@
 package dev.holdfast.plugin.deviceplugin;
 
-import dev.holdfast.common.rpc.Replies;
+import dev.holdfast.common.rpc.Calls;
 import dev.holdfast.proto.deviceplugin.DevicePluginGrpc;
 import dev.holdfast.proto.deviceplugin.DevicePluginOptions;
 import io.grpc.ServerServiceDefinition;
@@ -10,11 +10,11 @@ import io.grpc.stub.ServerCalls;
 import io.grpc.stub.StreamObserver;
 import org.jspecify.annotations.Nullable;
 
-/** The device-plugin API on one socket. Its handlers run on the event loop. */
+/** Implements the device-plugin API on one socket. gRPC runs its handlers on the event loop. */
 final class DevicePluginService {
-  private final ResourceState shelf;
+  private final ResourceState resource;
   private final Allocations allocations;
-  private final boolean shield;
+  private final boolean decoy;
   private final Runnable opened;
   private final Runnable ended;
   private @Nullable ServerCallStreamObserver<DeviceList> stream;
@@ -23,14 +23,14 @@ final class DevicePluginService {
   private boolean optionsRefused;
 
   DevicePluginService(
-      ResourceState shelf,
+      ResourceState resource,
       Allocations allocations,
-      boolean shield,
+      boolean decoy,
       Runnable opened,
       Runnable ended) {
-    this.shelf = shelf;
+    this.resource = resource;
     this.allocations = allocations;
-    this.shield = shield;
+    this.decoy = decoy;
     this.opened = opened;
     this.ended = ended;
   }
@@ -47,7 +47,7 @@ final class DevicePluginService {
         .addMethod(
             DevicePluginGrpc.getAllocateMethod(),
             ServerCalls.asyncUnaryCall(
-                (request, call) -> allocations.allocate(shelf, request, call)))
+                (request, call) -> allocations.allocate(resource, request, call)))
         .build();
   }
 
@@ -70,7 +70,7 @@ final class DevicePluginService {
   }
 
   private void options(StreamObserver<DevicePluginOptions> call) {
-    if (shield) {
+    if (decoy) {
       optionsRefused = true;
       call.onError(
           Status.UNAVAILABLE
@@ -78,16 +78,16 @@ final class DevicePluginService {
                   "holdfast is handing over to a new pod; this registration fails on purpose")
               .asRuntimeException());
     } else {
-      Replies.send(call, DevicePluginOptions.getDefaultInstance());
+      Calls.reply(call, DevicePluginOptions.getDefaultInstance());
     }
   }
 
   private void listAndWatch(ServerCallStreamObserver<DeviceList> call) {
     if (streamed) {
-      // The kubelet opens one stream per socket. This is someone's debugging tool, whose exit means
-      // nothing.
+      // The kubelet opens one stream per socket. A second one is a debugging tool's, and its end
+      // needs no repair.
       call.setOnCancelHandler(() -> {});
-      call.onNext(shelf.list());
+      call.onNext(resource.list());
       return;
     }
     streamed = true;
@@ -103,7 +103,7 @@ final class DevicePluginService {
   private void flush() {
     if (listDue && stream != null && stream.isReady()) {
       listDue = false;
-      stream.onNext(shelf.list());
+      stream.onNext(resource.list());
     }
   }
 }

@@ -6,35 +6,37 @@ import dev.holdfast.proto.control.Obstacle;
 public interface Endpoint {
   String socketName();
 
-  /** Tells one run of the kubelet from the next. */
+  /** Identifies the kubelet process that it registered with. It changes with each restart. */
   String kubeletRun();
 
+  /** Reads the disk, so this is the one method that is not called on the event loop. */
   boolean socketExists();
 
-  /** Sends the resource's present list on the stream. */
+  /** Sends the resource's current list on the stream. */
   void sendList();
 
   /** Ends the stream and removes the socket. Calls in flight still get their answers. */
   void close();
 
-  /** Makes endpoints for one resource. */
+  /** Opens endpoints for one resource. */
   interface Opener {
     /**
-     * Listens on a new socket and registers it. The listener is called later, never from within.
+     * Listens on a new socket and registers it. The listener is called later, never during this
+     * call.
      *
-     * @param shield whether to fail GetDevicePluginOptions, and with it the registration
+     * @param decoy whether to fail GetDevicePluginOptions, and with it the registration
      */
-    Endpoint open(boolean shield, Listener listener);
+    Endpoint open(boolean decoy, Listener listener);
   }
 
-  /** What becomes of an endpoint. */
+  /** Hears of an endpoint's events, on the event loop. */
   interface Listener {
     /** The kubelet has called ListAndWatch, which is the only proof of a registration. */
     void streamOpened(Endpoint endpoint);
 
     void streamEnded(Endpoint endpoint);
 
-    /** The kubelet has failed a shield, as intended. */
+    /** The kubelet has failed a decoy registration, as intended. */
     void shielded(Endpoint endpoint);
 
     void failed(Endpoint endpoint, Obstacle obstacle, String detail);

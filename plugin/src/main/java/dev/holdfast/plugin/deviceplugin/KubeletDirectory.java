@@ -19,15 +19,16 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The kubelet's device-plugin directory: its socket, and ours. */
+/**
+ * Opens and removes our sockets in the kubelet's device-plugin directory, and calls Register on the
+ * kubelet's socket there. Its file I/O runs on the thread "sockets".
+ */
 public final class KubeletDirectory implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(KubeletDirectory.class);
 
@@ -35,12 +36,11 @@ public final class KubeletDirectory implements AutoCloseable {
   private final String instance;
   private final UnixRpc rpc;
   private final Scheduler scheduler;
-  private final AtomicLong serial = new AtomicLong();
   private final Set<Server> retiring = ConcurrentHashMap.newKeySet();
-  private final ExecutorService binder =
-      Executors.newSingleThreadExecutor(Thread.ofPlatform().name("bind").daemon().factory());
+  private final ExecutorService socketThread = Worker.newThread("sockets");
+  // These two are used only on the event loop.
+  private long serial;
   private @Nullable Connection connection;
-  private Optional<String> knownKubelet = Optional.empty();
 
   /** Shared by the registrations that are under way with one run of the kubelet. */
   private static final class Connection {
@@ -63,7 +63,7 @@ public final class KubeletDirectory implements AutoCloseable {
 
   /** Removes what a crashed Holdfast left behind. Another plugin's socket, or a live one, stays. */
   public void removeDeadSockets() {
-    binder.execute(() -> {
+    socketThread.execute(() -> {
       try {
         for (String name : Directories.names(path)) {
           if (SocketNames.isOurs(name) && SocketState.of(path.resolve(name)) == SocketState.DEAD) {
@@ -78,21 +78,22 @@ public final class KubeletDirectory implements AutoCloseable {
     });
   }
 
-  /** True once for each kubelet.sock. On the event loop. */
-  boolean hasNewKubelet() {
-    Optional<String> before = knownKubelet;
-    knownKubelet = Directories.identity(kubeletSocket());
-    return knownKubelet.isPresent() && !knownKubelet.equals(before);
+  /** Identifies the current kubelet.sock, if there is one. */
+  public Optional<String> kubeletRun() {
+    rpc.checkOffLoop();
+    return Directories.identity(kubeletSocket());
   }
 
   public boolean isDeleted() {
+    rpc.checkOffLoop();
     return Directories.isDeletedMount(path);
   }
 
   /** Waits until the closed endpoints have sent their last answers and removed their sockets. */
   @Override
   public void close() {
-    binder.close();
+    rpc.checkOffLoop();
+    socketThread.close();
     try {
       for (Server server : retiring) {
         server.awaitTermination(1, TimeUnit.SECONDS);
@@ -103,35 +104,48 @@ public final class KubeletDirectory implements AutoCloseable {
     }
   }
 
-  Endpoint.Opener opener(ResourceState shelf, Allocations allocations) {
-    return (shield, listener) -> {
-      SocketEndpoint endpoint = new SocketEndpoint(this, shelf, allocations, shield, listener);
-      binder.execute(endpoint::listenAndRegister);
+  Endpoint.Opener opener(ResourceState resource, Allocations allocations) {
+    return (decoy, listener) -> {
+      // Newer kubelets refuse a path that they have seen, and Netty unlinks a path whoever has it
+      // now.
+      Path socket = path.resolve(SocketNames.ours(instance, ++serial));
+      SocketEndpoint endpoint =
+          new SocketEndpoint(this, socket, resource, allocations, decoy, listener);
+      socketThread.execute(endpoint::listenAndRegister);
       return endpoint;
     };
   }
 
-  /** On the event loop. */
+  /** Checks the endpoints' sockets, and reports each one that is missing on the event loop. */
+  void findDeleted(Set<Endpoint> endpoints, Consumer<Endpoint> deleted) {
+    if (!endpoints.isEmpty()) {
+      socketThread.execute(() ->
+          endpoints.stream()
+              .filter(endpoint -> !endpoint.socketExists())
+              .forEach(endpoint -> scheduler.execute(() -> deleted.accept(endpoint))));
+    }
+  }
+
   void register(
       String kubeletRun, RegisterRequest request, Duration deadline, Consumer<Status> done) {
+    scheduler.checkOnLoop();
     if (connection == null || connection.calls == 0 || !connection.kubeletRun.equals(kubeletRun)) {
       connection = new Connection(kubeletRun, rpc.connect(kubeletSocket()));
     }
     Connection used = connection;
     used.calls++;
+    Consumer<Status> ended =
+        status -> {
+          if (--used.calls == 0) {
+            used.channel.shutdownNow();
+          }
+          done.accept(status);
+        };
     RegistrationGrpc.newStub(used.channel)
         .withDeadlineAfter(deadline)
         .register(
             request,
-            Calls.observe(
-                _ -> {},
-                status ->
-                    onLoop(() -> {
-                      if (--used.calls == 0) {
-                        used.channel.shutdownNow();
-                      }
-                      done.accept(status);
-                    })));
+            Calls.observe(_ -> {}, status -> scheduler.execute(() -> ended.accept(status))));
   }
 
   /** Stops listening now, and drops the connections once any Allocate on them is over. */
@@ -141,15 +155,8 @@ public final class KubeletDirectory implements AutoCloseable {
         Allocations.DEADLINE.plusSeconds(1), () -> retiring.remove(server.shutdownNow()));
   }
 
-  void onLoop(Runnable task) {
-    scheduler.after(Duration.ZERO, task);
-  }
-
-  /**
-   * Newer kubelets refuse a path that they have seen, and Netty unlinks a path whoever has it now.
-   */
-  Path newSocket() {
-    return path.resolve(SocketNames.ours(instance, serial.incrementAndGet()));
+  Scheduler scheduler() {
+    return scheduler;
   }
 
   Path kubeletSocket() {

@@ -22,7 +22,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 
-/** The kubelet's checkpoint and its pod-resources API. Not for the event loop. */
+/** Reads the kubelet's checkpoint and asks its pod-resources API. Every method blocks. */
 public record KubeletRecords(
     Path pluginDir,
     UnixRpc rpc,
@@ -34,6 +34,7 @@ public record KubeletRecords(
   /** A VF's ID is its address. For other hardware, the stored answer tells what was given. */
   @Override
   public List<Held> held() throws IOException {
+    rpc.checkOffLoop();
     List<Held> held = new ArrayList<>();
     for (Checkpoint.Entry entry : Checkpoint.allocations(pluginDir)) {
       Set<String> hardware = new HashSet<>(entry.ids());
@@ -45,6 +46,7 @@ public record KubeletRecords(
 
   @Override
   public Map<String, Set<String>> listed(Set<String> ids) throws IOException {
+    rpc.checkOffLoop();
     return Checkpoint.listed(pluginDir, ids);
   }
 
@@ -58,7 +60,8 @@ public record KubeletRecords(
   }
 
   /** What the kubelet lists now; empty if it cannot be asked. */
-  public Optional<Map<String, HealthyIds>> tallies() {
+  Optional<Map<String, HealthyIds>> healthyIds() {
+    rpc.checkOffLoop();
     ManagedChannel channel = rpc.connect(podResourcesSocket);
     try {
       return Optional.of(AllocatableReply.ask(channel, DEADLINE).tallies());

@@ -8,77 +8,79 @@ import dev.holdfast.common.time.Durations;
 import dev.holdfast.plugin.model.ContainerAllocation;
 import dev.holdfast.plugin.model.Pool;
 import dev.holdfast.plugin.model.PublishedPool;
+import dev.holdfast.proto.control.ResourceStatus;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.InstantSource;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What one resource has on offer right now. The event loop stocks it, and Allocate's workers read
- * it.
+ * One resource's current pool, device list and Allocate counters. The event loop updates the pool,
+ * and Allocate's workers read it.
  */
 final class ResourceState {
-  /** The kubelet may have picked an ID just before the list that withdraws it arrived. */
+  /**
+   * How long a replaced pool still answers. The kubelet may have picked an ID just before the list
+   * that withdraws it arrived.
+   */
   static final Duration OVERLAP = Duration.ofSeconds(1);
 
   private record Replaced(Pool pool, Instant at) {}
 
-  private final InstantSource clock;
+  private final Scheduler scheduler;
   private final Runnable failureChanged;
   private final AtomicLong allocations = new AtomicLong();
   private final AtomicLong errors = new AtomicLong();
-  private volatile PublishedPool offer;
+  private final AtomicReference<String> failure = new AtomicReference<>("");
+  private volatile PublishedPool published;
   private volatile DeviceList list;
   private volatile @Nullable Replaced replaced;
-  private final AtomicReference<String> failure = new AtomicReference<>("");
 
   /** {@code failureChanged} is run on any thread. */
   ResourceState(
-      PublishedPool offer, DeviceList list, InstantSource clock, Runnable failureChanged) {
-    this.failureChanged = failureChanged;
-    this.offer = offer;
+      PublishedPool published, DeviceList list, Scheduler scheduler, Runnable failureChanged) {
+    this.published = published;
     this.list = list;
-    this.clock = clock;
+    this.scheduler = scheduler;
+    this.failureChanged = failureChanged;
   }
 
-  /** Says whether the kubelet needs a new list. */
-  boolean stock(PublishedPool nextOffer, DeviceList nextList) {
+  /** Returns whether the kubelet needs a new list. */
+  boolean update(PublishedPool next, DeviceList nextList) {
+    scheduler.checkOnLoop();
     boolean changed = !nextList.devices().equals(list.devices());
-    Replaced old = replaced;
-    if (old != null && Durations.elapsed(old.at(), OVERLAP, clock.instant())) {
+    if (recentlyReplaced().isEmpty()) {
       // A large pool takes megabytes.
       replaced = null;
     }
     // A device that is gone must not be handed out; one that the config took away still works.
-    if (changed && !nextOffer.fingerprint().equals(offer.fingerprint())) {
-      replaced = new Replaced(offer.pool(), clock.instant());
+    if (changed && !next.fingerprint().equals(published.fingerprint())) {
+      replaced = new Replaced(published.pool(), scheduler.instant());
     }
-    offer = nextOffer;
+    published = next;
     list = nextList;
     return changed;
   }
 
   ContainerAllocation allocate(List<String> ids) throws IOException {
-    Pool pool = offer.pool();
-    Replaced old = replaced;
-    boolean overtaken =
-        old != null
-            && !Durations.elapsed(old.at(), OVERLAP, clock.instant())
-            && ids.stream().anyMatch(id -> pool.devices().find(id).isEmpty());
-    return (overtaken && old != null ? old.pool() : pool).allocate(ids);
+    Pool pool = published.pool();
+    return recentlyReplaced()
+        .filter(_ -> ids.stream().anyMatch(id -> pool.devices().find(id).isEmpty()))
+        .orElse(pool)
+        .allocate(ids);
   }
 
   boolean mayBlock() {
     Replaced old = replaced;
-    return offer.pool().allocator().mayBlock()
+    return published.pool().allocator().mayBlock()
         || (old != null && old.pool().allocator().mayBlock());
   }
 
-  void count(boolean succeeded) {
+  void countAllocate(boolean succeeded) {
     (succeeded ? allocations : errors).incrementAndGet();
   }
 
@@ -87,7 +89,7 @@ final class ResourceState {
     return requireNonNull(failure.get());
   }
 
-  /** Gives the failure that this one replaces. */
+  /** Returns the previous failure. */
   @CanIgnoreReturnValue
   String setFailure(String why) {
     String before = failure.getAndSet(why);
@@ -95,27 +97,41 @@ final class ResourceState {
     return before;
   }
 
-  boolean offers(List<String> ids) {
-    return ids.stream().allMatch(offer.pool()::offers);
-  }
-
   ResourceName name() {
-    return offer.pool().name();
+    return published.pool().name();
   }
 
-  PublishedPool offer() {
-    return offer;
+  PublishedPool published() {
+    return published;
   }
 
   DeviceList list() {
     return list;
   }
 
-  long allocations() {
-    return allocations.get();
+  /** The resource's status, without its registration. */
+  ResourceStatus.Builder status() {
+    Pool pool = published.pool();
+    ResourceStatus.Builder status =
+        ResourceStatus.newBuilder()
+            .setName(name().toString())
+            .setHealthy(list.healthyIds().count())
+            .setTotal(list.devices().size())
+            .setHealthyDigest(list.healthyIds().digest())
+            .setConfigFingerprint(published.fingerprint())
+            .setShortfall(pool.shortfall())
+            .setSelected(pool.selected().count())
+            .setPending(pool.selected().pending())
+            .setAllocateObstacle(failure())
+            .setAllocations(allocations.get())
+            .setAllocationErrors(errors.get());
+    pool.adapters().ifPresent(status::setAdapters);
+    return status;
   }
 
-  long errors() {
-    return errors.get();
+  private Optional<Pool> recentlyReplaced() {
+    return Optional.ofNullable(replaced)
+        .filter(old -> !Durations.elapsed(old.at(), OVERLAP, scheduler.instant()))
+        .map(Replaced::pool);
   }
 }

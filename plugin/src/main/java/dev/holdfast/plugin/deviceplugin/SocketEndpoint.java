@@ -1,6 +1,5 @@
 package dev.holdfast.plugin.deviceplugin;
 
-import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.proto.control.Obstacle;
@@ -14,14 +13,14 @@ import java.nio.file.Path;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** An endpoint on a real socket. Its state belongs to the event loop. */
+/** An endpoint on a real socket. Its state is changed only on the event loop. */
 final class SocketEndpoint implements Endpoint {
-  // Below the registrar's own deadline, so that a silent kubelet is told from one that opens no
+  // Shorter than the registrar's deadline, to distinguish a silent kubelet from one that opens no
   // stream.
   private static final Duration REGISTER_DEADLINE = Registrar.STREAM_DEADLINE.minusSeconds(1);
 
   private final KubeletDirectory directory;
-  private final ResourceState shelf;
+  private final ResourceState resource;
   private final Endpoint.Listener listener;
   private final DevicePluginService service;
   private final Path socket;
@@ -31,25 +30,27 @@ final class SocketEndpoint implements Endpoint {
 
   SocketEndpoint(
       KubeletDirectory directory,
-      ResourceState shelf,
+      Path socket,
+      ResourceState resource,
       Allocations allocations,
-      boolean shield,
+      boolean decoy,
       Endpoint.Listener listener) {
     this.directory = directory;
-    this.shelf = shelf;
+    this.resource = resource;
     this.listener = listener;
-    this.socket = directory.newSocket();
+    this.socket = socket;
     this.service =
         new DevicePluginService(
-            shelf,
+            resource,
             allocations,
-            shield,
+            decoy,
             () -> listener.streamOpened(this),
             () -> listener.streamEnded(this));
   }
 
-  /** Runs off the event loop, because starting a server waits for that loop. */
+  /** Reads the disk, and waits for the event loop to bind the socket. */
   void listenAndRegister() {
+    directory.rpc().checkOffLoop();
     // A starting kubelet deletes every socket and only then listens, so ours must come after its.
     SocketState kubelet = SocketState.of(directory.kubeletSocket());
     if (kubelet == SocketState.DENIED) {
@@ -62,10 +63,10 @@ final class SocketEndpoint implements Endpoint {
       fail(Obstacle.OBSTACLE_NO_KUBELET, "nothing listens on " + directory.kubeletSocket());
       return;
     }
-    kubeletRun = Directories.identity(directory.kubeletSocket()).orElse("");
+    kubeletRun = directory.kubeletRun().orElse("");
     try {
       Server started = directory.rpc().serve(socket, service.definition());
-      directory.onLoop(() -> register(started));
+      directory.scheduler().execute(() -> register(started));
     } catch (IOException e) {
       if (SocketState.isDenial(e)) {
         fail(
@@ -89,16 +90,19 @@ final class SocketEndpoint implements Endpoint {
 
   @Override
   public boolean socketExists() {
+    directory.rpc().checkOffLoop();
     return Files.exists(socket);
   }
 
   @Override
   public void sendList() {
+    directory.rpc().checkOnLoop();
     service.sendList();
   }
 
   @Override
   public void close() {
+    directory.rpc().checkOnLoop();
     closed = true;
     service.endStream();
     if (server != null) {
@@ -117,7 +121,7 @@ final class SocketEndpoint implements Endpoint {
         RegisterRequest.newBuilder()
             .setVersion("v1beta1")
             .setEndpoint(socketName())
-            .setResourceName(shelf.name().toString())
+            .setResourceName(resource.name().toString())
             .setOptions(DevicePluginOptions.getDefaultInstance())
             .build();
     directory.register(kubeletRun, request, REGISTER_DEADLINE, this::registered);
@@ -142,6 +146,6 @@ final class SocketEndpoint implements Endpoint {
   }
 
   private void fail(Obstacle obstacle, String detail) {
-    directory.onLoop(() -> listener.failed(this, obstacle, detail));
+    directory.scheduler().execute(() -> listener.failed(this, obstacle, detail));
   }
 }

@@ -4,20 +4,24 @@ import dev.holdfast.common.time.Durations;
 import dev.holdfast.plugin.deviceplugin.Registrar;
 import dev.holdfast.plugin.deviceplugin.RegistrationMode;
 import dev.holdfast.plugin.deviceplugin.Scheduler;
+import dev.holdfast.plugin.deviceplugin.Worker;
 import dev.holdfast.proto.control.Role;
 import java.time.Duration;
 import java.time.Instant;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Decides this pod's role from the node's locks. It belongs to the timers' thread. */
+/**
+ * Decides this pod's role during an upgrade from the node's locks. It is a state machine on the
+ * event loop, and leaves the locks' I/O to a worker.
+ */
 public final class Handover {
-  /** What a role means for the resources. */
+  /** Applies a role to the resources. */
   public interface Serving {
-    /** Readies the node for this pod's pools, then runs {@code then} on the timers' thread. */
+    /** Prepares the node for this pod's pools, then runs {@code then} on the event loop. */
     void prepare(Runnable then);
 
-    void take(RegistrationMode stance);
+    void setMode(RegistrationMode mode);
 
     /** Ends every stream. */
     void disconnect();
@@ -27,71 +31,97 @@ public final class Handover {
      */
     boolean isUsable();
 
-    /** Whether every resource is registered as the stance demands. */
+    /** Whether every resource is registered as the mode demands. */
     boolean isSettled();
 
     /** Whether this pod's watchdog is there. Without it the pod would never turn Ready. */
     boolean isWatched();
   }
 
-  /** How long a successor may be unable to finish before it lets the old pod serve again. */
-  public static final Duration TIMEOUT = Duration.ofSeconds(10);
-
   private static final Logger LOG = LoggerFactory.getLogger(Handover.class);
-  private static final Duration AT_REST = Duration.ofSeconds(1);
-  private static final Duration CONTENDED = Duration.ofMillis(20);
+  // How long a successor may be unable to finish before it lets the old pod serve again.
+  private static final Duration TIMEOUT = Duration.ofSeconds(10);
+  private static final Duration OWNER_POLL = Duration.ofSeconds(1);
+  private static final Duration HANDOVER_POLL = Duration.ofMillis(20);
 
   private final NodeLocks locks;
+  private final Worker worker;
   private final Serving serving;
   private final Scheduler scheduler;
   private final boolean gapless;
   private final Runnable changed;
   private Role role = Role.ROLE_STANDBY;
   private String knownSuccession = "";
-  private Instant lastWell = Instant.MIN;
+  private Instant lastSettled = Instant.MIN;
   private Instant notBefore = Instant.MIN;
   private Runnable cancelTimer = () -> {};
-  private boolean preparing;
+  // While it waits for the successor's lock or for the node to be prepared, polls are ignored.
+  private boolean changingRole;
   private boolean ready;
   private boolean stopped;
 
   /** Without {@code gapless}, a new pod serves nothing until the old one has gone. */
   public Handover(
-      NodeLocks locks, Serving serving, Scheduler scheduler, boolean gapless, Runnable changed) {
+      NodeLocks locks,
+      Worker worker,
+      Serving serving,
+      Scheduler scheduler,
+      boolean gapless,
+      Runnable changed) {
     this.locks = locks;
+    this.worker = worker;
     this.serving = serving;
     this.scheduler = scheduler;
     this.gapless = gapless;
     this.changed = changed;
   }
 
-  /**
-   * {@code owner} says whether {@link NodeLocks#tryOwn} has succeeded, and the node is prepared.
-   */
-  public void start(boolean owner) {
-    if (owner) {
-      own();
+  /** Starts from the first poll. If that made this pod the owner, the caller prepares the node. */
+  public void start(NodeLocks.State first) {
+    scheduler.checkOnLoop();
+    if (first.isOwner()) {
+      own(first);
     } else {
       LOG.info(
           "Another Holdfast pod serves this node; {}",
           gapless ? "taking over from it" : "waiting for it to go");
     }
-    look();
+    update(first);
   }
 
   public void stop() {
+    scheduler.checkOnLoop();
     stopped = true;
     cancelTimer.run();
   }
 
-  public Role role() {
-    return role;
+  /** Polls the locks, as a timer also does. */
+  public void look() {
+    pollThen(() -> {});
   }
 
-  /** Latches, because the DaemonSet controller deletes an old pod that is not Ready. */
-  public boolean isReady() {
+  /**
+   * Polls the locks, updates the role, and then runs {@code next} on the event loop. Whatever may
+   * start a registration goes through this, so that an old pod does not register over a successor
+   * that it has not noticed. Any thread may call it.
+   */
+  public void pollThen(Runnable next) {
+    worker.call(
+        locks::poll,
+        state -> {
+          update(state);
+          next.run();
+        });
+  }
+
+  /**
+   * Readiness is never taken back, because the DaemonSet controller deletes an old pod that is not
+   * Ready.
+   */
+  public void updateReadiness() {
+    scheduler.checkOnLoop();
     ready |=
-        !preparing
+        !changingRole
             && switch (role) {
               case ROLE_OWNER, ROLE_SUCCESSOR -> serving.isSettled();
               case ROLE_STANDBY -> !gapless && serving.isUsable();
@@ -99,95 +129,106 @@ public final class Handover {
               case ROLE_YIELDING -> serving.isUsable();
               case ROLE_UNSPECIFIED, UNRECOGNIZED -> false;
             };
+  }
+
+  public boolean isReady() {
     return ready;
   }
 
-  /** Looks at the locks now. A timer does so too. */
-  public void look() {
+  public Role role() {
+    return role;
+  }
+
+  private void update(NodeLocks.State state) {
+    scheduler.checkOnLoop();
     if (stopped) {
       return;
     }
-    if (!preparing) {
+    if (!changingRole) {
       switch (role) {
-        case ROLE_OWNER, ROLE_YIELDING -> lookAsOwner();
-        case ROLE_SUCCESSOR -> lookAsSuccessor();
-        case ROLE_STANDBY, ROLE_UNSPECIFIED, UNRECOGNIZED -> lookAsStandby();
+        case ROLE_OWNER, ROLE_YIELDING -> updateAsOwner(state);
+        case ROLE_SUCCESSOR -> updateAsSuccessor(state);
+        case ROLE_STANDBY, ROLE_UNSPECIFIED, UNRECOGNIZED -> updateAsStandby(state);
       }
     }
+    // Set only once a poll has returned, so that timers do not pile up behind a stalled lock file.
     cancelTimer.run();
-    cancelTimer = scheduler.after(role == Role.ROLE_OWNER ? AT_REST : CONTENDED, this::look);
+    cancelTimer = scheduler.after(role == Role.ROLE_OWNER ? OWNER_POLL : HANDOVER_POLL, this::look);
   }
 
-  private void lookAsOwner() {
-    // Read before the lock is tried: a succession that this misses is then seen next time.
-    String succession = locks.lastSuccession();
-    boolean succeeded = locks.hasSuccessor();
-    if (role == Role.ROLE_OWNER && (succeeded || !succession.equals(knownSuccession))) {
+  private void updateAsOwner(NodeLocks.State state) {
+    if (role == Role.ROLE_OWNER
+        && (state.hasSuccessor() || !state.succession().equals(knownSuccession))) {
       become(Role.ROLE_YIELDING, "A new pod is taking over; this one keeps still");
-      serving.take(RegistrationMode.YIELD);
+      serving.setMode(RegistrationMode.YIELD);
     }
-    knownSuccession = succession;
-    if (role == Role.ROLE_YIELDING && !succeeded) {
+    knownSuccession = state.succession();
+    if (role == Role.ROLE_YIELDING && !state.hasSuccessor()) {
       // The successor may have left every count full and nobody to answer Allocate.
       become(Role.ROLE_OWNER, "The new pod has gone; this one serves again");
-      prepareThenTake(RegistrationMode.SERVE);
+      prepareThenServe(RegistrationMode.SERVE);
     }
   }
 
-  private void lookAsSuccessor() {
+  private void updateAsSuccessor(NodeLocks.State state) {
     Instant now = scheduler.instant();
-    if (locks.tryOwn()) {
+    if (state.isOwner()) {
       LOG.info("The old pod has gone; this one owns the node");
-      own();
+      own(state);
     } else if (serving.isSettled() && serving.isWatched()) {
-      lastWell = now;
-    } else if (Durations.elapsed(lastWell, TIMEOUT, now)) {
+      lastSettled = now;
+    } else if (Durations.elapsed(lastSettled, TIMEOUT, now)) {
       become(
           Role.ROLE_STANDBY,
           "The handover cannot finish; leaving the node to the old pod, and trying again later");
       serving.disconnect();
-      locks.stopSucceeding();
+      worker.thread().execute(locks::stopSucceeding);
       notBefore = now.plus(TIMEOUT);
     }
   }
 
-  private void lookAsStandby() {
-    Instant now = scheduler.instant();
-    if (locks.tryOwn()) {
-      knownSuccession = locks.lastSuccession();
+  private void updateAsStandby(NodeLocks.State state) {
+    if (state.isOwner()) {
+      knownSuccession = state.succession();
       become(Role.ROLE_OWNER, "The old pod has gone; this one owns the node");
       // The kubelet's clean-up after the old pod would hit a registration made at once.
-      prepareThenTake(RegistrationMode.SERVE);
+      prepareThenServe(RegistrationMode.SERVE);
     } else if (gapless
-        && !now.isBefore(notBefore)
+        && !scheduler.instant().isBefore(notBefore)
         && serving.isUsable()
-        && serving.isWatched()
-        && locks.trySucceed()) {
-      lastWell = now;
-      become(Role.ROLE_SUCCESSOR, "Registering beside the old pod");
-      prepareThenTake(RegistrationMode.SERVE_WITH_DECOY);
+        && serving.isWatched()) {
+      changingRole = true;
+      worker.call(locks::trySucceed, this::succeedIfLocked);
     }
   }
 
-  private void own() {
-    knownSuccession = locks.lastSuccession();
+  private void succeedIfLocked(boolean locked) {
+    changingRole = false;
+    if (locked && !stopped) {
+      lastSettled = scheduler.instant();
+      become(Role.ROLE_SUCCESSOR, "Registering beside the old pod");
+      prepareThenServe(RegistrationMode.SERVE_WITH_DECOY);
+    }
+  }
+
+  private void own(NodeLocks.State state) {
+    knownSuccession = state.succession();
     role = Role.ROLE_OWNER;
-    serving.take(RegistrationMode.SERVE);
+    serving.setMode(RegistrationMode.SERVE);
     changed.run();
   }
 
-  private void prepareThenTake(RegistrationMode stance) {
-    preparing = true;
-    serving.prepare(() ->
-        scheduler.after(
-            Registrar.PAUSE,
-            () -> {
-              preparing = false;
-              if (!stopped) {
-                serving.take(stance);
-                changed.run();
-              }
-            }));
+  private void prepareThenServe(RegistrationMode mode) {
+    changingRole = true;
+    Runnable serve =
+        () -> {
+          changingRole = false;
+          if (!stopped) {
+            serving.setMode(mode);
+            changed.run();
+          }
+        };
+    serving.prepare(() -> scheduler.after(Registrar.PAUSE, serve));
   }
 
   private void become(Role next, String why) {

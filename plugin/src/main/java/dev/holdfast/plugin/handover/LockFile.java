@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.common.log.FailureLog;
 import dev.holdfast.common.node.OwnerLock;
+import dev.holdfast.common.process.ThreadOwner;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.Text;
 import java.io.IOException;
@@ -21,27 +22,102 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The node's locks, as two bytes of one file in the state directory. */
+/**
+ * The node's locks, as two bytes of one file in the state directory. One thread at a time owns it.
+ */
 public final class LockFile implements NodeLocks, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(LockFile.class);
   private static final long OWNER = OwnerLock.POSITION;
   private static final long SUCCESSOR = 1;
 
   private final Path path;
-  private final FailureLog outage = new FailureLog(LOG);
+  private final ThreadOwner thread = new ThreadOwner();
+  private final FailureLog failureLog = new FailureLog(LOG);
   // One channel for life: closing any descriptor of the file drops all of a process's locks on it.
   private @Nullable FileChannel channel;
   private volatile boolean owner;
-  private @Nullable FileLock succeeding;
+  private @Nullable FileLock successorLock;
 
   public LockFile(Path stateDir) {
     path = stateDir.resolve(OwnerLock.FILE);
-    open();
+  }
+
+  @Override
+  public State poll() {
+    thread.check();
+    if (channel != null && !channel.isOpen()) {
+      // The process is stopping, and this poll was already queued.
+      return State.NOT_OWNER;
+    }
+    if (channel == null) {
+      // Tried each time: once the directory is usable, the next pod must find the node owned.
+      open();
+    }
+    if (!owner) {
+      tryOwn();
+    }
+    if (!owner) {
+      return State.NOT_OWNER;
+    }
+    // Read before the lock is probed: a succession that this misses is then found next time.
+    String succession = readSuccession();
+    return new State(true, probeSuccessor(), succession);
+  }
+
+  /** Lets another thread take over, after the first poll. */
+  public void releaseThread() {
+    thread.release();
+  }
+
+  /** Any thread may call this. */
+  public boolean isOwner() {
+    return owner;
+  }
+
+  @Override
+  public boolean trySucceed() {
+    thread.check();
+    try {
+      successorLock = owner ? null : lock(SUCCESSOR);
+      if (successorLock != null && channel != null) {
+        String succession = HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
+        String line =
+            Json.compact(Json.object().with("version", 1).with("succession", succession)) + "\n";
+        channel.write(UTF_8.encode(line), 0);
+      }
+    } catch (IOException e) {
+      unusable(e);
+    }
+    return successorLock != null;
+  }
+
+  @Override
+  public void stopSucceeding() {
+    thread.check();
+    try {
+      if (successorLock != null) {
+        successorLock.release();
+      }
+    } catch (IOException e) {
+      unusable(e);
+    }
+    successorLock = null;
+  }
+
+  @Override
+  public void close() {
+    thread.check();
+    try {
+      if (channel != null) {
+        channel.close();
+      }
+    } catch (IOException e) {
+      unusable(e);
+    }
   }
 
   /** Where locks do not work, every pod is an owner: to serve matters more than to take turns. */
-  @Override
-  public boolean tryOwn() {
+  private void tryOwn() {
     try {
       owner = lock(OWNER) != null || channel == null;
     } catch (IOException e) {
@@ -51,51 +127,9 @@ public final class LockFile implements NodeLocks, AutoCloseable {
     if (owner) {
       stopSucceeding();
     }
-    return owner;
   }
 
-  /** For any thread. */
-  public boolean isOwner() {
-    return owner;
-  }
-
-  @Override
-  public boolean trySucceed() {
-    try {
-      succeeding = lock(SUCCESSOR);
-      if (succeeding != null && channel != null) {
-        String succession = HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
-        channel.write(
-            ByteBuffer.wrap(
-                (Json.compact(Json.object().with("version", 1).with("succession", succession))
-                        + "\n")
-                    .getBytes(UTF_8)),
-            0);
-      }
-    } catch (IOException e) {
-      unusable(e);
-    }
-    return succeeding != null;
-  }
-
-  @Override
-  public void stopSucceeding() {
-    try {
-      if (succeeding != null) {
-        succeeding.release();
-      }
-    } catch (IOException e) {
-      unusable(e);
-    }
-    succeeding = null;
-  }
-
-  @Override
-  public boolean hasSuccessor() {
-    if (channel == null) {
-      // The directory may have become usable, and the next pod must then find the node owned.
-      open();
-    }
+  private boolean probeSuccessor() {
     try (FileLock probe = lock(SUCCESSOR)) {
       return probe == null && channel != null;
     } catch (IOException e) {
@@ -104,8 +138,7 @@ public final class LockFile implements NodeLocks, AutoCloseable {
     }
   }
 
-  @Override
-  public String lastSuccession() {
+  private String readSuccession() {
     ByteBuffer content = ByteBuffer.allocate(64);
     try {
       if (channel != null) {
@@ -114,20 +147,7 @@ public final class LockFile implements NodeLocks, AutoCloseable {
     } catch (IOException e) {
       unusable(e);
     }
-    byte[] bytes = new byte[content.flip().remaining()];
-    content.get(bytes);
-    return new String(bytes, UTF_8);
-  }
-
-  @Override
-  public void close() {
-    try {
-      if (channel != null) {
-        channel.close();
-      }
-    } catch (IOException e) {
-      unusable(e);
-    }
+    return UTF_8.decode(content.flip()).toString();
   }
 
   private void open() {
@@ -153,7 +173,7 @@ public final class LockFile implements NodeLocks, AutoCloseable {
   }
 
   private void unusable(IOException e) {
-    outage.failed(
+    failureLog.failed(
         "Cannot use "
             + path
             + " ("

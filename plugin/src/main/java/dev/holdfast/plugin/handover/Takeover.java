@@ -8,11 +8,14 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** Whether a new pod would serve worse than the old one, and so must leave the resources to it. */
+/**
+ * Decides whether a new pod would serve worse than the old one, and so must leave the resources to
+ * it.
+ */
 public final class Takeover {
   private Takeover() {}
 
-  /** {@code allocateObstacles} is by resource. */
+  /** Why the new pod must not take over. {@code allocateObstacles} is keyed by resource. */
   public static Optional<String> obstacle(
       List<Pool> pools, Map<String, String> allocateObstacles, AllocatedDevices kubelet) {
     List<Pool> empty =

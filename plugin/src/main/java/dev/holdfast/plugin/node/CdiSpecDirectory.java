@@ -36,8 +36,8 @@ final class CdiSpecDirectory {
   private final Path directory;
   private final StateDirectory state;
   private final Storage names;
-  private final FailureLog outage = new FailureLog(LOG);
-  private Map<Path, NodeFile> inPlace = Map.of();
+  private final FailureLog failureLog = new FailureLog(LOG);
+  private Map<Path, NodeFile> written = Map.of();
   private @Nullable String directoryIdentity;
 
   private Optional<String> failure = Optional.empty();
@@ -52,9 +52,9 @@ final class CdiSpecDirectory {
     return failure;
   }
 
-  void keep(Map<Path, NodeFile> wanted) {
-    // Adding, replacing or deleting a file changes the directory, so one look covers them all.
-    if (wanted.equals(inPlace) && identity().equals(directoryIdentity)) {
+  void reconcile(Map<Path, NodeFile> wanted) {
+    // Adding, replacing or deleting a file changes the directory, so one stat covers them all.
+    if (wanted.equals(written) && identity().equals(directoryIdentity)) {
       return;
     }
     names.write(
@@ -63,17 +63,17 @@ final class CdiSpecDirectory {
     // Stale ones go first: a device that two specs define cannot be resolved.
     attempt(() -> deleteStale(wanted.keySet()), failures);
     wanted.values().forEach(file -> attempt(() -> writeIfDifferent(file), failures));
-    inPlace = wanted;
+    written = wanted;
     failure =
         failures.stream()
             .findFirst()
             .map(why -> why + "; mount the host's CDI folder read-write at " + directory);
     if (failures.isEmpty()) {
       directoryIdentity = identity();
-      outage.recovered("The CDI specs in " + directory + " are up to date again");
+      failureLog.recovered("The CDI specs in " + directory + " are up to date again");
     } else {
       directoryIdentity = null;
-      outage.failed(
+      failureLog.failed(
           "Cannot update the CDI specs ("
               + failures.getFirst()
               + "), so containers that need them will not start; mount the host's CDI folder"

@@ -4,6 +4,7 @@ import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.names.ResourceName;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.inventory.AllocatedDevices;
+import dev.holdfast.plugin.model.Devices;
 import dev.holdfast.plugin.model.NodeFile;
 import dev.holdfast.plugin.model.Pool;
 import dev.holdfast.plugin.model.Preparation;
@@ -12,6 +13,7 @@ import java.nio.file.Files;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -22,22 +24,24 @@ import org.slf4j.LoggerFactory;
 final class HeldDeviceFiles {
   private static final Logger LOG = LoggerFactory.getLogger(HeldDeviceFiles.class);
 
-  private final AllocatedDevices holders;
-  private final Map<ResourceName, Object> complete = new HashMap<>();
+  /** What a pool was last checked against. Deleting a file changes its directory's identity. */
+  private record Checked(Optional<String> directory, Devices devices) {}
 
-  HeldDeviceFiles(AllocatedDevices holders) {
-    this.holders = holders;
+  private final AllocatedDevices allocated;
+  private final Map<ResourceName, Checked> checked = new HashMap<>();
+
+  HeldDeviceFiles(AllocatedDevices allocated) {
+    this.allocated = allocated;
   }
 
   void restore(Pool pool, Preparation.DeviceFiles files) {
-    // Deleting a file changes its directory.
-    Object seen = List.of(Directories.identity(files.directory()), pool.devices());
-    if (seen.equals(complete.put(pool.name(), seen))) {
+    Checked current = new Checked(Directories.identity(files.directory()), pool.devices());
+    if (current.equals(checked.put(pool.name(), current))) {
       return;
     }
     try {
       List<String> ids =
-          holders.held().stream()
+          allocated.held().stream()
               .filter(held -> held.resource().equals(pool.name().toString()))
               .flatMap(held -> held.ids().stream())
               .distinct()

@@ -7,7 +7,6 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -28,12 +27,9 @@ final class LinkRaiser {
   }
 
   void raiseOnce(List<String> interfaces) {
-    List<String> fresh = new ArrayList<>();
-    for (String name : interfaces) {
-      if (tried.add(name)) {
-        fresh.add(name);
-      }
-    }
+    List<String> fresh =
+        interfaces.stream().distinct().filter(name -> !tried.contains(name)).toList();
+    tried.addAll(fresh);
     if (fresh.isEmpty()) {
       return;
     }

@@ -22,7 +22,7 @@ import org.slf4j.LoggerFactory;
 /** Finds out whether a file can be written in a directory, before a pod depends on it. */
 final class WriteCheck {
   private static final Logger LOG = LoggerFactory.getLogger(WriteCheck.class);
-  private static final Duration VALID = Duration.ofSeconds(15);
+  private static final Duration VALID_FOR = Duration.ofSeconds(15);
   private static final Set<PosixFilePermission> OWNER =
       PosixFilePermissions.fromString("rwx------");
 
@@ -33,20 +33,21 @@ final class WriteCheck {
     this.clock = clock;
   }
 
-  Optional<String> failure(Path directory) {
+  /** Writes a test file, unless one was written recently. Returns why that failed. */
+  Optional<String> run(Path directory) {
     Instant last = passed.get(directory);
     if (last != null
-        && !Durations.elapsed(last, VALID, clock.instant())
+        && !Durations.elapsed(last, VALID_FOR, clock.instant())
         && Files.isWritable(directory)) {
       return Optional.empty();
     }
     passed.remove(directory);
     try {
       openToOwner(Files.createDirectories(directory));
-      // No reader takes this name, and the other pod of an upgrade may use it too.
-      Path trial = directory.resolve(".holdfast-trial.tmp");
-      AtomicFiles.replace(trial, "\n", "rw-------", /* durable= */ false);
-      Files.deleteIfExists(trial);
+      // No reader picks up a file of this name. The other pod of an upgrade may write it too.
+      Path testFile = directory.resolve(".holdfast-trial.tmp");
+      AtomicFiles.replace(testFile, "\n", "rw-------", /* durable= */ false);
+      Files.deleteIfExists(testFile);
       passed.put(directory, clock.instant());
       return Optional.empty();
     } catch (IOException e) {

@@ -17,7 +17,6 @@ import dev.holdfast.testkit.VirtualTime;
 import io.grpc.Status;
 import java.io.IOException;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
@@ -32,44 +31,33 @@ class AllocationsTest {
   private final Semaphore gate = new Semaphore(0);
   private final CompletableFuture<Status> ended = new CompletableFuture<>();
 
-  @AutoClose
-  private final Allocations allocations =
-      new Allocations(
-          new Scheduler() {
-            @Override
-            public Instant instant() {
-              return time.instant();
-            }
-
-            @Override
-            public Runnable after(Duration delay, Runnable task) {
-              return time.after(delay, task);
-            }
-          });
+  @AutoClose private final Allocations allocations = new Allocations(new VirtualScheduler(time));
 
   @Test
   void aCallThatHangsIsFailedAtItsDeadlineSoThatTheKubeletGoesOn() {
-    ResourceState shelf = shelf(offer(5, "a"));
-    allocations.allocate(shelf, REQUEST, Calls.observe(_ -> {}, ended::complete));
+    ResourceState resource = resource(published(5, "a"));
+    allocations.allocate(resource, REQUEST, Calls.observe(_ -> {}, ended::complete));
     time.advance(Allocations.DEADLINE.minusMillis(1));
     assertThat(ended).isNotDone();
     time.advance(Duration.ofMillis(1));
     assertThat(ended.join().getDescription()).contains("no answer within 3s");
-    assertThat(shelf.errors()).isEqualTo(1);
+    assertThat(resource.status().getAllocationErrors()).isEqualTo(1);
     gate.release();
   }
 
   @Test
   void aFixedAnswerNeedsNoWorker() {
     allocations.close();
-    ResourceState shelf = shelf(offer(5, "a", new Allocator.Fixed(ContainerAllocation.EMPTY)));
-    allocations.allocate(shelf, REQUEST, Calls.observe(_ -> {}, ended::complete));
+    ResourceState resource =
+        resource(published(5, "a", new Allocator.Fixed(ContainerAllocation.EMPTY)));
+    allocations.allocate(resource, REQUEST, Calls.observe(_ -> {}, ended::complete));
     assertThat(ended).isCompletedWithValueMatching(Status::isOk);
   }
 
   @Test
   void stoppingWaitsForTheCallsInFlight() {
-    allocations.allocate(shelf(offer(5, "a")), REQUEST, Calls.observe(_ -> {}, ended::complete));
+    allocations.allocate(
+        resource(published(5, "a")), REQUEST, Calls.observe(_ -> {}, ended::complete));
     CompletableFuture<Void> drained = allocations.drained();
     assertThat(drained).isNotDone();
     gate.release();
@@ -80,28 +68,25 @@ class AllocationsTest {
   @Test
   void anIdThatTheKubeletPickedJustBeforeAPoolShrankIsStillAnswered() throws IOException {
     gate.release(10);
-    ResourceState shelf = shelf(offer(5, "a"));
-    PublishedPool smaller = offer(2, "b");
-    assertThat(shelf.stock(smaller, new DeviceList(smaller.pool().devices()))).isTrue();
-    assertThat(shelf.allocate(List.of("4"))).isEqualTo(ContainerAllocation.EMPTY);
+    ResourceState resource = resource(published(5, "a"));
+    PublishedPool smaller = published(2, "b");
+    assertThat(resource.update(smaller, new DeviceList(smaller.pool().devices()))).isTrue();
+    assertThat(resource.allocate(List.of("4"))).isEqualTo(ContainerAllocation.EMPTY);
     time.advance(ResourceState.OVERLAP);
-    assertThatThrownBy(() -> shelf.allocate(List.of("4"))).hasMessage("rdma/a has no device \"4\"");
+    assertThatThrownBy(() -> resource.allocate(List.of("4")))
+        .hasMessage("rdma/a has no device \"4\"");
   }
 
-  @Test
-  void theLargestPoolFitsTheKubeletsLimitAndOneMoreWouldNot() {
-    assertThat(new DeviceList(new Devices.Numbered(Devices.MAX_NUMBERED, 0)).byteCount())
-        .isLessThanOrEqualTo(Devices.MAX_LIST_BYTES);
-    assertThat(new DeviceList(new Devices.Numbered(Devices.MAX_NUMBERED + 1, 0)).byteCount())
-        .isGreaterThan(Devices.MAX_LIST_BYTES);
+  private ResourceState resource(PublishedPool published) {
+    return new ResourceState(
+        published,
+        new DeviceList(published.pool().devices()),
+        new VirtualScheduler(time),
+        () -> {});
   }
 
-  private ResourceState shelf(PublishedPool offer) {
-    return new ResourceState(offer, new DeviceList(offer.pool().devices()), time, () -> {});
-  }
-
-  private PublishedPool offer(int count, String fingerprint) {
-    return offer(
+  private PublishedPool published(int count, String fingerprint) {
+    return published(
         count,
         fingerprint,
         _ -> {
@@ -110,7 +95,7 @@ class AllocationsTest {
         });
   }
 
-  private static PublishedPool offer(int count, String fingerprint, Allocator allocator) {
+  private static PublishedPool published(int count, String fingerprint, Allocator allocator) {
     return new PublishedPool(
         new Pool(
             ResourceName.parse("rdma/a"),

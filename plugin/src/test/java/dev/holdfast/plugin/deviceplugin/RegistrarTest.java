@@ -4,49 +4,39 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.common.kubelet.HealthyIds;
 import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.plugin.deviceplugin.Registrar.LastList;
 import dev.holdfast.proto.control.Cause;
 import dev.holdfast.proto.control.Obstacle;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.testkit.VirtualTime;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 
-/** The registration rules, with time and the kubelet's moves under the test's control. */
+/** The registration rules, with time and the kubelet under the test's control. */
 class RegistrarTest {
   private final VirtualTime time = new VirtualTime();
   private final List<Socket> opened = new ArrayList<>();
   private final Registrar registrar =
       new Registrar(
           ResourceName.parse("rdma/a"),
-          (shield, _) -> {
-            opened.add(new Socket(shield));
+          (decoy, _) -> {
+            opened.add(new Socket(decoy));
             return opened.getLast();
           },
-          new Scheduler() {
-            @Override
-            public Instant instant() {
-              return time.instant();
-            }
-
-            @Override
-            public Runnable after(Duration delay, Runnable task) {
-              return time.after(delay, task);
-            }
-          },
+          new VirtualScheduler(time),
           () -> {});
 
   private static final class Socket implements Endpoint {
-    final boolean shield;
-    boolean exists = true;
+    final boolean decoy;
+
     boolean closed;
     int lists;
 
-    Socket(boolean shield) {
-      this.shield = shield;
+    Socket(boolean decoy) {
+      this.decoy = decoy;
     }
 
     @Override
@@ -61,7 +51,7 @@ class RegistrarTest {
 
     @Override
     public boolean socketExists() {
-      return exists;
+      return true;
     }
 
     @Override
@@ -77,7 +67,7 @@ class RegistrarTest {
 
   @Test
   void onlyAStreamProvesARegistration() {
-    registrar.take(RegistrationMode.SERVE);
+    registrar.setMode(RegistrationMode.SERVE);
     pass(0);
     assertThat(registrar.describe(ResourceStatus.newBuilder()).getStreaming()).isFalse();
     time.advance(Registrar.STREAM_DEADLINE.plusMillis(10));
@@ -90,11 +80,18 @@ class RegistrarTest {
   }
 
   @Test
-  void theEndOfAnyStreamClosesAllAndNotEvenAWakeShortensThePause() {
+  void theEndOfAnyStreamClosesEveryEndpoint() {
     serve();
     reregister();
     registrar.streamEnded(opened.getFirst());
     assertThat(opened).allMatch(socket -> socket.closed);
+  }
+
+  @Test
+  void aWakeDoesNotShortenThePauseAfterAStreamEnds() {
+    serve();
+    reregister();
+    registrar.streamEnded(opened.getFirst());
     registrar.wake();
     pass(19);
     assertThat(opened).hasSize(2);
@@ -129,14 +126,14 @@ class RegistrarTest {
   }
 
   @Test
-  void backOffGrowsToASecondAndAWakeCutsItShort() {
-    registrar.take(RegistrationMode.SERVE);
-    pass(0);
-    for (int i = 0; i < 12; i++) {
-      registrar.failed(opened.getLast(), Obstacle.OBSTACLE_NO_KUBELET, "down");
-      pass(1000);
-    }
+  void backOffIsAtMostASecond() {
+    failTwelveTimes();
     assertThat(opened).hasSize(13);
+  }
+
+  @Test
+  void aWakeCutsTheBackOffShort() {
+    failTwelveTimes();
     registrar.failed(opened.getLast(), Obstacle.OBSTACLE_NO_KUBELET, "down");
     pass(999);
     assertThat(opened).hasSize(13);
@@ -154,7 +151,7 @@ class RegistrarTest {
   }
 
   @Test
-  void twoRequestsAboutOneRegistrationMakeOneAndCloseNothing() {
+  void twoRequestsAboutOneRegistrationAddOnlyOne() {
     serve();
     assertThat(registrar.reregister(1)).isTrue();
     assertThat(registrar.reregister(1)).isFalse();
@@ -162,6 +159,15 @@ class RegistrarTest {
     accept();
     assertThat(registrar.reregister(1)).isFalse();
     assertThat(opened).hasSize(2).noneMatch(socket -> socket.closed);
+  }
+
+  @Test
+  void aLateReportOfADeletedSocketIsIgnoredOnceThatSocketIsReplaced() {
+    serve();
+    reregister();
+    registrar.socketDeleted(opened.getFirst());
+    pass(5000);
+    assertThat(opened).hasSize(2);
   }
 
   @Test
@@ -179,7 +185,7 @@ class RegistrarTest {
   }
 
   @Test
-  void aChangedListGoesOnTheNewestStreamAndRegistersNothing() {
+  void aChangedListOnlyGoesOnTheNewestStream() {
     serve();
     reregister();
     registrar.listChanged(LastList.LISTED);
@@ -188,41 +194,50 @@ class RegistrarTest {
   }
 
   @Test
-  void aHandoverIsARegistrationAShieldAndTwoMoreOnceTheOldPodHasGone() {
-    registrar.take(RegistrationMode.SERVE_WITH_DECOY);
+  void aHandoverIsARegistrationThenADecoyThenTwoMoreOnceTheOldPodHasGone() {
+    registrar.setMode(RegistrationMode.SERVE_WITH_DECOY);
     pass(0);
     accept();
     assertThat(registrar.isSettled()).isFalse();
     registrar.shielded(opened.getLast());
     assertThat(registrar.isSettled()).isTrue();
-    registrar.take(RegistrationMode.SERVE);
+    registrar.setMode(RegistrationMode.SERVE);
     for (int i = 0; i < 2; i++) {
       pass(100);
       accept();
     }
     assertThat(opened)
-        .extracting(socket -> socket.shield)
+        .extracting(socket -> socket.decoy)
         .containsExactly(false, true, false, false);
-    assertThat(opened).filteredOn(socket -> !socket.shield).noneMatch(socket -> socket.closed);
+    assertThat(opened).filteredOn(socket -> !socket.decoy).noneMatch(socket -> socket.closed);
     assertThat(time.pendingTasks()).isZero();
   }
 
   @Test
   void aPodThatYieldsNeitherSendsNorRegistersUntilItServesAgain() {
     serve();
-    registrar.take(RegistrationMode.YIELD);
+    registrar.setMode(RegistrationMode.YIELD);
     registrar.listChanged(LastList.LISTED);
     assertThat(registrar.reregister(1)).isFalse();
     registrar.streamEnded(opened.getFirst());
     pass(5000);
     assertThat(opened).singleElement().extracting(socket -> socket.lists).isEqualTo(1);
-    registrar.take(RegistrationMode.SERVE);
+    registrar.setMode(RegistrationMode.SERVE);
     pass(20);
     assertThat(opened).hasSize(2);
   }
 
+  private void failTwelveTimes() {
+    registrar.setMode(RegistrationMode.SERVE);
+    pass(0);
+    for (int i = 0; i < 12; i++) {
+      registrar.failed(opened.getLast(), Obstacle.OBSTACLE_NO_KUBELET, "down");
+      pass(1000);
+    }
+  }
+
   private void serve() {
-    registrar.take(RegistrationMode.SERVE);
+    registrar.setMode(RegistrationMode.SERVE);
     pass(0);
     accept();
     pass(1000);

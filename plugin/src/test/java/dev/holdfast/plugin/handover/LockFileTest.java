@@ -24,17 +24,18 @@ class LockFileTest {
   }
 
   @Test
-  void aSuccessorOverwritesTheSampleInTheSameFormat() {
-    try (LockFile locks = new LockFile(state)) {
-      String sample = locks.lastSuccession();
-      assertThat(sample).isEqualTo(Samples.text("state-v1/handover.lock"));
-
+  void aSuccessorOverwritesTheSampleInTheSameFormat() throws IOException {
+    String sample = succession();
+    assertThat(sample).isEqualTo(Samples.text("state-v1/handover.lock"));
+    try (FileChannel other = FileChannel.open(file, WRITE);
+        FileLock _ = other.lock(0, 1, false);
+        LockFile locks = new LockFile(state)) {
+      assertThat(locks.poll().isOwner()).isFalse();
       assertThat(locks.trySucceed()).isTrue();
-
-      assertThat(locks.lastSuccession())
-          .isNotEqualTo(sample)
-          .matches("\\{\"version\":1,\"succession\":\"[0-9a-f]{16}\"}\n");
     }
+    assertThat(succession())
+        .isNotEqualTo(sample)
+        .matches("\\{\"version\":1,\"succession\":\"[0-9a-f]{16}\"}\n");
   }
 
   @Test
@@ -42,8 +43,8 @@ class LockFileTest {
     try (FileChannel other = FileChannel.open(file, WRITE);
         FileLock _ = other.lock(0, 1, false);
         LockFile locks = new LockFile(state)) {
-      assertThat(locks.tryOwn()).isFalse();
-      assertThat(locks.hasSuccessor()).isFalse();
+      assertThat(locks.poll().isOwner()).isFalse();
+      assertThat(locks.trySucceed()).as("byte one is free").isTrue();
     }
   }
 
@@ -52,8 +53,23 @@ class LockFileTest {
     try (FileChannel other = FileChannel.open(file, WRITE);
         FileLock _ = other.lock(1, 1, false);
         LockFile locks = new LockFile(state)) {
-      assertThat(locks.tryOwn()).isTrue();
-      assertThat(locks.hasSuccessor()).isTrue();
+      NodeLocks.State found = locks.poll();
+      assertThat(found.isOwner()).isTrue();
+      assertThat(found.hasSuccessor()).isTrue();
+    }
+  }
+
+  @Test
+  void theOwnerCannotBeItsOwnSuccessor() {
+    try (LockFile locks = new LockFile(state)) {
+      assertThat(locks.poll().hasSuccessor()).isFalse();
+      assertThat(locks.trySucceed()).isFalse();
+    }
+  }
+
+  private String succession() {
+    try (LockFile locks = new LockFile(state)) {
+      return locks.poll().succession();
     }
   }
 }

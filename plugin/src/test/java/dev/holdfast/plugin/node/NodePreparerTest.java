@@ -64,7 +64,7 @@ class NodePreparerTest {
   }
 
   @Test
-  void rdmaPoolsAnswerWithTheReplacedPluginsNamesAndDefineASharedAdapterOnce() throws IOException {
+  void rdmaPoolsAnswerWithTheReplacedPluginsNames() throws IOException {
     start(RDMA, true, false);
     ContainerAllocation first = allocate("rdma/a", "0");
     assertThat(first.devices()).isEmpty();
@@ -75,8 +75,13 @@ class NodePreparerTest {
     assertThat(allocate("rdma/b", "0").annotations())
         .containsValue("nvidia.com/net-rdma=0000:5e:00.0")
         .doesNotContainKey("cdi.k8s.io/nvidia.com_net-rdma");
+  }
+
+  @Test
+  void anAdapterThatTwoPoolsShareIsDefinedOnce() throws IOException {
+    start(RDMA, true, false);
     assertThat(defined())
-        .containsOnlyKeys(first.cdiDevices())
+        .containsOnlyKeys(allocate("rdma/a", "0").cdiDevices())
         .containsEntry(
             "nvidia.com/net-rdma=0000:5e:00.0",
             List.of("/dev/infiniband/umad1", "/dev/infiniband/uverbs1", "/dev/infiniband/rdma_cm"));
@@ -112,7 +117,7 @@ class NodePreparerTest {
   }
 
   @Test
-  void staleSpecsGoAndOtherProductsSpecsStay() throws IOException {
+  void onlyOurOwnStaleSpecsAreDeleted() throws IOException {
     Files.createDirectories(specs);
     Files.writeString(specs.resolve("holdfast-old.json"), "{}");
     Files.writeString(specs.resolve("nvidia.com-gpu.json"), "{}");
@@ -134,7 +139,7 @@ class NodePreparerTest {
   }
 
   @Test
-  void specsAreWrittenOnceTheDirectoryAllowsItAndAgainAfterAWipe() throws IOException {
+  void missingSpecsAreWrittenAsSoonAsTheDirectoryAllowsIt() throws IOException {
     Files.writeString(specs, "not a folder");
     start(RDMA, true, false);
     Files.delete(specs);
@@ -146,7 +151,7 @@ class NodePreparerTest {
   }
 
   @Test
-  void aSelectedLinkIsSetUpOnceAndOthersAreLeftAlone() throws IOException {
+  void onlyASelectedLinkIsSetUpAtMostOnce() throws IOException {
     host.write(FLAGS, "0x1002");
     host.write("/sys/class/net/ens24np0/flags", "0x1002");
     start(RDMA, false, true);
@@ -169,11 +174,17 @@ class NodePreparerTest {
   }
 
   @Test
-  void withoutTheSettingsNothingIsWrittenAndADownLinkGetsAWarning() throws IOException {
+  void withoutTheSettingsNothingIsWritten() throws IOException {
     host.write(FLAGS, "0x1002");
     start(RDMA, false, false);
     assertThat(host.path(FLAGS)).hasContent("0x1002");
     assertThat(specs).doesNotExist();
+  }
+
+  @Test
+  void aDownLinkThatMayNotBeSetUpGetsAWarning() throws IOException {
+    host.write(FLAGS, "0x1002");
+    start(RDMA, false, false);
     assertThat(snapshot.problems())
         .hasSize(2)
         .allMatch(problem -> problem.text().contains("HOLDFAST_RDMA_LINKS_UP"));
@@ -205,13 +216,17 @@ class NodePreparerTest {
             clock);
     preparer =
         new NodePreparer(
-            host.root(), options, new StateDirectory(host.root().resolveSibling("state")));
+            host.root(),
+            options,
+            new StateDirectory(host.root().resolveSibling("state")),
+            AllocatedDevices.NONE,
+            clock);
     scan();
   }
 
   private void scan() {
     snapshot = inventory.refresh();
-    preparer.prepare(snapshot.pools());
+    var _ = preparer.prepare(snapshot.pools(), /* serving= */ true);
   }
 
   private ContainerAllocation allocate(String resource, String... ids) throws IOException {
