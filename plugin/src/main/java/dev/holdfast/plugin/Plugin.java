@@ -30,6 +30,7 @@ import dev.holdfast.plugin.host.Host;
 import dev.holdfast.plugin.inventory.Inventory;
 import dev.holdfast.plugin.inventory.InventoryLoop;
 import dev.holdfast.plugin.node.NodePreparer;
+import dev.holdfast.proto.control.ControlGrpc;
 import io.grpc.Server;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -139,7 +140,7 @@ public final class Plugin implements AutoCloseable {
       throw new IOException("another plugin is listening on it");
     }
     Files.deleteIfExists(socket);
-    controlServer = rpc.serve(socket, control.bindService());
+    controlServer = rpc.serve(socket, ControlGrpc.bindService(control));
     allocations.warmUp();
   }
 
@@ -186,7 +187,9 @@ public final class Plugin implements AutoCloseable {
     handover.pollThen(() -> resources.directoryChanged(kubeletRun));
   }
 
-  /** If the lock file stalls, the end of the process releases them. */
+  /**
+   * It does not wait long for a stalled lock file: the end of the process releases the locks too.
+   */
   private void releaseLocks() {
     CompletableFuture.runAsync(locks::close, lockThread)
         .completeOnTimeout(null, 1, TimeUnit.SECONDS)

@@ -37,9 +37,11 @@ import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Whatever the limits allow must fit the shipped heap, and what they refuse must not fill it. */
+/**
+ * Whatever the limits allow must fit the shipped heap, and what they refuse must not fill it. The
+ * tests are concurrent one by one, so that their JVMs do not slow another class's tests.
+ */
 @EnabledOnOs(OS.LINUX)
-@Execution(ExecutionMode.CONCURRENT)
 class ShippedHeapTest {
   private static final int MAX_GENERIC = 76_260;
 
@@ -74,6 +76,7 @@ class ShippedHeapTest {
   }
 
   @ParameterizedTest
+  @Execution(ExecutionMode.CONCURRENT)
   @MethodSource("fullNodes")
   void checksAFullNode(Sizes sizes) throws Exception {
     Map<String, Integer> expected = writePools(sizes, 0);
@@ -84,6 +87,7 @@ class ShippedHeapTest {
   }
 
   @ParameterizedTest
+  @Execution(ExecutionMode.CONCURRENT)
   @MethodSource("servedNodes")
   void servesAFullNodeThroughChangesAndRestarts(Sizes sizes) {
     Map<String, Integer> expected = writePools(sizes, 0);
@@ -108,6 +112,7 @@ class ShippedHeapTest {
   }
 
   @Test
+  @Execution(ExecutionMode.CONCURRENT)
   void refusesThePoolsPastTheLimit() throws Exception {
     writePools(new Sizes(Collections.nCopies(20, 200_000), Collections.nCopies(8, MAX_GENERIC)), 0);
     assertThat(check(1, "text")).content().contains("28 resources, 24 errors");
@@ -115,6 +120,7 @@ class ShippedHeapTest {
   }
 
   @Test
+  @Execution(ExecutionMode.CONCURRENT)
   void refusesTheFilesPastTheLimit() throws Exception {
     for (int i = 0; i < Limits.FILES; i++) {
       String text = RdmaConfigs.file(RdmaConfigs.pool("p" + i, 1, "ens24np0"));

@@ -19,28 +19,15 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Answers the watchdog's calls. gRPC runs its handlers on the event loop. */
-public final class ControlService extends ControlGrpc.ControlImplBase {
+public record ControlService(
+    StatusReport report,
+    Heartbeats heartbeats,
+    Allocations allocations,
+    Consumer<Map<String, String>> labels,
+    Runnable requestExit)
+    implements ControlGrpc.AsyncService {
   private static final Logger LOG = LoggerFactory.getLogger(ControlService.class);
   private static final Nothing NOTHING = Nothing.getDefaultInstance();
-
-  private final StatusReport report;
-  private final Heartbeats heartbeats;
-  private final Allocations allocations;
-  private final Consumer<Map<String, String>> labels;
-  private final Runnable exit;
-
-  public ControlService(
-      StatusReport report,
-      Heartbeats heartbeats,
-      Allocations allocations,
-      Consumer<Map<String, String>> labels,
-      Runnable exit) {
-    this.report = report;
-    this.heartbeats = heartbeats;
-    this.allocations = allocations;
-    this.labels = labels;
-    this.exit = exit;
-  }
 
   @Override
   public void getStatus(Nothing request, StreamObserver<PluginStatus> call) {
@@ -86,7 +73,7 @@ public final class ControlService extends ControlGrpc.ControlImplBase {
     Calls.reply(call, NOTHING);
     if (request.getInstance().equals(report.instance())) {
       LOG.warn("Exiting at the watchdog's request: {}", request.getReason());
-      exit.run();
+      requestExit.run();
     }
   }
 

@@ -106,8 +106,7 @@ public final class KubeletDirectory implements AutoCloseable {
 
   Endpoint.Opener opener(ResourceState resource, Allocations allocations) {
     return (decoy, listener) -> {
-      // Newer kubelets refuse a path that they have seen, and Netty unlinks a path whoever has it
-      // now.
+      // Newer kubelets refuse a reused path, and closing an old server would unlink the new socket.
       Path socket = path.resolve(SocketNames.ours(instance, ++serial));
       SocketEndpoint endpoint =
           new SocketEndpoint(this, socket, resource, allocations, decoy, listener);

@@ -1,19 +1,28 @@
 package dev.holdfast.plugin.deviceplugin;
 
+import dev.holdfast.common.rpc.Calls;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.proto.control.Obstacle;
+import dev.holdfast.proto.deviceplugin.DevicePluginGrpc;
 import dev.holdfast.proto.deviceplugin.DevicePluginOptions;
 import dev.holdfast.proto.deviceplugin.RegisterRequest;
 import io.grpc.Server;
+import io.grpc.ServerServiceDefinition;
 import io.grpc.Status;
+import io.grpc.stub.ServerCallStreamObserver;
+import io.grpc.stub.ServerCalls;
+import io.grpc.stub.StreamObserver;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** An endpoint on a real socket. Its state is changed only on the event loop. */
+/**
+ * Serves the device-plugin API on one socket, and registers that socket with the kubelet. gRPC runs
+ * its handlers on the event loop, and its state is changed only there.
+ */
 final class SocketEndpoint implements Endpoint {
   // Shorter than the registrar's deadline, to distinguish a silent kubelet from one that opens no
   // stream.
@@ -22,10 +31,15 @@ final class SocketEndpoint implements Endpoint {
   private final KubeletDirectory directory;
   private final ResourceState resource;
   private final Endpoint.Listener listener;
-  private final DevicePluginService service;
+  private final Allocations allocations;
+  private final boolean decoy;
   private final Path socket;
   private volatile String kubeletRun = "";
   private @Nullable Server server;
+  private @Nullable ServerCallStreamObserver<DeviceList> stream;
+  private boolean hasStreamed;
+  private boolean listDue;
+  private boolean optionsRefused;
   private boolean closed;
 
   SocketEndpoint(
@@ -39,13 +53,8 @@ final class SocketEndpoint implements Endpoint {
     this.resource = resource;
     this.listener = listener;
     this.socket = socket;
-    this.service =
-        new DevicePluginService(
-            resource,
-            allocations,
-            decoy,
-            () -> listener.streamOpened(this),
-            () -> listener.streamEnded(this));
+    this.allocations = allocations;
+    this.decoy = decoy;
   }
 
   /** Reads the disk, and waits for the event loop to bind the socket. */
@@ -65,7 +74,7 @@ final class SocketEndpoint implements Endpoint {
     }
     kubeletRun = directory.kubeletRun().orElse("");
     try {
-      Server started = directory.rpc().serve(socket, service.definition());
+      Server started = directory.rpc().serve(socket, service());
       directory.scheduler().execute(() -> register(started));
     } catch (IOException e) {
       if (SocketState.isDenial(e)) {
@@ -94,20 +103,77 @@ final class SocketEndpoint implements Endpoint {
     return Files.exists(socket);
   }
 
+  /** A stalled kubelet gets only the latest list, when it reads again. */
   @Override
   public void sendList() {
     directory.rpc().checkOnLoop();
-    service.sendList();
+    listDue = true;
+    flush();
   }
 
   @Override
   public void close() {
     directory.rpc().checkOnLoop();
     closed = true;
-    service.endStream();
+    ServerCallStreamObserver<DeviceList> open = stream;
+    stream = null;
+    if (open != null) {
+      open.onCompleted();
+    }
     if (server != null) {
       directory.retire(server);
       server = null;
+    }
+  }
+
+  private ServerServiceDefinition service() {
+    return ServerServiceDefinition.builder(DevicePluginGrpc.SERVICE_NAME)
+        .addMethod(
+            DevicePluginGrpc.getGetDevicePluginOptionsMethod(),
+            ServerCalls.asyncUnaryCall((_, call) -> options(call)))
+        .addMethod(
+            DeviceList.METHOD,
+            ServerCalls.asyncServerStreamingCall(
+                (_, call) -> listAndWatch((ServerCallStreamObserver<DeviceList>) call)))
+        .addMethod(
+            DevicePluginGrpc.getAllocateMethod(),
+            ServerCalls.asyncUnaryCall(
+                (request, call) -> allocations.allocate(resource, request, call)))
+        .build();
+  }
+
+  private void options(StreamObserver<DevicePluginOptions> call) {
+    if (decoy) {
+      optionsRefused = true;
+      String why = "holdfast is handing over to a new pod; this registration fails on purpose";
+      call.onError(Status.UNAVAILABLE.withDescription(why).asRuntimeException());
+    } else {
+      Calls.reply(call, DevicePluginOptions.getDefaultInstance());
+    }
+  }
+
+  private void listAndWatch(ServerCallStreamObserver<DeviceList> call) {
+    if (hasStreamed) {
+      // The kubelet opens one stream per socket. A second is a debugging tool's, and may end
+      // freely.
+      call.setOnCancelHandler(() -> {});
+      call.onNext(resource.list());
+      return;
+    }
+    hasStreamed = true;
+    stream = call;
+    call.setOnReadyHandler(this::flush);
+    call.setOnCancelHandler(() -> {
+      stream = null;
+      listener.streamEnded(this);
+    });
+    listener.streamOpened(this);
+  }
+
+  private void flush() {
+    if (listDue && stream != null && stream.isReady()) {
+      listDue = false;
+      stream.onNext(resource.list());
     }
   }
 
@@ -131,7 +197,7 @@ final class SocketEndpoint implements Endpoint {
     if (status.isOk()) {
       return;
     }
-    if (service.hasRefusedOptions()) {
+    if (optionsRefused) {
       listener.shielded(this);
     } else if (status.getCode() == Status.Code.UNAVAILABLE
         || status.getCode() == Status.Code.DEADLINE_EXCEEDED) {

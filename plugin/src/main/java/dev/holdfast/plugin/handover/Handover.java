@@ -132,10 +132,12 @@ public final class Handover {
   }
 
   public boolean isReady() {
+    scheduler.checkOnLoop();
     return ready;
   }
 
   public Role role() {
+    scheduler.checkOnLoop();
     return role;
   }
 
