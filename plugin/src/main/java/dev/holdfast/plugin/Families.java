@@ -1,23 +1,28 @@
 package dev.holdfast.plugin;
 
+import dev.holdfast.common.time.MonotonicClock;
 import dev.holdfast.plugin.config.ConfigLoader;
 import dev.holdfast.plugin.family.FamilyOptions;
 import dev.holdfast.plugin.family.cpu.CpuFamily;
 import dev.holdfast.plugin.family.generic.GenericFamily;
 import dev.holdfast.plugin.family.rdma.RdmaFamily;
+import dev.holdfast.plugin.family.sriov.DdpTool;
 import dev.holdfast.plugin.family.sriov.SriovFamily;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /** The device families. A new one is a new package and a line here. */
 public final class Families {
   private Families() {}
 
   public static ConfigLoader loader(FamilyOptions options) {
+    String searchPath = Objects.requireNonNullElse(System.getenv("PATH"), "");
+    DdpTool ddpTool = new DdpTool(searchPath, new MonotonicClock(), DdpTool.TIMEOUT);
     return new ConfigLoader(
         List.of(
             new RdmaFamily(options),
-            new SriovFamily(options),
+            new SriovFamily(options, ddpTool),
             new CpuFamily(),
             new GenericFamily(options)));
   }

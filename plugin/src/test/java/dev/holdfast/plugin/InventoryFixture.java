@@ -23,11 +23,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /**
  * An inventory over a stand-in host, a config directory and a state directory, with time under the
@@ -40,13 +38,6 @@ public final class InventoryFixture implements AutoCloseable {
   public final Path configDir;
   public final Path stateDir;
 
-  /** Devices that only the checkpoint has, such as an init container's. */
-  public final List<AllocatedDevices.Held> unnamed = new ArrayList<>();
-
-  /** What other processes offer, by resource. */
-  public final Map<String, Set<String>> listed = new HashMap<>();
-
-  public boolean ownsNode = true;
   public boolean kubeletAnswers = true;
   public Inventory inventory;
   public Snapshot snapshot;
@@ -63,7 +54,7 @@ public final class InventoryFixture implements AutoCloseable {
     Unchecked.run(() -> AtomicFiles.replace(configDir.resolve(name), text, "rw-r--r--", false));
   }
 
-  /** Starts as a new process does, with only the state directory to remember by. */
+  /** Starts as a new process does, with nothing kept but the state directory. */
   public void start() {
     close();
     state = new StateDirectory(stateDir);
@@ -74,7 +65,7 @@ public final class InventoryFixture implements AutoCloseable {
             Families.loader(FamilyOptions.DEFAULTS),
             reader,
             new Kubelet(),
-            () -> ownsNode,
+            () -> true,
             state::open,
             clock);
     scan();
@@ -138,18 +129,15 @@ public final class InventoryFixture implements AutoCloseable {
       if (!kubeletAnswers) {
         throw new IOException("no answer");
       }
-      return Stream.concat(
-              unnamed.stream(),
-              holdings.stream()
-                  .map(holding ->
-                      new Held(
-                          holding.resource(), holding.ids(), Set.copyOf(holding.ids()), "uid")))
+      return holdings.stream()
+          .map(holding ->
+              new Held(holding.resource(), holding.ids(), Set.copyOf(holding.ids()), "uid"))
           .toList();
     }
 
     @Override
     public Map<String, Set<String>> listed(Set<String> ids) {
-      return listed;
+      return Map.of();
     }
 
     @Override

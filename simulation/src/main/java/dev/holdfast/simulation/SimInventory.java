@@ -30,7 +30,7 @@ final class SimInventory implements AllocatedDevices {
   private final Storage file;
   private final Map<String, String> fingerprints = new HashMap<>();
   private List<Pool> pools = List.of();
-  private Object scanned = "";
+  private Object scannedInputs = "";
 
   SimInventory(SimPod pod, BooleanSupplier ownsNode, Storage file) {
     this.pod = pod;
@@ -43,27 +43,27 @@ final class SimInventory implements AllocatedDevices {
 
   void recall() {
     deviceOwners.merge(file.read());
-    scanned = "";
+    scannedInputs = "";
   }
 
   void recheck() {
     deviceOwners.recheck();
-    scanned = "";
+    scannedInputs = "";
   }
 
   String fingerprint(String resource) {
     return fingerprints.getOrDefault(resource, "");
   }
 
-  /** Gives the same list for as long as nothing has changed. */
+  /** Returns the same list for as long as nothing has changed. */
   List<Pool> scan(boolean serving) {
     Object inputs = List.of(pod.config, List.copyOf(node.unhealthy));
-    if (!inputs.equals(scanned)) {
+    if (!inputs.equals(scannedInputs)) {
       Map<ResourceName, Map<String, String>> withheld =
           deviceOwners.withhold(discover(Map.of()), node.time.instant());
       pools = discover(withheld);
       deviceOwners.record(pools);
-      scanned = withheld.isEmpty() ? inputs : "";
+      scannedInputs = withheld.isEmpty() ? inputs : "";
       if (serving) {
         file.write(deviceOwners.toJson());
       }
@@ -101,10 +101,10 @@ final class SimInventory implements AllocatedDevices {
 
   private List<Pool> discover(Map<ResourceName, Map<String, String>> withheld) {
     SimConfig config = pod.config;
-    boolean blind = pod.defect == SimPod.Defect.NO_SYS;
+    boolean noSysfs = pod.defect == SimPod.Defect.NO_SYS;
     List<Pool> found = new ArrayList<>();
     if (config.slots() > 0) {
-      int slots = blind || config.typo() ? 0 : config.slots();
+      int slots = noSysfs || config.typo() ? 0 : config.slots();
       fingerprints.put(SimConfig.SHARED, config.slots() + "/" + config.typo());
       found.add(
           pool(
@@ -116,23 +116,26 @@ final class SimInventory implements AllocatedDevices {
     config
         .pools()
         .forEach((name, hardware) -> {
-          List<String> selected = blind ? List.of() : hardware;
+          List<String> selected = noSysfs ? List.of() : hardware;
           Set<String> waiting = withheld.getOrDefault(ResourceName.parse(name), Map.of()).keySet();
-          List<String> offered = selected.stream().filter(one -> !waiting.contains(one)).toList();
+          List<String> offered =
+              selected.stream().filter(piece -> !waiting.contains(piece)).toList();
           fingerprints.put(name, hardware.toString());
           Pool pool =
               pool(
                   name,
                   new Devices.Listed(
                       offered.stream()
-                          .map(one ->
+                          .map(piece ->
                               new Device(
-                                  SimConfig.idOf(one),
-                                  !node.unhealthy.contains(one),
-                                  OptionalInt.empty()))
+                                  SimConfig.idOf(piece),
+                                  !node.unhealthy.contains(piece),
+                                  Device.Attributes.NONE))
                           .toList()),
                   new Selected(selected.size(), waiting.size()),
-                  offered.stream().map(one -> Claim.exclusive(one, SimConfig.idOf(one))).toList());
+                  offered.stream()
+                      .map(piece -> Claim.exclusive(piece, SimConfig.idOf(piece)))
+                      .toList());
           found.add(
               node.flaw == Flaw.TRUSTS_THE_LIST ? pool : ExclusiveAllocator.around(pool, this));
         });
@@ -143,13 +146,8 @@ final class SimInventory implements AllocatedDevices {
     return new Pool(
         ResourceName.parse(name),
         devices,
-        selected,
         new Allocator.Fixed(ContainerAllocation.EMPTY),
-        List.of(),
-        "",
-        List.of(),
-        claims,
-        OptionalInt.empty(),
-        List.of());
+        new Pool.Report(selected, OptionalInt.empty(), List.of(), "", List.of()),
+        new Pool.Effects(claims, List.of(), Set.of()));
   }
 }

@@ -4,14 +4,16 @@ import dev.holdfast.common.text.Json;
 import dev.holdfast.plugin.model.CdiSpecNames;
 import dev.holdfast.plugin.model.ContainerAllocation;
 import dev.holdfast.plugin.model.ContainerAllocation.DeviceNode;
+import dev.holdfast.plugin.model.Fingerprint;
 import dev.holdfast.plugin.model.NodeFile;
+import dev.holdfast.plugin.model.Observation;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** A class of CDI devices, such as {@code intel.com/net-pci}: its specs, and its answers. */
+/** Builds the specs and the answers for one CDI kind, such as {@code intel.com/net-pci}. */
 public record CdiKind(String vendor, String deviceClass) {
   private static final String ANNOTATION = "cdi.k8s.io/";
   private static final int MAX_ANNOTATION_NAME = 63;
@@ -29,15 +31,17 @@ public record CdiKind(String vendor, String deviceClass) {
    * The kubelet keeps one value per key, so only the first pool of a kind gets the replaced
    * plugin's key. Runtimes read every key under cdi.k8s.io alike.
    */
-  public String annotationKey(PoolDefinition pool, Scan scan) {
-    String shared = vendor + "_" + deviceClass;
-    // A pool that is not rescanned could not defend the key in later scans.
-    boolean first =
-        shared.length() <= MAX_ANNOTATION_NAME
-            && pool.rescans()
-            && scan.takenBy(ANNOTATION + shared, pool.name()).isEmpty();
-    return ANNOTATION
-        + (first ? shared : "holdfast_" + CdiSpecNames.digest(pool.name().toString()));
+  public String chooseAnnotationKey(PoolDefinition definition, Scan scan, PoolBuilder pool) {
+    String name = vendor + "_" + deviceClass;
+    // A pool that is not rescanned could not reserve the key again in later scans.
+    if (name.length() <= MAX_ANNOTATION_NAME && definition.rescans()) {
+      Observation.AnnotationKey wanted = new Observation.AnnotationKey(ANNOTATION + name);
+      if (scan.earlierPoolWith(wanted).isEmpty()) {
+        pool.observe(wanted);
+        return wanted.key();
+      }
+    }
+    return ANNOTATION + "holdfast_" + Fingerprint.of(definition.name().toString());
   }
 
   /** Names the devices both ways, since older kubelets pass on only the annotation. */
@@ -58,24 +62,17 @@ public record CdiKind(String vendor, String deviceClass) {
     devices.forEach((name, nodes) -> {
       if (!nodes.isEmpty()) {
         List<Object> edits = nodes.stream().distinct().map(CdiKind::node).toList();
-        entries.add(
-            Json.object()
-                .with("name", name)
-                .with("containerEdits", Json.object().with("deviceNodes", edits)));
+        Object containerEdits = Json.object().with("deviceNodes", edits);
+        entries.add(Json.object().with("name", name).with("containerEdits", containerEdits));
       }
     });
     if (entries.isEmpty()) {
       return Optional.empty();
     }
-    String content =
-        Json.compact(
-            Json.object()
-                .with("cdiVersion", "0.5.0")
-                .with("kind", toString())
-                .with("devices", entries));
-    return Optional.of(
-        new NodeFile(
-            directory.resolve(CdiSpecNames.name(this + "/" + owner)), content + "\n", "rw-r--r--"));
+    Object spec =
+        Json.object().with("cdiVersion", "0.5.0").with("kind", toString()).with("devices", entries);
+    Path file = directory.resolve(CdiSpecNames.name(this + "/" + owner));
+    return Optional.of(new NodeFile(file, Json.compact(spec) + "\n", "rw-r--r--"));
   }
 
   @Override

@@ -4,23 +4,28 @@ import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.model.Allocator;
 import dev.holdfast.plugin.model.Claim;
 import dev.holdfast.plugin.model.ContainerAllocation;
+import dev.holdfast.plugin.model.DeviceListSize;
 import dev.holdfast.plugin.model.Devices;
+import dev.holdfast.plugin.model.Observation;
 import dev.holdfast.plugin.model.Pool;
 import dev.holdfast.plugin.model.Preparation;
 import dev.holdfast.plugin.model.Problems;
 import dev.holdfast.plugin.model.Selected;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.OptionalInt;
+import java.util.Set;
 
-/** Gathers what discovery finds. A pool that is given no devices is empty. */
+/** Collects what one pool's discovery finds. A pool that is given no devices is empty. */
 public final class PoolBuilder {
   private final PoolDefinition definition;
-  private final List<String> explanation = new ArrayList<>();
+  private final List<Pool.Line> explanation = new ArrayList<>();
   private final List<String> shortfalls = new ArrayList<>();
   private final Problems problems = new Problems();
   private final List<Claim> claims = new ArrayList<>();
   private final List<Preparation> preparations = new ArrayList<>();
+  private final Set<Observation> observations = new HashSet<>();
   private Devices devices = Devices.none();
   private Allocator allocator = _ -> ContainerAllocation.EMPTY;
   private OptionalInt adapters = OptionalInt.empty();
@@ -47,13 +52,21 @@ public final class PoolBuilder {
   }
 
   public void explain(String line) {
+    explain(Pool.Line.of(line));
+  }
+
+  public void explain(Pool.Line line) {
     explanation.add(line);
   }
 
   /** A reason why the pool has less than its config asks for. It also goes into events. */
   public void shortfall(String reason) {
+    shortfall(Pool.Line.of(reason));
+  }
+
+  public void shortfall(Pool.Line reason) {
     explanation.add(reason);
-    shortfalls.add(reason);
+    shortfalls.add(reason.text());
   }
 
   public void warning(String text) {
@@ -78,26 +91,31 @@ public final class PoolBuilder {
     preparations.add(preparation);
   }
 
+  public void observe(Observation observation) {
+    observations.add(observation);
+  }
+
   public Pool build() {
-    if (devices instanceof Devices.Numbered
-        ? devices.size() > Devices.MAX_NUMBERED
-        : devices.worstCaseBytes() > Devices.MAX_LIST_BYTES) {
+    if (!DeviceListSize.fits(devices)) {
       error(
           "a list of "
               + devices.size()
               + " devices would pass the kubelet's limit of 4 MiB; make the pool smaller");
     }
-    boolean rejected = problems.errorCount() > 0;
-    return new Pool(
-        definition.name(),
-        rejected ? Devices.none() : devices,
-        rejected ? new Selected(0, 0) : new Selected(Math.max(selected, devices.size()), pending),
-        allocator,
-        explanation,
-        Text.shorten(String.join("; ", shortfalls), 600),
-        problems.all(),
-        rejected ? List.of() : claims,
-        adapters,
-        rejected ? List.of() : preparations);
+    if (problems.hasErrors()) {
+      // A rejected pool keeps its reservations, so that no broader pool takes its hardware.
+      return build(
+          Devices.none(), new Selected(0, 0), new Pool.Effects(List.of(), List.of(), observations));
+    }
+    return build(
+        devices,
+        new Selected(Math.max(selected, devices.size()), pending),
+        new Pool.Effects(claims, preparations, observations));
+  }
+
+  private Pool build(Devices listed, Selected counts, Pool.Effects effects) {
+    String shortfall = Text.shorten(String.join("; ", shortfalls), 600);
+    Pool.Report report = new Pool.Report(counts, adapters, explanation, shortfall, problems.all());
+    return new Pool(definition.name(), listed, allocator, report, effects);
   }
 }

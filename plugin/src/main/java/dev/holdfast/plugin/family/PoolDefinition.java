@@ -16,7 +16,10 @@ public interface PoolDefinition {
    */
   String fingerprint();
 
-  /** Called at every scan, in file order and then pool order. */
+  /**
+   * Finds the pool's devices, in file order and then pool order. It may be called several times in
+   * one scan, and must change nothing that outlasts the call.
+   */
   Pool discover(Scan scan);
 
   /** Whether to register the resource before it has ever had a device. */
@@ -29,7 +32,7 @@ public interface PoolDefinition {
     return true;
   }
 
-  /** If not, the first discovery that finds a device is kept. */
+  /** Whether later scans update the pool. If not, the first discovery with a device is kept. */
   default boolean rescans() {
     return true;
   }

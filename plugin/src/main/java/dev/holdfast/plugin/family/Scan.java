@@ -2,32 +2,70 @@ package dev.holdfast.plugin.family;
 
 import dev.holdfast.common.names.ResourceName;
 import dev.holdfast.plugin.host.HostView;
+import dev.holdfast.plugin.model.Observation;
+import dev.holdfast.plugin.model.Pool;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
-/** One look at the host, with what the inventory remembers of earlier ones. */
-public interface Scan {
-  HostView host();
+/**
+ * The input of one pool's discovery. Nothing can be changed through it: what discovery wants to
+ * have remembered, it returns with the pool as an {@link Observation}.
+ *
+ * @param withheld the hardware that a pod may hold through another pool, with the reason
+ * @param earlierPools the pools that this scan has discovered so far, in order
+ */
+public record Scan(
+    ResourceName pool,
+    HostView host,
+    History history,
+    Map<String, String> withheld,
+    List<Pool> earlierPools) {
 
-  /**
-   * Gives the hardware to the first pool that asks in this scan. Later ones get that pool's name.
-   */
-  Optional<ResourceName> takenBy(String hardware, ResourceName asking);
+  /** What earlier scans have established. */
+  public interface History {
+    /** Whether the pool was the last to offer this hardware, in this process or an earlier one. */
+    boolean wasOffered(String hardware, ResourceName pool);
 
-  /** Why the pool must not offer this hardware yet: a pod may hold it through another pool. */
-  Optional<String> withheld(String hardware, ResourceName asking);
+    /**
+     * Whether the setup has lasted for a while. In a pool's first scan, a new one counts as such.
+     */
+    boolean hasSettled(Observation.Setup setup, ResourceName pool);
 
-  /** Whether the pool was the last to offer this hardware, in this process or an earlier one. */
-  boolean offeredBefore(String hardware, ResourceName asking);
+    /** Whether the link counts as up, given that a change must last before it counts. */
+    boolean isUp(Observation.Link link);
 
-  /** Whether the hardware has kept this state for a while. At start-up, everything has. */
-  boolean settled(String hardware, Object state);
+    Optional<String> lastHardwareNamed(String interfaceName);
+  }
 
-  /** The link's state with its flapping taken out. */
-  boolean steadyUp(String link, boolean upNow);
+  public Scan {
+    withheld = Map.copyOf(withheld);
+    earlierPools = List.copyOf(earlierPools);
+  }
 
-  /**
-   * The hardware that an interface name stands for: {@code now} if something has that name, else
-   * whatever had it last. This is how a pool outlasts the renaming of its port.
-   */
-  Optional<String> hardwareNamed(String interfaceName, Optional<String> now);
+  /** The pool that first made this observation in this scan, unless it is this pool. */
+  public Optional<ResourceName> earlierPoolWith(Observation observation) {
+    return earlierPools.stream()
+        .filter(earlier -> earlier.effects().observations().contains(observation))
+        .map(Pool::name)
+        .findFirst()
+        .filter(name -> !name.equals(pool));
+  }
+
+  public Optional<String> whyWithheld(String hardware) {
+    return Optional.ofNullable(withheld.get(hardware));
+  }
+
+  /** The hardware that last had this interface name, which is how a pool outlasts a rename. */
+  public Optional<String> lastHardwareNamed(String interfaceName) {
+    for (Pool earlier : earlierPools.reversed()) {
+      for (Observation observation : earlier.effects().observations()) {
+        if (observation instanceof Observation.InterfaceName(String name, String hardware)
+            && name.equals(interfaceName)) {
+          return Optional.of(hardware);
+        }
+      }
+    }
+    return history.lastHardwareNamed(interfaceName);
+  }
 }

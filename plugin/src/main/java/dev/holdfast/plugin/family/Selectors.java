@@ -3,64 +3,80 @@ package dev.holdfast.plugin.family;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.syntax.Field;
 import java.util.Collection;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.SortedSet;
 import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Reads the selector values that more than one family has, as people write them. */
+/** Reads selector values as people write them, and explains selectors that match nothing. */
 public final class Selectors {
-  private static final Pattern PCI_ID = Pattern.compile("[0-9a-f]{4}");
+  private static final Pattern PCI_ID = Pattern.compile("(?:0x)?([0-9a-f]{4})");
+  private static final Pattern LINK_TYPE = Pattern.compile("ether|infiniband");
+
+  /** The values that one selector key wants, and those that the node has. */
+  public record Comparison(
+      String key, Collection<String> wanted, Collection<String> found, boolean matched) {}
 
   private Selectors() {}
 
-  /**
-   * A PCI vendor or device ID as four lower-case hex digits. One that cannot be is kept, and
-   * matches nothing.
-   */
+  /** Reads a PCI vendor or device ID as four lower-case hex digits. */
   public static Optional<String> pciId(Field field) {
-    return field
-        .text()
-        .map(written -> {
-          String id = written.strip().toLowerCase(Locale.ROOT).replaceFirst("^0x", "");
-          if (!PCI_ID.matcher(id).matches()) {
-            field.warning(
-                Text.quote(written)
-                    + " matches nothing; write four hex digits, as \"lspci -n\" shows them");
-            return written;
-          }
-          return noted(field, written, id);
-        });
+    String advice = "four hex digits, as \"lspci -n\" shows them";
+    return field.text().map(text -> normalize(field, text, PCI_ID, id -> id.group(1), advice));
   }
 
   public static Optional<String> linkType(Field field) {
-    return field
-        .text()
-        .map(written -> {
-          String type = written.strip().toLowerCase(Locale.ROOT);
-          if (!type.equals("ether") && !type.equals("infiniband")) {
-            field.warning(
-                Text.quote(written) + " matches nothing; write \"ether\" or \"infiniband\"");
-            return written;
-          }
-          return noted(field, written, type);
-        });
+    String advice = "\"ether\" or \"infiniband\"";
+    return field.text().map(text -> normalize(field, text, LINK_TYPE, Matcher::group, advice));
   }
 
   /**
-   * Gives {@code clean}, with a note if the replaced plugin would not have understood {@code
-   * written}.
+   * Returns a value in the kernel's spelling, with a note if it was written in another. A value
+   * that does not have the form, in any case, gets a warning and is kept, so that it matches
+   * nothing.
    */
-  public static String noted(Field field, String written, String clean) {
-    if (!clean.equals(written)) {
+  public static String normalize(
+      Field field, String written, Pattern form, Function<Matcher, String> spell, String advice) {
+    Matcher matcher = form.matcher(written.strip().toLowerCase(Locale.ROOT));
+    if (!matcher.matches()) {
+      field.warning(Text.quote(written) + " matches nothing; write " + advice);
+      return written;
+    }
+    String normal = spell.apply(matcher);
+    if (!normal.equals(written)) {
       field.note(
           Text.quote(written)
               + " is read as "
-              + Text.quote(clean)
+              + Text.quote(normal)
               + "; the replaced plugin matches nothing with it");
     }
-    return clean;
+    return normal;
+  }
+
+  /** Says which keys leave a pool empty. Each line starts with {@code prefix}. */
+  public static void explainNoMatch(
+      String prefix, List<Comparison> keys, String noun, PoolBuilder pool) {
+    for (Comparison key : keys) {
+      String line = prefix + wantedAndFound(key.key(), key.wanted(), key.found(), key.matched());
+      if (key.matched()) {
+        pool.explain(line);
+      } else {
+        pool.shortfall(line);
+      }
+    }
+    if (keys.stream().allMatch(Comparison::matched)) {
+      pool.shortfall(
+          prefix
+              + "each selector matches some "
+              + noun
+              + ", but no "
+              + noun
+              + " matches all of them");
+    }
   }
 
   /** The line that sets a selector's wanted values beside the node's. */

@@ -1,13 +1,15 @@
 package dev.holdfast.plugin.inventory;
 
 import dev.holdfast.common.kubelet.PodDevices;
+import dev.holdfast.plugin.model.Claim;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
 /**
- * What the kubelet has recorded about every plugin's devices. For any thread but the event loop.
+ * Reads what the kubelet has recorded about every plugin's devices. The calls may block, so the
+ * event loop must not make them.
  */
 public interface AllocatedDevices {
   /** For {@code check}, which asks no kubelet. */
@@ -32,7 +34,7 @@ public interface AllocatedDevices {
   /**
    * The devices of one container, init containers included.
    *
-   * @param hardware what they stand for, by its names in claims
+   * @param hardware the hardware behind those devices, named as in a {@link Claim}
    */
   record Held(String resource, List<String> ids, Set<String> hardware, String podUid) {
     /** Whether this container was given that device. */
@@ -55,8 +57,6 @@ public interface AllocatedDevices {
   /** The resources that have healthy devices, each with those of these IDs that it lists. */
   Map<String, Set<String>> listed(Set<String> ids) throws IOException;
 
-  /**
-   * The pods' names, as far as the kubelet tells them now. This is no evidence that one is gone.
-   */
+  /** The pods that the kubelet can name now. One that is absent here may still hold its devices. */
   List<PodDevices> named();
 }

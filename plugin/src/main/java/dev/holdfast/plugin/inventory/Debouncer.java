@@ -8,46 +8,46 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Tells states that have lasted from those that may still change. */
+/** Tells a state that has lasted for some time from one that may still change. */
 final class Debouncer {
-  private record Seen(Object state, Instant since, @Nullable Object steady) {}
+  /** {@code stable} is the last state that lasted, or null if none has. */
+  private record Entry(Object state, Instant since, @Nullable Object stable) {}
 
-  private final Duration hold;
-  private Map<String, Seen> earlier = new HashMap<>();
-  private Map<String, Seen> current = new HashMap<>();
+  private final Duration delay;
+  private Map<String, Entry> previousScan = Map.of();
+  private Map<String, Entry> thisScan = new HashMap<>();
   private Instant now = Instant.MIN;
 
-  Debouncer(Duration hold) {
-    this.hold = hold;
+  Debouncer(Duration delay) {
+    this.delay = delay;
   }
 
-  /** What the last scan did not report is forgotten, and is new when it returns. */
+  /** A key that the last scan did not record is forgotten, and is new when it returns. */
   void beginScan(Instant now) {
     this.now = now;
-    earlier = current;
-    current = new HashMap<>();
+    previousScan = thisScan;
+    thisScan = new HashMap<>();
   }
 
-  /**
-   * The last state that lasted. With {@code trustFirst}, the first one ever seen counts as such.
-   */
-  Optional<Object> observe(String key, Object state, boolean trustFirst) {
-    Seen seen =
-        current.computeIfAbsent(
-            key,
-            _ -> {
-              Seen before = earlier.get(key);
-              if (before == null) {
-                return new Seen(state, now, trustFirst ? state : null);
-              }
-              Instant since = before.state().equals(state) ? before.since() : now;
-              return new Seen(
-                  state, since, Durations.elapsed(since, hold, now) ? state : before.steady());
-            });
-    return Optional.ofNullable(seen.steady());
+  /** The last state that lasted. With {@code trustNew}, a new key's state counts as such. */
+  Optional<Object> stableState(String key, Object state, boolean trustNew) {
+    return Optional.ofNullable(next(key, state, trustNew).stable());
+  }
+
+  void record(String key, Object state, boolean trustNew) {
+    thisScan.putIfAbsent(key, next(key, state, trustNew));
   }
 
   boolean isWaiting() {
-    return current.values().stream().anyMatch(seen -> !seen.state().equals(seen.steady()));
+    return thisScan.values().stream().anyMatch(entry -> !entry.state().equals(entry.stable()));
+  }
+
+  private Entry next(String key, Object state, boolean trustNew) {
+    Entry before = previousScan.get(key);
+    if (before == null) {
+      return new Entry(state, now, trustNew ? state : null);
+    }
+    Instant since = before.state().equals(state) ? before.since() : now;
+    return new Entry(state, since, Durations.elapsed(since, delay, now) ? state : before.stable());
   }
 }

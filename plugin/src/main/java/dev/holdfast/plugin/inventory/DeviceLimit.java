@@ -18,16 +18,27 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.function.Supplier;
 
 /**
  * Keeps a node's pools within {@link Limits#DEVICES}. A pool keeps the share that it was given, so
  * that only a new or a growing pool can be refused.
  */
 final class DeviceLimit {
-  /** {@code weight} is what the devices count as against the limit. */
-  private record Request(PoolDefinition definition, long devices, long weight) {
+  /**
+   * A pool that asks for a share.
+   *
+   * @param weight what its devices count as against the limit
+   * @param pool to be called only once it is admitted, as a {@link Countable} is not yet discovered
+   */
+  private record Request(
+      PoolDefinition definition, long devices, long weight, Supplier<Pool> pool) {
     String name() {
       return definition.name().toString();
+    }
+
+    Share share() {
+      return new Share(Fingerprint.of(definition.fingerprint()), weight);
     }
   }
 
@@ -37,58 +48,52 @@ final class DeviceLimit {
   private Map<ResourceName, PoolDefinition> admitted = Map.of();
 
   /**
-   * Gives the pools in the order of their definitions. A refused one has an error, and is empty
+   * Returns the pools in the order of their definitions. A refused one has an error, and is empty
    * unless this process has admitted an earlier version of it.
    */
   List<Pool> discover(
       List<PoolDefinition> definitions, HostView host, Function<PoolDefinition, Pool> discovery) {
-    Map<ResourceName, Pool> pools = new HashMap<>();
     List<Request> requests =
-        definitions.stream()
-            .map(definition -> request(definition, host, discovery, pools))
-            .toList();
-    Map<ResourceName, Pool> refusals = refusals(requests);
-    Map<ResourceName, PoolDefinition> serving = new HashMap<>();
-    List<Pool> found = new ArrayList<>();
-    for (PoolDefinition definition : definitions) {
-      Pool refusal = refusals.get(definition.name());
-      Optional<PoolDefinition> version =
-          refusal == null
-              ? Optional.of(definition)
-              : Optional.ofNullable(admitted.get(definition.name()))
-                  .filter(old -> fitsItsShare(request(old, host, discovery, pools)));
-      version.ifPresent(chosen -> serving.put(chosen.name(), chosen));
-      Optional<Pool> pool =
-          version.map(chosen -> pools.computeIfAbsent(chosen.name(), _ -> discovery.apply(chosen)));
-      found.add(
-          refusal == null
-              ? pool.orElseThrow()
-              : pool.map(old -> old.withProblems(refusal.problems())).orElse(refusal));
+        definitions.stream().map(definition -> request(definition, host, discovery)).toList();
+    Map<ResourceName, Pool> refusals = assignShares(requests);
+    Map<ResourceName, PoolDefinition> previous = admitted;
+    admitted = new HashMap<>();
+    List<Pool> pools = new ArrayList<>();
+    for (Request request : requests) {
+      ResourceName name = request.definition().name();
+      Pool refusal = refusals.get(name);
+      if (refusal == null) {
+        pools.add(admit(request));
+      } else {
+        pools.add(
+            Optional.ofNullable(previous.get(name))
+                .map(old -> request(old, host, discovery))
+                .filter(this::fitsItsShare)
+                .map(old -> admit(old).withProblems(refusal.report().problems()))
+                .orElse(refusal));
+      }
     }
-    admitted = serving;
-    return found;
+    return pools;
   }
 
-  /** A pool that must be discovered to be counted is left in {@code pools}. */
+  private Pool admit(Request request) {
+    admitted.put(request.definition().name(), request.definition());
+    return request.pool().get();
+  }
+
   private static Request request(
-      PoolDefinition definition,
-      HostView host,
-      Function<PoolDefinition, Pool> discovery,
-      Map<ResourceName, Pool> pools) {
+      PoolDefinition definition, HostView host, Function<PoolDefinition, Pool> discovery) {
     if (definition instanceof Countable countable) {
       Countable.Count count = countable.count(host);
-      pools.remove(definition.name());
-      return new Request(
-          definition,
-          count.devices(),
+      long weight =
           count.devices() * Limits.GENERIC_DEVICE_WEIGHT
-              + count.paths() * Limits.GENERIC_PATH_WEIGHT);
+              + count.paths() * Limits.GENERIC_PATH_WEIGHT;
+      return new Request(definition, count.devices(), weight, () -> discovery.apply(definition));
     }
     Pool pool = discovery.apply(definition);
-    pools.put(definition.name(), pool);
     long devices = pool.devices().size();
     int perDevice = Math.ceilDiv(definition.name().toString().length(), Limits.NAME_CHARACTERS);
-    return new Request(definition, devices, devices * perDevice);
+    return new Request(definition, devices, devices * perDevice, () -> pool);
   }
 
   private boolean fitsItsShare(Request request) {
@@ -96,7 +101,7 @@ final class DeviceLimit {
     return request.weight() <= (share == null ? Limits.SMALL_POOL : share.weight());
   }
 
-  /** Takes in the shares of an earlier process. They win, as its pools are the ones in use. */
+  /** Loads the shares of an earlier process. They win, as its pools are the ones in use. */
   void merge(JsonValue json) {
     Map<String, Share> stored = new TreeMap<>();
     json.fields()
@@ -115,44 +120,46 @@ final class DeviceLimit {
     return json;
   }
 
-  private Map<ResourceName, Pool> refusals(List<Request> requests) {
-    Map<String, Share> next = new TreeMap<>();
+  /** Returns the shares that the pools had, less what an edit has given up. */
+  private Map<String, Share> keptShares(List<Request> requests) {
+    Map<String, Share> kept = new TreeMap<>();
     for (Request request : requests) {
       Share old = shares.get(request.name());
       if (old != null) {
+        Share wanted = request.share();
         // Under the same config, devices that have vanished stay in the list as Unhealthy.
-        Share kept =
-            request.weight() > old.weight() || old.fingerprint().equals(fingerprint(request))
-                ? old
-                : new Share(fingerprint(request), request.weight());
-        if (kept.weight() > Limits.SMALL_POOL && total(next) + kept.weight() <= Limits.DEVICES) {
-          next.put(request.name(), kept);
+        boolean edited = !wanted.fingerprint().equals(old.fingerprint());
+        Share share = edited && wanted.weight() <= old.weight() ? wanted : old;
+        if (share.weight() > Limits.SMALL_POOL && total(kept) + share.weight() <= Limits.DEVICES) {
+          kept.put(request.name(), share);
         }
       }
     }
-    Map<ResourceName, Pool> refusals = new HashMap<>();
+    return kept;
+  }
+
+  /** Grants what there is room for, and returns an empty pool with an error for each refusal. */
+  private Map<ResourceName, Pool> assignShares(List<Request> requests) {
+    shares = keptShares(requests);
     // Among new pools the smallest go first, so that as few as possible are refused.
-    for (Request request :
+    Comparator<Request> newLast =
+        Comparator.comparing(request -> !shares.containsKey(request.name()));
+    List<Request> large =
         requests.stream()
             .filter(request -> request.weight() > Limits.SMALL_POOL)
-            .sorted(
-                Comparator.comparing((Request request) -> !next.containsKey(request.name()))
-                    .thenComparingLong(Request::weight))
-            .toList()) {
-      long own = next.containsKey(request.name()) ? next.get(request.name()).weight() : 0;
-      long others = total(next) - own;
+            .sorted(newLast.thenComparingLong(Request::weight))
+            .toList();
+    Map<ResourceName, Pool> refusals = new HashMap<>();
+    for (Request request : large) {
+      long own = shares.containsKey(request.name()) ? shares.get(request.name()).weight() : 0;
+      long others = total(shares) - own;
       if (others + request.weight() > Limits.DEVICES) {
         refusals.put(request.definition().name(), refused(request, others));
       } else if (request.weight() > own) {
-        next.put(request.name(), new Share(fingerprint(request), request.weight()));
+        shares.put(request.name(), request.share());
       }
     }
-    shares = next;
     return refusals;
-  }
-
-  private static String fingerprint(Request request) {
-    return Fingerprint.of(request.definition().fingerprint());
   }
 
   private static long total(Map<String, Share> shares) {

@@ -1,6 +1,7 @@
 package dev.holdfast.plugin.inventory;
 
 import dev.holdfast.common.files.Storage;
+import dev.holdfast.common.process.ThreadOwner;
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
@@ -28,32 +29,33 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Config and host in, snapshot out. {@code check} and serving both run this. For one thread. */
+/**
+ * Turns the config files and the host into a snapshot of the node's pools, for both {@code check}
+ * and serving. The first thread to call it owns it, and a call from any other throws.
+ */
 public final class Inventory {
   /** A change shows within this, plus the time to settle. */
   public static final Duration SCAN_INTERVAL = Duration.ofSeconds(2);
 
-  /**
-   * An editor's save takes several steps, so files are read once they have been still this long.
-   */
+  /** An editor saves in several steps, so files are read once they are unchanged for this long. */
   static final Duration CONFIG_QUIET = Duration.ofMillis(250);
 
-  private static final Duration SOON = Duration.ofMillis(500);
+  private static final Duration SETTLING_INTERVAL = Duration.ofMillis(500);
 
+  private final ThreadOwner thread = new ThreadOwner();
   private final ConfigSource source;
   private final List<Family> families;
   private final ConfigFiles files;
-  private final Scanner hardware;
+  private final Scanner scanner;
   private final Path hostRoot;
   private final Storage labelStorage;
   private final InstantSource clock;
   private Optional<Map<String, String>> labels;
   private Plan plan = Plan.EMPTY;
-  private String seenStamp = "";
-  private Instant seenAt = Instant.MIN;
+  private String latestStamp = "";
+  private Instant stampChangedAt = Instant.MIN;
   private @Nullable String loadedStamp;
   private boolean planOutdated = true;
   private boolean configUnsaved;
@@ -66,7 +68,7 @@ public final class Inventory {
       ConfigSource source,
       ConfigLoader loader,
       Host host,
-      AllocatedDevices holders,
+      AllocatedDevices kubelet,
       BooleanSupplier ownsNode,
       Function<String, Storage> storage,
       InstantSource clock) {
@@ -74,16 +76,17 @@ public final class Inventory {
     this.hostRoot = host.root();
     this.families = loader.families();
     this.files = new ConfigFiles(source, loader, storage.apply("config.json"));
-    this.hardware = new Scanner(host, holders, ownsNode, storage.apply("hardware.json"));
+    this.scanner = new Scanner(host, kubelet, ownsNode, storage.apply("hardware.json"));
     this.labelStorage = storage.apply("labels.json");
     this.clock = clock;
     JsonValue stored = labelStorage.read();
     this.labels = stored.isPresent() ? Optional.of(stored.textFields()) : Optional.empty();
-    hardware.recall();
+    scanner.load();
   }
 
-  /** Keeps them on the node, so that a restart during an API outage still serves. */
+  /** Stores the labels on the node, so that a restart during an API outage still serves. */
   public void setLabels(Map<String, String> nodeLabels) {
+    thread.check();
     Optional<Map<String, String>> next = Optional.of(new TreeMap<>(nodeLabels));
     if (!next.equals(labels)) {
       labels = next;
@@ -94,28 +97,32 @@ public final class Inventory {
 
   /** Makes the next refresh read the files, changed or not. */
   public void forceReload() {
+    thread.check();
     loadedStamp = null;
   }
 
-  /** Takes in what the pod before this one has stored since this one started. */
-  public void recall() {
-    hardware.recall();
+  /** Loads what the pod before this one has stored since this one started. */
+  public void loadStoredState() {
+    thread.check();
+    scanner.load();
   }
 
   /** Makes the next refresh look for other holders of every device on offer. */
   public void recheckHolders() {
-    hardware.recheckHolders();
+    thread.check();
+    scanner.recheckHolders();
   }
 
   public Snapshot refresh() {
+    thread.check();
     Instant now = clock.instant();
     String stamp = source.stamp();
-    if (!stamp.equals(seenStamp)) {
-      seenStamp = stamp;
-      seenAt = now;
+    if (!stamp.equals(latestStamp)) {
+      latestStamp = stamp;
+      stampChangedAt = now;
     }
     if (loadedStamp == null
-        || (!stamp.equals(loadedStamp) && Durations.elapsed(seenAt, CONFIG_QUIET, now))) {
+        || (!stamp.equals(loadedStamp) && Durations.elapsed(stampChangedAt, CONFIG_QUIET, now))) {
       files.reload();
       loadedStamp = stamp;
       planOutdated = true;
@@ -125,65 +132,64 @@ public final class Inventory {
       plan = Plan.of(families, files.served(), labels, plan);
       planOutdated = false;
     }
-    return snapshot(hardware.scan(plan.pools(), now));
+    return snapshot(scanner.scan(plan.pools(), now));
   }
 
   /** Stores what the next start must know. Only the pod that serves may call this. */
   public void save() {
-    hardware.save();
+    thread.check();
+    scanner.save();
     if (configUnsaved) {
       files.save();
       configUnsaved = false;
     }
   }
 
-  public Duration nextRefresh() {
-    if (!seenStamp.equals(loadedStamp)) {
-      return CONFIG_QUIET;
-    }
-    return hardware.isWaiting() ? SOON : SCAN_INTERVAL;
+  /** Lets another thread take over. */
+  void releaseThread() {
+    thread.release();
   }
 
-  private Snapshot snapshot(Scanner.Findings findings) {
+  public Duration nextRefresh() {
+    thread.check();
+    if (!latestStamp.equals(loadedStamp)) {
+      return CONFIG_QUIET;
+    }
+    return scanner.isWaiting() ? SETTLING_INTERVAL : SCAN_INTERVAL;
+  }
+
+  private Snapshot snapshot(Scanner.Result scan) {
     List<Problem> general = new ArrayList<>(files.sourceProblems());
     general.addAll(plan.problems());
     if (plan.files().isEmpty() && general.isEmpty()) {
-      general.add(
-          new Problem(
-              Problem.Severity.WARNING,
-              Location.of(Text.some(source.paths(), 5)),
-              "there is no config file, so nothing is served; add one"));
+      String paths = Text.some(source.paths(), 5);
+      general.add(warning(paths, "there is no config file, so nothing is served; add one"));
     }
-    findings
-        .troubles()
-        .forEach(trouble ->
-            general.add(new Problem(Problem.Severity.WARNING, Location.of("host"), trouble)));
-    List<FileReport> reports =
-        plan.files().stream()
-            .map(file -> {
-              Stream<Problem> discovered =
-                  findings.offers().stream()
-                      .map(PublishedPool::pool)
-                      .filter(pool -> file.resources().contains(pool.name()))
-                      .flatMap(pool -> pool.problems().stream());
-              return new FileReport(
-                  file.name(),
-                  withWarnings(file),
-                  Stream.concat(file.problems().stream(), discovered).toList(),
-                  file.lastGood(),
-                  file.resources());
-            })
-            .toList();
-    if (PublishedPool.anyEmpty(findings.offers())) {
-      HostMounts.missing(hostRoot)
-          .ifPresent(
-              why -> general.add(new Problem(Problem.Severity.WARNING, Location.of("host"), why)));
+    scan.failedReads().forEach(failure -> general.add(warning("host", failure)));
+    if (PublishedPool.anyEmpty(scan.pools())) {
+      HostMounts.missing(hostRoot).ifPresent(why -> general.add(warning("host", why)));
     }
-    return new Snapshot(findings.offers(), reports, general, plan.awaitsLabels());
+    List<FileReport> reports = plan.files().stream().map(file -> report(file, scan)).toList();
+    return new Snapshot(scan.pools(), reports, general, plan.awaitsLabels());
   }
 
-  /** A misspelt key changes no pool, and is an edit that the operator must hear of. */
-  private static String withWarnings(FileReport file) {
+  private static Problem warning(String place, String text) {
+    return new Problem(Problem.Severity.WARNING, Location.of(place), text);
+  }
+
+  /** Adds the problems that discovery found in the file's pools. */
+  private static FileReport report(FileReport file, Scanner.Result scan) {
+    List<Problem> problems = new ArrayList<>(file.problems());
+    scan.pools().stream()
+        .map(PublishedPool::pool)
+        .filter(pool -> file.resources().contains(pool.name()))
+        .forEach(pool -> problems.addAll(pool.report().problems()));
+    return new FileReport(
+        file.name(), fingerprint(file), problems, file.lastGood(), file.resources());
+  }
+
+  /** Covers the warnings too: a misspelt key changes no pool, but the edit must be reported. */
+  private static String fingerprint(FileReport file) {
     List<String> warnings =
         file.problems().stream()
             .filter(problem -> problem.severity() == Problem.Severity.WARNING)

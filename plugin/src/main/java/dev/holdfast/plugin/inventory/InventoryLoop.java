@@ -12,7 +12,10 @@ import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Refreshes the inventory on a thread of its own, where reads may take their time. */
+/**
+ * Refreshes the inventory on a thread of its own, where reads may block. Other threads never touch
+ * the inventory: they queue requests, which that thread runs.
+ */
 public final class InventoryLoop implements AutoCloseable {
   /** Readies the node for the pools, or only tries whether it could if this pod does not serve. */
   public interface Preparer {
@@ -22,25 +25,26 @@ public final class InventoryLoop implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(InventoryLoop.class);
 
   private final Inventory inventory;
-  private final Preparer prepare;
+  private final Preparer preparer;
   private final Consumer<Snapshot> publish;
   private final Queue<Runnable> requests = new LinkedBlockingQueue<>();
-  private final Wakeup alarm = new Wakeup();
+  private final Wakeup wakeup = new Wakeup();
   private final Thread thread = Thread.ofPlatform().name("inventory").daemon().unstarted(this::run);
   private Set<Problem> logged = Set.of();
   private boolean serving;
 
-  /** {@code prepare} readies the node for the pools, before {@code publish} hands them on. */
-  public InventoryLoop(Inventory inventory, Preparer prepare, Consumer<Snapshot> publish) {
+  /** {@code preparer} readies the node for the pools, before {@code publish} hands them on. */
+  public InventoryLoop(Inventory inventory, Preparer preparer, Consumer<Snapshot> publish) {
     this.inventory = inventory;
-    this.prepare = prepare;
+    this.preparer = preparer;
     this.publish = publish;
   }
 
-  /** Publishes the first snapshot before it returns. */
+  /** Publishes the first snapshot on the caller's thread, and then starts the loop. */
   public void start(boolean servesNow) {
     serving = servesNow;
     refresh();
+    inventory.releaseThread();
     thread.start();
   }
 
@@ -62,7 +66,7 @@ public final class InventoryLoop implements AutoCloseable {
   public void setServing(boolean servesNow, Runnable then) {
     request(() -> {
       if (servesNow && !serving) {
-        inventory.recall();
+        inventory.loadStoredState();
       }
       serving = servesNow;
       refresh();
@@ -77,13 +81,13 @@ public final class InventoryLoop implements AutoCloseable {
 
   private void request(Runnable change) {
     requests.add(change);
-    alarm.ring();
+    wakeup.ring();
   }
 
   private void run() {
     try {
       while (true) {
-        alarm.await(inventory.nextRefresh());
+        wakeup.await(inventory.nextRefresh());
         for (Runnable change = requests.poll(); change != null; change = requests.poll()) {
           change.run();
         }
@@ -100,7 +104,7 @@ public final class InventoryLoop implements AutoCloseable {
       return;
     }
     logNew(snapshot.problems());
-    prepare.prepare(snapshot, serving);
+    preparer.prepare(snapshot, serving);
     publish.accept(snapshot);
     // After publishing, because the first list must not wait for the disk.
     if (serving) {

@@ -3,12 +3,10 @@ package dev.holdfast.plugin.inventory;
 import dev.holdfast.common.names.ResourceName;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.family.PoolDefinition;
+import dev.holdfast.plugin.model.Claim;
 import dev.holdfast.plugin.model.Device;
 import dev.holdfast.plugin.model.Devices;
-import dev.holdfast.plugin.model.Fingerprint;
 import dev.holdfast.plugin.model.Pool;
-import dev.holdfast.plugin.model.PublishedPool;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,104 +17,90 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Compares each pool with its past under the same config: what has vanished stays, as Unhealthy.
+ * Keeps a device that has vanished from the host in its pool's list, as Unhealthy, for as long as
+ * the pool's config stays the same.
  */
 final class MissingDevices {
-  private record Past(
+  /**
+   * A pool as of the last scan.
+   *
+   * @param listed the devices that were found, and the missing ones
+   * @param largest the most devices that any scan has found
+   */
+  private record Previous(
       String fingerprint,
       Pool found,
-      Devices offered,
+      Devices listed,
       Map<String, String> hardwareById,
-      int peak) {}
+      int largest) {}
 
-  private Map<ResourceName, Past> past = new HashMap<>();
+  private final Map<ResourceName, Previous> previous = new HashMap<>();
 
-  /** The kept discovery of a pool that is not to be rescanned. */
-  Optional<Pool> frozen(PoolDefinition definition) {
-    return definition.rescans()
-        ? Optional.empty()
-        : sameConfig(definition).map(Past::found).filter(pool -> pool.devices().size() > 0);
+  /** The last discovery under the same config, if it found any device. */
+  Optional<Pool> lastFound(PoolDefinition definition) {
+    return underSameConfig(definition)
+        .map(Previous::found)
+        .filter(pool -> pool.devices().size() > 0);
+  }
+
+  void forgetAllBut(Set<ResourceName> pools) {
+    previous.keySet().retainAll(pools);
   }
 
   /**
-   * {@code pools} are in the order of their definitions; {@code moved} is hardware that some pool
-   * wants.
+   * Records what a scan found, and returns the pool with its missing devices. A device whose
+   * hardware is {@code claimed} by some pool has moved, and is not missing.
    */
-  List<PublishedPool> carryOver(
-      List<PoolDefinition> definitions,
-      List<Pool> pools,
-      Set<String> moved,
-      Set<ResourceName> withholding) {
-    Map<ResourceName, Past> next = new HashMap<>();
-    List<PublishedPool> offers = new ArrayList<>();
-    for (int i = 0; i < pools.size(); i++) {
-      PoolDefinition definition = definitions.get(i);
-      Pool found = pools.get(i);
-      Optional<Past> before = sameConfig(definition);
-      Map<String, String> hardwareById =
-          new HashMap<>(before.map(Past::hardwareById).orElse(Map.of()));
-      found
-          .claims()
-          .forEach(claim ->
-              claim.deviceId().ifPresent(id -> hardwareById.putIfAbsent(id, claim.hardware())));
-      int peak = Math.max(found.devices().size(), before.map(Past::peak).orElse(0));
-      int room = definition.hasStableIds() ? Integer.MAX_VALUE : peak - found.devices().size();
-      Pool pool =
-          before
-              .map(old ->
-                  withVanished(
-                      found,
-                      old.offered(),
-                      id -> !moved.contains(hardwareById.getOrDefault(id, "")),
-                      room))
-              .orElse(found);
-      next.put(
-          found.name(),
-          new Past(definition.fingerprint(), found, pool.devices(), hardwareById, peak));
-      offers.add(
-          new PublishedPool(
-              pool,
-              Fingerprint.of(definition.fingerprint()),
-
-              // Withheld devices wait for the checkpoint, which a list renews.
-              pool.devices().size() == 0
-                  && !definition.registersWhenEmpty()
-                  && !withholding.contains(found.name())));
+  Pool update(PoolDefinition definition, Pool found, Set<String> claimed) {
+    Previous before =
+        underSameConfig(definition)
+            .orElseGet(
+                () -> new Previous(definition.fingerprint(), found, found.devices(), Map.of(), 0));
+    Map<String, String> hardwareById = new HashMap<>(before.hardwareById());
+    for (Claim claim : found.claims()) {
+      claim.deviceId().ifPresent(id -> hardwareById.putIfAbsent(id, claim.hardware()));
     }
-    past = next;
-    return offers;
+    int largest = Math.max(found.devices().size(), before.largest());
+    // Where a device may return under a new ID, each new ID replaces a missing one.
+    int maxMissing =
+        definition.hasStableIds() ? Integer.MAX_VALUE : largest - found.devices().size();
+    Predicate<String> hasMoved = id -> claimed.contains(hardwareById.getOrDefault(id, ""));
+    Pool pool = withMissing(found, before.listed(), hasMoved, maxMissing);
+    previous.put(
+        found.name(),
+        new Previous(before.fingerprint(), found, pool.devices(), hardwareById, largest));
+    return pool;
   }
 
-  private Optional<Past> sameConfig(PoolDefinition definition) {
-    return Optional.ofNullable(past.get(definition.name()))
+  private Optional<Previous> underSameConfig(PoolDefinition definition) {
+    return Optional.ofNullable(previous.get(definition.name()))
         .filter(old -> old.fingerprint().equals(definition.fingerprint()));
   }
 
-  private static Pool withVanished(
-      Pool found, Devices before, Predicate<String> stillOurs, int room) {
+  private static Pool withMissing(
+      Pool found, Devices before, Predicate<String> hasMoved, int maxMissing) {
     if (before.equals(found.devices())) {
       return found;
     }
-    if (before instanceof Devices.Numbered slots) {
+    if (before instanceof Devices.Numbered numbered) {
       return found.devices().size() == 0
-          ? found.withDevices(new Devices.Numbered(slots.count(), 0), found.shortfall())
+          ? found.withDevices(new Devices.Numbered(numbered.count(), 0), found.shortfall())
           : found;
     }
-    Set<String> present =
-        found.devices().list().stream().map(Device::id).collect(Collectors.toSet());
-    List<Device> vanished =
+    List<Device> present = found.devices().list();
+    Set<String> presentIds = present.stream().map(Device::id).collect(Collectors.toSet());
+    List<Device> missing =
         before.list().stream()
-            .filter(device -> !present.contains(device.id()) && stillOurs.test(device.id()))
+            .filter(device -> !presentIds.contains(device.id()) && !hasMoved.test(device.id()))
             .map(Device::unhealthy)
-            .limit(room)
+            .limit(maxMissing)
             .toList();
-    if (vanished.isEmpty()) {
+    if (missing.isEmpty()) {
       return found;
     }
-    String gone = "no longer found: " + Text.some(vanished.stream().map(Device::id).toList(), 4);
+    String gone = "no longer found: " + Text.some(missing.stream().map(Device::id).toList(), 4);
     return found.withDevices(
-        new Devices.Listed(
-            Stream.concat(found.devices().list().stream(), vanished.stream()).toList()),
+        new Devices.Listed(Stream.concat(present.stream(), missing.stream()).toList()),
         found.shortfall().isEmpty() ? gone : gone + "; " + found.shortfall());
   }
 }

@@ -9,12 +9,14 @@ import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.family.Scan;
 import dev.holdfast.plugin.host.Host;
 import dev.holdfast.plugin.host.HostView;
-import dev.holdfast.plugin.model.Claim;
+import dev.holdfast.plugin.model.Fingerprint;
+import dev.holdfast.plugin.model.Observation;
 import dev.holdfast.plugin.model.Pool;
 import dev.holdfast.plugin.model.PublishedPool;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.HashMap;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -22,170 +24,175 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Turns pool definitions into offers, scan after scan, and holds what one scan owes to the last.
+ * Discovers the pools at each scan, and owns all that is remembered from one scan to the next.
+ * Discovery only reads that, as its {@link Scan.History}, and the scanner updates it from what
+ * discovery returns.
  */
-final class Scanner {
+final class Scanner implements Scan.History {
   static final Duration SETTLE = Duration.ofSeconds(2);
   static final Duration LINK_DEBOUNCE = Duration.ofSeconds(3);
 
-  /** The net beneath the kernel's announcements. */
+  /** The host is read in full this often, in case a change came with no uevent. */
   static final Duration FULL_SCAN = Duration.ofMinutes(1);
 
-  /** {@code troubles} are the reads that failed. */
-  record Findings(List<PublishedPool> offers, List<String> troubles) {}
+  record Result(List<PublishedPool> pools, List<String> failedReads) {}
 
-  /** A scan after which nothing was pending. */
-  private record Conclusion(List<PoolDefinition> definitions, Findings findings, Instant at) {}
+  /** A scan after which nothing was pending, so that it holds until the config or host changes. */
+  private record Cached(List<PoolDefinition> definitions, Result result, Instant at) {}
 
   private final Host host;
   private final Storage storage;
-  private final AllocatedDevices holders;
-  private final DeviceOwners deviceOwners;
-  private final MissingDevices continuity = new MissingDevices();
+  private final AllocatedDevices kubelet;
+  private final DeviceOwners owners;
+  private final MissingDevices missing = new MissingDevices();
   private final DeviceLimit limit = new DeviceLimit();
-  private final Debouncer settling = new Debouncer(SETTLE);
+  private final Debouncer setups = new Debouncer(SETTLE);
   private final Debouncer links = new Debouncer(LINK_DEBOUNCE);
-  private final Map<String, String> interfaces = new TreeMap<>();
-  private Set<ResourceName> scanned = Set.of();
+  private final Map<String, String> hardwareByInterface = new TreeMap<>();
+  private Set<ResourceName> knownPools = Set.of();
   private int savedHash;
-  private @Nullable Conclusion conclusion;
+  private @Nullable Cached cached;
 
-  Scanner(Host host, AllocatedDevices holders, BooleanSupplier ownsNode, Storage storage) {
-    this.holders = holders;
+  Scanner(Host host, AllocatedDevices kubelet, BooleanSupplier ownsNode, Storage storage) {
     this.host = host;
+    this.kubelet = kubelet;
     this.storage = storage;
-    this.deviceOwners = new DeviceOwners(holders, ownsNode);
+    this.owners = new DeviceOwners(kubelet, ownsNode);
   }
 
-  /** Takes in what an earlier process stored. */
-  void recall() {
-    JsonValue stored = storage.read();
-    deviceOwners.merge(stored.get("offered"));
-    limit.merge(stored.get("shares"));
-    stored.get("interfaces").textFields().forEach(interfaces::putIfAbsent);
-    savedHash = 0;
-    conclusion = null;
-  }
-
-  void recheckHolders() {
-    deviceOwners.recheck();
-    conclusion = null;
-  }
-
-  Findings scan(List<PoolDefinition> definitions, Instant now) {
-    if (conclusion != null
-        && conclusion.definitions().equals(definitions)
-        && !Durations.elapsed(conclusion.at(), FULL_SCAN, now)
+  Result scan(List<PoolDefinition> definitions, Instant now) {
+    if (cached != null
+        && cached.definitions().equals(definitions)
+        && !Durations.elapsed(cached.at(), FULL_SCAN, now)
         && host.isUnchanged()) {
-      return conclusion.findings();
+      return cached.result();
     }
-    settling.beginScan(now);
+    setups.beginScan(now);
     links.beginScan(now);
     HostView view = host.view();
-    List<Pool> wanted = new Pass(view, Map.of()).discover(definitions);
+    List<Pool> wanted = discover(definitions, view, Map.of());
     // What has moved shows only once every pool is known, so a move costs a second pass.
-    Map<ResourceName, Map<String, String>> withheld = deviceOwners.withhold(wanted, now);
-    List<Pool> pools = withheld.isEmpty() ? wanted : new Pass(view, withheld).discover(definitions);
-    deviceOwners.record(pools);
-    scanned = definitions.stream().map(PoolDefinition::name).collect(Collectors.toSet());
-    Set<String> claimed =
-        wanted.stream()
-            .flatMap(pool -> pool.claims().stream())
-            .map(Claim::hardware)
-            .collect(Collectors.toSet());
-    List<PublishedPool> offers =
-        continuity.carryOver(definitions, pools, claimed, withheld.keySet()).stream()
-            .map(offer ->
-                new PublishedPool(
-                    ExclusiveAllocator.around(offer.pool(), holders),
-                    offer.fingerprint(),
-                    offer.dormant()))
-            .toList();
-    Findings findings = new Findings(offers, view.troubles());
-    conclusion =
-        view.isConclusive() && withheld.isEmpty() && !isWaiting()
-            ? new Conclusion(definitions, findings, now)
-            : null;
-    return findings;
+    Map<ResourceName, Map<String, String>> withheld = owners.withhold(wanted, now);
+    List<Pool> pools = withheld.isEmpty() ? wanted : discover(definitions, view, withheld);
+    owners.record(pools);
+    knownPools = definitions.stream().map(PoolDefinition::name).collect(Collectors.toSet());
+    missing.forgetAllBut(knownPools);
+
+    Set<String> claimed = new HashSet<>();
+    wanted.forEach(pool -> pool.claims().forEach(claim -> claimed.add(claim.hardware())));
+    List<PublishedPool> published = new ArrayList<>();
+    for (int i = 0; i < pools.size(); i++) {
+      PoolDefinition definition = definitions.get(i);
+      Pool pool = missing.update(definition, pools.get(i), claimed);
+      // Withheld devices wait for the checkpoint, which the kubelet rewrites when a list arrives.
+      boolean registers = definition.registersWhenEmpty() || withheld.containsKey(pool.name());
+      boolean dormant = pool.devices().size() == 0 && !registers;
+      String fingerprint = Fingerprint.of(definition.fingerprint());
+      published.add(
+          new PublishedPool(ExclusiveAllocator.around(pool, kubelet), fingerprint, dormant));
+    }
+    Result result = new Result(List.copyOf(published), view.troubles());
+    boolean complete = view.isConclusive() && withheld.isEmpty() && !isWaiting();
+    cached = complete ? new Cached(definitions, result, now) : null;
+    return result;
   }
 
-  void save() {
-    Object shares = limit.toJson();
-    int hash = Objects.hash(deviceOwners.changes(), interfaces, shares);
-    if (hash != savedHash) {
-      storage.write(
-          Json.object()
-              .with("offered", deviceOwners.toJson())
-              .with("interfaces", interfaces)
-              .with("shares", shares));
-      savedHash = hash;
+  /** Discovers every pool in order, and then records what they observed. */
+  private List<Pool> discover(
+      List<PoolDefinition> definitions,
+      HostView view,
+      Map<ResourceName, Map<String, String>> withheld) {
+    List<Pool> discovered = new ArrayList<>();
+    Function<PoolDefinition, Pool> discovery =
+        definition -> {
+          Optional<Pool> kept =
+              definition.rescans() ? Optional.empty() : missing.lastFound(definition);
+          if (kept.isPresent()) {
+            return kept.get();
+          }
+          ResourceName name = definition.name();
+          Scan scan = new Scan(name, view, this, withheld.getOrDefault(name, Map.of()), discovered);
+          discovered.add(definition.discover(scan));
+          return discovered.getLast();
+        };
+    List<Pool> pools = limit.discover(definitions, view, discovery);
+    discovered.forEach(this::recordObservations);
+    return pools;
+  }
+
+  private void recordObservations(Pool pool) {
+    boolean newPool = !knownPools.contains(pool.name());
+    for (Observation observation : pool.effects().observations()) {
+      switch (observation) {
+        case Observation.Setup setup -> setups.record(setup.hardware(), setup.state(), newPool);
+        case Observation.Link link -> links.record(link.key(), link.up(), true);
+        case Observation.InterfaceName named ->
+            hardwareByInterface.put(named.name(), named.hardware());
+        // These matter only to the later pools of the same scan.
+        case Observation.Reservation _,
+            Observation.AnnotationKey _,
+            Observation.UnreadableRoutes _ -> {}
+      }
     }
+  }
+
+  @Override
+  public boolean wasOffered(String hardware, ResourceName pool) {
+    return owners.wasOffered(hardware, pool);
+  }
+
+  @Override
+  public boolean hasSettled(Observation.Setup setup, ResourceName pool) {
+    return setups
+        .stableState(setup.hardware(), setup.state(), !knownPools.contains(pool))
+        .equals(Optional.of(setup.state()));
+  }
+
+  @Override
+  public boolean isUp(Observation.Link link) {
+    return links.stableState(link.key(), link.up(), true).equals(Optional.of(true));
+  }
+
+  @Override
+  public Optional<String> lastHardwareNamed(String interfaceName) {
+    return Optional.ofNullable(hardwareByInterface.get(interfaceName));
   }
 
   /** Whether something is about to settle, so that an early scan is worth its cost. */
   boolean isWaiting() {
-    return settling.isWaiting() || links.isWaiting();
+    return setups.isWaiting() || links.isWaiting();
   }
 
-  private final class Pass implements Scan {
-    private final HostView view;
-    private final Map<ResourceName, Map<String, String>> withheld;
-    private final Map<String, ResourceName> taken = new HashMap<>();
-    private boolean newPool;
+  void recheckHolders() {
+    owners.recheck();
+    cached = null;
+  }
 
-    Pass(HostView view, Map<ResourceName, Map<String, String>> withheld) {
-      this.view = view;
-      this.withheld = withheld;
-    }
+  /** Adds what an earlier process stored. */
+  void load() {
+    JsonValue stored = storage.read();
+    owners.merge(stored.get("offered"));
+    limit.merge(stored.get("shares"));
+    stored.get("interfaces").textFields().forEach(hardwareByInterface::putIfAbsent);
+    savedHash = 0;
+    cached = null;
+  }
 
-    List<Pool> discover(List<PoolDefinition> definitions) {
-      return limit.discover(definitions, view, this::discover);
-    }
-
-    private Pool discover(PoolDefinition definition) {
-      newPool = !scanned.contains(definition.name());
-      return continuity.frozen(definition).orElseGet(() -> definition.discover(this));
-    }
-
-    @Override
-    public HostView host() {
-      return view;
-    }
-
-    @Override
-    public Optional<ResourceName> takenBy(String hardware, ResourceName asking) {
-      return Optional.ofNullable(taken.putIfAbsent(hardware, asking))
-          .filter(owner -> !owner.equals(asking));
-    }
-
-    @Override
-    public Optional<String> withheld(String hardware, ResourceName asking) {
-      return Optional.ofNullable(withheld.getOrDefault(asking, Map.of()).get(hardware));
-    }
-
-    @Override
-    public boolean offeredBefore(String hardware, ResourceName asking) {
-      return deviceOwners.offeredBefore(hardware, asking);
-    }
-
-    @Override
-    public boolean settled(String hardware, Object state) {
-      return settling.observe(hardware, state, newPool).filter(state::equals).isPresent();
-    }
-
-    @Override
-    public boolean steadyUp(String link, boolean upNow) {
-      return links.observe(link, upNow, true).filter(Boolean.TRUE::equals).isPresent();
-    }
-
-    @Override
-    public Optional<String> hardwareNamed(String interfaceName, Optional<String> now) {
-      now.ifPresent(hardware -> interfaces.put(interfaceName, hardware));
-      return Optional.ofNullable(interfaces.get(interfaceName));
+  void save() {
+    Object shares = limit.toJson();
+    int hash = Objects.hash(owners.revision(), hardwareByInterface, shares);
+    if (hash != savedHash) {
+      storage.write(
+          Json.object()
+              .with("offered", owners.toJson())
+              .with("interfaces", hardwareByInterface)
+              .with("shares", shares));
+      savedHash = hash;
     }
   }
 }

@@ -6,9 +6,9 @@ import java.util.List;
 /** Answers Allocate for one container. */
 public interface Allocator {
   /**
-   * The IDs are the pool's own, and healthy. This changes nothing on the node. It may follow links
-   * and list directories, but must not open a sysfs attribute: such a read can block for seconds,
-   * and the kubelet starts no pod meanwhile.
+   * Returns what a container gets for these IDs, which are the pool's own and healthy. It changes
+   * nothing on the node. It may follow links and list directories, but must not open a sysfs
+   * attribute: such a read can block for seconds, and the kubelet starts no pod meanwhile.
    */
   ContainerAllocation answer(List<String> ids) throws IOException;
 
@@ -17,7 +17,7 @@ public interface Allocator {
     return true;
   }
 
-  /** The same answer for any IDs. */
+  /** Returns the same answer for any IDs. */
   record Fixed(ContainerAllocation answer) implements Allocator {
     @Override
     public ContainerAllocation answer(List<String> ids) {

@@ -1,8 +1,5 @@
 package dev.holdfast.plugin.model;
 
-import dev.holdfast.common.control.IdDigest;
-import java.util.HexFormat;
-
 /** The names of our files in the CDI directory, which other products share. */
 public final class CdiSpecNames {
   private static final String PREFIX = "holdfast-";
@@ -15,13 +12,9 @@ public final class CdiSpecNames {
     return fileName.startsWith(PREFIX) && fileName.endsWith(SUFFIX);
   }
 
-  /** The digest keeps names apart that read alike, or are cut to fit a file name. */
+  /** The hash keeps apart subjects that read alike, or that are cut to fit a file name. */
   public static String name(String subject) {
     String readable = subject.substring(0, Math.min(subject.length(), MAX_READABLE));
-    return PREFIX + readable.replace('/', '-') + "-" + digest(subject) + SUFFIX;
-  }
-
-  public static String digest(String text) {
-    return HexFormat.of().toHexDigits(IdDigest.of(text));
+    return PREFIX + readable.replace('/', '-') + "-" + Fingerprint.of(subject) + SUFFIX;
   }
 }

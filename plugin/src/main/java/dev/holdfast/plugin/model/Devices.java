@@ -4,16 +4,14 @@ import java.util.AbstractList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** A pool's device list. Two lists are equal when the kubelet would see no difference. */
 public sealed interface Devices {
-  /** The kubelet ends a stream whose message is larger. */
-  int MAX_LIST_BYTES = 4 << 20;
-
-  /** The most {@link Numbered} IDs that fit in a list, even when all are unhealthy. */
-  int MAX_NUMBERED = 205_019;
+  int MAX_LIST_BYTES = DeviceListSize.MAX_BYTES;
+  int MAX_NUMBERED = DeviceListSize.MAX_NUMBERED;
 
   static Devices none() {
     return new Listed(List.of());
@@ -31,17 +29,11 @@ public sealed interface Devices {
     return (int) list().stream().filter(Device::healthy).count();
   }
 
-  /** The list's size on the wire at its largest, when every device is unhealthy. */
   default long worstCaseBytes() {
-    return list().stream()
-        .mapToLong(device -> device.id().length() + 15 + (device.numaNode().isPresent() ? 8 : 0))
-        .sum();
+    return DeviceListSize.worstCaseBytes(this);
   }
 
-  /**
-   * Interchangeable slots "0" to "count - 1", which take no memory each. The first ones are
-   * healthy.
-   */
+  /** Interchangeable IDs from "0" up, which take no memory each. The first ones are healthy. */
   record Numbered(int count, int healthyCount) implements Devices {
     private static final Pattern ID = Pattern.compile("0|[1-9][0-9]{0,8}");
 
@@ -50,10 +42,8 @@ public sealed interface Devices {
       return new AbstractList<>() {
         @Override
         public Device get(int index) {
-          return new Device(
-              Integer.toString(Objects.checkIndex(index, count)),
-              index < healthyCount,
-              OptionalInt.empty());
+          String id = Integer.toString(Objects.checkIndex(index, count));
+          return new Device(id, index < healthyCount, Device.Attributes.NONE);
         }
 
         @Override
@@ -80,6 +70,20 @@ public sealed interface Devices {
     @Override
     public Optional<Device> find(String id) {
       return list.stream().filter(device -> device.id().equals(id)).findFirst();
+    }
+
+    /** Ignores the attributes that the kubelet is not told, so that they never cause a new list. */
+    @Override
+    public boolean equals(@Nullable Object other) {
+      return other instanceof Listed(List<Device> others)
+          && list.size() == others.size()
+          && IntStream.range(0, list.size())
+              .allMatch(i -> list.get(i).isSameToKubelet(others.get(i)));
+    }
+
+    @Override
+    public int hashCode() {
+      return list.size();
     }
   }
 }

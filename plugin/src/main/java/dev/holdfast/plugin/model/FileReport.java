@@ -3,7 +3,12 @@ package dev.holdfast.plugin.model;
 import dev.holdfast.common.names.ResourceName;
 import java.util.List;
 
-/** How one config file stands. {@code fingerprint} covers the pools that it serves on this node. */
+/**
+ * The state of one config file.
+ *
+ * @param fingerprint covers the pools that the file serves on this node
+ * @param lastGood whether the file has errors, and an earlier version is served in its place
+ */
 public record FileReport(
     String name,
     String fingerprint,

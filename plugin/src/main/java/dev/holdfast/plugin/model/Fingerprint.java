@@ -3,7 +3,7 @@ package dev.holdfast.plugin.model;
 import dev.holdfast.common.control.IdDigest;
 import java.util.HexFormat;
 
-/** A short, stable name for a piece of config. It is stored on nodes, so it must not change. */
+/** A short hash of a piece of config. It is stored on nodes, so it must not change. */
 public final class Fingerprint {
   private Fingerprint() {}
 

@@ -4,32 +4,95 @@ import dev.holdfast.common.names.ResourceName;
 import dev.holdfast.common.text.Text;
 import java.io.IOException;
 import java.util.List;
-import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.Set;
 
-/**
- * One resource as found on the host at one moment.
- *
- * @param explanation why each candidate was taken or left
- * @param shortfall in a sentence, why devices are missing; empty if none are known to be
- * @param adapters the working adapters behind a shared pool
- */
+/** One resource as discovery found it on the host at one moment. It is immutable. */
 public record Pool(
-    ResourceName name,
-    Devices devices,
-    Selected selected,
-    Allocator allocator,
-    List<String> explanation,
-    String shortfall,
-    List<Problem> problems,
-    List<Claim> claims,
-    OptionalInt adapters,
-    List<Preparation> preparations) {
-  public Pool {
-    explanation = List.copyOf(explanation);
-    problems = List.copyOf(problems);
-    claims = List.copyOf(claims);
-    preparations = List.copyOf(preparations);
+    ResourceName name, Devices devices, Allocator allocator, Report report, Effects effects) {
+
+  /**
+   * What the operator and the watchdog are told about the pool.
+   *
+   * @param adapters the working adapters behind a shared pool
+   * @param explanation why each candidate was taken or left
+   * @param shortfall in a sentence, why devices are missing; empty if none are known to be
+   */
+  public record Report(
+      Selected selected,
+      OptionalInt adapters,
+      List<Line> explanation,
+      String shortfall,
+      List<Problem> problems) {
+    public Report {
+      explanation = List.copyOf(explanation);
+      problems = List.copyOf(problems);
+    }
+  }
+
+  /** A line of the explanation. {@code leftOut} marks one about hardware that was not taken. */
+  public record Line(String text, boolean leftOut) {
+    public static Line of(String text) {
+      return new Line(text, false);
+    }
+
+    public static Line left(String whatAndWhy) {
+      return new Line("left " + whatAndWhy, true);
+    }
+  }
+
+  /** What discovery asks its caller to record or to do, since it changes nothing itself. */
+  public record Effects(
+      List<Claim> claims, List<Preparation> preparations, Set<Observation> observations) {
+    public Effects {
+      claims = List.copyOf(claims);
+      preparations = List.copyOf(preparations);
+      observations = Set.copyOf(observations);
+    }
+  }
+
+  public Pool(
+      ResourceName name,
+      Devices devices,
+      Selected selected,
+      Allocator allocator,
+      List<String> explanation,
+      String shortfall,
+      List<Problem> problems,
+      List<Claim> claims,
+      OptionalInt adapters,
+      List<Preparation> preparations) {
+    this(
+        name,
+        devices,
+        allocator,
+        new Report(
+            selected, adapters, explanation.stream().map(Line::of).toList(), shortfall, problems),
+        new Effects(claims, preparations, Set.of()));
+  }
+
+  public Selected selected() {
+    return report.selected();
+  }
+
+  public OptionalInt adapters() {
+    return report.adapters();
+  }
+
+  public List<String> explanation() {
+    return report.explanation().stream().map(Line::text).toList();
+  }
+
+  public String shortfall() {
+    return report.shortfall();
+  }
+
+  public List<Claim> claims() {
+    return effects.claims();
+  }
+
+  public List<Preparation> preparations() {
+    return effects.preparations();
   }
 
   public boolean offers(String id) {
@@ -39,56 +102,27 @@ public record Pool(
   /** Refuses an ID that the pool does not offer, as serving and {@code check} both must. */
   public ContainerAllocation allocate(List<String> ids) throws IOException {
     for (String id : ids) {
-      Optional<Device> device = devices.find(id);
-      if (device.isEmpty() || !device.get().healthy()) {
-        throw new IOException(
-            name
-                + (device.isEmpty() ? " has no device " : " has lost its device ")
-                + Text.quote(id));
+      if (!offers(id)) {
+        String fault = devices.find(id).isEmpty() ? " has no device " : " has lost its device ";
+        throw new IOException(name + fault + Text.quote(id));
       }
     }
     return allocator.answer(ids);
   }
 
   public Pool withDevices(Devices devices, String shortfall) {
-    return new Pool(
-        name,
-        devices,
-        selected,
-        allocator,
-        explanation,
-        shortfall,
-        problems,
-        claims,
-        adapters,
-        preparations);
+    return new Pool(name, devices, allocator, reportWith(shortfall, report.problems()), effects);
   }
 
   public Pool withProblems(List<Problem> problems) {
-    return new Pool(
-        name,
-        devices,
-        selected,
-        allocator,
-        explanation,
-        shortfall,
-        problems,
-        claims,
-        adapters,
-        preparations);
+    return new Pool(name, devices, allocator, reportWith(shortfall(), problems), effects);
   }
 
   public Pool withAllocator(Allocator allocator) {
-    return new Pool(
-        name,
-        devices,
-        selected,
-        allocator,
-        explanation,
-        shortfall,
-        problems,
-        claims,
-        adapters,
-        preparations);
+    return new Pool(name, devices, allocator, report, effects);
+  }
+
+  private Report reportWith(String shortfall, List<Problem> problems) {
+    return new Report(selected(), adapters(), report.explanation(), shortfall, problems);
   }
 }

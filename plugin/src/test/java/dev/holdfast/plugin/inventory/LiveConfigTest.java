@@ -26,31 +26,31 @@ import org.junit.jupiter.params.provider.ValueSource;
 class LiveConfigTest {
   private static final String A = "rdma/a";
 
-  @AutoClose private InventoryFixture rig;
+  @AutoClose private InventoryFixture fixture;
 
   @BeforeEach
   void start(@TempDir Path root) {
-    rig = new InventoryFixture(root);
-    rig.write("m.json", sized(2));
-    rig.start();
+    fixture = new InventoryFixture(root);
+    fixture.write("m.json", sized(2));
+    fixture.start();
   }
 
   @Test
   void aConfigMapsSymlinkSwapTakesEffect() throws IOException {
-    Files.delete(rig.configDir.resolve("m.json"));
-    Files.createSymbolicLink(rig.configDir.resolve("m.json"), Path.of("..data/m.json"));
+    Files.delete(fixture.configDir.resolve("m.json"));
+    Files.createSymbolicLink(fixture.configDir.resolve("m.json"), Path.of("..data/m.json"));
     for (int size = 3; size <= 4; size++) {
       Files.writeString(
-          Files.createDirectory(rig.configDir.resolve("..v" + size)).resolve("m.json"),
+          Files.createDirectory(fixture.configDir.resolve("..v" + size)).resolve("m.json"),
           sized(size));
       Files.move(
-          Files.createSymbolicLink(rig.configDir.resolve("..tmp"), Path.of("..v" + size)),
-          rig.configDir.resolve("..data"),
+          Files.createSymbolicLink(fixture.configDir.resolve("..tmp"), Path.of("..v" + size)),
+          fixture.configDir.resolve("..data"),
           StandardCopyOption.ATOMIC_MOVE);
-      rig.settle();
-      assertThat(rig.healthy(A)).hasSize(size);
+      fixture.settle();
+      assertThat(fixture.healthy(A)).hasSize(size);
     }
-    assertThat(rig.problems()).isEmpty();
+    assertThat(fixture.problems()).isEmpty();
   }
 
   @ParameterizedTest
@@ -63,43 +63,43 @@ class LiveConfigTest {
         "{}"
       })
   void aBadFileLeavesItsLastGoodVersionServingAlsoAfterARestart(String bad) {
-    rig.write("m.json", bad);
-    rig.settle();
+    fixture.write("m.json", bad);
+    fixture.settle();
     for (int run = 0; run < 2; run++) {
-      assertThat(rig.healthy(A)).hasSize(2);
-      assertThat(rig.snapshot.files())
+      assertThat(fixture.healthy(A)).hasSize(2);
+      assertThat(fixture.snapshot.files())
           .singleElement()
           .matches(file -> file.lastGood() && file.problems().getFirst().isError());
-      rig.start();
+      fixture.start();
     }
-    rig.write("m.json", sized(5));
-    rig.settle();
-    assertThat(rig.healthy(A)).hasSize(5);
+    fixture.write("m.json", sized(5));
+    fixture.settle();
+    assertThat(fixture.healthy(A)).hasSize(5);
   }
 
   @Test
   void aFileThatIsGoneForAMomentWhileAnEditorSavesIsNotWithdrawn() throws IOException {
-    Files.delete(rig.configDir.resolve("m.json"));
-    rig.scan();
-    assertThat(rig.healthy(A)).hasSize(2);
-    rig.settle();
-    assertThat(rig.resources()).isEmpty();
+    Files.delete(fixture.configDir.resolve("m.json"));
+    fixture.scan();
+    assertThat(fixture.healthy(A)).hasSize(2);
+    fixture.settle();
+    assertThat(fixture.resources()).isEmpty();
   }
 
   @Test
   void aConfigDirectoryThatCannotBeReadWithdrawsNothing() {
-    Trees.delete(rig.configDir);
-    rig.start();
-    assertThat(rig.healthy(A)).hasSize(2);
-    assertThat(rig.problems()).singleElement().asString().contains("cannot read the config");
+    Trees.delete(fixture.configDir);
+    fixture.start();
+    assertThat(fixture.healthy(A)).hasSize(2);
+    assertThat(fixture.problems()).singleElement().asString().contains("cannot read the config");
   }
 
   @Test
   void aNewFileCannotTakeANameThatAnotherServes() {
-    rig.write("a.json", sized(9));
-    rig.settle();
-    assertThat(rig.healthy(A)).hasSize(2);
-    assertThat(rig.problems())
+    fixture.write("a.json", sized(9));
+    fixture.settle();
+    assertThat(fixture.healthy(A)).hasSize(2);
+    assertThat(fixture.problems())
         .singleElement()
         .asString()
         .startsWith("a.json:")
@@ -108,42 +108,50 @@ class LiveConfigTest {
 
   @Test
   void aCpuThatTwoPoolsOnceSharedIsStillWithheldWhenItMovesBack() {
-    rig.write("poolconfig-a.yaml", "pools: {exclusive-a: {cpus: '4'}, exclusive-b: {cpus: '4'}}");
-    rig.settle();
-    rig.write("poolconfig-a.yaml", "pools: {exclusive-a: {cpus: '5'}, exclusive-b: {cpus: '4'}}");
-    rig.settle();
-    rig.holdings.add(new PodDevices("nokia.k8s.io/exclusive-b", List.of("4"), "default/p", "c"));
-    rig.write("poolconfig-a.yaml", "pools: {exclusive-a: {cpus: '4'}, exclusive-b: {cpus: '6'}}");
-    rig.pass(Duration.ofSeconds(20));
-    assertThat(rig.healthy("nokia.k8s.io/exclusive-a")).isEmpty();
-    rig.holdings.clear();
-    rig.settle();
-    assertThat(rig.healthy("nokia.k8s.io/exclusive-a")).containsExactly("4");
+    fixture.write(
+        "poolconfig-a.yaml", "pools: {exclusive-a: {cpus: '4'}, exclusive-b: {cpus: '4'}}");
+    fixture.settle();
+    fixture.write(
+        "poolconfig-a.yaml", "pools: {exclusive-a: {cpus: '5'}, exclusive-b: {cpus: '4'}}");
+    fixture.settle();
+    fixture.holdings.add(
+        new PodDevices("nokia.k8s.io/exclusive-b", List.of("4"), "default/p", "c"));
+    fixture.write(
+        "poolconfig-a.yaml", "pools: {exclusive-a: {cpus: '4'}, exclusive-b: {cpus: '6'}}");
+    fixture.pass(Duration.ofSeconds(20));
+    assertThat(fixture.healthy("nokia.k8s.io/exclusive-a")).isEmpty();
+    fixture.holdings.clear();
+    fixture.settle();
+    assertThat(fixture.healthy("nokia.k8s.io/exclusive-a")).containsExactly("4");
   }
 
   /** Every later release must open these as they are. */
   @Test
   void opensTheStateFilesOfFormatVersionOne() {
-    Trees.delete(rig.stateDir);
+    Trees.delete(fixture.stateDir);
     Unchecked.run(() -> {
-      Files.createDirectories(rig.stateDir);
+      Files.createDirectories(fixture.stateDir);
       for (String name : List.of("config.json", "hardware.json", "labels.json")) {
-        Files.copy(Samples.path("state-v1/" + name), rig.stateDir.resolve(name));
+        Files.copy(Samples.path("state-v1/" + name), fixture.stateDir.resolve(name));
       }
     });
-    rig.write("m.json", "");
-    rig.write(
+    fixture.write("m.json", "");
+    fixture.write(
         "poolconfig-a.yaml",
         "{nodeSelector: {role: worker}, pools: {exclusive-new: {cpus: '4-5'}}}");
-    rig.start();
-    assertThat(rig.healthy("rdma/stored"))
+    fixture.start();
+    assertThat(fixture.healthy("rdma/stored"))
         .as("the stored config, and the stored name of its port")
         .hasSize(3);
-    assertThat(rig.healthy("nokia.k8s.io/exclusive-new"))
+    assertThat(fixture.healthy("nokia.k8s.io/exclusive-new"))
         .as("the stored labels, less the CPU of another pool")
         .containsExactly("5");
-    assertThat(rig.snapshot.offers().getFirst().fingerprint())
+    assertThat(fixture.snapshot.offers().getFirst().fingerprint())
         .isEqualTo(Fingerprint.of("[3, {IF_NAMES=[old0]}, false, true]"));
+  }
+
+  @Test
+  void theFingerprintHashNeverChanges() {
     assertThat(Fingerprint.of("a")).isEqualTo("82b19d9859a61322");
   }
 

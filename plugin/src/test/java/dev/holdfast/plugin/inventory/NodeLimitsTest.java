@@ -18,23 +18,23 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Which pool or file is refused when a node has too much. */
 class NodeLimitsTest {
-  private InventoryFixture rig;
+  private InventoryFixture fixture;
 
   @BeforeEach
   void create(@TempDir Path root) {
-    rig = new InventoryFixture(root);
+    fixture = new InventoryFixture(root);
   }
 
   @AfterEach
   void close() {
-    rig.close();
+    fixture.close();
   }
 
   @Test
   void aNewPoolIsRefusedUntilThereIsRoomAlsoAfterARestart() throws IOException {
     startWithFourLargePools();
-    rig.write("a.json", file("a", 100_000));
-    rig.settle();
+    fixture.write("a.json", file("a", 100_000));
+    fixture.settle();
     assertThat(errors())
         .singleElement()
         .asString()
@@ -42,11 +42,11 @@ class NodeLimitsTest {
         .contains("lower rdmaHcaMax");
     assertThat(sizes()).containsExactly(0, 200_000, 200_000, 200_000, 200_000);
 
-    rig.start();
+    fixture.start();
     assertThat(sizes()).containsExactly(0, 200_000, 200_000, 200_000, 200_000);
 
-    Files.delete(rig.configDir.resolve("p3.json"));
-    rig.settle();
+    Files.delete(fixture.configDir.resolve("p3.json"));
+    fixture.settle();
     assertThat(sizes()).containsExactly(100_000, 200_000, 200_000, 200_000);
     assertThat(errors()).isEmpty();
   }
@@ -54,49 +54,49 @@ class NodeLimitsTest {
   @Test
   void aPoolKeepsItsShareWhileItsHardwareIsAway() {
     startWithFourLargePools();
-    rig.write("a.yaml", generic("aa", 10_000, "/dev/vfio/vfio"));
-    rig.host.remove("/dev/infiniband/rdma_cm");
-    rig.start();
+    fixture.write("a.yaml", generic("aa", 10_000, "/dev/vfio/vfio"));
+    fixture.host.remove("/dev/infiniband/rdma_cm");
+    fixture.start();
     assertThat(sizes()).containsOnly(0);
 
-    rig.host.node("/dev/infiniband/rdma_cm");
-    rig.settle();
+    fixture.host.node("/dev/infiniband/rdma_cm");
+    fixture.settle();
     assertThat(sizes()).containsExactly(0, 200_000, 200_000, 200_000, 200_000);
   }
 
   @Test
   void aPoolThatGrowsTooFarKeepsServingAsBefore() {
-    rig.write("q.json", file("q", 20_000));
+    fixture.write("q.json", file("q", 20_000));
     startWithFourLargePools();
-    rig.write("q.json", file("q", 30_000));
-    rig.write("a.json", file("a", 10_000));
-    rig.settle();
+    fixture.write("q.json", file("q", 30_000));
+    fixture.write("a.json", file("a", 10_000));
+    fixture.settle();
     assertThat(sizes()).containsExactly(0, 200_000, 200_000, 200_000, 200_000, 20_000);
     assertThat(errors()).anyMatch(error -> error.contains("rdma/q: found 30000 devices"));
-    rig.start();
+    fixture.start();
     assertThat(sizes()).containsExactly(0, 200_000, 200_000, 200_000, 200_000, 0);
 
-    rig.write("q.json", file("q", 20_000));
-    rig.settle();
+    fixture.write("q.json", file("q", 20_000));
+    fixture.settle();
     assertThat(sizes()).containsExactly(0, 200_000, 200_000, 200_000, 200_000, 20_000);
   }
 
   @Test
   void aSmallPoolIsServedOnAFullNode() {
-    rig.write("q.json", file("q", Limits.DEVICES - 800_000));
+    fixture.write("q.json", file("q", Limits.DEVICES - 800_000));
     startWithFourLargePools();
-    rig.write("a.json", file("a", Limits.SMALL_POOL));
-    rig.write("b.json", file("b", Limits.SMALL_POOL + 1));
-    rig.settle();
+    fixture.write("a.json", file("a", Limits.SMALL_POOL));
+    fixture.write("b.json", file("b", Limits.SMALL_POOL + 1));
+    fixture.settle();
     assertThat(sizes()).startsWith(Limits.SMALL_POOL, 0);
   }
 
   @Test
   void longNamesAndGenericDevicesCountForMore() {
     startWithFourLargePools();
-    rig.write("a.json", file("n".repeat(28), 20_000));
-    rig.write("b.yaml", generic("bb", 4_000, "/dev/vfio/vfio"));
-    rig.settle();
+    fixture.write("a.json", file("n".repeat(28), 20_000));
+    fixture.write("b.yaml", generic("bb", 4_000, "/dev/vfio/vfio"));
+    fixture.settle();
     assertThat(errors())
         .satisfiesExactly(
             error -> assertThat(error).contains("20000 devices, which count as 40000"),
@@ -105,48 +105,48 @@ class NodeLimitsTest {
 
   @Test
   void aNewFileIsRefusedUntilThereIsRoomAlsoAfterARestart() {
-    rig.write("b.json", padded("b", Limits.FILE_BYTES));
-    rig.write("c.json", padded("c", Limits.FILE_BYTES));
-    rig.start();
-    rig.write("a.json", padded("a", 500));
-    rig.settle();
+    fixture.write("b.json", padded("b", Limits.FILE_BYTES));
+    fixture.write("c.json", padded("c", Limits.FILE_BYTES));
+    fixture.start();
+    fixture.write("a.json", padded("a", 500));
+    fixture.settle();
     assertThat(errors())
         .singleElement()
         .asString()
         .startsWith("a.json: has 500 bytes when stored; other files have 2097152 of the 2097152");
-    assertThat(rig.resources()).containsExactly("rdma/b", "rdma/c");
+    assertThat(fixture.resources()).containsExactly("rdma/b", "rdma/c");
 
-    rig.start();
-    assertThat(rig.resources()).containsExactly("rdma/b", "rdma/c");
+    fixture.start();
+    assertThat(fixture.resources()).containsExactly("rdma/b", "rdma/c");
 
-    rig.write("c.json", padded("c", 500));
-    rig.settle();
-    assertThat(rig.resources()).containsExactly("rdma/a", "rdma/b", "rdma/c");
+    fixture.write("c.json", padded("c", 500));
+    fixture.settle();
+    assertThat(fixture.resources()).containsExactly("rdma/a", "rdma/b", "rdma/c");
   }
 
   @Test
   void aFileThatGrowsTooFarKeepsItsLastGoodVersion() {
-    rig.write("a.json", padded("a", 500));
-    rig.write("b.json", padded("b", Limits.FILE_BYTES));
-    rig.write("c.json", padded("c", Limits.FILE_BYTES - 500));
-    rig.start();
-    rig.write("a.json", padded("grown", 501));
-    rig.settle();
+    fixture.write("a.json", padded("a", 500));
+    fixture.write("b.json", padded("b", Limits.FILE_BYTES));
+    fixture.write("c.json", padded("c", Limits.FILE_BYTES - 500));
+    fixture.start();
+    fixture.write("a.json", padded("grown", 501));
+    fixture.settle();
     assertThat(errors()).singleElement().asString().startsWith("a.json: has 501 bytes");
-    assertThat(rig.resources()).containsExactly("rdma/a", "rdma/b", "rdma/c");
+    assertThat(fixture.resources()).containsExactly("rdma/a", "rdma/b", "rdma/c");
 
-    rig.write("c.json", padded("c", 500));
-    rig.settle();
-    assertThat(rig.resources()).containsExactly("rdma/grown", "rdma/b", "rdma/c");
+    fixture.write("c.json", padded("c", 500));
+    fixture.settle();
+    assertThat(fixture.resources()).containsExactly("rdma/grown", "rdma/b", "rdma/c");
   }
 
   @Test
   void whatAliasesRepeatCounts() {
     String values = "a: &a [" + "1,".repeat(450) + "]\nb: [" + "*a,".repeat(99) + "]\n";
     for (String name : List.of("aa", "bb", "cc")) {
-      rig.write(name + ".yaml", generic(name, 1, "/dev") + values);
+      fixture.write(name + ".yaml", generic(name, 1, "/dev") + values);
     }
-    rig.write(
+    fixture.write(
         "dd.yaml",
         generic("dd", 1, "/dev")
             + "a: &a "
@@ -154,8 +154,8 @@ class NodeLimitsTest {
             + "\nb: ["
             + "*a,".repeat(99)
             + "]");
-    rig.start();
-    assertThat(rig.resources()).containsExactly("devic.es/aa", "devic.es/bb");
+    fixture.start();
+    assertThat(fixture.resources()).containsExactly("devic.es/aa", "devic.es/bb");
     assertThat(errors())
         .satisfiesExactly(
             error -> assertThat(error).matches("cc.yaml: has 45\\d{3} values; .*"),
@@ -163,17 +163,20 @@ class NodeLimitsTest {
   }
 
   private void startWithFourLargePools() {
-    IntStream.range(0, 4).forEach(i -> rig.write("p" + i + ".json", file("p" + i, 200_000)));
-    rig.start();
+    IntStream.range(0, 4).forEach(i -> fixture.write("p" + i + ".json", file("p" + i, 200_000)));
+    fixture.start();
     assertThat(errors()).isEmpty();
   }
 
   private List<Integer> sizes() {
-    return rig.snapshot.pools().stream().map(pool -> pool.devices().healthyCount()).toList();
+    return fixture.snapshot.pools().stream().map(pool -> pool.devices().healthyCount()).toList();
   }
 
   private List<String> errors() {
-    return rig.snapshot.problems().stream().filter(Problem::isError).map(Problem::message).toList();
+    return fixture.snapshot.problems().stream()
+        .filter(Problem::isError)
+        .map(Problem::message)
+        .toList();
   }
 
   private static String file(String pool, int slots) {

@@ -1,13 +1,12 @@
 package dev.holdfast.plugin.family.cpu;
 
-import dev.holdfast.common.names.ResourceName;
 import dev.holdfast.plugin.family.PoolBuilder;
 import dev.holdfast.plugin.family.Scan;
 import dev.holdfast.plugin.host.CpuList;
 import dev.holdfast.plugin.host.CpuTopology;
 import java.util.Optional;
 
-/** Why a configured CPU cannot be used, for both kinds of pool. */
+/** Explains, for both kinds of pool, why a configured CPU cannot be used. */
 final class Availability {
   private Availability() {}
 
@@ -16,8 +15,8 @@ final class Availability {
     return "CPU " + cpu;
   }
 
-  static Optional<String> withheld(int cpu, ResourceName pool, Scan scan) {
-    return scan.withheld(hardware(cpu), pool).map(why -> hardware(cpu) + " is withheld: " + why);
+  static Optional<String> whyWithheld(int cpu, Scan scan) {
+    return scan.whyWithheld(hardware(cpu)).map(why -> hardware(cpu) + " is withheld: " + why);
   }
 
   static void reportOffline(CpuList cpus, CpuTopology topology, PoolBuilder pool) {

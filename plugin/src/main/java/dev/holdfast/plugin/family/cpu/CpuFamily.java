@@ -18,8 +18,6 @@ import java.util.TreeMap;
 public final class CpuFamily implements Family {
   private static final String SELECTOR = "nodeSelector";
 
-  public CpuFamily() {}
-
   @Override
   public String key() {
     return "pools";
@@ -32,23 +30,22 @@ public final class CpuFamily implements Family {
       return new FileDefinition(file, List.of());
     }
     Fields top = object.get();
-    int errorsBefore = root.problems().errorCount();
+
     Map<String, String> selector = selector(top);
-    boolean selectorSound = root.problems().errorCount() == errorsBefore;
+    boolean selectorValid = !root.hasErrors();
     List<PoolDefinition> pools =
         top.require(key(), "add it, in lower case, or write \"pools: {}\" for a node without any")
             .map(PoolsReader::read)
             .orElse(List.of());
     top.ignore("resourceBaseName");
     top.warnOfUnknownKeys();
-    if (!FileChoice.hasPeerName(file)) {
-      root.problems()
-          .note(
-              Location.of(file),
-              "CPU-Pooler and its CPUSetter read only files named poolconfig-*; rename this one if"
-                  + " they are to see it");
+    if (!FileChoice.hasCpuPoolerName(file)) {
+      String note =
+          "CPU-Pooler and its CPUSetter read only files named poolconfig-*; rename this one if they"
+              + " are to see it";
+      root.problems().note(Location.of(file), note);
     }
-    return new FileDefinition(file, selectorSound ? pools : List.of(), selector);
+    return new FileDefinition(file, selectorValid ? pools : List.of(), selector);
   }
 
   @Override
@@ -78,7 +75,7 @@ public final class CpuFamily implements Family {
             (field.value().isNull() ? Optional.of("") : field.literal())
                 .ifPresent(value -> selector.put(label, value)));
     if (selector.isEmpty()) {
-      // A file without a selector can serve every node, so a slip must not pass for its absence.
+      // A file without a selector can serve every node, so a typo must not pass for its absence.
       top.self()
           .entries()
           .forEach((key, field) -> {

@@ -16,13 +16,15 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.stream.IntStream;
 
 /**
- * Whole CPUs. A device's ID is its CPU's number, which is how CPUSetter reads the kubelet's books.
+ * A pool of whole CPUs. A device's ID is its CPU's number, because CPUSetter reads it from the
+ * kubelet's checkpoint.
  *
  * @param filePools every pool of the same file, this one included
- * @param alone whether it is the file's only exclusive pool
+ * @param onlyExclusivePool whether it is the file's only exclusive pool
  */
 record ExclusivePool(
     ResourceName name,
@@ -30,7 +32,7 @@ record ExclusivePool(
     CpuList cpus,
     boolean multiThreaded,
     Map<String, CpuList> filePools,
-    boolean alone)
+    boolean onlyExclusivePool)
     implements PoolDefinition {
   static final String VARIABLE = "EXCLUSIVE_CPUS";
 
@@ -55,7 +57,7 @@ record ExclusivePool(
     for (int cpu : cpus.stream().toArray()) {
       Optional<String> withheld =
           granted(cpu, topology)
-              .mapToObj(thread -> Availability.withheld(thread, name, scan))
+              .mapToObj(thread -> Availability.whyWithheld(thread, scan))
               .flatMap(Optional::stream)
               .findFirst();
       if (withheld.isPresent()) {
@@ -66,15 +68,19 @@ record ExclusivePool(
       String id = Integer.toString(cpu);
       granted(cpu, topology)
           .forEach(thread -> pool.claim(Claim.exclusive(Availability.hardware(thread), id)));
+      boolean healthy = topology.online().contains(cpu) && !siblingsUnknown;
+      OptionalInt core = topology.siblings(cpu).stream().findFirst();
       devices.add(
           new Device(
-              id, topology.online().contains(cpu) && !siblingsUnknown, topology.numaNode(cpu)));
+              id,
+              healthy,
+              new Device.Attributes(topology.numaNode(cpu), false, Optional.empty(), core)));
     }
     if (!cpus.isEmpty()) {
       pool.explain(
           "one device each for " + cpus.inWords() + (multiThreaded ? ", with siblings" : ""));
     }
-    if (!alone) {
+    if (!onlyExclusivePool) {
       pool.explain("a container should ask for one exclusive pool only: each sets EXCLUSIVE_CPUS");
     }
     pool.offer(new Devices.Listed(devices), ids -> answer(ids, topology));

@@ -5,6 +5,7 @@ import dev.holdfast.plugin.family.Family;
 import dev.holdfast.plugin.family.FileDefinition;
 import dev.holdfast.plugin.model.Location;
 import dev.holdfast.plugin.model.Problems;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -12,11 +13,10 @@ import java.util.Optional;
 
 /** Picks the one CPU-pool file that serves this node. */
 final class FileChoice {
-  private static final Family.Choice NONE = new Family.Choice(List.of(), false);
 
   private FileChoice() {}
 
-  static boolean hasPeerName(String file) {
+  static boolean hasCpuPoolerName(String file) {
     return baseName(file).startsWith("poolconfig-");
   }
 
@@ -26,7 +26,7 @@ final class FileChoice {
     List<FileDefinition> files =
         unordered.stream()
             .sorted(
-                Comparator.comparing((FileDefinition file) -> !hasPeerName(file.name()))
+                Comparator.comparing((FileDefinition file) -> !hasCpuPoolerName(file.name()))
                     .thenComparing(file -> baseName(file.name())))
             .toList();
     List<FileDefinition> selective =
@@ -68,7 +68,7 @@ final class FileChoice {
               + "; the node has "
               + found(selective, labels.get())
               + "; label the node if it should have CPU pools");
-      return NONE;
+      return new Family.Choice(List.of(), false);
     }
     return first(matching, problems);
   }
@@ -92,18 +92,16 @@ final class FileChoice {
   }
 
   private static String wanted(List<FileDefinition> files) {
-    return Text.some(
-        files.stream()
-            .flatMap(file ->
-                file.nodeSelector().entrySet().stream()
-                    .map(pair ->
-                        label(pair.getKey(), pair.getValue()) + " (" + baseName(file.name()) + ")"))
-            .toList(),
-        16);
+    List<String> pairs = new ArrayList<>();
+    for (FileDefinition file : files) {
+      String source = " (" + baseName(file.name()) + ")";
+      file.nodeSelector().forEach((key, value) -> pairs.add(label(key, value) + source));
+    }
+    return Text.some(pairs, 16);
   }
 
   private static String found(List<FileDefinition> files, Map<String, String> labels) {
-    return Text.some(
+    List<String> pairs =
         files.stream()
             .flatMap(file -> file.nodeSelector().keySet().stream())
             .distinct()
@@ -111,8 +109,8 @@ final class FileChoice {
                 labels.containsKey(key)
                     ? label(key, labels.get(key))
                     : "no label " + Text.quote(key))
-            .toList(),
-        16);
+            .toList();
+    return Text.some(pairs, 16);
   }
 
   private static String label(String key, String value) {

@@ -4,7 +4,7 @@ import dev.holdfast.common.names.ResourceName;
 import dev.holdfast.common.text.Spelling;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.family.PoolDefinition;
-import dev.holdfast.plugin.family.ResourceNames;
+import dev.holdfast.plugin.family.PoolFields;
 import dev.holdfast.plugin.host.CpuList;
 import dev.holdfast.plugin.model.Limits;
 import dev.holdfast.plugin.syntax.Field;
@@ -64,7 +64,7 @@ final class PoolsReader {
     if (field.value().isNull()) {
       return Optional.of(new Entry(name, field, CpuList.NONE, false));
     }
-    int errorsBefore = field.problems().errorCount();
+
     return field
         .exactObject()
         .map(pool -> {
@@ -74,7 +74,7 @@ final class PoolsReader {
           pool.warnOfUnknownKeys();
           return new Entry(name, field, cpus, multi);
         })
-        .filter(_ -> field.problems().errorCount() == errorsBefore);
+        .filter(_ -> !field.hasErrors());
   }
 
   private static Optional<CpuList> cpus(Field field) {
@@ -107,14 +107,8 @@ final class PoolsReader {
       for (Entry earlier : entries.subList(0, i)) {
         CpuList both = later.cpus().intersect(earlier.cpus());
         if (!both.isEmpty()) {
-          later
-              .field()
-              .warning(
-                  "overlaps the pool "
-                      + Text.quote(earlier.name())
-                      + " in "
-                      + both.inWords()
-                      + "; put each CPU in one pool");
+          String overlap = Text.quote(earlier.name()) + " in " + both.inWords();
+          later.field().warning("overlaps the pool " + overlap + "; put each CPU in one pool");
         }
       }
     }
@@ -123,40 +117,36 @@ final class PoolsReader {
   private static Optional<ExclusivePool> exclusive(Entry entry, List<Entry> all) {
     Map<String, CpuList> filePools = new LinkedHashMap<>();
     all.forEach(other -> filePools.put(other.name(), other.cpus()));
-    boolean alone = all.stream().filter(other -> other.name().startsWith(EXCLUSIVE)).count() == 1;
+    boolean only = all.stream().filter(other -> other.name().startsWith(EXCLUSIVE)).count() == 1;
     return name(entry)
         .map(name ->
             new ExclusivePool(
-                name, entry.field().at(), entry.cpus(), entry.multiThreaded(), filePools, alone));
+                name, entry.field().at(), entry.cpus(), entry.multiThreaded(), filePools, only));
   }
 
   private static Optional<SharedPool> shared(Entry entry, String firstShared) {
-    int errorsBefore = entry.field().problems().errorCount();
+    Field field = entry.field();
     if (!entry.name().equals(firstShared)) {
-      entry
-          .field()
-          .error(
-              "is a second shared pool, and a node has only one; add its CPUs to "
-                  + Text.quote(firstShared));
+      field.error(
+          "is a second shared pool, and a node has only one; add its CPUs to "
+              + Text.quote(firstShared));
     }
     if (entry.cpus().size() > SharedPool.MAX_CPUS) {
-      entry
-          .field()
-          .error(
-              "found "
-                  + entry.cpus().size()
-                  + " CPUs, whose list would pass the kubelet's limit of 4 MiB; use at most "
-                  + SharedPool.MAX_CPUS);
+      field.error(
+          "found "
+              + entry.cpus().size()
+              + " CPUs, whose list would pass the kubelet's limit of 4 MiB; use at most "
+              + SharedPool.MAX_CPUS);
     }
     return name(entry)
-        .filter(_ -> entry.field().problems().errorCount() == errorsBefore)
-        .map(name -> new SharedPool(name, entry.field().at(), entry.cpus()));
+        .filter(_ -> !field.hasErrors())
+        .map(name -> new SharedPool(name, field.at(), entry.cpus()));
   }
 
   private static Optional<ResourceName> name(Entry entry) {
     if (entry.cpus().isEmpty()) {
       entry.field().warning("has no CPUs and is advertised empty; add some, as in cpus: \"4-7\"");
     }
-    return ResourceNames.of(DOMAIN, entry.field(), entry.name(), entry.field());
+    return PoolFields.name(DOMAIN, entry.field(), entry.name(), entry.field());
   }
 }

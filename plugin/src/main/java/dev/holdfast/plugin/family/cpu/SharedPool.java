@@ -9,17 +9,17 @@ import dev.holdfast.plugin.host.CpuTopology;
 import dev.holdfast.plugin.model.Allocator;
 import dev.holdfast.plugin.model.Claim;
 import dev.holdfast.plugin.model.ContainerAllocation;
+import dev.holdfast.plugin.model.DeviceListSize;
 import dev.holdfast.plugin.model.Devices;
 import dev.holdfast.plugin.model.Location;
 import dev.holdfast.plugin.model.Pool;
 import java.util.Map;
-import java.util.stream.IntStream;
 
 /** CPUs that containers share, counted in millicores. */
 record SharedPool(ResourceName name, Location location, CpuList cpus) implements PoolDefinition {
   private static final int IDS_PER_CPU = 1000;
 
-  static final int MAX_CPUS = Devices.MAX_NUMBERED / IDS_PER_CPU;
+  static final int MAX_CPUS = DeviceListSize.MAX_NUMBERED / IDS_PER_CPU;
 
   @Override
   public String fingerprint() {
@@ -31,18 +31,11 @@ record SharedPool(ResourceName name, Location location, CpuList cpus) implements
     PoolBuilder pool = new PoolBuilder(this);
     CpuTopology topology = CpuTopology.of(scan.host());
     Availability.reportOffline(cpus, topology, pool);
-    IntStream.Builder free = IntStream.builder();
-    for (int cpu : cpus.stream().toArray()) {
-      Availability.withheld(cpu, name, scan)
-          .ifPresentOrElse(
-              pool::shortfall,
-              () -> {
-                free.add(cpu);
-                pool.claim(Claim.shared(Availability.hardware(cpu)));
-              });
-    }
+    cpus.stream().forEach(cpu -> Availability.whyWithheld(cpu, scan).ifPresent(pool::shortfall));
     // Offline CPUs stay in the variable, which must equal what CPUSetter makes of the same config.
-    CpuList granted = CpuList.of(free.build());
+    CpuList granted =
+        CpuList.of(cpus.stream().filter(cpu -> Availability.whyWithheld(cpu, scan).isEmpty()));
+    granted.stream().forEach(cpu -> pool.claim(Claim.shared(Availability.hardware(cpu))));
     pool.pending(cpus.without(granted).size() * IDS_PER_CPU);
     CpuList working = granted.intersect(topology.online());
     if (!working.isEmpty()) {

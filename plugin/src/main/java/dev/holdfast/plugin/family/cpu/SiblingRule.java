@@ -14,7 +14,7 @@ import java.util.stream.IntStream;
 final class SiblingRule {
   private SiblingRule() {}
 
-  /** The CPU itself comes first. */
+  /** Returns the CPU itself, and then the threads that the rule adds to it. */
   static IntStream granted(int cpu, CpuTopology topology) {
     CpuList core = cpu < topology.cores().size() ? topology.cores().get(cpu) : CpuList.NONE;
     return IntStream.concat(IntStream.of(cpu), core.stream().filter(thread -> thread != cpu));
@@ -28,21 +28,21 @@ final class SiblingRule {
         CpuList.of(
             online.stream()
                 .filter(cpu -> !CpuList.of(granted(cpu, topology)).equals(topology.siblings(cpu))));
-    wrong.stream()
-        .findFirst()
-        .ifPresent(cpu ->
-            pool.warning(
-                "CPU-Pooler's sibling rule, which is kept so that CPUSetter agrees, is wrong here"
-                    + " for "
-                    + wrong.inWords()
-                    + ": CPU "
-                    + cpu
-                    + " gives "
-                    + CpuList.of(granted(cpu, topology))
-                    + " but its core is "
-                    + topology.siblings(cpu)
-                    + "; list only first threads if they are numbered from 0 without gaps, or else"
-                    + " use singleThreaded"));
+    if (!wrong.isEmpty()) {
+      int cpu = wrong.stream().min().orElseThrow();
+      pool.warning(
+          "CPU-Pooler's sibling rule, which is kept so that CPUSetter agrees, is wrong here"
+              + " for "
+              + wrong.inWords()
+              + ": CPU "
+              + cpu
+              + " gives "
+              + CpuList.of(granted(cpu, topology))
+              + " but its core is "
+              + topology.siblings(cpu)
+              + "; list only first threads if they are numbered from 0 without gaps, or else"
+              + " use singleThreaded");
+    }
     CpuList added = CpuList.of(online.stream().flatMap(cpu -> granted(cpu, topology).skip(1)));
     filePools.forEach((name, listed) -> {
       CpuList both = added.intersect(listed);

@@ -7,6 +7,7 @@ import dev.holdfast.plugin.host.PciFunction;
 import dev.holdfast.plugin.host.PciIdentity;
 import dev.holdfast.plugin.host.RdmaDevice;
 import dev.holdfast.plugin.host.RdmaSubsystem;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -30,23 +31,17 @@ record Adapter(
 
   private record All(List<Adapter> adapters) {}
 
-  /** In PCI order, then the software devices. */
+  /** Returns the PCI functions in address order, and then the software devices. */
   static List<Adapter> all(HostView host) {
-    return host.once(
-            All.class,
-            view ->
-                new All(
-                    Stream.concat(
-                            PciFunction.all(
-                                    view,
-                                    id ->
-                                        id.isNetwork()
-                                            || id.classCode().startsWith(INFINIBAND_CLASS))
-                                .stream()
-                                .map(Adapter::of),
-                            RdmaSubsystem.of(view).software().stream().map(Adapter::of))
-                        .toList()))
-        .adapters();
+    return host.once(All.class, Adapter::readAll).adapters();
+  }
+
+  private static All readAll(HostView host) {
+    List<Adapter> adapters = new ArrayList<>();
+    PciFunction.all(host, id -> id.isNetwork() || id.classCode().startsWith(INFINIBAND_CLASS))
+        .forEach(function -> adapters.add(of(function)));
+    RdmaSubsystem.of(host).software().forEach(device -> adapters.add(of(device)));
+    return new All(List.copyOf(adapters));
   }
 
   private static Adapter of(PciFunction function) {

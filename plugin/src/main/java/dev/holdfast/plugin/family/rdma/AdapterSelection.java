@@ -4,6 +4,8 @@ import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.family.PoolBuilder;
 import dev.holdfast.plugin.family.Scan;
 import dev.holdfast.plugin.family.Selectors;
+import dev.holdfast.plugin.model.Observation;
+import dev.holdfast.plugin.model.Pool;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
@@ -11,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 
 /** Applies one pool's selectors to the node's adapters. */
 final class AdapterSelection {
@@ -22,7 +25,7 @@ final class AdapterSelection {
   AdapterSelection(Map<RdmaSelector, List<String>> selectors, Scan scan, PoolBuilder pool) {
     this.selectors = selectors;
     this.pool = pool;
-    // Only a name selects a software device, so that a broad selector serves what it always did.
+    // Only a name selects a software device, since the replaced plugin knows only PCI functions.
     this.candidates =
         Adapter.all(scan.host()).stream()
             .filter(adapter ->
@@ -45,52 +48,51 @@ final class AdapterSelection {
       if (failed.isEmpty()) {
         matching.add(adapter);
       } else {
-        pool.explain("left " + adapter.label() + ": not in " + String.join(", ", failed));
+        pool.explain(Pool.Line.left(adapter.label() + ": not in " + String.join(", ", failed)));
       }
     }
     if (matching.isEmpty()) {
-      explainNoMatch();
+      Selectors.explainNoMatch(
+          "", selectors.keySet().stream().map(this::compare).toList(), "adapter", pool);
     }
     return matching;
   }
 
   /**
-   * The adapter that has this one's RDMA device: one port has it for a whole bond, or an emulator
-   * does.
+   * Returns the adapter whose RDMA device serves this one. One port has it for a whole bond, and a
+   * software device has it for its interface.
    */
-  Adapter carrierOf(Adapter adapter) {
+  Adapter providerOf(Adapter adapter) {
     if (!adapter.rdmaDevices().isEmpty()) {
       return adapter;
     }
-    return candidates.stream()
-        .filter(other ->
+    return first(other ->
             !other.rdmaDevices().isEmpty()
                 && !Collections.disjoint(other.interfaceNames(), adapter.interfaceNames()))
-        .findFirst()
         .orElse(adapter);
   }
 
   private void followRename(String name, Scan scan) {
-    Optional<String> now =
-        candidates.stream()
-            .filter(adapter -> adapter.interfaceNames().contains(name))
-            .map(Adapter::key)
-            .findFirst();
-    Optional<String> key = scan.hardwareNamed(name, now);
-    if (now.isEmpty() && key.isPresent()) {
-      candidates.stream()
-          .filter(adapter -> adapter.key().equals(key.get()))
-          .findFirst()
-          .ifPresent(adapter -> {
-            renamed.add(adapter.key());
-            pool.warning(
-                "no interface is called "
-                    + Text.quote(name)
-                    + " any more, so "
-                    + adapter.label()
-                    + ", which had that name, is used; put its new name in the config");
-          });
+    Optional<Adapter> current = first(adapter -> adapter.interfaceNames().contains(name));
+    if (current.isPresent()) {
+      pool.observe(new Observation.InterfaceName(name, current.get().key()));
+      return;
     }
+    scan.lastHardwareNamed(name)
+        .flatMap(key -> first(adapter -> adapter.key().equals(key)))
+        .ifPresent(adapter -> {
+          renamed.add(adapter.key());
+          pool.warning(
+              "no interface is called "
+                  + Text.quote(name)
+                  + " any more, so "
+                  + adapter.label()
+                  + ", which had that name, is used; put its new name in the config");
+        });
+  }
+
+  private Optional<Adapter> first(Predicate<Adapter> wanted) {
+    return candidates.stream().filter(wanted).findFirst();
   }
 
   private boolean matches(RdmaSelector selector, Adapter adapter) {
@@ -99,26 +101,11 @@ final class AdapterSelection {
             selectors.getOrDefault(selector, List.of()), selector.valuesOf(adapter));
   }
 
-  private void explainNoMatch() {
-    boolean eachMatches = true;
-    for (Map.Entry<RdmaSelector, List<String>> entry : selectors.entrySet()) {
-      RdmaSelector selector = entry.getKey();
-      boolean matched = candidates.stream().anyMatch(adapter -> matches(selector, adapter));
-      String line =
-          Selectors.wantedAndFound(
-              selector.key(),
-              entry.getValue(),
-              candidates.stream().flatMap(adapter -> selector.valuesOf(adapter).stream()).toList(),
-              matched);
-      if (matched) {
-        pool.explain(line);
-      } else {
-        pool.shortfall(line);
-      }
-      eachMatches &= matched;
-    }
-    if (eachMatches) {
-      pool.shortfall("each selector matches some adapter, but no adapter matches all of them");
-    }
+  private Selectors.Comparison compare(RdmaSelector selector) {
+    return new Selectors.Comparison(
+        selector.key(),
+        selectors.getOrDefault(selector, List.of()),
+        candidates.stream().flatMap(adapter -> selector.valuesOf(adapter).stream()).toList(),
+        candidates.stream().anyMatch(adapter -> matches(selector, adapter)));
   }
 }

@@ -6,8 +6,8 @@ import dev.holdfast.plugin.family.Family;
 import dev.holdfast.plugin.family.FamilyOptions;
 import dev.holdfast.plugin.family.FileDefinition;
 import dev.holdfast.plugin.family.PoolDefinition;
-import dev.holdfast.plugin.family.ResourceNames;
-import dev.holdfast.plugin.model.Devices;
+import dev.holdfast.plugin.family.PoolFields;
+import dev.holdfast.plugin.model.DeviceListSize;
 import dev.holdfast.plugin.syntax.Field;
 import dev.holdfast.plugin.syntax.Fields;
 import java.util.ArrayList;
@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Reads the config of k8s-rdma-shared-dev-plugin. */
 public final class RdmaFamily implements Family {
@@ -37,19 +38,12 @@ public final class RdmaFamily implements Family {
     List<PoolDefinition> pools = new ArrayList<>();
     root.object()
         .ifPresent(top -> {
-          // Any other interval is met, since the host is scanned every few seconds.
-          boolean rescans =
+          // Any interval but 0 is met, since the host is scanned every few seconds.
+          Optional<Integer> interval =
               top.get("periodicUpdateInterval")
-                      .flatMap(field -> field.number(0, Integer.MAX_VALUE))
-                      .orElse(1)
-                  != 0;
-          int errorsBefore = root.problems().errorCount();
-          List<Field> entries = top.items(key());
-          if (entries.isEmpty() && root.problems().errorCount() == errorsBefore) {
-            root.error(
-                key() + " has no pool; add one, or delete the file to withdraw its resources");
-          }
-          for (Field entry : entries) {
+                  .flatMap(field -> field.number(0, Integer.MAX_VALUE));
+          boolean rescans = !interval.equals(Optional.of(0));
+          for (Field entry : PoolFields.entries(top, key())) {
             entry.object().flatMap(pool -> pool(pool, rescans, pools)).ifPresent(pools::add);
           }
           top.warnOfUnknownKeys();
@@ -59,9 +53,9 @@ public final class RdmaFamily implements Family {
 
   private Optional<RdmaPool> pool(Fields pool, boolean rescans, List<PoolDefinition> earlier) {
     Field self = pool.self();
-    int errorsBefore = self.problems().errorCount();
+
     Optional<ResourceName> name =
-        ResourceNames.read(pool, "rdma", NAME, "letters, digits and underscores");
+        PoolFields.readName(pool, "rdma", NAME, "letters, digits and underscores");
     name.flatMap(mine ->
             earlier.stream().filter(other -> other.name().name().equals(mine.name())).findFirst())
         .ifPresent(other ->
@@ -71,52 +65,55 @@ public final class RdmaFamily implements Family {
                     + " is already used at "
                     + other.location()
                     + "; rename one of the pools"));
-    int slots = pool.get("rdmaHcaMax").flatMap(field -> slots(field)).orElse(0);
+    int slots = pool.get("rdmaHcaMax").flatMap(RdmaFamily::slots).orElse(0);
     Map<RdmaSelector, List<String>> selectors = selectors(pool);
     boolean linkHealth = pool.flag("linkHealth");
     pool.warnOfUnknownKeys();
-    return name.filter(_ -> self.problems().errorCount() == errorsBefore)
+    return name.filter(_ -> !self.hasErrors())
         .map(valid ->
             new RdmaPool(valid, self.at(), slots, selectors, linkHealth, rescans, options));
   }
 
   private static Optional<Integer> slots(Field field) {
     Optional<Integer> slots = field.number(0, Integer.MAX_VALUE);
-    if (slots.orElse(0) > Devices.MAX_NUMBERED) {
+    if (slots.orElse(0) > DeviceListSize.MAX_NUMBERED) {
       field.error(
           "found "
               + slots.orElseThrow()
               + ", whose list would pass the kubelet's limit of 4 MiB; use at most "
-              + Devices.MAX_NUMBERED);
+              + DeviceListSize.MAX_NUMBERED);
     }
     return slots;
   }
 
   private static Map<RdmaSelector, List<String>> selectors(Fields pool) {
-    int errorsBefore = pool.self().problems().errorCount();
     Map<RdmaSelector, List<String>> selectors = new EnumMap<>(RdmaSelector.class);
-    pool.get("selectors")
+    Optional<Field> selectorsField = pool.get("selectors");
+    selectorsField
         .flatMap(Field::object)
         .ifPresent(keys -> {
           for (RdmaSelector selector : RdmaSelector.values()) {
             selectors.put(selector, keys.list(selector.key(), selector::read));
           }
           // The replaced plugin's README shows this key here, where it filters nothing.
-          keys.get("devices")
-              .ifPresent(field ->
-                  field.error(
-                      "is not a selector; write ifNames for interface names, or deviceIDs for PCI"
-                          + " IDs"));
+          String advice = "write ifNames for interface names, or deviceIDs for PCI IDs";
+          keys.get("devices").ifPresent(field -> field.error("is not a selector; " + advice));
           keys.rejectUnknownKeys();
         });
     selectors.values().removeIf(List::isEmpty);
-    List<String> devices = pool.list("devices", Field::text);
+    Optional<Field> devicesField = pool.get("devices");
+    List<String> devices =
+        devicesField.map(Field::items).orElse(List.of()).stream()
+            .flatMap(item -> item.text().stream())
+            .toList();
+    boolean malformed =
+        Stream.concat(selectorsField.stream(), devicesField.stream()).anyMatch(Field::hasErrors);
     if (!devices.isEmpty() && !selectors.isEmpty()) {
       pool.self()
           .error("has both devices and selectors; move the names in devices to selectors.ifNames");
     } else if (!devices.isEmpty()) {
       selectors.put(RdmaSelector.IF_NAMES, devices);
-    } else if (selectors.isEmpty() && pool.self().problems().errorCount() == errorsBefore) {
+    } else if (selectors.isEmpty() && !malformed) {
       pool.self().error("selects nothing; add selectors, such as {\"ifNames\": [\"ib0\"]}");
     }
     return selectors;

@@ -2,6 +2,7 @@ package dev.holdfast.plugin.family.rdma;
 
 import dev.holdfast.common.names.ResourceName;
 import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.family.CdiKind;
 import dev.holdfast.plugin.family.FamilyOptions;
 import dev.holdfast.plugin.family.PoolBuilder;
 import dev.holdfast.plugin.family.PoolDefinition;
@@ -11,10 +12,13 @@ import dev.holdfast.plugin.host.RdmaDevice;
 import dev.holdfast.plugin.host.RdmaSubsystem;
 import dev.holdfast.plugin.model.Allocator;
 import dev.holdfast.plugin.model.ContainerAllocation;
+import dev.holdfast.plugin.model.ContainerAllocation.DeviceNode;
 import dev.holdfast.plugin.model.Devices;
 import dev.holdfast.plugin.model.Location;
+import dev.holdfast.plugin.model.Observation;
 import dev.holdfast.plugin.model.Pool;
 import dev.holdfast.plugin.model.Preparation;
+import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -32,6 +36,10 @@ record RdmaPool(
     boolean rescans,
     FamilyOptions options)
     implements PoolDefinition {
+
+  /** The replaced plugin uses this kind whatever the resource's prefix. */
+  private static final CdiKind CDI_KIND = new CdiKind("nvidia.com", "net-rdma");
+
   @Override
   public String fingerprint() {
     return List.of(slots, selectors, linkHealth, rescans).toString();
@@ -42,29 +50,33 @@ record RdmaPool(
     PoolBuilder pool = new PoolBuilder(this);
     AdapterSelection selection = new AdapterSelection(selectors, scan, pool);
     Set<Adapter> granted = new LinkedHashSet<>();
-    Set<Object> working = new HashSet<>();
+    Set<String> working = new HashSet<>();
     for (Adapter adapter : selection.matching()) {
       pool.selected(slots);
-      Adapter carrier = selection.carrierOf(adapter);
+      Adapter provider = selection.providerOf(adapter);
       Optional<String> defect =
-          carrier.defect().or(() -> hostDefect(RdmaSubsystem.of(scan.host())));
+          provider.defect().or(() -> hostDefect(RdmaSubsystem.of(scan.host())));
       if (defect.isPresent()) {
-        pool.shortfall("left " + adapter.label() + ": " + defect.get());
+        pool.shortfall(Pool.Line.left(adapter.label() + ": " + defect.get()));
         continue;
       }
-      if (granted.add(carrier)) {
-        pool.explain("took " + carrier.label() + ": " + String.join(" ", carrier.nodes()));
+      if (granted.add(provider)) {
+        pool.explain("took " + provider.label() + ": " + String.join(" ", provider.nodes()));
       }
-      attendToLinks(adapter, pool);
-      if (!linkHealth || scan.steadyUp(adapter.key(), adapter.linkUp())) {
+      prepareLinks(adapter, pool);
+      Observation.Link link = new Observation.Link(adapter.key(), adapter.linkUp());
+      if (linkHealth) {
+        pool.observe(link);
+      }
+      if (!linkHealth || scan.history().isUp(link)) {
         // A bond's members count one by one, so that the loss of one shows.
-        working.add(carrier.pci().isPresent() ? adapter.key() : carrier.key());
+        working.add(provider.pci().isPresent() ? adapter.key() : provider.key());
       } else {
         pool.shortfall("the link of " + adapter.label() + " is down");
       }
     }
     pool.adapters(working.size());
-    // The kernel announces neither a link's state nor a bond's new member.
+    // The kernel sends no uevent for a link's state, nor for a bond's new member.
     if (linkHealth || granted.isEmpty()) {
       scan.host().scanAgain();
     }
@@ -73,15 +85,32 @@ record RdmaPool(
           "rdmaHcaMax is 0 or missing; set it to the number of containers that may share the"
               + " adapters");
     } else if (!granted.isEmpty()) {
-      ContainerAllocation answer =
-          options
-              .cdiDir()
-              .map(directory -> RdmaAllocations.cdi(granted, directory, this, scan, pool))
-              .orElseGet(() -> RdmaAllocations.nodes(granted));
       pool.offer(
-          new Devices.Numbered(slots, working.isEmpty() ? 0 : slots), new Allocator.Fixed(answer));
+          new Devices.Numbered(slots, working.isEmpty() ? 0 : slots),
+          new Allocator.Fixed(allocation(granted, scan, pool)));
     }
     return pool.build();
+  }
+
+  /** Every ID grants the same: the adapters' device nodes, or their CDI names. */
+  private ContainerAllocation allocation(Set<Adapter> adapters, Scan scan, PoolBuilder pool) {
+    Optional<Path> cdiDir = options.cdiDir();
+    if (cdiDir.isEmpty()) {
+      return ContainerAllocation.EMPTY.withDevices(
+          adapters.stream().flatMap(adapter -> nodes(adapter, "rwm").stream()).toList());
+    }
+    // Each adapter has a spec of its own, so that one which is in two pools is still defined once.
+    for (Adapter adapter : adapters) {
+      CDI_KIND
+          .spec(cdiDir.get(), adapter.name(), Map.of(adapter.name(), nodes(adapter, "rw")))
+          .ifPresent(spec -> pool.prepare(new Preparation.CdiSpec(spec)));
+    }
+    String key = CDI_KIND.chooseAnnotationKey(this, scan, pool);
+    return CDI_KIND.answer(key, adapters.stream().map(Adapter::name).toList());
+  }
+
+  private static List<DeviceNode> nodes(Adapter adapter, String permissions) {
+    return adapter.nodes().stream().map(path -> DeviceNode.at(path, permissions)).toList();
   }
 
   private static Optional<String> hostDefect(RdmaSubsystem subsystem) {
@@ -95,7 +124,7 @@ record RdmaPool(
         : Optional.of(RdmaDevice.CONNECTION_MANAGER + " is missing; load the module rdma_ucm");
   }
 
-  private void attendToLinks(Adapter adapter, PoolBuilder pool) {
+  private void prepareLinks(Adapter adapter, PoolBuilder pool) {
     for (NetInterface link : adapter.interfaces()) {
       if (options.raiseLinks()) {
         // Also when it is up already, so that it stays down if an administrator sets it down later.

@@ -8,7 +8,7 @@ import java.util.Set;
  * A PCI function or a subfunction that a pool could select.
  *
  * @param id the PCI address, or the auxiliary device's name
- * @param pci for a subfunction, its parent, whose driver this also is
+ * @param pci the function itself, or a subfunction's parent, whose driver it shares
  * @param port the PF of a VF or subfunction; else the function itself
  * @param index the VF's number, or the subfunction's sfnum
  */
@@ -19,7 +19,7 @@ record Candidate(String id, PciIdentity pci, String driver, Port port, OptionalI
   record Setup(String driver, String port, OptionalInt index) {}
 
   Setup setup() {
-    return new Setup(driver, port.id().address(), index);
+    return new Setup(driver, port.address(), index);
   }
 
   /** Its directory in sysfs. */
@@ -28,7 +28,7 @@ record Candidate(String id, PciIdentity pci, String driver, Port port, OptionalI
   }
 
   boolean hasParent() {
-    return !id.equals(port.id().address());
+    return !id.equals(port.address());
   }
 
   boolean usesVfio() {
@@ -40,17 +40,12 @@ record Candidate(String id, PciIdentity pci, String driver, Port port, OptionalI
   }
 
   String label() {
+    if (!hasParent()) {
+      return port.label() + " on " + driver;
+    }
+    String kind = isSubfunction() ? "subfunction" : "VF";
     String number = index.isPresent() ? " " + index.getAsInt() : "";
-    return hasParent()
-        ? id
-            + " on "
-            + driver
-            + ", "
-            + (isSubfunction() ? "subfunction" : "VF")
-            + number
-            + " of "
-            + port.label()
-        : port.label() + " on " + driver;
+    return id + " on " + driver + ", " + kind + number + " of " + port.label();
   }
 
   private boolean isSubfunction() {

@@ -1,7 +1,9 @@
 package dev.holdfast.plugin.family.sriov;
 
 import dev.holdfast.plugin.family.CdiKind;
+import dev.holdfast.plugin.family.PoolBuilder;
 import dev.holdfast.plugin.family.Scan;
+import dev.holdfast.plugin.family.sriov.Selector.Member;
 import dev.holdfast.plugin.host.HostFiles;
 import dev.holdfast.plugin.host.HostRead;
 import dev.holdfast.plugin.model.ContainerAllocation;
@@ -23,13 +25,15 @@ record CdiPlan(
     String owner,
     Map<String, List<DeviceNode>> nodes) {
   /** Withheld members are in it too: the pod that holds one needs it to restart a container. */
-  static CdiPlan of(SriovPool pool, Path directory, List<Member> members, Scan scan) {
+  static CdiPlan of(
+      SriovPool pool, Path directory, List<Member> members, Scan scan, PoolBuilder builder) {
     CdiKind kind = CdiKind.of(pool.name().domain(), pool.settings().type().cdiClass());
     Map<String, List<DeviceNode>> nodes = new TreeMap<>();
     for (Member member : members) {
       nodes.put(member.device().id(), scan.host().read(new Nodes(member)).orElse(List.of()));
     }
-    return new CdiPlan(kind, kind.annotationKey(pool, scan), directory, pool.name().name(), nodes);
+    String annotationKey = kind.chooseAnnotationKey(pool, scan, builder);
+    return new CdiPlan(kind, annotationKey, directory, pool.name().name(), nodes);
   }
 
   Optional<NodeFile> spec() {
@@ -37,19 +41,19 @@ record CdiPlan(
   }
 
   /** If a path has changed since the scan, the answer brings the spec up to date. */
-  ContainerAllocation answer(Map<String, DeviceAccess> grants) {
-    Map<String, List<DeviceNode>> now = new TreeMap<>(nodes);
+  ContainerAllocation answer(Map<String, DeviceAccess> accessById) {
+    Map<String, List<DeviceNode>> current = new TreeMap<>(nodes);
     List<String> named = new ArrayList<>();
-    grants.forEach((id, grant) -> {
-      now.put(id, grant.nodes());
-      if (!grant.nodes().isEmpty()) {
+    accessById.forEach((id, access) -> {
+      current.put(id, access.nodes());
+      if (!access.nodes().isEmpty()) {
         named.add(id);
       }
     });
     ContainerAllocation answer = kind.answer(annotationKey, named);
-    return now.equals(nodes)
+    return current.equals(nodes)
         ? answer
-        : answer.withFiles(kind.spec(directory, owner, now).stream().toList());
+        : answer.withFiles(kind.spec(directory, owner, current).stream().toList());
   }
 
   private record Nodes(Member member) implements HostRead<List<DeviceNode>> {

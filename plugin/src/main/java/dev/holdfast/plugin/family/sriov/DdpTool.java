@@ -6,8 +6,8 @@ import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
+import dev.holdfast.plugin.host.Host;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -17,19 +17,23 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
 
 /**
- * Asks Intel's {@code ddptool} which DDP package a port has loaded. It runs one process at a time,
- * and for each port once a minute at most. For the inventory's thread.
+ * Asks Intel's {@code ddptool} which DDP package a port has loaded, and caches the answers as
+ * {@link Host} caches its reads. It runs one process at a time, on a worker, and for each port once
+ * a minute at most. Only the inventory's thread may call it.
  */
-final class DdpTool {
+public final class DdpTool {
   /** How long a scan waits for a port's first answer. */
-  static final Duration TIMEOUT = Duration.ofSeconds(2);
+  public static final Duration TIMEOUT = Duration.ofSeconds(2);
 
   static final Duration REFRESH = Duration.ofMinutes(1);
 
@@ -67,7 +71,7 @@ final class DdpTool {
           new LinkedBlockingQueue<>(),
           Thread.ofPlatform().name("ddptool").daemon().factory());
 
-  DdpTool(String searchPath, InstantSource clock, Duration timeout) {
+  public DdpTool(String searchPath, InstantSource clock, Duration timeout) {
     this.searchPath = searchPath;
     this.clock = clock;
     this.timeout = timeout;
@@ -77,7 +81,7 @@ final class DdpTool {
     if (!device.pci().vendor().equals(INTEL)) {
       return new Loaded("");
     }
-    // The package is loaded into the adapter, so one VF answers for all of its PF's.
+    // The package is loaded into the adapter, so one VF answers for all VFs of its PF.
     String port = device.port().id().key();
     Run last = runs.get(port);
     if (last != null
@@ -116,7 +120,7 @@ final class DdpTool {
         throw new IOException("its output has no DDPInventory");
       }
       return new Loaded(inventory.get("DDPpackage", "name").text());
-    } catch (IOException | RuntimeException e) {
+    } catch (IOException | ExecutionException | InterruptedException | RuntimeException e) {
       return new Failed(
           "\"ddptool -l -a -j -s "
               + address
@@ -126,20 +130,23 @@ final class DdpTool {
     }
   }
 
-  private static String output(Path tool, String address) throws IOException {
+  private static String output(Path tool, String address)
+      throws IOException, ExecutionException, InterruptedException {
     Process process =
         new ProcessBuilder(tool.toString(), "-l", "-a", "-j", "-s", address)
             .redirectError(ProcessBuilder.Redirect.DISCARD)
             .start();
-    try (InputStream out = process.getInputStream()) {
-      if (!process.waitFor(TIME_LIMIT)) {
-        throw new IOException("it did not end within " + Durations.format(TIME_LIMIT));
-      }
-      return new String(out.readNBytes(Math.min(out.available(), MAX_OUTPUT)), UTF_8);
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-      throw new IOException("interrupted", e);
+    // A read from a pipe has no timeout and cannot be interrupted, so it gets a thread.
+    FutureTask<byte[]> read =
+        new FutureTask<>(() -> process.getInputStream().readNBytes(MAX_OUTPUT));
+    Thread.ofPlatform().name("ddptool-output").daemon().start(read);
+    try {
+      return new String(read.get(TIME_LIMIT.toNanos(), TimeUnit.NANOSECONDS), UTF_8);
+    } catch (TimeoutException e) {
+      throw new IOException("it did not end within " + Durations.format(TIME_LIMIT));
     } finally {
+      // A wrapper script's children would keep the pipe open, and with it the thread.
+      process.descendants().forEach(ProcessHandle::destroyForcibly);
       process.destroyForcibly();
     }
   }

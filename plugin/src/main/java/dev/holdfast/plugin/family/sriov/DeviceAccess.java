@@ -1,5 +1,6 @@
 package dev.holdfast.plugin.family.sriov;
 
+import dev.holdfast.plugin.family.sriov.Selector.Member;
 import dev.holdfast.plugin.host.HostFiles;
 import dev.holdfast.plugin.host.RdmaDevice;
 import dev.holdfast.plugin.model.ContainerAllocation.DeviceNode;

@@ -20,19 +20,15 @@ enum DeviceType {
   }
 
   static Optional<DeviceType> read(Field field) {
-    return field
-        .text()
-        .flatMap(written -> {
-          Optional<DeviceType> type =
-              Stream.of(values())
-                  .filter(known -> known.key.equals(written.isEmpty() ? NET.key : written))
-                  .findFirst();
-          if (type.isEmpty()) {
-            field.error(
-                "found " + Text.quote(written) + "; write netDevice, accelerator or auxNetDevice");
-          }
-          return type;
-        });
+    Optional<String> written = field.text().map(text -> text.isEmpty() ? NET.key : text);
+    Optional<DeviceType> type =
+        written.flatMap(
+            text -> Stream.of(values()).filter(known -> known.key.equals(text)).findFirst());
+    if (written.isPresent() && type.isEmpty()) {
+      field.error(
+          "found " + Text.quote(written.get()) + "; write netDevice, accelerator or auxNetDevice");
+    }
+    return type;
   }
 
   String key() {

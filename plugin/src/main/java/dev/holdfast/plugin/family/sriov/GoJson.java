@@ -2,58 +2,65 @@ package dev.holdfast.plugin.family.sriov;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.holdfast.common.text.Json;
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonFactoryBuilder;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonpCharacterEscapes;
+import com.fasterxml.jackson.core.json.JsonWriteFeature;
+import java.io.IOException;
+import java.io.StringWriter;
 import java.util.Arrays;
 import java.util.Comparator;
-import java.util.HexFormat;
 import java.util.Map;
-import java.util.StringJoiner;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 
 /** Writes nested maps of text byte for byte as Go's encoding/json does. */
 final class GoJson {
   private static final Comparator<String> BY_BYTES =
       Comparator.comparing(text -> text.getBytes(UTF_8), Arrays::compareUnsigned);
+  private static final JsonFactory FACTORY =
+      new JsonFactoryBuilder()
+          .characterEscapes(new HtmlEscapes())
+          .disable(JsonWriteFeature.WRITE_HEX_UPPER_CASE)
+          .build();
 
   private GoJson() {}
 
-  static String write(Object value) {
-    if (value instanceof Json.Builder object) {
-      return write(object.fields());
+  static String write(Map<String, ?> object) throws IOException {
+    StringWriter text = new StringWriter();
+    try (JsonGenerator out = FACTORY.createGenerator(text)) {
+      write(object, out);
     }
+    return text.toString();
+  }
+
+  private static void write(Object value, JsonGenerator out) throws IOException {
     if (!(value instanceof Map<?, ?> map)) {
-      return quoted(value.toString());
+      out.writeString(wellFormed(value.toString()));
+      return;
     }
-    Map<String, String> members = new TreeMap<>(BY_BYTES);
-    map.forEach((key, member) -> members.put(key.toString(), write(member)));
-    StringJoiner object = new StringJoiner(",", "{", "}");
-    members.forEach((key, member) -> object.add(quoted(key) + ":" + member));
-    return object.toString();
-  }
-
-  private static String quoted(String text) {
-    return text.codePoints().mapToObj(GoJson::escaped).collect(Collectors.joining("", "\"", "\""));
-  }
-
-  private static String escaped(int c) {
-    if (Character.getType(c) == Character.SURROGATE) {
-      return Character.toString(0xfffd);
+    Map<String, Object> sorted = new TreeMap<>(BY_BYTES);
+    map.forEach((key, member) -> sorted.put(key.toString(), member));
+    out.writeStartObject();
+    for (Map.Entry<String, Object> member : sorted.entrySet()) {
+      out.writeFieldName(wellFormed(member.getKey()));
+      write(member.getValue(), out);
     }
-    return switch (c) {
-      case '"' -> "\\\"";
-      case '\\' -> "\\\\";
-      case '\b' -> "\\b";
-      case '\f' -> "\\f";
-      case '\n' -> "\\n";
-      case '\r' -> "\\r";
-      case '\t' -> "\\t";
-      case '<', '>', '&', 0x2028, 0x2029 -> numbered(c);
-      default -> c < ' ' ? numbered(c) : Character.toString(c);
-    };
+    out.writeEndObject();
   }
 
-  private static String numbered(int c) {
-    return "\\u" + HexFormat.of().toHexDigits((char) c);
+  /** Go reads an unpaired surrogate as the replacement character. */
+  private static String wellFormed(String text) {
+    return text.replaceAll("\\p{Cs}", Character.toString(0xfffd));
+  }
+
+  /** Go escapes U+2028 and U+2029, as JSONP does, and also what is special in HTML. */
+  private static final class HtmlEscapes extends JsonpCharacterEscapes {
+    @Override
+    public int[] getEscapeCodesForAscii() {
+      int[] codes = standardAsciiEscapesForJSON();
+      "<>&".chars().forEach(c -> codes[c] = ESCAPE_STANDARD);
+      return codes;
+    }
   }
 }

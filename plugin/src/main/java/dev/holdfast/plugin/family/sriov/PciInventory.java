@@ -3,97 +3,127 @@ package dev.holdfast.plugin.family.sriov;
 import dev.holdfast.plugin.host.HostView;
 import dev.holdfast.plugin.host.PciIdentity;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
 
-/** The node's PCI functions during one scan, sorted into candidates once for all pools. */
+/**
+ * The node's candidates of one device type during one scan. They are found once for all pools, and
+ * indexed so that a pool of one PF reads only that PF's VFs.
+ */
 final class PciInventory {
   private static final String ACCELERATOR_CLASS = "12";
 
+  private record ByType(Map<DeviceType, PciInventory> inventories) {}
+
+  private record KnownVf(VfLayout.Vf link, Port parent) {}
+
   private final HostView host;
-  private final List<PciIdentity> functions;
-  private final Map<DeviceType, Candidates> byType = new EnumMap<>(DeviceType.class);
+  private final DeviceType type;
+  private final Map<String, KnownVf> vfs = new HashMap<>();
+  private final Map<String, Port> ports = new LinkedHashMap<>();
+  private final Map<String, Candidate> byId = new LinkedHashMap<>();
+  private final Map<String, List<Candidate>> byParent = new HashMap<>();
+  private final List<String> driverless = new ArrayList<>();
+  private final Map<SelectorKey, Set<String>> values = new EnumMap<>(SelectorKey.class);
 
-  private PciInventory(HostView host) {
+  static PciInventory of(HostView host, DeviceType type) {
+    ByType cache = host.once(ByType.class, _ -> new ByType(new EnumMap<>(DeviceType.class)));
+    return cache.inventories().computeIfAbsent(type, _ -> new PciInventory(host, type));
+  }
+
+  private PciInventory(HostView host, DeviceType type) {
     this.host = host;
-    this.functions = PciIdentity.all(host);
-  }
-
-  static Candidates candidates(HostView host, DeviceType type) {
-    PciInventory bus = host.once(PciInventory.class, PciInventory::new);
-    return bus.byType.computeIfAbsent(type, bus::find);
-  }
-
-  private Candidates find(DeviceType type) {
-    List<PciIdentity> ofClass =
-        functions.stream()
-            .filter(id ->
-                type == DeviceType.ACCELERATOR
-                    ? id.classCode().startsWith(ACCELERATOR_CLASS)
-                    : id.isNetwork())
-            .toList();
-    Map<String, Port> ports = new LinkedHashMap<>();
-    Map<String, VfLayout.Vf> vfs = new HashMap<>();
-    Map<String, Port> portOfVf = new HashMap<>();
-    List<Candidate> found = new ArrayList<>();
+    this.type = type;
     // A PF's address is below its VFs', so a VF is known by the time its turn comes.
-    for (PciIdentity id : ofClass) {
-      VfLayout.Vf vf = vfs.get(id.address());
-      Port parent = portOfVf.get(id.address());
-      if (vf != null && parent != null) {
-        if (type != DeviceType.AUXILIARY) {
-          found.add(
-              new Candidate(id.address(), id, vf.driver(), parent, OptionalInt.of(vf.index())));
+    for (PciIdentity id : PciIdentity.all(host)) {
+      if (type == DeviceType.ACCELERATOR
+          ? id.classCode().startsWith(ACCELERATOR_CLASS)
+          : id.isNetwork()) {
+        KnownVf vf = vfs.get(id.address());
+        if (vf == null) {
+          VfLayout.of(host, id).ifPresent(layout -> addFunction(id, layout));
+        } else if (type != DeviceType.AUXILIARY) {
+          OptionalInt index = OptionalInt.of(vf.link().index());
+          add(new Candidate(id.address(), id, vf.link().driver(), vf.parent(), index));
         }
-        continue;
       }
-      VfLayout.of(host, id)
-          .ifPresent(layout -> {
-            Port port =
-                layout
-                    .physical()
-                    .map(ports::get)
-                    .orElseGet(() -> Port.of(host, id, layout.interfaces()));
-            ports.putIfAbsent(port.id().address(), port);
-            for (VfLayout.Vf child : layout.vfs()) {
-              vfs.put(child.address(), child);
-              portOfVf.put(child.address(), port);
-            }
-            found.addAll(candidatesOf(id, layout, port, type));
-          });
     }
-    return new Candidates(host, found, List.copyOf(ports.values()));
   }
 
-  private List<Candidate> candidatesOf(
-      PciIdentity id, VfLayout layout, Port port, DeviceType type) {
-    return switch (type) {
-      case NET -> layout.vfs().isEmpty() ? itself(id, layout, port) : List.of();
-      case ACCELERATOR -> itself(id, layout, port);
-      case AUXILIARY -> subfunctions(id, layout, port);
-    };
-  }
-
-  private static List<Candidate> itself(PciIdentity id, VfLayout layout, Port port) {
-    return List.of(new Candidate(id.address(), id, layout.driver(), port, OptionalInt.empty()));
-  }
-
-  private List<Candidate> subfunctions(PciIdentity id, VfLayout layout, Port port) {
-    if (layout.subfunctions().isEmpty() || port.names().isEmpty()) {
-      return List.of();
+  private void addFunction(PciIdentity id, VfLayout layout) {
+    Port port =
+        layout.physical().map(ports::get).orElseGet(() -> Port.of(host, id, layout.interfaces()));
+    ports.putIfAbsent(port.address(), port);
+    layout.vfs().forEach(vf -> vfs.put(vf.address(), new KnownVf(vf, port)));
+    if (type == DeviceType.AUXILIARY) {
+      if (!port.names().isEmpty()) {
+        layout
+            .subfunctionNumbers(host, id)
+            .forEach((name, number) ->
+                add(new Candidate(name, id, layout.driver(), port, OptionalInt.of(number))));
+      }
+    } else if (type == DeviceType.ACCELERATOR || layout.vfs().isEmpty()) {
+      add(new Candidate(id.address(), id, layout.driver(), port, OptionalInt.empty()));
     }
-    return host
-        .read(new Subfunctions(id.path(), layout.subfunctions()))
-        .orElse(Map.of())
-        .entrySet()
-        .stream()
-        .map(entry ->
-            new Candidate(
-                entry.getKey(), id, layout.driver(), port, OptionalInt.of(entry.getValue())))
-        .toList();
+  }
+
+  private void add(Candidate device) {
+    if (device.driver().isEmpty()) {
+      driverless.add(device.id());
+      return;
+    }
+    byId.put(device.id(), device);
+    if (device.hasParent()) {
+      byParent.computeIfAbsent(device.port().address(), _ -> new ArrayList<>()).add(device);
+    }
+  }
+
+  Collection<Candidate> all() {
+    return byId.values();
+  }
+
+  Optional<Candidate> withId(String id) {
+    return Optional.ofNullable(byId.get(id));
+  }
+
+  List<Candidate> childrenOf(String portAddress) {
+    return byParent.getOrDefault(portAddress, List.of());
+  }
+
+  Optional<Port> portNamed(String name) {
+    String wanted = name.toLowerCase(Locale.ROOT);
+    return ports.values().stream()
+        .filter(port ->
+            port.names().stream().anyMatch(own -> own.toLowerCase(Locale.ROOT).equals(wanted)))
+        .findFirst();
+  }
+
+  Optional<Port> portWithKey(String key) {
+    return ports.values().stream().filter(port -> port.id().key().equals(key)).findFirst();
+  }
+
+  /** The functions that would be candidates if a driver were bound to them. */
+  List<String> driverless() {
+    return driverless;
+  }
+
+  /** What the node has for a key, worked out once for all its empty pools. */
+  Set<String> values(SelectorKey key) {
+    return values.computeIfAbsent(
+        key,
+        _ ->
+            all().stream()
+                .flatMap(device -> DeviceAttributes.values(host, key, device).stream())
+                .collect(Collectors.toCollection(TreeSet::new)));
   }
 }

@@ -18,11 +18,14 @@ import java.util.regex.Pattern;
  */
 record Port(PciIdentity id, List<String> names) {
   static Port of(HostView host, PciIdentity id, List<String> interfaces) {
-    return new Port(
-        id,
-        interfaces.size() < 2
-            ? interfaces
-            : host.read(new Uplink(id.path(), interfaces)).orElse(interfaces));
+    if (interfaces.size() < 2) {
+      return new Port(id, interfaces);
+    }
+    return new Port(id, host.read(new Uplink(id.path(), interfaces)).orElse(interfaces));
+  }
+
+  String address() {
+    return id.address();
   }
 
   String label() {
@@ -53,10 +56,8 @@ record Port(PciIdentity id, List<String> names) {
       for (String name : interfaces) {
         String directory = path + "/net/" + name;
         if (!files.textIfReadable(directory + "/phys_switch_id").orElse("").isEmpty()
-            && files
-                .textIfReadable(directory + "/phys_port_name")
-                .map(PHYSICAL.asMatchPredicate()::test)
-                .orElse(true)) {
+            && files.textIfReadable(directory + "/phys_port_name").stream()
+                .allMatch(PHYSICAL.asMatchPredicate())) {
           return List.of(name);
         }
       }

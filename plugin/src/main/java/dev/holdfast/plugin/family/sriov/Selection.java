@@ -5,7 +5,9 @@ import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.family.PoolBuilder;
 import dev.holdfast.plugin.family.Scan;
 import dev.holdfast.plugin.family.Selectors;
+import dev.holdfast.plugin.family.sriov.Selector.Member;
 import dev.holdfast.plugin.host.DefaultRoute;
+import dev.holdfast.plugin.model.Observation;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
@@ -19,31 +21,30 @@ import java.util.TreeSet;
 
 /** Finds the devices that belong to one pool in one scan. */
 final class Selection {
-  private static final String ROUTES_WARNING = "the warning about unreadable routes";
 
   private final SriovPool definition;
   private final Scan scan;
   private final PoolBuilder pool;
-  private final SelectionLog account;
-  private final Candidates candidates;
+  private final SelectionLog log;
+  private final PciInventory candidates;
   private final Map<String, Member> matched = new TreeMap<>();
   private final Set<String> undecided = new HashSet<>();
   private final Set<String> ddpProfiles = new TreeSet<>();
   private Optional<String> ddpFailure = Optional.empty();
 
-  Selection(SriovPool definition, Scan scan, PoolBuilder pool, SelectionLog account) {
+  Selection(SriovPool definition, Scan scan, PoolBuilder pool, SelectionLog log) {
     this.definition = definition;
     this.scan = scan;
     this.pool = pool;
-    this.account = account;
-    this.candidates = PciInventory.candidates(scan.host(), definition.settings().type());
+    this.log = log;
+    this.candidates = PciInventory.of(scan.host(), definition.settings().type());
   }
 
-  /** In the order of their IDs. */
+  /** Returns the pool's devices in the order of their IDs. */
   List<Member> members() {
     List<SelectorMatch> matches =
         definition.settings().selectors().stream()
-            .map(selector -> new SelectorMatch(selector, candidates, scan, definition.name(), pool))
+            .map(selector -> new SelectorMatch(selector, candidates, scan, pool))
             .toList();
     matches.forEach(match -> collect(match, matches.size() == 1));
     ddpFailure.ifPresent(
@@ -51,7 +52,7 @@ final class Selection {
     if (matched.isEmpty() && undecided.isEmpty()) {
       explainNoMatch(matches);
     }
-    return firstComers(withoutDefaultRoute(List.copyOf(matched.values())));
+    return withoutReserved(withoutDefaultRoute(List.copyOf(matched.values())));
   }
 
   private void collect(SelectorMatch match, boolean isOnlySelector) {
@@ -60,17 +61,17 @@ final class Selection {
       if (matched.containsKey(device.id()) || undecided.contains(device.id())) {
         continue;
       }
-      Optional<SelectorKey> obstacle =
-          match.obstacle(device).or(() -> ddpObstacle(match.selector(), device));
-      if (obstacle.isEmpty()) {
+      Optional<SelectorKey> mismatch =
+          match.mismatch(device).or(() -> ddpMismatch(match.selector(), device));
+      if (mismatch.isEmpty()) {
         matched.put(device.id(), new Member(device, extras));
       } else if (isOnlySelector && !undecided.contains(device.id())) {
-        account.unmatched(device, obstacle.get());
+        log.unmatched(device, mismatch.get());
       }
     }
   }
 
-  private Optional<SelectorKey> ddpObstacle(Selector selector, Candidate device) {
+  private Optional<SelectorKey> ddpMismatch(Selector selector, Candidate device) {
     Set<String> wanted = selector.wanted(SelectorKey.DDP_PROFILES);
     if (wanted.isEmpty()) {
       return Optional.empty();
@@ -86,7 +87,7 @@ final class Selection {
       case DdpTool.Pending _ -> {
         pool.pending(1);
         reserve(device);
-        account.missing("waiting for", device, "ddptool has not answered yet");
+        log.unavailable(SelectionLog.State.WAITING, device, "ddptool has not answered yet");
       }
       case DdpTool.Failed(String why) -> {
         reserve(device);
@@ -99,7 +100,7 @@ final class Selection {
   /** A device that may be this pool's must not fall to a later, broader one. */
   private void reserve(Candidate device) {
     undecided.add(device.id());
-    var _ = scan.takenBy(device.id(), definition.name());
+    pool.observe(new Observation.Reservation(device.id()));
   }
 
   private List<Member> withoutDefaultRoute(List<Member> members) {
@@ -110,7 +111,9 @@ final class Selection {
       return members;
     }
     DefaultRoute route = DefaultRoute.of(scan.host());
-    if (!route.readable() && scan.takenBy(ROUTES_WARNING, definition.name()).isEmpty()) {
+    Observation unreadable = new Observation.UnreadableRoutes();
+    if (!route.readable() && scan.earlierPoolWith(unreadable).isEmpty()) {
+      pool.observe(unreadable);
       pool.warning(
           "the node's routes cannot be read, so the function with its default route could be given"
               + " to a pod; mount the host's /proc/1/net at "
@@ -118,30 +121,34 @@ final class Selection {
     }
     List<Member> kept = new ArrayList<>();
     for (Member member : members) {
-      String through = route.interfaceByDevice().get(member.device().id());
-      if (through == null) {
+      String routeInterface = route.interfaceByDevice().get(member.device().id());
+      if (routeInterface == null) {
         kept.add(member);
       } else {
-        account.missing(
-            "left",
+        log.unavailable(
+            SelectionLog.State.LEFT_OUT,
             member.device(),
             "the node's default route through "
-                + Text.quote(through)
+                + Text.quote(routeInterface)
                 + " depends on it; set \"allowDefaultRoute\": true in the pool to offer it anyway");
       }
     }
     return kept;
   }
 
-  private List<Member> firstComers(List<Member> members) {
+  private List<Member> withoutReserved(List<Member> members) {
     List<Member> own = new ArrayList<>();
     Map<ResourceName, List<String>> lost = new LinkedHashMap<>();
     for (Member member : members) {
       String id = member.device().id();
-      scan.takenBy(id, definition.name())
-          .ifPresentOrElse(
-              owner -> lost.computeIfAbsent(owner, _ -> new ArrayList<>()).add(id),
-              () -> own.add(member));
+      Observation reservation = new Observation.Reservation(id);
+      Optional<ResourceName> owner = scan.earlierPoolWith(reservation);
+      if (owner.isPresent()) {
+        lost.computeIfAbsent(owner.get(), _ -> new ArrayList<>()).add(id);
+      } else {
+        pool.observe(reservation);
+        own.add(member);
+      }
     }
     lost.forEach((owner, ids) -> {
       String overlap = Text.some(ids, 4) + " went to " + owner + ", which comes first";
@@ -164,39 +171,32 @@ final class Selection {
     }
     int shown = Math.min(matches.size(), 8);
     for (int i = 0; i < shown; i++) {
-      explainNoMatch(matches.get(i), matches.size() == 1 ? "" : "selectors[" + i + "]: ");
+      List<Selectors.Comparison> keys = compare(matches.get(i));
+      if (!keys.isEmpty() || !candidates.all().isEmpty()) {
+        String prefix = matches.size() == 1 ? "" : "selectors[" + i + "]: ";
+        Selectors.explainNoMatch(prefix, keys, "device", pool);
+      }
     }
     if (!candidates.driverless().isEmpty()) {
       pool.shortfall("no driver is bound to " + Text.some(candidates.driverless(), 4));
     }
   }
 
-  private void explainNoMatch(SelectorMatch match, String prefix) {
-    boolean eachMatches = true;
-    for (Map.Entry<SelectorKey, Set<String>> entry : match.selector().wanted().entrySet()) {
-      SelectorKey key = entry.getKey();
-      boolean isDdp = key == SelectorKey.DDP_PROFILES;
-      if (isDdp && ddpProfiles.isEmpty()) {
-        // No device got as far as ddptool, so another key is to blame.
-        continue;
+  private List<Selectors.Comparison> compare(SelectorMatch match) {
+    List<Selectors.Comparison> keys = new ArrayList<>();
+    for (SelectorKey key : match.selector().wanted().keySet()) {
+      Set<String> wanted = match.selector().wanted(key);
+      List<String> quoted = wanted.stream().map(Text::quote).toList();
+      if (key != SelectorKey.DDP_PROFILES) {
+        keys.add(
+            new Selectors.Comparison(
+                key.key(), quoted, candidates.values(key), match.matchesAny(key)));
+      } else if (!ddpProfiles.isEmpty()) {
+        // If no device got as far as ddptool, another key is the cause.
+        boolean found = !Collections.disjoint(wanted, ddpProfiles);
+        keys.add(new Selectors.Comparison(key.key(), quoted, ddpProfiles, found));
       }
-      boolean matches =
-          isDdp ? !Collections.disjoint(entry.getValue(), ddpProfiles) : match.matchesAny(key);
-      List<String> wanted = entry.getValue().stream().map(Text::quote).toList();
-      String line =
-          prefix
-              + Selectors.wantedAndFound(
-                  key.key(), wanted, isDdp ? ddpProfiles : candidates.values(key), matches);
-      if (matches) {
-        pool.explain(line);
-      } else {
-        pool.shortfall(line);
-      }
-      eachMatches &= matches;
     }
-    if (eachMatches && !candidates.all().isEmpty()) {
-      pool.shortfall(
-          prefix + "each selector matches some device, but no device matches all of them");
-    }
+    return keys;
   }
 }

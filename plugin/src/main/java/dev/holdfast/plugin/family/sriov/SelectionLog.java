@@ -2,20 +2,41 @@ package dev.holdfast.plugin.family.sriov;
 
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.family.PoolBuilder;
+import dev.holdfast.plugin.model.Pool;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Says what became of a pool's devices, in a number of lines that does not grow with theirs. */
+/**
+ * Explains what became of a pool's devices, in a number of lines that does not grow with theirs.
+ */
 final class SelectionLog {
   private static final int MAX_LINES = 32;
   private static final int MAX_REASONS = 8;
 
-  private record Reason(String verb, String why) {}
+  /** Why a device that the selectors match cannot be given out. */
+  enum State {
+    LEFT_OUT,
+    WAITING,
+    WITHHELD,
+    UNHEALTHY
+  }
+
+  private record Reason(State state, String why) {
+    Pool.Line line(List<String> ids) {
+      String text = Text.some(ids, 4) + ": " + why;
+      return switch (state) {
+        case LEFT_OUT -> Pool.Line.left(text);
+        case WAITING -> Pool.Line.of("waiting for " + text);
+        case WITHHELD -> Pool.Line.of("withheld " + text);
+        case UNHEALTHY -> Pool.Line.of("unhealthy " + text);
+      };
+    }
+  }
 
   private final PoolBuilder pool;
-  private final Map<Reason, List<String>> missing = new LinkedHashMap<>();
+  private final Map<Reason, List<String>> unavailable = new LinkedHashMap<>();
   private int taken;
   private int unmatched;
 
@@ -31,34 +52,28 @@ final class SelectionLog {
 
   void unmatched(Candidate device, SelectorKey key) {
     if (++unmatched <= MAX_LINES) {
-      pool.explain("left " + device.label() + ": does not match " + key.key());
+      pool.explain(Pool.Line.left(device.label() + ": does not match " + key.key()));
     }
   }
 
-  /** The selectors match the device, and yet the pool cannot give it out. */
-  void missing(String verb, Candidate device, String why) {
-    missing.computeIfAbsent(new Reason(verb, why), _ -> new ArrayList<>()).add(device.id());
+  void unavailable(State state, Candidate device, String why) {
+    unavailable.computeIfAbsent(new Reason(state, why), _ -> new ArrayList<>()).add(device.id());
   }
 
-  void close() {
+  /** Writes the lines that sum up. Call it last. */
+  void finish() {
     if (taken > MAX_LINES) {
       pool.explain("took " + (taken - MAX_LINES) + " more");
     }
     if (unmatched > MAX_LINES) {
-      pool.explain("left " + (unmatched - MAX_LINES) + " more that do not match");
+      pool.explain(Pool.Line.left((unmatched - MAX_LINES) + " more that do not match"));
     }
-    missing.entrySet().stream()
+    unavailable.entrySet().stream()
         .limit(MAX_REASONS)
-        .forEach(entry ->
-            pool.shortfall(
-                entry.getKey().verb()
-                    + " "
-                    + Text.some(entry.getValue(), 4)
-                    + ": "
-                    + entry.getKey().why()));
-    int untold = missing.values().stream().skip(MAX_REASONS).mapToInt(List::size).sum();
-    if (untold > 0) {
-      pool.shortfall(untold + " more cannot be given out");
+        .forEach(entry -> pool.shortfall(entry.getKey().line(entry.getValue())));
+    int others = unavailable.values().stream().skip(MAX_REASONS).mapToInt(List::size).sum();
+    if (others > 0) {
+      pool.shortfall(others + " more cannot be given out");
     }
   }
 }

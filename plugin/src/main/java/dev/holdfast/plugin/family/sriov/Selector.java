@@ -8,13 +8,19 @@ import java.util.Set;
  * One selector object. Values of one key are ORed, and keys are ANDed.
  *
  * @param wanted the keys that filter, none of them empty
- * @param ports the entries of pfNames and rootDevices, taken apart
+ * @param ports the parsed entries of pfNames and rootDevices
  */
 record Selector(
     Map<SelectorKey, Set<String>> wanted,
     Map<SelectorKey, List<PortChoice>> ports,
     boolean needVhostNet) {
-  /** What is given to a container besides the nodes of the device's driver. */
+
+  /** What a container gets besides the nodes of the device's driver. */
+  record Extras(boolean rdma, boolean vdpa, boolean vhostNet) {}
+
+  /** A device of a pool, with the extras of the first selector that matched it. */
+  record Member(Candidate device, Extras extras) {}
+
   Extras extras() {
     return new Extras(
         wanted.containsKey(SelectorKey.IS_RDMA),
@@ -29,6 +35,4 @@ record Selector(
   String fingerprint() {
     return wanted + (needVhostNet ? "+vhost" : "");
   }
-
-  record Extras(boolean rdma, boolean vdpa, boolean vhostNet) {}
 }

@@ -1,6 +1,6 @@
 package dev.holdfast.plugin.family.sriov;
 
-/** The keys of a selector object that filter, in the order of what it costs to evaluate them. */
+/** The keys of a selector object that filter, the cheapest to evaluate first. */
 enum SelectorKey {
   VENDORS("vendors"),
   DEVICES("devices"),
@@ -36,8 +36,8 @@ enum SelectorKey {
     };
   }
 
-  /** Whether the host loses sight of the value while a pod has the device in its namespaces. */
-  boolean leavesWithTheDevice() {
+  /** Whether the host cannot read the value while the device is in a pod's namespaces. */
+  boolean isHiddenInPod() {
     return this == IS_RDMA || this == LINK_TYPES || this == P_KEYS;
   }
 }

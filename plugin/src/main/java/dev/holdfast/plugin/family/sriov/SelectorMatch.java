@@ -1,9 +1,9 @@
 package dev.holdfast.plugin.family.sriov;
 
-import dev.holdfast.common.names.ResourceName;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.family.PoolBuilder;
 import dev.holdfast.plugin.family.Scan;
+import dev.holdfast.plugin.model.Observation;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.EnumMap;
@@ -14,39 +14,31 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** One selector object, applied to one scan. It leaves ddpProfiles to {@link Selection}. */
+/** Applies one selector object in one scan. It leaves ddpProfiles to {@link Selection}. */
 final class SelectorMatch {
   private final Selector selector;
-  private final Candidates candidates;
+  private final PciInventory candidates;
   private final Scan scan;
-  private final ResourceName poolName;
 
   /** For pfNames and rootDevices, the entry that stands for each PF's address. */
   private final Map<SelectorKey, Map<String, PortChoice>> ports = new EnumMap<>(SelectorKey.class);
 
-  SelectorMatch(
-      Selector selector,
-      Candidates candidates,
-      Scan scan,
-      ResourceName poolName,
-      PoolBuilder pool) {
+  SelectorMatch(Selector selector, PciInventory candidates, Scan scan, PoolBuilder pool) {
     this.selector = selector;
     this.candidates = candidates;
     this.scan = scan;
-    this.poolName = poolName;
-    selector
-        .ports()
-        .forEach((key, choices) -> {
-          Map<String, PortChoice> byAddress = new TreeMap<>();
-          for (PortChoice choice : choices) {
-            Optional<String> address =
-                key == SelectorKey.PF_NAMES
-                    ? addressOf(choice.port(), pool)
-                    : Optional.of(choice.port());
-            address.ifPresent(found -> byAddress.putIfAbsent(found, choice));
-          }
-          ports.put(key, byAddress);
-        });
+    for (SelectorKey key : selector.ports().keySet()) {
+      Map<String, PortChoice> byAddress = new TreeMap<>();
+      for (PortChoice choice : selector.ports().getOrDefault(key, List.of())) {
+        if (key == SelectorKey.PF_NAMES) {
+          findPort(choice.port(), pool)
+              .ifPresent(port -> byAddress.putIfAbsent(port.address(), choice));
+        } else {
+          byAddress.putIfAbsent(choice.port(), choice);
+        }
+      }
+      ports.put(key, byAddress);
+    }
   }
 
   Selector selector() {
@@ -66,13 +58,10 @@ final class SelectorMatch {
   }
 
   /** The first key that rules the device out. */
-  Optional<SelectorKey> obstacle(Candidate device) {
-    for (SelectorKey key : selector.wanted().keySet()) {
-      if (key != SelectorKey.DDP_PROFILES && !matches(key, device)) {
-        return Optional.of(key);
-      }
-    }
-    return Optional.empty();
+  Optional<SelectorKey> mismatch(Candidate device) {
+    return selector.wanted().keySet().stream()
+        .filter(key -> key != SelectorKey.DDP_PROFILES && !matches(key, device))
+        .findFirst();
   }
 
   /** Whether the key, taken alone, matches anything on the node. */
@@ -90,25 +79,28 @@ final class SelectorMatch {
   private boolean matches(SelectorKey key, Candidate device) {
     Map<String, PortChoice> chosen = ports.get(key);
     if (chosen != null) {
-      PortChoice choice = chosen.get(device.port().id().address());
+      PortChoice choice = chosen.get(device.port().address());
       return choice != null && device.hasParent() && choice.includes(device.index());
     }
     List<String> values = DeviceAttributes.values(scan.host(), key, device);
     if (values.isEmpty()) {
-      // It matched when it could last be seen, and a pod that holds it must not lose it.
-      return key.leavesWithTheDevice()
-          && scan.offeredBefore(device.id(), poolName)
-          && DeviceVisibility.isAway(scan.host(), device);
+      // It matched when the value was last readable, and a pod that holds it must not lose it.
+      return key.isHiddenInPod()
+          && scan.history().wasOffered(device.id(), scan.pool())
+          && DeviceAttributes.isInPod(scan.host(), device);
     }
     return !Collections.disjoint(selector.wanted(key), values);
   }
 
-  private Optional<String> addressOf(String name, PoolBuilder pool) {
-    Optional<Port> now = candidates.portNamed(name);
-    Optional<Port> port =
-        scan.hardwareNamed(name, now.map(found -> found.id().key()))
-            .flatMap(candidates::portWithKey);
-    if (now.isEmpty() && port.isPresent()) {
+  /** Returns the PF with this interface name, or else the one that last had it. */
+  private Optional<Port> findPort(String name, PoolBuilder pool) {
+    Optional<Port> current = candidates.portNamed(name);
+    if (current.isPresent()) {
+      pool.observe(new Observation.InterfaceName(name, current.get().id().key()));
+      return current;
+    }
+    Optional<Port> port = scan.lastHardwareNamed(name).flatMap(candidates::portWithKey);
+    if (port.isPresent()) {
       pool.warning(
           "no PF is called "
               + Text.quote(name)
@@ -117,6 +109,6 @@ final class SelectorMatch {
               + ", which had that name, is used; put its new name in pfNames, or its address in"
               + " rootDevices");
     }
-    return port.map(found -> found.id().address());
+    return port;
   }
 }

@@ -14,9 +14,16 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Reads a pool's {@code selectors}. */
 final class SelectorReader {
+  private static final Pattern ADDRESS =
+      Pattern.compile("([0-9a-f]{4,8}:)?[0-9a-f]{2}:[0-9a-f]{2}\\.[0-7]");
+  private static final Pattern P_KEY = Pattern.compile("0x([0-9a-f]{1,4})");
+
   private final Fields keys;
   private final DeviceType type;
   private final Map<SelectorKey, List<PortChoice>> ports = new EnumMap<>(SelectorKey.class);
@@ -40,31 +47,55 @@ final class SelectorReader {
         .toList();
   }
 
+  /** Warns of a key of the replaced plugin's first format, which its later releases ignore. */
+  static void warnIfObsolete(Fields object, String key) {
+    object.ignore(key);
+    // Not through Fields.get, which would make it a key to suggest for a misspelt one.
+    Map<String, Field> entries = object.self().entries();
+    entries.forEach((written, field) -> {
+      if (written.equalsIgnoreCase(key) && !field.value().isNull()) {
+        field.warning("is obsolete here and is ignored, as by the replaced plugin; remove it");
+      }
+    });
+  }
+
+  static String pciAddress(Field field, String written) {
+    Function<Matcher, String> withDomain =
+        address -> (address.group(1) == null ? "0000:" : "") + address.group();
+    return Selectors.normalize(
+        field, written, ADDRESS, withDomain, "a PCI address, as in 0000:3b:02.0");
+  }
+
+  private static String pKey(Field field, String written) {
+    Function<Matcher, String> padded =
+        key -> "0x" + "0".repeat(4 - key.group(1).length()) + key.group(1);
+    return Selectors.normalize(
+        field, written, P_KEY, padded, "0x and four hex digits, as in 0x8001");
+  }
+
   private Selector selector() {
     Map<SelectorKey, Set<String>> wanted = new EnumMap<>(SelectorKey.class);
     for (SelectorKey key : SelectorKey.values()) {
-      keys.get(key.key())
-          .ifPresent(field -> {
-            List<String> values = values(key, field);
-            if (!values.isEmpty() && applies(key.appliesTo(type), field)) {
-              wanted.put(key, new TreeSet<>(values));
-            }
-          });
+      Optional<Field> field = keys.get(key.key());
+      List<String> values = field.map(found -> values(key, found)).orElse(List.of());
+      if (!values.isEmpty() && checkApplies(key.appliesTo(type), field.get())) {
+        wanted.put(key, new TreeSet<>(values));
+      }
     }
     ports.keySet().retainAll(wanted.keySet());
     boolean needVhostNet =
         keys.get("needVhostNet")
             .filter(field ->
-                field.flag().orElse(false) && applies(type != DeviceType.ACCELERATOR, field))
+                field.flag().orElse(false) && checkApplies(type != DeviceType.ACCELERATOR, field))
             .isPresent();
-    ObsoleteKeys.warn(keys, "sriovMode");
+    warnIfObsolete(keys, "sriovMode");
     keys.rejectUnknownKeys();
     Selector selector = new Selector(wanted, ports, needVhostNet);
     checkTogether(selector);
     return selector;
   }
 
-  private boolean applies(boolean applies, Field field) {
+  private boolean checkApplies(boolean applies, Field field) {
     if (!applies) {
       field.warning(
           "is ignored, because it does not apply to the deviceType " + type.key() + "; remove it");
@@ -76,9 +107,8 @@ final class SelectorReader {
     return switch (key) {
       case VENDORS, DEVICES -> each(field, Selectors::pciId);
       case DRIVERS, AUX_TYPES, ACPI_INDEXES, DDP_PROFILES -> each(field, Field::text);
-      case PCI_ADDRESSES ->
-          each(field, item -> item.text().map(text -> Spellings.pciAddress(item, text)));
-      case P_KEYS -> each(field, item -> item.text().map(text -> Spellings.pKey(item, text)));
+      case PCI_ADDRESSES -> each(field, item -> item.text().map(text -> pciAddress(item, text)));
+      case P_KEYS -> each(field, item -> item.text().map(text -> pKey(item, text)));
       case LINK_TYPES -> each(field, Selectors::linkType);
       case PF_NAMES, ROOT_DEVICES -> portChoices(key, field);
       case IS_RDMA -> field.flag().orElse(false) ? List.of("true") : List.of();
@@ -93,14 +123,13 @@ final class SelectorReader {
   private List<String> portChoices(SelectorKey key, Field list) {
     Map<String, PortChoice> choices = new LinkedHashMap<>();
     for (Field item : list.items()) {
-      PortChoice.read(
-              item,
-              port ->
-                  key == SelectorKey.PF_NAMES
-                      ? port
-                      : Spellings.pciAddress(item, port.toLowerCase(Locale.ROOT)))
+      UnaryOperator<String> readPort =
+          port ->
+              key == SelectorKey.PF_NAMES ? port : pciAddress(item, port.toLowerCase(Locale.ROOT));
+      item.text()
+          .flatMap(text -> PortChoice.parse(text, item, readPort))
           .ifPresent(choice -> {
-            // Honouring the later entry would take VFs from the pools that have them today.
+            // The replaced plugin ignores it, and honouring it would take VFs from other pools.
             if (choices.putIfAbsent(choice.port().toLowerCase(Locale.ROOT), choice) != null) {
               item.warning(
                   "is ignored, because only the first entry for "
@@ -130,7 +159,7 @@ final class SelectorReader {
       self.error("has both isRdma and vdpaType, which exclude each other; remove one");
     }
     Set<String> auxTypes = selector.wanted(SelectorKey.AUX_TYPES);
-    if (type == DeviceType.AUXILIARY && !auxTypes.equals(Set.of(Subfunctions.TYPE))) {
+    if (type == DeviceType.AUXILIARY && !auxTypes.equals(Set.of(VfLayout.SUBFUNCTION_TYPE))) {
       self.error(
           (auxTypes.isEmpty()
                   ? "auxTypes is missing"

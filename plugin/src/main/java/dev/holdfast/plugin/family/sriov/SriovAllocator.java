@@ -1,11 +1,15 @@
 package dev.holdfast.plugin.family.sriov;
 
+import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.family.sriov.Selector.Member;
 import dev.holdfast.plugin.host.HostFiles;
 import dev.holdfast.plugin.model.Allocator;
 import dev.holdfast.plugin.model.ContainerAllocation;
 import dev.holdfast.plugin.model.NodeFile;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -15,39 +19,43 @@ import java.util.Map;
 import java.util.Optional;
 
 /** Answers Allocate as the replaced plugin does. */
-final class SriovAllocator implements Allocator {
-  private final SriovPool pool;
-  private final List<Member> members;
-  private final HostFiles files;
-  private final Optional<CdiPlan> cdi;
+record SriovAllocator(SriovPool pool, List<Member> members, HostFiles files, Optional<CdiPlan> cdi)
+    implements Allocator {
+  private static final int MAX_FILE_NAME = 255;
 
-  SriovAllocator(SriovPool pool, List<Member> members, HostFiles files, Optional<CdiPlan> cdi) {
-    this.pool = pool;
-    this.members = List.copyOf(members);
-    this.files = files;
-    this.cdi = cdi;
+  SriovAllocator {
+    members = List.copyOf(members);
+  }
+
+  /** The name of the device-info file, from which Multus learns about an allocated device. */
+  static String deviceInfoName(ResourceName resource, String id) {
+    return resource.domain() + "-" + resource.name() + "-" + id + "-device.json";
+  }
+
+  /** Multus looks under no other name, so there is no file if this one is too long. */
+  static boolean hasDeviceInfo(ResourceName resource, String id) {
+    return deviceInfoName(resource, id).length() <= MAX_FILE_NAME;
   }
 
   @Override
   public ContainerAllocation answer(List<String> ids) throws IOException {
-    Map<String, DeviceAccess> grants = new LinkedHashMap<>();
+    Map<String, DeviceAccess> accessById = new LinkedHashMap<>();
     Map<String, Object> info = new HashMap<>();
     List<NodeFile> written = new ArrayList<>();
     for (String id : ids) {
-      Member member = current(id);
-      DeviceAccess grant = DeviceAccess.of(files, member);
-      grants.put(id, grant);
-      info.put(id, sections(member.device(), grant));
-      if (pool.settings().type() == DeviceType.NET) {
-        DeviceInfo.file(pool.options().deviceInfoDir(), pool.name(), id, grant)
-            .ifPresent(written::add);
+      Member member = unchangedMember(id);
+      DeviceAccess access = DeviceAccess.of(files, member);
+      accessById.put(id, access);
+      info.put(id, sections(member.device(), access));
+      if (pool.settings().type() == DeviceType.NET && hasDeviceInfo(pool.name(), id)) {
+        written.add(deviceInfo(id, access));
       }
     }
     ContainerAllocation answer =
         cdi.isPresent()
-            ? cdi.get().answer(grants)
+            ? cdi.get().answer(accessById)
             : ContainerAllocation.EMPTY.withDevices(
-                grants.values().stream().flatMap(grant -> grant.nodes().stream()).toList());
+                accessById.values().stream().flatMap(access -> access.nodes().stream()).toList());
     written.addAll(answer.files());
     String variable =
         ("PCIDEVICE_" + pool.name().domain() + "_" + pool.name().name())
@@ -59,7 +67,7 @@ final class SriovAllocator implements Allocator {
   }
 
   /** A device that was rebound since the scan is not what the pod asked for. */
-  private Member current(String id) throws IOException {
+  private Member unchangedMember(String id) throws IOException {
     Member member =
         members.stream()
             .filter(candidate -> candidate.device().id().equals(id))
@@ -73,12 +81,34 @@ final class SriovAllocator implements Allocator {
     return member;
   }
 
-  private Map<String, Map<String, String>> sections(Candidate device, DeviceAccess grant) {
-    Map<String, Map<String, String>> sections = new HashMap<>(grant.sections());
+  private Map<String, Map<String, String>> sections(Candidate device, DeviceAccess access) {
+    Map<String, Map<String, String>> sections = new HashMap<>(access.sections());
     sections.put("generic", Map.of("deviceID", device.id()));
     pool.settings()
         .additionalInfo()
-        .ifPresent(info -> sections.put("extra", info.of(device.pci().address())));
+        .ifPresent(byAddress -> {
+          Map<String, String> extra =
+              new HashMap<>(byAddress.getOrDefault(SriovPool.ALL_DEVICES, Map.of()));
+          extra.putAll(byAddress.getOrDefault(device.pci().address(), Map.of()));
+          sections.put("extra", extra);
+        });
     return sections;
+  }
+
+  private NodeFile deviceInfo(String id, DeviceAccess access) {
+    String type = access.vdpa().isPresent() ? "vdpa" : "pci";
+    Json.Builder details = Json.object();
+    if (access.vdpa().isPresent()) {
+      Vdpa vdpa = access.vdpa().get();
+      details.with("parent-device", vdpa.name()).with("driver", vdpa.type());
+      vdpa.node().ifPresent(node -> details.with("path", node));
+    }
+    details.with("pci-address", id);
+    if (!access.rdmaDevices().isEmpty()) {
+      details.with("rdma-device", String.join(",", access.rdmaDevices()));
+    }
+    Object content = Json.object().with("type", type).with("version", "1.1.0").with(type, details);
+    Path file = pool.options().deviceInfoDir().resolve(deviceInfoName(pool.name(), id));
+    return new NodeFile(file, Json.compact(content), "r--r--r--");
   }
 }

@@ -1,18 +1,17 @@
 package dev.holdfast.plugin.family.sriov;
 
 import dev.holdfast.common.names.ResourceName;
-import dev.holdfast.common.time.MonotonicClock;
 import dev.holdfast.plugin.family.Family;
 import dev.holdfast.plugin.family.FamilyOptions;
 import dev.holdfast.plugin.family.FileDefinition;
-import dev.holdfast.plugin.family.PoolDefinition;
-import dev.holdfast.plugin.family.ResourceNames;
+import dev.holdfast.plugin.family.PoolFields;
 import dev.holdfast.plugin.syntax.Field;
 import dev.holdfast.plugin.syntax.Fields;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.regex.Pattern;
 
 /** Reads the config of sriov-network-device-plugin. */
@@ -22,16 +21,7 @@ public final class SriovFamily implements Family {
   private final FamilyOptions options;
   private final DdpTool ddpTool;
 
-  public SriovFamily(FamilyOptions options) {
-    this(
-        options,
-        new DdpTool(
-            Objects.requireNonNullElse(System.getenv("PATH"), ""),
-            new MonotonicClock(),
-            DdpTool.TIMEOUT));
-  }
-
-  SriovFamily(FamilyOptions options, DdpTool ddpTool) {
+  public SriovFamily(FamilyOptions options, DdpTool ddpTool) {
     this.options = options;
     this.ddpTool = ddpTool;
   }
@@ -43,39 +33,24 @@ public final class SriovFamily implements Family {
 
   @Override
   public FileDefinition read(String file, Field root) {
-    List<PoolDefinition> pools = new ArrayList<>();
+    List<SriovPool> pools = new ArrayList<>();
     root.object()
         .ifPresent(top -> {
-          int errorsBefore = root.problems().errorCount();
-          List<Field> entries = top.items(key());
-          if (entries.isEmpty() && root.problems().errorCount() == errorsBefore) {
-            root.error(
-                key() + " has no pool; add one, or delete the file to withdraw its resources");
-          }
-          String earlier = "";
-          for (Field entry : entries) {
-            Optional<Fields> keys = entry.object();
-            Optional<SriovPool> pool =
-                keys.isPresent() ? pool(keys.get(), earlier) : Optional.empty();
-            if (pool.isPresent()) {
-              pools.add(pool.get());
-              earlier = pool.get().selectionDigest();
-            }
+          for (Field entry : PoolFields.entries(top, key())) {
+            String earlier = pools.isEmpty() ? "" : pools.getLast().selectionDigest();
+            entry.object().flatMap(pool -> pool(pool, earlier)).ifPresent(pools::add);
           }
           top.warnOfUnknownKeys();
         });
-    return new FileDefinition(file, pools);
+    return new FileDefinition(file, List.copyOf(pools));
   }
 
   private Optional<SriovPool> pool(Fields pool, String earlier) {
     Field self = pool.self();
-    int errorsBefore = self.problems().errorCount();
+
+    String prefix = options.resourcePrefix().orElse("intel.com");
     Optional<ResourceName> name =
-        ResourceNames.read(
-            pool,
-            options.resourcePrefix().orElse("intel.com"),
-            NAME,
-            "letters, digits, hyphens and underscores");
+        PoolFields.readName(pool, prefix, NAME, "letters, digits, hyphens and underscores");
     DeviceType type = pool.get("deviceType").flatMap(DeviceType::read).orElse(DeviceType.NET);
     List<Selector> selectors =
         pool.require("selectors", "say which devices the pool has, or write {} for all")
@@ -86,15 +61,30 @@ public final class SriovFamily implements Family {
             type,
             selectors,
             pool.flag("excludeTopology"),
-            pool.get("additionalInfo").map(AdditionalInfo::read),
+            pool.get("additionalInfo").map(SriovFamily::additionalInfo),
             pool.flag("allowDefaultRoute"),
             pool.flag("linkHealth"));
     // The SR-IOV operator writes these fields of the replaced plugin's own struct, as null.
     pool.ignore("SelectorObj", "SelectorObjs");
-    ObsoleteKeys.warn(pool, "rootDevices");
-    ObsoleteKeys.warn(pool, "sriovMode");
+    SelectorReader.warnIfObsolete(pool, "rootDevices");
+    SelectorReader.warnIfObsolete(pool, "sriovMode");
     pool.warnOfUnknownKeys();
-    return name.filter(_ -> self.problems().errorCount() == errorsBefore)
+    return name.filter(_ -> !self.hasErrors())
         .map(valid -> new SriovPool(valid, self.at(), settings, earlier, options, ddpTool));
+  }
+
+  private static Map<String, Map<String, String>> additionalInfo(Field field) {
+    Map<String, Map<String, String>> byAddress = new TreeMap<>();
+    field
+        .entries()
+        .forEach((key, entry) -> {
+          Map<String, Field> fields = entry.value().isNull() ? Map.of() : entry.entries();
+          Map<String, String> values = new TreeMap<>();
+          fields.forEach((name, value) ->
+              values.put(name, value.value().isNull() ? "" : value.text().orElse("")));
+          boolean forAll = key.equals(SriovPool.ALL_DEVICES);
+          byAddress.put(forAll ? key : SelectorReader.pciAddress(entry, key), values);
+        });
+    return byAddress;
   }
 }

@@ -1,22 +1,24 @@
 package dev.holdfast.plugin.family.sriov;
 
-import dev.holdfast.common.control.IdDigest;
 import dev.holdfast.common.names.ResourceName;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.plugin.family.FamilyOptions;
 import dev.holdfast.plugin.family.PoolBuilder;
 import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.family.Scan;
+import dev.holdfast.plugin.family.sriov.Selector.Member;
 import dev.holdfast.plugin.host.HostView;
 import dev.holdfast.plugin.model.Claim;
 import dev.holdfast.plugin.model.Device;
 import dev.holdfast.plugin.model.Devices;
+import dev.holdfast.plugin.model.Fingerprint;
 import dev.holdfast.plugin.model.Location;
+import dev.holdfast.plugin.model.Observation;
 import dev.holdfast.plugin.model.Pool;
 import dev.holdfast.plugin.model.Preparation;
 import java.util.ArrayList;
-import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 
@@ -33,23 +35,27 @@ record SriovPool(
     FamilyOptions options,
     DdpTool ddpTool)
     implements PoolDefinition {
-  /** The pool's keys. */
+  static final String ALL_DEVICES = "*";
+
+  /**
+   * The pool's keys.
+   *
+   * @param additionalInfo text for the container, by PCI address or for {@link #ALL_DEVICES}
+   */
   record Settings(
       DeviceType type,
       List<Selector> selectors,
       boolean excludeTopology,
-      Optional<AdditionalInfo> additionalInfo,
+      Optional<Map<String, Map<String, String>>> additionalInfo,
       boolean allowDefaultRoute,
       boolean linkHealth) {}
 
-  /** Stands for what this pool and those before it take away from later ones. */
+  /** A hash of what this pool and those before it take away from later ones. */
   String selectionDigest() {
     List<String> selectors = settings.selectors().stream().map(Selector::fingerprint).toList();
-    return HexFormat.of()
-        .toHexDigits(
-            IdDigest.of(
-                List.of(earlier, settings.type().key(), selectors, settings.allowDefaultRoute())
-                    .toString()));
+    return Fingerprint.of(
+        List.of(earlier, settings.type().key(), selectors, settings.allowDefaultRoute())
+            .toString());
   }
 
   @Override
@@ -58,7 +64,7 @@ record SriovPool(
         List.of(
             selectionDigest(),
             settings.excludeTopology(),
-            settings.additionalInfo().map(AdditionalInfo::byAddress),
+            settings.additionalInfo(),
             settings.linkHealth()));
   }
 
@@ -70,20 +76,21 @@ record SriovPool(
   @Override
   public Pool discover(Scan scan) {
     PoolBuilder pool = new PoolBuilder(this);
-    SelectionLog account = new SelectionLog(pool);
-    List<Member> members = new Selection(this, scan, pool, account).members();
+    SelectionLog log = new SelectionLog(pool);
+    List<Member> members = new Selection(this, scan, pool, log).members();
     List<Device> devices = new ArrayList<>();
     for (Member member : members) {
-      admit(member.device(), scan, pool, account).ifPresent(devices::add);
+      admit(member.device(), scan, pool, log).ifPresent(devices::add);
     }
-    account.close();
+    log.finish();
     pool.selected(members.size());
     if (settings.type() == DeviceType.NET && !members.isEmpty()) {
       pool.prepare(
-          new Preparation.DeviceFiles(options.deviceInfoDir(), id -> DeviceInfo.name(name, id)));
+          new Preparation.DeviceFiles(
+              options.deviceInfoDir(), id -> SriovAllocator.deviceInfoName(name, id)));
     }
     Optional<CdiPlan> cdi =
-        options.cdiDir().map(directory -> CdiPlan.of(this, directory, members, scan));
+        options.cdiDir().map(directory -> CdiPlan.of(this, directory, members, scan, pool));
     cdi.flatMap(CdiPlan::spec).ifPresent(spec -> pool.prepare(new Preparation.CdiSpec(spec)));
     warnOfWhatContainersMiss(members, scan.host(), pool);
     pool.offer(
@@ -91,44 +98,52 @@ record SriovPool(
     return pool.build();
   }
 
-  private Optional<Device> admit(
-      Candidate device, Scan scan, PoolBuilder pool, SelectionLog account) {
+  private Optional<Device> admit(Candidate device, Scan scan, PoolBuilder pool, SelectionLog log) {
     String id = device.id();
-    boolean settled = scan.settled(id, device.setup());
-    Optional<String> withheld = scan.withheld(id, name);
+    Observation.Setup setup = new Observation.Setup(id, device.setup());
+    pool.observe(setup);
+    Optional<String> withheld = scan.whyWithheld(id);
     if (withheld.isPresent()) {
       pool.pending(1);
-      account.missing("withheld", device, withheld.get());
+      log.unavailable(SelectionLog.State.WITHHELD, device, withheld.get());
       return Optional.empty();
     }
-    if (!settled) {
-      // Wanted but not given out: the wait for its last pool to let go runs alongside this one.
+    if (!scan.history().hasSettled(setup, name)) {
+      // Claiming it already lets the wait for its last pool run alongside the wait for its driver.
       pool.claim(Claim.shared(id));
       pool.pending(1);
-      account.missing("waiting for", device, "new or just rebound, and not settled yet");
-      return scan.offeredBefore(id, name)
+      log.unavailable(
+          SelectionLog.State.WAITING, device, "new or just rebound, and not settled yet");
+      return scan.history().wasOffered(id, name)
           ? Optional.of(listed(device, false, scan))
           : Optional.empty();
     }
     pool.claim(Claim.exclusive(id, id));
-    account.took(device);
+    log.took(device);
     Port port = device.port();
-    boolean healthy =
-        !settings.linkHealth()
-            || scan.steadyUp("SR-IOV " + port.id().key(), port.linkUp(scan.host()));
+    boolean healthy = !settings.linkHealth() || isUp(port, scan, pool);
     if (!healthy) {
-      account.missing("unhealthy", device, "the link of " + port.label() + " is down");
+      log.unavailable(
+          SelectionLog.State.UNHEALTHY, device, "the link of " + port.label() + " is down");
     }
     return Optional.of(listed(device, healthy, scan));
   }
 
+  private static boolean isUp(Port port, Scan scan, PoolBuilder pool) {
+    // The prefix keeps it apart from an RDMA pool's view of this port, which follows another rule.
+    Observation.Link link =
+        new Observation.Link("SR-IOV " + port.id().key(), port.linkUp(scan.host()));
+    pool.observe(link);
+    return scan.history().isUp(link);
+  }
+
   private Device listed(Candidate device, boolean healthy, Scan scan) {
+    OptionalInt numaNode = DeviceAttributes.numaNode(scan.host(), device);
+    Optional<String> parent = Optional.of(device.port().address()).filter(_ -> device.hasParent());
     return new Device(
         device.id(),
         healthy,
-        settings.excludeTopology()
-            ? OptionalInt.empty()
-            : DeviceAttributes.numaNode(scan.host(), device));
+        new Device.Attributes(numaNode, settings.excludeTopology(), parent, OptionalInt.empty()));
   }
 
   private void warnOfWhatContainersMiss(List<Member> members, HostView host, PoolBuilder pool) {
@@ -140,7 +155,7 @@ record SriovPool(
     }
     if (settings.type() == DeviceType.NET
         && !members.isEmpty()
-        && !DeviceInfo.fitsFileName(name, members.getLast().device().id())) {
+        && !SriovAllocator.hasDeviceInfo(name, members.getLast().device().id())) {
       pool.warning(
           "the name is too long for a file name, so Multus gets no device-info files; shorten"
               + " resourcePrefix or resourceName");

@@ -59,11 +59,11 @@ record Vdpa(String name, String type, Optional<String> node) {
 
     @Override
     public Map<String, Vdpa> read(HostFiles files) throws IOException {
-      Set<String> seen = new HashSet<>();
+      Set<String> functions = new HashSet<>();
       Map<String, Vdpa> byAddress = new HashMap<>();
       for (String name : files.names(DEVICES)) {
         List<String> parents = files.realParents(DEVICES + "/" + name);
-        if (!parents.isEmpty() && seen.add(parents.getFirst())) {
+        if (!parents.isEmpty() && functions.add(parents.getFirst())) {
           Vdpa.read(files, name).ifPresent(device -> byAddress.put(parents.getFirst(), device));
         }
       }

@@ -7,7 +7,9 @@ import dev.holdfast.plugin.host.PciIdentity;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -24,12 +26,23 @@ record VfLayout(
     List<String> interfaces,
     List<Vf> vfs,
     List<String> subfunctions) {
+  static final String SUBFUNCTION_TYPE = "sf";
+
+  private static final Pattern SUBFUNCTION =
+      Pattern.compile("[^.]+\\." + SUBFUNCTION_TYPE + "\\.[0-9]+");
   private static final Pattern VF_LINK = Pattern.compile("virtfn([0-9]{1,9})");
 
   record Vf(String address, int index, String driver) {}
 
   static Optional<VfLayout> of(HostView host, PciIdentity id) {
     return host.read(new Read(id));
+  }
+
+  /** The number of each subfunction, by its name. One without a readable number is left out. */
+  Map<String, Integer> subfunctionNumbers(HostView host, PciIdentity id) {
+    return subfunctions.isEmpty()
+        ? Map.of()
+        : host.read(new Subfunctions(id.path(), subfunctions)).orElse(Map.of());
   }
 
   private record Read(PciIdentity id) implements HostRead<VfLayout> {
@@ -51,15 +64,12 @@ record VfLayout(
       for (String entry : files.names(path)) {
         Matcher link = VF_LINK.matcher(entry);
         if (link.matches()) {
+          int index = Integer.parseInt(link.group(1));
           Optional<String> address = files.linkName(path + "/" + entry);
           if (address.isPresent()) {
-            vfs.add(
-                new Vf(
-                    address.get(),
-                    Integer.parseInt(link.group(1)),
-                    driver(files, path + "/" + entry)));
+            vfs.add(new Vf(address.get(), index, driver(files, path + "/" + entry)));
           }
-        } else if (Subfunctions.isName(entry)) {
+        } else if (SUBFUNCTION.matcher(entry).matches()) {
           subfunctions.add(entry);
         }
       }
@@ -73,6 +83,28 @@ record VfLayout(
 
     private static String driver(HostFiles files, String path) throws IOException {
       return files.linkName(path + "/driver").orElse("");
+    }
+  }
+
+  private record Subfunctions(String path, List<String> names)
+      implements HostRead<Map<String, Integer>> {
+    @Override
+    public String subject() {
+      return "the subfunctions of " + path;
+    }
+
+    @Override
+    public boolean isAnnounced() {
+      return true;
+    }
+
+    @Override
+    public Map<String, Integer> read(HostFiles files) {
+      Map<String, Integer> numbers = new TreeMap<>();
+      for (String name : names) {
+        files.number(path + "/" + name + "/sfnum").ifPresent(number -> numbers.put(name, number));
+      }
+      return numbers;
     }
   }
 }

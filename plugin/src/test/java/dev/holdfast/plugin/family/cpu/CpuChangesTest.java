@@ -20,137 +20,139 @@ class CpuChangesTest {
   private static final String SHARED = "nokia.k8s.io/shared";
   private static final String ONLINE = "/sys/devices/system/cpu/online";
 
-  @AutoClose private InventoryFixture rig;
+  @AutoClose private InventoryFixture fixture;
 
   @BeforeEach
   void node(@TempDir Path root) {
-    rig = new InventoryFixture(root);
+    fixture = new InventoryFixture(root);
   }
 
   @Test
   void labelsChooseTheFileAndOutlastARestart() {
-    rig.write("poolconfig-a.yaml", "pools: {exclusive-a: {cpus: 1}}\nnodeSelector: {role: a}");
-    rig.write("poolconfig-b.yaml", "pools: {exclusive-a: {cpus: 2-3}}\nnodeSelector: {role: b}");
-    rig.start();
-    assertThat(rig.snapshot.awaitsLabels()).isTrue();
-    assertThat(rig.resources()).isEmpty();
+    fixture.write("poolconfig-a.yaml", "pools: {exclusive-a: {cpus: 1}}\nnodeSelector: {role: a}");
+    fixture.write(
+        "poolconfig-b.yaml", "pools: {exclusive-a: {cpus: 2-3}}\nnodeSelector: {role: b}");
+    fixture.start();
+    assertThat(fixture.snapshot.awaitsLabels()).isTrue();
+    assertThat(fixture.resources()).isEmpty();
 
     label("a");
-    assertThat(rig.healthy(A)).containsExactly("1");
+    assertThat(fixture.healthy(A)).containsExactly("1");
     label("b");
-    assertThat(rig.healthy(A)).containsExactly("2", "3");
+    assertThat(fixture.healthy(A)).containsExactly("2", "3");
 
-    rig.start();
-    assertThat(rig.snapshot.awaitsLabels()).isFalse();
-    assertThat(rig.healthy(A)).containsExactly("2", "3");
-    assertThat(rig.problems()).isEmpty();
+    fixture.start();
+    assertThat(fixture.snapshot.awaitsLabels()).isFalse();
+    assertThat(fixture.healthy(A)).containsExactly("2", "3");
+    assertThat(fixture.problems()).isEmpty();
   }
 
   @Test
   void aLoneFileWithoutASelectorNeedsNoLabels() {
-    rig.write("cpu.yaml", "pools: {exclusive-a: {cpus: 1}}");
-    rig.start();
-    assertThat(rig.snapshot.awaitsLabels()).isFalse();
-    assertThat(rig.healthy(A)).containsExactly("1");
+    fixture.write("cpu.yaml", "pools: {exclusive-a: {cpus: 1}}");
+    fixture.start();
+    assertThat(fixture.snapshot.awaitsLabels()).isFalse();
+    assertThat(fixture.healthy(A)).containsExactly("1");
   }
 
   @Test
   void besideSelectiveFilesOneWithoutASelectorIsNeverChosen() {
-    rig.write("poolconfig-a.yaml", "pools: {exclusive-a: {cpus: 1}}");
-    rig.write("poolconfig-b.yaml", "pools: {exclusive-b: {cpus: 2}}\nnodeSelector: {role: b}");
-    rig.start();
+    fixture.write("poolconfig-a.yaml", "pools: {exclusive-a: {cpus: 1}}");
+    fixture.write("poolconfig-b.yaml", "pools: {exclusive-b: {cpus: 2}}\nnodeSelector: {role: b}");
+    fixture.start();
     label("other");
-    assertThat(rig.resources()).isEmpty();
-    assertThat(rig.problems())
+    assertThat(fixture.resources()).isEmpty();
+    assertThat(fixture.problems())
         .anyMatch(problem -> problem.contains("poolconfig-a.yaml: is never chosen"));
   }
 
   @Test
   void theFirstMatchThatCpuSetterSeesWinsWhateverElseIsBroken() {
-    rig.write("a.yaml", "pools: {exclusive-a: {cpus: 1}}\nnodeSelector: {role: a}");
-    rig.write("poolconfig-0.yaml", "pools: {");
-    rig.write("poolconfig-1.yaml", "pools: {exclusive-a: {cpus: 2}}\nnodeSelector: {role: a}");
-    rig.write("poolconfig-2.yaml", "pools: {exclusive-a: {cpus: 3}}\nnodeSelector: {role: a}");
-    rig.start();
+    fixture.write("a.yaml", "pools: {exclusive-a: {cpus: 1}}\nnodeSelector: {role: a}");
+    fixture.write("poolconfig-0.yaml", "pools: {");
+    fixture.write("poolconfig-1.yaml", "pools: {exclusive-a: {cpus: 2}}\nnodeSelector: {role: a}");
+    fixture.write("poolconfig-2.yaml", "pools: {exclusive-a: {cpus: 3}}\nnodeSelector: {role: a}");
+    fixture.start();
     label("a");
-    assertThat(rig.healthy(A)).containsExactly("2");
+    assertThat(fixture.healthy(A)).containsExactly("2");
   }
 
   @Test
   void anOfflineCpuIsUnhealthyUntilItReturns() {
     start("exclusive-a: {cpus: 13-16}");
-    assertThat(rig.unhealthy(A)).containsExactly("16");
-    rig.host.write(ONLINE, "0-13,15");
-    rig.settle();
-    assertThat(rig.unhealthy(A)).containsExactly("14", "16");
-    rig.host.write(ONLINE, "0-15");
-    rig.settle();
-    assertThat(rig.healthy(A)).containsExactly("13", "14", "15");
+    assertThat(fixture.unhealthy(A)).containsExactly("16");
+    fixture.host.write(ONLINE, "0-13,15");
+    fixture.settle();
+    assertThat(fixture.unhealthy(A)).containsExactly("14", "16");
+    fixture.host.write(ONLINE, "0-15");
+    fixture.settle();
+    assertThat(fixture.healthy(A)).containsExactly("13", "14", "15");
   }
 
   @Test
   void aSharedPoolOffersOnlyTheMillicoresThatAreOnline() {
     start("shared: {cpus: 14-15}");
-    rig.host.write(ONLINE, "0-14");
-    rig.settle();
-    assertThat(rig.healthy(SHARED)).hasSize(1000);
-    assertThat(rig.unhealthy(SHARED)).hasSize(1000);
-    assertThat(rig.pool(SHARED).shortfall()).contains("CPU 15");
-    rig.host.write(ONLINE, "0-13");
-    rig.settle();
-    assertThat(rig.unhealthy(SHARED)).hasSize(2000);
+    fixture.host.write(ONLINE, "0-14");
+    fixture.settle();
+    assertThat(fixture.healthy(SHARED)).hasSize(1000);
+    assertThat(fixture.unhealthy(SHARED)).hasSize(1000);
+    assertThat(fixture.pool(SHARED).shortfall()).contains("CPU 15");
+    fixture.host.write(ONLINE, "0-13");
+    fixture.settle();
+    assertThat(fixture.unhealthy(SHARED)).hasSize(2000);
   }
 
   @Test
   void theTopologyIsNotReadAgainWhileTheSameCpusAreOnline() {
     start("exclusive-a: {cpus: 5}");
-    rig.host.write("/sys/devices/system/node/node1/cpulist", "unreadable");
-    rig.settle();
-    assertThat(rig.problems()).noneMatch(problem -> problem.contains("cannot read"));
-    rig.host.write(ONLINE, "0-14");
-    rig.settle();
-    assertThat(rig.problems())
+    fixture.host.write("/sys/devices/system/node/node1/cpulist", "unreadable");
+    fixture.settle();
+    assertThat(fixture.problems()).noneMatch(problem -> problem.contains("cannot read"));
+    fixture.host.write(ONLINE, "0-14");
+    fixture.settle();
+    assertThat(fixture.problems())
         .anyMatch(problem -> problem.contains("cannot read the CPU topology"));
-    assertThat(rig.healthy(A)).containsExactly("5");
+    assertThat(fixture.healthy(A)).containsExactly("5");
   }
 
   @Test
   void aHeldCpuMovedToAnotherPoolIsWithheldUntilFree() {
     start("exclusive-a: {cpus: 1-2}, exclusive-b: {cpus: 3}");
-    rig.holdings.add(new PodDevices(A, List.of("2"), "ns/dpdk", "main"));
+    fixture.holdings.add(new PodDevices(A, List.of("2"), "ns/dpdk", "main"));
     change("exclusive-a: {cpus: 1}, exclusive-b: {cpus: 2-3}");
-    assertThat(rig.healthy(B)).containsExactly("3");
-    assertThat(rig.pool(B).shortfall()).contains("CPU 2", "ns/dpdk");
-    rig.holdings.clear();
-    rig.settle();
-    assertThat(rig.healthy(B)).containsExactly("2", "3");
+    assertThat(fixture.healthy(B)).containsExactly("3");
+    assertThat(fixture.pool(B).shortfall()).contains("CPU 2", "ns/dpdk");
+    fixture.holdings.clear();
+    fixture.settle();
+    assertThat(fixture.healthy(B)).containsExactly("2", "3");
   }
 
   @Test
   void aHeldSiblingStaysOutOfTheSharedPoolUntilFree() throws IOException {
     start("exclusive-a: {cpus: 2, hyperThreadingPolicy: multiThreaded}, shared: {cpus: 1}");
-    rig.holdings.add(new PodDevices(A, List.of("2"), "ns/dpdk", "main"));
+    fixture.holdings.add(new PodDevices(A, List.of("2"), "ns/dpdk", "main"));
     change("exclusive-a: {cpus: 2}, shared: {cpus: '1,10'}");
-    assertThat(rig.healthy(SHARED)).hasSize(1000);
-    assertThat(rig.pool(SHARED).allocate(List.of("0")).envs()).containsEntry("SHARED_CPUS", "1");
-    rig.holdings.clear();
-    rig.settle();
-    assertThat(rig.pool(SHARED).allocate(List.of("1999")).envs())
+    assertThat(fixture.healthy(SHARED)).hasSize(1000);
+    assertThat(fixture.pool(SHARED).allocate(List.of("0")).envs())
+        .containsEntry("SHARED_CPUS", "1");
+    fixture.holdings.clear();
+    fixture.settle();
+    assertThat(fixture.pool(SHARED).allocate(List.of("1999")).envs())
         .containsEntry("SHARED_CPUS", "1,10");
   }
 
   private void label(String role) {
-    rig.inventory.setLabels(Map.of("role", role));
-    rig.scan();
+    fixture.inventory.setLabels(Map.of("role", role));
+    fixture.scan();
   }
 
   private void start(String pools) {
-    rig.write("poolconfig-a.yaml", "pools: {" + pools + "}");
-    rig.start();
+    fixture.write("poolconfig-a.yaml", "pools: {" + pools + "}");
+    fixture.start();
   }
 
   private void change(String pools) {
-    rig.write("poolconfig-a.yaml", "pools: {" + pools + "}");
-    rig.pass(Duration.ofSeconds(10));
+    fixture.write("poolconfig-a.yaml", "pools: {" + pools + "}");
+    fixture.pass(Duration.ofSeconds(10));
   }
 }

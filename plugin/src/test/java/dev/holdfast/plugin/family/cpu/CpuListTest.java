@@ -32,7 +32,7 @@ class CpuListTest {
   @Test
   void anySetSurvivesPrintingAndParsing() {
     Random random = new Random(1);
-    for (int round = 0; round < 2000; round++) {
+    for (int attempt = 0; attempt < 2000; attempt++) {
       int[] cpus = random.ints(random.nextInt(40), 0, 1 + random.nextInt(100)).toArray();
       assertThat(CpuList.parse(CpuList.of(IntStream.of(cpus)).toString()).stream().toArray())
           .isEqualTo(IntStream.of(cpus).sorted().distinct().toArray());
@@ -43,7 +43,7 @@ class CpuListTest {
   void anyTextGivesAListOrAdvice() {
     Random random = new Random(2);
     int parsed = 0;
-    for (int round = 0; round < 20_000; round++) {
+    for (int attempt = 0; attempt < 20_000; attempt++) {
       StringBuilder text = new StringBuilder();
       random.ints(random.nextInt(14), 0, 12).forEach(i -> text.append("01239,,-- x+".charAt(i)));
       try {

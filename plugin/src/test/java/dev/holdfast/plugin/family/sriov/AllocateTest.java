@@ -82,13 +82,13 @@ class AllocateTest {
 
   @Test
   void vdpaPoolsGetTheirOwnTypeAndTellMultus() throws IOException {
-    try (InventoryFixture rig = new InventoryFixture(node.resolve("rig"))) {
-      Configs.addVdpa(rig.host, "0000:3b:00.1", 0, "vhost_vdpa");
-      Configs.addVdpa(rig.host, "0000:3b:00.2", 1, "virtio_vdpa");
-      rig.write(
+    try (InventoryFixture fixture = new InventoryFixture(node.resolve("rig"))) {
+      Configs.addVdpa(fixture.host, "0000:3b:00.1", 0, "vhost_vdpa");
+      Configs.addVdpa(fixture.host, "0000:3b:00.2", 1, "virtio_vdpa");
+      fixture.write(
           "c.json", file(pool("p", "{'vdpaType':'vhost'}"), pool("q", "{'vdpaType':'virtio'}")));
-      rig.start();
-      ContainerAllocation vhost = rig.pool(POOL).allocate(rig.healthy(POOL));
+      fixture.start();
+      ContainerAllocation vhost = fixture.pool(POOL).allocate(fixture.healthy(POOL));
       assertThat(vhost.devices())
           .containsExactly(ContainerAllocation.DeviceNode.at("/dev/vhost-vdpa-0", "rw"));
       assertThat(vhost.envs().get("PCIDEVICE_INTEL_COM_P_INFO"))
@@ -97,7 +97,8 @@ class AllocateTest {
           .map(written -> written.content().replace('"', '\''))
           .containsExactly(
               "{'type':'vdpa','version':'1.1.0','vdpa':{'parent-device':'vdpa0','driver':'vhost','path':'/dev/vhost-vdpa-0','pci-address':'0000:3b:00.1'}}");
-      ContainerAllocation virtio = rig.pool("intel.com/q").allocate(rig.healthy("intel.com/q"));
+      ContainerAllocation virtio =
+          fixture.pool("intel.com/q").allocate(fixture.healthy("intel.com/q"));
       assertThat(virtio.devices()).isEmpty();
       assertThat(virtio.envs().get("PCIDEVICE_INTEL_COM_Q_INFO")).contains("\"vdpa\":{}");
       assertThat(virtio.files())
@@ -132,7 +133,7 @@ class AllocateTest {
   }
 
   @Test
-  void textIsEscapedAndSortedAsGoDoes() {
+  void textIsEscapedAndSortedAsGoDoes() throws IOException {
     String emoji = Character.toString(0x1f600);
     String ligature = Character.toString(0xfb01);
     assertThat(
@@ -150,6 +151,22 @@ class AllocateTest {
                 + "\":{},\""
                 + emoji
                 + "\":\"\"}");
+  }
+
+  @Test
+  void eachKindOfCharacterIsEscapedAsGoDoes() throws IOException {
+    String unpaired = Character.toString(0xd800);
+    String replacement = Character.toString(0xfffd);
+    String text = "&\b\f\r\t" + (char) 0x0b + (char) 0x7f + (char) 0x2029 + unpaired;
+    assertThat(GoJson.write(Map.of("<" + unpaired, text)))
+        .isEqualTo(
+            "{\"\\u003c"
+                + replacement
+                + "\":\"\\u0026\\b\\f\\r\\t\\u000b"
+                + (char) 0x7f
+                + "\\u2029"
+                + replacement
+                + "\"}");
   }
 
   @Test

@@ -10,9 +10,11 @@ import dev.holdfast.plugin.syntax.Field;
 import dev.holdfast.plugin.syntax.Syntax;
 import dev.holdfast.plugin.syntax.SyntaxException;
 import dev.holdfast.plugin.syntax.Value;
+import dev.holdfast.testkit.ManualClock;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Random;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
@@ -64,7 +66,7 @@ class AnyInputTest {
   @Test
   void rangesHoldExactlyTheNumbersWritten() {
     Random random = new Random(1);
-    for (int round = 0; round < 500; round++) {
+    for (int attempt = 0; attempt < 500; attempt++) {
       BitSet expected = new BitSet();
       StringJoiner text = new StringJoiner(",");
       for (int items = 1 + random.nextInt(5); items > 0; items--) {
@@ -73,8 +75,8 @@ class AnyInputTest {
         expected.set(first, last + 1);
         text.add(first == last ? Integer.toString(first) : first + "-" + last);
       }
-      IndexRanges ranges = IndexRanges.parse(text.toString(), field(new Problems())).orElseThrow();
-      assertThat(IntStream.range(-1, 70).filter(ranges::contains).toArray())
+      PortChoice ranges = parse(text.toString(), new Problems()).orElseThrow();
+      assertThat(IntStream.range(-1, 70).filter(i -> ranges.includes(OptionalInt.of(i))).toArray())
           .as("%s", text)
           .isEqualTo(expected.stream().toArray());
     }
@@ -84,14 +86,14 @@ class AnyInputTest {
   void anyRangeTextGivesRangesOrOneLocatedError() {
     Random random = new Random(2);
     String alphabet = "0123456789999--,,# +x\n";
-    for (int round = 0; round < 5000; round++) {
+    for (int attempt = 0; attempt < 5000; attempt++) {
       String text =
           random
               .ints(random.nextInt(24), 0, alphabet.length())
               .mapToObj(i -> alphabet.substring(i, i + 1))
               .collect(Collectors.joining());
       Problems problems = new Problems();
-      Optional<IndexRanges> ranges = IndexRanges.parse(text, field(problems));
+      Optional<PortChoice> ranges = parse(text, problems);
       assertThat(problems.all())
           .as(text)
           .hasSize(ranges.isPresent() ? 0 : 1)
@@ -102,9 +104,11 @@ class AnyInputTest {
   @Test
   void anyPoolIsEitherReadOrRejectedWithALocatedError() throws SyntaxException {
     Random random = new Random(3);
-    SriovFamily family = new SriovFamily(FamilyOptions.DEFAULTS);
+    SriovFamily family =
+        new SriovFamily(
+            FamilyOptions.DEFAULTS, new DdpTool("", new ManualClock(), DdpTool.TIMEOUT));
     int read = 0;
-    for (int round = 0; round < 3000; round++) {
+    for (int attempt = 0; attempt < 3000; attempt++) {
       String text =
           "{\"resourceList\":[{\"resourceName\":\"p\",\"selectors\":{"
               + members(random, 2)
@@ -116,7 +120,7 @@ class AnyInputTest {
           family.read("c.json", Field.root(Syntax.parse("c.json", text).getFirst(), problems));
       assertThat(file.pools())
           .as(text)
-          .hasSize(problems.errorCount() == 0 ? 1 : 0)
+          .hasSize(problems.hasErrors() ? 0 : 1)
           .allMatch(pool -> !pool.fingerprint().isEmpty());
       assertThat(problems.all())
           .as(text)
@@ -143,6 +147,10 @@ class AnyInputTest {
       case 2 -> "[" + value(random, 0) + "," + value(random, 0) + "]";
       default -> "[" + value(random, depth - 1) + "]";
     };
+  }
+
+  private static Optional<PortChoice> parse(String ranges, Problems problems) {
+    return PortChoice.parse("p0#" + ranges, field(problems), port -> port);
   }
 
   private static Field field(Problems problems) {

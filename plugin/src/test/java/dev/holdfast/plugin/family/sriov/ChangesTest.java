@@ -33,32 +33,32 @@ class ChangesTest {
   private static final String VFIO_VF = "0000:d8:01.2";
 
   @TempDir Path root;
-  @AutoClose private InventoryFixture rig;
+  @AutoClose private InventoryFixture fixture;
 
   @BeforeEach
-  void createRig() {
-    rig = new InventoryFixture(root);
-    Configs.defaultRoute(rig.host, "tun0");
+  void createNode() {
+    fixture = new InventoryFixture(root);
+    Configs.defaultRoute(fixture.host, "tun0");
   }
 
   @Test
   void vfsCreatedAfterStartAppearAndOnlyThenIsThePoolRegistered() {
     start(pool("p", "{'pfNames':['ens25np0']}"));
-    assertThat(rig.snapshot.offers().getFirst().dormant()).isTrue();
+    assertThat(fixture.snapshot.offers().getFirst().dormant()).isTrue();
     List<String> vfs =
-        Configs.addVfs(rig.host, "0000:5e:00.0", 0x5f, 8, "15b3", "101c", "mlx5_core");
-    rig.settle();
-    assertThat(rig.healthy(POOL)).isEqualTo(vfs);
-    assertThat(rig.snapshot.offers().getFirst().dormant()).isFalse();
+        Configs.addVfs(fixture.host, "0000:5e:00.0", 0x5f, 8, "15b3", "101c", "mlx5_core");
+    fixture.settle();
+    assertThat(fixture.healthy(POOL)).isEqualTo(vfs);
+    assertThat(fixture.snapshot.offers().getFirst().dormant()).isFalse();
   }
 
   @Test
   void aReboundVfChangesPoolWithinFiveSeconds() {
     start(pool("p", "{'drivers':['iavf']}"), pool("q", "{'drivers':['vfio-pci']}"));
-    rig.host.function(KERNEL_VF).bind("vfio-pci");
-    rig.settle();
-    assertThat(rig.pool(POOL).devices().list()).map(Device::id).containsExactly("0000:d8:01.1");
-    assertThat(rig.healthy(OTHER)).contains(KERNEL_VF);
+    fixture.host.function(KERNEL_VF).bind("vfio-pci");
+    fixture.settle();
+    assertThat(fixture.pool(POOL).devices().list()).map(Device::id).containsExactly("0000:d8:01.1");
+    assertThat(fixture.healthy(OTHER)).contains(KERNEL_VF);
   }
 
   @Test
@@ -66,23 +66,23 @@ class ChangesTest {
     start(
         pool("p", "{'pfNames':['ens25np0'],'drivers':['mlx5_core']}"),
         pool("q", "{'pfNames':['ens25np0'],'drivers':['vfio-pci']}"));
-    rig.kubeletAnswers = false;
+    fixture.kubeletAnswers = false;
     List<String> vfs =
-        Configs.addVfs(rig.host, "0000:5e:00.0", 0x5f, 1, "15b3", "101c", "mlx5_core");
-    rig.pass(Duration.ofSeconds(3));
-    assertThat(rig.pool(POOL).devices().list()).isEmpty();
-    assertThat(rig.pool(POOL).shortfall()).contains("not settled");
-    rig.host.function(vfs.getFirst()).bind("vfio-pci");
-    rig.settle();
-    assertThat(rig.pool(POOL).devices().list()).isEmpty();
-    assertThat(rig.healthy(OTHER)).isEqualTo(vfs);
+        Configs.addVfs(fixture.host, "0000:5e:00.0", 0x5f, 1, "15b3", "101c", "mlx5_core");
+    fixture.pass(Duration.ofSeconds(3));
+    assertThat(fixture.pool(POOL).devices().list()).isEmpty();
+    assertThat(fixture.pool(POOL).shortfall()).contains("not settled");
+    fixture.host.function(vfs.getFirst()).bind("vfio-pci");
+    fixture.settle();
+    assertThat(fixture.pool(POOL).devices().list()).isEmpty();
+    assertThat(fixture.healthy(OTHER)).isEqualTo(vfs);
   }
 
   @Test
   void aRenumberedVfioGroupIsFoundAtAllocate() throws IOException {
     start(pool("p", "{'drivers':['vfio-pci']}"));
-    rig.host.function(VFIO_VF).iommuGroup(99).bind("vfio-pci");
-    assertThat(rig.pool(POOL).allocate(List.of(VFIO_VF)).devices())
+    fixture.host.function(VFIO_VF).iommuGroup(99).bind("vfio-pci");
+    assertThat(fixture.pool(POOL).allocate(List.of(VFIO_VF)).devices())
         .map(ContainerAllocation.DeviceNode::hostPath)
         .containsExactly("/dev/vfio/vfio", "/dev/vfio/99");
   }
@@ -90,20 +90,20 @@ class ChangesTest {
   @Test
   void aVfReboundSinceTheScanIsRefused() {
     start(pool("p", "{'drivers':['vfio-pci']}"));
-    rig.host.function(VFIO_VF).bind("iavf");
-    assertThatThrownBy(() -> rig.pool(POOL).allocate(List.of(VFIO_VF)))
+    fixture.host.function(VFIO_VF).bind("iavf");
+    assertThatThrownBy(() -> fixture.pool(POOL).allocate(List.of(VFIO_VF)))
         .hasMessageContaining("unbound from vfio-pci");
   }
 
   @Test
   void aRenamedPfKeepsItsVfsAlsoAcrossARestart() {
     start(pool("p", "{'pfNames':['ens1f0#0-2']}"));
-    rig.host.function("0000:d8:00.0").rename("ens1f0", "ens1f0np0");
-    rig.scan();
-    assertThat(rig.healthy(POOL)).hasSize(3);
-    rig.start();
-    assertThat(rig.healthy(POOL)).hasSize(3);
-    assertThat(rig.problems()).singleElement().asString().contains("\"ens1f0\"", "ens1f0np0");
+    fixture.host.function("0000:d8:00.0").rename("ens1f0", "ens1f0np0");
+    fixture.scan();
+    assertThat(fixture.healthy(POOL)).hasSize(3);
+    fixture.start();
+    assertThat(fixture.healthy(POOL)).hasSize(3);
+    assertThat(fixture.problems()).singleElement().asString().contains("\"ens1f0\"", "ens1f0np0");
   }
 
   @ParameterizedTest
@@ -115,54 +115,55 @@ class ChangesTest {
       })
   void devicesInsidePodsStayHealthyAlsoAcrossARestart(String selectors) {
     start(pool("p", selectors, "'linkHealth':true"));
-    List<String> ids = rig.healthy(POOL);
+    List<String> ids = fixture.healthy(POOL);
     assertThat(ids).isNotEmpty();
     for (String id : ids) {
       Stream.of("net", "infiniband", "infiniband_verbs", "infiniband_mad")
-          .forEach(directory -> rig.host.remove(rig.host.function(id).path() + "/" + directory));
+          .forEach(
+              directory -> fixture.host.remove(fixture.host.function(id).path() + "/" + directory));
     }
-    rig.scan();
-    assertThat(rig.healthy(POOL)).isEqualTo(ids);
-    rig.settle();
-    assertThat(rig.healthy(POOL)).isEqualTo(ids);
-    rig.start();
-    assertThat(rig.healthy(POOL)).isEqualTo(ids);
+    fixture.scan();
+    assertThat(fixture.healthy(POOL)).isEqualTo(ids);
+    fixture.settle();
+    assertThat(fixture.healthy(POOL)).isEqualTo(ids);
+    fixture.start();
+    assertThat(fixture.healthy(POOL)).isEqualTo(ids);
   }
 
   @Test
   void rdmaVfsThatPodsTookUnderTheReplacedPluginAreCounted() {
-    String first = rig.host.function("0000:3b:00.1").path();
-    String second = rig.host.function("0000:3b:00.2").path();
+    String first = fixture.host.function("0000:3b:00.1").path();
+    String second = fixture.host.function("0000:3b:00.2").path();
     Stream.of(
             first + "/net",
             first + "/infiniband",
             second + "/net",
             second + "/infiniband",
             second + "/infiniband_verbs")
-        .forEach(rig.host::remove);
-    rig.host.directory(second + "/mlx5_core.rdma.5");
+        .forEach(fixture.host::remove);
+    fixture.host.directory(second + "/mlx5_core.rdma.5");
     start(pool("p", "{'devices':['101c','1889'],'isRdma':true}"));
-    assertThat(rig.healthy(POOL))
+    assertThat(fixture.healthy(POOL))
         .containsExactly("0000:3b:00.1", "0000:3b:00.2", "0000:3b:00.3", "0000:3b:00.4");
   }
 
   @Test
   void aVfThatLosesRdmaOnTheHostTurnsUnhealthy() {
     start(pool("p", "{'devices':['101c'],'isRdma':true}"));
-    String first = rig.host.function("0000:3b:00.1").path();
-    rig.host.remove(first + "/infiniband");
-    rig.host.remove(first + "/infiniband_verbs");
-    rig.host.function("0000:3b:00.2").bind("vfio-pci");
-    rig.settle();
-    assertThat(rig.unhealthy(POOL)).containsExactly("0000:3b:00.1", "0000:3b:00.2");
+    String first = fixture.host.function("0000:3b:00.1").path();
+    fixture.host.remove(first + "/infiniband");
+    fixture.host.remove(first + "/infiniband_verbs");
+    fixture.host.function("0000:3b:00.2").bind("vfio-pci");
+    fixture.settle();
+    assertThat(fixture.unhealthy(POOL)).containsExactly("0000:3b:00.1", "0000:3b:00.2");
   }
 
   @Test
   void vfioDevicesInUseAreAdvertisedAfterACrash() {
     start(pool("p", "{'drivers':['vfio-pci']}"));
-    rig.holdings.add(new PodDevices(POOL, List.of(VFIO_VF), "default/vm", "compute"));
-    rig.start();
-    assertThat(rig.healthy(POOL)).containsExactly(VFIO_VF, "0000:d8:01.3");
+    fixture.holdings.add(new PodDevices(POOL, List.of(VFIO_VF), "default/vm", "compute"));
+    fixture.start();
+    assertThat(fixture.healthy(POOL)).containsExactly(VFIO_VF, "0000:d8:01.3");
   }
 
   @Test
@@ -170,76 +171,77 @@ class ChangesTest {
     start(
         pool("p", "{'drivers':['iavf']}", "'linkHealth':true"),
         pool("q", "{'drivers':['vfio-pci']}"));
-    FakePciFunction pf = rig.host.function("0000:d8:00.0");
+    FakePciFunction pf = fixture.host.function("0000:d8:00.0");
     pf.carrier("ens1f0", false);
-    rig.pass(Duration.ofSeconds(3));
-    assertThat(rig.healthy(POOL)).hasSize(2);
-    rig.settle();
-    assertThat(rig.unhealthy(POOL)).hasSize(2);
-    assertThat(rig.pool(POOL).shortfall()).contains("ens1f0", "is down");
-    assertThat(rig.healthy(OTHER)).hasSize(2);
+    fixture.pass(Duration.ofSeconds(3));
+    assertThat(fixture.healthy(POOL)).hasSize(2);
+    fixture.settle();
+    assertThat(fixture.unhealthy(POOL)).hasSize(2);
+    assertThat(fixture.pool(POOL).shortfall()).contains("ens1f0", "is down");
+    assertThat(fixture.healthy(OTHER)).hasSize(2);
     pf.carrier("ens1f0", true);
-    rig.pass(Duration.ofSeconds(6));
-    assertThat(rig.healthy(POOL)).hasSize(2);
+    fixture.pass(Duration.ofSeconds(6));
+    assertThat(fixture.healthy(POOL)).hasSize(2);
   }
 
   @Test
   void aRemovedFunctionIsUnhealthyUntilItIsBack() {
     start(pool("p", "{'drivers':['iavf']}"));
-    rig.host.function(KERNEL_VF).unplug();
-    rig.settle();
-    assertThat(rig.unhealthy(POOL)).containsExactly(KERNEL_VF);
-    rig.host.function(KERNEL_VF).plug();
-    rig.scan();
-    assertThat(rig.unhealthy(POOL)).containsExactly(KERNEL_VF);
-    rig.settle();
-    assertThat(rig.healthy(POOL)).hasSize(2);
+    fixture.host.function(KERNEL_VF).unplug();
+    fixture.settle();
+    assertThat(fixture.unhealthy(POOL)).containsExactly(KERNEL_VF);
+    fixture.host.function(KERNEL_VF).plug();
+    fixture.scan();
+    assertThat(fixture.unhealthy(POOL)).containsExactly(KERNEL_VF);
+    fixture.settle();
+    assertThat(fixture.healthy(POOL)).hasSize(2);
   }
 
   @Test
   void aHeldVfThatMovesToAnotherPoolIsWithheldUntilItIsKnownToBeFree() {
     start(pool("p", "{'pfNames':['ens1f0#0-1']}"), pool("q", "{'pfNames':['ens1f0#2']}"));
-    rig.holdings.add(new PodDevices(POOL, List.of(KERNEL_VF), "default/web", "app"));
-    rig.write(
+    fixture.holdings.add(new PodDevices(POOL, List.of(KERNEL_VF), "default/web", "app"));
+    fixture.write(
         "sriov.json",
         file(pool("p", "{'pfNames':['ens1f0#3']}"), pool("q", "{'pfNames':['ens1f0#0-2']}")));
-    rig.pass(Duration.ofSeconds(10));
-    assertThat(rig.healthy(OTHER)).containsExactly("0000:d8:01.1", VFIO_VF);
-    assertThat(rig.pool(OTHER).shortfall()).contains(KERNEL_VF, "default/web");
+    fixture.pass(Duration.ofSeconds(10));
+    assertThat(fixture.healthy(OTHER)).containsExactly("0000:d8:01.1", VFIO_VF);
+    assertThat(fixture.pool(OTHER).shortfall()).contains(KERNEL_VF, "default/web");
 
-    rig.start();
-    assertThat(rig.healthy(OTHER)).containsExactly("0000:d8:01.1", VFIO_VF);
-    rig.holdings.clear();
-    rig.kubeletAnswers = false;
-    rig.settle();
-    assertThat(rig.healthy(OTHER)).doesNotContain(KERNEL_VF);
-    assertThat(rig.pool(OTHER).shortfall()).contains("the kubelet cannot be asked");
+    fixture.start();
+    assertThat(fixture.healthy(OTHER)).containsExactly("0000:d8:01.1", VFIO_VF);
+    fixture.holdings.clear();
+    fixture.kubeletAnswers = false;
+    fixture.settle();
+    assertThat(fixture.healthy(OTHER)).doesNotContain(KERNEL_VF);
+    assertThat(fixture.pool(OTHER).shortfall()).contains("the kubelet cannot be asked");
 
-    rig.kubeletAnswers = true;
-    rig.settle();
-    assertThat(rig.healthy(OTHER)).contains(KERNEL_VF);
-    assertThat(rig.pool(OTHER).shortfall()).isEmpty();
+    fixture.kubeletAnswers = true;
+    fixture.settle();
+    assertThat(fixture.healthy(OTHER)).contains(KERNEL_VF);
+    assertThat(fixture.pool(OTHER).shortfall()).isEmpty();
   }
 
   @Test
   void aPoolsFingerprintFollowsThePoolsBeforeItAndNotThoseAfter() {
     start(pool("a", "{'drivers':['iavf']}"), pool("b", "{'devices':['101c']}"), pool("c", "{}"));
-    List<PublishedPool> before = rig.snapshot.offers();
+    List<PublishedPool> before = fixture.snapshot.offers();
     start(pool("a", "{'drivers':['iavf']}"), pool("b", "{'devices':['101b']}"), pool("c", "{}"));
-    assertThat(rig.snapshot.offers().getFirst().fingerprint())
+    assertThat(fixture.snapshot.offers().getFirst().fingerprint())
         .isEqualTo(before.getFirst().fingerprint());
-    assertThat(rig.snapshot.offers().getLast().fingerprint())
+    assertThat(fixture.snapshot.offers().getLast().fingerprint())
         .isNotEqualTo(before.getLast().fingerprint());
   }
 
   @Test
   void attributesThatNoSelectorNeedsAreNeverOpened() throws IOException {
     Stream.of("sriov_numvfs", "net/ens24np0/carrier", "net/ens24np0/type")
-        .forEach(name -> rig.host.block(rig.host.function("0000:3b:00.0").path() + "/" + name));
-    rig.host.block("/sys/class/infiniband_verbs/uverbs4/ibdev");
+        .forEach(
+            name -> fixture.host.block(fixture.host.function("0000:3b:00.0").path() + "/" + name));
+    fixture.host.block("/sys/class/infiniband_verbs/uverbs4/ibdev");
     start(pool("p", "{'pfNames':['ens24np0'],'isRdma':true}"));
-    assertThat(rig.problems()).isEmpty();
-    assertThat(rig.pool(POOL).allocate(List.of("0000:3b:00.1")).devices())
+    assertThat(fixture.problems()).isEmpty();
+    assertThat(fixture.pool(POOL).allocate(List.of("0000:3b:00.1")).devices())
         .map(ContainerAllocation.DeviceNode::hostPath)
         .contains("/dev/infiniband/uverbs4");
   }
@@ -249,8 +251,8 @@ class ChangesTest {
     List<String> pools = new ArrayList<>();
     for (int port = 0; port < 10; port++) {
       String pf = FakeHost.address(0x10 + 2 * port, 0);
-      rig.host.function(pf, "8086", "159b", "ice", 0).ethernet("big" + port);
-      Configs.addVfs(rig.host, pf, 0x11 + 2 * port, 128, "8086", "1889", "iavf");
+      fixture.host.function(pf, "8086", "159b", "ice", 0).ethernet("big" + port);
+      Configs.addVfs(fixture.host, pf, 0x11 + 2 * port, 128, "8086", "1889", "iavf");
       for (int first = 0; first < 128; first += 32) {
         pools.add(
             pool(
@@ -265,17 +267,17 @@ class ChangesTest {
       }
     }
     start(pools.toArray(String[]::new));
-    assertThat(rig.snapshot.pools())
+    assertThat(fixture.snapshot.pools())
         .hasSize(40)
         .allSatisfy(found -> {
           assertThat(found.devices().healthyCount()).isEqualTo(32);
           assertThat(found.explanation()).hasSizeLessThan(70);
         });
-    assertThat(rig.problems()).isEmpty();
+    assertThat(fixture.problems()).isEmpty();
   }
 
   private void start(String... pools) {
-    rig.write("sriov.json", file(pools));
-    rig.start();
+    fixture.write("sriov.json", file(pools));
+    fixture.start();
   }
 }

@@ -64,7 +64,7 @@ final class Configs {
         + "ens1f0v1\t0000000A\t00000000\t0001\t0\t0\t0\t00FFFFFF\t0\t0\t0";
   }
 
-  /** Adds VFs on a bus of their own, and gives their addresses. */
+  /** Adds VFs on a bus of their own, and returns their addresses. */
   static List<String> addVfs(
       FakeHost host, String pf, int bus, int count, String vendor, String device, String driver) {
     List<String> addresses =

@@ -50,6 +50,7 @@ class DdpTest {
     clock.advance(DdpTool.REFRESH);
     // The VFs change pool, and for that the clock must run.
     await()
+        .pollInSameThread()
         .until(() -> {
           clock.advance(Duration.ofSeconds(1));
           return sizes(inventory).equals(List.of(4, 0, 7));
@@ -68,6 +69,12 @@ class DdpTest {
   }
 
   @Test
+  void anAnswerIsReadEvenIfMoreFollowsThanAPipeHolds() throws IOException {
+    Inventory inventory = inventory(COMMS + "\nhead -c 1000000 /dev/zero", Duration.ofSeconds(30));
+    assertThat(sizes(inventory)).containsExactly(0, 4, 7);
+  }
+
+  @Test
   void aSlowToolHoldsUpNeitherTheScanNorOtherPools() throws IOException {
     FakeHost files = new FakeHost(root.resolve("gate"));
     files.block("/dev/gate");
@@ -78,6 +85,7 @@ class DdpTest {
         .contains("ddptool has not answered yet");
     Files.writeString(files.path("/dev/gate"), "go\n");
     await()
+        .pollInSameThread()
         .until(() -> {
           clock.advance(Duration.ofSeconds(1));
           return sizes(inventory).equals(List.of(0, 4, 7));

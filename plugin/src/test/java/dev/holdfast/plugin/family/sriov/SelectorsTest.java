@@ -143,7 +143,7 @@ class SelectorsTest {
   }
 
   @Test
-  void anEmptyPoolSetsWantedValuesBesideTheNodes() {
+  void anEmptyPoolComparesWantedValuesWithTheNodes() {
     assertThat(
             check(host, "{'vendors':['15b3'],'drivers':['mlx5_ib'],'pfNames':['eth9']}")
                 .explanation(POOL))
@@ -151,6 +151,10 @@ class SelectorsTest {
             "vendors matches: ",
             "drivers matches nothing: wanted \"mlx5_ib\"; the node has iavf, mlx5_core, vfio-pci",
             "pfNames matches nothing: wanted \"eth9\"; the node has ens1f0, ens24np0");
+  }
+
+  @Test
+  void anEmptyPoolSaysWhenItsSelectorsMatchOnlySeparately() {
     assertThat(check(host, "{'vendors':['15b3'],'drivers':['iavf']}").explanation(POOL))
         .contains("no device matches all");
   }
@@ -201,7 +205,7 @@ class SelectorsTest {
   }
 
   @Test
-  void unreadableRoutesGetOneWarningAndProcNetStandsIn() {
+  void unreadableRoutesGetOneWarning() {
     host.remove("/proc");
     Checked checked =
         Checked.text(
@@ -213,6 +217,11 @@ class SelectorsTest {
         .singleElement()
         .asString()
         .contains("routes cannot be read", "/proc/1/net");
+  }
+
+  @Test
+  void procNetStandsInForTheRoutesOfProcessOne() {
+    host.remove("/proc");
     host.write("/proc/net/route", Configs.routes("ens1f0v0"));
     assertThat(check(host, "{'drivers':['iavf']}").ids(POOL)).containsExactly("0000:d8:01.1");
   }

@@ -1,0 +1,25 @@
+package dev.holdfast.plugin.model;
+
+/** The size of a device list on the wire, and the kubelet's limit on it. */
+public final class DeviceListSize {
+  /** The kubelet ends a stream whose message is larger. */
+  public static final int MAX_BYTES = 4 << 20;
+
+  /** The most {@link Devices.Numbered} IDs that fit in a list, even when all are unhealthy. */
+  public static final int MAX_NUMBERED = 205_019;
+
+  private DeviceListSize() {}
+
+  /** A list is largest when every device is unhealthy. */
+  public static long worstCaseBytes(Devices devices) {
+    return devices.list().stream()
+        .mapToLong(device -> device.id().length() + 15 + (device.numaNode().isPresent() ? 8 : 0))
+        .sum();
+  }
+
+  public static boolean fits(Devices devices) {
+    return devices instanceof Devices.Numbered
+        ? devices.size() <= MAX_NUMBERED
+        : worstCaseBytes(devices) <= MAX_BYTES;
+  }
+}
