@@ -1,24 +1,27 @@
 package dev.holdfast.plugin.family.cpu;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.holdfast.plugin.family.Machines;
 import dev.holdfast.plugin.host.CpuList;
 import dev.holdfast.plugin.host.CpuTopology;
 import dev.holdfast.plugin.host.Host;
 import dev.holdfast.plugin.host.HostView;
 import dev.holdfast.testkit.ManualClock;
-import dev.holdfast.testkit.Samples;
-import dev.holdfast.testkit.Trees;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
-/** Sysfs snapshots of real machines, which other projects published. */
+/** The CPU topologies of real machines. */
+@ParameterizedClass
+@EnumSource(Machines.class)
 class RealMachinesTest {
+  @Parameter Machines machines;
   @TempDir Path root;
 
   @ParameterizedTest
@@ -36,10 +39,8 @@ class RealMachinesTest {
       })
   void readsTheTopology(
       String machine, String online, int cores, int cpu, String siblings, int node, String nodes) {
-    Path archive = Samples.external("sysfs").resolve(machine + ".tar.gz");
-    assumeTrue(Files.exists(archive), archive + " is absent; set HOLDFAST_TEST_DATA to run this");
-    try (Host host =
-        new Host(Trees.unpack(archive, root), new ManualClock(), Duration.ofSeconds(30))) {
+    machines.install(machine, root);
+    try (Host host = new Host(root, new ManualClock(), Duration.ofSeconds(30))) {
       HostView view = host.view();
       CpuTopology topology = CpuTopology.of(view);
       assertThat(view.troubles()).isEmpty();

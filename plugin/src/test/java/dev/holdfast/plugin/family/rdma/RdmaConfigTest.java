@@ -1,15 +1,14 @@
 package dev.holdfast.plugin.family.rdma;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.holdfast.common.text.Json;
 import dev.holdfast.plugin.Checked;
+import dev.holdfast.plugin.family.Machines;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.RdmaConfigs;
 import dev.holdfast.testkit.Samples;
 import dev.holdfast.testkit.Trees;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +17,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What {@code check} makes of RDMA files and hosts. */
@@ -139,22 +139,18 @@ class RdmaConfigTest {
   }
 
   @Test
-  void everyPortOfAnAdapterGetsItsNodesAndAnUnreadableFunctionHarmsNoOther() {
-    FakeHost host = FakeHost.standard(root, 0);
-    host.write(
-        host.function("0000:af:00.0").pciClass("0c0600").path() + "/infiniband_mad/umad17/ibdev",
-        "mlx5_3");
-    host.write("/sys/bus/pci/devices/0000:00:01.0/modalias", "garbage");
-    Checked checked =
-        Checked.text(
-            host,
-            "c.json",
-            RdmaConfigs.file(RdmaConfigs.pool("a", 1, "ens31np0")),
-            "--allocate",
-            "rdma/a=0");
-    assertThat(checked.answeredNodes())
+  void everyPortOfAnAdapterGetsItsNodes() {
+    assertThat(allocateOnTwoPorts(FakeHost.standard(root, 0)).answeredNodes())
         .map(node -> node.substring("/dev/infiniband/".length()))
         .containsExactly("issm3", "umad17", "umad3", "uverbs3", "rdma_cm");
+  }
+
+  @Test
+  void anUnreadableFunctionHarmsNoOther() {
+    FakeHost host = FakeHost.standard(root, 0);
+    host.write("/sys/bus/pci/devices/0000:00:01.0/modalias", "garbage");
+    Checked checked = allocateOnTwoPorts(host);
+    assertThat(checked.answeredNodes()).hasSize(5);
     assertThat(checked.warnings())
         .singleElement()
         .asString()
@@ -186,11 +182,15 @@ class RdmaConfigTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"ib-connectx3-2socket, 0000:82:00.0 (ib0", "ib-qlogic-4socket, 0000:43:00.0 (ib0"})
-  void realInfiniBandMachinesGiveTheirAdapter(String machine, String adapter) {
-    Path archive = Samples.external("sysfs/" + machine + ".tar.gz");
-    assumeTrue(Files.exists(archive), archive + " is absent");
-    new FakeHost(Trees.unpack(archive, root)).node("/dev/infiniband/rdma_cm");
+  @CsvSource({
+    "GENERATED, ib-connectx3-2socket, 0000:82:00.0 (ib0",
+    "PUBLISHED, ib-connectx3-2socket, 0000:82:00.0 (ib0",
+    "GENERATED, ib-qlogic-4socket, 0000:43:00.0 (ib0",
+    "PUBLISHED, ib-qlogic-4socket, 0000:43:00.0 (ib0"
+  })
+  void findsTheAdapterOfAnInfiniBandMachine(Machines machines, String machine, String adapter) {
+    machines.install(machine, root);
+    new FakeHost(root).node("/dev/infiniband/rdma_cm");
     Checked checked =
         Checked.run(
             Samples.path("user-configs/rdma-44.configmap.yaml"),
@@ -206,13 +206,13 @@ class RdmaConfigTest {
             "/dev/infiniband/rdma_cm");
   }
 
-  @Test
-  void aRealMachineWhoseRdmaDriverHasNotLoadedSaysSo() {
-    Path archive = Samples.external("sysfs/connectx4-no-rdma-class-2socket-smt.tar.gz");
-    assumeTrue(Files.exists(archive), archive + " is absent");
+  @ParameterizedTest
+  @EnumSource(Machines.class)
+  void aMachineWhoseRdmaDriverHasNotLoadedSaysSo(Machines machines) {
+    machines.install("connectx4-no-rdma-class-2socket-smt", root);
     Checked checked =
         Checked.text(
-            new FakeHost(Trees.unpack(archive, root)),
+            new FakeHost(root),
             "c.json",
             RdmaConfigs.file(
                 Json.object()
@@ -226,5 +226,12 @@ class RdmaConfigTest {
                 .lines()
                 .filter(line -> line.contains("load its RDMA driver")))
         .hasSize(2);
+  }
+
+  private static Checked allocateOnTwoPorts(FakeHost host) {
+    String adapter = host.function("0000:af:00.0").pciClass("0c0600").path();
+    host.write(adapter + "/infiniband_mad/umad17/ibdev", "mlx5_3");
+    String config = RdmaConfigs.file(RdmaConfigs.pool("a", 1, "ens31np0"));
+    return Checked.text(host, "c.json", config, "--allocate", "rdma/a=0");
   }
 }

@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.plugin.Checked;
+import dev.holdfast.plugin.family.Machines;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.Samples;
 import dev.holdfast.testkit.Trees;
@@ -19,6 +20,9 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Users' files, the replaced plugin's examples, and the sysfs of real kernels and machines. */
 class SamplesTest {
@@ -107,6 +111,43 @@ class SamplesTest {
         .containsExactly(first.get(5));
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "'selectors': {'vendors': ['1af4'], 'devices': ['1000', '1041'], 'drivers': ['a', 'b_vf']}",
+        "'selectors': [{'vendors': ['1af4'], 'drivers': ['vfio-pci']}]",
+        "'selectors': {'drivers': ['vfio-pci'], 'pfNames': ['left0', 'right0']}",
+        "'resourcePrefix': 'example.org', 'selectors': {'vendors': ['15b3'], 'isRdma': true}",
+        "'selectors': [{'devices': ['101c'], 'isRdma': true}, {'drivers': ['vfio-pci']}]",
+        "'selectors': [{'vendors': ['8086'], 'ddpProfiles': ['Tunnels v2/v3 and more']}]"
+      })
+  void aConfigMapInEachDocumentedShapeLoadsOnANodeWithoutTheHardware(String keys) {
+    String pools =
+        "{'resourceName': 'first_pool', %s},\n{'resourceName': 'second_pool', %s}"
+            .formatted(keys, keys);
+    Checked checked = Checked.text(host, "map.yaml", configMap(pools));
+    assertThat(checked.json().get("problems").items()).isEmpty();
+    assertThat(checked.resources()).hasSize(2);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "{'resourceName': 'a', 'selectors': [{'drivers': ['vfio-pci'],\n}]}",
+        "{'resourceName': 'a', 'selectors': [{}],\n}, {'resourceName': 'b', 'selectors': {}}",
+        "{\n{'resourceName': 'a', 'selectors': [{'vdpaType': 'vhost'}]}"
+      })
+  void aStrayCommaOrBraceIsRejectedWithItsPosition(String pools) {
+    assertThat(
+            List.of(
+                Checked.text(host, "map.yaml", configMap(pools)),
+                Checked.text(host, "config.json", Configs.file(pools))))
+        .allSatisfy(checked -> {
+          assertThat(checked.errors()).singleElement().asString().containsPattern(":\\d+:\\d+: ");
+          assertThat(checked.resources()).isEmpty();
+        });
+  }
+
   @Test
   void everyValidExampleOfTheReplacedPluginLoads() throws IOException {
     Path directory = external("peer-configs/sriov");
@@ -134,9 +175,10 @@ class SamplesTest {
     }
   }
 
-  @Test
-  void interleavedI350VfsGoWithTheirOwnPfAndNumaNode() {
-    machine("sriov-i350-8vf-2socket-smt");
+  @ParameterizedTest
+  @EnumSource(Machines.class)
+  void interleavedVfsGoWithTheirOwnPf(Machines machines) {
+    machines.install("sriov-i350-8vf-2socket-smt", root);
     assertThat(devices("{'pfNames':['enp5s0f0']}"))
         .containsExactly("05:10.0[0]", "05:10.4[0]", "05:11.0[0]", "05:11.4[0]");
     assertThat(devices("{'pfNames':['enp5s0f1#1-2'],'drivers':['igbvf']}"))
@@ -145,17 +187,25 @@ class SamplesTest {
     assertThat(devices("{'devices':['1521']}")).isEmpty();
   }
 
-  @Test
-  void pfsWithoutVfsAreCandidatesAndALateRdmaDriverIsNot() {
-    machine("connectx4-no-rdma-class-2socket-smt");
+  @ParameterizedTest
+  @EnumSource(Machines.class)
+  void pfsWithoutVfsAreCandidates(Machines machines) {
+    machines.install("connectx4-no-rdma-class-2socket-smt", root);
     assertThat(devices("{}"))
         .containsExactly("1a:00.0[0]", "3e:00.0[0]", "60:00.0[0]", "60:00.1[0]");
+  }
+
+  @ParameterizedTest
+  @EnumSource(Machines.class)
+  void anAdapterWhoseRdmaDriverHasNotLoadedIsNotRdma(Machines machines) {
+    machines.install("connectx4-no-rdma-class-2socket-smt", root);
     assertThat(devices("{'isRdma':true}")).isEmpty();
   }
 
-  @Test
-  void aConnectX3IsFoundByLinkTypeAndPartitionKey() {
-    machine("ib-connectx3-2socket");
+  @ParameterizedTest
+  @EnumSource(Machines.class)
+  void aConnectX3IsFoundByItsPartitionKey(Machines machines) {
+    machines.install("ib-connectx3-2socket", root);
     String selectors = "{'linkTypes':['infiniband'],'pKeys':['0xffff'],'isRdma':true}";
     assertThat(devices(selectors)).containsExactly("82:00.0[1]");
     assertThat(Configs.allocate(host, "0000:82:00.0", selectors).answeredNodes())
@@ -163,9 +213,10 @@ class SamplesTest {
             "/dev/infiniband/issm0", "/dev/infiniband/umad0", "/dev/infiniband/uverbs0");
   }
 
-  @Test
-  void portsWithoutANumaNodeGetNoHintAndAnotherClassIsNoCandidate() {
-    machine("ib-qlogic-4socket");
+  @ParameterizedTest
+  @EnumSource(Machines.class)
+  void onlyNetworkControllersAreCandidatesEvenWithoutANumaNode(Machines machines) {
+    machines.install("ib-qlogic-4socket", root);
     assertThat(devices("{}")).containsExactly("02:00.0[]", "02:00.1[]", "03:00.0[]", "03:00.1[]");
   }
 
@@ -187,6 +238,11 @@ class SamplesTest {
     assertThat(check(host, "{}").ids(POOL)).containsExactly("0000:41:00.0");
   }
 
+  private static String configMap(String pools) {
+    return "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: pools}\ndata:\n  config.json: |\n"
+        + Configs.file(pools).indent(4);
+  }
+
   private Checked user(String name, String... more) {
     Checked checked = Checked.run(Samples.path("user-configs/" + name), root, more);
     assertThat(checked.errors()).isEmpty();
@@ -199,10 +255,6 @@ class SamplesTest {
             device.get("id").text().substring(5)
                 + device.get("numaNodes").items().stream().map(JsonValue::number).toList())
         .toList();
-  }
-
-  private void machine(String name) {
-    Trees.unpack(external("sysfs/" + name + ".tar.gz"), root);
   }
 
   private static Path external(String name) {
