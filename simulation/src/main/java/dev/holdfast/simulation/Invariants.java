@@ -14,29 +14,30 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * What must hold on a simulated node, judged by the model's truth and not by what Holdfast
- * believes.
+ * What must hold on a simulated node. The checks read the model itself, and not Holdfast's view of
+ * it.
  */
 final class Invariants {
-  // The watchdog looks, and the plugin scans, every few seconds.
-  private static final Duration LATEST =
+  // The watchdog polls, and the plugin scans, every few seconds.
+  private static final Duration ALERT_DEADLINE =
       SimWatchdog.POLICY.nodeGrace().plus(SimWatchdog.POLL).plus(Inventory.SCAN_INTERVAL);
-  // The Node trails by 10 s, and as much again after an API outage, which then counts as proof.
+  // The Node trails by 10 s, and as much again after an API outage. Meanwhile it shows the resource
+  // as serving.
   private static final Duration NODE_LAG = Duration.ofSeconds(30);
 
   private final SimNode node;
-  private final Map<String, Instant> silentSince = new HashMap<>();
+  private final Map<String, Instant> unreportedSince = new HashMap<>();
 
   Invariants(SimNode node) {
     this.node = node;
   }
 
-  /** A resource that is expected is usable, or an alarm is open within the grace. */
+  /** Each expected resource is usable, or an alert fires within the grace period. */
   void checkAlarms() {
     Instant now = node.time.instant();
-    Set<String> silent = new HashSet<>();
+    Set<String> unreported = new HashSet<>();
     for (SimRelease release : node.releases) {
-      // With no watchdog at all, Prometheus has the alarm. One that starts has a grace of its own.
+      // With no watchdog at all, Prometheus alerts. One that starts gets a new grace period.
       List<SimWatchdog> watchdogs =
           release.pods.stream().flatMap(pod -> pod.watchdog().stream()).toList();
       Optional<Instant> watchedSince =
@@ -46,34 +47,37 @@ final class Invariants {
         if (!isUsable(release, resource)
             && !isRedirectedUnseen(resource)
             && isExpected(release, resource)
-            && watchdogs.stream().noneMatch(watchdog -> watchdog.alertsOf(resource))) {
-          silent.add(resource);
+            && watchdogs.stream().noneMatch(watchdog -> watchdog.alertsOn(resource))) {
+          unreported.add(resource);
           Instant since =
               Collections.max(
                   List.of(
-                      silentSince.computeIfAbsent(resource, _ -> now), watchedSince.orElseThrow()));
+                      unreportedSince.computeIfAbsent(resource, _ -> now),
+                      watchedSince.orElseThrow()));
           node.require(
               !Durations.elapsed(
-                  since, node.podResourcesMounted ? LATEST : LATEST.plus(NODE_LAG), now),
+                  since,
+                  node.podResourcesMounted ? ALERT_DEADLINE : ALERT_DEADLINE.plus(NODE_LAG),
+                  now),
               resource + " was not usable, and no alarm was open");
         }
       }
     }
-    silentSince.keySet().retainAll(silent);
+    unreportedSince.keySet().retainAll(unreported);
   }
 
-  /** An alarm or a return between two checks counts too. */
-  void looked(SimRelease release, SimWatchdog watchdog) {
-    silentSince
+  /** An alert or a recovery between two checks counts too. */
+  void afterPass(SimRelease release, SimWatchdog watchdog) {
+    unreportedSince
         .keySet()
         .removeIf(resource ->
             release.config.has(resource)
-                && (watchdog.alertsOf(resource) || isUsable(release, resource)));
+                && (watchdog.alertsOn(resource) || isUsable(release, resource)));
   }
 
-  /** The part of the grace that a watchdog has counted ends with it. */
+  /** A watchdog that exits forgets how much of the grace period has passed. */
   void watchdogEnded(SimRelease release) {
-    silentSince.keySet().removeIf(release.config::has);
+    unreportedSince.keySet().removeIf(release.config::has);
   }
 
   /** One pod for each release, every device listed everywhere, and an Allocate that works. */

@@ -39,9 +39,9 @@ final class SimWatchdog {
   private final Expectations expectations;
   private final RolloutGate gate;
   private History history;
-  private @Nullable DiagnosisResult verdict;
-  private Runnable cancelLook = () -> {};
-  private Instant nextLook = Instant.MAX;
+  private @Nullable DiagnosisResult diagnosis;
+  private Runnable cancelPass = () -> {};
+  private Instant nextPass = Instant.MAX;
 
   SimWatchdog(SimPod pod) {
     this.pod = pod;
@@ -63,55 +63,62 @@ final class SimWatchdog {
   }
 
   boolean hasAlert() {
-    return verdict != null && verdict.hasAlert();
+    return diagnosis != null
+        && (!diagnosis.nodeAlerts().isEmpty()
+            || diagnosis.resources().stream().anyMatch(each -> !each.alerts().isEmpty()));
   }
 
-  /** Whether an open alert is about this resource, or about a plugin that can serve none. */
-  boolean alertsOf(String resource) {
-    return verdict != null
-        && (verdict.nodeAlerts().stream()
+  /** Whether a firing alert is about this resource, or about a plugin that can serve none. */
+  boolean alertsOn(String resource) {
+    return diagnosis != null
+        && (diagnosis.nodeAlerts().stream()
                 .anyMatch(alert ->
                     alert.symptom().reason() == Reason.PLUGIN_DOWN
                         || alert.symptom() == Symptom.HOST_MOUNT_MISSING)
-            || verdict.findings().stream()
-                .filter(finding -> finding.resource().equals(resource))
-                .flatMap(finding -> finding.alerts().stream())
+            || diagnosis.resources().stream()
+                .filter(each -> each.name().equals(resource))
+                .flatMap(each -> each.alerts().stream())
                 .anyMatch(alert -> alert.isFault() || node.flaw != Flaw.WAITS_WITHOUT_END));
   }
 
   void lookWithin(Duration delay) {
-    if (node.time.instant().plus(delay).isBefore(nextLook)) {
-      cancelLook.run();
-      nextLook = node.time.instant().plus(delay);
-      cancelLook = process.after(delay, this::look);
+    if (node.time.instant().plus(delay).isBefore(nextPass)) {
+      cancelPass.run();
+      nextPass = node.time.instant().plus(delay);
+      cancelPass = process.after(delay, this::reconcile);
     }
   }
 
-  private void look() {
-    nextLook = Instant.MAX;
+  private void reconcile() {
+    nextPass = Instant.MAX;
     PluginView view =
         pod.plugin()
             .map(plugin ->
                 plugin
                     .process
                     .frozenAt()
-                    .<PluginView>map(PluginView.Silent::new)
+                    .<PluginView>map(PluginView.Unresponsive::new)
                     .orElseGet(() -> new PluginView.Answering(plugin.status())))
             .orElseGet(PluginView.Absent::new);
-    Observation seen = node.observe(view, pod, state.flush());
+    Observation observed = node.observe(view, pod, state.flush());
     DiagnosisResult next =
-        Diagnosis.of(seen, expectations.of(seen), pod.release.budgetLeft(), POLICY, history);
-    verdict = next;
+        Diagnosis.of(
+            observed,
+            expectations.update(observed).counts(),
+            pod.release.budgetLeft(),
+            POLICY,
+            history);
+    diagnosis = next;
     history = next.history();
-    node.invariants.looked(pod.release, this);
-    for (NodeEvent notice : next.notices()) {
-      node.trace(pod + ": " + notice.reason().text() + ": " + notice.message());
-      node.warnings += notice.reason().isWarning() ? 1 : 0;
+    node.invariants.afterPass(pod.release, this);
+    for (NodeEvent event : next.events()) {
+      node.trace(pod + ": " + event.reason().text() + ": " + event.message());
+      node.warnings += event.reason().isWarning() ? 1 : 0;
     }
     next.actions().forEach(this::apply);
-    lookWithin(Durations.min(next.lookAgain().orElse(POLL), POLL));
+    lookWithin(Durations.min(next.requeueAfter().orElse(POLL), POLL));
     if (!pod.gateOpen) {
-      switch (gate.judge(seen, next)) {
+      switch (gate.evaluate(observed, next)) {
         case RolloutGate.Open _ -> pod.gateOpen = true;
         case RolloutGate.Waiting(Duration atMost) -> lookWithin(atMost);
         case RolloutGate.Refused(String why) -> {

@@ -36,6 +36,7 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
+import org.jspecify.annotations.Nullable;
 
 /**
  * As much of an API server as the watchdog uses, over HTTPS on loopback: one Node, events, pods and
@@ -45,6 +46,7 @@ public final class FakeApiServer implements AutoCloseable {
   public static final String NODE = "node-1";
   private static final String END = "end";
   private static final char[] PASSWORD = "changeit".toCharArray();
+  private static @Nullable KeyStore sharedKeys;
 
   private final Path account;
   private volatile HttpsServer server;
@@ -72,7 +74,7 @@ public final class FakeApiServer implements AutoCloseable {
   /** Writes a service account's token and ca.crt into {@code account}. */
   public FakeApiServer(Path account) {
     this.account = account;
-    server = listen(0);
+    server = listen(0, Unchecked.get(() -> sharedKeys(account)));
     rotateToken();
   }
 
@@ -207,12 +209,13 @@ public final class FakeApiServer implements AutoCloseable {
     daemonSetGone = true;
   }
 
-  /** Restarts on the same port with a certificate that only the new ca.crt vouches for. */
+  /** Restarts on the same port with a certificate that only the new ca.crt accepts. */
   public void rotateAuthority() {
+    KeyStore keys = Unchecked.get(() -> generateKeys(account));
     int port = server.getAddress().getPort();
     server.stop(0);
     tellWatches(END);
-    server = listen(port);
+    server = listen(port, keys);
   }
 
   @Override
@@ -221,9 +224,9 @@ public final class FakeApiServer implements AutoCloseable {
     threads.shutdownNow();
   }
 
-  private HttpsServer listen(int port) {
+  private HttpsServer listen(int port, KeyStore keys) {
     return Unchecked.get(() -> {
-      SSLContext tls = certify(Files.createDirectories(account));
+      SSLContext tls = publishCertificate(keys, Files.createDirectories(account));
       HttpsServer https =
           HttpsServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), port), 0);
       https.setHttpsConfigurator(new HttpsConfigurator(tls));
@@ -277,7 +280,7 @@ public final class FakeApiServer implements AutoCloseable {
     }
   }
 
-  /** Says whether the patch was applied: one that names another version of the Node is not. */
+  /** Returns whether the patch was applied: one that names another version of the Node is not. */
   private synchronized boolean patchNode(JsonValue patch) {
     JsonValue expected = patch.get("metadata", "resourceVersion");
     if (expected.isPresent() && !expected.text().equals(version.toString())) {
@@ -384,8 +387,16 @@ public final class FakeApiServer implements AutoCloseable {
     exchange.getResponseBody().write(body);
   }
 
-  private static SSLContext certify(Path directory) throws Exception {
-    Path store = directory.resolve("server.p12");
+  /** Starting keytool takes most of a second, so the servers in one JVM start with the same key. */
+  private static synchronized KeyStore sharedKeys(Path directory) throws Exception {
+    if (sharedKeys == null) {
+      sharedKeys = generateKeys(directory);
+    }
+    return sharedKeys;
+  }
+
+  private static KeyStore generateKeys(Path directory) throws Exception {
+    Path store = Files.createDirectories(directory).resolve("server.p12");
     Files.deleteIfExists(store);
     Process keytool =
         new ProcessBuilder(
@@ -412,7 +423,11 @@ public final class FakeApiServer implements AutoCloseable {
     if (keytool.waitFor() != 0) {
       throw new IOException("keytool failed: " + output);
     }
-    KeyStore keys = KeyStore.getInstance(store.toFile(), PASSWORD);
+    return KeyStore.getInstance(store.toFile(), PASSWORD);
+  }
+
+  /** Writes ca.crt, and returns the server's side of it. */
+  private static SSLContext publishCertificate(KeyStore keys, Path directory) throws Exception {
     Files.writeString(
         directory.resolve("ca.crt"),
         "-----BEGIN CERTIFICATE-----\n"

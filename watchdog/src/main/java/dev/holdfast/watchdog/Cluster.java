@@ -6,12 +6,13 @@ import dev.holdfast.watchdog.kube.KubeApi;
 import dev.holdfast.watchdog.kube.NodeCondition;
 import dev.holdfast.watchdog.kube.NodeWatch;
 import dev.holdfast.watchdog.kube.PodDeleter;
+import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.status.NodeStatus;
 import java.io.IOException;
 import java.time.InstantSource;
 import java.util.Optional;
 
-/** The watchdog's dealings with the API server. */
+/** The watchdog's clients of the API server. All but {@code pods} run a thread of their own. */
 record Cluster(
     NodeWatch node,
     EventSender events,
@@ -19,42 +20,34 @@ record Cluster(
     Optional<PodDeleter> pods)
     implements AutoCloseable {
   static Cluster connect(
-      KubeApi.Address address, Settings settings, InstantSource clock, Runnable changed)
+      Settings.ApiServer server, Settings settings, InstantSource clock, Runnable nodeChanged)
       throws IOException {
-    KubeApi api = new KubeApi(address, KubeApi.Timeouts.DEFAULT);
-    String name = settings.nodeName();
-    NodeWatch node = new NodeWatch(api, name, changed);
-    Cluster cluster =
-        new Cluster(
-            node,
-            new EventSender(api, name, clock),
-            settings.nodeCondition()
-                ? Optional.of(
-                    new NodeCondition(
-                        api, name, settings.identity(), node::view, InstantSource.system()))
-                : Optional.empty(),
-            settings.deletePod().map(target -> new PodDeleter(api, name, target)));
+    KubeApi.disableTypedModels();
+    KubeApi api = new KubeApi(server.address(), KubeApi.Timeouts.DEFAULT);
+    String name = server.nodeName();
+    NodeWatch node = new NodeWatch(api, name, nodeChanged);
+    EventSender events = new EventSender(api, name, clock);
+    Optional<NodeCondition> condition =
+        settings.nodeCondition()
+            ? Optional.of(
+                new NodeCondition(
+                    api, name, settings.identity(), node::view, InstantSource.system()))
+            : Optional.empty();
     node.start();
-    cluster.events().start();
-    cluster.condition().ifPresent(NodeCondition::start);
-    return cluster;
+    events.start();
+    condition.ifPresent(NodeCondition::start);
+    return new Cluster(
+        node, events, condition, server.deletePod().map(pod -> new PodDeleter(api, name, pod)));
   }
 
-  void show(NodeStatus situation) {
-    boolean serves =
-        situation
-            .seen()
-            .status()
-            .map(status ->
-                status.getRole() == Role.ROLE_OWNER || status.getRole() == Role.ROLE_SUCCESSOR)
-            .orElse(true);
-    condition.ifPresent(kept -> {
-      if (serves) {
-        kept.show(situation.problem());
-      } else {
-        kept.leaveAlone();
-      }
-    });
+  /** During a rollout, only the pod that serves writes the condition. */
+  void updateCondition(NodeStatus status) {
+    Observation observed = status.observed();
+    if (observed.status().isEmpty() || observed.hasRole(Role.ROLE_OWNER, Role.ROLE_SUCCESSOR)) {
+      condition.ifPresent(writer -> writer.set(status.problem()));
+    } else {
+      condition.ifPresent(NodeCondition::leaveAlone);
+    }
   }
 
   @Override

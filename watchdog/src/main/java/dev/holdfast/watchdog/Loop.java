@@ -12,16 +12,17 @@ import dev.holdfast.watchdog.diagnose.Policy;
 import dev.holdfast.watchdog.expect.Expectations;
 import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.observe.Observer;
-import dev.holdfast.watchdog.observe.PluginClient;
 import dev.holdfast.watchdog.status.NodeStatus;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Observe, diagnose, act, report. Events only wake it, so a missed one costs time and nothing else.
+ * The body of the watchdog's loop: observe, diagnose, act and report. Each pass reads the present
+ * state, so a missed wake-up only delays it.
  */
 final class Loop {
   private static final Logger LOG = LoggerFactory.getLogger(Loop.class);
@@ -29,10 +30,9 @@ final class Loop {
   private final Policy policy;
   private final Observer observer;
   private final Expectations expectations;
-  private final Remediator remedies;
+  private final Remediator remediator;
   private final StateDirectory state;
   private final LateStart lateStart;
-  private final Optional<PluginClient> plugin;
   private final Optional<Cluster> cluster;
   private History history;
 
@@ -40,59 +40,53 @@ final class Loop {
       Policy policy,
       Observer observer,
       Expectations expectations,
-      Remediator remedies,
+      Remediator remediator,
       StateDirectory state,
       LateStart lateStart,
-      Optional<PluginClient> plugin,
       Optional<Cluster> cluster,
       Instant now) {
     this.policy = policy;
     this.observer = observer;
     this.expectations = expectations;
-    this.remedies = remedies;
+    this.remediator = remediator;
     this.state = state;
     this.lateStart = lateStart;
-    this.plugin = plugin;
     this.cluster = cluster;
     this.history = History.startingAt(now);
   }
 
-  /** A new pod leaves the Node's condition to the old one until it has {@code passedGate}. */
-  NodeStatus turn(boolean passedGate) {
-    Observation seen = observer.look(expectations.named(), state.flush());
-    seen.status()
-        .ifPresent(status ->
-            seen.labels()
-                .ifPresent(
-                    labels -> plugin.orElseThrow().shareLabels(status.getInstance(), labels)));
-    DiagnosisResult verdict =
-        Diagnosis.of(seen, expectations.of(seen), remedies.budgetLeft(), policy, history);
-    history = verdict.history();
-    List<NodeEvent> outcomes =
-        verdict.actions().stream().flatMap(action -> remedies.apply(action).stream()).toList();
-    verdict.notices().forEach(this::tell);
-    outcomes.forEach(this::tell);
-    ConfigRule.leftBehind(seen, expectations.leftBehind()).ifPresent(this::tell);
-    lateStart.judge(seen).ifPresent(this::tell);
-    NodeStatus situation =
+  /** A new pod leaves the Node's condition to the old one until it has passed the rollout gate. */
+  NodeStatus reconcile(boolean passedGate) {
+    Observation observed = observer.observe(expectations.named(), state.flush());
+    remediator.sendNodeLabels(observed);
+    Expectations.Result expected = expectations.update(observed);
+    DiagnosisResult diagnosis =
+        Diagnosis.of(observed, expected.counts(), remediator.budgetLeft(), policy, history);
+    history = diagnosis.history();
+    List<NodeEvent> events = new ArrayList<>(diagnosis.events());
+    diagnosis.actions().forEach(action -> remediator.apply(action).ifPresent(events::add));
+    ConfigRule.removedByRollout(observed, expected.removedByRollout()).ifPresent(events::add);
+    events.forEach(this::emit);
+    lateStart.update(observed).ifPresent(this::emit);
+    NodeStatus status =
         new NodeStatus(
-            seen,
-            verdict,
-            remedies.budgetLeft(),
-            cluster
-                .map(connected -> connected.node().trouble())
-                .orElse(Optional.of("KUBERNETES_SERVICE_HOST is not set")),
-            cluster.map(connected -> connected.events().waiting()).orElse(0));
-    cluster.filter(_ -> passedGate).ifPresent(connected -> connected.show(situation));
-    return situation;
+            observed,
+            diagnosis,
+            remediator.budgetLeft(),
+            cluster.isPresent()
+                ? cluster.get().node().failure()
+                : Optional.of("KUBERNETES_SERVICE_HOST is not set"),
+            cluster.map(api -> api.events().waiting()).orElse(0));
+    cluster.filter(_ -> passedGate).ifPresent(api -> api.updateCondition(status));
+    return status;
   }
 
-  void tell(NodeEvent notice) {
-    if (notice.reason().isWarning()) {
-      LOG.warn("{}: {}", notice.reason().text(), notice.message());
+  void emit(NodeEvent event) {
+    if (event.reason().isWarning()) {
+      LOG.warn("{}: {}", event.reason().text(), event.message());
     } else {
-      LOG.info("{}: {}", notice.reason().text(), notice.message());
+      LOG.info("{}: {}", event.reason().text(), event.message());
     }
-    cluster.ifPresent(connected -> connected.events().add(notice));
+    cluster.ifPresent(api -> api.events().add(event));
   }
 }

@@ -16,40 +16,42 @@ import java.util.regex.Pattern;
 import org.slf4j.event.Level;
 
 /**
- * The watchdog's variables.
+ * The watchdog's settings, from its environment variables.
  *
- * @param ownPlugin false when it guards another vendor's plugin
- * @param api empty outside a cluster
+ * @param ownPlugin false when it watches a third-party plugin
+ * @param apiServer empty outside a cluster
  */
 public record Settings(
     NodePaths paths,
     Path podResourcesSocket,
-    String nodeName,
-    boolean ownPlugin,
-    Policy policy,
-    List<ExpectRule> expect,
     Duration pollInterval,
+    boolean ownPlugin,
+    List<ExpectRule> expect,
+    Policy policy,
     int restartBudget,
-    Optional<PodDeleter.Target> deletePod,
+    Optional<ApiServer> apiServer,
     boolean nodeCondition,
     int httpPort,
-    Optional<KubeApi.Address> api,
     LogSettings log) {
+  /** How to reach the API server, and which objects there are this node's. */
+  record ApiServer(
+      KubeApi.Address address, String nodeName, Optional<PodDeleter.Target> deletePod) {}
+
   private enum Mode {
     REPAIR,
     OBSERVE
   }
 
-  private enum Guarded {
+  private enum Plugin {
     HOLDFAST,
     OTHER
   }
 
   private static final Pattern DNS_NAME = Pattern.compile("[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?");
 
-  /** Faults are left in the environment. */
+  /** Invalid values are collected in {@link Environment#faults}, in the order of reading. */
   public static Settings from(Environment environment) {
-    boolean ownPlugin = environment.choice("WATCHDOG_PLUGIN", Guarded.HOLDFAST) == Guarded.HOLDFAST;
+    boolean ownPlugin = environment.choice("WATCHDOG_PLUGIN", Plugin.HOLDFAST) == Plugin.HOLDFAST;
     Optional<PodDeleter.Target> deletePod = deletePod(environment, ownPlugin);
     List<ExpectRule> expect = ExpectRule.from(environment, "WATCHDOG_EXPECT");
     Optional<KubeApi.Address> api = api(environment);
@@ -76,26 +78,22 @@ public record Settings(
     return new Settings(
         NodePaths.from(environment),
         environment.path("WATCHDOG_POD_RESOURCES_SOCKET", NodePaths.POD_RESOURCES_SOCKET),
-        nodeName,
-        ownPlugin,
-        policy,
-        expect,
         environment.duration(
             "WATCHDOG_POLL_INTERVAL", Duration.ofSeconds(5), Duration.ofMillis(100)),
+        ownPlugin,
+        expect,
+        policy,
         environment.number("WATCHDOG_RESTART_BUDGET", 3, 0, 1000),
-        deletePod,
+        api.map(address -> new ApiServer(address, nodeName, deletePod)),
         environment.flag("WATCHDOG_NODE_CONDITION", false),
         environment.number("WATCHDOG_HTTP_PORT", 9753, 0, 65535),
-        api,
         LogSettings.from(environment, Level.INFO));
   }
 
-  /** What tells this release from others on the node. */
+  /** The name that marks this release's line in the Node condition. */
   public String identity() {
-    return paths
-        .release()
-        .map(Release::toString)
-        .orElse(ownPlugin ? "holdfast" : "holdfast-watchdog");
+    String fallback = ownPlugin ? "holdfast" : "holdfast-watchdog";
+    return paths.release().map(Release::toString).orElse(fallback);
   }
 
   static Optional<KubeApi.Address> api(Environment environment) {

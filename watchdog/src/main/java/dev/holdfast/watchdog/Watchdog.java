@@ -24,9 +24,9 @@ import dev.holdfast.watchdog.diagnose.Reason;
 import dev.holdfast.watchdog.expect.Expectations;
 import dev.holdfast.watchdog.expect.HighestCounts;
 import dev.holdfast.watchdog.expect.PciCounter;
+import dev.holdfast.watchdog.observe.NodeView;
 import dev.holdfast.watchdog.observe.Observer;
 import dev.holdfast.watchdog.observe.PluginClient;
-import dev.holdfast.watchdog.observe.PodListPoll;
 import dev.holdfast.watchdog.observe.PodResourcesPoll;
 import dev.holdfast.watchdog.status.AdminRequests;
 import dev.holdfast.watchdog.status.AdminSocket;
@@ -44,62 +44,53 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The watching process, wired by hand. */
+/** Wires the watchdog's parts together, runs its {@link Loop}, and closes them at the end. */
 public final class Watchdog implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Watchdog.class);
-  // Events come in bursts, and the plugin needs the processor first.
-  private static final Duration GATHER = Duration.ofMillis(100);
-  // A process that has just made a socket may exit without a trace in the directory.
+  // Wake-ups come in bursts, and the plugin needs the processor first.
+  private static final Duration DEBOUNCE = Duration.ofMillis(100);
+  // A process that has just made a socket may exit without another change in the directory.
   private static final Duration FOLLOW_UP = Duration.ofSeconds(1);
 
   private final Duration pollInterval;
-  private final Wakeup alarm = new Wakeup();
+  private final Wakeup wakeup = new Wakeup();
   private final AtomicBoolean directoryChanged = new AtomicBoolean();
   private final Deque<AutoCloseable> opened = new ArrayDeque<>();
-  private final StatusStore board;
+  private final StatusStore store;
   private final PodResourcesPoll podResources;
   private final Loop loop;
   private final RolloutGate gate;
-  private final ServingMarker gateFile;
-  private boolean gateOpen;
+  private final ServingMarker marker;
   private final int httpPort;
+  private boolean passedGate;
   private volatile boolean stopping;
 
   /** Fails with a message for the user if a port, a socket or the credentials cannot be used. */
   public Watchdog(Settings settings, InstantSource clock) throws IOException {
     NodePaths paths = settings.paths();
     pollInterval = settings.pollInterval();
-    board = new StatusStore(clock);
+    store = new StatusStore(clock);
     Instant started = clock.instant();
-    try {
-      httpPort = own(new HttpEndpoints(settings.httpPort(), board)).port();
-    } catch (IOException e) {
-      throw new IOException(
-          "Cannot listen on port "
-              + settings.httpPort()
-              + ": "
-              + Text.cause(e)
-              + ". Set WATCHDOG_HTTP_PORT, and the probes, to a free one.");
-    }
+    httpPort = own(listen(settings.httpPort())).port();
     UnixRpc rpc = own(new UnixRpc());
-    Optional<Cluster> cluster = connect(settings, clock, alarm).map(this::own);
+    Optional<Cluster> cluster = connect(settings, clock).map(this::own);
     Optional<PluginClient> plugin =
         settings.ownPlugin()
-            ? Optional.of(own(new PluginClient(rpc, paths.controlSocket(), clock, alarm::ring)))
+            ? Optional.of(own(new PluginClient(rpc, paths.controlSocket(), clock, wakeup::ring)))
             : Optional.empty();
     podResources = own(new PodResourcesPoll(rpc, settings.podResourcesSocket()));
-
-    gateFile = new ServingMarker(paths.controlSocket());
-    gateOpen = gateFile.exists();
-    Callable<PodList> podList = () -> PodList.ask(rpc, settings.podResourcesSocket());
-    // The chart gives the watchdog alone a directory of its own.
+    marker = new ServingMarker(paths.controlSocket());
+    passedGate = marker.exists();
+    Callable<PodList> listPods = () -> PodList.ask(rpc, settings.podResourcesSocket());
+    // Beside a third-party plugin, the chart gives the watchdog a directory of its own.
     StateDirectory state =
         settings.ownPlugin()
-            ? ReleaseDirectory.of(paths, () -> podList.call().pods())
+            ? ReleaseDirectory.of(paths, () -> listPods.call().pods())
             : new StateDirectory(paths.stateDir());
     gate =
         new RolloutGate(
@@ -107,37 +98,26 @@ public final class Watchdog implements AutoCloseable {
             () -> anotherPodListens(paths, rpc),
             () -> OwnerLock.isHeld(state.path()),
             started);
-    HighestCounts peaks = new HighestCounts(state.open("counts.json"));
+    HighestCounts highest = new HighestCounts(state.open("counts.json"));
+    RestartBudget budget =
+        new RestartBudget(
+            settings.restartBudget(), state.open("budget.json"), InstantSource.system());
+    Supplier<Optional<NodeView>> node = () -> cluster.flatMap(api -> api.node().view());
     loop =
         new Loop(
             settings.policy(),
-            new Observer(
-                paths,
-                plugin,
-                podResources,
-                new PodListPoll(podList),
-                () -> cluster.flatMap(connected -> connected.node().view()),
-                clock),
-            new Expectations(settings.expect(), peaks, new PciCounter(paths.hostRoot())),
-            new Remediator(
-                plugin,
-                cluster.flatMap(Cluster::pods),
-                new RestartBudget(
-                    settings.restartBudget(), state.open("budget.json"), InstantSource.system()),
-                this::stop),
+            new Observer(paths, plugin, podResources, listPods, node, clock),
+            new Expectations(settings.expect(), highest, new PciCounter(paths.hostRoot())),
+            new Remediator(plugin, cluster.flatMap(Cluster::pods), budget, this::stop),
             state,
             new LateStart(
                 state.open("kubelet.json"), () -> Directories.identity(paths.kubeletSocket())),
-            plugin,
             cluster,
             clock.instant());
     Path admin = AdminSocket.beside(paths.controlSocket());
+    AdminRequests requests = new AdminRequests(store, wakeup::ring, highest, plugin, listPods);
     try {
-      own(
-          new AdminSocket(
-              admin,
-              new AdminRequests(board, alarm::ring, peaks, plugin, () -> podList.call().holdings())
-                  ::answer));
+      own(new AdminSocket(admin, requests::answer));
     } catch (IOException e) {
       LOG.warn("The status command will not work: cannot listen on {}: {}", admin, Text.cause(e));
     }
@@ -146,38 +126,30 @@ public final class Watchdog implements AutoCloseable {
             .map(socket -> requireNonNull(socket.toAbsolutePath().getParent()))
             .distinct()
             .toList();
-    own(
-        new DirectoryWatch(
-            directories,
-            () -> {
-              directoryChanged.set(true);
-              alarm.ring();
-            }));
+    own(new DirectoryWatch(directories, this::onDirectoryChange));
   }
 
-  /** Turns the loop until {@link #stop} is called. Fails if this pod must hold up a rollout. */
+  /** Runs the loop until {@link #stop} is called. Fails if this pod must hold up a rollout. */
   public void run() throws InterruptedException, IOException {
     while (!stopping) {
       boolean followUp = directoryChanged.getAndSet(false);
-      NodeStatus situation = loop.turn(gateOpen);
-      Optional<Duration> gateDue =
-          gateOpen ? Optional.empty() : Optional.of(judgeRollout(situation));
+      NodeStatus status = loop.reconcile(passedGate);
       Duration poll =
-          followUp ? Durations.min(FOLLOW_UP, pollInterval) : podResources.stretch(pollInterval);
-      Duration wait =
-          Stream.of(situation.verdict().lookAgain(), gateDue)
-              .flatMap(Optional::stream)
-              .reduce(poll, Durations::min);
-      board.post(situation, wait);
-      if (alarm.await(wait) && !stopping) {
-        Thread.sleep(GATHER);
+          followUp ? Durations.min(FOLLOW_UP, pollInterval) : podResources.scale(pollInterval);
+      Duration wait = Durations.min(poll, status.diagnosis().requeueAfter().orElse(poll));
+      if (!passedGate) {
+        wait = Durations.min(wait, applyGate(status));
+      }
+      store.publish(status, wait);
+      if (wakeup.await(wait) && !stopping) {
+        Thread.sleep(DEBOUNCE);
       }
     }
   }
 
   public void stop() {
     stopping = true;
-    alarm.ring();
+    wakeup.ring();
   }
 
   public int httpPort() {
@@ -195,25 +167,28 @@ public final class Watchdog implements AutoCloseable {
     }
   }
 
-  /** Gives how soon the loop must turn again. */
-  private Duration judgeRollout(NodeStatus situation) throws IOException {
-    return switch (gate.judge(situation.seen(), situation.verdict())) {
+  private void onDirectoryChange() {
+    directoryChanged.set(true);
+    wakeup.ring();
+  }
+
+  /** Acts on the rollout gate's decision, and returns how soon the loop must run again. */
+  private Duration applyGate(NodeStatus status) throws IOException {
+    return switch (gate.evaluate(status.observed(), status.diagnosis())) {
       case RolloutGate.Open _ -> {
-        gateOpen = true;
-        gateFile.create();
+        passedGate = true;
+        marker.create();
         yield Duration.ZERO;
       }
       case RolloutGate.Waiting(Duration atMost) -> atMost;
       case RolloutGate.Refused(String why) -> {
-        loop.tell(new NodeEvent(Reason.ROLLOUT_STALLED, why));
+        loop.emit(new NodeEvent(Reason.ROLLOUT_STALLED, why));
         throw new IOException("Exiting, because this pod has not taken over");
       }
     };
   }
 
-  /**
-   * The pod's own plugin shares its PID namespace, so a listener without a PID is another pod's.
-   */
+  /** This pod's plugin shares its PID namespace, so a listener without a PID is another pod's. */
   private static boolean anotherPodListens(NodePaths paths, UnixRpc rpc) {
     try {
       return LiveSockets.in(paths.pluginDir()).stream()
@@ -223,20 +198,28 @@ public final class Watchdog implements AutoCloseable {
     }
   }
 
-  private static Optional<Cluster> connect(Settings settings, InstantSource clock, Wakeup alarm)
-      throws IOException {
-    if (settings.api().isEmpty()) {
+  private HttpEndpoints listen(int port) throws IOException {
+    HttpEndpoints.setJvmWideLimits();
+    try {
+      return new HttpEndpoints(port, store);
+    } catch (IOException e) {
+      String advice = ". Set WATCHDOG_HTTP_PORT, and the probes, to a free one.";
+      throw new IOException("Cannot listen on port " + port + ": " + Text.cause(e) + advice);
+    }
+  }
+
+  private Optional<Cluster> connect(Settings settings, InstantSource clock) throws IOException {
+    if (settings.apiServer().isEmpty()) {
       LOG.warn(
           "KUBERNETES_SERVICE_HOST is not set, so the Node is unknown and events are only logged");
       return Optional.empty();
     }
     try {
-      return Optional.of(Cluster.connect(settings.api().get(), settings, clock, alarm::ring));
+      return Optional.of(
+          Cluster.connect(settings.apiServer().get(), settings, clock, wakeup::ring));
     } catch (IOException e) {
-      throw new IOException(
-          "Cannot use the service account: "
-              + Text.cause(e)
-              + ". Mount its token in the watchdog's container.");
+      String advice = ". Mount its token in the watchdog's container.";
+      throw new IOException("Cannot use the service account: " + Text.cause(e) + advice);
     }
   }
 

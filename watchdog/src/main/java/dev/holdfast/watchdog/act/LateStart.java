@@ -5,7 +5,6 @@ import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.proto.control.Cause;
-import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.proto.control.Role;
 import dev.holdfast.watchdog.diagnose.NodeEvent;
@@ -16,31 +15,29 @@ import java.util.Optional;
 import java.util.function.Supplier;
 
 /**
- * Finds out that the kubelet has started while Holdfast was away, as at each reboot. The kubelet
- * admits its pods at once, and those whose devices nobody lists fail for good.
+ * Warns when the kubelet has started while Holdfast was not running, as at each reboot. The kubelet
+ * admits its pods at once, and those whose devices no plugin has listed fail for good.
  */
 public final class LateStart {
   private final Storage file;
   private final Supplier<Optional<String>> kubeletRun;
   private String knownRun;
-  private List<String> held;
-  private boolean judged;
+  private List<String> inUse;
+  private boolean checked;
 
-  /** {@code kubeletRun} tells one run of the kubelet from the next. */
+  /** {@code kubeletRun} returns a value that changes each time the kubelet starts. */
   public LateStart(Storage file, Supplier<Optional<String>> kubeletRun) {
     this.file = file;
     this.kubeletRun = kubeletRun;
     JsonValue stored = file.read();
     knownRun = stored.get("kubelet").text();
-    held = stored.get("held").items().stream().map(JsonValue::text).toList();
+    inUse = stored.get("held").items().stream().map(JsonValue::text).toList();
   }
 
-  public Optional<NodeEvent> judge(Observation seen) {
+  /** Stores the kubelet's run and the resources in use. Only the first check can warn. */
+  public Optional<NodeEvent> update(Observation observed) {
     List<ResourceStatus> resources =
-        seen.status()
-            .filter(plugin -> plugin.getRole() == Role.ROLE_OWNER)
-            .map(PluginStatus::getResourcesList)
-            .orElse(List.of());
+        observed.hasRole(Role.ROLE_OWNER) ? observed.sent() : List.of();
     Optional<ResourceStatus> streaming =
         resources.stream().filter(ResourceStatus::getStreaming).findFirst();
     Optional<String> run = kubeletRun.get();
@@ -48,39 +45,38 @@ public final class LateStart {
       return Optional.empty();
     }
     boolean late =
-        !judged
-            && !held.isEmpty()
+        !checked
+            && !inUse.isEmpty()
             && !run.get().equals(knownRun)
             && streaming.get().getCause() == Cause.CAUSE_START;
-    Optional<NodeEvent> notice =
-        late
-            ? Optional.of(
-                new NodeEvent(
-                    Reason.PLUGIN_STARTED_LATE,
-                    "The kubelet started before the plugin did, as it does after a reboot. Pods"
-                        + " that held "
-                        + Text.some(held, 8)
-                        + " may have failed with UnexpectedAdmissionError; delete those that no"
-                        + " controller replaces."))
-            : Optional.empty();
-    judged = true;
-    List<String> heldNow =
+    Optional<NodeEvent> event = late ? Optional.of(warning()) : Optional.empty();
+    checked = true;
+    List<String> inUseNow =
         resources.stream()
-            .filter(resource -> mayBeHeld(resource, seen))
+            .filter(resource -> mayBeInUse(resource, observed))
             .map(ResourceStatus::getName)
             .toList();
-    if (!run.get().equals(knownRun) || !heldNow.equals(held)) {
+    if (!run.get().equals(knownRun) || !inUseNow.equals(inUse)) {
       knownRun = run.get();
-      held = heldNow;
-      file.write(Json.object().with("kubelet", knownRun).with("held", held));
+      inUse = inUseNow;
+      file.write(Json.object().with("kubelet", knownRun).with("held", inUse));
     }
-    return notice;
+    return event;
   }
 
-  /** Without the kubelet's list of pods, whatever has been given out may still be held. */
-  private boolean mayBeHeld(ResourceStatus resource, Observation seen) {
-    return seen.kubelet().pods().isPresent()
-        ? !seen.kubelet().holders(resource.getName()).isEmpty()
-        : resource.getAllocations() > 0 || held.contains(resource.getName());
+  private NodeEvent warning() {
+    return new NodeEvent(
+        Reason.PLUGIN_STARTED_LATE,
+        "The kubelet started before the plugin did, as it does after a reboot. Pods that held "
+            + Text.some(inUse, 8)
+            + " may have failed with UnexpectedAdmissionError; delete those that no controller"
+            + " replaces.");
+  }
+
+  /** Without the kubelet's list of pods, whatever has been allocated may still be in use. */
+  private boolean mayBeInUse(ResourceStatus resource, Observation observed) {
+    return observed.kubelet().pods().isPresent()
+        ? !observed.kubelet().podsUsing(resource.getName()).isEmpty()
+        : resource.getAllocations() > 0 || inUse.contains(resource.getName());
   }
 }

@@ -1,6 +1,7 @@
 package dev.holdfast.watchdog.act;
 
 import dev.holdfast.common.text.Text;
+import dev.holdfast.proto.control.ControlGrpc;
 import dev.holdfast.proto.control.ExitRequest;
 import dev.holdfast.proto.control.Nothing;
 import dev.holdfast.proto.control.ReregisterRequest;
@@ -8,81 +9,73 @@ import dev.holdfast.watchdog.diagnose.Action;
 import dev.holdfast.watchdog.diagnose.NodeEvent;
 import dev.holdfast.watchdog.diagnose.Reason;
 import dev.holdfast.watchdog.kube.PodDeleter;
+import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.observe.PluginClient;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Carries out actions, and says what came of the drastic ones. */
-public final class Remediator {
+/** Carries out the actions of a diagnosis, and makes an event for each restart. */
+public record Remediator(
+    Optional<PluginClient> plugin,
+    Optional<PodDeleter> pods,
+    RestartBudget budget,
+    Runnable exitWatchdog) {
   private static final Logger LOG = LoggerFactory.getLogger(Remediator.class);
-
-  private final Optional<PluginClient> plugin;
-  private final Optional<PodDeleter> pods;
-  private final RestartBudget budget;
-  private final Runnable exitWatchdog;
-
-  public Remediator(
-      Optional<PluginClient> plugin,
-      Optional<PodDeleter> pods,
-      RestartBudget budget,
-      Runnable exitWatchdog) {
-    this.plugin = plugin;
-    this.pods = pods;
-    this.budget = budget;
-    this.exitWatchdog = exitWatchdog;
-  }
 
   public int budgetLeft() {
     return budget.left();
   }
 
+  /** The plugin has no access to the API server, and needs the labels to choose its CPU pools. */
+  public void sendNodeLabels(Observation observed) {
+    if (observed.status().isPresent() && observed.labels().isPresent()) {
+      String instance = observed.status().get().getInstance();
+      plugin.orElseThrow().sendLabels(instance, observed.labels().get());
+    }
+  }
+
   public Optional<NodeEvent> apply(Action action) {
     return switch (action) {
       case Action.Wake _ -> {
-        plugin.ifPresent(link -> link.call(stub -> stub.wake(Nothing.getDefaultInstance())));
+        call(stub -> stub.wake(Nothing.getDefaultInstance()));
         yield Optional.empty();
       }
       case Action.Reregister(String resource, String instance, long registration) -> {
-        ReregisterRequest request =
-            ReregisterRequest.newBuilder()
-                .setResource(resource)
-                .setInstance(instance)
-                .setRegistration(registration)
-                .build();
-        plugin.ifPresent(link -> link.call(stub -> stub.reregister(request)));
+        var request = ReregisterRequest.newBuilder().setResource(resource).setInstance(instance);
+        call(stub -> stub.reregister(request.setRegistration(registration).build()));
         yield Optional.empty();
       }
       case Action.Exit exit -> exit(exit);
       case Action.Kill kill -> Optional.of(kill(kill));
       case Action.DeletePod delete -> pods.map(deleter -> deletePod(deleter, delete));
-      case Action.Remount remount -> {
+      case Action.Remount(Path directory) -> {
         LOG.warn(
             "{} was deleted on the host; exiting, so that the new container mounts it anew",
-            remount.directory());
+            directory);
         exitWatchdog.run();
         yield Optional.empty();
       }
     };
   }
 
+  private void call(Function<ControlGrpc.ControlBlockingStub, Object> request) {
+    plugin.ifPresent(client -> client.call(request));
+  }
+
   private Optional<NodeEvent> exit(Action.Exit exit) {
-    if (!budget.spend()) {
+    if (!budget.trySpend()) {
       return Optional.empty();
     }
     // The reply can be lost to the exit itself, so its absence proves nothing.
-    plugin.ifPresent(link ->
-        link.call(stub ->
-            stub.exit(
-                ExitRequest.newBuilder()
-                    .setInstance(exit.instance())
-                    .setReason(exit.why())
-                    .build())));
-    return Optional.of(
-        new NodeEvent(
-            Reason.PLUGIN_RESTARTED, exit.why() + " The plugin was told to exit; " + left()));
+    var request = ExitRequest.newBuilder().setInstance(exit.instance()).setReason(exit.why());
+    call(stub -> stub.exit(request.build()));
+    String message = exit.why() + " The plugin was told to exit; " + describeBudget();
+    return Optional.of(new NodeEvent(Reason.PLUGIN_RESTARTED, message));
   }
 
   private NodeEvent kill(Action.Kill kill) {
@@ -105,21 +98,21 @@ public final class Remediator {
   private NodeEvent deletePod(PodDeleter deleter, Action.DeletePod delete) {
     try {
       PodDeleter.Pod pod = deleter.find();
-      if (!budget.spend()) {
+      if (!budget.trySpend()) {
         return new NodeEvent(
             Reason.REPAIR_BUDGET_SPENT,
             delete.why() + " WATCHDOG_RESTART_BUDGET allows no more restarts for now.");
       }
       deleter.delete(pod);
-      return new NodeEvent(
-          Reason.PLUGIN_RESTARTED, delete.why() + " The pod " + pod + " was deleted; " + left());
+      String message = delete.why() + " The pod " + pod + " was deleted; " + describeBudget();
+      return new NodeEvent(Reason.PLUGIN_RESTARTED, message);
     } catch (IOException e) {
       return new NodeEvent(
           Reason.PLUGIN_DOWN, delete.why() + " No pod was deleted: " + e.getMessage() + ".");
     }
   }
 
-  private String left() {
+  private String describeBudget() {
     return "the budget allows " + Text.count(budget.left(), "more restart") + " this hour.";
   }
 }

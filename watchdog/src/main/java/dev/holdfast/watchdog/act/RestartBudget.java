@@ -8,10 +8,7 @@ import java.util.List;
 import java.util.SortedSet;
 import java.util.TreeSet;
 
-/**
- * The restarts of the last hour. It is kept on the host, so that it outlives the watchdog and its
- * pod.
- */
+/** Limits the restarts in an hour. It is stored on the host, so that it outlives the pod. */
 public final class RestartBudget {
   private static final Duration WINDOW = Duration.ofHours(1);
 
@@ -25,20 +22,18 @@ public final class RestartBudget {
     this.perHour = perHour;
     this.file = file;
     this.clock = clock;
-    recall();
+    reload();
   }
 
   public int left() {
-    long now = clock.millis();
-    // An entry far in the future is from a wrong clock, and must not block repairs for ever.
-    restarts.removeIf(at -> Math.abs(now - at) >= WINDOW.toMillis());
-    return Math.max(0, perHour - restarts.size());
+    return Math.max(0, perHour - (int) restarts.stream().filter(this::isRecent).count());
   }
 
   /** Records a restart before it is made, since the restart may take this process with it. */
-  boolean spend() {
+  boolean trySpend() {
     // The other pod of a handover may have spent some.
-    recall();
+    reload();
+    restarts.removeIf(at -> !isRecent(at));
     if (left() == 0) {
       return false;
     }
@@ -47,7 +42,12 @@ public final class RestartBudget {
     return true;
   }
 
-  private void recall() {
+  // An entry far in the future is from a wrong clock, and must not block repairs for ever.
+  private boolean isRecent(long at) {
+    return Math.abs(clock.millis() - at) < WINDOW.toMillis();
+  }
+
+  private void reload() {
     file.read().get("restartsAtEpochMillis").items().forEach(at -> restarts.add(at.number()));
   }
 }

@@ -4,9 +4,10 @@ import dev.holdfast.common.settings.Release;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.Role;
+import dev.holdfast.watchdog.diagnose.Counts;
 import dev.holdfast.watchdog.diagnose.DiagnosisResult;
+import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
 import dev.holdfast.watchdog.observe.Observation;
-import dev.holdfast.watchdog.observe.PluginView;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
@@ -29,25 +30,25 @@ public final class RolloutGate {
   public static final Duration TIMEOUT = Duration.ofSeconds(10);
 
   // The plugin takes over only once its watchdog is there, which on a slow node is late.
-  private static final Duration AFTER_FIRST_LOOK = Duration.ofSeconds(5);
+  private static final Duration MIN_WAIT = Duration.ofSeconds(5);
 
-  /** What becomes of this pod. */
+  /** Whether this pod may turn Ready. */
   public sealed interface Decision {}
 
-  /** It serves, or there is no other pod to lose. */
+  /** This pod serves, or there is no old pod to lose. */
   public record Open() implements Decision {}
 
-  /** It must be judged again within this time. */
+  /** The gate must be evaluated again within this time. */
   public record Waiting(Duration atMost) implements Decision {}
 
-  /** It has had its time, and would cost the node a pod that serves. */
+  /** The time is up, and this pod would replace one that serves. The watchdog must exit. */
   public record Refused(String why) implements Decision {}
 
   private final Optional<Release> release;
   private final BooleanSupplier anotherPodListens;
   private final BooleanSupplier lockHeld;
   private final Instant started;
-  private @Nullable Instant closesAt;
+  private @Nullable Instant deadline;
 
   /** The two suppliers are asked only if neither the plugin nor the kubelet can tell. */
   public RolloutGate(
@@ -61,67 +62,74 @@ public final class RolloutGate {
     this.started = started;
   }
 
-  /** Not to be asked again once it has been open: an old pod must never exit over a new one. */
-  public Decision judge(Observation seen, DiagnosisResult verdict) {
-    if (closesAt == null) {
-      closesAt = Collections.max(List.of(started.plus(TIMEOUT), seen.now().plus(AFTER_FIRST_LOOK)));
+  /**
+   * The first call starts the wait. Do not call it again after {@link Open}: an old pod must never
+   * exit because of a new one.
+   */
+  public Decision evaluate(Observation observed, DiagnosisResult diagnosis) {
+    if (deadline == null) {
+      deadline = Collections.max(List.of(started.plus(TIMEOUT), observed.now().plus(MIN_WAIT)));
     }
-    Optional<String> obstacle = obstacle(seen, verdict);
-    Optional<Boolean> anotherPod = anotherPod(seen);
+    Optional<String> obstacle = obstacle(observed, diagnosis);
+    Optional<Boolean> anotherPod = anotherPod(observed);
     if (obstacle.isEmpty() || !anotherPod.orElse(true)) {
       return new Open();
     }
-    if (seen.now().isBefore(closesAt)) {
-      return new Waiting(Duration.between(seen.now(), closesAt));
+    if (observed.now().isBefore(deadline)) {
+      return new Waiting(Duration.between(observed.now(), deadline));
     }
     // On a node that has never served, the lock can only be this pod's own slow plugin's.
     boolean hasServed =
-        verdict.findings().stream().anyMatch(finding -> finding.counts().expected().orElse(0) > 0);
-    return anotherPod.orElseGet(
-            () -> anotherPodListens.getAsBoolean() || (hasServed && lockHeld.getAsBoolean()))
-        ? new Refused(
-            "This pod has not taken over within "
-                + Durations.format(TIMEOUT)
-                + ": "
-                + obstacle.get()
-                + ". Its watchdog exits and tries again, and the rollout keeps the old pod.")
-        : new Open();
+        diagnosis.resources().stream().anyMatch(each -> each.counts().expected().orElse(0) > 0);
+    if (anotherPod.isEmpty()
+        && !anotherPodListens.getAsBoolean()
+        && !(hasServed && lockHeld.getAsBoolean())) {
+      return new Open();
+    }
+    return new Refused(
+        "This pod has not taken over within "
+            + Durations.format(TIMEOUT)
+            + ": "
+            + obstacle.get()
+            + ". Its watchdog exits and tries again, and the rollout keeps the old pod.");
   }
 
-  private static Optional<String> obstacle(Observation seen, DiagnosisResult verdict) {
-    if (seen.plugin() instanceof PluginView.Foreign) {
+  /** Why this pod cannot replace another yet. */
+  private static Optional<String> obstacle(Observation observed, DiagnosisResult diagnosis) {
+    if (observed.isThirdParty()) {
       return Optional.empty();
     }
-    if (seen.status().isEmpty()) {
+    if (observed.status().isEmpty()) {
       return Optional.of("its plugin does not answer; see kubectl logs -c plugin");
     }
-    PluginStatus plugin = seen.status().get();
+    PluginStatus plugin = observed.status().get();
     if (!plugin.getTakeoverObstacle().isEmpty()) {
       return Optional.of(plugin.getTakeoverObstacle());
     }
     if (!plugin.getReady()) {
       return Optional.of("its plugin has not registered its resources; see kubectl logs -c plugin");
     }
-    return verdict.findings().stream()
-        .filter(finding ->
-            finding.counts().sent().isEmpty()
-                && finding.counts().expected().orElse(0) > 0
-                && finding.counts().kubelet().orElse(finding.counts().node().orElse(1)) > 0)
-        .findFirst()
-        .map(finding ->
-            "it has no config for "
-                + finding.resource()
-                + ", which the old pod serves; see kubectl logs -c plugin");
+    for (ResourceDiagnosis resource : diagnosis.resources()) {
+      Counts counts = resource.counts();
+      if (counts.sent().isEmpty()
+          && counts.expected().orElse(0) > 0
+          && counts.listed().orElse(1) > 0) {
+        String advice = ", which the old pod serves; see kubectl logs -c plugin";
+        return Optional.of("it has no config for " + resource.name() + advice);
+      }
+    }
+    return Optional.empty();
   }
 
   /**
-   * Empty if that cannot be told. The kubelet's list also finds a pod that uses other directories.
+   * Whether this release has another pod on the node; empty if that cannot be told. The kubelet's
+   * list is preferred to the lock, because it also shows a pod that uses other directories.
    */
-  private Optional<Boolean> anotherPod(Observation seen) {
-    Optional<Boolean> byLock = seen.status().map(plugin -> plugin.getRole() != Role.ROLE_OWNER);
+  private Optional<Boolean> anotherPod(Observation observed) {
+    Optional<Boolean> byLock = observed.status().map(plugin -> plugin.getRole() != Role.ROLE_OWNER);
     long pods =
         release
-            .flatMap(own -> seen.kubelet().pods().map(list -> own.countPods(list.pods())))
+            .flatMap(own -> observed.kubelet().pods().map(list -> own.countPods(list.pods())))
             .orElse(0L);
     return pods == 0 ? byLock : Optional.of(pods > 1);
   }

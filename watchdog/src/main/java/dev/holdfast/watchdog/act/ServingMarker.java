@@ -14,8 +14,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * An empty file beside the control socket, which says that this pod has passed the rollout's gate.
- * It lasts as long as the pod does.
+ * An empty file beside the control socket, which says that this pod has passed the {@link
+ * RolloutGate}. It lasts as long as the pod does.
  */
 public record ServingMarker(Path controlSocket) {
   private static final Logger LOG = LoggerFactory.getLogger(ServingMarker.class);
@@ -41,13 +41,13 @@ public record ServingMarker(Path controlSocket) {
   /** The postStart hook: waits for the file, and says whether it came before the watchdog ended. */
   public boolean await(InstantSource clock) throws InterruptedException {
     Instant start = clock.instant();
-    boolean seen = false;
+    boolean hasRun = false;
     while (!exists()) {
       boolean runs = SocketState.of(AdminSocket.beside(controlSocket)) == SocketState.LISTENING;
-      if (!runs && (seen || Durations.elapsed(start, START_DEADLINE, clock.instant()))) {
+      if (!runs && (hasRun || Durations.elapsed(start, START_DEADLINE, clock.instant()))) {
         return exists();
       }
-      seen |= runs;
+      hasRun |= runs;
       Thread.sleep(POLL);
     }
     return true;

@@ -2,23 +2,26 @@ package dev.holdfast.watchdog.diagnose;
 
 import java.nio.file.Path;
 
-/** A remedy. {@code why} is a whole sentence, to which the remedy adds what it did. */
+/**
+ * Something that the watchdog should do. {@code why} is a whole sentence; the event that reports
+ * the action starts with it.
+ */
 public sealed interface Action {
-  /** Cuts the plugin's back-off short. */
+  /** Makes the plugin try to register at once, without waiting for its back-off. */
   record Wake() implements Action {}
 
-  /** Ignored by the plugin once that registration has been replaced. */
+  /** Makes the plugin register again, unless it has already replaced that registration. */
   record Reregister(String resource, String instance, long registration) implements Action {}
 
-  /** Asks the plugin to end, so that the kubelet starts it again. Spends budget. */
+  /** Asks the plugin to exit, so that the kubelet restarts it. Uses the restart budget. */
   record Exit(String instance, String why) implements Action {}
 
-  /** SIGKILL for a frozen plugin. Outside the budget, because the whole node waits on it. */
+  /** Sends SIGKILL to a frozen plugin. Ignores the budget, because the whole node waits on it. */
   record Kill(String why) implements Action {}
 
-  /** Deletes the pod of another vendor's plugin. Spends budget. */
+  /** Deletes the pod of a third-party plugin. Uses the restart budget. */
   record DeletePod(String why) implements Action {}
 
-  /** Ends the watchdog, so that its container gets a new mount. */
+  /** Exits the watchdog, so that its next container mounts the directory again. */
   record Remount(Path directory) implements Action {}
 }

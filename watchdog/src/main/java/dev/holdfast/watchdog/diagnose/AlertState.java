@@ -5,74 +5,99 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * The history of one question, such as whether a resource reaches the kubelet.
+ * What one rule remembers between evaluations. As in Prometheus, a symptom is pending until it has
+ * lasted for a grace period, and then an alert fires until it is resolved.
  *
- * @param key a symptom has lasted only while this stays the same
- * @param wellSince since when the alert, if any, has looked cured
+ * @param symptom what the latest evaluation found
+ * @param since when this occurrence of the symptom was first seen
+ * @param alert the firing alert, which may be for an earlier symptom
+ * @param clearSince since when the alert's fault has been absent
  */
 record AlertState(
     Symptom symptom,
-    String key,
+    Occurrence occurrence,
     Instant since,
     Optional<Alert> alert,
-    Optional<Instant> wellSince) {
-  static final AlertState QUIET =
-      new AlertState(Symptom.HEALTHY, "", Instant.EPOCH, Optional.empty(), Optional.empty());
+    Optional<Instant> clearSince) {
+  static final AlertState INITIAL =
+      new AlertState(
+          Symptom.HEALTHY, new Occurrence.Any(), Instant.EPOCH, Optional.empty(), Optional.empty());
 
-  /** An announced fault, and the repairs tried since the plugin last started. */
-  record Alert(
-      Symptom symptom,
-      String key,
-      Instant opened,
-      int attempts,
-      Instant nextRepair,
-      Optional<Repair.Kind> lastRepair) {}
+  /** Tells occurrences of the same symptom apart. Each new one gets a new grace period. */
+  sealed interface Occurrence {
+    record Any() implements Occurrence {}
 
-  AlertState seeing(Symptom seen, String seenKey, Instant now) {
-    return seen == symptom && seenKey.equals(key)
+    record OfProcess(String instance) implements Occurrence {}
+
+    record OfFreeze(Instant since) implements Occurrence {}
+
+    /** {@code emptied} says that the kubelet answered this list by showing no device at all. */
+    record OfList(ResourceHistory.Registration registration, long digest, boolean emptied)
+        implements Occurrence {}
+
+    record OfCount(int actual, int expected, int adapters) implements Occurrence {}
+
+    record OfSockets(List<String> identities) implements Occurrence {}
+  }
+
+  record Alert(Symptom symptom, Occurrence occurrence, Instant startedAt, Attempts attempts) {}
+
+  /** The repairs tried for an alert since the plugin last started, and when the next may be. */
+  record Attempts(int count, Optional<Repair.Kind> last, Instant nextAt) {
+    static final Attempts NONE = new Attempts(0, Optional.empty(), Instant.EPOCH);
+  }
+
+  AlertState withSymptom(Symptom found, Instant now) {
+    return withSymptom(found, new Occurrence.Any(), now);
+  }
+
+  AlertState withSymptom(Symptom found, Occurrence which, Instant now) {
+    return found == symptom && which.equals(occurrence)
         ? this
-        : new AlertState(seen, seenKey, now, alert, wellSince);
+        : new AlertState(found, which, now, alert, clearSince);
   }
 
-  AlertState looksWell(boolean well, Instant now) {
-    return new AlertState(
-        symptom, key, since, alert, well ? wellSince.or(() -> Optional.of(now)) : Optional.empty());
+  AlertState clear(Instant now) {
+    return new AlertState(symptom, occurrence, since, alert, Optional.of(clearSince.orElse(now)));
   }
 
-  boolean hasAnnounced(Symptom... any) {
-    return alert.filter(open -> List.of(any).contains(open.symptom())).isPresent();
+  AlertState notClear() {
+    return withAlert(alert);
   }
 
-  AlertState announced(Symptom fault, Instant opened) {
-    return with(
-        alert
-            .map(open ->
-                new Alert(
-                    fault,
-                    key,
-                    open.opened(),
-                    open.attempts(),
-                    open.nextRepair(),
-                    open.lastRepair()))
-            .orElse(new Alert(fault, key, opened, 0, Instant.EPOCH, Optional.empty())));
+  /** An alert that is already firing changes its symptom, and keeps its start and its attempts. */
+  AlertState fired(Symptom fault, Instant startedAt) {
+    Instant start = alert.map(Alert::startedAt).orElse(startedAt);
+    return withAlert(Optional.of(new Alert(fault, occurrence, start, attempts())));
   }
 
-  AlertState repaired(Repair.Kind kind, int attempts, Instant nextRepair) {
-    Alert open = alert.orElseThrow();
-    return with(
-        new Alert(
-            open.symptom(), open.key(), open.opened(), attempts, nextRepair, Optional.of(kind)));
+  AlertState fired() {
+    return fired(symptom, since);
   }
 
-  AlertState closed() {
-    return new AlertState(symptom, key, since, Optional.empty(), Optional.empty());
+  AlertState withAttempt(Repair.Kind kind, int count, Instant nextAt) {
+    Attempts attempts = new Attempts(count, Optional.of(kind), nextAt);
+    return withAlert(
+        alert.map(old -> new Alert(old.symptom(), old.occurrence(), old.startedAt(), attempts)));
   }
 
-  int attempts() {
-    return alert.map(Alert::attempts).orElse(0);
+  AlertState resolved() {
+    return withAlert(Optional.empty());
   }
 
-  private AlertState with(Alert open) {
-    return new AlertState(symptom, key, since, Optional.of(open), Optional.empty());
+  boolean isFiring(Symptom... anyOf) {
+    return alert.filter(firing -> List.of(anyOf).contains(firing.symptom())).isPresent();
+  }
+
+  boolean isFiringForThisOccurrence() {
+    return alert.filter(firing -> firing.occurrence().equals(occurrence)).isPresent();
+  }
+
+  Attempts attempts() {
+    return alert.map(Alert::attempts).orElse(Attempts.NONE);
+  }
+
+  private AlertState withAlert(Optional<Alert> next) {
+    return new AlertState(symptom, occurrence, since, next, Optional.empty());
   }
 }

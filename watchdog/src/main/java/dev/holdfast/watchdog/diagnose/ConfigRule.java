@@ -2,98 +2,81 @@ package dev.holdfast.watchdog.diagnose;
 
 import dev.holdfast.common.text.Text;
 import dev.holdfast.proto.control.ConfigFileStatus;
-import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.watchdog.observe.Observation;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
 
-/** Turns changes in the plugin's config files into notices. */
+/** Turns changes in the plugin's config files into events. */
 public final class ConfigRule {
   private ConfigRule() {}
 
-  /** {@code before} is empty at the first sight of the plugin, when only rejections are news. */
-  static Map<String, ConfigFileStatus> judge(
-      Evaluation round, Optional<Map<String, ConfigFileStatus>> before, PluginStatus plugin) {
+  /** {@code before} is empty at the plugin's first status, when only rejections are reported. */
+  static Map<String, ConfigFileStatus> evaluate(
+      Evaluation eval, Optional<Map<String, ConfigFileStatus>> before) {
     Map<String, ConfigFileStatus> files = new TreeMap<>();
     Map<String, ConfigFileStatus> known = before.orElse(Map.of());
-    for (ConfigFileStatus file : plugin.getConfigFilesList()) {
+    for (ConfigFileStatus file : eval.observed.configFiles()) {
       files.put(file.getName(), file);
-      ConfigFileStatus old = known.get(file.getName());
-      if (file.getErrorsCount() > 0
-          && (old == null || !old.getErrorsList().equals(file.getErrorsList()))) {
-        round.tell(Reason.CONFIG_REJECTED, rejection(file));
+      ConfigFileStatus old =
+          known.getOrDefault(file.getName(), ConfigFileStatus.getDefaultInstance());
+      if (file.getErrorsCount() > 0 && !old.getErrorsList().equals(file.getErrorsList())) {
+        eval.emit(Reason.CONFIG_REJECTED, rejection(file));
       } else if (file.getErrorsCount() == 0 && before.isPresent() && isEdited(old, file)) {
-        round.tell(
-            Reason.CONFIG_APPLIED,
-            Text.quote(file.getName())
-                + " is in effect, and defines "
-                + resources(file)
-                + " on this node."
-                + withdrawal(round, old == null ? List.of() : old.getResourcesList())
-                + warnings(file));
+        String change = " is in effect, and defines " + resources(file) + " on this node.";
+        eval.emit(Reason.CONFIG_APPLIED, applied(eval, file, change, old) + warnings(file));
       }
     }
-    known.values().stream()
-        .filter(old -> !files.containsKey(old.getName()) && old.getResourcesCount() > 0)
-        .forEach(old ->
-            round.tell(
-                Reason.CONFIG_APPLIED,
-                Text.quote(old.getName())
-                    + " is gone, and no longer defines "
-                    + resources(old)
-                    + "."
-                    + withdrawal(round, old.getResourcesList())));
+    for (ConfigFileStatus old : known.values()) {
+      if (!files.containsKey(old.getName()) && old.getResourcesCount() > 0) {
+        String change = " is gone, and no longer defines " + resources(old) + ".";
+        eval.emit(Reason.CONFIG_APPLIED, applied(eval, old, change, old));
+      }
+    }
     return files;
   }
 
-  /** For resources that a rollout has withdrawn, where no file was seen to change. */
-  public static Optional<NodeEvent> leftBehind(Observation seen, List<String> resources) {
-    return Optional.of(held(seen, resources))
-        .filter(text -> !text.isEmpty())
-        .map(text ->
-            new NodeEvent(Reason.CONFIG_APPLIED, "The new pod's config is in effect." + text));
+  /** Reports resources that a rollout has removed. The new pod sees no file change for those. */
+  public static Optional<NodeEvent> removedByRollout(Observation observed, List<String> resources) {
+    String inUse = stillInUse(observed, resources.stream());
+    String message = "The new pod's config is in effect." + inUse;
+    return Optional.of(new NodeEvent(Reason.CONFIG_APPLIED, message)).filter(_ -> !inUse.isEmpty());
   }
 
-  /** Warnings also come and go with the hardware, which is no edit. */
-  private static boolean isEdited(@Nullable ConfigFileStatus old, ConfigFileStatus file) {
-    return old == null
-        || !old.toBuilder()
-            .clearWarnings()
-            .build()
-            .equals(file.toBuilder().clearWarnings().build());
+  /** Ignores warnings, because they also come and go with the hardware. */
+  private static boolean isEdited(ConfigFileStatus old, ConfigFileStatus file) {
+    ConfigFileStatus withoutWarnings = file.toBuilder().clearWarnings().build();
+    return !old.toBuilder().clearWarnings().build().equals(withoutWarnings);
   }
 
-  private static String withdrawal(Evaluation round, List<String> definedBefore) {
-    return held(
-        round.seen,
-        definedBefore.stream().filter(name -> round.seen.sent(name).isEmpty()).toList());
+  private static String applied(
+      Evaluation eval, ConfigFileStatus file, String change, ConfigFileStatus old) {
+    Stream<String> removed =
+        old.getResourcesList().stream().filter(name -> eval.observed.sent(name).isEmpty());
+    return Text.quote(file.getName()) + change + stillInUse(eval.observed, removed);
   }
 
-  private static String held(Observation seen, List<String> withdrawn) {
-    List<String> held =
-        withdrawn.stream()
-            .filter(name -> !seen.kubelet().holders(name).isEmpty())
-            .map(name -> name + " (" + Text.some(seen.kubelet().holders(name), 2) + ")")
+  private static String stillInUse(Observation observed, Stream<String> removed) {
+    List<String> inUse =
+        removed
+            .filter(name -> !observed.kubelet().podsUsing(name).isEmpty())
+            .map(name -> name + " (" + Text.some(observed.kubelet().podsUsing(name), 2) + ")")
             .toList();
-    return held.isEmpty()
+    return inUse.isEmpty()
         ? ""
         : " It withdraws resources that pods hold, and they may fail when the kubelet next"
             + " restarts: "
-            + Text.some(held, 3)
+            + Text.some(inUse, 3)
             + ".";
   }
 
   private static String warnings(ConfigFileStatus file) {
+    String first = Text.shorten(Text.some(file.getWarningsList(), 2), 500);
     return file.getWarningsCount() == 0
         ? ""
-        : " It has "
-            + Text.count(file.getWarningsCount(), "warning")
-            + ": "
-            + Text.shorten(Text.some(file.getWarningsList(), 2), 500)
-            + ".";
+        : " It has " + Text.count(file.getWarningsCount(), "warning") + ": " + first + ".";
   }
 
   private static String rejection(ConfigFileStatus file) {
@@ -101,10 +84,8 @@ public final class ConfigRule {
         file.getServingLastGood()
             ? "The last good version keeps serving"
             : "Still served from it: " + resources(file);
-    String more =
-        file.getErrorsCount() == 1
-            ? ""
-            : " (and " + (file.getErrorsCount() - 1) + " more, in the plugin's log)";
+    int others = file.getErrorsCount() - 1;
+    String more = others == 0 ? "" : " (and " + others + " more, in the plugin's log)";
     return Text.shorten(file.getErrors(0), 700) + more + ". " + outcome + ".";
   }
 

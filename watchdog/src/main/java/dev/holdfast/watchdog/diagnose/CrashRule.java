@@ -10,59 +10,62 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * A plugin that keeps ending, though it is back each time within the grace.
+ * Detects a crash loop in which the plugin is back each time before {@link ProcessRule} alerts.
  *
- * @param instance the process that last answered
- * @param ends when earlier processes were first missed, within the window
- * @param upSince since when {@code instance} has answered; empty while none does
- * @param alerting whether the alert is open
+ * @param instance the process that last answered; empty once it has exited
+ * @param exits when earlier processes exited, within {@link #WINDOW}
+ * @param upSince since when {@code instance} has answered; empty while it does not
  */
-record CrashRule(String instance, List<Instant> ends, Optional<Instant> upSince, boolean alerting) {
-  static final CrashRule NEW = new CrashRule("", List.of(), Optional.empty(), false);
+record CrashRule(
+    Optional<String> instance, List<Instant> exits, Optional<Instant> upSince, boolean firing) {
+  static final CrashRule INITIAL =
+      new CrashRule(Optional.empty(), List.of(), Optional.empty(), false);
 
   /** The kubelet restarts a container at once only the first time in ten minutes. */
-  static final Duration WINDOW = Duration.ofMinutes(10);
+  private static final Duration WINDOW = Duration.ofMinutes(10);
 
-  /** {@code process} is the history of the plugin as a whole, with this look in it. */
-  CrashRule judge(Evaluation round, AlertState process) {
-    String now = round.seen.status().map(PluginStatus::getInstance).orElse("");
-    // Both containers stop when the pod does, and not at the same moment.
-    boolean gone =
-        round.seen.plugin() instanceof PluginView.Absent
-            && round.hasLasted(process, Evaluation.HOLD);
-    if (now.isEmpty() && !gone) {
-      return new CrashRule(instance, ends, Optional.empty(), alerting && !round.isPaused());
+  /** {@code process} is the result of {@link ProcessRule} in this evaluation. */
+  CrashRule evaluate(Evaluation eval, AlertState process) {
+    Optional<String> current = eval.observed.status().map(PluginStatus::getInstance);
+    boolean gone = false;
+    if (eval.observed.plugin() instanceof PluginView.Absent) {
+      // Both containers stop when the pod does, but not at the same moment. That is no crash.
+      Instant goneAt = process.since().plus(Evaluation.SETTLE);
+      eval.requeueAt(goneAt);
+      gone = eval.hasReached(goneAt);
     }
-    List<Instant> recent = new ArrayList<>(ends);
-    recent.removeIf(at -> Durations.elapsed(at, WINDOW, round.now));
-    boolean ended = !instance.isEmpty() && !instance.equals(now);
-    if (ended) {
-      recent.add(round.now);
+    if (current.isEmpty() && !gone) {
+      return new CrashRule(instance, exits, Optional.empty(), firing && !eval.isPaused());
     }
-    Optional<Instant> up =
-        gone ? Optional.empty() : upSince.filter(_ -> !ended).or(() -> Optional.of(round.now));
-    if (round.isPaused()) {
-      return new CrashRule(now, List.of(), up, false);
+    List<Instant> recent = new ArrayList<>(exits);
+    recent.removeIf(at -> eval.hasReached(at.plus(WINDOW)));
+    boolean exited = instance.isPresent() && !instance.equals(current);
+    if (exited) {
+      recent.add(eval.now);
     }
-    if (ended && recent.size() > 1) {
-      round.tell(
+    Optional<Instant> up = current.map(_ -> exited ? eval.now : upSince.orElse(eval.now));
+    if (eval.isPaused()) {
+      return new CrashRule(current, List.of(), up, false);
+    }
+    if (exited && recent.size() > 1) {
+      eval.emit(
           Reason.PLUGIN_DOWN,
           "The plugin keeps crashing: it has ended more than once in "
               + Durations.format(WINDOW)
               + ", and device pods fail while the kubelet waits to restart it. See kubectl logs"
               + " --previous -c plugin.");
-      return new CrashRule(now, recent, up, true);
+      return new CrashRule(current, recent, up, true);
     }
-    boolean over =
-        alerting
-            && up.filter(since -> round.isDue(since.plus(round.policy.nodeGrace()))).isPresent();
-    if (over) {
-      round.tell(
-          Reason.PLUGIN_RECOVERED,
-          "The plugin has run for "
-              + Durations.format(round.policy.nodeGrace())
-              + " since its last crash.");
+    if (firing && up.isPresent()) {
+      Instant stableAt = up.get().plus(eval.policy.nodeGrace());
+      if (eval.hasReached(stableAt)) {
+        String grace = Durations.format(eval.policy.nodeGrace());
+        eval.emit(
+            Reason.PLUGIN_RECOVERED, "The plugin has run for " + grace + " since its last crash.");
+        return new CrashRule(current, recent, up, false);
+      }
+      eval.requeueAt(stableAt);
     }
-    return new CrashRule(now, recent, up, alerting && !over);
+    return new CrashRule(current, recent, up, firing);
   }
 }

@@ -1,119 +1,99 @@
 package dev.holdfast.watchdog.diagnose;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.common.text.Text;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.watchdog.expect.Expected;
-import dev.holdfast.watchdog.observe.PluginView;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.stream.Stream;
 
 /**
- * Whether a resource has as many devices as it should. It only alerts: a restart would hide the
- * fault.
+ * Checks that a resource has as many healthy devices as expected. It only alerts, because a restart
+ * would hide a hardware fault.
  */
-final class DeviceCountRule {
-  static final Duration GRACE = Duration.ofSeconds(1);
-
-  private final Evaluation round;
-  private final String resource;
-  private final Counts counts;
-  private final Optional<ResourceStatus> sent;
-  private String detail = "";
-
-  DeviceCountRule(Evaluation round, String resource, Counts counts, Optional<ResourceStatus> sent) {
-    this.round = round;
-    this.resource = resource;
-    this.counts = counts;
-    this.sent = sent;
-  }
-
-  String detail() {
-    return detail;
-  }
+record DeviceCountRule(Evaluation eval, String resource, Counts counts) {
+  private static final Duration GRACE = Duration.ofSeconds(1);
 
   /**
-   * Without {@code judgeable}, something else is wrong or unknown, and the history stands still.
+   * {@code registered} is false while the registration is broken. The count then means nothing, so
+   * an alert neither fires nor resolves.
    */
-  AlertState judge(AlertState before, boolean judgeable, ResourceHistory track) {
-    boolean hadDevices = track.hadDevices();
-    Expected expected = round.expected.get(resource);
-    OptionalInt known =
-        Stream.of(counts.sent(), counts.kubelet(), counts.node())
-            .flatMapToInt(OptionalInt::stream)
-            .findFirst();
-    if (!judgeable || expected == null || known.isEmpty()) {
-      return before.seeing(Symptom.UNVERIFIED, "", round.now).looksWell(false, round.now);
+  AlertState evaluate(AlertState before, boolean registered, ResourceHistory history) {
+    Expected expected = eval.expected.get(resource);
+    if (!registered || expected == null || actual().isEmpty()) {
+      return before.withSymptom(Symptom.UNVERIFIED, eval.now).notClear();
     }
-    int have = known.getAsInt();
-    int adapters =
-        sent.filter(ResourceStatus::hasAdapters)
-            .map(ResourceStatus::getAdapters)
-            .orElse(expected.adapters());
-    if (have == expected.count() && adapters >= expected.adapters()) {
-      return round.closeIfWell(
-          resource, before.seeing(Symptom.HEALTHY, "", round.now), true, Evaluation.HOLD);
+    int actual = actual().getAsInt();
+    int adapters = adapters(expected);
+    if (actual == expected.count() && adapters >= expected.adapters()) {
+      return eval.resolveAfter(
+          Evaluation.SETTLE, resource, before.withSymptom(Symptom.HEALTHY, eval.now));
     }
-    if (!hadDevices && round.isStartingUp()) {
-      return before.seeing(Symptom.STARTING, "", round.now);
+    if (!history.hadDevices() && eval.isStartingUp()) {
+      return before.withSymptom(Symptom.STARTING, eval.now);
     }
-    detail = describe(have, adapters, expected);
-    AlertState episode =
-        before
-            .seeing(
-                Symptom.DEVICES_MISSING, have + "/" + expected.count() + "/" + adapters, round.now)
-            .looksWell(false, round.now);
-    boolean announced =
-        episode.alert().filter(alert -> alert.key().equals(episode.key())).isPresent();
-    if (announced
-        || !round.hasLasted(
-            episode, mayPass(have, hadDevices) ? round.policy.nodeGrace() : GRACE)) {
-      return episode;
+    var occurrence = new AlertState.Occurrence.OfCount(actual, expected.count(), adapters);
+    AlertState state = before.withSymptom(Symptom.DEVICES_MISSING, occurrence, eval.now).notClear();
+    if (state.isFiringForThisOccurrence()) {
+      return state;
     }
-    // The last rule may have come first by a moment, with the same words.
-    if (!track.proof().episode().hasAnnounced(Symptom.DEVICES_MISSING)) {
-      round.tell(
+    Duration grace = mayBeTransient(actual, history.hadDevices()) ? eval.policy.nodeGrace() : GRACE;
+    if (!eval.hasLasted(state, grace)) {
+      return eval.requeueWhenLasted(state, grace);
+    }
+    // ServingRule may have reported the same a moment earlier.
+    if (!history.serving().state().isFiring(Symptom.DEVICES_MISSING)) {
+      String problem = resource + " " + describe() + " (" + counts + ").";
+      eval.emit(
           Reason.DEVICES_MISSING,
-          resource
-              + " "
-              + detail
-              + " ("
-              + counts
-              + "). Nothing is restarted, since that would only hide it.");
+          problem + " Nothing is restarted, since that would only hide it.");
     }
-    return episode.announced(Symptom.DEVICES_MISSING, episode.since());
+    return state.fired();
+  }
+
+  /** Says how the count is wrong. Only for a resource whose symptom is DEVICES_MISSING. */
+  String describe() {
+    Expected expected = requireNonNull(eval.expected.get(resource));
+    int actual = actual().orElseThrow();
+    String what =
+        "has only %s of the %s adapters that it has had"
+            .formatted(adapters(expected), expected.adapters());
+    if (actual != expected.count()) {
+      String devices = Text.count(actual, "healthy device");
+      String comparison = actual < expected.count() ? "fewer" : "more";
+      what =
+          "has %s, %s than the %s expected from %s"
+              .formatted(devices, comparison, expected.count(), expected.source());
+    }
+    String unsent = eval.observed.isThirdParty() ? "" : "no config file defines it on this node";
+    String why = sent().map(ResourceStatus::getShortfall).orElse(unsent);
+    return why.isEmpty() ? what : what + ": " + why;
   }
 
   /**
-   * Whether a count may be one in passing: from a kubelet that has just started, a link that is
-   * still coming up, or devices on their way from another pool.
+   * Whether the count may yet right itself: the kubelet has just started, a link is still coming
+   * up, or devices are on their way from another pool.
    */
-  private boolean mayPass(int have, boolean hadDevices) {
-    return sent.map(status -> status.getPending() > 0 || (have == 0 && !hadDevices))
-        .orElse(have == 0);
+  private boolean mayBeTransient(int actual, boolean hadDevices) {
+    return sent()
+        .map(status -> status.getPending() > 0 || (actual == 0 && !hadDevices))
+        .orElse(actual == 0);
   }
 
-  private String describe(int have, int adapters, Expected expected) {
-    String what =
-        have == expected.count()
-            ? "has only "
-                + adapters
-                + " of the "
-                + expected.adapters()
-                + " adapters that it has had"
-            : "has "
-                + Text.count(have, "healthy device")
-                + ", "
-                + (have < expected.count() ? "fewer" : "more")
-                + " than the "
-                + expected.count()
-                + " expected from "
-                + expected.source();
-    boolean ours = !(round.seen.plugin() instanceof PluginView.Foreign);
-    String why =
-        sent.map(ResourceStatus::getShortfall)
-            .orElse(ours ? "no config file defines it on this node" : "");
-    return why.isEmpty() ? what : what + ": " + why;
+  private OptionalInt actual() {
+    return counts.sent().isPresent() ? counts.sent() : counts.listed();
+  }
+
+  private int adapters(Expected expected) {
+    return sent()
+        .filter(ResourceStatus::hasAdapters)
+        .map(ResourceStatus::getAdapters)
+        .orElse(expected.adapters());
+  }
+
+  private Optional<ResourceStatus> sent() {
+    return eval.observed.sent(resource);
   }
 }

@@ -7,18 +7,14 @@ import java.util.Optional;
 /**
  * The outcome of one diagnosis.
  *
- * @param lookAgain how soon something falls due; empty if the regular poll will do
+ * @param history the input of the next diagnosis
+ * @param requeueAfter how soon the next diagnosis is needed; empty if the regular poll will do
  */
 public record DiagnosisResult(
     History history,
-    List<ResourceDiagnosis> findings,
+    List<ResourceDiagnosis> resources,
     List<NodeAlert> nodeAlerts,
     List<Action> actions,
-    List<NodeEvent> notices,
+    List<NodeEvent> events,
     List<Repair> repairs,
-    Optional<Duration> lookAgain) {
-  public boolean hasAlert() {
-    return !nodeAlerts.isEmpty()
-        || findings.stream().anyMatch(finding -> !finding.alerts().isEmpty());
-  }
-}
+    Optional<Duration> requeueAfter) {}

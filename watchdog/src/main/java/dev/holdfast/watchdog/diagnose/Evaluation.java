@@ -1,6 +1,6 @@
 package dev.holdfast.watchdog.diagnose;
 
-import dev.holdfast.common.time.Durations;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.watchdog.expect.Expected;
 import dev.holdfast.watchdog.observe.Observation;
@@ -11,82 +11,59 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalInt;
+import java.util.stream.Stream;
 
 /** The inputs of one diagnosis, and the outputs that its rules add to. */
 final class Evaluation {
-  /** One good reading is no recovery: a starting kubelet shows counts that do not last. */
-  static final Duration HOLD = Duration.ofSeconds(1);
+  /** How long a reading must last to count. A starting kubelet shows counts that do not last. */
+  static final Duration SETTLE = Duration.ofSeconds(1);
 
-  final Observation seen;
+  final Observation observed;
   final Policy policy;
   final Instant now;
+  final Instant startupEnds;
   final Map<String, Expected> expected;
+  private final int budgetLeft;
+
   final List<Action> actions = new ArrayList<>();
-  final List<NodeEvent> notices = new ArrayList<>();
+  final List<NodeEvent> events = new ArrayList<>();
   final List<Repair> repairs = new ArrayList<>();
 
-  /** By resource, how an alert has ended in this round. */
-  final Map<String, String> cures = new HashMap<>();
+  /** By resource, the alert that this evaluation has resolved. {@link ServingRule} reports it. */
+  final Map<String, AlertState.Alert> resolved = new HashMap<>();
 
-  private final Instant started;
-  private final int budgetLeft;
-  Optional<Duration> lookAgain = Optional.empty();
-  boolean budgetSpentSaid;
+  boolean budgetSpentReported;
+  private Optional<Instant> requeueAt = Optional.empty();
 
   Evaluation(
-      Observation seen,
+      Observation observed,
       Map<String, Expected> expected,
       int budgetLeft,
       Policy policy,
       History history) {
-    this.seen = seen;
-    this.now = seen.now();
+    this.observed = observed;
+    this.now = observed.now();
     this.expected = expected;
     this.budgetLeft = budgetLeft;
     this.policy = policy;
-    this.started = history.started;
-    this.budgetSpentSaid = history.budgetSpentSaid && budgetLeft == 0;
+    this.startupEnds = history.started().plus(policy.startupGrace());
+    this.budgetSpentReported = history.budgetSpentReported() && budgetLeft == 0;
   }
 
-  Counts counts(String resource, Optional<ResourceStatus> sent) {
-    Expected wanted = expected.get(resource);
+  Counts counts(String resource) {
     return new Counts(
-        wanted == null ? OptionalInt.empty() : OptionalInt.of(wanted.count()),
-        sent.map(status -> OptionalInt.of(status.getHealthy())).orElse(OptionalInt.empty()),
-        seen.kubeletCount(resource),
-        seen.nodeCount(resource));
+        Stream.ofNullable(expected.get(resource)).mapToInt(Expected::count).findFirst(),
+        observed.sent(resource).stream().mapToInt(ResourceStatus::getHealthy).findFirst(),
+        observed.kubeletCount(resource),
+        observed.nodeCount(resource));
   }
 
   boolean isPaused() {
-    return seen.isPaused();
+    return observed.isPaused();
   }
 
   boolean isStartingUp() {
-    return !isDue(started.plus(policy.startupGrace()));
-  }
-
-  /** If the time has not come, this asks for a look when it does. */
-  boolean isDue(Instant time) {
-    if (!now.isBefore(time)) {
-      return true;
-    }
-    Duration left = Duration.between(now, time);
-    lookAgain = Optional.of(lookAgain.map(other -> Durations.min(other, left)).orElse(left));
-    return false;
-  }
-
-  boolean hasLasted(AlertState episode, Duration grace) {
-    return isDue(episode.since().plus(grace));
-  }
-
-  void tell(Reason reason, String message) {
-    notices.add(new NodeEvent(reason, message));
-  }
-
-  /** The sentence that closes an alert's message. */
-  String doing(String remedy) {
-    return policy.repairs() ? remedy : "Nothing is done, because WATCHDOG_MODE is observe.";
+    return !hasReached(startupEnds);
   }
 
   boolean isRestarting() {
@@ -94,73 +71,85 @@ final class Evaluation {
         .anyMatch(action -> action instanceof Action.Exit || action instanceof Action.DeletePod);
   }
 
-  /**
-   * Adds a restart if the budget allows. One restart serves every resource that asks in this round.
-   */
-  boolean restart(Action action, String why, String instead) {
-    if (budgetLeft > 0) {
-      if (!isRestarting()) {
-        actions.add(action);
-      }
-      return true;
+  boolean hasReached(Instant time) {
+    return !now.isBefore(time);
+  }
+
+  boolean hasLasted(AlertState state, Duration duration) {
+    return hasReached(state.since().plus(duration));
+  }
+
+  Optional<Duration> requeueAfter() {
+    return requeueAt.map(time -> Duration.between(now, time));
+  }
+
+  /** Returns the plan as an event's last sentence, or says that the watchdog only observes. */
+  String unlessObserving(String plan) {
+    return policy.repairs() ? plan : "Nothing is done, because WATCHDOG_MODE is observe.";
+  }
+
+  /** Asks for another evaluation at this time, unless it has passed. The earliest request wins. */
+  void requeueAt(Instant time) {
+    if (now.isBefore(time) && requeueAt.map(time::isBefore).orElse(true)) {
+      requeueAt = Optional.of(time);
     }
-    if (!budgetSpentSaid) {
-      budgetSpentSaid = true;
-      tell(
+  }
+
+  /** Asks for another evaluation when the symptom has lasted this long, and returns the state. */
+  @CanIgnoreReturnValue
+  AlertState requeueWhenLasted(AlertState state, Duration duration) {
+    requeueAt(state.since().plus(duration));
+    return state;
+  }
+
+  void emit(Reason reason, String message) {
+    events.add(new NodeEvent(reason, message));
+  }
+
+  /**
+   * Adds a restart if the budget allows, and otherwise reports once what happens {@code instead}.
+   * One restart serves every resource that asks for it in this evaluation.
+   */
+  boolean tryRestart(Action action, String why, String instead) {
+    if (budgetLeft > 0 && !isRestarting()) {
+      actions.add(action);
+    } else if (budgetLeft <= 0 && !budgetSpentReported) {
+      budgetSpentReported = true;
+      emit(
           Reason.REPAIR_BUDGET_SPENT,
-          why
-              + " WATCHDOG_RESTART_BUDGET allows no more restarts for now, so "
-              + instead
-              + ". The node needs a person.");
+          "%s WATCHDOG_RESTART_BUDGET allows no more restarts for now, so %s. The node needs a person."
+              .formatted(why, instead));
     }
-    return false;
+    return budgetLeft > 0;
   }
 
-  /** Notes that the last repair, if there was one, did not cure the fault. */
-  void repairFailed(String resource, AlertState episode) {
-    episode
-        .alert()
-        .ifPresent(alert ->
-            alert
-                .lastRepair()
-                .ifPresent(kind ->
-                    repairs.add(
-                        new Repair(
-                            now, resource, alert.symptom().label(), kind, Optional.empty()))));
+  /** Records that the last repair for the firing alert, if there was one, did not help. */
+  void recordFailedRepair(String resource, AlertState state) {
+    state.alert().ifPresent(alert -> recordRepair(resource, alert, Optional.empty()));
   }
 
-  /**
-   * Closes the episode's alert once it has looked well for {@code hold}. {@link ServingRule} says
-   * so.
-   */
-  AlertState closeIfWell(String resource, AlertState episode, boolean well, Duration hold) {
-    if (episode.alert().isEmpty()) {
-      return episode;
+  /** For a fault that is absent now: resolves its alert once it has been absent for this long. */
+  AlertState resolveAfter(Duration duration, String resource, AlertState state) {
+    if (state.alert().isEmpty()) {
+      return state;
     }
-    AlertState next = episode.looksWell(well, now);
-    if (next.wellSince().filter(since -> isDue(since.plus(hold))).isEmpty()) {
-      return next;
+    Instant clearSince = state.clearSince().orElse(now);
+    if (!hasReached(clearSince.plus(duration))) {
+      requeueAt(clearSince.plus(duration));
+      return state.clear(now);
     }
-    AlertState.Alert alert = episode.alert().get();
-    Duration took = Duration.between(alert.opened(), next.wellSince().orElseThrow());
-    alert
-        .lastRepair()
-        .ifPresent(kind ->
-            repairs.add(
-                new Repair(now, resource, alert.symptom().label(), kind, Optional.of(took))));
-    String how =
-        alert
-            .lastRepair()
-            .map(kind ->
-                switch (kind) {
-                  case REREGISTER -> "after the plugin registered it again";
-                  case EXIT, KILL -> "after the plugin was restarted";
-                  case DELETE_POD -> "after its plugin's pod was deleted";
-                })
-            .orElse("without the watchdog's help");
-    if (alert.lastRepair().isPresent() || !cures.containsKey(resource)) {
-      cures.put(resource, how);
+    AlertState.Alert alert = state.alert().get();
+    recordRepair(resource, alert, Optional.of(Duration.between(alert.startedAt(), clearSince)));
+    // Of two alerts of one resource, the one that was repaired explains the recovery.
+    if (alert.attempts().last().isPresent() || !resolved.containsKey(resource)) {
+      resolved.put(resource, alert);
     }
-    return next.closed();
+    return state.resolved();
+  }
+
+  private void recordRepair(String resource, AlertState.Alert alert, Optional<Duration> took) {
+    Optional<Repair.Kind> last = alert.attempts().last();
+    last.ifPresent(
+        kind -> repairs.add(new Repair(now, resource, alert.symptom().label(), kind, took)));
   }
 }

@@ -2,45 +2,27 @@ package dev.holdfast.watchdog.diagnose;
 
 import dev.holdfast.proto.control.ConfigFileStatus;
 import java.time.Instant;
-import java.util.Collections;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 
-/** What one diagnosis hands to the next. */
-public final class History {
-  /** The history of the plugin as a whole. */
-  record Plugin(AlertState episode, int missedProbes, CrashRule crashes) {}
-
-  final Instant started;
-  final Map<String, ResourceHistory> tracks;
-  final Plugin plugin;
-  final Map<Symptom, AlertState> nodeFaults;
-  final boolean budgetSpentSaid;
-  final Optional<Map<String, ConfigFileStatus>> configFiles;
-
-  History(
-      Instant started,
-      Map<String, ResourceHistory> tracks,
-      Plugin plugin,
-      Map<Symptom, AlertState> nodeFaults,
-      boolean budgetSpentSaid,
-      Optional<Map<String, ConfigFileStatus>> configFiles) {
-    this.started = started;
-    this.tracks = Collections.unmodifiableMap(new TreeMap<>(tracks));
-    this.plugin = plugin;
-    this.nodeFaults = nodeFaults;
-    this.budgetSpentSaid = budgetSpentSaid;
-    this.configFiles = configFiles;
-  }
-
+/**
+ * What one diagnosis hands to the next. Only this package reads it.
+ *
+ * @param started when the watchdog started
+ * @param missedProbes how many probes in a row the plugin has not answered
+ * @param configFiles empty until the plugin has reported them once
+ */
+public record History(
+    Instant started,
+    AlertState process,
+    int missedProbes,
+    CrashRule crashes,
+    Map<String, ResourceHistory> resources,
+    Map<Symptom, AlertState> nodeFaults,
+    boolean budgetSpentReported,
+    Optional<Map<String, ConfigFileStatus>> configFiles) {
   public static History startingAt(Instant now) {
     return new History(
-        now,
-        Map.of(),
-        new Plugin(AlertState.QUIET, 0, CrashRule.NEW),
-        Map.of(),
-        false,
-        Optional.empty());
+        now, AlertState.INITIAL, 0, CrashRule.INITIAL, Map.of(), Map.of(), false, Optional.empty());
   }
 }

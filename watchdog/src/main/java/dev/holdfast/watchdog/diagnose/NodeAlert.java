@@ -1,8 +1,8 @@
 package dev.holdfast.watchdog.diagnose;
 
-/** An announced fault that belongs to no single resource, and is not over. */
+/** A firing alert that is not about a single resource. */
 public record NodeAlert(Symptom symptom, String detail) {
   public String message() {
-    return detail.isEmpty() ? symptom.words() : symptom.words() + ": " + detail;
+    return symptom.describe(detail);
   }
 }

@@ -1,4 +1,4 @@
 package dev.holdfast.watchdog.diagnose;
 
-/** Something to tell the operator, as an event and a log line. Equal notices share one event. */
+/** A message for the operator, which is logged and sent as a Kubernetes event on the Node. */
 public record NodeEvent(Reason reason, String message) {}

@@ -2,101 +2,103 @@ package dev.holdfast.watchdog.diagnose;
 
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.proto.control.NodeFault;
+import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.Role;
-import dev.holdfast.watchdog.observe.PluginView;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Faults that leave the counts as they are, and make them worthless. They only alert. */
+/**
+ * Alerts on faults that the device counts do not show, such as a stalled scan or a rollout that
+ * does not finish. It repairs nothing.
+ */
 final class NodeRule {
   /** A rollout takes about 20 s on a node, and longer on a slow one. */
-  static final Duration HANDOVER_DEADLINE = Duration.ofMinutes(5);
+  private static final Duration HANDOVER_DEADLINE = Duration.ofMinutes(5);
 
   // A write that fails once is tried again within this time.
-  private static final Duration SECOND_TRY = Duration.ofSeconds(3);
+  private static final Duration WRITE_RETRY = Duration.ofSeconds(3);
 
-  private final Evaluation round;
+  private final Evaluation eval;
+
+  /** The faults in this observation, each with its detail. */
   private final Map<Symptom, String> found = new EnumMap<>(Symptom.class);
 
-  NodeRule(Evaluation round) {
-    this.round = round;
-    round
-        .seen
-        .status()
-        .ifPresent(plugin -> {
-          plugin
-              .getFaultsList()
-              .forEach(fault ->
-                  symptom(fault)
-                      .ifPresent(symptom -> found.putIfAbsent(symptom, fault.getDetail())));
-          if (plugin.getRole() != Role.ROLE_OWNER) {
-            found.put(
-                Symptom.HANDOVER_STALLED,
-                "this node has run two Holdfast pods for "
-                    + Durations.format(HANDOVER_DEADLINE)
-                    + "; see kubectl rollout status, and if they belong to two installations, set"
-                    + " HOLDFAST_RELEASE in each");
-          }
-        });
-    round.seen.stateFailure().ifPresent(why -> found.putIfAbsent(Symptom.STATE_NOT_STORED, why));
+  NodeRule(Evaluation eval) {
+    this.eval = eval;
+    Optional<PluginStatus> plugin = eval.observed.status();
+    for (NodeFault fault : plugin.map(PluginStatus::getFaultsList).orElse(List.of())) {
+      symptom(fault).ifPresent(symptom -> found.putIfAbsent(symptom, fault.getDetail()));
+    }
+    if (plugin.isPresent() && !eval.observed.hasRole(Role.ROLE_OWNER)) {
+      found.put(
+          Symptom.HANDOVER_STALLED,
+          "this node has run two Holdfast pods for "
+              + Durations.format(HANDOVER_DEADLINE)
+              + "; see kubectl rollout status, and if they belong to two installations, set"
+              + " HOLDFAST_RELEASE in each");
+    }
+    eval.observed.stateFailure().ifPresent(why -> found.putIfAbsent(Symptom.STATE_NOT_STORED, why));
   }
 
-  Map<Symptom, AlertState> judge(Map<Symptom, AlertState> before) {
+  Map<Symptom, AlertState> evaluate(Map<Symptom, AlertState> before) {
     Map<Symptom, AlertState> next = new EnumMap<>(Symptom.class);
-    if (round.isPaused()) {
+    if (eval.isPaused()) {
       return next;
     }
     found.forEach((symptom, detail) -> {
-      AlertState episode =
-          before
-              .getOrDefault(symptom, AlertState.QUIET)
-              .seeing(symptom, "", round.now)
-              .looksWell(false, round.now);
-      if (episode.alert().isEmpty() && round.hasLasted(episode, grace(symptom))) {
-        round.tell(
-            symptom.reason(), "On this node " + new NodeAlert(symptom, detail).message() + ".");
-        episode = episode.announced(symptom, episode.since());
-      }
-      next.put(symptom, episode);
+      AlertState state = before.getOrDefault(symptom, AlertState.INITIAL);
+      next.put(symptom, fireIfDue(state.withSymptom(symptom, eval.now).notClear(), detail));
     });
-    before.forEach((symptom, episode) -> {
-      if (!found.containsKey(symptom) && episode.alert().isPresent()) {
-        // A plugin that is out of sight has cured nothing.
-        AlertState ending =
-            episode.looksWell(
-                round.seen.status().isPresent()
-                    || round.seen.plugin() instanceof PluginView.Foreign,
-                round.now);
-        if (ending
-            .wellSince()
-            .filter(since -> round.isDue(since.plus(Evaluation.HOLD)))
-            .isPresent()) {
-          round.tell(Reason.PLUGIN_RECOVERED, "This is over: " + symptom.words() + ".");
-        } else {
-          next.put(symptom, ending);
-        }
+    before.forEach((symptom, state) -> {
+      if (!found.containsKey(symptom) && state.alert().isPresent()) {
+        resolveIfDue(state).ifPresent(firing -> next.put(symptom, firing));
       }
     });
     return next;
   }
 
-  List<NodeAlert> alerts(Map<Symptom, AlertState> episodes) {
-    return episodes.keySet().stream()
-        .filter(symptom -> episodes.getOrDefault(symptom, AlertState.QUIET).alert().isPresent())
-        .map(symptom -> new NodeAlert(symptom, found.getOrDefault(symptom, "")))
+  List<NodeAlert> alerts(Map<Symptom, AlertState> states) {
+    return states.values().stream()
+        .filter(state -> state.alert().isPresent())
+        .map(state -> new NodeAlert(state.symptom(), found.getOrDefault(state.symptom(), "")))
         .toList();
   }
 
-  private Duration grace(Symptom symptom) {
-    return switch (symptom) {
-      case HANDOVER_STALLED -> HANDOVER_DEADLINE;
-      case HOST_MOUNT_MISSING, STATE_NOT_STORED ->
-          Durations.min(SECOND_TRY, round.policy.nodeGrace());
-      default -> round.policy.nodeGrace();
-    };
+  private AlertState fireIfDue(AlertState state, String detail) {
+    if (state.alert().isPresent()) {
+      return state;
+    }
+    Duration grace =
+        switch (state.symptom()) {
+          case HANDOVER_STALLED -> HANDOVER_DEADLINE;
+          case HOST_MOUNT_MISSING, STATE_NOT_STORED ->
+              Durations.min(WRITE_RETRY, eval.policy.nodeGrace());
+          default -> eval.policy.nodeGrace();
+        };
+    if (!eval.hasLasted(state, grace)) {
+      return eval.requeueWhenLasted(state, grace);
+    }
+    eval.emit(state.symptom().reason(), "On this node " + state.symptom().describe(detail) + ".");
+    return state.fired();
+  }
+
+  /** Returns nothing once the alert is resolved. */
+  private Optional<AlertState> resolveIfDue(AlertState state) {
+    // A plugin that does not answer reports no faults, which does not mean that they are gone.
+    if (eval.observed.status().isEmpty() && !eval.observed.isThirdParty()) {
+      return Optional.of(state.notClear());
+    }
+    Instant resolveAt = state.clearSince().orElse(eval.now).plus(Evaluation.SETTLE);
+    if (!eval.hasReached(resolveAt)) {
+      eval.requeueAt(resolveAt);
+      return Optional.of(state.clear(eval.now));
+    }
+    eval.emit(Reason.PLUGIN_RECOVERED, "This is over: " + state.symptom().description() + ".");
+    return Optional.empty();
   }
 
   private static Optional<Symptom> symptom(NodeFault fault) {

@@ -3,10 +3,11 @@ package dev.holdfast.watchdog.diagnose;
 import java.time.Duration;
 
 /**
- * The operator's thresholds.
+ * The operator's settings for diagnosis.
  *
- * @param repairs false to report and change nothing
- * @param canDeletePod whether another vendor's plugin may have its pod deleted
+ * @param repairs false to report only
+ * @param canDeletePod whether the pod of a third-party plugin may be deleted
+ * @param nodeGrace how long a fault may last before it alerts, unless its rule is quicker
  */
 public record Policy(
     boolean repairs,

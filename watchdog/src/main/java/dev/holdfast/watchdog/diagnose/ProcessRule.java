@@ -9,152 +9,152 @@ import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.watchdog.observe.PluginView;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Optional;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalInt;
 import java.util.Set;
 
-/** Faults of a whole process: a plugin that is absent or frozen, and mounts that have gone dead. */
-final class ProcessRule {
-  /** One long pause of the watchdog's own must not pass for a frozen plugin. */
-  static final int MIN_MISSED_PROBES = 3;
+/**
+ * Checks the processes as a whole: a plugin that is absent or frozen, a socket that may not be
+ * used, and a mounted directory that was deleted on the host.
+ *
+ * @param resources the resources that the plugin was last known to serve
+ */
+record ProcessRule(Evaluation eval, Set<String> resources) {
+  /**
+   * If the watchdog itself was stopped for a while, its one late probe must not kill the plugin.
+   */
+  private static final int MIN_MISSED_PROBES = 3;
 
   private static final Duration RETRY = Duration.ofMillis(500);
   private static final Duration KILL_AGAIN = Duration.ofSeconds(30);
 
-  private final Evaluation round;
-  private final String affected;
-
-  /** {@code resources} are those that the plugin was last known to serve. */
-  ProcessRule(Evaluation round, Set<String> resources) {
-    this.round = round;
-    this.affected =
-        resources.isEmpty()
-            ? ""
-            : " Affected: "
-                + Text.some(
-                    resources.stream()
-                        .map(name -> name + " (" + round.counts(name, Optional.empty()) + ")")
-                        .toList(),
-                    4)
-                + ".";
-  }
-
-  AlertState judge(AlertState before, int missedProbes) {
-    // A frozen plugin blocks the whole node, so it alone is dealt with during a pause.
-    if (round.isPaused() && !(round.seen.plugin() instanceof PluginView.Silent)) {
-      return AlertState.QUIET.seeing(Symptom.PAUSED, "", round.now);
+  AlertState evaluate(AlertState before, int missedProbes) {
+    // A frozen plugin blocks the whole node, so it is killed even during a pause.
+    if (eval.isPaused() && !(eval.observed.plugin() instanceof PluginView.Unresponsive)) {
+      return AlertState.INITIAL.withSymptom(Symptom.PAUSED, eval.now);
     }
-    return switch (round.seen.plugin()) {
-      case PluginView.Foreign _ -> kubeletAccess(before);
-      case PluginView.Absent _ -> absent(before.seeing(Symptom.PLUGIN_DOWN, "", round.now));
-      case PluginView.Denied denied ->
-          denied(
-              before,
-              Reason.PLUGIN_DOWN,
-              "The watchdog cannot reach the plugin: " + denied.detail());
-      case PluginView.Silent silent ->
-          silent(
-              before.seeing(Symptom.PLUGIN_FROZEN, silent.since().toString(), round.now),
-              silent.since(),
-              missedProbes);
-      case PluginView.Answering answering -> answering(before, answering.status());
+    return switch (eval.observed.plugin()) {
+      case PluginView.ThirdParty _ -> checkKubeletAccess(before);
+      case PluginView.Absent _ -> onAbsent(before.withSymptom(Symptom.PLUGIN_DOWN, eval.now));
+      case PluginView.Denied(String detail) ->
+          onDenied(before, Reason.PLUGIN_DOWN, "The watchdog cannot reach the plugin: " + detail);
+      case PluginView.Unresponsive(Instant since) -> onUnresponsive(before, since, missedProbes);
+      case PluginView.Answering(PluginStatus status) -> onAnswer(before, status);
     };
   }
 
-  /** After the plugin's rule: once the watchdog has left, it may not reach that plugin again. */
+  /**
+   * Restarts the watchdog if one of its own mounts was deleted. If the plugin needs a restart too,
+   * that comes first, because the watchdog's next container may not reach that plugin.
+   */
   void remountIfNeeded() {
     boolean pluginFirst =
-        round.seen.status().filter(PluginStatus::getFolderDeleted).isPresent()
-            && !round.isRestarting()
-            && !round.budgetSpentSaid;
-    if (round.policy.repairs() && !round.isPaused() && !pluginFirst) {
-      round
-          .seen
-          .kubelet()
-          .deletedMount()
-          .ifPresent(directory -> round.actions.add(new Action.Remount(directory)));
+        eval.observed.status().filter(PluginStatus::getFolderDeleted).isPresent()
+            && !eval.isRestarting()
+            && !eval.budgetSpentReported;
+    if (eval.policy.repairs() && !eval.isPaused() && !pluginFirst) {
+      eval.observed.kubelet().deletedMount().map(Action.Remount::new).ifPresent(eval.actions::add);
     }
   }
 
-  private AlertState answering(AlertState before, PluginStatus status) {
-    // While a stream lives, the plugin still serves, and a restart would find no kubelet.sock.
+  private AlertState onAnswer(AlertState before, PluginStatus status) {
+    // While a stream is open the plugin still serves, and a restart would find no kubelet.sock.
     if (!status.getFolderDeleted()
         || status.getResourcesList().stream().anyMatch(ResourceStatus::getStreaming)) {
-      return kubeletAccess(before);
+      return checkKubeletAccess(before);
     }
-    AlertState episode = before.seeing(Symptom.FOLDER_DELETED, status.getInstance(), round.now);
+    var process = new AlertState.Occurrence.OfProcess(status.getInstance());
+    AlertState state = before.withSymptom(Symptom.FOLDER_DELETED, process, eval.now);
     String why =
         "The kubelet's device-plugin folder was deleted on the host, and the plugin still had the"
             + " old one mounted."
-            + affected;
-    boolean asked = episode.alert().filter(alert -> alert.key().equals(episode.key())).isPresent();
-    if (round.policy.repairs()
-        && !asked
-        && round.restart(
-            new Action.Exit(status.getInstance(), why), why, "the plugin keeps its dead mount")) {
-      return episode
-          .announced(Symptom.FOLDER_DELETED, round.now)
-          .repaired(Repair.Kind.EXIT, 1, round.now);
+            + affected();
+    Action exit = new Action.Exit(status.getInstance(), why);
+    if (eval.policy.repairs()
+        && !state.isFiringForThisOccurrence()
+        && eval.tryRestart(exit, why, "the plugin keeps its dead mount")) {
+      return state
+          .fired(Symptom.FOLDER_DELETED, eval.now)
+          .withAttempt(Repair.Kind.EXIT, 1, eval.now);
     }
-    return episode;
+    return state;
   }
 
-  private AlertState kubeletAccess(AlertState before) {
-    KubeletView kubelet = round.seen.kubelet();
-    return kubelet.state() == SocketState.DENIED
-        ? denied(
-            before,
-            Reason.RESOURCE_LOST,
-            "The watchdog cannot reach the kubelet: "
-                + SocketState.denial("connect to", kubelet.socket()))
-        : AlertState.QUIET;
+  private AlertState checkKubeletAccess(AlertState before) {
+    KubeletView kubelet = eval.observed.kubelet();
+    if (kubelet.state() != SocketState.DENIED) {
+      return AlertState.INITIAL;
+    }
+    String detail = SocketState.denial("connect to", kubelet.socket());
+    return onDenied(
+        before, Reason.RESOURCE_LOST, "The watchdog cannot reach the kubelet: " + detail);
   }
 
-  private AlertState denied(AlertState before, Reason reason, String message) {
-    AlertState episode = before.seeing(Symptom.PERMISSION_DENIED, "", round.now);
-    if (episode.hasAnnounced(Symptom.PERMISSION_DENIED) || !round.hasLasted(episode, RETRY)) {
-      return episode;
-    }
-    round.tell(reason, message + ".");
-    return episode.announced(Symptom.PERMISSION_DENIED, episode.since());
+  private AlertState onDenied(AlertState before, Reason reason, String message) {
+    AlertState state = before.withSymptom(Symptom.PERMISSION_DENIED, eval.now);
+    return fireAfter(RETRY, state, reason, message + ".");
   }
 
-  private AlertState absent(AlertState episode) {
-    if (episode.hasAnnounced(Symptom.PLUGIN_DOWN)
-        || !round.hasLasted(episode, round.policy.nodeGrace())) {
-      return episode;
-    }
-    round.tell(
-        Reason.PLUGIN_DOWN,
+  private AlertState onAbsent(AlertState state) {
+    String message =
         "The plugin has not been running for "
-            + Durations.format(round.policy.nodeGrace())
+            + Durations.format(eval.policy.nodeGrace())
             + "."
-            + affected
-            + " Only the kubelet can start it; see kubectl logs --previous -c plugin.");
-    return episode.announced(Symptom.PLUGIN_DOWN, episode.since());
+            + affected()
+            + " Only the kubelet can start it; see kubectl logs --previous -c plugin.";
+    return fireAfter(eval.policy.nodeGrace(), state, Reason.PLUGIN_DOWN, message);
   }
 
-  private AlertState silent(AlertState episode, Instant since, int missedProbes) {
-    var _ = round.isDue(round.now.plus(RETRY));
-    if (!round.isDue(since.plus(round.policy.frozenAfter())) || missedProbes < MIN_MISSED_PROBES) {
-      return episode;
+  private AlertState fireAfter(Duration grace, AlertState state, Reason reason, String message) {
+    if (state.isFiring(state.symptom())) {
+      return state;
+    }
+    if (!eval.hasLasted(state, grace)) {
+      return eval.requeueWhenLasted(state, grace);
+    }
+    eval.emit(reason, message);
+    return state.fired();
+  }
+
+  private AlertState onUnresponsive(AlertState before, Instant since, int missedProbes) {
+    var freeze = new AlertState.Occurrence.OfFreeze(since);
+    AlertState state = before.withSymptom(Symptom.PLUGIN_FROZEN, freeze, eval.now);
+    Instant frozenAt = since.plus(eval.policy.frozenAfter());
+    eval.requeueAt(eval.now.plus(RETRY));
+    eval.requeueAt(frozenAt);
+    if (!eval.hasReached(frozenAt) || missedProbes < MIN_MISSED_PROBES) {
+      return state;
     }
     String why =
         "The plugin has not answered for "
-            + Durations.format(round.policy.frozenAfter())
+            + Durations.format(eval.policy.frozenAfter())
             + ", and one Allocate call to it would stop every pod from starting on this node."
-            + affected;
-    boolean known = episode.alert().filter(alert -> alert.key().equals(episode.key())).isPresent();
-    AlertState announced = episode.announced(Symptom.PLUGIN_FROZEN, since);
-    if (!round.policy.repairs()) {
-      if (!known) {
-        round.tell(Reason.PLUGIN_DOWN, why + " " + round.doing(""));
+            + affected();
+    boolean reported = state.isFiringForThisOccurrence();
+    AlertState firing = state.fired(Symptom.PLUGIN_FROZEN, since);
+    if (!eval.policy.repairs()) {
+      if (!reported) {
+        eval.emit(Reason.PLUGIN_DOWN, why + " " + eval.unlessObserving(""));
       }
-      return announced;
+      return firing;
     }
-    if (known && !round.isDue(announced.alert().orElseThrow().nextRepair())) {
-      return announced;
+    if (reported && !eval.hasReached(firing.attempts().nextAt())) {
+      eval.requeueAt(firing.attempts().nextAt());
+      return firing;
     }
-    round.actions.add(new Action.Kill(why));
-    return announced.repaired(Repair.Kind.KILL, 1, round.now.plus(KILL_AGAIN));
+    eval.actions.add(new Action.Kill(why));
+    return firing.withAttempt(Repair.Kind.KILL, 1, eval.now.plus(KILL_AGAIN));
+  }
+
+  /** Leaves out the count that was sent, since the plugin's process is at fault. */
+  private String affected() {
+    List<String> each = new ArrayList<>();
+    for (String name : resources) {
+      Counts all = eval.counts(name);
+      Counts shown = new Counts(all.expected(), OptionalInt.empty(), all.kubelet(), all.node());
+      each.add(name + " (" + shown + ")");
+    }
+    return each.isEmpty() ? "" : " Affected: " + Text.some(each, 4) + ".";
   }
 }

@@ -1,6 +1,6 @@
 package dev.holdfast.watchdog.diagnose;
 
-/** Event reasons. They are a public contract. */
+/** The reasons of the events, and whether each is a Warning. They are a public contract. */
 public enum Reason {
   REREGISTERED("Reregistered", false),
   RESOURCE_RESTORED("ResourceRestored", false),

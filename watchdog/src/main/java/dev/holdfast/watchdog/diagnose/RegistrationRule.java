@@ -1,293 +1,284 @@
 package dev.holdfast.watchdog.diagnose;
 
-import dev.holdfast.common.kubelet.HealthyIds;
+import dev.holdfast.common.control.Causes;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
+import dev.holdfast.proto.control.Cause;
 import dev.holdfast.proto.control.Obstacle;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.proto.control.Role;
+import dev.holdfast.watchdog.observe.KubeletView;
 import java.time.Duration;
-import java.util.Set;
+import java.util.Optional;
 
 /**
- * Whether what Holdfast's plugin sent has reached the kubelet and the Node, and what to do if not.
+ * Checks that the devices which Holdfast's plugin sent have reached the kubelet and the Node. If
+ * not, it has the plugin register again, and in the end restarts it.
+ *
+ * <p>A resource is displaced when another process has registered the same name and exited. The
+ * kubelet then counts 0 but leaves the plugin's stream open, so the plugin gets no sign of it.
  */
-final class RegistrationRule {
-  /** A list takes a moment to arrive, so a difference counts only on a second look. */
-  static final Duration SECOND_LOOK = Duration.ofMillis(400);
-
-  /** The plugin's own retries come first. */
+record RegistrationRule(
+    Evaluation eval, PluginStatus plugin, ResourceStatus resource, Counts counts) {
+  /** Leaves the plugin time for its own retries. */
   static final Duration REGISTER_GRACE = Duration.ofSeconds(10);
 
-  // A plugin makes its socket a moment before it registers.
+  // A list takes a moment to arrive, so a difference counts only if it is still there this late.
+  private static final Duration CONFIRM_AFTER = Duration.ofMillis(400);
+  // A competing plugin makes its socket up to this long before it registers.
   private static final Duration SOCKET_LEAD = Duration.ofSeconds(2);
-  private static final Duration FIRST_BACK_OFF = Duration.ofSeconds(1);
-  private static final Duration SLOWEST = Duration.ofMinutes(1);
-  private static final Duration SLOWEST_BLIND = Duration.ofMinutes(10);
+  private static final Duration FIRST_BACKOFF = Duration.ofSeconds(1);
+  private static final Duration MAX_BACKOFF = Duration.ofMinutes(1);
+  private static final Duration MAX_BACKOFF_BY_NODE = Duration.ofMinutes(10);
 
-  private final Evaluation round;
-  private final PluginStatus plugin;
-  private final ResourceStatus resource;
-  private final Counts counts;
-  private CompetingPlugins rivals;
-  private String detail = "";
+  /** {@code detail} explains the symptom, and may be empty. */
+  record Result(ResourceHistory history, String detail) {}
 
-  RegistrationRule(
-      Evaluation round,
-      PluginStatus plugin,
-      ResourceStatus resource,
-      Counts counts,
-      CompetingPlugins rivals) {
-    this.rivals = rivals;
-    this.round = round;
-    this.plugin = plugin;
-    this.resource = resource;
-    this.counts = counts;
-  }
+  private record Finding(Symptom symptom, String detail, CompetingPlugins competitors) {}
 
-  String detail() {
-    return detail;
-  }
-
-  CompetingPlugins rivals() {
-    return rivals;
-  }
-
-  AlertState judge(AlertState before) {
-    Symptom symptom = symptom(before);
-    AlertState episode =
-        before.seeing(symptom, isMasked(before) ? before.key() : key(symptom), round.now);
-    if (symptom == Symptom.NO_STREAM
-        && round.policy.repairs()
-        && before.symptom() != Symptom.NO_STREAM) {
-      round.actions.add(new Action.Wake());
+  Result evaluate(ResourceHistory before) {
+    Optional<ResourceHistory.Registration> latest = before.lastRegistration();
+    if (resource.getRegistration() != 0) {
+      // A resource's first registration is not worth an event.
+      latest.filter(old -> !old.equals(registration())).ifPresent(this::reportNewRegistration);
+      latest = Optional.of(registration());
     }
-    if (symptom.isFault() && round.hasLasted(episode, grace(symptom))) {
-      return repair(announce(episode.looksWell(false, round.now)));
+    Finding finding = diagnose(before.registration(), before.competitors());
+    return new Result(
+        new ResourceHistory(
+            alertAndRepair(before.registration(), finding),
+            latest,
+            before.deviceCount(),
+            before.serving(),
+            finding.competitors(),
+            before.hadDevices() || resource.getHealthy() > 0),
+        finding.detail());
+  }
+
+  private void reportNewRegistration(ResourceHistory.Registration old) {
+    Cause cause = resource.getCause();
+    // One process registers several times in the course of a handover.
+    if (cause != Cause.CAUSE_HANDOVER || !old.instance().equals(plugin.getInstance())) {
+      String devices = Text.count(resource.getHealthy(), "healthy device");
+      eval.emit(
+          Reason.REREGISTERED,
+          "%s was registered again with %s, because %s."
+              .formatted(resource.getName(), devices, Causes.inWords(cause)));
     }
-    // Without the kubelet's view, the Node may still be showing the count from before the fault.
-    boolean lagging = counts.kubelet().isEmpty() && episode.hasAnnounced(Symptom.DISPLACED);
-    return round.closeIfWell(
-        resource.getName(),
-        episode,
-        looksWell(episode),
-        lagging ? round.policy.nodeGrace() : Evaluation.HOLD);
-  }
-
-  private String key(Symptom symptom) {
-    if (symptom == Symptom.NO_STREAM) {
-      return plugin.getInstance();
+    if (Repair.SELF_REPAIRS.contains(cause)) {
+      Optional<Duration> took = Optional.of(Duration.ofNanos(resource.getOutageMicros() * 1000));
+      eval.repairs.add(
+          new Repair(
+              eval.now, resource.getName(), Repair.label(cause), Repair.Kind.REREGISTER, took));
     }
-    return (symptom == Symptom.DISPLACED && counts.kubelet().orElse(1) == 0
-            ? emptied()
-            : registration())
-        + resource.getHealthyDigest();
   }
 
-  /**
-   * Whether a changed list has hidden a displacement. It restores the count over the old stream,
-   * while Allocate still goes to the process that has gone.
-   */
-  private boolean isMasked(AlertState before) {
-    return before.key().startsWith(emptied())
-        && !before.key().equals(emptied() + resource.getHealthyDigest());
-  }
-
-  private String registration() {
-    return plugin.getInstance() + "/" + resource.getRegistration() + "/";
-  }
-
-  private String emptied() {
-    return "emptied " + registration();
-  }
-
-  private Symptom symptom(AlertState before) {
-    if (plugin.getRole() != Role.ROLE_OWNER && plugin.getRole() != Role.ROLE_SUCCESSOR) {
-      return Symptom.HANDOVER;
+  private Finding diagnose(AlertState before, CompetingPlugins competitors) {
+    if (!eval.observed.hasRole(Role.ROLE_OWNER, Role.ROLE_SUCCESSOR)) {
+      return new Finding(Symptom.HANDOVER, "", competitors);
     }
-    if (round.isPaused()) {
-      return Symptom.PAUSED;
-    }
-    if (resource.getDormant()) {
-      return Symptom.HEALTHY;
+    if (eval.isPaused() || resource.getDormant()) {
+      return new Finding(eval.isPaused() ? Symptom.PAUSED : Symptom.HEALTHY, "", competitors);
     }
     // A full count proves nothing without a stream: Allocate could still fail.
-    return resource.getStreaming() ? compareCounts(before) : whyNoStream();
+    if (!resource.getStreaming()) {
+      return diagnoseMissingStream(competitors);
+    }
+    if (hidesDisplacement(before)) {
+      return new Finding(Symptom.DISPLACED, "", competitors);
+    }
+    return eval.observed.differsFrom(resource)
+        ? diagnoseDifference(before, competitors)
+        : diagnoseAgreement(competitors);
   }
 
-  private Symptom whyNoStream() {
-    detail = resource.getObstacleDetail();
-    SocketState kubelet = round.seen.kubelet().state();
+  private Finding diagnoseMissingStream(CompetingPlugins competitors) {
+    KubeletView kubelet = eval.observed.kubelet();
+    String detail = resource.getObstacleDetail();
     if (plugin.getFolderDeleted()) {
-      return Symptom.FOLDER_DELETED;
+      return new Finding(Symptom.FOLDER_DELETED, detail, competitors);
     }
     if (resource.getObstacle() == Obstacle.OBSTACLE_PERMISSION_DENIED) {
-      return Symptom.PERMISSION_DENIED;
+      return new Finding(Symptom.PERMISSION_DENIED, detail, competitors);
+    }
+    if (kubelet.state() == SocketState.MISSING) {
+      String advice = "; if the kubelet runs, check the chart's kubelet.devicePluginsDir";
+      detail = "there is no " + kubelet.socket() + advice;
     }
     // A stalled kubelet accepts connections and answers nobody.
     boolean stalled =
         resource.getObstacle() == Obstacle.OBSTACLE_NO_KUBELET && counts.kubelet().isEmpty();
-    if (kubelet == SocketState.MISSING) {
-      detail =
-          "there is no "
-              + round.seen.kubelet().socket()
-              + "; if the kubelet runs, check the chart's kubelet.devicePluginsDir";
-    }
-    return kubelet == SocketState.DEAD || kubelet == SocketState.MISSING || stalled
-        ? Symptom.KUBELET_DOWN
-        : Symptom.NO_STREAM;
+    Symptom symptom = kubelet.isDown() || stalled ? Symptom.KUBELET_DOWN : Symptom.NO_STREAM;
+    return new Finding(symptom, detail, competitors);
   }
 
-  private Symptom compareCounts(AlertState before) {
-    if (isMasked(before)) {
-      return Symptom.DISPLACED;
-    }
-    boolean nodeDiffers =
-        counts.node().isPresent() && counts.node().getAsInt() != resource.getHealthy();
-    if (counts.kubelet().isPresent()) {
-      if (!round
-          .seen
-          .kubelet()
-          .tally(resource.getName())
-          .equals(new HealthyIds(resource.getHealthy(), resource.getHealthyDigest()))) {
-        return contestedOr(Symptom.DISPLACED, counts.kubelet().getAsInt(), before);
+  private Finding diagnoseDifference(AlertState before, CompetingPlugins competitors) {
+    // A socket that is suspected only by timing may be an unrelated plugin's, and never go away.
+    if (before.symptom() == Symptom.CONTESTED && competitors.isByTimingOnly(resource.getName())) {
+      Duration timeout = grace(Symptom.CONTESTED).plus(eval.policy.nodeGrace());
+      eval.requeueWhenLasted(before, timeout);
+      if (eval.hasLasted(before, timeout)) {
+        competitors = CompetingPlugins.after(eval.now);
       }
-      rivals = CompetingPlugins.after(round.now.minus(SOCKET_LEAD));
-      return allocateFailingOr(nodeDiffers ? Symptom.NODE_STALE : Symptom.HEALTHY);
     }
-    if (nodeDiffers) {
-      return contestedOr(Symptom.PROBABLY_DISPLACED, counts.node().getAsInt(), before);
-    }
-    if (counts.node().isPresent()) {
-      rivals = CompetingPlugins.after(round.now.minus(round.policy.nodeGrace()));
-    }
-    return allocateFailingOr(counts.node().isPresent() ? Symptom.HEALTHY : Symptom.UNVERIFIED);
-  }
-
-  private Symptom allocateFailingOr(Symptom otherwise) {
-    if (resource.getAllocateObstacle().isEmpty() || resource.getHealthy() == 0) {
-      return otherwise;
-    }
-    detail = resource.getAllocateObstacle();
-    return Symptom.ALLOCATE_FAILING;
-  }
-
-  private Symptom contestedOr(Symptom otherwise, int listed, AlertState before) {
-    // The socket may belong to a bystander, which would never go.
-    if (before.symptom() == Symptom.CONTESTED
-        && rivals.isGuess(resource.getName())
-        && round.hasLasted(before, grace(Symptom.CONTESTED).plus(round.policy.nodeGrace()))) {
-      rivals = CompetingPlugins.after(round.now);
-    }
-    rivals =
-        rivals.look(
+    CompetingPlugins next =
+        competitors.next(
             resource.getName(),
-            round.seen.kubelet().neighbours(),
-            listed,
-            before.attempts(),
-            round.now);
-    detail = rivals.blamed().map(socket -> "its socket is " + Text.quote(socket.name())).orElse("");
-    return rivals.blamed().isPresent() ? Symptom.CONTESTED : otherwise;
+            eval.observed.kubelet().otherSockets(),
+            counts.listed().orElseThrow(),
+            before.attempts().count(),
+            eval.now);
+    if (next.suspect().isPresent()) {
+      String socket = Text.quote(next.suspect().get().name());
+      return new Finding(Symptom.CONTESTED, "its socket is " + socket, next);
+    }
+    return new Finding(
+        counts.kubelet().isPresent() ? Symptom.DISPLACED : Symptom.PROBABLY_DISPLACED, "", next);
+  }
+
+  private Finding diagnoseAgreement(CompetingPlugins competitors) {
+    Symptom symptom = Symptom.UNVERIFIED;
+    if (counts.listed().isPresent()) {
+      boolean nodeAgrees = counts.node().orElse(resource.getHealthy()) == resource.getHealthy();
+      symptom = nodeAgrees ? Symptom.HEALTHY : Symptom.NODE_STALE;
+      // The list is still the plugin's, so no socket older than this is a competitor's.
+      Duration lag = counts.kubelet().isPresent() ? SOCKET_LEAD : eval.policy.nodeGrace();
+      competitors = CompetingPlugins.after(eval.now.minus(lag));
+    }
+    return resource.getAllocateObstacle().isEmpty() || resource.getHealthy() == 0
+        ? new Finding(symptom, "", competitors)
+        : new Finding(Symptom.ALLOCATE_FAILING, resource.getAllocateObstacle(), competitors);
+  }
+
+  /**
+   * Whether the plugin has sent a changed list since this registration was displaced. The kubelet
+   * counts those devices, but still sends Allocate to the process that has gone.
+   */
+  private boolean hidesDisplacement(AlertState before) {
+    return before.occurrence() instanceof AlertState.Occurrence.OfList list
+        && list.emptied()
+        && list.registration().equals(registration())
+        && list.digest() != resource.getHealthyDigest();
+  }
+
+  private AlertState alertAndRepair(AlertState before, Finding finding) {
+    Symptom symptom = finding.symptom();
+    AlertState state = before.withSymptom(symptom, occurrence(before, symptom), eval.now);
+    if (symptom == Symptom.NO_STREAM && before.symptom() != symptom && eval.policy.repairs()) {
+      eval.actions.add(new Action.Wake());
+    }
+    if (symptom.isFault()) {
+      if (eval.hasLasted(state, grace(symptom))) {
+        String problem =
+            resource.getName() + ": " + symptom.describe(finding.detail()) + " (" + counts + ").";
+        if (state.isFiring(symptom)) {
+          return repair(state.notClear(), problem);
+        }
+        eval.emit(symptom.reason(), problem + " " + plan(finding));
+        return repair(state.fired(), problem);
+      }
+      eval.requeueWhenLasted(state, grace(symptom));
+    }
+    // Without the kubelet's count, the Node may still show the one from before the fault.
+    boolean lagging = counts.kubelet().isEmpty() && state.isFiring(Symptom.DISPLACED);
+    Duration settle = lagging ? eval.policy.nodeGrace() : Evaluation.SETTLE;
+    return isClear(state) ? eval.resolveAfter(settle, resource.getName(), state) : state.notClear();
+  }
+
+  private AlertState.Occurrence occurrence(AlertState before, Symptom symptom) {
+    if (hidesDisplacement(before)) {
+      return before.occurrence();
+    }
+    boolean emptied = symptom == Symptom.DISPLACED && counts.kubelet().orElse(1) == 0;
+    return symptom == Symptom.NO_STREAM
+        ? new AlertState.Occurrence.OfProcess(plugin.getInstance())
+        : new AlertState.Occurrence.OfList(registration(), resource.getHealthyDigest(), emptied);
   }
 
   private Duration grace(Symptom symptom) {
     if (!resource.getStreaming()) {
       return symptom == Symptom.NO_STREAM
-          ? Durations.min(REGISTER_GRACE, round.policy.nodeGrace())
-          : SECOND_LOOK;
+          ? Durations.min(REGISTER_GRACE, eval.policy.nodeGrace())
+          : CONFIRM_AFTER;
     }
-    return symptom == Symptom.NODE_STALE
-            || (counts.kubelet().isEmpty() && symptom != Symptom.ALLOCATE_FAILING)
-        ? round.policy.nodeGrace()
-        : SECOND_LOOK;
+    boolean byNode = counts.kubelet().isEmpty() && symptom != Symptom.ALLOCATE_FAILING;
+    return byNode || symptom == Symptom.NODE_STALE ? eval.policy.nodeGrace() : CONFIRM_AFTER;
   }
 
-  private boolean looksWell(AlertState episode) {
-    boolean onlyLackedStream =
-        episode.hasAnnounced(
-            Symptom.NO_STREAM,
-            Symptom.PERMISSION_DENIED,
-            Symptom.FOLDER_DELETED,
-            Symptom.PLUGIN_DOWN,
-            Symptom.PLUGIN_CRASHING,
-            Symptom.PLUGIN_FROZEN);
-    // Once the other pod serves, its watchdog explains, and the last rule still holds here.
-    return episode.symptom() == Symptom.HEALTHY
-        || episode.symptom() == Symptom.HANDOVER
-        || (episode.symptom() == Symptom.NODE_STALE && !episode.hasAnnounced(Symptom.NODE_STALE))
-        || (episode.symptom() == Symptom.UNVERIFIED && onlyLackedStream);
+  /** Whether the fault of the firing alert is absent. */
+  private boolean isClear(AlertState state) {
+    return switch (state.symptom()) {
+      // After a handover the other pod's watchdog diagnoses, and ServingRule still applies here.
+      case HEALTHY, HANDOVER -> true;
+      case NODE_STALE -> !state.isFiring(Symptom.NODE_STALE);
+      // No count is known, but there is a stream again, which is all that these faults lacked.
+      case UNVERIFIED ->
+          state.isFiring(
+              Symptom.NO_STREAM,
+              Symptom.PERMISSION_DENIED,
+              Symptom.FOLDER_DELETED,
+              Symptom.PLUGIN_DOWN,
+              Symptom.PLUGIN_CRASHING,
+              Symptom.PLUGIN_FROZEN);
+      default -> false;
+    };
   }
 
-  private AlertState announce(AlertState episode) {
-    Symptom symptom = episode.symptom();
-    if (episode.hasAnnounced(symptom)) {
-      return episode;
-    }
-    String remedy =
-        switch (symptom) {
-          case CONTESTED ->
-              rivals.isGuess(resource.getName())
-                  ? "Remove that plugin from this node. The socket's name does not prove it, so the"
-                      + " plugin is asked to register again after "
-                      + Durations.format(round.policy.nodeGrace())
-                      + "."
-                  : "Nothing is done while it runs, since the two would only displace each other."
-                      + " Remove that plugin from this node.";
-          case NODE_STALE ->
-              "Nothing is done, since the plugin is not at fault. Check the kubelet's connection to"
-                  + " the API server.";
-          case PERMISSION_DENIED, ALLOCATE_FAILING -> "The plugin keeps trying.";
-          case FOLDER_DELETED -> round.doing("Restarting the plugin, to mount the folder anew.");
-          default -> round.doing("Asking the plugin to register again.");
-        };
-    round.tell(symptom.reason(), sentence(symptom) + " " + remedy);
-    return episode.announced(symptom, episode.since());
+  private String plan(Finding finding) {
+    return switch (finding.symptom()) {
+      case CONTESTED ->
+          finding.competitors().isByTimingOnly(resource.getName())
+              ? "Remove that plugin from this node. The socket's name does not prove it, so the"
+                  + " plugin is asked to register again after "
+                  + Durations.format(eval.policy.nodeGrace())
+                  + "."
+              : "Nothing is done while it runs, since the two would only displace each other."
+                  + " Remove that plugin from this node.";
+      case NODE_STALE ->
+          "Nothing is done, since the plugin is not at fault. Check the kubelet's connection to"
+              + " the API server.";
+      case PERMISSION_DENIED, ALLOCATE_FAILING -> "The plugin keeps trying.";
+      case FOLDER_DELETED ->
+          eval.unlessObserving("Restarting the plugin, to mount the folder anew.");
+      default -> eval.unlessObserving("Asking the plugin to register again.");
+    };
   }
 
-  private AlertState repair(AlertState episode) {
-    Symptom symptom = episode.symptom();
-    boolean curable =
-        Set.of(Symptom.DISPLACED, Symptom.PROBABLY_DISPLACED, Symptom.NO_STREAM).contains(symptom);
-    if (!curable
-        || !round.policy.repairs()
-        || !round.isDue(episode.alert().orElseThrow().nextRepair())) {
-      return episode;
+  private AlertState repair(AlertState state, String problem) {
+    if (!Repair.Kind.REREGISTER.symptoms.contains(state.symptom()) || !eval.policy.repairs()) {
+      return state;
     }
-    round.repairFailed(resource.getName(), episode);
-    int attempts = episode.attempts();
-    // The Node alone is too weak a witness for a step that can fail pods.
-    if (symptom != Symptom.PROBABLY_DISPLACED && attempts >= round.policy.reregisterLimit()) {
-      String why =
-          sentence(symptom) + " Registering again has failed " + Text.count(attempts, "time") + ".";
-      if (round.restart(
-          new Action.Exit(plugin.getInstance(), why),
-          why,
-          "the watchdog goes on asking the plugin to register, slowly")) {
-        return episode.repaired(Repair.Kind.EXIT, 0, round.now.plus(REGISTER_GRACE));
+    if (!eval.hasReached(state.attempts().nextAt())) {
+      eval.requeueAt(state.attempts().nextAt());
+      return state;
+    }
+    eval.recordFailedRepair(resource.getName(), state);
+    int attempts = state.attempts().count();
+    // A restart can fail pods, so the Node's count alone, which may be stale, never justifies one.
+    boolean byNode = state.symptom() == Symptom.PROBABLY_DISPLACED;
+    if (!byNode && attempts >= eval.policy.reregisterLimit()) {
+      String why = problem + " Registering again has failed " + Text.count(attempts, "time") + ".";
+      String instead = "the watchdog goes on asking the plugin to register, slowly";
+      if (eval.tryRestart(new Action.Exit(plugin.getInstance(), why), why, instead)) {
+        return state.withAttempt(Repair.Kind.EXIT, 0, eval.now.plus(REGISTER_GRACE));
       }
     }
-    round.actions.add(
+    eval.actions.add(
         resource.getStreaming()
             ? new Action.Reregister(
                 resource.getName(), plugin.getInstance(), resource.getRegistration())
             : new Action.Wake());
-    Duration wait =
-        symptom == Symptom.PROBABLY_DISPLACED
-            ? Durations.backOff(round.policy.nodeGrace(), attempts, SLOWEST_BLIND)
-            : Durations.backOff(FIRST_BACK_OFF, attempts, SLOWEST);
-    var _ = round.isDue(round.now.plus(SECOND_LOOK));
-    return episode.repaired(Repair.Kind.REREGISTER, attempts + 1, round.now.plus(wait));
+    eval.requeueAt(eval.now.plus(CONFIRM_AFTER));
+    Duration backoff =
+        byNode
+            ? Durations.backOff(eval.policy.nodeGrace(), attempts, MAX_BACKOFF_BY_NODE)
+            : Durations.backOff(FIRST_BACKOFF, attempts, MAX_BACKOFF);
+    return state.withAttempt(Repair.Kind.REREGISTER, attempts + 1, eval.now.plus(backoff));
   }
 
-  private String sentence(Symptom symptom) {
-    return resource.getName()
-        + ": "
-        + symptom.words()
-        + (detail.isEmpty() ? "" : ": " + detail)
-        + " ("
-        + counts
-        + ").";
+  private ResourceHistory.Registration registration() {
+    return new ResourceHistory.Registration(plugin.getInstance(), resource.getRegistration());
   }
 }

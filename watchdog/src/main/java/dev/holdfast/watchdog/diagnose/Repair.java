@@ -4,58 +4,57 @@ import dev.holdfast.proto.control.Cause;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.Set;
 
 /**
  * A repair whose outcome is known.
  *
- * @param took from the first sight of the fault until it was gone; empty if the repair did not cure
- *     it
+ * @param took from the first sight of the fault until it was gone; empty if the repair failed
  */
 public record Repair(
     Instant at, String resource, String cause, Kind kind, Optional<Duration> took) {
-  /** What was done. */
+  /** What was done, and the symptoms that it is done for. The names are metric labels. */
+  @SuppressWarnings("ImmutableEnumChecker")
   public enum Kind {
-    REREGISTER,
-    EXIT,
-    KILL,
-    DELETE_POD
+    REREGISTER(Symptom.NO_STREAM, Symptom.DISPLACED, Symptom.PROBABLY_DISPLACED),
+    EXIT(Symptom.NO_STREAM, Symptom.DISPLACED, Symptom.FOLDER_DELETED),
+    KILL(Symptom.PLUGIN_FROZEN),
+    DELETE_POD(Symptom.DISCONNECTED, Symptom.UNREGISTERED);
+
+    final List<Symptom> symptoms;
+
+    Kind(Symptom... symptoms) {
+      this.symptoms = List.of(symptoms);
+    }
+
+    String label() {
+      return name().toLowerCase(Locale.ROOT);
+    }
   }
 
-  /** What the plugin repairs by itself. */
-  static final Set<Cause> SELF_REPAIRS =
-      Collections.unmodifiableSet(
-          EnumSet.of(
-              Cause.CAUSE_KUBELET_RESTARTED,
-              Cause.CAUSE_STREAM_ENDED,
-              Cause.CAUSE_SOCKET_DELETED,
-              Cause.CAUSE_SUCCESSOR_GONE,
-              Cause.CAUSE_DISPLACED));
+  /** The labels of one series of the repair counter. */
+  public record Labels(String cause, String action, String outcome) {}
 
-  /** One of each cause, action and outcome that the rules lead to. */
-  public static List<Repair> possible() {
-    List<Repair> all = new ArrayList<>();
-    SELF_REPAIRS.forEach(cause ->
-        all.add(
-            new Repair(
-                Instant.EPOCH, "", label(cause), Kind.REREGISTER, Optional.of(Duration.ZERO))));
+  /** The causes of a new registration that mean that the plugin has repaired itself. */
+  static final List<Cause> SELF_REPAIRS =
+      List.of(
+          Cause.CAUSE_KUBELET_RESTARTED,
+          Cause.CAUSE_STREAM_ENDED,
+          Cause.CAUSE_SOCKET_DELETED,
+          Cause.CAUSE_SUCCESSOR_GONE,
+          Cause.CAUSE_DISPLACED);
+
+  /** The combinations of labels that the rules lead to. */
+  public static List<Labels> possibleLabels() {
+    List<Labels> all = new ArrayList<>();
+    SELF_REPAIRS.forEach(
+        cause -> all.add(new Labels(label(cause), Kind.REREGISTER.label(), "restored")));
     for (Kind kind : Kind.values()) {
-      List<Symptom> causes =
-          switch (kind) {
-            case REREGISTER ->
-                List.of(Symptom.NO_STREAM, Symptom.DISPLACED, Symptom.PROBABLY_DISPLACED);
-            case EXIT -> List.of(Symptom.NO_STREAM, Symptom.DISPLACED, Symptom.FOLDER_DELETED);
-            case KILL -> List.of(Symptom.PLUGIN_FROZEN);
-            case DELETE_POD -> List.of(Symptom.DISCONNECTED, Symptom.UNREGISTERED);
-          };
-      for (Symptom cause : causes) {
-        all.add(new Repair(Instant.EPOCH, "", cause.label(), kind, Optional.of(Duration.ZERO)));
-        all.add(new Repair(Instant.EPOCH, "", cause.label(), kind, Optional.empty()));
+      for (Symptom symptom : kind.symptoms) {
+        all.add(new Labels(symptom.label(), kind.label(), "restored"));
+        all.add(new Labels(symptom.label(), kind.label(), "failed"));
       }
     }
     return all;
@@ -66,7 +65,7 @@ public record Repair(
   }
 
   public String action() {
-    return kind.name().toLowerCase(Locale.ROOT);
+    return kind.label();
   }
 
   public String outcome() {

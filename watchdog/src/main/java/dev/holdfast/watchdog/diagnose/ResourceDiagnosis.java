@@ -3,14 +3,14 @@ package dev.holdfast.watchdog.diagnose;
 import java.util.List;
 
 /**
- * Where one resource stands.
+ * The diagnosis of one resource.
  *
- * @param symptom what the last look suggests
- * @param alerts the faults that have been announced and are not over
+ * @param symptom what the latest observation suggests
+ * @param alerts the symptoms of the alerts that are firing
  */
 public record ResourceDiagnosis(
-    String resource, Counts counts, Symptom symptom, String detail, List<Symptom> alerts) {
-  public String diagnosis() {
-    return detail.isEmpty() ? symptom.words() : symptom.words() + ": " + detail;
+    String name, Counts counts, Symptom symptom, String detail, List<Symptom> alerts) {
+  public String message() {
+    return symptom.describe(detail);
   }
 }

@@ -1,38 +1,49 @@
 package dev.holdfast.watchdog.diagnose;
 
+import java.util.Optional;
+
 /**
- * The history of one resource.
+ * What the rules remember about one resource.
  *
- * @param delivery whether what the plugin has reaches the kubelet and the Node
- * @param supply whether the plugin has what is expected
- * @param registration the last one seen, as "instance/number"
- * @param hadDevices whether it has had any since the watchdog started
+ * @param registration the state of {@link RegistrationRule} or {@link ThirdPartyRule}
+ * @param hadDevices whether the resource has had a device since the watchdog started
  */
 record ResourceHistory(
-    AlertState delivery,
-    AlertState supply,
-    ServingRule.Proof proof,
-    CompetingPlugins rivals,
-    String registration,
+    AlertState registration,
+    Optional<Registration> lastRegistration,
+    AlertState deviceCount,
+    ServingRule.Memory serving,
+    CompetingPlugins competitors,
     boolean hadDevices) {
-  static final ResourceHistory NEW =
+  static final ResourceHistory INITIAL =
       new ResourceHistory(
-          AlertState.QUIET,
-          AlertState.QUIET,
-          ServingRule.Proof.NEW,
+          AlertState.INITIAL,
+          Optional.empty(),
+          AlertState.INITIAL,
+          ServingRule.Memory.INITIAL,
           CompetingPlugins.NONE,
-          "",
           false);
 
-  ResourceHistory withDelivery(AlertState next) {
-    return new ResourceHistory(next, supply, proof, rivals, registration, hadDevices);
+  /** One registration with the kubelet. Each plugin process numbers its own. */
+  record Registration(String instance, long number) {}
+
+  ResourceHistory withRegistration(AlertState next) {
+    return new ResourceHistory(
+        next, lastRegistration, deviceCount, serving, competitors, hadDevices);
   }
 
-  ResourceHistory withSupply(AlertState next) {
-    return new ResourceHistory(delivery, next, proof, rivals, registration, hadDevices);
+  ResourceHistory withDeviceCount(AlertState next) {
+    return new ResourceHistory(
+        registration, lastRegistration, next, serving, competitors, hadDevices);
   }
 
-  ResourceHistory withProof(ServingRule.Proof next) {
-    return new ResourceHistory(delivery, supply, next, rivals, registration, hadDevices);
+  ResourceHistory withServing(ServingRule.Memory next) {
+    return new ResourceHistory(
+        registration, lastRegistration, deviceCount, next, competitors, hadDevices);
+  }
+
+  ResourceHistory withDevices() {
+    return new ResourceHistory(
+        registration, lastRegistration, deviceCount, serving, competitors, true);
   }
 }

@@ -2,157 +2,145 @@ package dev.holdfast.watchdog.diagnose;
 
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.time.Durations;
-import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.proto.control.Role;
 import dev.holdfast.watchdog.observe.KubeletView;
-import dev.holdfast.watchdog.observe.PluginView;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.List;
 import java.util.Optional;
-import java.util.OptionalInt;
 
 /**
- * The last rule: a resource is well only while it is seen to be. It reads the observation and none
- * of the other rules' conclusions, which can explain a fault and cannot excuse one.
+ * Alerts when a resource is not seen to serve and no other rule has alerted, and reports when it is
+ * restored. It decides from the observation alone, so that a gap in the other rules cannot hide an
+ * outage. Their diagnosis only supplies the explanation.
+ *
+ * @param soFar the other rules' diagnosis
  */
-final class ServingRule {
+record ServingRule(Evaluation eval, ResourceDiagnosis soFar) {
   /**
-   * @param unprovenFor grows while the resource is not proven and shrinks while it is, so that a
-   *     short return does not start the grace anew
-   * @param lookedAt the time of the last look
-   * @param cure how the last warning ended, until the devices are back and that has been said
+   * @param downtime grows while the resource does not serve and shrinks while it does, so that a
+   *     flapping resource still alerts
+   * @param resolved the alert that ended last, until ResourceRestored has been sent for it
    */
-  record Proof(AlertState episode, Duration unprovenFor, Instant lookedAt, Optional<String> cure) {
-    static final Proof NEW =
-        new Proof(AlertState.QUIET, Duration.ZERO, Instant.EPOCH, Optional.empty());
+  record Memory(
+      AlertState state, Duration downtime, Instant updatedAt, Optional<AlertState.Alert> resolved) {
+    static final Memory INITIAL =
+        new Memory(AlertState.INITIAL, Duration.ZERO, Instant.EPOCH, Optional.empty());
   }
 
   private static final Duration RECHECK = Duration.ofSeconds(1);
 
-  private final Evaluation round;
-  private final String resource;
-  private final Counts counts;
-
-  ServingRule(Evaluation round, String resource, Counts counts) {
-    this.round = round;
-    this.resource = resource;
-    this.counts = counts;
+  Memory evaluate(Memory before, boolean hadDevices) {
+    if (eval.isPaused() || (!hadDevices && eval.isStartingUp())) {
+      if (!eval.isPaused()) {
+        // The other rules wait for the end of the start-up grace too, and rely on this requeue.
+        eval.requeueAt(eval.startupEnds);
+      }
+      return new Memory(AlertState.INITIAL, Duration.ZERO, eval.now, resolved(before));
+    }
+    Duration passed = Duration.between(before.updatedAt(), eval.now);
+    Duration downtime =
+        before.state().symptom() == Symptom.HEALTHY
+            ? Durations.max(Duration.ZERO, before.downtime().minus(passed))
+            : Durations.min(eval.policy.nodeGrace(), before.downtime().plus(passed));
+    boolean serving = isServing(hadDevices);
+    AlertState state = before.state().withSymptom(serving ? Symptom.HEALTHY : symptom(), eval.now);
+    if (!soFar.alerts().isEmpty()) {
+      state = state.resolved();
+    } else if (!serving) {
+      state = fireIfDue(state.notClear(), downtime);
+    } else {
+      state = eval.resolveAfter(Evaluation.SETTLE, soFar.name(), state);
+      if (state.alert().isEmpty() && resolved(before).isPresent()) {
+        reportRestored(resolved(before).get());
+        return Memory.INITIAL;
+      }
+    }
+    return new Memory(state, downtime, eval.now, resolved(before));
   }
 
-  /** {@code explained} is what the other rules make of it, with the alerts that they have open. */
-  Proof judge(Proof before, ResourceDiagnosis explained, boolean hadDevices) {
-    Optional<String> cure = Optional.ofNullable(round.cures.get(resource)).or(before::cure);
-    if (round.isPaused() || (!hadDevices && round.isStartingUp())) {
-      return new Proof(AlertState.QUIET, Duration.ZERO, round.now, cure);
-    }
-    Duration grace = round.policy.nodeGrace();
-    Duration passed = Duration.between(before.lookedAt(), round.now);
-    Duration unprovenFor =
-        before.episode().symptom() == Symptom.HEALTHY
-            ? Durations.max(Duration.ZERO, before.unprovenFor().minus(passed))
-            : Durations.min(grace, before.unprovenFor().plus(passed));
-    boolean proven = isProven(hadDevices);
-    AlertState episode =
-        before.episode().seeing(proven ? Symptom.HEALTHY : explanation(explained), "", round.now);
-    if (!explained.alerts().isEmpty()) {
-      return new Proof(episode.closed(), unprovenFor, round.now, cure);
-    }
-    if (!proven) {
-      return new Proof(
-          warn(episode.looksWell(false, round.now), unprovenFor, explained),
-          unprovenFor,
-          round.now,
-          cure);
-    }
-    episode = round.closeIfWell(resource, episode, true, Evaluation.HOLD);
-    cure = Optional.ofNullable(round.cures.get(resource)).or(before::cure);
-    if (cure.isEmpty() || episode.alert().isPresent()) {
-      return new Proof(episode, unprovenFor, round.now, cure);
-    }
-    if (listed().orElse(0) > 0) {
-      round.tell(
-          Reason.RESOURCE_RESTORED, resource + " is back " + cure.get() + " (" + counts + ").");
-    }
-    return Proof.NEW;
-  }
-
-  private boolean isProven(boolean hadDevices) {
+  private boolean isServing(boolean hadDevices) {
+    Counts counts = soFar.counts();
     int expected = counts.expected().orElse(counts.sent().orElse(hadDevices ? 1 : 0));
-    if (expected == 0) {
-      return true;
+    int listed = counts.listed().orElse(0);
+    if (expected == 0 || isKubeletDown()) {
+      return expected == 0;
     }
-    int listed = listed().orElse(0);
-    if (isKubeletAway()) {
-      return false;
-    }
-    if (round.seen.plugin() instanceof PluginView.Foreign) {
+    if (eval.observed.isThirdParty()) {
       return listed >= expected;
     }
-    Optional<Role> role = round.seen.status().map(PluginStatus::getRole);
-    Optional<ResourceStatus> sent = round.seen.sent(resource);
-    if (role.isPresent()
-        && role.get() != Role.ROLE_OWNER
-        && (role.get() != Role.ROLE_SUCCESSOR || sent.isEmpty())) {
+    Optional<ResourceStatus> sent = eval.observed.sent(soFar.name());
+    boolean canAllocate = sent.map(ResourceStatus::getAllocateObstacle).orElse("").isEmpty();
+    if (eval.observed.status().isPresent()
+        && !eval.observed.hasRole(Role.ROLE_OWNER)
+        && (!eval.observed.hasRole(Role.ROLE_SUCCESSOR) || sent.isEmpty())) {
       // The other pod has the stream and its own watchdog, and may have another config.
-      return listed > 0 && sent.map(ResourceStatus::getAllocateObstacle).orElse("").isEmpty();
+      return listed > 0 && canAllocate;
     }
     return listed >= expected
-        && sent.filter(status ->
-                status.getStreaming()
-                    && status.getAllocateObstacle().isEmpty()
-                    && listed == status.getHealthy()
-                    && (counts.kubelet().isEmpty()
-                        || round.seen.kubelet().tally(resource).digest()
-                            == status.getHealthyDigest()))
+        && canAllocate
+        && sent.filter(status -> status.getStreaming() && !eval.observed.differsFrom(status))
             .isPresent();
   }
 
-  /** The Node keeps its last counts meanwhile, so they prove nothing. */
-  private boolean isKubeletAway() {
-    KubeletView kubelet = round.seen.kubelet();
+  /** While the kubelet is down, the Node keeps its last counts, so they prove nothing. */
+  private boolean isKubeletDown() {
+    KubeletView kubelet = eval.observed.kubelet();
     return kubelet.stalled()
         || (kubelet.listed().isEmpty()
             && kubelet.state() != SocketState.LISTENING
-            && round.seen.sent(resource).filter(ResourceStatus::getStreaming).isEmpty());
+            && eval.observed.sent(soFar.name()).filter(ResourceStatus::getStreaming).isEmpty());
   }
 
-  private OptionalInt listed() {
-    return counts.kubelet().isPresent() ? counts.kubelet() : counts.node();
-  }
-
-  private Symptom explanation(ResourceDiagnosis explained) {
-    if (explained.symptom().isFault() || explained.symptom() == Symptom.KUBELET_DOWN) {
-      return explained.symptom();
+  /** The best explanation for a resource that does not serve. */
+  private Symptom symptom() {
+    if (soFar.symptom().isFault() || soFar.symptom() == Symptom.KUBELET_DOWN) {
+      return soFar.symptom();
     }
-    if (isKubeletAway()) {
+    if (isKubeletDown()) {
       return Symptom.KUBELET_DOWN;
     }
-    return listed().isEmpty() ? Symptom.UNVERIFIED : Symptom.UNPROVEN;
+    return soFar.counts().listed().isEmpty() ? Symptom.UNVERIFIED : Symptom.UNPROVEN;
   }
 
-  private AlertState warn(AlertState episode, Duration unprovenFor, ResourceDiagnosis explained) {
-    Duration grace = round.policy.nodeGrace();
-    boolean due =
-        episode.alert().isEmpty()
-            ? round.isDue(round.now.plus(Durations.min(grace.minus(unprovenFor), RECHECK)))
-            : !episode.hasAnnounced(episode.symptom()) && round.hasLasted(episode, grace);
-    if (!due) {
-      return episode;
+  private AlertState fireIfDue(AlertState state, Duration downtime) {
+    if (state.isFiring(state.symptom())) {
+      return state;
     }
-    round.tell(
-        episode.symptom().reason(),
-        resource
-            + " has not been seen to work for "
-            + Durations.format(grace)
-            + ": "
-            + new ResourceDiagnosis(
-                    resource, counts, episode.symptom(), explained.detail(), List.of())
-                .diagnosis()
-            + " ("
-            + counts
-            + ").");
-    return episode.announced(episode.symptom(), episode.since());
+    Duration grace = eval.policy.nodeGrace();
+    // An alert that is firing changes its symptom only once the new one has lasted.
+    Instant checkAt =
+        state.alert().isPresent()
+            ? state.since().plus(grace)
+            : eval.now.plus(Durations.min(grace.minus(downtime), RECHECK));
+    if (!eval.hasReached(checkAt)) {
+      eval.requeueAt(checkAt);
+      return state;
+    }
+    String why = state.symptom().describe(soFar.detail());
+    eval.emit(
+        state.symptom().reason(),
+        "%s has not been seen to work for %s: %s (%s)."
+            .formatted(soFar.name(), Durations.format(grace), why, soFar.counts()));
+    return state.fired();
+  }
+
+  private Optional<AlertState.Alert> resolved(Memory before) {
+    return Optional.ofNullable(eval.resolved.get(soFar.name())).or(before::resolved);
+  }
+
+  private void reportRestored(AlertState.Alert alert) {
+    String how =
+        switch (alert.attempts().last().orElse(null)) {
+          case REREGISTER -> "after the plugin registered it again";
+          case EXIT, KILL -> "after the plugin was restarted";
+          case DELETE_POD -> "after its plugin's pod was deleted";
+          case null -> "without the watchdog's help";
+        };
+    if (soFar.counts().listed().orElse(0) > 0) {
+      eval.emit(
+          Reason.RESOURCE_RESTORED,
+          soFar.name() + " is back " + how + " (" + soFar.counts() + ").");
+    }
   }
 }

@@ -5,7 +5,10 @@ import java.util.Locale;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** What one look suggests. The lower-case names appear in metrics and in {@code status}. */
+/**
+ * What an observation suggests about a resource or the node. The names, in lower case, are a public
+ * contract: they appear in metrics and in {@code status}.
+ */
 public enum Symptom {
   HEALTHY("all counts agree"),
   CATCHING_UP("the Node has yet to show the last change"),
@@ -47,27 +50,32 @@ public enum Symptom {
       "the Node's labels are not known, so no CPU pool is served", Reason.PLUGIN_DEGRADED),
   HANDOVER_STALLED("the handover between two pods has not finished", Reason.ROLLOUT_STALLED);
 
-  private final String words;
+  private final String description;
   private final @Nullable Reason reason;
 
-  Symptom(String words) {
-    this(words, null);
+  Symptom(String description) {
+    this(description, null);
   }
 
-  Symptom(String words, @Nullable Reason reason) {
-    this.words = words;
+  Symptom(String description, @Nullable Reason reason) {
+    this.description = description;
     this.reason = reason;
   }
 
-  public String words() {
-    return words;
+  public String description() {
+    return description;
+  }
+
+  /** The description, followed by the detail if there is one. */
+  String describe(String detail) {
+    return detail.isEmpty() ? description : description + ": " + detail;
   }
 
   public String label() {
     return name().toLowerCase(Locale.ROOT);
   }
 
-  /** Whether it is a fault at once. The others are states of waiting, which have a deadline. */
+  /** False for states of waiting, on which only {@link ServingRule} alerts if they last. */
   public boolean isFault() {
     return reason != null;
   }

@@ -1,116 +1,108 @@
 package dev.holdfast.watchdog.diagnose;
 
-import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.watchdog.observe.KubeletView;
+import dev.holdfast.watchdog.observe.NodeView;
 import java.time.Duration;
-import java.util.OptionalInt;
+import java.util.Optional;
+import java.util.Set;
 
-/** Whether the kubelet has lost another vendor's plugin, which gives no account of itself. */
-final class ThirdPartyRule {
-  private static final Duration SLOWEST = Duration.ofMinutes(10);
+/**
+ * Checks that the kubelet has not lost a third-party plugin, and if allowed deletes that plugin's
+ * pod. Such a plugin reports no status, so only the kubelet and the Node can be asked.
+ */
+record ThirdPartyRule(Evaluation eval, String resource, Counts counts) {
+  private static final Duration MAX_BACKOFF = Duration.ofMinutes(10);
 
-  private final Evaluation round;
-  private final String resource;
-  private final Counts counts;
-
-  ThirdPartyRule(Evaluation round, String resource, Counts counts) {
-    this.round = round;
-    this.resource = resource;
-    this.counts = counts;
+  ResourceHistory evaluate(ResourceHistory before) {
+    ResourceHistory history = counts.listed().orElse(0) > 0 ? before.withDevices() : before;
+    return history.withRegistration(alertAndRepair(history.registration(), history.hadDevices()));
   }
 
-  AlertState judge(AlertState before, boolean hadDevices) {
-    // A plugin that starts again makes a new socket, and gets a new grace period with it.
-    String key =
-        round.seen.kubelet().neighbours().stream()
-            .map(KubeletView.Neighbour::identity)
-            .toList()
-            .toString();
-    Symptom symptom = symptom(before, key, hadDevices);
-    AlertState episode =
-        before.seeing(symptom, symptom == Symptom.DISCONNECTED ? key : "", round.now);
+  private AlertState alertAndRepair(AlertState before, boolean hadDevices) {
+    Symptom symptom = symptom(before, hadDevices);
+    AlertState state =
+        symptom == Symptom.DISCONNECTED
+            ? before.withSymptom(symptom, sockets(), eval.now)
+            : before.withSymptom(symptom, eval.now);
+    if (symptom == Symptom.HEALTHY && hasDevicesOrNeedsNone()) {
+      return eval.resolveAfter(Evaluation.SETTLE, resource, state);
+    }
+    state = state.notClear();
     if (!symptom.isFault()) {
-      return round.closeIfWell(
-          resource,
-          episode,
-          symptom == Symptom.HEALTHY && (have().orElse(0) > 0 || counts.expected().orElse(0) == 0),
-          Evaluation.HOLD);
+      return state;
     }
-    episode = episode.looksWell(false, round.now);
-    var _ = round.hasLasted(episode, Evaluation.HOLD);
-    if (!round.hasLasted(episode, round.policy.nodeGrace())) {
-      return episode;
+    // Confirms the checkpoint's evidence before the kubelet overwrites it.
+    eval.requeueWhenLasted(state, Evaluation.SETTLE);
+    if (!eval.hasLasted(state, eval.policy.nodeGrace())) {
+      return eval.requeueWhenLasted(state, eval.policy.nodeGrace());
     }
-    String why = resource + ": " + symptom.words() + " (" + counts + ").";
-    if (episode.alert().isEmpty()) {
-      round.tell(
-          Reason.RESOURCE_LOST,
-          why
-              + " "
-              + (round.policy.canDeletePod()
-                  ? round.doing("Deleting its plugin's pod.")
-                  : "Nothing is done, because no remedy is set up. Restart its plugin."));
-      episode = episode.announced(symptom, episode.since());
+    String why = resource + ": " + symptom.description() + " (" + counts + ").";
+    if (state.alert().isEmpty()) {
+      String plan =
+          eval.policy.canDeletePod()
+              ? eval.unlessObserving("Deleting its plugin's pod.")
+              : "Nothing is done, because no remedy is set up. Restart its plugin.";
+      eval.emit(Reason.RESOURCE_LOST, why + " " + plan);
+      state = state.fired();
     }
-    if (!round.policy.repairs()
-        || !round.policy.canDeletePod()
-        || !round.isDue(episode.alert().orElseThrow().nextRepair())
-        || !round.restart(new Action.DeletePod(why), why, "the pod is left alone")) {
-      return episode;
-    }
-    round.repairFailed(resource, episode);
-    return episode.repaired(
-        Repair.Kind.DELETE_POD,
-        episode.attempts() + 1,
-        round.now.plus(
-            Durations.backOff(round.policy.nodeGrace(), episode.attempts() + 1, SLOWEST)));
+    return eval.policy.repairs() && eval.policy.canDeletePod() ? deletePod(state, why) : state;
   }
 
-  private OptionalInt have() {
-    return counts.kubelet().isPresent() ? counts.kubelet() : counts.node();
+  private AlertState deletePod(AlertState state, String why) {
+    eval.requeueAt(state.attempts().nextAt());
+    if (!eval.hasReached(state.attempts().nextAt())
+        || !eval.tryRestart(new Action.DeletePod(why), why, "the pod is left alone")) {
+      return state;
+    }
+    eval.recordFailedRepair(resource, state);
+    int attempts = state.attempts().count() + 1;
+    Duration backoff = Durations.backOff(eval.policy.nodeGrace(), attempts, MAX_BACKOFF);
+    return state.withAttempt(Repair.Kind.DELETE_POD, attempts, eval.now.plus(backoff));
   }
 
-  private Symptom symptom(AlertState before, String key, boolean hadDevices) {
-    if (round.isPaused()) {
+  private Symptom symptom(AlertState before, boolean hadDevices) {
+    KubeletView kubelet = eval.observed.kubelet();
+    if (eval.isPaused()) {
       return Symptom.PAUSED;
     }
-    if (round.seen.kubelet().state() == SocketState.DEAD
-        || round.seen.kubelet().state() == SocketState.MISSING) {
+    if (kubelet.isDown()) {
       return Symptom.KUBELET_DOWN;
     }
-    if (have().isEmpty()) {
+    if (counts.listed().isEmpty()) {
       return Symptom.UNVERIFIED;
     }
-    if (have().getAsInt() > 0 || counts.expected().orElse(0) == 0) {
+    if (hasDevicesOrNeedsNone()) {
       return Symptom.HEALTHY;
     }
-    if (!hadDevices && round.isStartingUp()) {
+    if (!hadDevices && eval.isStartingUp()) {
       return Symptom.STARTING;
     }
-    // Any plugin's next list or allocation rewrites the checkpoint, so evidence that has lasted is
-    // kept.
-    boolean known =
+    // Healthy devices in the checkpoint, and none in the kubelet's memory, mean a lost plugin. Any
+    // plugin's next list or allocation rewrites the checkpoint, so lasting evidence is kept.
+    boolean confirmed =
         before.symptom() == Symptom.DISCONNECTED
-            && before.key().equals(key)
-            && Durations.elapsed(before.since(), Evaluation.HOLD, round.now);
-    if (known
-        || round
-            .seen
-            .kubelet()
-            .checkpointed()
-            .filter(healthy -> healthy.contains(resource))
-            .isPresent()) {
+            && before.occurrence().equals(sockets())
+            && eval.hasLasted(before, Evaluation.SETTLE);
+    if (confirmed || kubelet.checkpointed().orElse(Set.of()).contains(resource)) {
       return Symptom.DISCONNECTED;
     }
-    // With capacity left, the plugin itself has called every device unhealthy: that is for the
-    // supply rule.
-    return round
-            .seen
-            .currentNode()
-            .filter(node -> node.capacity().getOrDefault(resource, 0) == 0)
-            .isPresent()
+    // With capacity left, the plugin has called every device unhealthy. DeviceCountRule says so.
+    Optional<NodeView> node = eval.observed.readyNode();
+    return node.isPresent() && node.get().capacity().getOrDefault(resource, 0) == 0
         ? Symptom.UNREGISTERED
         : Symptom.HEALTHY;
+  }
+
+  private boolean hasDevicesOrNeedsNone() {
+    return counts.listed().orElse(0) > 0 || counts.expected().orElse(0) == 0;
+  }
+
+  /** A plugin that starts again makes a new socket, and gets a new grace period with it. */
+  private AlertState.Occurrence sockets() {
+    return new AlertState.Occurrence.OfSockets(
+        eval.observed.kubelet().otherSockets().stream()
+            .map(KubeletView.Neighbour::identity)
+            .toList());
   }
 }

@@ -39,9 +39,9 @@ public record ExpectRule(
   public record FromPci(String vendor, String classPrefix, int multiplier) implements Source {}
 
   /** {@code max}: the most that this node has had. */
-  public record Remembered() implements Source {}
+  public record Highest() implements Source {}
 
-  /** Reports each entry that cannot be read. */
+  /** Reports each entry that cannot be read as a fault of the environment. */
   public static List<ExpectRule> from(Environment environment, String variable) {
     List<ExpectRule> rules = new ArrayList<>();
     for (String written : environment.text(variable).orElse("").split("[,\n]", -1)) {
@@ -86,7 +86,7 @@ public record ExpectRule(
           multiplier(pci.group(3)));
     }
     if (text.equals("max")) {
-      return new Remembered();
+      return new Highest();
     }
     throw new IllegalArgumentException(
         "the count must be a whole number, max, label:KEY or pci:VENDOR:CLASS, the last two"

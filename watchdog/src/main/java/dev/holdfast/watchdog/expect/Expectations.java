@@ -5,111 +5,103 @@ import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.proto.control.Role;
 import dev.holdfast.watchdog.observe.Observation;
-import dev.holdfast.watchdog.observe.PluginView;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 
 /**
- * Says how many devices each resource should have: the operator's rule, else the most it has had.
+ * Works out how many devices each resource should have: what WATCHDOG_EXPECT says, or else the most
+ * that it has had on this node.
  */
 public final class Expectations {
-  private static final String REMEMBERED = "the most this node has had";
-
+  private static final String HIGHEST = "the most this node has had";
   private static final String SELECTED = "the hardware that its config selects";
 
-  private final List<ExpectRule> rules;
-  private final HighestCounts peaks;
-  private final PciCounter pci;
-  private boolean ownedBefore;
-  private List<String> leftBehind = List.of();
+  /**
+   * The expected counts for one observation.
+   *
+   * @param counts has no entry for a resource whose count cannot be told now
+   * @param removedByRollout the previous pod's resources that this pod's config lacks; set only in
+   *     the pass in which this pod becomes the owner
+   */
+  public record Result(Map<String, Expected> counts, List<String> removedByRollout) {}
 
-  public Expectations(List<ExpectRule> rules, HighestCounts peaks, PciCounter pci) {
+  private final List<ExpectRule> rules;
+  private final HighestCounts highest;
+  private final PciCounter pci;
+  private boolean wasOwner;
+
+  public Expectations(List<ExpectRule> rules, HighestCounts highest, PciCounter pci) {
     this.rules = List.copyOf(rules);
-    this.peaks = peaks;
+    this.highest = highest;
     this.pci = pci;
   }
 
-  /** The resources that the operator has named. */
+  /** The resources in WATCHDOG_EXPECT. */
   public Set<String> named() {
     return rules.stream().map(ExpectRule::resource).collect(Collectors.toCollection(TreeSet::new));
   }
 
-  /** The resources of the pod before this one that the last look has found gone from the config. */
-  public List<String> leftBehind() {
-    return leftBehind;
-  }
-
-  /** A resource whose count cannot be told now has no entry. */
-  public Map<String, Expected> of(Observation seen) {
-    Map<String, Expected> expected = remembered(seen);
-    Map<String, Expected> served = Map.copyOf(expected);
+  /** Records the observed counts, and returns the expected ones. */
+  public Result update(Observation observed) {
+    Result own = observed.isThirdParty() ? new Result(Map.of(), List.of()) : recordOwn(observed);
+    Map<String, Expected> counts = new TreeMap<>(own.counts());
     for (String resource : named()) {
-      List<ExpectRule> own =
-          rules.stream().filter(rule -> rule.resource().equals(resource)).toList();
-      Optional<ExpectRule> rule =
-          own.stream()
-              .filter(
-                  candidate -> seen.labels().isEmpty() || candidate.appliesTo(seen.labels().get()))
-              .findFirst();
-      if (rule.isPresent()
-          && !(rule.get().source() instanceof ExpectRule.Remembered
-              && served.containsKey(resource))) {
-        int adapters = served.containsKey(resource) ? served.get(resource).adapters() : 0;
-        expected.remove(resource);
-        if (rule.get().label().isEmpty() || seen.labels().isPresent()) {
-          count(rule.get(), seen)
-              .ifPresent(count ->
-                  expected.put(
-                      resource, new Expected(count, source(rule.get().source()), adapters)));
-        }
+      ExpectRule rule = firstRule(resource, observed.labels()).orElse(null);
+      Expected recorded = counts.get(resource);
+      if (rule == null || (rule.source() instanceof ExpectRule.Highest && recorded != null)) {
+        continue;
+      }
+      counts.remove(resource);
+      // Until the labels are known, it is not known whether a rule for some nodes applies.
+      if (rule.label().isEmpty() || observed.labels().isPresent()) {
+        int adapters = recorded == null ? 0 : recorded.adapters();
+        count(rule, observed)
+            .ifPresent(count -> counts.put(resource, new Expected(count, source(rule), adapters)));
       }
     }
-    return expected;
+    return new Result(counts, own.removedByRollout());
   }
 
-  /** What Holdfast's own plugin has had, also while it is away. */
-  private Map<String, Expected> remembered(Observation seen) {
-    Map<String, Expected> expected = new TreeMap<>();
-    if (seen.plugin() instanceof PluginView.Foreign) {
-      return expected;
-    }
-    Optional<PluginStatus> status = seen.status();
-    // Of two pods only one writes, so that neither writes over the other's memory.
-    boolean owns = status.filter(plugin -> plugin.getRole() == Role.ROLE_OWNER).isPresent();
-    boolean newOwner = owns && !ownedBefore;
+  private Optional<ExpectRule> firstRule(String resource, Optional<Map<String, String>> labels) {
+    return rules.stream()
+        .filter(
+            rule -> rule.resource().equals(resource) && labels.map(rule::appliesTo).orElse(true))
+        .findFirst();
+  }
+
+  /** The highest counts of Holdfast's own plugin. They also apply while it does not answer. */
+  private Result recordOwn(Observation observed) {
+    // During a rollout only the owner writes, so that neither pod overwrites the other's counts.
+    boolean owner = observed.hasRole(Role.ROLE_OWNER);
+    boolean newOwner = owner && !wasOwner;
     if (newOwner) {
-      peaks.recall();
+      highest.reload();
     }
-    ownedBefore = status.isEmpty() ? ownedBefore : owns;
-    // A pool has been removed only if the whole config is understood, and does not have it.
-    boolean understood = status.filter(Expectations::knowsItsPools).isPresent();
-    List<String> dropped =
-        understood && owns ? peaks.retain(name -> seen.sent(name).isPresent()) : List.of();
-    leftBehind = newOwner ? dropped : List.of();
-    if (!understood) {
-      peaks
-          .all()
-          .forEach((name, peak) ->
-              expected.put(name, new Expected(peak.devices(), REMEMBERED, peak.adapters())));
+    wasOwner = observed.status().isEmpty() ? wasOwner : owner;
+    Map<String, Expected> counts = new TreeMap<>();
+    List<String> removed = List.of();
+    // A resource counts as removed only if the whole config is understood and does not have it.
+    if (observed.status().filter(Expectations::knowsItsPools).isEmpty()) {
+      Map<String, HighestCounts.Peak> peaks = highest.all();
+      peaks.forEach(
+          (name, peak) -> counts.put(name, new Expected(peak.devices(), HIGHEST, peak.adapters())));
+    } else if (owner) {
+      removed = highest.removeIf(name -> observed.sent(name).isEmpty());
     }
-    for (ResourceStatus resource : status.map(PluginStatus::getResourcesList).orElse(List.of())) {
-      HighestCounts.Peak peak = peaks.see(resource, owns);
-      // A pool that has some devices does its work while others wait to pass to it.
-      int waiting = resource.getHealthy() > 0 ? resource.getPending() : 0;
-      expected.put(
-          resource.getName(),
-          new Expected(
-              peak.devices() - waiting,
-              peak.devices() == resource.getSelected() ? SELECTED : REMEMBERED,
-              peak.adapters()));
+    for (ResourceStatus resource : observed.sent()) {
+      HighestCounts.Peak peak = owner ? highest.record(resource) : highest.preview(resource);
+      // A pool that has some devices works while others are on their way from another pool.
+      int pending = resource.getHealthy() > 0 ? resource.getPending() : 0;
+      String source = peak.devices() == resource.getSelected() ? SELECTED : HIGHEST;
+      counts.put(
+          resource.getName(), new Expected(peak.devices() - pending, source, peak.adapters()));
     }
-    return expected;
+    return new Result(counts, newOwner ? removed : List.of());
   }
 
   private static boolean knowsItsPools(PluginStatus plugin) {
@@ -117,46 +109,39 @@ public final class Expectations {
             .allMatch(file -> file.getErrorsCount() == 0 || file.getServingLastGood())
         && plugin.getFaultsList().stream()
             .noneMatch(fault -> fault.getKind() == NodeFault.Kind.LABELS_UNKNOWN)
-        // Beside an old pod, no config at all is a wrong path or ConfigMap.
+        // Beside an old pod, no config at all means a wrong path or ConfigMap.
         && (plugin.getRole() == Role.ROLE_OWNER || plugin.getConfigFilesCount() > 0);
   }
 
-  private OptionalInt count(ExpectRule rule, Observation seen) {
+  private Optional<Integer> count(ExpectRule rule, Observation observed) {
     return switch (rule.source()) {
-      case ExpectRule.Fixed fixed -> OptionalInt.of(fixed.count());
-      case ExpectRule.FromLabel label ->
-          seen.labels()
-              .map(labels -> labels.get(label.key()))
+      case ExpectRule.Fixed(int count) -> Optional.of(count);
+      case ExpectRule.FromLabel(String key, int multiplier) ->
+          Optional.ofNullable(observed.labels().orElse(Map.of()).get(key))
               .filter(value -> value.matches("[0-9]{1,4}"))
-              .map(value -> OptionalInt.of(Integer.parseInt(value) * label.multiplier()))
-              .orElse(OptionalInt.empty());
-      case ExpectRule.FromPci census ->
-          pci.count(census.vendor(), census.classPrefix()).stream()
-              .map(count -> count * census.multiplier())
-              .findFirst();
-      case ExpectRule.Remembered _ ->
-          seen.plugin() instanceof PluginView.Foreign
-              ? OptionalInt.of(
-                  peaks
-                      .see(
-                          ResourceStatus.newBuilder()
-                              .setName(rule.resource())
-                              .setHealthy(
-                                  seen.kubeletCount(rule.resource())
-                                      .orElse(seen.nodeCount(rule.resource()).orElse(0)))
-                              .build(),
-                          true)
-                      .devices())
-              : OptionalInt.empty();
+              .map(value -> Integer.parseInt(value) * multiplier);
+      case ExpectRule.FromPci(String vendor, String classPrefix, int multiplier) ->
+          pci.count(vendor, classPrefix).map(count -> count * multiplier);
+      case ExpectRule.Highest _ ->
+          observed.isThirdParty()
+              ? Optional.of(recordThirdParty(rule.resource(), observed))
+              : Optional.empty();
     };
   }
 
-  private static String source(ExpectRule.Source source) {
-    return switch (source) {
+  private int recordThirdParty(String resource, Observation observed) {
+    int listed = observed.listedCount(resource).orElse(0);
+    ResourceStatus status =
+        ResourceStatus.newBuilder().setName(resource).setHealthy(listed).build();
+    return highest.record(status).devices();
+  }
+
+  private static String source(ExpectRule rule) {
+    return switch (rule.source()) {
       case ExpectRule.Fixed _ -> "WATCHDOG_EXPECT";
       case ExpectRule.FromLabel label -> "the label " + label.key();
-      case ExpectRule.FromPci census -> "the PCI functions of vendor " + census.vendor();
-      case ExpectRule.Remembered _ -> REMEMBERED;
+      case ExpectRule.FromPci pci -> "the PCI functions of vendor " + pci.vendor();
+      case ExpectRule.Highest _ -> HIGHEST;
     };
   }
 }

@@ -2,6 +2,7 @@ package dev.holdfast.watchdog.expect;
 
 import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.text.Json;
+import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.proto.control.ResourceStatus;
 import java.util.List;
 import java.util.Map;
@@ -9,19 +10,40 @@ import java.util.TreeMap;
 import java.util.function.Predicate;
 
 /**
- * The most devices and adapters that each resource has had. It outlives reboots and config edits.
+ * Stores the most devices and adapters that each resource has had, across reboots and config edits.
+ * The loop and the {@code forget} command use it from different threads.
  */
 public final class HighestCounts {
   /**
    * @param config the fingerprint of the config under which the resource last had a device
-   * @param gone how many of {@code devices} were not found at the last look
+   * @param gone how many of {@code devices} were not found in the last observation
    * @param adaptersGone the same for {@code adapters}
    * @param accepted selected devices that do not work, and that the operator has said to forget
    */
-  record Peak(String config, int devices, int adapters, int gone, int adaptersGone, int accepted) {}
+  record Peak(String config, int devices, int adapters, int gone, int adaptersGone, int accepted) {
+    static Peak fromJson(JsonValue json) {
+      return new Peak(
+          json.get("config").text(),
+          (int) json.get("devices").number(),
+          (int) json.get("adapters").number(),
+          (int) json.get("gone").number(),
+          (int) json.get("adaptersGone").number(),
+          (int) json.get("accepted").number());
+    }
+
+    Json.Builder toJson() {
+      return Json.object()
+          .with("config", config)
+          .with("devices", devices)
+          .with("adapters", adapters)
+          .with("gone", gone)
+          .with("adaptersGone", adaptersGone)
+          .with("accepted", accepted);
+    }
+  }
 
   private static final Peak NONE = new Peak("", 0, 0, 0, 0, 0);
-  // Until the next look, which finds how many there are.
+  // Accepts every device that does not work. The next observation caps the number.
   private static final Peak FORGOTTEN = new Peak("", 0, 0, 0, 0, Integer.MAX_VALUE);
 
   private final Storage file;
@@ -29,52 +51,41 @@ public final class HighestCounts {
 
   public HighestCounts(Storage file) {
     this.file = file;
-    recall();
+    reload();
   }
 
-  /** Takes what is stored in place of what is known: another pod may have served meanwhile. */
-  synchronized void recall() {
-    file.read()
-        .fields()
-        .forEach((name, peak) ->
-            peaks.put(
-                name,
-                new Peak(
-                    peak.get("config").text(),
-                    (int) peak.get("devices").number(),
-                    (int) peak.get("adapters").number(),
-                    (int) peak.get("gone").number(),
-                    (int) peak.get("adaptersGone").number(),
-                    (int) peak.get("accepted").number())));
+  /** Reads the file again, because another pod may have written it. */
+  synchronized void reload() {
+    file.read().fields().forEach((name, json) -> peaks.put(name, Peak.fromJson(json)));
   }
 
   synchronized Map<String, Peak> all() {
     return new TreeMap<>(peaks);
   }
 
-  /**
-   * With {@code store} false the result is only worked out, for a pod that does not own the node.
-   */
-  synchronized Peak see(ResourceStatus resource, boolean store) {
-    Peak old = peaks.getOrDefault(resource.getName(), NONE);
-    Peak peak = next(old, resource);
-    if (store && !peak.equals(peaks.put(resource.getName(), peak))) {
+  /** What {@link #record} would return, for a pod that must not write. */
+  synchronized Peak preview(ResourceStatus resource) {
+    return next(peaks.getOrDefault(resource.getName(), NONE), resource);
+  }
+
+  synchronized Peak record(ResourceStatus resource) {
+    Peak peak = preview(resource);
+    if (!peak.equals(peaks.put(resource.getName(), peak))) {
       save();
     }
     return peak;
   }
 
-  /** Drops the resources that the config no longer defines, and gives their names. */
-  synchronized List<String> retain(Predicate<String> defined) {
-    List<String> dropped = peaks.keySet().stream().filter(defined.negate()).toList();
-    if (!dropped.isEmpty()) {
-      dropped.forEach(peaks::remove);
+  /** Removes the resources that match, and returns their names. */
+  synchronized List<String> removeIf(Predicate<String> which) {
+    List<String> names = peaks.keySet().stream().filter(which).toList();
+    if (peaks.keySet().removeIf(which)) {
       save();
     }
-    return dropped;
+    return names;
   }
 
-  /** Forgets the resources that match, and gives their names. The next look starts each afresh. */
+  /** Resets the resources that match to their next observed counts, and returns their names. */
   public synchronized List<String> forget(Predicate<String> which) {
     List<String> names = peaks.keySet().stream().filter(which).toList();
     if (!names.isEmpty()) {
@@ -92,11 +103,11 @@ public final class HighestCounts {
     String config = resource.getConfigFingerprint();
     int adapters = resource.getAdapters();
     if (selected == 0) {
-      // A typo selects nothing, and so does hardware that has vanished. Neither asks for fewer.
+      // A typo selects nothing, and so does hardware that has vanished. Neither lowers the count.
       return new Peak(
           old.config(), old.devices(), old.adapters(), old.gone(), old.adaptersGone(), 0);
     }
-    // An edit sets the count anew, but what was missing before it is missing after it.
+    // A config edit resets the count, but what was missing before it is missing after it.
     boolean edited = !old.config().equals(config);
     int devices =
         edited ? afterEdit(found, old.gone(), old.devices()) : Math.max(found, old.devices());
@@ -120,16 +131,7 @@ public final class HighestCounts {
 
   private void save() {
     Map<String, Object> json = new TreeMap<>();
-    peaks.forEach((name, peak) ->
-        json.put(
-            name,
-            Json.object()
-                .with("config", peak.config())
-                .with("devices", peak.devices())
-                .with("adapters", peak.adapters())
-                .with("gone", peak.gone())
-                .with("adaptersGone", peak.adaptersGone())
-                .with("accepted", peak.accepted())));
+    peaks.forEach((name, peak) -> json.put(name, peak.toJson()));
     file.write(json);
   }
 }

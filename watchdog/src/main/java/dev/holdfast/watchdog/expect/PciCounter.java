@@ -8,13 +8,15 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalInt;
+import java.util.Optional;
 
-/**
- * Counts PCI functions. The kernel keeps vendor and class in memory, so these reads do not block.
- */
+/** Counts PCI functions. The kernel caches vendor and class, so these reads do not block. */
 public final class PciCounter {
-  private record Kind(String vendor, String classCode) {}
+  private record Kind(String vendor, String classCode) {
+    boolean matches(String vendorId, String classPrefix) {
+      return vendor.equals("0x" + vendorId) && classCode.startsWith("0x" + classPrefix);
+    }
+  }
 
   private final Path devices;
   private final Map<String, Kind> known = new HashMap<>();
@@ -24,9 +26,9 @@ public final class PciCounter {
   }
 
   /** Empty if the bus cannot be read. */
-  OptionalInt count(String vendor, String classPrefix) {
+  Optional<Integer> count(String vendor, String classPrefix) {
     if (!Files.isDirectory(devices)) {
-      return OptionalInt.empty();
+      return Optional.empty();
     }
     try {
       List<String> addresses = Directories.names(devices);
@@ -37,15 +39,10 @@ public final class PciCounter {
         }
       }
     } catch (IOException e) {
-      return OptionalInt.empty();
+      return Optional.empty();
     }
-    return OptionalInt.of(
-        (int)
-            known.values().stream()
-                .filter(kind ->
-                    kind.vendor().equals("0x" + vendor)
-                        && kind.classCode().startsWith("0x" + classPrefix))
-                .count());
+    long count = known.values().stream().filter(kind -> kind.matches(vendor, classPrefix)).count();
+    return Optional.of((int) count);
   }
 
   private String read(String address, String file) throws IOException {

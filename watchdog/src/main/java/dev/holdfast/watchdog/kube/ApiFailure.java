@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.time.Duration;
 
 /** A request that failed. {@code code} is the HTTP status, or 0 if there was no answer. */
-public final class ApiFailure extends IOException {
+final class ApiFailure extends IOException {
   private static final long serialVersionUID = 1;
   private final int code;
   private final Duration retryAfter;
@@ -19,7 +19,7 @@ public final class ApiFailure extends IOException {
     this.retryAfter = retryAfter;
   }
 
-  public int code() {
+  int code() {
     return code;
   }
 

@@ -3,6 +3,7 @@ package dev.holdfast.watchdog.kube;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.common.time.MonotonicClock;
+import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -16,40 +17,41 @@ public final class DaemonSetRemoval {
   static final Duration TIMEOUT = Duration.ofSeconds(90);
   private static final Duration POLL = Duration.ofSeconds(1);
 
-  /** Lets time pass on the clock. */
+  /** Sleeps, or in a test advances the clock. */
   interface Sleeper {
     void sleep(Duration duration) throws InterruptedException;
   }
 
   private DaemonSetRemoval() {}
 
-  /** Says whether the pods went in time. One on an unreachable node never does. */
+  /** Returns whether the pods were gone in time. One on an unreachable node never is. */
   public static boolean run(KubeApi api, String namespace, String name)
-      throws ApiFailure, InterruptedException {
+      throws IOException, InterruptedException {
     return run(api, namespace, name, new MonotonicClock(), Thread::sleep);
   }
 
   static boolean run(
       KubeApi api, String namespace, String name, InstantSource clock, Sleeper sleeper)
-      throws ApiFailure, InterruptedException {
+      throws IOException, InterruptedException {
     String path = "/apis/apps/v1/namespaces/" + namespace + "/daemonsets/" + name;
     Instant deadline = clock.instant().plus(TIMEOUT);
-    Retry retry = new Retry();
+    Backoff backoff = new Backoff();
     boolean deleted = false;
     while (true) {
       Duration wait = POLL;
       try {
-        var _ =
-            deleted
-                ? api.get(path, Map.of())
-                : api.send("DELETE", path, Json.object().with("propagationPolicy", "Foreground"));
-        deleted = true;
-        retry.succeeded();
+        if (deleted) {
+          api.get(path, Map.of());
+        } else {
+          api.send("DELETE", path, Json.object().with("propagationPolicy", "Foreground"));
+          deleted = true;
+        }
+        backoff.reset();
       } catch (ApiFailure e) {
         if (e.code() == 404) {
           return true;
         }
-        wait = Durations.max(POLL, retry.after(e));
+        wait = Durations.max(POLL, backoff.step(e));
         if (!e.isTransient() || (!deleted && clock.instant().plus(wait).isAfter(deadline))) {
           throw e;
         }

@@ -11,7 +11,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
 
-/** Events that wait to be sent: merged when equal, bounded in number and rate-limited. */
+/**
+ * Holds the events that wait to be sent. Equal events are merged, their number is bounded, and a
+ * token bucket limits their rate.
+ */
 final class EventQueue {
   static final int CAPACITY = 200;
   static final int BURST = 40;
@@ -27,77 +30,73 @@ final class EventQueue {
 
   /** {@code name} is the event's on the server; {@code count} includes what was sent before. */
   record Batch(
-      NodeEvent notice, String name, boolean exists, int count, Instant first, Instant last) {}
+      NodeEvent event, String name, boolean exists, int count, Instant first, Instant last) {
+    Batch repeated(Instant now) {
+      return new Batch(event, name, exists, count + 1, first, now);
+    }
+
+    Batch created() {
+      return new Batch(event, name, true, count, first, last);
+    }
+  }
 
   private record Sent(Batch batch, Instant at) {}
 
   private final String nodeName;
   private final Map<NodeEvent, Batch> waiting = new LinkedHashMap<>();
   private final Map<NodeEvent, Sent> sent = new LinkedHashMap<>();
-  private Instant fullAt = Instant.EPOCH;
+  private Instant bucketFullAt = Instant.EPOCH;
 
   EventQueue(String nodeName) {
     this.nodeName = nodeName;
   }
 
-  synchronized void add(NodeEvent notice, Instant now) {
+  synchronized void add(NodeEvent event, Instant now) {
     sent.values().removeIf(old -> Durations.elapsed(old.at(), SERIES_LIFE, now));
     Batch before =
-        waiting.containsKey(notice)
-            ? waiting.get(notice)
-            : Optional.ofNullable(sent.get(notice)).map(Sent::batch).orElse(null);
+        waiting.getOrDefault(event, sent.containsKey(event) ? sent.get(event).batch() : null);
     waiting.put(
-        notice,
-        before == null
-            ? new Batch(notice, newName(), false, 1, now, now)
-            : new Batch(
-                notice, before.name(), before.exists(), before.count() + 1, before.first(), now));
+        event,
+        before == null ? new Batch(event, newName(), false, 1, now, now) : before.repeated(now));
     if (waiting.size() > CAPACITY) {
       waiting.remove(
           waiting.keySet().stream()
-              .filter(old -> isRoutine(old))
+              .filter(EventQueue::isRoutine)
               .findFirst()
               .orElseGet(() -> waiting.keySet().iterator().next()));
     }
   }
 
-  /** The oldest event that may go now. It stays queued until {@link #sent} is called. */
+  /** The oldest event that may go now. It stays queued until {@link #markSent} is called. */
   synchronized Optional<Batch> next(Instant now) {
-    long tokens =
-        BURST
-            - Math.ceilDiv(
-                Math.max(0, Duration.between(now, fullAt).toMillis()), REFILL.toMillis());
+    long millisToFull = Math.max(0, Duration.between(now, bucketFullAt).toMillis());
+    long tokens = BURST - Math.ceilDiv(millisToFull, REFILL.toMillis());
     return waiting.values().stream()
-        .filter(batch -> tokens > (isRoutine(batch.notice()) ? RESERVE : 0))
+        .filter(batch -> tokens > (isRoutine(batch.event()) ? RESERVE : 0))
         .filter(batch ->
-            !sent.containsKey(batch.notice())
-                || Durations.elapsed(sent.get(batch.notice()).at(), SPACING, now))
+            !sent.containsKey(batch.event())
+                || Durations.elapsed(sent.get(batch.event()).at(), SPACING, now))
         .findFirst();
   }
 
-  synchronized void sent(Batch batch, Instant now) {
-    fullAt = (fullAt.isAfter(now) ? fullAt : now).plus(REFILL);
-    sent.remove(batch.notice());
-    sent.put(batch.notice(), new Sent(existing(batch), now));
+  synchronized void markSent(Batch batch, Instant now) {
+    bucketFullAt = (bucketFullAt.isAfter(now) ? bucketFullAt : now).plus(REFILL);
+    sent.remove(batch.event());
+    sent.put(batch.event(), new Sent(batch.created(), now));
     if (sent.size() > CAPACITY) {
       sent.remove(sent.keySet().iterator().next());
     }
     // It may have recurred while it was on its way.
     waiting.computeIfPresent(
-        batch.notice(), (_, latest) -> latest.count() == batch.count() ? null : existing(latest));
+        batch.event(), (_, latest) -> latest.count() == batch.count() ? null : latest.created());
   }
 
   synchronized int size() {
     return waiting.size();
   }
 
-  private static Batch existing(Batch batch) {
-    return new Batch(
-        batch.notice(), batch.name(), true, batch.count(), batch.first(), batch.last());
-  }
-
-  private static boolean isRoutine(NodeEvent notice) {
-    return notice.reason() == Reason.REREGISTERED;
+  private static boolean isRoutine(NodeEvent event) {
+    return event.reason() == Reason.REREGISTERED;
   }
 
   private String newName() {

@@ -2,7 +2,6 @@ package dev.holdfast.watchdog.kube;
 
 import dev.holdfast.common.log.FailureLog;
 import dev.holdfast.common.text.Json;
-import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Wakeup;
 import dev.holdfast.watchdog.diagnose.NodeEvent;
@@ -14,25 +13,22 @@ import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/**
- * Sends events on the Node from a thread of its own, so that an API outage delays them and nothing
- * else.
- */
+/** Sends events on the Node from a thread of its own, so that an outage only delays them. */
 public final class EventSender implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(EventSender.class);
   // The only namespace in which the API server takes events on a Node.
   private static final String EVENTS = "/api/v1/namespaces/default/events";
   private static final int MAX_MESSAGE = 1000;
-  private static final Duration LAST_CHANCE = Duration.ofSeconds(2);
+  private static final Duration FLUSH_TIMEOUT = Duration.ofSeconds(2);
 
   private final KubeApi api;
   private final String nodeName;
   private final InstantSource clock;
   private final InstantSource wallClock;
   private final EventQueue queue;
-  private final Wakeup alarm = new Wakeup();
-  private final Retry retry = new Retry();
-  private final FailureLog outage = new FailureLog(LOG);
+  private final Wakeup wakeup = new Wakeup();
+  private final Backoff backoff = new Backoff();
+  private final FailureLog failures = new FailureLog(LOG);
   private final Thread thread = Thread.ofPlatform().name("events").daemon().unstarted(this::run);
   private volatile boolean closing;
 
@@ -53,22 +49,22 @@ public final class EventSender implements AutoCloseable {
     thread.start();
   }
 
-  public void add(NodeEvent notice) {
-    queue.add(notice, clock.instant());
-    alarm.ring();
+  public void add(NodeEvent event) {
+    queue.add(event, clock.instant());
+    wakeup.ring();
   }
 
   public int waiting() {
     return queue.size();
   }
 
-  /** Gives what is waiting a moment to leave. */
+  /** Waits briefly for the queued events to be sent. */
   @Override
   public void close() {
     closing = true;
-    alarm.ring();
+    wakeup.ring();
     try {
-      if (thread.isAlive() && !thread.join(LAST_CHANCE)) {
+      if (thread.isAlive() && !thread.join(FLUSH_TIMEOUT)) {
         thread.interrupt();
       }
     } catch (InterruptedException e) {
@@ -86,7 +82,7 @@ public final class EventSender implements AutoCloseable {
         } else if (last) {
           return;
         } else {
-          alarm.await(queue.size() > 0 ? Duration.ofSeconds(1) : Duration.ofDays(1));
+          wakeup.await(queue.size() > 0 ? Duration.ofSeconds(1) : Duration.ofDays(1));
         }
       }
     } catch (InterruptedException e) {
@@ -96,65 +92,64 @@ public final class EventSender implements AutoCloseable {
 
   private void send(EventQueue.Batch batch) throws InterruptedException {
     try {
-      write(batch, batch.exists());
-      retry.succeeded();
-      outage.recovered("Events are being sent again");
+      createOrUpdate(batch);
+      backoff.reset();
+      failures.recovered("Events are being sent again");
     } catch (ApiFailure e) {
-      outage.failed("Events will be sent later: " + e.getMessage());
+      failures.failed("Events will be sent later: " + e.getMessage());
       // An event that the server finds invalid would otherwise hold up all the others.
       if (e.code() != 400 && e.code() != 422) {
-        Thread.sleep(retry.after(e));
+        Thread.sleep(backoff.step(e));
         return;
       }
     }
-    queue.sent(batch, clock.instant());
+    queue.markSent(batch, clock.instant());
   }
 
-  private void write(EventQueue.Batch batch, boolean exists) throws ApiFailure {
+  private void createOrUpdate(EventQueue.Batch batch) throws ApiFailure {
     try {
-      var _ = exists ? update(batch) : create(batch);
+      write(batch, batch.exists());
     } catch (ApiFailure e) {
-      // It has expired since, or an earlier try got through without its answer.
-      if (e.code() != (exists ? 404 : 409)) {
+      // The event has expired, or an earlier attempt succeeded and its answer was lost.
+      if (e.code() != (batch.exists() ? 404 : 409)) {
         throw e;
       }
-      var _ = exists ? create(batch) : update(batch);
+      write(batch, !batch.exists());
     }
   }
 
-  private JsonValue update(EventQueue.Batch batch) throws ApiFailure {
-    return api.send(
-        "PATCH",
-        EVENTS + "/" + batch.name(),
-        Json.object().with("count", batch.count()).with("lastTimestamp", timestamp(batch.last())));
+  private void write(EventQueue.Batch batch, boolean exists) throws ApiFailure {
+    if (exists) {
+      Json.Builder patch =
+          Json.object().with("count", batch.count()).with("lastTimestamp", timestamp(batch.last()));
+      api.send("PATCH", EVENTS + "/" + batch.name(), patch);
+    } else {
+      api.send("POST", EVENTS, toJson(batch));
+    }
   }
 
-  private JsonValue create(EventQueue.Batch batch) throws ApiFailure {
-    NodeEvent notice = batch.notice();
-
-    return api.send(
-        "POST",
-        EVENTS,
+  private Json.Builder toJson(EventQueue.Batch batch) {
+    NodeEvent event = batch.event();
+    // The uid is the name, as in the kubelet's events. With the real uid, kubectl 1.23 would not
+    // describe the event.
+    Json.Builder node =
         Json.object()
             .with("apiVersion", "v1")
-            .with("kind", "Event")
-            .with("metadata", Json.object().with("name", batch.name()).with("namespace", "default"))
-            .with( // The name as the uid, as the kubelet does: kubectl 1.23 describes no event that
-                // has
-                // the real one.
-                "involvedObject",
-                Json.object()
-                    .with("apiVersion", "v1")
-                    .with("kind", "Node")
-                    .with("name", nodeName)
-                    .with("uid", nodeName))
-            .with("type", notice.reason().isWarning() ? "Warning" : "Normal")
-            .with("reason", notice.reason().text())
-            .with("message", Text.shorten(Text.oneLine(notice.message()), MAX_MESSAGE))
-            .with("source", Json.object().with("component", "holdfast").with("host", nodeName))
-            .with("count", batch.count())
-            .with("firstTimestamp", timestamp(batch.first()))
-            .with("lastTimestamp", timestamp(batch.last())));
+            .with("kind", "Node")
+            .with("name", nodeName)
+            .with("uid", nodeName);
+    return Json.object()
+        .with("apiVersion", "v1")
+        .with("kind", "Event")
+        .with("metadata", Json.object().with("name", batch.name()).with("namespace", "default"))
+        .with("involvedObject", node)
+        .with("type", event.reason().isWarning() ? "Warning" : "Normal")
+        .with("reason", event.reason().text())
+        .with("message", Text.shorten(Text.oneLine(event.message()), MAX_MESSAGE))
+        .with("source", Json.object().with("component", "holdfast").with("host", nodeName))
+        .with("count", batch.count())
+        .with("firstTimestamp", timestamp(batch.first()))
+        .with("lastTimestamp", timestamp(batch.last()));
   }
 
   /** By the wall clock as it is now, which may have been corrected while the event waited. */

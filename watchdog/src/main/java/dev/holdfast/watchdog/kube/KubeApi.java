@@ -35,8 +35,8 @@ import okhttp3.Response;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The API server, through the official client. Objects stay untyped, because the client's models
- * throw on any field that a newer Kubernetes has added.
+ * Calls the API server through the official client. Objects stay untyped, because the client's
+ * models throw on any field that a newer Kubernetes has added.
  */
 public final class KubeApi {
   /** Where the API server is, and the directory with the pod's token and ca.crt. */
@@ -48,9 +48,7 @@ public final class KubeApi {
   /** How a watch ended without a failure. */
   enum WatchEnd {
     CLOSED,
-    /**
-     * Either no Node has changed, so that the server sent no bookmark, or the connection is dead.
-     */
+    /** The connection is dead, or no Node has changed and so the server sent no bookmark. */
     SILENT
   }
 
@@ -68,25 +66,29 @@ public final class KubeApi {
 
   private final ApiClient client;
   private final Address address;
-  private byte @Nullable [] trusted;
+  private byte @Nullable [] trustedCa;
 
-  public KubeApi(Address address, Timeouts timeout) throws IOException {
-    this.address = address;
-    client =
-        new ApiClient()
-            .setBasePath(address.url())
-            .setUserAgent("holdfast-watchdog/" + Launch.version());
-    // The client's own Gson loads all its 768 models at the first lookup, and none is used here.
+  /**
+   * Call this before the first watch. It replaces the client's Gson, which is global to the JVM and
+   * would load all 768 model classes.
+   */
+  public static void disableTypedModels() {
     JSON.setGson(new Gson());
-    trustCurrentAuthority();
+  }
+
+  public KubeApi(Address address, Timeouts timeouts) throws IOException {
+    this.address = address;
+    client = new ApiClient().setBasePath(address.url());
+    client.setUserAgent("holdfast-watchdog/" + Launch.version());
+    reloadCa();
     // Pings find a half-open HTTP/2 connection; on HTTP/1.1 only the read timeout does.
     client.setHttpClient(
         client
             .getHttpClient()
             .newBuilder()
             .connectTimeout(Duration.ofSeconds(5))
-            .pingInterval(timeout.ping())
-            .readTimeout(timeout.watch())
+            .pingInterval(timeouts.ping())
+            .readTimeout(timeouts.watch())
             .build());
   }
 
@@ -94,22 +96,23 @@ public final class KubeApi {
     return execute(call("GET", path, query, "application/json", null));
   }
 
-  JsonValue send(String method, String path, Object body) throws ApiFailure {
+  void send(String method, String path, Object body) throws ApiFailure {
     String type =
         method.equals("PATCH") ? "application/strategic-merge-patch+json" : "application/json";
-    return execute(call(method, path, Map.of(), type, Json.compact(body).getBytes(UTF_8)));
+    execute(call(method, path, Map.of(), type, Json.compact(body).getBytes(UTF_8)));
   }
 
-  WatchEnd watch(String path, Map<String, String> query, Consumer<Change> changes)
+  WatchEnd watch(String path, String fieldSelector, String version, Consumer<Change> changes)
       throws ApiFailure {
+    Map<String, String> query =
+        new HashMap<>(Map.of("watch", "true", "allowWatchBookmarks", "true"));
+    query.putAll(Map.of("fieldSelector", fieldSelector, "resourceVersion", version));
     try (Watch<Map<String, Object>> watch =
         Watch.createWatch(client, call("GET", path, query, "application/json", null), CHANGE)) {
-
       for (Watch.Response<Map<String, Object>> event : watch) {
         if (event.object == null) {
-          throw new ApiFailure(
-              event.status == null ? 0 : Objects.requireNonNullElse(event.status.getCode(), 0),
-              "the server ended the watch with an error");
+          Integer code = event.status == null ? null : event.status.getCode();
+          throw new ApiFailure(code == null ? 0 : code, "the server ended the watch with an error");
         }
         changes.accept(new Change(event.type, new JsonValue(event.object)));
       }
@@ -132,16 +135,16 @@ public final class KubeApi {
   }
 
   /** Reads ca.crt each time, because it changes when the cluster's CA is rotated. */
-  private synchronized void trustCurrentAuthority() throws IOException {
-    Path authority = address.serviceAccount().resolve("ca.crt");
-    byte[] current = Files.readAllBytes(authority);
-    if (!Arrays.equals(current, trusted)) {
+  private synchronized void reloadCa() throws IOException {
+    Path file = address.serviceAccount().resolve("ca.crt");
+    byte[] current = Files.readAllBytes(file);
+    if (!Arrays.equals(current, trustedCa)) {
       try {
         client.setSslCaCert(new ByteArrayInputStream(current));
       } catch (RuntimeException e) {
-        throw new IOException(authority + " holds no certificate");
+        throw new IOException(file + " holds no certificate");
       }
-      trusted = current;
+      trustedCa = current;
     }
   }
 
@@ -153,22 +156,17 @@ public final class KubeApi {
       byte @Nullable [] body)
       throws ApiFailure {
     try {
-      trustCurrentAuthority();
+      reloadCa();
     } catch (IOException e) {
       throw new ApiFailure(0, "cannot use the cluster's CA: " + Text.cause(e));
     }
     try {
       // Read each time, because the kubelet rotates it.
       String token = Files.readString(address.serviceAccount().resolve("token")).strip();
-      Map<String, String> headers =
-          new HashMap<>(
-              Map.of(
-                  "Authorization",
-                  "Bearer " + token,
-                  "Accept",
-                  "application/json",
-                  "Content-Type",
-                  contentType));
+      Map<String, String> headers = new HashMap<>();
+      headers.put("Authorization", "Bearer " + token);
+      headers.put("Accept", "application/json");
+      headers.put("Content-Type", contentType);
       List<Pair> parameters = new ArrayList<>();
       new TreeMap<>(query).forEach((name, value) -> parameters.add(new Pair(name, value)));
       return client.buildCall(

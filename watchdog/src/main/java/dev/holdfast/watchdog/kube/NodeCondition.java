@@ -6,6 +6,7 @@ import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.common.time.Wakeup;
 import dev.holdfast.watchdog.diagnose.NodeEvent;
 import dev.holdfast.watchdog.observe.NodeView;
+import dev.holdfast.watchdog.observe.NodeView.Condition;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -19,8 +20,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps this release's part of the Node condition in step with the alerts. It writes only when the
- * two differ.
+ * Keeps this release's line in the Node condition in step with the alerts, from a thread of its
+ * own. It writes only when the two differ.
  */
 public final class NodeCondition implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(NodeCondition.class);
@@ -29,8 +30,8 @@ public final class NodeCondition implements AutoCloseable {
   private static final int CONFLICT = 409;
   private static final int ATTEMPTS = 5;
 
-  private record Wanted(boolean kept, Optional<NodeEvent> problem) {
-    static final Wanted LEFT_ALONE = new Wanted(false, Optional.empty());
+  private record Desired(boolean managed, Optional<NodeEvent> problem) {
+    static final Desired LEFT_ALONE = new Desired(false, Optional.empty());
   }
 
   private final KubeApi api;
@@ -38,11 +39,11 @@ public final class NodeCondition implements AutoCloseable {
   private final String release;
   private final Supplier<Optional<NodeView>> node;
   private final InstantSource wallClock;
-  private final Wakeup alarm = new Wakeup();
-  private final Retry retry = new Retry();
-  private final FailureLog outage = new FailureLog(LOG);
+  private final Wakeup wakeup = new Wakeup();
+  private final Backoff backoff = new Backoff();
+  private final FailureLog failures = new FailureLog(LOG);
   private final Thread thread = Thread.ofPlatform().name("condition").daemon().unstarted(this::run);
-  private volatile Wanted wanted = Wanted.LEFT_ALONE;
+  private volatile Desired desired = Desired.LEFT_ALONE;
 
   public NodeCondition(
       KubeApi api,
@@ -62,28 +63,28 @@ public final class NodeCondition implements AutoCloseable {
   }
 
   /** {@code problem} is empty when all is well. */
-  public void show(Optional<NodeEvent> problem) {
-    wanted = new Wanted(true, problem);
-    alarm.ring();
+  public void set(Optional<NodeEvent> problem) {
+    desired = new Desired(true, problem);
+    wakeup.ring();
   }
 
   /** For a pod that does not serve the node, and leaves the condition to the one that does. */
   public void leaveAlone() {
-    wanted = Wanted.LEFT_ALONE;
+    desired = Desired.LEFT_ALONE;
   }
 
   /**
-   * Takes out this release's line, and the condition if no line is left: nobody may be there to
-   * keep it true. A release that remains writes it again.
+   * Removes this release's line, and the whole condition if no line is left, because there may be
+   * no watchdog to keep it up to date. A release that remains writes it again.
    */
   @Override
   public void close() {
     thread.interrupt();
     try {
-      if (wanted.kept() && thread.join(SPACING)) {
-        update(shown -> {
-          SharedCondition rest = SharedCondition.parse(shown).with(release, Optional.empty());
-          return rest.lines().isEmpty() ? List.of() : rest.fields();
+      if (desired.managed() && thread.join(SPACING)) {
+        update(current -> {
+          SharedCondition rest = SharedCondition.parse(current).with(release, Optional.empty());
+          return rest.lines().isEmpty() ? Optional.empty() : Optional.of(rest.toCondition());
         });
       }
     } catch (ApiFailure e) {
@@ -96,12 +97,12 @@ public final class NodeCondition implements AutoCloseable {
   private void run() {
     try {
       while (true) {
-        alarm.await(Duration.ofDays(1));
-        Optional<List<String>> shown =
-            node.get().filter(NodeView::current).map(NodeView::condition);
-        if (shown.isPresent() && !withOwnLine(shown.get()).equals(shown.get())) {
+        wakeup.await(Duration.ofDays(1));
+        Optional<NodeView> view = node.get().filter(NodeView::isCurrent);
+        Optional<Condition> current = view.flatMap(NodeView::condition);
+        if (view.isPresent() && !withOwnLine(current).equals(current)) {
           Thread.sleep(write());
-          alarm.ring();
+          wakeup.ring();
         }
       }
     } catch (InterruptedException e) {
@@ -109,47 +110,47 @@ public final class NodeCondition implements AutoCloseable {
     }
   }
 
-  private List<String> withOwnLine(List<String> shown) {
-    Wanted now = wanted;
-    return now.kept() ? SharedCondition.parse(shown).with(release, now.problem()).fields() : shown;
+  private Optional<Condition> withOwnLine(Optional<Condition> current) {
+    Desired now = desired;
+    return now.managed()
+        ? Optional.of(SharedCondition.parse(current).with(release, now.problem()).toCondition())
+        : current;
   }
 
-  /** Gives the time to wait before the next write. */
+  /** Returns the time to wait before the next write. */
   private Duration write() {
     try {
       update(this::withOwnLine);
-      retry.succeeded();
-      outage.recovered("The Node's condition can be written again");
+      backoff.reset();
+      failures.recovered("The Node's condition can be written again");
       return SPACING;
     } catch (ApiFailure e) {
       if (!thread.isInterrupted()) {
-        outage.failed(
+        failures.failed(
             "Cannot write the Node's condition, which needs patch on nodes/status: "
                 + e.getMessage());
       }
-      return retry.after(e);
+      return backoff.step(e);
     }
   }
 
   /**
-   * Reads the Node afresh and writes on condition of its version, so that a line that another
+   * Reads the Node again and patches it with its resourceVersion, so that a line that another
    * release has just written is never lost.
    */
-  private void update(UnaryOperator<List<String>> change) throws ApiFailure {
+  private void update(UnaryOperator<Optional<Condition>> change) throws ApiFailure {
     for (int attempt = 1; ; attempt++) {
       // A list, because the RBAC grants no get.
-      List<JsonValue> nodes =
-          api.get("/api/v1/nodes", Map.of("fieldSelector", "metadata.name=" + nodeName))
-              .get("items")
-              .items();
+      Map<String, String> query = Map.of("fieldSelector", "metadata.name=" + nodeName);
+      List<JsonValue> nodes = api.get("/api/v1/nodes", query).get("items").items();
       if (nodes.isEmpty()) {
         return;
       }
-      List<String> shown = NodeView.of(nodes.getFirst()).condition();
-      List<String> next = change.apply(shown);
+      Optional<Condition> current = NodeView.of(nodes.getFirst()).condition();
+      Optional<Condition> next = change.apply(current);
       try {
-        if (!next.equals(shown)) {
-          patch(nodes.getFirst().get("metadata", "resourceVersion").text(), entry(shown, next));
+        if (!next.equals(current)) {
+          patch(nodes.getFirst().get("metadata", "resourceVersion").text(), entry(current, next));
         }
         return;
       } catch (ApiFailure e) {
@@ -160,7 +161,7 @@ public final class NodeCondition implements AutoCloseable {
     }
   }
 
-  private Json.Builder entry(List<String> shown, List<String> next) {
+  private Json.Builder entry(Optional<Condition> current, Optional<Condition> next) {
     if (next.isEmpty()) {
       return Json.object().with("type", NodeView.CONDITION).with("$patch", "delete");
     }
@@ -168,23 +169,21 @@ public final class NodeCondition implements AutoCloseable {
     Json.Builder condition =
         Json.object()
             .with("type", NodeView.CONDITION)
-            .with("status", next.get(0))
-            .with("reason", next.get(1))
-            .with("message", next.get(2))
+            .with("status", next.get().status())
+            .with("reason", next.get().reason())
+            .with("message", next.get().message())
             .with("lastHeartbeatTime", now);
-    if (shown.isEmpty() || !shown.getFirst().equals(next.getFirst())) {
+    if (current.isEmpty() || !current.get().status().equals(next.get().status())) {
       condition.with("lastTransitionTime", now);
     }
     return condition;
   }
 
   private void patch(String version, Object condition) throws ApiFailure {
-    var _ =
-        api.send(
-            "PATCH",
-            "/api/v1/nodes/" + nodeName + "/status",
-            Json.object()
-                .with("metadata", Json.object().with("resourceVersion", version))
-                .with("status", Json.object().with("conditions", List.of(condition))));
+    Json.Builder patch =
+        Json.object()
+            .with("metadata", Json.object().with("resourceVersion", version))
+            .with("status", Json.object().with("conditions", List.of(condition)));
+    api.send("PATCH", "/api/v1/nodes/" + nodeName + "/status", patch);
   }
 }

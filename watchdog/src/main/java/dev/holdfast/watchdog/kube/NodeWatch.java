@@ -14,7 +14,7 @@ import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** One watch on this pod's own Node. */
+/** Watches this pod's own Node from a thread of its own, and keeps the latest view of it. */
 public final class NodeWatch implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(NodeWatch.class);
   private static final String NODES = "/api/v1/nodes";
@@ -26,12 +26,12 @@ public final class NodeWatch implements AutoCloseable {
   private final String selector;
   private final Runnable changed;
   private final InstantSource clock = new MonotonicClock();
-  private final FailureLog outage = new FailureLog(LOG);
-  private final Retry retry = new Retry();
+  private final FailureLog failures = new FailureLog(LOG);
+  private final Backoff backoff = new Backoff();
   private final Thread thread =
       Thread.ofPlatform().name("node-watch").daemon().unstarted(this::run);
   private volatile Optional<NodeView> view = Optional.empty();
-  private volatile String trouble = "no answer yet";
+  private volatile Optional<String> failure = Optional.of("no answer yet");
   private String version = "";
 
   public NodeWatch(KubeApi api, String nodeName, Runnable changed) {
@@ -50,8 +50,8 @@ public final class NodeWatch implements AutoCloseable {
   }
 
   /** Why the view is not current; empty if it is. */
-  public Optional<String> trouble() {
-    return Optional.of(trouble).filter(text -> !text.isEmpty());
+  public Optional<String> failure() {
+    return failure;
   }
 
   @Override
@@ -67,9 +67,9 @@ public final class NodeWatch implements AutoCloseable {
         } catch (ApiFailure e) {
           // After 410 the list is simply due again; anything else means that changes may go unseen.
           if (e.code() != GONE && !thread.isInterrupted()) {
-            unknown(String.valueOf(e.getMessage()));
+            onFailure(String.valueOf(e.getMessage()));
           }
-          Thread.sleep(retry.after(e));
+          Thread.sleep(backoff.step(e));
         }
       }
     } catch (InterruptedException e) {
@@ -83,53 +83,43 @@ public final class NodeWatch implements AutoCloseable {
     JsonValue list = api.get(NODES, Map.of("fieldSelector", selector, "resourceVersion", "0"));
     version = list.get("metadata", "resourceVersion").text();
     List<JsonValue> nodes = list.get("items").items();
-    see(nodes.isEmpty() ? JsonValue.ABSENT : nodes.getFirst());
+    onNode(nodes.isEmpty() ? JsonValue.ABSENT : nodes.getFirst());
     while (true) {
       Instant started = clock.instant();
-      KubeApi.WatchEnd end =
-          api.watch(
-              NODES,
-              Map.of(
-                  "fieldSelector",
-                  selector,
-                  "watch",
-                  "true",
-                  "allowWatchBookmarks",
-                  "true",
-                  "resourceVersion",
-                  version),
-              change -> {
-                retry.succeeded();
-                version = change.object().get("metadata", "resourceVersion").text();
-                if (!change.type().equals("BOOKMARK")) {
-                  see(change.type().equals("DELETED") ? JsonValue.ABSENT : change.object());
-                }
-              });
+      KubeApi.WatchEnd end = api.watch(NODES, selector, version, this::onChange);
       if (Durations.elapsed(started, SHORTEST_WATCH, clock.instant())) {
-        retry.succeeded();
+        backoff.reset();
       }
       if (end == KubeApi.WatchEnd.SILENT) {
         return;
       }
-      Thread.sleep(retry.next());
+      Thread.sleep(backoff.step());
     }
   }
 
-  private void see(JsonValue node) {
+  private void onChange(KubeApi.Change change) {
+    backoff.reset();
+    version = change.object().get("metadata", "resourceVersion").text();
+    if (!change.type().equals("BOOKMARK")) {
+      onNode(change.type().equals("DELETED") ? JsonValue.ABSENT : change.object());
+    }
+  }
+
+  private void onNode(JsonValue node) {
     if (!node.isPresent()) {
-      unknown("there is no Node with " + selector + "; check NODE_NAME");
+      onFailure("there is no Node with " + selector + "; check NODE_NAME");
       return;
     }
-    trouble = "";
-    outage.recovered("The Node can be seen again");
+    failure = Optional.empty();
+    failures.recovered("The Node can be seen again");
     publish(Optional.of(NodeView.of(node)));
   }
 
-  private void unknown(String why) {
-    trouble = why;
-    outage.failed(
+  private void onFailure(String why) {
+    failure = Optional.of(why);
+    failures.failed(
         "The Node cannot be seen, so repairs go by the kubelet alone and events wait: " + why);
-    publish(view.map(NodeView::outdated));
+    publish(view.map(NodeView::asStale));
   }
 
   private void publish(Optional<NodeView> next) {

@@ -7,12 +7,12 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 
-/** Finds and deletes the pod of another vendor's plugin on this node. */
-public final class PodDeleter {
+/** Finds and deletes the pod of a third-party plugin on this node. */
+public record PodDeleter(KubeApi api, String nodeName, Target target) {
   /** Which pods are the plugin's. */
   public record Target(String namespace, String selector) {}
 
-  /** The UID makes sure that a successor of the same name is not deleted in its place. */
+  /** The UID makes sure that a replacement with the same name is not deleted instead. */
   public record Pod(String namespace, String name, String uid) {
     @Override
     public String toString() {
@@ -20,59 +20,31 @@ public final class PodDeleter {
     }
   }
 
-  private final KubeApi api;
-  private final String nodeName;
-  private final Target target;
-
-  public PodDeleter(KubeApi api, String nodeName, Target target) {
-    this.api = api;
-    this.nodeName = nodeName;
-    this.target = target;
-  }
-
-  /** Fails unless there is exactly one, and something will replace it. */
+  /** Fails unless there is exactly one such pod, and a controller will replace it. */
   public Pod find() throws IOException {
+    Map<String, String> query =
+        Map.of("labelSelector", target.selector(), "fieldSelector", "spec.nodeName=" + nodeName);
     List<JsonValue> pods =
-        api
-            .get(
-                path(),
-                Map.of(
-                    "labelSelector",
-                    target.selector(),
-                    "fieldSelector",
-                    "spec.nodeName=" + nodeName))
-            .get("items")
-            .items()
-            .stream()
+        api.get(path(), query).get("items").items().stream()
             .map(pod -> pod.get("metadata"))
             .filter(pod -> !pod.get("deletionTimestamp").isPresent())
             .toList();
     if (pods.size() != 1) {
       throw new IOException(
-          pods.size()
-              + " pods on this node match "
-              + Text.quote(target.selector())
-              + " in "
-              + target.namespace()
-              + "; WATCHDOG_DELETE_POD_SELECTOR must match exactly one");
+          "%s pods on this node match %s in %s; WATCHDOG_DELETE_POD_SELECTOR must match exactly one"
+              .formatted(pods.size(), Text.quote(target.selector()), target.namespace()));
     }
-    Pod pod =
-        new Pod(
-            target.namespace(),
-            pods.getFirst().get("name").text(),
-            pods.getFirst().get("uid").text());
-    if (pods.getFirst().get("ownerReferences").items().isEmpty()) {
+    JsonValue metadata = pods.getFirst();
+    Pod pod = new Pod(target.namespace(), metadata.get("name").text(), metadata.get("uid").text());
+    if (metadata.get("ownerReferences").items().isEmpty()) {
       throw new IOException(pod + " has no owner that would replace it");
     }
     return pod;
   }
 
   public void delete(Pod pod) throws IOException {
-    var _ =
-        api.send(
-            "DELETE",
-            path() + "/" + pod.name(),
-            Json.object().with("preconditions", Json.object().with("uid", pod.uid())));
+    Object options = Json.object().with("preconditions", Json.object().with("uid", pod.uid()));
+    api.send("DELETE", path() + "/" + pod.name(), options);
   }
 
   private String path() {

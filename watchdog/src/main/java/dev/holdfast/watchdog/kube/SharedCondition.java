@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.holdfast.common.text.Text;
 import dev.holdfast.watchdog.diagnose.NodeEvent;
+import dev.holdfast.watchdog.observe.NodeView;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -27,39 +28,35 @@ record SharedCondition(List<Line> lines) {
     }
   }
 
-  /** Takes the status, reason and message, or nothing. Drops any line in another format. */
-  static SharedCondition parse(List<String> fields) {
-    String message = fields.isEmpty() ? "" : fields.getLast();
+  /** Drops any line that is in another format. */
+  static SharedCondition parse(Optional<NodeView.Condition> condition) {
     return new SharedCondition(
-        message
-            .lines()
+        condition.stream()
+            .flatMap(present -> present.message().lines())
             .map(LINE::matcher)
             .filter(Matcher::matches)
             .map(line -> new Line(line.group(1), line.group(2), line.group(3)))
             .toList());
   }
 
-  /** Sets this release's line, or takes it out if there is no problem. */
+  /** Sets this release's line, or removes it if there is no problem. */
   SharedCondition with(String release, Optional<NodeEvent> problem) {
     List<Line> next = new ArrayList<>(lines);
     next.removeIf(line -> line.release().equals(release));
-    problem.ifPresent(notice ->
-        next.add(
-            new Line(
-                release,
-                notice.reason().text(),
-                Text.shorten(Text.oneLine(notice.message()), MAX_TEXT))));
+    if (problem.isPresent()) {
+      String text = Text.shorten(Text.oneLine(problem.get().message()), MAX_TEXT);
+      next.add(new Line(release, problem.get().reason().text(), text));
+    }
     next.sort(Comparator.comparing(Line::release));
     return new SharedCondition(List.copyOf(next));
   }
 
-  /** The status, reason and message. */
-  List<String> fields() {
-    return lines.isEmpty()
-        ? List.of("False", "ResourcesServed", "Every resource that Holdfast watches is served.")
-        : List.of(
-            "True",
-            lines.getFirst().reason(),
-            lines.stream().map(Line::format).collect(joining("\n")));
+  NodeView.Condition toCondition() {
+    if (lines.isEmpty()) {
+      return new NodeView.Condition(
+          "False", "ResourcesServed", "Every resource that Holdfast watches is served.");
+    }
+    String message = lines.stream().map(Line::format).collect(joining("\n"));
+    return new NodeView.Condition("True", lines.getFirst().reason(), message);
   }
 }

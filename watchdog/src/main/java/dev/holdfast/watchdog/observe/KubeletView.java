@@ -12,39 +12,47 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * The kubelet, as seen from its directories.
+ * What the kubelet's sockets and files show.
  *
- * @param listed the pod-resources API's answer; empty if there was none
+ * @param listed the allocatable devices from the pod-resources API; empty if it did not answer
  * @param stalled whether that API took the call and did not answer in time
- * @param neighbours other plugins' live sockets; looked for only when some count is off
+ * @param otherSockets other plugins' live sockets; checked only when some count is wrong
  * @param checkpointed resources that had healthy devices when the kubelet last wrote its checkpoint
- * @param deletedMount a mounted directory of the watchdog's that is gone on the host
- * @param pods the last answer that had any pod; empty if there has been none
+ * @param deletedMount a directory that the watchdog has mounted and that is gone on the host
+ * @param pods the last list of pods that was not empty
  */
 public record KubeletView(
     Path socket,
     SocketState state,
     Optional<Map<String, HealthyIds>> listed,
     boolean stalled,
-    List<Neighbour> neighbours,
+    List<Neighbour> otherSockets,
     Optional<Set<String>> checkpointed,
     Optional<Path> deletedMount,
     Optional<PodList> pods) {
   /** Another plugin's socket, and when the watchdog first saw it. */
   public record Neighbour(String name, String identity, Instant appeared) {}
 
-  public HealthyIds tally(String resource) {
-    return listed.map(tallies -> tallies.get(resource)).orElse(HealthyIds.NONE);
+  public boolean isDown() {
+    return state == SocketState.DEAD || state == SocketState.MISSING;
   }
 
-  /** The pods that hold devices of this resource. */
-  public List<String> holders(String resource) {
+  /** The pods that have devices of this resource. */
+  public List<String> podsUsing(String resource) {
     return pods.stream()
         .flatMap(list -> list.holdings().stream())
-        .filter(holding -> holding.resource().equals(resource))
+        .filter(devices -> devices.resource().equals(resource))
         .map(PodDevices::pod)
         .distinct()
         .sorted()
         .toList();
+  }
+
+  Optional<HealthyIds> healthyIds(String resource) {
+    return listed.map(all -> all.getOrDefault(resource, HealthyIds.NONE));
+  }
+
+  KubeletView with(List<Neighbour> sockets, Optional<Set<String>> checkpoint) {
+    return new KubeletView(socket, state, listed, stalled, sockets, checkpoint, deletedMount, pods);
   }
 }

@@ -5,70 +5,91 @@ import io.kubernetes.client.custom.Quantity;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 
 /**
- * The parts of the Node object that matter here.
+ * The parts of the Node object that the watchdog uses.
  *
- * @param current false while the API server cannot be reached; the rest is then as last seen
- * @param condition the status, reason and message of Holdfast's own condition, if it has one
+ * @param condition Holdfast's own condition, if the Node has it
  */
 public record NodeView(
-    boolean current,
-    boolean ready,
-    boolean paused,
+    State state,
     Map<String, String> labels,
+    boolean paused,
     Map<String, Integer> allocatable,
     Map<String, Integer> capacity,
-    List<String> condition) {
+    Optional<Condition> condition) {
   public static final String PAUSE_ANNOTATION = "holdfast.dev/pause";
   public static final String CONDITION = "DevicePluginProblem";
 
+  /** A view is stale while the API server cannot be reached, and keeps its last content. */
+  public enum State {
+    READY,
+    NOT_READY,
+    STALE
+  }
+
+  /** The content of a Node condition. */
+  public record Condition(String status, String reason, String message) {}
+
+  /** For the simulated node, which has no condition. */
+  public NodeView(
+      boolean current,
+      boolean ready,
+      boolean paused,
+      Map<String, String> labels,
+      Map<String, Integer> allocatable,
+      Map<String, Integer> capacity,
+      List<String> unused) {
+    this(
+        current && ready ? State.READY : State.STALE,
+        labels,
+        paused,
+        allocatable,
+        capacity,
+        Optional.empty());
+  }
+
   /** Reads by path and ignores the rest, so that a field from a newer Kubernetes does no harm. */
   public static NodeView of(JsonValue node) {
-    JsonValue ours = condition(node, CONDITION);
+    JsonValue pause = node.get("metadata", "annotations", PAUSE_ANNOTATION);
+    boolean ready = condition(node, "Ready").map(Condition::status).equals(Optional.of("True"));
     return new NodeView(
-        true,
-        condition(node, "Ready").get("status").text().equals("True"),
-        node.get("metadata", "annotations", PAUSE_ANNOTATION).isPresent()
-            && !node.get("metadata", "annotations", PAUSE_ANNOTATION)
-                .text()
-                .equalsIgnoreCase("false"),
+        ready ? State.READY : State.NOT_READY,
         node.get("metadata", "labels").textFields(),
+        pause.isPresent() && !pause.text().equalsIgnoreCase("false"),
         counts(node.get("status", "allocatable")),
         counts(node.get("status", "capacity")),
-        ours.isPresent()
-            ? List.of(
-                ours.get("status").text(), ours.get("reason").text(), ours.get("message").text())
-            : List.of());
+        condition(node, CONDITION));
   }
 
-  public NodeView outdated() {
-    return new NodeView(false, ready, paused, labels, allocatable, capacity, condition);
+  public boolean isCurrent() {
+    return state != State.STALE;
   }
 
-  private static JsonValue condition(JsonValue node, String type) {
+  public NodeView asStale() {
+    return new NodeView(State.STALE, labels, paused, allocatable, capacity, condition);
+  }
+
+  private static Optional<Condition> condition(JsonValue node, String type) {
     return node.get("status", "conditions").items().stream()
-        .filter(condition -> condition.get("type").text().equals(type))
+        .filter(json -> json.get("type").text().equals(type))
         .findFirst()
-        .orElse(JsonValue.ABSENT);
+        .map(json ->
+            new Condition(
+                json.get("status").text(), json.get("reason").text(), json.get("message").text()));
   }
 
-  /** The API server writes 1000 as "1k". */
+  /** The extended resources. The API server writes 1000 as "1k". */
   private static Map<String, Integer> counts(JsonValue resources) {
     Map<String, Integer> counts = new TreeMap<>();
-    resources
-        .textFields()
-        .forEach((name, quantity) -> {
-          if (name.contains("/")) {
-            counts.put(
-                name,
-                Quantity.fromString(quantity)
-                    .getNumber()
-                    .min(BigDecimal.valueOf(Integer.MAX_VALUE))
-                    .intValue());
-          }
-        });
+    for (Map.Entry<String, String> entry : resources.textFields().entrySet()) {
+      if (entry.getKey().contains("/")) {
+        BigDecimal count = Quantity.fromString(entry.getValue()).getNumber();
+        counts.put(entry.getKey(), count.min(BigDecimal.valueOf(Integer.MAX_VALUE)).intValue());
+      }
+    }
     return counts;
   }
 }

@@ -1,15 +1,20 @@
 package dev.holdfast.watchdog.observe;
 
+import dev.holdfast.common.kubelet.HealthyIds;
+import dev.holdfast.proto.control.ConfigFileStatus;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
+import dev.holdfast.proto.control.Role;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 
 /**
- * What one look found. Whatever could not be seen is unknown, and unknown is never 0.
+ * The plugin, the kubelet and the Node at one moment. Whatever could not be seen is empty, never 0.
  *
+ * @param node empty until the API server has answered once
  * @param stateFailure why the watchdog's own state is not stored
  */
 public record Observation(
@@ -22,39 +27,64 @@ public record Observation(
     return plugin.answer();
   }
 
+  public boolean isThirdParty() {
+    return plugin instanceof PluginView.ThirdParty;
+  }
+
+  /** False if the plugin did not answer. */
+  public boolean hasRole(Role... anyOf) {
+    return status().filter(status -> List.of(anyOf).contains(status.getRole())).isPresent();
+  }
+
+  public List<ConfigFileStatus> configFiles() {
+    return status().map(PluginStatus::getConfigFilesList).orElse(List.of());
+  }
+
+  /** What the plugin says that it has sent to the kubelet. */
+  public List<ResourceStatus> sent() {
+    return status().map(PluginStatus::getResourcesList).orElse(List.of());
+  }
+
   public Optional<ResourceStatus> sent(String resource) {
-    return status()
-        .flatMap(status ->
-            status.getResourcesList().stream()
-                .filter(candidate -> candidate.getName().equals(resource))
-                .findFirst());
+    return sent().stream().filter(status -> status.getName().equals(resource)).findFirst();
   }
 
   public boolean isPaused() {
     return node.filter(NodeView::paused).isPresent();
   }
 
-  /**
-   * The Node, if its counts can be trusted: a Node that is not Ready shows whatever it showed last.
-   */
-  public Optional<NodeView> currentNode() {
-    return node.filter(view -> view.current() && view.ready());
+  /** The Node, if its counts can be trusted. One that is not Ready shows what it showed last. */
+  public Optional<NodeView> readyNode() {
+    return node.filter(view -> view.state() == NodeView.State.READY);
   }
 
-  /** The last known labels; none before the first contact with the API server. */
   public Optional<Map<String, String>> labels() {
     return node.map(NodeView::labels);
   }
 
   public OptionalInt kubeletCount(String resource) {
-    return kubelet.listed().isPresent()
-        ? OptionalInt.of(kubelet.tally(resource).count())
-        : OptionalInt.empty();
+    return kubelet.healthyIds(resource).stream().mapToInt(HealthyIds::count).findFirst();
   }
 
   public OptionalInt nodeCount(String resource) {
-    return currentNode()
-        .map(view -> OptionalInt.of(view.allocatable().getOrDefault(resource, 0)))
-        .orElse(OptionalInt.empty());
+    return readyNode().stream()
+        .mapToInt(view -> view.allocatable().getOrDefault(resource, 0))
+        .findFirst();
+  }
+
+  /** The kubelet's count, or the Node's if the kubelet cannot be asked. */
+  public OptionalInt listedCount(String resource) {
+    return kubelet.listed().isPresent() ? kubeletCount(resource) : nodeCount(resource);
+  }
+
+  /**
+   * Whether the kubelet lists other device IDs than the plugin sent. If the kubelet cannot be
+   * asked, this compares the Node's count. If neither is known, nothing differs.
+   */
+  public boolean differsFrom(ResourceStatus sent) {
+    return kubelet
+        .healthyIds(sent.getName())
+        .map(ids -> !ids.equals(new HealthyIds(sent.getHealthy(), sent.getHealthyDigest())))
+        .orElse(nodeCount(sent.getName()).orElse(sent.getHealthy()) != sent.getHealthy());
   }
 }

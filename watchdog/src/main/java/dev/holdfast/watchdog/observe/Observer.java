@@ -2,121 +2,95 @@ package dev.holdfast.watchdog.observe;
 
 import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.kubelet.Checkpoint;
-import dev.holdfast.common.kubelet.HealthyIds;
 import dev.holdfast.common.kubelet.PodList;
+import dev.holdfast.common.process.ThreadOwner;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.settings.NodePaths;
 import dev.holdfast.proto.control.PluginStatus;
-import dev.holdfast.proto.control.ResourceStatus;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.Callable;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** Takes one look at the plugin, the kubelet and the Node. */
+/**
+ * Gathers an {@link Observation}. It and its parts keep state, and only one thread may use them.
+ */
 public final class Observer {
-
+  private final ThreadOwner loopThread = new ThreadOwner();
   private final NodePaths paths;
   private final Optional<PluginClient> plugin;
   private final PodResourcesPoll podResources;
   private final PodListPoll podList;
-  private final OtherSockets neighbours;
+  private final OtherSockets otherSockets;
   private final Supplier<Optional<NodeView>> node;
   private final InstantSource clock;
 
-  /** Without a {@code plugin}, it looks at whichever plugins the node has. */
+  /** {@code plugin} is empty when the watchdog watches a third-party plugin. */
   public Observer(
       NodePaths paths,
       Optional<PluginClient> plugin,
       PodResourcesPoll podResources,
-      PodListPoll podList,
+      Callable<PodList> listPods,
       Supplier<Optional<NodeView>> node,
       InstantSource clock) {
     this.paths = paths;
     this.plugin = plugin;
     this.podResources = podResources;
-    this.podList = podList;
-    this.neighbours = new OtherSockets(paths.pluginDir());
+    this.podList = new PodListPoll(listPods);
+    this.otherSockets = new OtherSockets(paths.pluginDir());
     this.node = node;
     this.clock = clock;
   }
 
-  /** {@code guarded} are the resources of other vendors' plugins that are to be judged. */
-  public Observation look(Set<String> guarded, Optional<String> stateFailure) {
-    PluginView pluginView = plugin.map(PluginClient::look).orElseGet(PluginView.Foreign::new);
+  /** {@code named} are the resources in WATCHDOG_EXPECT. */
+  public Observation observe(Set<String> named, Optional<String> stateFailure) {
+    loopThread.check();
+    PluginView pluginView = plugin.map(PluginClient::probe).orElseGet(PluginView.ThirdParty::new);
+    KubeletView kubelet = observeKubelet(pluginView);
+    Observation basic =
+        new Observation(clock.instant(), pluginView, kubelet, node.get(), stateFailure);
+    boolean thirdPartyEmpty =
+        plugin.isEmpty() && named.stream().anyMatch(name -> basic.listedCount(name).orElse(1) == 0);
+    if (!thirdPartyEmpty && basic.sent().stream().noneMatch(basic::differsFrom)) {
+      return basic;
+    }
+    // Only a wrong count is worth reading the checkpoint and connecting to other plugins' sockets.
+    Optional<Set<String>> checkpointed = thirdPartyEmpty ? readCheckpoint() : Optional.empty();
+    KubeletView detailed = kubelet.with(otherSockets.live(), checkpointed);
+    return new Observation(basic.now(), pluginView, detailed, basic.node(), stateFailure);
+  }
+
+  private KubeletView observeKubelet(PluginView pluginView) {
     SocketState state = SocketState.of(paths.kubeletSocket());
-    Optional<Map<String, HealthyIds>> listed =
-        podResources.listed(state == SocketState.LISTENING, clock.instant());
-    Optional<Path> deleted =
+    PodResourcesPoll.Result allocatable =
+        podResources.poll(state == SocketState.LISTENING, clock.instant());
+    Optional<Path> deletedMount =
         Stream.of(paths.pluginDir(), podResources.socket().resolveSibling("."), paths.stateDir())
             .map(Path::normalize)
             .filter(Directories::isDeletedMount)
             .findFirst();
-    neighbours.look(clock.instant());
-    Optional<PodList> pods =
-        plugin.isEmpty()
-            ? Optional.empty()
-            : podList.look(pluginView.answer(), listed.isPresent(), clock.instant());
-    Observation plain =
-        new Observation(
-            clock.instant(),
-            pluginView,
-            new KubeletView(
-                paths.kubeletSocket(),
-                state,
-                listed,
-                podResources.isStalled(),
-                List.of(),
-                Optional.empty(),
-                deleted,
-                pods),
-            node.get(),
-            stateFailure);
-    List<ResourceStatus> served =
-        plain.status().map(PluginStatus::getResourcesList).orElse(List.of());
-    boolean guardedIsOff =
-        plugin.isEmpty()
-            && guarded.stream()
-                .anyMatch(
-                    name -> plain.kubeletCount(name).orElse(plain.nodeCount(name).orElse(1)) == 0);
-    if (!guardedIsOff && served.stream().noneMatch(resource -> isOff(resource, plain))) {
-      return plain;
+    otherSockets.refresh(clock.instant());
+    if (plugin.isPresent() && allocatable.listed().isPresent()) {
+      podList.refresh(
+          pluginView.answer().orElse(PluginStatus.getDefaultInstance()), clock.instant());
     }
-    Optional<Set<String>> checkpointed = guardedIsOff ? checkpointed() : Optional.empty();
-    return new Observation(
-        plain.now(),
-        pluginView,
-        new KubeletView(
-            paths.kubeletSocket(),
-            state,
-            listed,
-            podResources.isStalled(),
-            neighbours.live(),
-            checkpointed,
-            deleted,
-            pods),
-        plain.node(),
-        stateFailure);
+    return new KubeletView(
+        paths.kubeletSocket(),
+        state,
+        allocatable.listed(),
+        allocatable.timedOut(),
+        List.of(),
+        Optional.empty(),
+        deletedMount,
+        podList.latest());
   }
 
-  private static boolean isOff(ResourceStatus resource, Observation seen) {
-    return seen.kubelet().listed().isPresent()
-        ? !seen.kubelet()
-            .tally(resource.getName())
-            .equals(new HealthyIds(resource.getHealthy(), resource.getHealthyDigest()))
-        : seen.nodeCount(resource.getName()).orElse(resource.getHealthy()) != resource.getHealthy();
-  }
-
-  /**
-   * Healthy devices in the checkpoint, and none in the kubelet's memory, mean a lost plugin and not
-   * sick hardware.
-   */
-  private Optional<Set<String>> checkpointed() {
+  private Optional<Set<String>> readCheckpoint() {
     try {
       return Optional.of(Checkpoint.listed(paths.pluginDir(), Set.of()).keySet());
     } catch (IOException e) {

@@ -8,38 +8,32 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
-import java.util.LinkedHashMap;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Other plugins' sockets in the kubelet's directory. For the loop's thread. */
+/** Tracks other plugins' sockets in the kubelet's directory, and when each appeared. */
 final class OtherSockets {
   private static final Logger LOG = LoggerFactory.getLogger(OtherSockets.class);
 
   private final Path pluginDir;
-  private Map<String, KubeletView.Neighbour> known = Map.of();
+  private List<KubeletView.Neighbour> known = List.of();
 
   OtherSockets(Path pluginDir) {
     this.pluginDir = pluginDir;
   }
 
-  /** Notes which are new, without connecting to any. */
-  void look(Instant now) {
-    Map<String, KubeletView.Neighbour> present = new LinkedHashMap<>();
+  /** Lists the directory, without connecting to any socket. */
+  void refresh(Instant now) {
+    List<KubeletView.Neighbour> present = new ArrayList<>();
     try {
       for (String name : Directories.names(pluginDir)) {
         Path socket = pluginDir.resolve(name);
         if (!name.equals(SocketNames.KUBELET)
             && !SocketNames.isOurs(name)
             && !Files.isRegularFile(socket)) {
-          Directories.identity(socket)
-              .ifPresent(identity ->
-                  present.put(
-                      name + identity,
-                      known.getOrDefault(
-                          name + identity, new KubeletView.Neighbour(name, identity, now))));
+          Directories.identity(socket).ifPresent(id -> present.add(knownOrNew(name, id, now)));
         }
       }
       known = present;
@@ -48,11 +42,17 @@ final class OtherSockets {
     }
   }
 
-  /** It connects and never calls: a second ListAndWatch would steal another plugin's updates. */
+  /** Connects but never calls: a second ListAndWatch would steal another plugin's updates. */
   List<KubeletView.Neighbour> live() {
-    return known.values().stream()
-        .filter(neighbour ->
-            SocketState.of(pluginDir.resolve(neighbour.name())) == SocketState.LISTENING)
+    return known.stream()
+        .filter(socket -> SocketState.of(pluginDir.resolve(socket.name())) == SocketState.LISTENING)
         .toList();
+  }
+
+  private KubeletView.Neighbour knownOrNew(String name, String identity, Instant now) {
+    return known.stream()
+        .filter(socket -> socket.name().equals(name) && socket.identity().equals(identity))
+        .findFirst()
+        .orElse(new KubeletView.Neighbour(name, identity, now));
   }
 }

@@ -1,5 +1,6 @@
 package dev.holdfast.watchdog.observe;
 
+import dev.holdfast.common.process.ThreadOwner;
 import dev.holdfast.common.rpc.Calls;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.rpc.UnixRpc;
@@ -16,42 +17,49 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The control socket of Holdfast's own plugin. For the loop's thread. */
+/**
+ * The client of the plugin's control socket. It probes the plugin, and wakes the loop when the
+ * plugin's status changes or its heartbeat stops.
+ */
 public final class PluginClient implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(PluginClient.class);
   private static final Nothing NOTHING = Nothing.getDefaultInstance();
   private static final Duration DEADLINE = Duration.ofSeconds(1);
-  private static final Duration BEAT = Duration.ofSeconds(2);
+  private static final Duration HEARTBEAT = Duration.ofSeconds(2);
 
+  private record SentLabels(String instance, Map<String, String> labels) {}
+
+  private final ThreadOwner loopThread = new ThreadOwner();
   private final UnixRpc rpc;
   private final Path socket;
   private final InstantSource clock;
-  private final Runnable changed;
+  private final Runnable wakeLoop;
   private volatile @Nullable ManagedChannel channel;
-  private volatile @Nullable Instant lastHeard;
-  private @Nullable Instant silentSince;
-  private @Nullable Future<?> overdue;
-  private Object labelsSent = List.of();
+  private volatile @Nullable Instant lastHeartbeat;
+  private @Nullable Instant unresponsiveSince;
+  private @Nullable Future<?> heartbeatTimeout;
+  private @Nullable SentLabels sentLabels;
 
-  public PluginClient(UnixRpc rpc, Path socket, InstantSource clock, Runnable changed) {
+  public PluginClient(UnixRpc rpc, Path socket, InstantSource clock, Runnable wakeLoop) {
     this.rpc = rpc;
     this.socket = socket;
     this.clock = clock;
-    this.changed = changed;
+    this.wakeLoop = wakeLoop;
   }
 
-  PluginView look() {
+  PluginView probe() {
+    loopThread.check();
     Instant start = clock.instant();
     if (channel == null) {
       SocketState state = SocketState.of(socket);
@@ -64,36 +72,38 @@ public final class PluginClient implements AutoCloseable {
     }
     try {
       PluginStatus status = stub().getStatus(NOTHING);
-      silentSince = null;
+      unresponsiveSince = null;
       return new PluginView.Answering(status);
     } catch (StatusRuntimeException e) {
       if (e.getStatus().getCode() != Status.Code.DEADLINE_EXCEEDED) {
         close();
         // A new process may be listening already.
         if (SocketState.of(socket) == SocketState.LISTENING) {
-          changed.run();
+          wakeLoop.run();
         }
         return new PluginView.Absent();
       }
-      if (silentSince == null) {
-        Instant heard = lastHeard;
-        silentSince = heard != null && heard.plus(BEAT).isBefore(start) ? heard.plus(BEAT) : start;
+      if (unresponsiveSince == null) {
+        // The plugin has been unresponsive since the first heartbeat that it missed.
+        Instant last = lastHeartbeat;
+        Instant due = last == null ? start : last.plus(HEARTBEAT);
+        unresponsiveSince = due.isBefore(start) ? due : start;
       }
-      return new PluginView.Silent(silentSince);
+      return new PluginView.Unresponsive(unresponsiveSince);
     }
   }
 
-  /** Tells each plugin process the labels once, and again when they change. */
-  public void shareLabels(String instance, Map<String, String> labels) {
-    Object these = List.of(instance, labels);
-    if (!these.equals(labelsSent)
-        && call(stub -> stub.setNodeLabels(NodeLabels.newBuilder().putAllLabels(labels).build()))
-            .isPresent()) {
-      labelsSent = these;
+  /** Sends the Node's labels to each plugin process once, and again when they change. */
+  public void sendLabels(String instance, Map<String, String> labels) {
+    loopThread.check();
+    SentLabels next = new SentLabels(instance, labels);
+    NodeLabels request = NodeLabels.newBuilder().putAllLabels(labels).build();
+    if (!next.equals(sentLabels) && call(stub -> stub.setNodeLabels(request)).isPresent()) {
+      sentLabels = next;
     }
   }
 
-  /** Empty if the plugin does not answer. Safe on any thread but the event loop. */
+  /** Empty if the plugin does not answer. It blocks, so it is for any thread but gRPC's own. */
   public <T> Optional<T> call(Function<ControlGrpc.ControlBlockingStub, T> call) {
     try {
       return Optional.of(call.apply(stub()));
@@ -103,7 +113,7 @@ public final class PluginClient implements AutoCloseable {
     }
   }
 
-  /** The plugin's process, as the kernel names it. Empty without a shared PID namespace. */
+  /** The PID of the socket's listener. Empty without a shared PID namespace. */
   public OptionalInt pid() {
     return rpc.listenerPid(socket);
   }
@@ -112,8 +122,8 @@ public final class PluginClient implements AutoCloseable {
   public void close() {
     ManagedChannel open = channel;
     channel = null;
-    lastHeard = null;
-    silentSince = null;
+    lastHeartbeat = null;
+    unresponsiveSince = null;
     if (open != null) {
       open.shutdownNow();
     }
@@ -130,27 +140,25 @@ public final class PluginClient implements AutoCloseable {
   private void connect() {
     ManagedChannel opened = rpc.connect(socket);
     channel = opened;
-    ControlGrpc.newStub(opened)
-        .watch(
-            NOTHING,
-            Calls.observe(
-                this::heard,
-                _ -> {
-                  // The next look then starts afresh, with a new Watch.
-                  opened.shutdownNow();
-                  changed.run();
-                }));
+    Consumer<Status> onEnd =
+        _ -> {
+          // The next probe then connects again, with a new Watch.
+          opened.shutdownNow();
+          wakeLoop.run();
+        };
+    ControlGrpc.newStub(opened).watch(NOTHING, Calls.observe(this::onHeartbeat, onEnd));
   }
 
-  /** On the event loop. A missed beat brings the next look forward. */
-  private void heard(Pulse pulse) {
-    lastHeard = clock.instant();
-    if (overdue != null) {
-      overdue.cancel(false);
+  /** Runs on gRPC's thread. If the next heartbeat is missed, the loop probes at once. */
+  private void onHeartbeat(Pulse pulse) {
+    lastHeartbeat = clock.instant();
+    if (heartbeatTimeout != null) {
+      heartbeatTimeout.cancel(false);
     }
-    overdue = rpc.loop().schedule(changed, BEAT.multipliedBy(2).toMillis(), TimeUnit.MILLISECONDS);
+    long millis = HEARTBEAT.multipliedBy(2).toMillis();
+    heartbeatTimeout = rpc.loop().schedule(wakeLoop, millis, TimeUnit.MILLISECONDS);
     if (pulse.getChanged()) {
-      changed.run();
+      wakeLoop.run();
     }
   }
 }

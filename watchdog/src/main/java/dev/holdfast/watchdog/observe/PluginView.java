@@ -10,20 +10,18 @@ public sealed interface PluginView {
     return this instanceof Answering answering ? Optional.of(answering.status()) : Optional.empty();
   }
 
-  /** The watchdog guards another vendor's plugin, which has no control socket. */
-  record Foreign() implements PluginView {}
+  /** The watchdog watches another vendor's plugin, which has no control socket. */
+  record ThirdParty() implements PluginView {}
 
-  /** Nothing listens: it is starting, or has crashed. */
+  /** Nothing listens: the plugin is starting, or has crashed. */
   record Absent() implements PluginView {}
 
-  /** {@code detail} names the path and the fix. */
+  /** The watchdog may not use the socket. {@code detail} names the path and the fix. */
   record Denied(String detail) implements PluginView {}
 
-  /**
-   * It listens, which it does only once it has started serving, and has not answered since then.
-   */
-  record Silent(Instant since) implements PluginView {}
+  /** The plugin listens, which it does only once it serves, but its calls time out. */
+  record Unresponsive(Instant since) implements PluginView {}
 
-  /** It answered, on the path that Allocate takes. */
+  /** The plugin answered, on the threads that also answer Allocate. */
   record Answering(PluginStatus status) implements PluginView {}
 }

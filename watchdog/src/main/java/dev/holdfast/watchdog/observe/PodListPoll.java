@@ -2,51 +2,53 @@ package dev.holdfast.watchdog.observe;
 
 import dev.holdfast.common.kubelet.PodList;
 import dev.holdfast.common.time.Durations;
+import dev.holdfast.proto.control.ConfigFileStatus;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
+import dev.holdfast.proto.control.Role;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 
-/** Keeps the kubelet's list of pods at hand, and asks only when it may have changed. */
-public final class PodListPoll {
-  private static final Duration REFRESH = Duration.ofSeconds(30);
+/** Caches the kubelet's list of pods, and asks again only when it may have changed. */
+final class PodListPoll {
+  private static final Duration MAX_AGE = Duration.ofSeconds(30);
 
-  private final Callable<PodList> ask;
+  /** The parts of the plugin's status whose change calls for a new list. */
+  private record Trigger(Role role, List<ConfigFileStatus> files, long allocations) {}
+
+  private final Callable<PodList> listPods;
   private Optional<PodList> latest = Optional.empty();
-  private Object askedFor = "";
-  private Instant askedAt = Instant.EPOCH;
+  private @Nullable Trigger listedFor;
+  private Instant listedAt = Instant.EPOCH;
 
-  public PodListPoll(Callable<PodList> ask) {
-    this.ask = ask;
+  PodListPoll(Callable<PodList> listPods) {
+    this.listPods = listPods;
   }
 
-  Optional<PodList> look(Optional<PluginStatus> plugin, boolean kubeletAnswers, Instant now) {
-    Object occasion =
-        plugin
-            .<Object>map(status ->
-                List.of(
-                    status.getRole(),
-                    status.getConfigFilesList(),
-                    status.getResourcesList().stream()
-                        .mapToLong(ResourceStatus::getAllocations)
-                        .sum()))
-            .orElse("none");
-    if (kubeletAnswers
-        && (latest.isEmpty()
-            || !occasion.equals(askedFor)
-            || Durations.elapsed(askedAt, REFRESH, now))) {
-      askedFor = occasion;
-      askedAt = now;
+  Optional<PodList> latest() {
+    return latest;
+  }
+
+  void refresh(PluginStatus plugin, Instant now) {
+    long allocations =
+        plugin.getResourcesList().stream().mapToLong(ResourceStatus::getAllocations).sum();
+    Trigger trigger = new Trigger(plugin.getRole(), plugin.getConfigFilesList(), allocations);
+    if (latest.isEmpty()
+        || !trigger.equals(listedFor)
+        || Durations.elapsed(listedAt, MAX_AGE, now)) {
+      listedFor = trigger;
+      listedAt = now;
       try {
-        // This pod is always among them, unless the kubelet has yet to hear from the API server.
-        latest = Optional.of(ask.call()).filter(list -> !list.pods().isEmpty()).or(() -> latest);
+        // This pod is always in the list, unless the kubelet has yet to hear from the API server.
+        PodList list = listPods.call();
+        latest = list.pods().isEmpty() ? latest : Optional.of(list);
       } catch (Exception e) {
-        askedFor = "";
+        listedFor = null;
       }
     }
-    return latest;
   }
 }

@@ -20,24 +20,26 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Asks the kubelet what it lists. The socket is optional, since it moves with the kubelet's
- * --root-dir.
+ * Asks the kubelet's pod-resources API for the allocatable devices. The socket may be missing,
+ * because it moves with the kubelet's --root-dir.
  */
 public final class PodResourcesPoll implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(PodResourcesPoll.class);
   private static final Duration DEADLINE = Duration.ofSeconds(3);
-  // A starting kubelet opens this socket a moment after the other.
-  private static final Duration HINT_AFTER = Duration.ofSeconds(10);
+  // A starting kubelet opens this socket a moment after the device-plugin socket.
+  private static final Duration WARN_AFTER = Duration.ofSeconds(10);
   // A reply of this size costs the kubelet about 25 ms.
   private static final int CHEAP_BYTES = 700_000;
-  private static final int MAX_STRETCH = 6;
+  private static final int MAX_SCALE = 6;
+
+  /** {@code listed} is empty if there was no answer. */
+  record Result(Optional<Map<String, HealthyIds>> listed, boolean timedOut) {}
 
   private final UnixRpc rpc;
   private final Path socket;
   private @Nullable ManagedChannel channel;
   private @Nullable Instant missingSince;
-  private boolean hinted;
-  private boolean stalled;
+  private boolean warned;
   private int lastBytes;
 
   public PodResourcesPoll(UnixRpc rpc, Path socket) {
@@ -45,21 +47,16 @@ public final class PodResourcesPoll implements AutoCloseable {
     this.socket = socket;
   }
 
-  boolean isStalled() {
-    return stalled;
-  }
-
   Path socket() {
     return socket;
   }
 
-  Optional<Map<String, HealthyIds>> listed(boolean kubeletListens, Instant now) {
-    stalled = false;
+  Result poll(boolean kubeletListens, Instant now) {
     if (channel == null) {
       SocketState state = SocketState.of(socket);
       if (state != SocketState.LISTENING) {
-        hint(state, kubeletListens, now);
-        return Optional.empty();
+        warnIfStillMissing(state, kubeletListens, now);
+        return new Result(Optional.empty(), false);
       }
       missingSince = null;
       channel = rpc.connect(socket);
@@ -67,21 +64,18 @@ public final class PodResourcesPoll implements AutoCloseable {
     try {
       AllocatableReply reply = AllocatableReply.ask(channel, DEADLINE);
       lastBytes = reply.bytes();
-      return Optional.of(reply.tallies());
+      return new Result(Optional.of(reply.tallies()), false);
     } catch (StatusRuntimeException e) {
       LOG.debug("No answer on {}: {}", socket, Text.cause(e));
-      stalled = e.getStatus().getCode() == Status.Code.DEADLINE_EXCEEDED;
       // A fresh channel connects at once, where this one would back off.
       close();
-      return Optional.empty();
+      return new Result(Optional.empty(), e.getStatus().getCode() == Status.Code.DEADLINE_EXCEEDED);
     }
   }
 
-  /**
-   * The poll interval, lengthened as the reply grows, so that its cost to the kubelet stays level.
-   */
-  public Duration stretch(Duration interval) {
-    return interval.multipliedBy(Math.clamp(Math.ceilDiv(lastBytes, CHEAP_BYTES), 1, MAX_STRETCH));
+  /** Lengthens the poll interval as the reply grows, to keep the kubelet's load level. */
+  public Duration scale(Duration interval) {
+    return interval.multipliedBy(Math.clamp(Math.ceilDiv(lastBytes, CHEAP_BYTES), 1, MAX_SCALE));
   }
 
   @Override
@@ -92,10 +86,10 @@ public final class PodResourcesPoll implements AutoCloseable {
     }
   }
 
-  private void hint(SocketState state, boolean kubeletListens, Instant now) {
+  private void warnIfStillMissing(SocketState state, boolean kubeletListens, Instant now) {
     missingSince = kubeletListens ? Objects.requireNonNullElse(missingSince, now) : null;
-    if (!hinted && missingSince != null && Durations.elapsed(missingSince, HINT_AFTER, now)) {
-      hinted = true;
+    if (!warned && missingSince != null && Durations.elapsed(missingSince, WARN_AFTER, now)) {
+      warned = true;
       LOG.warn(
           "Going by the Node's counts, which is slower: {}",
           state == SocketState.DENIED

@@ -1,11 +1,15 @@
 package dev.holdfast.watchdog.status;
 
 import dev.holdfast.common.kubelet.PodDevices;
+import dev.holdfast.common.kubelet.PodList;
 import dev.holdfast.common.text.Text;
+import dev.holdfast.proto.control.Explanations;
 import dev.holdfast.proto.control.Nothing;
+import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
 import dev.holdfast.watchdog.expect.HighestCounts;
 import dev.holdfast.watchdog.observe.PluginClient;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -16,74 +20,76 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 
-/** Answers {@code status} and {@code forget} inside the running watchdog. */
+/** Answers the {@code status} and {@code forget} commands, on the admin socket's threads. */
 public record AdminRequests(
-    StatusStore board,
-    Runnable lookNow,
-    HighestCounts peaks,
+    StatusStore store,
+    Runnable wakeLoop,
+    HighestCounts highest,
     Optional<PluginClient> plugin,
-    Callable<List<PodDevices>> holdings) {
+    Callable<PodList> listPods) {
   public static final String STATUS = "status ";
   public static final String FORGET = "forget ";
-  private static final Duration FRESH_LOOK = Duration.ofSeconds(6);
+  private static final Duration FRESH_STATUS_TIMEOUT = Duration.ofSeconds(6);
 
   public AdminSocket.Reply answer(String request) {
     if (request.startsWith(FORGET)) {
       return forget(request.substring(FORGET.length()));
     }
-    return freshSituation()
-        .map(situation -> {
-          StatusPage page = StatusPage.of(situation, board, explanations(), currentHoldings());
-          return new AdminSocket.Reply(
-              page.isWell() ? 0 : 1,
-              request.equals(STATUS + "json") ? StatusJson.render(page) : StatusText.render(page));
-        })
-        .orElse(new AdminSocket.Reply(1, "The watchdog has not taken its first look yet."));
+    NodeStatus status = awaitFreshStatus().orElse(null);
+    if (status == null) {
+      return new AdminSocket.Reply(1, "The watchdog has not taken its first look yet.");
+    }
+    StatusPage page =
+        new StatusPage(status, store.totals().recent(), explanations(), podDevices(status));
+    return new AdminSocket.Reply(
+        page.isHealthy() ? 0 : 1,
+        request.equals(STATUS + "json") ? StatusJson.render(page) : StatusText.render(page));
   }
 
   private AdminSocket.Reply forget(String resource) {
-    List<String> forgotten = peaks.forget(name -> resource.isEmpty() || name.equals(resource));
-    lookNow.run();
+    List<String> forgotten = highest.forget(name -> resource.isEmpty() || name.equals(resource));
+    wakeLoop.run();
     if (forgotten.isEmpty()) {
-      return new AdminSocket.Reply(
-          resource.isEmpty() ? 0 : 1,
-          "No count is remembered"
-              + (resource.isEmpty() ? "." : " for " + Text.quote(resource) + "."));
+      return resource.isEmpty()
+          ? new AdminSocket.Reply(0, "No count is remembered.")
+          : new AdminSocket.Reply(1, "No count is remembered for " + Text.quote(resource) + ".");
     }
+    String names = Text.oneLine(String.join(", ", forgotten));
     return new AdminSocket.Reply(
-        0,
-        "From now on, the present counts are expected of "
-            + Text.oneLine(String.join(", ", forgotten))
-            + ".");
+        0, "From now on, the present counts are expected of " + names + ".");
   }
 
-  private Optional<NodeStatus> freshSituation() {
-    CompletableFuture<NodeStatus> next = board.next();
-    lookNow.run();
+  private Optional<NodeStatus> awaitFreshStatus() {
+    CompletableFuture<NodeStatus> next = store.next();
+    wakeLoop.run();
     try {
-      return Optional.of(next.get(FRESH_LOOK.toMillis(), TimeUnit.MILLISECONDS));
+      return Optional.of(next.get(FRESH_STATUS_TIMEOUT.toMillis(), TimeUnit.MILLISECONDS));
     } catch (ExecutionException | TimeoutException e) {
-      return board.latest();
+      return store.latest();
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      return board.latest();
+      return store.latest();
     }
   }
 
   private Map<String, List<String>> explanations() {
     Map<String, List<String>> lines = new HashMap<>();
     plugin
-        .flatMap(link -> link.call(stub -> stub.explain(Nothing.getDefaultInstance())))
-        .ifPresent(reply ->
-            reply
-                .getResourcesList()
-                .forEach(resource -> lines.put(resource.getResource(), resource.getLinesList())));
+        .flatMap(client -> client.call(stub -> stub.explain(Nothing.getDefaultInstance())))
+        .map(Explanations::getResourcesList)
+        .orElse(List.of())
+        .forEach(resource -> lines.put(resource.getResource(), resource.getLinesList()));
     return lines;
   }
 
-  private Optional<List<PodDevices>> currentHoldings() {
+  private Optional<List<PodDevices>> podDevices(NodeStatus status) {
+    List<String> watched = status.resources().stream().map(ResourceDiagnosis::name).toList();
     try {
-      return Optional.of(holdings.call());
+      return Optional.of(
+          listPods.call().holdings().stream()
+              .filter(devices -> watched.contains(devices.resource()))
+              .sorted(Comparator.comparing(PodDevices::resource).thenComparing(PodDevices::pod))
+              .toList());
     } catch (Exception e) {
       return Optional.empty();
     }

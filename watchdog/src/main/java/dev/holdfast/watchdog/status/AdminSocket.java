@@ -4,9 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.common.text.Text;
+import dev.holdfast.common.time.Durations;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InterruptedIOException;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.Channels;
@@ -15,16 +17,20 @@ import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * How {@code status} and {@code forget} reach the running watchdog: a line of request, then a line
- * with the exit status and the text to print. It is a Unix socket because pods' names are not for
- * the pod network, and it is plain so that the asking JVM stays small.
+ * Connects the {@code status} and {@code forget} commands to the running watchdog. The request is
+ * one line; the reply is a line with the exit status, and then the text to print. A Unix socket
+ * keeps pod names off the pod network, and plain text keeps the command's JVM small.
  */
 public final class AdminSocket implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(AdminSocket.class);
@@ -81,7 +87,7 @@ public final class AdminSocket implements AutoCloseable {
   }
 
   static Reply ask(Path path, String request, Duration timeout) throws IOException {
-    return Deadline.within(timeout, () -> exchange(path, request));
+    return within(timeout, () -> exchange(path, request));
   }
 
   private static Reply exchange(Path path, String request) throws IOException {
@@ -117,14 +123,12 @@ public final class AdminSocket implements AutoCloseable {
   private void serve(SocketChannel client) {
     try (client) {
       byte[] request =
-          Deadline.within(
+          within(
               timeouts.transfer(), () -> Channels.newInputStream(client).readNBytes(MAX_REQUEST));
       Reply reply = answer(new String(request, UTF_8));
       InputStream text =
           new ByteArrayInputStream((reply.status() + "\n" + reply.text()).getBytes(UTF_8));
-      var _ =
-          Deadline.within(
-              timeouts.transfer(), () -> text.transferTo(Channels.newOutputStream(client)));
+      within(timeouts.transfer(), () -> text.transferTo(Channels.newOutputStream(client)));
     } catch (IOException | InterruptedException e) {
       LOG.debug("A request on {} failed: {}", path, Text.cause(e));
     }
@@ -135,11 +139,35 @@ public final class AdminSocket implements AutoCloseable {
       return new Reply(1, "The watchdog is busy with other commands. Try again.");
     }
     try {
-      return Deadline.within(timeouts.handler(), () -> handler.apply(request));
+      return within(timeouts.handler(), () -> handler.apply(request));
     } catch (IOException e) {
       return new Reply(1, "The watchdog could not answer: " + Text.cause(e) + ".");
     } finally {
       handlers.release();
+    }
+  }
+
+  /**
+   * Unix socket channels have no timeout of their own. Work that is late is interrupted, which
+   * closes a channel that it is blocked on.
+   */
+  private static <T> T within(Duration limit, Callable<T> work) throws IOException {
+    FutureTask<T> task = new FutureTask<>(work);
+    Thread.ofPlatform().name("admin-request").daemon().start(task);
+    try {
+      return task.get(limit.toMillis(), TimeUnit.MILLISECONDS);
+    } catch (TimeoutException e) {
+      throw new IOException("timed out after " + Durations.format(limit));
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      throw new InterruptedIOException();
+    } catch (ExecutionException e) {
+      if (e.getCause() instanceof IOException failure) {
+        throw failure;
+      }
+      throw new IllegalStateException(e.getCause());
+    } finally {
+      task.cancel(true);
     }
   }
 }

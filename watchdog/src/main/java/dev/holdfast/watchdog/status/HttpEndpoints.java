@@ -7,18 +7,17 @@ import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 
-/** Probes and metrics for both containers. An exec probe would start a third JVM. */
+/** Serves the probes and metrics of both containers. An exec probe would start a third JVM. */
 public final class HttpEndpoints implements AutoCloseable {
   // Each request in progress holds buffers on a small heap.
   private static final int MAX_REQUESTS = 128;
   private static final int BACKLOG = 1024;
 
   private final HttpServer server;
-  private final StatusStore board;
+  private final StatusStore store;
 
-  public HttpEndpoints(int port, StatusStore board) throws IOException {
-    this.board = board;
-    // The JDK's server takes its limits only from system properties.
+  /** Call this first: the JDK reads its limits from system properties, at its first server. */
+  public static void setJvmWideLimits() {
     System.setProperty("sun.net.httpserver.maxReqTime", "2");
     System.setProperty("sun.net.httpserver.maxRspTime", "10");
     System.setProperty("sun.net.httpserver.timerMillis", "2000");
@@ -28,6 +27,10 @@ public final class HttpEndpoints implements AutoCloseable {
     // This refuses probes too, so it is only as low as the heap requires. A connection that
     // has sent nothing holds no thread and no buffer.
     System.setProperty("jdk.httpserver.maxConnections", "10000");
+  }
+
+  public HttpEndpoints(int port, StatusStore store) throws IOException {
+    this.store = store;
     server = HttpServer.create(new InetSocketAddress(port), BACKLOG);
     server.createContext("/", this::answer);
     server.setExecutor(new RequestThreads(MAX_REQUESTS));
@@ -46,13 +49,13 @@ public final class HttpEndpoints implements AutoCloseable {
   private void answer(HttpExchange exchange) throws IOException {
     try (exchange) {
       switch (exchange.getRequestURI().getPath()) {
-        case "/healthz" -> probe(exchange, board.isAlive(), "the watchdog's loop has stopped");
+        case "/healthz" -> probe(exchange, store.isAlive(), "the watchdog's loop has stopped");
         case "/readyz" ->
             probe(
                 exchange,
-                board.isReady(),
+                store.isReady(),
                 "the plugin has not served its resources yet; see holdfast-watchdog status");
-        case "/metrics" -> reply(exchange, 200, Metrics.render(board));
+        case "/metrics" -> reply(exchange, 200, Metrics.render(store));
         default -> reply(exchange, 404, "there are /healthz, /readyz and /metrics\n");
       }
     }

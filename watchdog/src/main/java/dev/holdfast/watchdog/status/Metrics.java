@@ -2,171 +2,167 @@ package dev.holdfast.watchdog.status;
 
 import dev.holdfast.common.process.Launch;
 import dev.holdfast.common.rpc.SocketState;
-import dev.holdfast.proto.control.PluginStatus;
+import dev.holdfast.proto.control.ConfigFileStatus;
 import dev.holdfast.proto.control.ResourceStatus;
+import dev.holdfast.watchdog.diagnose.Repair;
 import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
-import dev.holdfast.watchdog.observe.PluginView;
+import dev.holdfast.watchdog.diagnose.Symptom;
+import dev.holdfast.watchdog.observe.Observation;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
 
 /**
- * The metrics of both processes. Their names are a public contract, and an unknown value has no
- * sample.
+ * Writes the metrics of both processes in Prometheus's text format. Their names are a public
+ * contract, and an unknown value has no sample. A client library would cost more memory than this
+ * whole package.
  */
-public final class Metrics {
+final class Metrics {
   private static final String VERSION = Launch.version();
 
-  private final Exposition out = new Exposition();
+  private final StringBuilder text = new StringBuilder();
+
+  /** The metric whose samples are being written. */
+  private String name = "";
 
   private Metrics() {}
 
-  public static String render(StatusStore board) {
+  static String render(StatusStore store) {
     Metrics metrics = new Metrics();
-    metrics.out.family(
-        "holdfast_build_info", "gauge", "Always 1; the label is the watchdog's version.");
-    metrics.out.sample(1, "version", VERSION);
-    board
-        .latest()
-        .ifPresent(situation -> {
-          metrics.node(situation);
-          metrics.resources(situation.verdict().findings());
-          metrics.plugin(situation);
-        });
-    metrics.repairs(board.totals());
-    return metrics.out.toString();
+    metrics.gauge("holdfast_build_info", "Always 1; the label is the watchdog's version.");
+    metrics.sample(1, label("version", VERSION));
+    Optional<NodeStatus> latest = store.latest();
+    latest.ifPresent(metrics::node);
+    latest.map(NodeStatus::resources).ifPresent(metrics::resources);
+    latest
+        .map(NodeStatus::observed)
+        .filter(each -> !each.isThirdParty())
+        .ifPresent(metrics::plugin);
+    metrics.repairs(store.totals());
+    return metrics.text.toString();
   }
 
-  private void node(NodeStatus situation) {
-    out.family(
-        "holdfast_kubelet_up", "gauge", "Whether the kubelet listens on its device-plugin socket.");
-    out.sample(situation.seen().kubelet().state() == SocketState.LISTENING);
-    out.family("holdfast_api_server_up", "gauge", "Whether the watchdog can see its Node.");
-    out.sample(situation.apiTrouble().isEmpty());
-    out.family(
-        "holdfast_paused", "gauge", "Whether the Node's annotation has paused the watchdog.");
-    out.sample(situation.isPaused());
-    out.family(
+  private void node(NodeStatus status) {
+    gauge("holdfast_kubelet_up", "Whether the kubelet listens on its device-plugin socket.");
+    sample(status.observed().kubelet().state() == SocketState.LISTENING);
+    gauge("holdfast_api_server_up", "Whether the watchdog can see its Node.");
+    sample(status.apiFailure().isEmpty());
+    gauge("holdfast_paused", "Whether the Node's annotation has paused the watchdog.");
+    sample(status.observed().isPaused());
+    gauge(
         "holdfast_restart_budget_remaining",
-        "gauge",
         "Restarts that the watchdog may still make this hour.");
-    out.sample(situation.budgetLeft());
-    out.family(
-        "holdfast_events_waiting", "gauge", "Events that have not reached the API server yet.");
-    out.sample(situation.eventsWaiting());
-    out.family(
+    sample(status.budgetLeft());
+    gauge("holdfast_events_waiting", "Events that have not reached the API server yet.");
+    sample(status.eventsWaiting());
+    gauge(
         "holdfast_node_fault",
-        "gauge",
         "1 while a fault of no single resource is confirmed and not over; reason is the event's.");
-    situation
-        .verdict()
-        .nodeAlerts()
-        .forEach(alert ->
-            out.sample(
-                1,
-                "diagnosis",
-                alert.symptom().label(),
-                "reason",
-                alert.symptom().reason().text()));
+    status.diagnosis().nodeAlerts().forEach(alert -> sample(1, labels(alert.symptom())));
   }
 
-  private void resources(List<ResourceDiagnosis> findings) {
-    out.family(
+  private void resources(List<ResourceDiagnosis> resources) {
+    gauge(
         "holdfast_resource_devices",
-        "gauge",
         "Healthy devices, as expected, as sent by the plugin, as listed by the kubelet and as shown"
             + " by the Node.");
-    for (ResourceDiagnosis finding : findings) {
-      finding
-          .counts()
-          .byView()
-          .forEach((view, count) ->
-              count.ifPresent(
-                  known -> out.sample(known, "resource", finding.resource(), "view", view)));
+    for (ResourceDiagnosis resource : resources) {
+      String which = label("resource", resource.name());
+      for (Map.Entry<String, OptionalInt> view : resource.counts().byView().entrySet()) {
+        view.getValue().ifPresent(count -> sample(count, which, label("view", view.getKey())));
+      }
     }
-    out.family(
+    gauge(
         "holdfast_resource_fault",
-        "gauge",
         "1 while a fault is confirmed and not over; reason is the event's.");
-    for (ResourceDiagnosis finding : findings) {
-      finding
-          .alerts()
-          .forEach(alert ->
-              out.sample(
-                  1,
-                  "resource",
-                  finding.resource(),
-                  "diagnosis",
-                  alert.label(),
-                  "reason",
-                  alert.reason().text()));
+    for (ResourceDiagnosis resource : resources) {
+      String which = label("resource", resource.name());
+      resource.alerts().forEach(alert -> sample(1, which, labels(alert)));
     }
   }
 
-  private void plugin(NodeStatus situation) {
-    if (situation.seen().plugin() instanceof PluginView.Foreign) {
-      return;
-    }
-    List<ResourceStatus> resources =
-        situation.seen().status().map(PluginStatus::getResourcesList).orElse(List.of());
-    out.family(
-        "holdfast_plugin_up",
-        "gauge",
-        "Whether the plugin answers on the path that Allocate takes.");
-    out.sample(situation.seen().status().isPresent());
-    out.family(
-        "holdfast_resource_streaming", "gauge", "Whether the plugin has a stream to the kubelet.");
-    resources.forEach(
-        resource -> out.sample(resource.getStreaming(), "resource", resource.getName()));
-    out.family("holdfast_resource_adapters", "gauge", "Working adapters behind a shared pool.");
+  private void plugin(Observation observed) {
+    List<ResourceStatus> resources = observed.sent();
+    List<ConfigFileStatus> files = observed.configFiles();
+    gauge("holdfast_plugin_up", "Whether the plugin answers on the path that Allocate takes.");
+    sample(observed.status().isPresent());
+    gauge("holdfast_resource_streaming", "Whether the plugin has a stream to the kubelet.");
+    resources.forEach(each -> sample(each.getStreaming(), label("resource", each.getName())));
+    gauge("holdfast_resource_adapters", "Working adapters behind a shared pool.");
     resources.stream()
         .filter(ResourceStatus::hasAdapters)
-        .forEach(resource -> out.sample(resource.getAdapters(), "resource", resource.getName()));
-    out.family("holdfast_allocations_total", "counter", "Allocate calls that were answered.");
+        .forEach(each -> sample(each.getAdapters(), label("resource", each.getName())));
+    counter("holdfast_allocations_total", "Allocate calls that were answered.");
+    resources.forEach(each -> sample(each.getAllocations(), label("resource", each.getName())));
+    counter("holdfast_allocation_errors_total", "Allocate calls that failed, each with its pod.");
     resources.forEach(
-        resource -> out.sample(resource.getAllocations(), "resource", resource.getName()));
-    out.family(
-        "holdfast_allocation_errors_total",
-        "counter",
-        "Allocate calls that failed, each with its pod.");
-    resources.forEach(
-        resource -> out.sample(resource.getAllocationErrors(), "resource", resource.getName()));
-    out.family(
-        "holdfast_config_errors", "gauge", "Errors in the present version of a config file.");
-    situation
-        .configFiles()
-        .forEach(file -> out.sample(file.getErrorsCount(), "file", file.getName()));
-    out.family(
+        each -> sample(each.getAllocationErrors(), label("resource", each.getName())));
+    gauge("holdfast_config_errors", "Errors in the present version of a config file.");
+    files.forEach(file -> sample(file.getErrorsCount(), label("file", file.getName())));
+    gauge(
         "holdfast_config_serving_last_good",
-        "gauge",
         "Whether an earlier version of a config file is serving.");
-    situation
-        .configFiles()
-        .forEach(file -> out.sample(file.getServingLastGood(), "file", file.getName()));
+    files.forEach(file -> sample(file.getServingLastGood(), label("file", file.getName())));
   }
 
   private void repairs(StatusStore.Totals totals) {
-    out.family(
+    counter(
         "holdfast_repairs_total",
-        "counter",
         "Repairs by the plugin and the watchdog, counted when their outcome is known.");
-    totals
-        .repairs()
-        .forEach((kind, count) ->
-            out.sample(
-                count, "cause", kind.cause(), "action", kind.action(), "outcome", kind.outcome()));
-    out.family(
-        "holdfast_recovery_duration_seconds",
-        "histogram",
-        "From the first sight of a fault until a repair had cured it.");
-    for (int i = 0; i < totals.recoveries().size(); i++) {
-      out.suffixed(
-          "_bucket",
-          totals.recoveries().get(i),
-          "le",
-          i < StatusStore.RECOVERY_BUCKETS.size()
-              ? StatusStore.RECOVERY_BUCKETS.get(i).toString()
-              : "+Inf");
+    totals.repairs().forEach((series, count) -> sample(count, labels(series)));
+    String histogram = "holdfast_recovery_duration_seconds";
+    begin(histogram, "histogram", "From the first sight of a fault until a repair had cured it.");
+    for (Map.Entry<Double, Long> bucket : totals.recoveries().entrySet()) {
+      String bound = bucket.getKey().isInfinite() ? "+Inf" : bucket.getKey().toString();
+      line(histogram + "_bucket", bucket.getValue(), label("le", bound));
     }
-    out.suffixed("_sum", totals.recoverySeconds());
-    out.suffixed("_count", totals.recoveries().getLast());
+    line(histogram + "_sum", totals.recoverySeconds());
+    line(histogram + "_count", totals.recoveries().lastEntry().getValue());
+  }
+
+  private void gauge(String metric, String help) {
+    begin(metric, "gauge", help);
+  }
+
+  private void counter(String metric, String help) {
+    begin(metric, "counter", help);
+  }
+
+  private void begin(String metric, String type, String help) {
+    name = metric;
+    text.append("# HELP " + metric + " " + help + "\n# TYPE " + metric + " " + type + "\n");
+  }
+
+  private void sample(boolean value, String... labels) {
+    line(name, value ? 1 : 0, labels);
+  }
+
+  private void sample(long value, String... labels) {
+    line(name, value, labels);
+  }
+
+  private void line(String series, Number value, String... labels) {
+    String braces = labels.length == 0 ? "" : "{" + String.join(",", labels) + "}";
+    text.append(series + braces + " " + value + "\n");
+  }
+
+  private static String labels(Repair.Labels of) {
+    return String.join(
+        ",",
+        label("cause", of.cause()),
+        label("action", of.action()),
+        label("outcome", of.outcome()));
+  }
+
+  private static String labels(Symptom symptom) {
+    return label("diagnosis", symptom.label()) + "," + label("reason", symptom.reason().text());
+  }
+
+  private static String label(String key, String value) {
+    return key
+        + "=\""
+        + value.replace("\\", "\\\\").replace("\"", "\\\"").replace("\n", "\\n")
+        + '"';
   }
 }

@@ -18,17 +18,17 @@ final class RequestThreads implements Executor {
 
   @Override
   public void execute(Runnable request) {
-    Thread.ofVirtual()
-        .name("http")
-        .start(() -> {
-          // Counted only once it runs, so that a burst cannot end a request that has had no turn.
-          enter();
-          try {
-            request.run();
-          } finally {
-            leave();
-          }
-        });
+    Thread.ofVirtual().name("http").start(() -> run(request));
+  }
+
+  private void run(Runnable request) {
+    // Counted only once it runs, so that a burst cannot end a request that has not started.
+    enter();
+    try {
+      request.run();
+    } finally {
+      leave();
+    }
   }
 
   private synchronized void enter() {

@@ -1,80 +1,75 @@
 package dev.holdfast.watchdog.status;
 
+import dev.holdfast.common.kubelet.PodDevices;
 import dev.holdfast.common.text.Json;
+import dev.holdfast.proto.control.ConfigFileStatus;
+import dev.holdfast.proto.control.PluginStatus;
+import dev.holdfast.watchdog.diagnose.Counts;
+import dev.holdfast.watchdog.diagnose.Repair;
 import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
+import dev.holdfast.watchdog.observe.Observation;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.Locale;
 
 /** The status for scripts. Its keys are a public contract, and an unknown value is null. */
-public final class StatusJson {
+final class StatusJson {
   private StatusJson() {}
 
-  public static String render(StatusPage page) {
-    NodeStatus situation = page.situation();
+  static String render(StatusPage page) {
+    NodeStatus status = page.status();
+    Observation observed = status.observed();
     return Json.pretty(
         Json.object()
-            .with("well", page.isWell())
+            .with("well", page.isHealthy())
             .with("problems", page.problems())
             .with("warnings", page.warnings())
+            .with("role", observed.status().map(StatusJson::role))
+            .with("apiServerUp", status.apiFailure().isEmpty())
+            .with("paused", observed.isPaused())
+            .with("restartBudgetLeft", status.budgetLeft())
             .with(
-                "role",
-                situation
-                    .seen()
-                    .status()
-                    .map(status ->
-                        status.getRole().name().replace("ROLE_", "").toLowerCase(Locale.ROOT)))
-            .with("apiServerUp", situation.apiTrouble().isEmpty())
-            .with("paused", situation.isPaused())
-            .with("restartBudgetLeft", situation.budgetLeft())
-            .with(
-                "resources",
-                situation.verdict().findings().stream()
-                    .map(finding -> resource(page, finding))
-                    .toList())
-            .with(
-                "configFiles",
-                situation.configFiles().stream()
-                    .map(file ->
-                        Json.object()
-                            .with("name", file.getName())
-                            .with("errors", file.getErrorsList())
-                            .with("servingLastGood", file.getServingLastGood()))
-                    .toList())
-            .with(
-                "repairs",
-                page.repairs().stream()
-                    .map(repair ->
-                        Json.object()
-                            .with("time", repair.at().truncatedTo(ChronoUnit.MILLIS))
-                            .with("resource", repair.resource())
-                            .with("cause", repair.cause())
-                            .with("action", repair.action())
-                            .with("outcome", repair.outcome())
-                            .with("millis", repair.took().map(Duration::toMillis)))
-                    .toList())
-            .with(
-                "holders",
-                page.holdings()
-                    .map(all ->
-                        all.stream()
-                            .map(holding ->
-                                Json.object()
-                                    .with("resource", holding.resource())
-                                    .with("pod", holding.pod())
-                                    .with("container", holding.container())
-                                    .with("ids", holding.ids()))
-                            .toList())));
+                "resources", status.resources().stream().map(each -> resource(page, each)).toList())
+            .with("configFiles", observed.configFiles().stream().map(StatusJson::file).toList())
+            .with("repairs", page.repairs().stream().map(StatusJson::repair).toList())
+            .with("holders", page.pods().map(all -> all.stream().map(StatusJson::pod).toList())));
   }
 
-  private static Object resource(StatusPage page, ResourceDiagnosis finding) {
-    Json.Builder json = Json.object().with("name", finding.resource());
-    finding
-        .counts()
-        .byView()
-        .forEach((view, count) -> json.with(view, count.stream().boxed().findFirst()));
-    return json.with("diagnosis", finding.symptom().label())
-        .with("message", finding.diagnosis())
-        .with("whyEmpty", page.whyEmpty(finding));
+  private static String role(PluginStatus plugin) {
+    return plugin.getRole().name().replace("ROLE_", "").toLowerCase(Locale.ROOT);
+  }
+
+  private static Json.Builder resource(StatusPage page, ResourceDiagnosis resource) {
+    Json.Builder json = Json.object().with("name", resource.name());
+    Counts counts = resource.counts();
+    counts.byView().forEach((view, count) -> json.with(view, count.stream().boxed().findFirst()));
+    return json.with("diagnosis", resource.symptom().label())
+        .with("message", resource.message())
+        .with("whyEmpty", page.whyEmpty(resource));
+  }
+
+  private static Json.Builder file(ConfigFileStatus file) {
+    return Json.object()
+        .with("name", file.getName())
+        .with("errors", file.getErrorsList())
+        .with("servingLastGood", file.getServingLastGood());
+  }
+
+  private static Json.Builder repair(Repair repair) {
+    return Json.object()
+        .with("time", repair.at().truncatedTo(ChronoUnit.MILLIS))
+        .with("resource", repair.resource())
+        .with("cause", repair.cause())
+        .with("action", repair.action())
+        .with("outcome", repair.outcome())
+        .with("millis", repair.took().map(Duration::toMillis));
+  }
+
+  private static Json.Builder pod(PodDevices devices) {
+    return Json.object()
+        .with("resource", devices.resource())
+        .with("pod", devices.pod())
+        .with("container", devices.container())
+        .with("ids", devices.ids());
   }
 }

@@ -3,114 +3,104 @@ package dev.holdfast.watchdog.status;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.watchdog.diagnose.Repair;
-import dev.holdfast.watchdog.observe.PluginView;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
-import org.jspecify.annotations.Nullable;
 
-/** What the loop last found, and the repairs so far, for the threads that report it. */
+/** Hands the loop's latest status and the repairs so far to the threads that report them. */
 public final class StatusStore {
-  private static final int RECENT = 10;
-  static final List<Double> RECOVERY_BUCKETS = List.of(0.05, 0.1, 0.5, 1.0, 5.0, 15.0, 60.0, 300.0);
+  private static final int RECENT_REPAIRS = 10;
+  private static final Duration LIVENESS_GRACE = Duration.ofMinutes(1);
+  private static final List<Double> RECOVERY_BUCKETS =
+      List.of(0.05, 0.1, 0.5, 1.0, 5.0, 15.0, 60.0, 300.0, Double.POSITIVE_INFINITY);
 
-  /** One combination of a repair's labels. */
-  record RepairKind(String cause, String action, String outcome) {}
-
-  /** {@code recoveries} has a count per bucket, and last the count of all. */
+  /**
+   * {@code recoveries} counts, for each bucket, the repairs that took at most that many seconds.
+   */
   record Totals(
-      Map<RepairKind, Long> repairs,
-      List<Long> recoveries,
+      Map<Repair.Labels, Long> repairs,
+      TreeMap<Double, Long> recoveries,
       double recoverySeconds,
       List<Repair> recent) {}
 
   private final InstantSource clock;
-  private final Map<RepairKind, Long> repairs = new LinkedHashMap<>();
-  private final List<Long> recoveries =
-      new ArrayList<>(Collections.nCopies(RECOVERY_BUCKETS.size() + 1, 0L));
+  private final Map<Repair.Labels, Long> repairs = new LinkedHashMap<>();
+  private final Map<Double, Long> recoveries = new TreeMap<>();
   private final Deque<Repair> recent = new ArrayDeque<>();
   private double recoverySeconds;
   private CompletableFuture<NodeStatus> next = new CompletableFuture<>();
-  private @Nullable NodeStatus latest;
-  private Instant dueBy;
+  private Optional<NodeStatus> latest = Optional.empty();
+  private Instant nextDue;
   private boolean ready;
 
   public StatusStore(InstantSource clock) {
     this.clock = clock;
-    this.dueBy = clock.instant();
-    // increase() misses the first sample of a series, so each starts at 0.
-    Repair.possible()
-        .forEach(repair ->
-            repairs.put(new RepairKind(repair.cause(), repair.action(), repair.outcome()), 0L));
+    this.nextDue = clock.instant();
+    // Prometheus's increase() misses the first sample of a series, so each starts at 0.
+    Repair.possibleLabels().forEach(labels -> repairs.put(labels, 0L));
+    RECOVERY_BUCKETS.forEach(bound -> recoveries.put(bound, 0L));
   }
 
-  /** {@code nextWithin} is how soon the loop means to post again. */
-  public synchronized void post(NodeStatus situation, Duration nextWithin) {
-    latest = situation;
-    dueBy = clock.instant().plus(nextWithin);
+  /** {@code nextWithin} is how soon the loop will publish again. */
+  public synchronized void publish(NodeStatus status, Duration nextWithin) {
+    latest = Optional.of(status);
+    nextDue = clock.instant().plus(nextWithin);
     ready |=
-        situation.seen().plugin() instanceof PluginView.Foreign
-            || situation.seen().status().filter(PluginStatus::getReady).isPresent();
-    situation.verdict().repairs().forEach(this::count);
-    next.complete(situation);
+        status.observed().isThirdParty()
+            || status.observed().status().filter(PluginStatus::getReady).isPresent();
+    status.diagnosis().repairs().forEach(this::count);
+    next.complete(status);
     next = new CompletableFuture<>();
   }
 
-  public synchronized Optional<NodeStatus> latest() {
-    return Optional.ofNullable(latest);
+  synchronized Optional<NodeStatus> latest() {
+    return latest;
   }
 
-  public synchronized CompletableFuture<NodeStatus> next() {
+  synchronized CompletableFuture<NodeStatus> next() {
     return next;
   }
 
   /**
-   * Latches: the controller deletes an old pod that is not Ready, even if the new one cannot serve.
+   * Stays true once it is, because the DaemonSet controller deletes an old pod that is not Ready
+   * even if the new one cannot serve.
    */
-  public synchronized boolean isReady() {
+  synchronized boolean isReady() {
     return ready;
   }
 
-  /**
-   * Whether the loop turns. Every call that it makes has a deadline, so no outage can fail this.
-   */
-  public synchronized boolean isAlive() {
-    return !Durations.elapsed(dueBy, Duration.ofMinutes(1), clock.instant());
+  /** Whether the loop runs. Each call that it makes has a deadline, so no outage can fail this. */
+  synchronized boolean isAlive() {
+    return !Durations.elapsed(nextDue, LIVENESS_GRACE, clock.instant());
   }
 
   synchronized Totals totals() {
     return new Totals(
         new LinkedHashMap<>(repairs),
-        List.copyOf(recoveries),
+        new TreeMap<>(recoveries),
         recoverySeconds,
         List.copyOf(recent));
   }
 
   private void count(Repair repair) {
-    repairs.merge(new RepairKind(repair.cause(), repair.action(), repair.outcome()), 1L, Long::sum);
+    Repair.Labels labels = new Repair.Labels(repair.cause(), repair.action(), repair.outcome());
+    repairs.merge(labels, 1L, Long::sum);
     recent.addLast(repair);
-    if (recent.size() > RECENT) {
+    if (recent.size() > RECENT_REPAIRS) {
       recent.removeFirst();
     }
-    repair
-        .took()
-        .ifPresent(took -> {
-          double seconds = took.toNanos() / 1e9;
-          recoverySeconds += seconds;
-          for (int i = 0; i < recoveries.size(); i++) {
-            if (i == RECOVERY_BUCKETS.size() || seconds <= RECOVERY_BUCKETS.get(i)) {
-              recoveries.set(i, recoveries.get(i) + 1);
-            }
-          }
-        });
+    if (repair.took().isPresent()) {
+      double seconds = repair.took().get().toNanos() / 1e9;
+      recoverySeconds += seconds;
+      recoveries.replaceAll((bound, count) -> seconds <= bound ? count + 1 : count);
+    }
   }
 }

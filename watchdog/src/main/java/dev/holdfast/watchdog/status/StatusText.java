@@ -8,6 +8,7 @@ import dev.holdfast.watchdog.diagnose.Counts;
 import dev.holdfast.watchdog.diagnose.Repair;
 import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
 import dev.holdfast.watchdog.diagnose.Symptom;
+import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -15,7 +16,7 @@ import java.util.List;
 import java.util.stream.Collectors;
 
 /** The status for people. */
-public final class StatusText {
+final class StatusText {
   private static final int MAX_LINES = 20;
 
   private final StatusPage page;
@@ -25,79 +26,64 @@ public final class StatusText {
     this.page = page;
   }
 
-  public static String render(StatusPage page) {
+  static String render(StatusPage page) {
     StatusText text = new StatusText(page);
-    text.counts();
+    text.table();
     text.section("Problems", page.problems());
-    for (ResourceDiagnosis finding : page.situation().verdict().findings()) {
-      String shortfall =
-          page.situation()
-              .seen()
-              .sent(finding.resource())
-              .map(ResourceStatus::getShortfall)
-              .orElse("");
-      text.section(
-          "Why " + finding.resource() + " is empty",
-          page.whyEmpty(finding).stream()
-              .sorted(Comparator.comparing(line -> !shortfall.contains(line)))
-              .toList());
-    }
+    page.status().resources().forEach(text::whyEmpty);
     text.section("Warnings", page.warnings());
     text.section(
         "Last repairs", page.repairs().reversed().stream().map(StatusText::repair).toList());
     text.section(
         "Held devices",
-        page.holdings()
-            .map(all -> all.stream().map(StatusText::holding).toList())
+        page.pods()
+            .map(all -> all.stream().map(StatusText::pod).toList())
             .orElse(List.of("unknown: the kubelet's pod-resources socket does not answer")));
+    String summary = page.isHealthy() ? "All is well." : "Something is wrong.";
     text.lines.add("");
-    text.lines.add(
-        (page.isWell() ? "All is well." : "Something is wrong.")
-            + " Restarts left this hour: "
-            + page.situation().budgetLeft()
-            + ".");
+    text.lines.add(summary + " Restarts left this hour: " + page.status().budgetLeft() + ".");
     return text.lines.stream().map(Text::oneLine).collect(Collectors.joining("\n"));
   }
 
-  private void counts() {
-    List<ResourceDiagnosis> findings = page.situation().verdict().findings();
-    if (findings.isEmpty()) {
+  private void table() {
+    List<ResourceDiagnosis> resources = page.status().resources();
+    if (resources.isEmpty()) {
       lines.add("No resource is watched on this node.");
       return;
     }
     int width =
-        findings.stream()
-            .mapToInt(finding -> finding.resource().length())
+        resources.stream()
+            .mapToInt(resource -> resource.name().length())
             .reduce("RESOURCE".length(), Math::max);
     String row = "%-" + width + "s  %8s  %7s  %7s  %7s  %s";
     lines.add(String.format(row, "RESOURCE", "EXPECTED", "SENT", "KUBELET", "NODE", "DIAGNOSIS"));
-    for (ResourceDiagnosis finding : findings) {
-      Counts counts = finding.counts();
-      boolean empty = finding.symptom() == Symptom.HEALTHY && counts.sent().orElse(1) == 0;
-      lines.add(
-          String.format(
-              row,
-              finding.resource(),
-              Counts.show(counts.expected()),
-              Counts.show(counts.sent()),
-              Counts.show(counts.kubelet()),
-              Counts.show(counts.node()),
-              empty
-                  ? emptyBecause(finding)
-                  : finding.symptom().label().replace('_', ' ')
-                      + ": "
-                      + finding.symptom().words()));
+    for (ResourceDiagnosis resource : resources) {
+      List<String> cells = new ArrayList<>(List.of(resource.name()));
+      resource.counts().byView().values().forEach(count -> cells.add(Counts.format(count)));
+      cells.add(diagnosis(resource));
+      lines.add(String.format(row, cells.toArray()));
     }
   }
 
-  private String emptyBecause(ResourceDiagnosis finding) {
-    return page.situation()
-            .seen()
-            .sent(finding.resource())
-            .filter(sent -> sent.getSelected() > 0)
-            .isPresent()
+  private String diagnosis(ResourceDiagnosis resource) {
+    Symptom symptom = resource.symptom();
+    if (symptom != Symptom.HEALTHY || resource.counts().sent().orElse(1) != 0) {
+      return symptom.label().replace('_', ' ') + ": " + symptom.description();
+    }
+    return sent(resource).getSelected() > 0
         ? "empty: nothing that it selects works, which has been accepted"
         : "empty: nothing on this node matches";
+  }
+
+  /** The lines that the plugin gives as the cause come first. */
+  private void whyEmpty(ResourceDiagnosis resource) {
+    List<String> reasons = new ArrayList<>(page.whyEmpty(resource));
+    reasons.sort(Comparator.comparing(line -> !sent(resource).getShortfall().contains(line)));
+    section("Why " + resource.name() + " is empty", reasons);
+  }
+
+  private ResourceStatus sent(ResourceDiagnosis resource) {
+    return page.status().observed().sent(resource.name()).orElseThrow();
   }
 
   private void section(String title, List<String> items) {
@@ -112,24 +98,15 @@ public final class StatusText {
   }
 
   private static String repair(Repair repair) {
-    return repair.at().truncatedTo(ChronoUnit.SECONDS)
-        + "  "
-        + repair.resource()
-        + "  "
-        + repair.cause()
-        + ": "
-        + repair.action()
-        + ", "
-        + repair.took().map(took -> "restored after " + Durations.format(took)).orElse("failed");
+    Instant at = repair.at().truncatedTo(ChronoUnit.SECONDS);
+    String outcome =
+        repair.took().map(took -> "restored after " + Durations.format(took)).orElse("failed");
+    return "%s  %s  %s: %s, %s"
+        .formatted(at, repair.resource(), repair.cause(), repair.action(), outcome);
   }
 
-  private static String holding(PodDevices holding) {
-    return holding.resource()
-        + "  "
-        + holding.pod()
-        + " ("
-        + holding.container()
-        + ")  "
-        + Text.some(holding.ids(), 8);
+  private static String pod(PodDevices devices) {
+    String ids = Text.some(devices.ids(), 8);
+    return devices.resource() + "  " + devices.pod() + " (" + devices.container() + ")  " + ids;
   }
 }

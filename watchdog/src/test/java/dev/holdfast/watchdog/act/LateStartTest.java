@@ -69,7 +69,7 @@ class LateStartTest {
             List.of("ns/job"),
             held ? List.of(new PodDevices("rdma/a", List.of("0"), "ns/job", "main")) : List.of());
     return new LateStart(new StateFile(state, "kubelet.json"), () -> Optional.of(kubeletRun))
-        .judge(
+        .update(
             new Observation(
                 Instant.EPOCH,
                 new PluginView.Answering(plugin),

@@ -21,8 +21,9 @@ class RestartBudgetTest {
   void itOutlivesTheProcessAndReturnsAfterAnHour() throws IOException {
     Files.copy(Samples.path("state-v1/budget.json"), state.resolve("budget.json"));
     RestartBudget other = new RestartBudget(3, new StateFile(state, "budget.json"), clock);
-    assertThat(new RestartBudget(3, new StateFile(state, "budget.json"), clock).spend()).isTrue();
-    assertThat(other.spend()).isFalse();
+    assertThat(new RestartBudget(3, new StateFile(state, "budget.json"), clock).trySpend())
+        .isTrue();
+    assertThat(other.trySpend()).isFalse();
     clock.advance(Duration.ofMinutes(59));
     assertThat(other.left()).isEqualTo(1);
     clock.advance(Duration.ofMinutes(1));
@@ -34,7 +35,7 @@ class RestartBudgetTest {
     RestartBudget budget =
         new RestartBudget(
             2, new StateFile(Files.createFile(state.resolve("file")), "budget.json"), clock);
-    assertThat(List.of(budget.spend(), budget.spend(), budget.spend()))
+    assertThat(List.of(budget.trySpend(), budget.trySpend(), budget.trySpend()))
         .containsExactly(true, true, false);
   }
 }

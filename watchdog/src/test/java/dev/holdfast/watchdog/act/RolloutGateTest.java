@@ -42,46 +42,46 @@ class RolloutGateTest {
 
   @Test
   void aPodThatServesPassesAtOnce() {
-    assertThat(judge(0, plugin(Role.ROLE_SUCCESSOR).setReady(true), BESIDE_OLD))
+    assertThat(evaluate(0, plugin(Role.ROLE_SUCCESSOR).setReady(true), BESIDE_OLD))
         .isEqualTo(new RolloutGate.Open());
   }
 
   @Test
-  void aFirstInstallPassesAtOnceThoughItsPluginIsSilentAndAnotherReleaseServes() {
+  void aFirstInstallBesideAnotherReleasePassesWithoutItsPlugin() {
     anotherPodListens = true;
-    assertThat(judge(0, null, ALONE)).isEqualTo(new RolloutGate.Open());
+    assertThat(evaluate(0, null, ALONE)).isEqualTo(new RolloutGate.Open());
   }
 
   @Test
   void withoutTheKubeletsListTheLockTellsAFirstInstall() {
-    assertThat(judge(0, plugin(Role.ROLE_OWNER), UNKNOWN)).isEqualTo(new RolloutGate.Open());
-    assertThat(judge(0, plugin(Role.ROLE_STANDBY), UNKNOWN))
+    assertThat(evaluate(0, plugin(Role.ROLE_OWNER), UNKNOWN)).isEqualTo(new RolloutGate.Open());
+    assertThat(evaluate(0, plugin(Role.ROLE_STANDBY), UNKNOWN))
         .isInstanceOf(RolloutGate.Waiting.class);
   }
 
   @Test
-  void withNeitherOnlyAnotherPodsSocketMakesItExit() {
-    assertThat(judge(0, null, UNKNOWN)).isInstanceOf(RolloutGate.Waiting.class);
-    assertThat(judge(10, null, UNKNOWN)).isEqualTo(new RolloutGate.Open());
+  void withoutListOrPluginOnlyAnotherPodsSocketMakesItExit() {
+    assertThat(evaluate(0, null, UNKNOWN)).isInstanceOf(RolloutGate.Waiting.class);
+    assertThat(evaluate(10, null, UNKNOWN)).isEqualTo(new RolloutGate.Open());
     anotherPodListens = true;
-    assertThat(judge(10, null, UNKNOWN)).isInstanceOf(RolloutGate.Refused.class);
+    assertThat(evaluate(10, null, UNKNOWN)).isInstanceOf(RolloutGate.Refused.class);
   }
 
   @Test
   void aHeldLockMakesItExitOnlyOnANodeThatHasServed() {
-    assertThat(judge(0, null, UNKNOWN)).isInstanceOf(RolloutGate.Waiting.class);
-    assertThat(judge(10, null, UNKNOWN)).isEqualTo(new RolloutGate.Open());
+    assertThat(evaluate(0, null, UNKNOWN)).isInstanceOf(RolloutGate.Waiting.class);
+    assertThat(evaluate(10, null, UNKNOWN)).isEqualTo(new RolloutGate.Open());
     expected = Map.of("rdma/a", new Expected(8, "", 0));
-    assertThat(judge(10, null, UNKNOWN)).isInstanceOf(RolloutGate.Refused.class);
+    assertThat(evaluate(10, null, UNKNOWN)).isInstanceOf(RolloutGate.Refused.class);
   }
 
   @Test
   void aPodThatSharesNoDirectoryWithTheOldOneIsRefusedWithItsCause() {
     PluginStatus.Builder lost =
         plugin(Role.ROLE_OWNER).setTakeoverObstacle("there is no kubelet.sock");
-    assertThat(judge(1, lost, BESIDE_OLD))
+    assertThat(evaluate(1, lost, BESIDE_OLD))
         .isEqualTo(new RolloutGate.Waiting(Duration.ofSeconds(9)));
-    assertThat(judge(10, lost, BESIDE_OLD))
+    assertThat(evaluate(10, lost, BESIDE_OLD))
         .asString()
         .contains("Refused", "there is no kubelet.sock");
   }
@@ -90,13 +90,15 @@ class RolloutGateTest {
   void aPodThatLacksTheConfigOfAListedResourceIsRefused() {
     expected = Map.of("rdma/a", new Expected(8, "", 0));
     PluginStatus.Builder ready = plugin(Role.ROLE_SUCCESSOR).setReady(true);
-    assertThat(judge(0, ready, BESIDE_OLD)).isInstanceOf(RolloutGate.Waiting.class);
-    assertThat(judge(10, ready, BESIDE_OLD)).asString().contains("Refused", "no config for rdma/a");
+    assertThat(evaluate(0, ready, BESIDE_OLD)).isInstanceOf(RolloutGate.Waiting.class);
+    assertThat(evaluate(10, ready, BESIDE_OLD))
+        .asString()
+        .contains("Refused", "no config for rdma/a");
   }
 
   @Test
   void aWatchdogThatComesUpLateStillGivesItsPluginTime() {
-    assertThat(judge(30, plugin(Role.ROLE_STANDBY), BESIDE_OLD))
+    assertThat(evaluate(30, plugin(Role.ROLE_STANDBY), BESIDE_OLD))
         .isEqualTo(new RolloutGate.Waiting(Duration.ofSeconds(5)));
   }
 
@@ -116,8 +118,9 @@ class RolloutGateTest {
   }
 
   /** A null plugin does not answer. */
-  private RolloutGate.Decision judge(int second, PluginStatus.Builder plugin, List<String> pods) {
-    Observation seen =
+  private RolloutGate.Decision evaluate(
+      int second, PluginStatus.Builder plugin, List<String> pods) {
+    Observation observed =
         new Observation(
             START.plusSeconds(second),
             plugin == null ? new PluginView.Absent() : new PluginView.Answering(plugin.build()),
@@ -134,6 +137,7 @@ class RolloutGateTest {
             Optional.empty());
     Policy policy =
         new Policy(true, false, Duration.ofSeconds(35), Duration.ZERO, Duration.ofSeconds(10), 3);
-    return gate.judge(seen, Diagnosis.of(seen, expected, 3, policy, History.startingAt(START)));
+    return gate.evaluate(
+        observed, Diagnosis.of(observed, expected, 3, policy, History.startingAt(START)));
   }
 }

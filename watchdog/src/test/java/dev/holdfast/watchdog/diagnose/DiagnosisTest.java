@@ -10,6 +10,7 @@ import dev.holdfast.proto.control.ConfigFileStatus;
 import dev.holdfast.proto.control.Obstacle;
 import dev.holdfast.proto.control.Role;
 import dev.holdfast.watchdog.observe.KubeletView;
+import dev.holdfast.watchdog.observe.NodeView;
 import dev.holdfast.watchdog.observe.PluginView;
 import java.nio.file.Path;
 import java.util.List;
@@ -23,57 +24,57 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each row of the table in docs/how-it-works.md. */
 class DiagnosisTest {
-  private final Scenario scene = new Scenario();
+  private final Scenario scenario = new Scenario();
 
   @BeforeEach
   void startHealthy() {
-    scene.pass(600);
+    scenario.pass(600);
     assertQuiet();
   }
 
   @Test
-  void aKubeletRestartIsWaitedOutWokenAndReportedAsRoutine() {
-    scene.resource.setStreaming(false).setObstacle(Obstacle.OBSTACLE_NO_KUBELET);
-    scene.kubeletState = SocketState.DEAD;
-    scene.kubelet = null;
-    scene.pass(30);
+  void aKubeletRestartOnlyWakesThePlugin() {
+    scenario.resource.setStreaming(false).setObstacle(Obstacle.OBSTACLE_NO_KUBELET);
+    scenario.kubeletState = SocketState.DEAD;
+    scenario.kubelet = null;
+    scenario.pass(30);
     assertQuiet();
-    scene.kubeletState = SocketState.LISTENING;
-    scene.kubelet = 0;
-    scene.node = 0;
-    scene.pass(0.1);
-    scene.resource.setStreaming(true).setRegistration(2).setCause(Cause.CAUSE_KUBELET_RESTARTED);
-    scene.kubelet = 8;
-    scene.pass(11);
-    scene.node = 8;
-    scene.pass(60);
-    assertThat(scene.actionNames()).containsExactly("Wake");
-    assertThat(scene.reasons()).containsExactly("Reregistered");
+    scenario.kubeletState = SocketState.LISTENING;
+    scenario.kubelet = 0;
+    scenario.node = 0;
+    scenario.pass(0.1);
+    scenario.resource.setStreaming(true).setRegistration(2).setCause(Cause.CAUSE_KUBELET_RESTARTED);
+    scenario.kubelet = 8;
+    scenario.pass(11);
+    scenario.node = 8;
+    scenario.pass(60);
+    assertThat(scenario.actionNames()).containsExactly("Wake");
+    assertThat(scenario.reasons()).containsExactly("Reregistered");
   }
 
   @Test
-  void aDifferenceThatIsGoneOnTheSecondLookIsNothing() {
-    scene.kubelet = 0;
-    scene.pass(0.3);
-    scene.kubelet = 8;
-    scene.pass(60);
+  void aBriefDifferenceIsIgnored() {
+    scenario.kubelet = 0;
+    scenario.pass(0.3);
+    scenario.kubelet = 8;
+    scenario.pass(60);
     assertQuiet();
   }
 
   @Test
-  void aDisplacedResourceIsRegisteredAgainAndReportedBackOnlyAfterMoreThanOneGoodReading() {
-    scene.kubelet = 0;
-    scene.effect =
+  void aDisplacedResourceIsRestoredByRegisteringAgain() {
+    scenario.kubelet = 0;
+    scenario.effect =
         _ -> {
-          scene.kubelet = 8;
-          scene.resource.setRegistration(2).setCause(Cause.CAUSE_REQUESTED);
+          scenario.kubelet = 8;
+          scenario.resource.setRegistration(2).setCause(Cause.CAUSE_REQUESTED);
         };
-    scene.pass(1);
-    assertThat(scene.actions).containsExactly(new Action.Reregister(Scenario.A, "one", 1));
-    assertThat(scene.reasons()).containsExactly("ResourceLost", "Reregistered");
-    scene.pass(2);
-    assertThat(scene.reasons()).endsWith("ResourceRestored");
-    assertThat(scene.repairs)
+    scenario.pass(1);
+    assertThat(scenario.actions).containsExactly(new Action.Reregister(Scenario.A, "one", 1));
+    assertThat(scenario.reasons()).containsExactly("ResourceLost", "Reregistered");
+    scenario.pass(2);
+    assertThat(scenario.reasons()).endsWith("ResourceRestored");
+    assertThat(scenario.repairs)
         .singleElement()
         .matches(
             repair -> repair.cause().equals("displaced") && repair.outcome().equals("restored"));
@@ -81,30 +82,30 @@ class DiagnosisTest {
 
   @Test
   void theSameCountOfOtherIdsIsADifference() {
-    scene.resource.setHealthyDigest(99);
-    scene.pass(1);
-    assertThat(scene.actionNames()).containsExactly("Reregister");
+    scenario.resource.setHealthyDigest(99);
+    scenario.pass(1);
+    assertThat(scenario.actionNames()).containsExactly("Reregister");
   }
 
   @Test
   void aListThatRestoresTheCountOfADisplacedResourceIsNoRecovery() {
-    scene.kubelet = 0;
-    scene.pass(0.1);
-    scene.send(9);
-    scene.kubelet = 9;
-    scene.pass(0.5);
-    assertThat(scene.actionNames()).containsExactly("Reregister");
+    scenario.kubelet = 0;
+    scenario.pass(0.1);
+    scenario.send(9);
+    scenario.kubelet = 9;
+    scenario.pass(0.5);
+    assertThat(scenario.actionNames()).containsExactly("Reregister");
   }
 
   @Test
   void aFullCountWithoutAStreamIsALoss() {
-    scene
+    scenario
         .resource
         .setStreaming(false)
         .setObstacle(Obstacle.OBSTACLE_REFUSED)
         .setObstacleDetail("refused");
-    scene.pass(11);
-    assertThat(scene.notices)
+    scenario.pass(11);
+    assertThat(scenario.events)
         .singleElement()
         .extracting(NodeEvent::message)
         .asString()
@@ -112,11 +113,11 @@ class DiagnosisTest {
   }
 
   @Test
-  void aFaultThatNothingCuresEscalatesWithinTheBudgetAndThenGoesOnSlowly() {
-    scene.budget = 2;
-    scene.kubelet = 0;
-    scene.pass(600);
-    assertThat(scene.actionNames())
+  void aLastingFaultEscalatesUntilTheBudgetIsSpent() {
+    scenario.budget = 2;
+    scenario.kubelet = 0;
+    scenario.pass(600);
+    assertThat(scenario.actionNames())
         .startsWith(
             "Reregister",
             "Reregister",
@@ -128,159 +129,166 @@ class DiagnosisTest {
             "Exit")
         .filteredOn("Exit"::equals)
         .hasSize(2);
-    assertThat(scene.reasons()).containsExactly("ResourceLost", "RepairBudgetSpent");
-    scene.actions.clear();
-    scene.pass(600);
-    assertThat(scene.actionNames()).containsOnly("Reregister").hasSize(10);
+    assertThat(scenario.reasons()).containsExactly("ResourceLost", "RepairBudgetSpent");
+    scenario.actions.clear();
+    scenario.pass(600);
+    assertThat(scenario.actionNames()).containsOnly("Reregister").hasSize(10);
   }
 
   @ParameterizedTest
   @ValueSource(
       strings = {"a.sock", "intel.com_a.sock", "cpudp_a.sock", "gdp-cmRtYS9h-1700000000.sock"})
-  void aRivalIsKnownByItsSocketAndLeftAloneUntilItGoes(String socket) {
-    scene.neighbours = List.of(scene.socket(socket));
-    scene.kubelet = 3;
-    scene.pass(600);
-    assertThat(scene.actions).isEmpty();
-    assertThat(scene.notices)
+  void aCompetitorWhoseSocketNamesTheResourceIsLeftAloneUntilItExits(String socket) {
+    scenario.otherSockets = List.of(scenario.socket(socket));
+    scenario.kubelet = 3;
+    scenario.pass(600);
+    assertThat(scenario.actions).isEmpty();
+    assertThat(scenario.events)
         .singleElement()
-        .matches(notice ->
-            notice.reason() == Reason.RESOURCE_CONTESTED && notice.message().contains(socket));
-    scene.neighbours = List.of();
-    scene.kubelet = 0;
-    scene.pass(1);
-    assertThat(scene.actionNames()).containsExactly("Reregister");
+        .matches(event ->
+            event.reason() == Reason.RESOURCE_CONTESTED && event.message().contains(socket));
+    scenario.otherSockets = List.of();
+    scenario.kubelet = 0;
+    scenario.pass(1);
+    assertThat(scenario.actionNames()).containsExactly("Reregister");
   }
 
   @Test
-  void anUnrelatedPluginIsNoRival() {
-    scene.neighbours = List.of(scene.socket("nvidia-gpu.sock"));
-    scene.kubelet = 0;
-    scene.pass(1);
-    assertThat(scene.actionNames()).containsExactly("Reregister");
+  void anUnrelatedPluginIsNoCompetitor() {
+    scenario.otherSockets = List.of(scenario.socket("nvidia-gpu.sock"));
+    scenario.kubelet = 0;
+    scenario.pass(1);
+    assertThat(scenario.actionNames()).containsExactly("Reregister");
   }
 
   @Test
-  void aListThatOutlastsItsSenderIsRepairedBesideAnOlderBystander() {
-    scene.neighbours = List.of(scene.socket("nvidia-gpu.sock"));
-    scene.pass(10);
-    scene.kubelet = 3;
-    scene.pass(1);
-    assertThat(scene.actionNames()).containsExactly("Reregister");
+  void anOlderUnrelatedSocketDoesNotDelayTheRepair() {
+    scenario.otherSockets = List.of(scenario.socket("nvidia-gpu.sock"));
+    scenario.pass(10);
+    scenario.kubelet = 3;
+    scenario.pass(1);
+    assertThat(scenario.actionNames()).containsExactly("Reregister");
   }
 
   @Test
-  void aRivalKnownByTimingIsRepairedOnceItHasGoneThoughABystanderIsAsNew() {
-    KubeletView.Neighbour bystander = scene.socket("nvidia-gpu.sock");
-    scene.pass(0.5);
-    scene.neighbours = List.of(bystander, scene.socket("vendor.sock"));
-    scene.kubelet = 3;
-    scene.pass(20);
-    assertThat(scene.lastMessage()).contains("vendor.sock");
-    assertThat(scene.actions).isEmpty();
-    scene.neighbours = List.of(bystander);
-    scene.pass(1);
-    assertThat(scene.actionNames()).containsExactly("Reregister");
+  void whenTheSuspectedSocketGoesNoOtherIsSuspectedInstead() {
+    KubeletView.Neighbour unrelated = scenario.socket("nvidia-gpu.sock");
+    scenario.pass(0.5);
+    scenario.otherSockets = List.of(unrelated, scenario.socket("vendor.sock"));
+    scenario.kubelet = 3;
+    scenario.pass(20);
+    assertThat(scenario.lastMessage()).contains("vendor.sock");
+    assertThat(scenario.actions).isEmpty();
+    scenario.otherSockets = List.of(unrelated);
+    scenario.pass(1);
+    assertThat(scenario.actionNames()).containsExactly("Reregister");
   }
 
   @Test
-  void aBystanderThatIsBlamedHoldsUpTheRepairOnlyForTheGrace() {
-    scene.neighbours = List.of(scene.socket("nvidia-gpu.sock"));
-    scene.kubelet = 3;
-    scene.pass(35);
-    assertThat(scene.actions).isEmpty();
-    scene.pass(1);
-    assertThat(scene.actionNames()).containsExactly("Reregister");
+  void aSocketSuspectedByTimingDelaysTheRepairOnlyForTheGrace() {
+    scenario.otherSockets = List.of(scenario.socket("nvidia-gpu.sock"));
+    scenario.kubelet = 3;
+    scenario.pass(35);
+    assertThat(scenario.actions).isEmpty();
+    scenario.pass(1);
+    assertThat(scenario.actionNames()).containsExactly("Reregister");
   }
 
   @Test
-  void anAppliedConfigNamesItsWarningsAndThePodsOfAResourceThatItWithdraws() {
+  void anAppliedConfigNamesThePodsOfAResourceThatItRemoves() {
+    removeAResourceThatAPodUses();
+    assertThat(scenario.lastMessage())
+        .contains("withdraws", "rdma/gone (ns/job)", "1 warning: rdmaHcaMx is unknown");
+  }
+
+  @Test
+  void aNewWarningAboutHardwareIsNoConfigEdit() {
+    ConfigFileStatus.Builder file = removeAResourceThatAPodUses();
+    scenario.plugin.setConfigFiles(0, file.addWarnings("the interface is set down"));
+    scenario.pass(10);
+    assertThat(scenario.reasons()).containsExactly("ConfigApplied", "ConfigApplied");
+  }
+
+  private ConfigFileStatus.Builder removeAResourceThatAPodUses() {
     ConfigFileStatus.Builder file =
         ConfigFileStatus.newBuilder()
             .setName("a.json")
             .addResources(Scenario.A)
             .addResources("rdma/gone");
-    scene.plugin.addConfigFiles(file);
-    scene.pods =
+    scenario.plugin.addConfigFiles(file);
+    scenario.pods =
         Optional.of(
             new PodList(
                 List.of("ns/job"),
                 List.of(new PodDevices("rdma/gone", List.of("0"), "ns/job", "main"))));
-    scene.pass(10);
-    scene.plugin.setConfigFiles(
+    scenario.pass(10);
+    scenario.plugin.setConfigFiles(
         0, file.clearResources().addResources(Scenario.A).addWarnings("rdmaHcaMx is unknown"));
-    scene.pass(10);
-    assertThat(scene.lastMessage())
-        .contains("withdraws", "rdma/gone (ns/job)", "1 warning: rdmaHcaMx is unknown");
-
-    scene.plugin.setConfigFiles(0, file.addWarnings("the interface is set down"));
-    scene.pass(10);
-    assertThat(scene.reasons())
-        .as("a warning about hardware is no edit")
-        .containsExactly("ConfigApplied", "ConfigApplied");
+    scenario.pass(10);
+    return file;
   }
 
   @Test
-  void theNodeAloneLeadsToRegistrationsWithBackOffAndNeverToAnExit() {
-    scene.kubelet = null;
-    scene.node = 0;
-    scene.pass(34);
+  void theNodesCountAloneNeverLeadsToARestart() {
+    scenario.kubelet = null;
+    scenario.node = 0;
+    scenario.pass(34);
     assertQuiet();
-    scene.pass(3600);
-    assertThat(scene.actionNames()).containsOnly("Reregister").hasSizeBetween(5, 12);
-    assertThat(scene.reasons()).containsExactly("ResourceLost");
+    scenario.pass(3600);
+    assertThat(scenario.actionNames()).containsOnly("Reregister").hasSizeBetween(5, 12);
+    assertThat(scenario.reasons()).containsExactly("ResourceLost");
   }
 
   @Test
   void aStaleNodeOnlyAlerts() {
-    scene.node = 0;
-    scene.pass(600);
-    scene.node = 8;
-    scene.pass(10);
-    assertThat(scene.actions).isEmpty();
-    assertThat(scene.reasons()).containsExactly("NodeStatusStale", "ResourceRestored");
+    scenario.node = 0;
+    scenario.pass(600);
+    scenario.node = 8;
+    scenario.pass(10);
+    assertThat(scenario.actions).isEmpty();
+    assertThat(scenario.reasons()).containsExactly("NodeStatusStale", "ResourceRestored");
   }
 
   @Test
-  void unknownIsNeverZeroAndNeverWell() {
-    scene.kubelet = null;
-    scene.node = null;
-    scene.pass(600);
-    scene.node = 0;
-    scene.nodeReady = false;
-    scene.pass(600);
-    assertThat(scene.actions).isEmpty();
-    assertThat(scene.reasons()).containsExactly("ResourceLost");
-    assertThat(scene.alerts()).containsExactly("unverified");
+  void unknownCountsAlertWithoutARepair() {
+    scenario.kubelet = null;
+    scenario.node = null;
+    scenario.pass(600);
+    scenario.node = 0;
+    scenario.nodeState = NodeView.State.NOT_READY;
+    scenario.pass(600);
+    assertThat(scenario.actions).isEmpty();
+    assertThat(scenario.reasons()).containsExactly("ResourceLost");
+    assertThat(scenario.alerts()).containsExactly("unverified");
   }
 
   @ParameterizedTest
   @CsvSource({"7, fewer", "0, fewer", "10, more"})
-  void tooFewOrTooManyDevicesAlertOnceAndRestartNothing(int have, String word) {
-    scene.send(have);
-    scene.resource.setShortfall("the link is down");
-    scene.kubelet = have;
-    scene.node = have;
-    scene.pass(600);
-    assertThat(scene.actions).isEmpty();
-    assertThat(scene.notices)
+  void aWrongDeviceCountOnlyAlerts(int have, String word) {
+    scenario.send(have);
+    scenario.resource.setShortfall("the link is down");
+    scenario.kubelet = have;
+    scenario.node = have;
+    scenario.pass(600);
+    assertThat(scenario.actions).isEmpty();
+    assertThat(scenario.events)
         .singleElement()
-        .matches(notice -> notice.reason() == Reason.DEVICES_MISSING)
+        .matches(event -> event.reason() == Reason.DEVICES_MISSING)
         .extracting(NodeEvent::message)
         .asString()
         .contains(word + " than the 8", "the link is down");
   }
 
   @Test
-  void aDeniedSocketIsNamedWithItsFixAndRestartsNothing() {
-    scene
+  void aDeniedSocketOnlyAlertsWithItsFix() {
+    scenario
         .resource
         .setStreaming(false)
         .setObstacle(Obstacle.OBSTACLE_PERMISSION_DENIED)
         .setObstacleDetail(SocketState.denial("create a socket in", Path.of("/k")));
-    scene.pass(600);
-    assertThat(scene.actions).isEmpty();
-    assertThat(scene.notices)
+    scenario.pass(600);
+    assertThat(scenario.actions).isEmpty();
+    assertThat(scenario.events)
         .singleElement()
         .extracting(NodeEvent::message)
         .asString()
@@ -288,54 +296,54 @@ class DiagnosisTest {
   }
 
   @Test
-  void aDeletedDirectoryRestartsBothContainersButNotWhileAStreamLives() {
-    scene.plugin.setFolderDeleted(true);
-    scene.deletedMount = Optional.of(Path.of("/k"));
-    scene.pass(60);
+  void aDeletedDirectoryRestartsBothContainersOnceNoStreamIsLeft() {
+    scenario.plugin.setFolderDeleted(true);
+    scenario.deletedMount = Optional.of(Path.of("/k"));
+    scenario.pass(60);
     assertQuiet();
-    scene.resource.setStreaming(false);
-    scene.pass(0);
-    assertThat(scene.actionNames()).containsExactly("Exit", "Remount");
+    scenario.resource.setStreaming(false);
+    scenario.pass(0);
+    assertThat(scenario.actionNames()).containsExactly("Exit", "Remount");
   }
 
   @Test
   void anAbsentPluginAlertsOnlyPastTheGrace() {
-    Supplier<PluginView> answering = scene.pluginView;
-    scene.pluginView = PluginView.Absent::new;
-    scene.pass(34);
+    Supplier<PluginView> answering = scenario.pluginView;
+    scenario.pluginView = PluginView.Absent::new;
+    scenario.pass(34);
     assertQuiet();
-    scene.pass(600);
-    scene.pluginView = answering;
-    scene.pass(5);
-    assertThat(scene.actions).isEmpty();
-    assertThat(scene.reasons()).containsExactly("PluginDown", "ResourceRestored");
+    scenario.pass(600);
+    scenario.pluginView = answering;
+    scenario.pass(5);
+    assertThat(scenario.actions).isEmpty();
+    assertThat(scenario.reasons()).containsExactly("PluginDown", "ResourceRestored");
   }
 
   @Test
   void aFrozenPluginIsKilledEvenWithNoBudget() {
-    scene.budget = 0;
-    PluginView silent = new PluginView.Silent(scene.clock.instant());
-    scene.pluginView = () -> silent;
-    scene.pass(9.9);
+    scenario.budget = 0;
+    PluginView silent = new PluginView.Unresponsive(scenario.clock.instant());
+    scenario.pluginView = () -> silent;
+    scenario.pass(9.9);
     assertQuiet();
-    scene.pass(1);
-    assertThat(scene.actionNames()).containsExactly("Kill");
+    scenario.pass(1);
+    assertThat(scenario.actionNames()).containsExactly("Kill");
   }
 
   @Test
   void oneMissedProbeAfterTheWatchdogsOwnPauseKillsNothing() {
-    PluginView silent = new PluginView.Silent(scene.clock.instant().minusSeconds(3600));
-    scene.pluginView = () -> silent;
-    scene.pass(0);
+    PluginView silent = new PluginView.Unresponsive(scenario.clock.instant().minusSeconds(3600));
+    scenario.pluginView = () -> silent;
+    scenario.pass(0);
     assertQuiet();
   }
 
   @Test
   void aPodThatHandsOverRepairsNothing() {
-    scene.plugin.setRole(Role.ROLE_YIELDING);
-    scene.kubelet = 0;
-    scene.pass(600);
-    assertThat(scene.actions).isEmpty();
+    scenario.plugin.setRole(Role.ROLE_YIELDING);
+    scenario.kubelet = 0;
+    scenario.pass(600);
+    assertThat(scenario.actions).isEmpty();
   }
 
   @Test
@@ -351,14 +359,15 @@ class DiagnosisTest {
             good,
             good.toBuilder().addErrors("a.json:1:2: wrong").setServingLastGood(true).build(),
             good)) {
-      scene.plugin.clearConfigFiles().addConfigFiles(file);
-      scene.pass(60);
+      scenario.plugin.clearConfigFiles().addConfigFiles(file);
+      scenario.pass(60);
     }
-    assertThat(scene.reasons()).containsExactly("ConfigApplied", "ConfigRejected", "ConfigApplied");
+    assertThat(scenario.reasons())
+        .containsExactly("ConfigApplied", "ConfigRejected", "ConfigApplied");
   }
 
   private void assertQuiet() {
-    assertThat(scene.actions).isEmpty();
-    assertThat(scene.notices).isEmpty();
+    assertThat(scenario.actions).isEmpty();
+    assertThat(scenario.events).isEmpty();
   }
 }

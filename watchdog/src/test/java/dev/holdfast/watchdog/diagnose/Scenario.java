@@ -45,7 +45,7 @@ final class Scenario {
   final PluginStatus.Builder plugin =
       PluginStatus.newBuilder().setInstance("one").setRole(Role.ROLE_OWNER);
   final List<Action> actions = new ArrayList<>();
-  final List<NodeEvent> notices = new ArrayList<>();
+  final List<NodeEvent> events = new ArrayList<>();
   final List<Repair> repairs = new ArrayList<>();
   Policy policy =
       new Policy(true, false, Duration.ofSeconds(35), Duration.ZERO, Duration.ofSeconds(10), 3);
@@ -59,24 +59,24 @@ final class Scenario {
   Integer node = 8;
   Expected expected = new Expected(8, "WATCHDOG_EXPECT", 0);
   int capacity = 8;
-  boolean nodeReady = true;
+  NodeView.State nodeState = NodeView.State.READY;
   boolean paused;
   boolean stalled;
   Optional<PodList> pods = Optional.empty();
   Optional<String> stateFailure = Optional.empty();
-  DiagnosisResult verdict;
-  List<KubeletView.Neighbour> neighbours = List.of();
+  DiagnosisResult diagnosis;
+  List<KubeletView.Neighbour> otherSockets = List.of();
   Optional<Set<String>> checkpointed = Optional.empty();
   Optional<Path> deletedMount = Optional.empty();
   int budget = 3;
   Consumer<Action> effect = _ -> {};
   private History history = History.startingAt(clock.instant());
 
-  /** Looks now, and then whenever the loop would, for this long. */
+  /** Diagnoses now, and then whenever the loop would, for this long. */
   void pass(double seconds) {
     Instant end = clock.instant().plusMillis((long) (seconds * 1000));
     while (true) {
-      Instant next = clock.instant().plus(look());
+      Instant next = clock.instant().plus(evaluate());
       clock.advance(Duration.between(clock.instant(), next.isAfter(end) ? end : next));
       if (next.isAfter(end)) {
         return;
@@ -89,20 +89,20 @@ final class Scenario {
   }
 
   List<String> reasons() {
-    return notices.stream().map(notice -> notice.reason().text()).toList();
+    return events.stream().map(event -> event.reason().text()).toList();
   }
 
-  /** The labels of the open alerts. */
+  /** The labels of the firing alerts. */
   List<String> alerts() {
     return Stream.concat(
-            verdict.nodeAlerts().stream().map(NodeAlert::symptom),
-            verdict.findings().stream().flatMap(finding -> finding.alerts().stream()))
+            diagnosis.nodeAlerts().stream().map(NodeAlert::symptom),
+            diagnosis.resources().stream().flatMap(each -> each.alerts().stream()))
         .map(Symptom::label)
         .toList();
   }
 
   String lastMessage() {
-    return notices.getLast().message();
+    return events.getLast().message();
   }
 
   KubeletView.Neighbour socket(String name) {
@@ -113,27 +113,26 @@ final class Scenario {
     return actions.stream().map(action -> action.getClass().getSimpleName()).toList();
   }
 
-  private Duration look() {
+  private Duration evaluate() {
     KubeletView kubeletView =
         new KubeletView(
             Path.of("/k/kubelet.sock"),
             kubeletState,
             Optional.ofNullable(kubelet).map(count -> Map.of(A, new HealthyIds(count, count))),
             stalled,
-            neighbours,
+            otherSockets,
             checkpointed,
             deletedMount,
             pods);
     NodeView nodeView =
         new NodeView(
-            node != null,
-            nodeReady,
-            paused,
+            node == null ? NodeView.State.STALE : nodeState,
             Map.of(),
+            paused,
             Map.of(A, node == null ? 0 : node),
             Map.of(A, capacity),
-            List.of());
-    verdict =
+            Optional.empty());
+    diagnosis =
         Diagnosis.of(
             new Observation(
                 clock.instant(),
@@ -145,14 +144,15 @@ final class Scenario {
             budget,
             policy,
             history);
-    history = verdict.history();
-    notices.addAll(verdict.notices());
-    repairs.addAll(verdict.repairs());
-    for (Action action : verdict.actions()) {
+    history = diagnosis.history();
+    events.addAll(diagnosis.events());
+    repairs.addAll(diagnosis.repairs());
+    for (Action action : diagnosis.actions()) {
       actions.add(action);
       budget -= action instanceof Action.Exit || action instanceof Action.DeletePod ? 1 : 0;
       effect.accept(action);
     }
-    return Durations.min(verdict.lookAgain().orElse(Duration.ofSeconds(5)), Duration.ofSeconds(5));
+    return Durations.min(
+        diagnosis.requeueAfter().orElse(Duration.ofSeconds(5)), Duration.ofSeconds(5));
   }
 }

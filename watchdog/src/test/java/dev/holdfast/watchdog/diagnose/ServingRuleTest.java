@@ -23,11 +23,11 @@ import org.junit.jupiter.params.provider.MethodSource;
  * Whatever is not seen to work is an alert within the grace, for as long as it lasts and no longer.
  */
 class ServingRuleTest {
-  private final Scenario scene = new Scenario();
+  private final Scenario scenario = new Scenario();
 
   @BeforeEach
   void startHealthy() {
-    scene.pass(600);
+    scenario.pass(600);
   }
 
   static Stream<Arguments> faults() {
@@ -36,36 +36,36 @@ class ServingRuleTest {
             "kubelet_down",
             "ResourceLost",
             "kubelet.devicePluginsDir",
-            (scene, on) -> {
-              scene.resource.setStreaming(!on);
-              scene.kubeletState = on ? SocketState.MISSING : SocketState.LISTENING;
+            (scenario, on) -> {
+              scenario.resource.setStreaming(!on);
+              scenario.kubeletState = on ? SocketState.MISSING : SocketState.LISTENING;
             }),
         fault(
             "kubelet_down",
             "ResourceLost",
             "the kubelet does not answer",
-            (scene, on) -> {
-              scene.stalled = on;
-              scene.kubelet = on ? null : 8;
+            (scenario, on) -> {
+              scenario.stalled = on;
+              scenario.kubelet = on ? null : 8;
             }),
         fault(
             "unproven",
             "ResourceLost",
             "kubelet 0",
-            (scene, on) -> {
-              scene.plugin.setRole(on ? Role.ROLE_YIELDING : Role.ROLE_OWNER);
-              scene.kubelet = on ? 0 : 8;
+            (scenario, on) -> {
+              scenario.plugin.setRole(on ? Role.ROLE_YIELDING : Role.ROLE_OWNER);
+              scenario.kubelet = on ? 0 : 8;
             }),
         fault(
             "allocate_failing",
             "AllocateFailing",
             "Permission denied",
-            (scene, on) -> scene.resource.setAllocateObstacle(on ? "Permission denied" : "")),
+            (scenario, on) -> scenario.resource.setAllocateObstacle(on ? "Permission denied" : "")),
         fault(
             "state_not_stored",
             "PluginDegraded",
             "no space",
-            (scene, on) -> scene.stateFailure = Optional.of("no space").filter(_ -> on)),
+            (scenario, on) -> scenario.stateFailure = Optional.of("no space").filter(_ -> on)),
         reported(NodeFault.Kind.STATE_NOT_STORED),
         reported(NodeFault.Kind.SCAN_STALLED),
         reported(NodeFault.Kind.HOST_MOUNT_MISSING),
@@ -76,111 +76,111 @@ class ServingRuleTest {
   @MethodSource("faults")
   void itAlertsOnceWithItsCauseWhileItLasts(
       String diagnosis, String reason, String cause, BiConsumer<Scenario, Boolean> fault) {
-    fault.accept(scene, true);
-    scene.pass(35);
-    assertThat(scene.alerts()).containsExactly(diagnosis);
-    scene.pass(200);
-    assertThat(scene.alerts()).containsExactly(diagnosis);
-    assertThat(scene.reasons()).containsExactly(reason);
-    assertThat(scene.lastMessage()).contains(cause);
+    fault.accept(scenario, true);
+    scenario.pass(35);
+    assertThat(scenario.alerts()).containsExactly(diagnosis);
+    scenario.pass(200);
+    assertThat(scenario.alerts()).containsExactly(diagnosis);
+    assertThat(scenario.reasons()).containsExactly(reason);
+    assertThat(scenario.lastMessage()).contains(cause);
 
-    fault.accept(scene, false);
-    scene.pass(2);
-    assertThat(scene.alerts()).isEmpty();
-    assertThat(scene.notices).hasSize(2).last().matches(notice -> !notice.reason().isWarning());
+    fault.accept(scenario, false);
+    scenario.pass(2);
+    assertThat(scenario.alerts()).isEmpty();
+    assertThat(scenario.events).hasSize(2).last().matches(event -> !event.reason().isWarning());
   }
 
   @ParameterizedTest(name = "{0}: {2}")
   @MethodSource("faults")
   void aPauseEndsItsAlertUntilThePauseEnds(
       String diagnosis, String reason, String cause, BiConsumer<Scenario, Boolean> fault) {
-    fault.accept(scene, true);
-    scene.pass(35);
-    scene.paused = true;
-    scene.pass(100);
-    assertThat(scene.alerts()).isEmpty();
-    scene.paused = false;
-    scene.pass(35);
-    assertThat(scene.alerts()).containsExactly(diagnosis);
-    assertThat(scene.reasons()).containsExactly(reason, reason);
+    fault.accept(scenario, true);
+    scenario.pass(35);
+    scenario.paused = true;
+    scenario.pass(100);
+    assertThat(scenario.alerts()).isEmpty();
+    scenario.paused = false;
+    scenario.pass(35);
+    assertThat(scenario.alerts()).containsExactly(diagnosis);
+    assertThat(scenario.reasons()).containsExactly(reason, reason);
   }
 
   @Test
   void aPauseStopsTheRestartsForADeletedDirectory() {
-    scene.paused = true;
-    scene.plugin.setFolderDeleted(true);
-    scene.deletedMount = Optional.of(Path.of("/k"));
-    scene.resource.setStreaming(false);
-    scene.pass(600);
-    assertThat(scene.actions).isEmpty();
+    scenario.paused = true;
+    scenario.plugin.setFolderDeleted(true);
+    scenario.deletedMount = Optional.of(Path.of("/k"));
+    scenario.resource.setStreaming(false);
+    scenario.pass(600);
+    assertThat(scenario.actions).isEmpty();
   }
 
   @Test
-  void shortReturnsDoNotStartTheGraceAnew() {
-    scene.kubeletState = SocketState.DEAD;
+  void aBriefRecoveryDoesNotRestartTheGrace() {
+    scenario.kubeletState = SocketState.DEAD;
     for (int i = 0; i < 2; i++) {
-      scene.resource.setStreaming(false);
-      scene.pass(20);
-      assertThat(scene.alerts()).hasSize(i);
-      scene.resource.setStreaming(true);
-      scene.pass(2);
+      scenario.resource.setStreaming(false);
+      scenario.pass(20);
+      assertThat(scenario.alerts()).hasSize(i);
+      scenario.resource.setStreaming(true);
+      scenario.pass(2);
     }
   }
 
   @Test
   void aSecondCrashAlertsUntilThePluginHasRunForTheGrace() {
-    Supplier<PluginView> answering = scene.pluginView;
+    Supplier<PluginView> answering = scenario.pluginView;
     for (int crashes = 0; crashes < 2; crashes++) {
-      assertThat(scene.notices).noneMatch(notice -> notice.reason().isWarning());
-      scene.pluginView = PluginView.Absent::new;
-      scene.pass(4);
-      scene.plugin.setInstance("after " + crashes);
-      scene.pluginView = answering;
-      scene.pass(30);
+      assertThat(scenario.events).noneMatch(event -> event.reason().isWarning());
+      scenario.pluginView = PluginView.Absent::new;
+      scenario.pass(4);
+      scenario.plugin.setInstance("after " + crashes);
+      scenario.pluginView = answering;
+      scenario.pass(30);
     }
-    assertThat(scene.alerts()).containsExactly("plugin_crashing");
-    scene.pass(6);
-    assertThat(scene.alerts()).isEmpty();
-    assertThat(scene.reasons())
+    assertThat(scenario.alerts()).containsExactly("plugin_crashing");
+    scenario.pass(6);
+    assertThat(scenario.alerts()).isEmpty();
+    assertThat(scenario.reasons())
         .containsSubsequence("PluginDown", "ResourceRestored", "PluginRecovered");
   }
 
   @Test
   void aHandoverHasADeadlineThoughEveryDeviceIsListed() {
-    scene.plugin.setRole(Role.ROLE_SUCCESSOR);
-    scene.pass(299);
-    assertThat(scene.notices).isEmpty();
-    scene.pass(1);
-    assertThat(scene.reasons()).containsExactly("RolloutStalled");
+    scenario.plugin.setRole(Role.ROLE_SUCCESSOR);
+    scenario.pass(299);
+    assertThat(scenario.events).isEmpty();
+    scenario.pass(1);
+    assertThat(scenario.reasons()).containsExactly("RolloutStalled");
   }
 
   @Test
   void nothingIsCalledRestoredWhileItHasNoDevice() {
-    scene.send(0);
-    scene.kubelet = 0;
-    scene.node = 0;
-    scene.pass(10);
-    scene.resource.setStreaming(false);
-    scene.pass(20);
-    scene.resource.setStreaming(true);
-    scene.pass(20);
-    scene.expected = new Expected(0, "the operator", 0);
-    scene.pass(60);
-    assertThat(scene.reasons()).containsExactly("DevicesMissing", "ResourceLost");
-    assertThat(scene.alerts()).isEmpty();
+    scenario.send(0);
+    scenario.kubelet = 0;
+    scenario.node = 0;
+    scenario.pass(10);
+    scenario.resource.setStreaming(false);
+    scenario.pass(20);
+    scenario.resource.setStreaming(true);
+    scenario.pass(20);
+    scenario.expected = new Expected(0, "the operator", 0);
+    scenario.pass(60);
+    assertThat(scenario.reasons()).containsExactly("DevicesMissing", "ResourceLost");
+    assertThat(scenario.alerts()).isEmpty();
   }
 
   @Test
   void devicesOnTheirWayFromAnotherPoolAlertOnlyPastTheGrace() {
-    scene.send(0);
-    scene.resource.setPending(8).setShortfall("the pod ns/job holds it");
-    scene.kubelet = 0;
-    scene.node = 0;
-    scene.pass(34);
-    assertThat(scene.notices).isEmpty();
-    scene.pass(2);
-    assertThat(scene.reasons()).containsExactly("DevicesMissing");
-    assertThat(scene.lastMessage()).contains("ns/job");
+    scenario.send(0);
+    scenario.resource.setPending(8).setShortfall("the pod ns/job holds it");
+    scenario.kubelet = 0;
+    scenario.node = 0;
+    scenario.pass(34);
+    assertThat(scenario.events).isEmpty();
+    scenario.pass(2);
+    assertThat(scenario.reasons()).containsExactly("DevicesMissing");
+    assertThat(scenario.lastMessage()).contains("ns/job");
   }
 
   private static Arguments fault(
@@ -193,10 +193,10 @@ class ServingRuleTest {
         kind.name().toLowerCase(Locale.ROOT),
         "PluginDegraded",
         "the plugin's words",
-        (scene, on) -> {
-          scene.plugin.clearFaults();
+        (scenario, on) -> {
+          scenario.plugin.clearFaults();
           if (on) {
-            scene.plugin.addFaults(
+            scenario.plugin.addFaults(
                 NodeFault.newBuilder().setKind(kind).setDetail("the plugin's words"));
           }
         });

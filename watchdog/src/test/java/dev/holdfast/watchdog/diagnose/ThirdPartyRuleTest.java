@@ -15,74 +15,74 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Beside another vendor's plugin. */
 class ThirdPartyRuleTest {
-  private final Scenario scene = new Scenario();
+  private final Scenario scenario = new Scenario();
 
   @BeforeEach
-  void guard() {
-    scene.pluginView = PluginView.Foreign::new;
-    scene.policy =
+  void watchAThirdPartyPlugin() {
+    scenario.pluginView = PluginView.ThirdParty::new;
+    scenario.policy =
         new Policy(
             true, true, Duration.ofSeconds(35), Duration.ofMinutes(5), Duration.ofSeconds(10), 3);
   }
 
   @Test
   void aLostPluginHasItsPodDeletedWithinTheBudgetThoughTheCheckpointIsRewritten() {
-    scene.pass(10);
-    scene.kubelet = 0;
-    scene.checkpointed = Optional.of(Set.of(Scenario.A));
-    scene.pass(3);
-    scene.checkpointed = Optional.of(Set.of());
-    scene.pass(31);
-    assertThat(scene.notices).isEmpty();
-    scene.pass(3000);
-    assertThat(scene.actionNames()).containsExactly("DeletePod", "DeletePod", "DeletePod");
-    assertThat(scene.reasons()).containsExactly("ResourceLost", "RepairBudgetSpent");
+    scenario.pass(10);
+    scenario.kubelet = 0;
+    scenario.checkpointed = Optional.of(Set.of(Scenario.A));
+    scenario.pass(3);
+    scenario.checkpointed = Optional.of(Set.of());
+    scenario.pass(31);
+    assertThat(scenario.events).isEmpty();
+    scenario.pass(3000);
+    assertThat(scenario.actionNames()).containsExactly("DeletePod", "DeletePod", "DeletePod");
+    assertThat(scenario.reasons()).containsExactly("ResourceLost", "RepairBudgetSpent");
   }
 
   @Test
   void aPluginThatCallsEveryDeviceUnhealthyIsNotLost() {
-    scene.pass(10);
-    scene.kubelet = 0;
-    scene.checkpointed = Optional.of(Set.of());
-    scene.pass(3000);
-    assertThat(scene.actions).isEmpty();
-    assertThat(scene.reasons()).containsExactly("DevicesMissing");
+    scenario.pass(10);
+    scenario.kubelet = 0;
+    scenario.checkpointed = Optional.of(Set.of());
+    scenario.pass(3000);
+    assertThat(scenario.actions).isEmpty();
+    assertThat(scenario.reasons()).containsExactly("DevicesMissing");
   }
 
   @Test
   void startUpIsQuietUntilItsGraceEnds() {
-    scene.kubelet = 0;
-    scene.capacity = 0;
-    scene.pass(299);
-    assertThat(scene.notices).isEmpty();
-    scene.pass(40);
-    assertThat(scene.reasons()).containsExactly("ResourceLost");
+    scenario.kubelet = 0;
+    scenario.capacity = 0;
+    scenario.pass(299);
+    assertThat(scenario.events).isEmpty();
+    scenario.pass(40);
+    assertThat(scenario.reasons()).containsExactly("ResourceLost");
   }
 
   @Test
-  void aKubeletThatStaysDownIsAnAlarmAndNoPodIsDeleted() {
-    scene.pass(10);
-    scene.kubelet = null;
-    scene.kubeletState = SocketState.DEAD;
-    scene.pass(34);
-    assertThat(scene.notices).isEmpty();
-    scene.pass(3000);
-    assertThat(scene.alerts()).containsExactly("kubelet_down");
-    assertThat(scene.actions).isEmpty();
+  void aKubeletThatStaysDownOnlyAlerts() {
+    scenario.pass(10);
+    scenario.kubelet = null;
+    scenario.kubeletState = SocketState.DEAD;
+    scenario.pass(34);
+    assertThat(scenario.events).isEmpty();
+    scenario.pass(3000);
+    assertThat(scenario.alerts()).containsExactly("kubelet_down");
+    assertThat(scenario.actions).isEmpty();
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"paused", "no such hardware"})
-  void zeroIsNoAlarmWhen(String situation) {
-    scene.kubelet = 0;
-    scene.capacity = 0;
+  void zeroDoesNotAlertWhen(String situation) {
+    scenario.kubelet = 0;
+    scenario.capacity = 0;
     switch (situation) {
-      case "paused" -> scene.paused = true;
+      case "paused" -> scenario.paused = true;
 
-      default -> scene.expected = new Expected(0, "PCI", 0);
+      default -> scenario.expected = new Expected(0, "PCI", 0);
     }
-    scene.pass(3000);
-    assertThat(scene.notices).isEmpty();
-    assertThat(scene.actions).isEmpty();
+    scenario.pass(3000);
+    assertThat(scenario.events).isEmpty();
+    assertThat(scenario.actions).isEmpty();
   }
 }

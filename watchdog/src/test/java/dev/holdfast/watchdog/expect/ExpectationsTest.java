@@ -48,18 +48,18 @@ class ExpectationsTest {
           x.io/a=pci:10de:03                         | 0
           x.io/a=max                                 | 3
           """)
-  void eachSourceGivesItsCount(String rules, Integer count) {
+  void eachSourceYieldsItsCount(String rules, Integer count) {
     FakeHost.standard(node, 0);
     assertThat(
             Optional.ofNullable(
-                    expectations(rules).of(seen(new PluginView.Foreign(), true)).get("x.io/a"))
+                    expected(rules, observed(new PluginView.ThirdParty(), true)).get("x.io/a"))
                 .map(Expected::count))
         .isEqualTo(Optional.ofNullable(count));
   }
 
   @Test
   void aRuleForSomeNodesIsUnknownUntilTheLabelsAre() {
-    assertThat(expectations("x.io/a=5@size,x.io/a=6").of(seen(new PluginView.Foreign(), false)))
+    assertThat(expected("x.io/a=5@size,x.io/a=6", observed(new PluginView.ThirdParty(), false)))
         .isEmpty();
   }
 
@@ -77,10 +77,10 @@ class ExpectationsTest {
   @Test
   void theMostIsRememberedFromAFileOfFormatVersionOneUntilItIsForgotten() throws IOException {
     Files.copy(Samples.path("state-v1/counts.json"), node.resolve("counts.json"));
-    assertThat(expectations("").of(serving("c1", 7)).get("rdma/a"))
+    assertThat(expected("", serving("c1", 7)).get("rdma/a"))
         .isEqualTo(new Expected(12, "the most this node has had", 2));
-    assertThat(peaks().forget("rdma/a"::equals)).containsExactly("rdma/a");
-    assertThat(expectations("").of(serving("c1", 5)).get("rdma/a").count()).isEqualTo(5);
+    assertThat(highestCounts().forget("rdma/a"::equals)).containsExactly("rdma/a");
+    assertThat(expected("", serving("c1", 5)).get("rdma/a").count()).isEqualTo(5);
   }
 
   /**
@@ -108,48 +108,60 @@ class ExpectationsTest {
           some wait for another pool            | a:1/1 b:1/3+2               | 1
           all wait for another pool             | a:1/1 b:0/1+1               | 1
           """)
-  void anExpectationBelongsToTheName(String story, String steps, int count) {
+  void theExpectedCountFollowsTheResourcesHistory(String story, String steps, int count) {
     Map<String, Expected> expected = Map.of();
     for (String step : steps.split(" +", -1)) {
       if (step.equals("forget")) {
-        assertThat(peaks().forget(_ -> true)).isNotEmpty();
+        assertThat(highestCounts().forget(_ -> true)).isNotEmpty();
       } else {
         String[] parts = (step + "+0").split("[:/+]", -1);
         ResourceStatus.Builder resource =
             resource(parts[0], Integer.parseInt(parts[1]))
                 .setSelected(Integer.parseInt(parts[2]))
                 .setPending(Integer.parseInt(parts[3]));
-        expected = expectations("").of(owner(PluginStatus.newBuilder().addResources(resource)));
+        expected = expected("", owner(PluginStatus.newBuilder().addResources(resource)));
       }
     }
     assertThat(expected.get("rdma/a").count()).isEqualTo(count);
   }
 
   @Test
-  void aResourceIsExpectedWhileItsPluginOrItsConfigCannotBeReadAndNotOnceItIsRemoved() {
-    assertThat(expectations("").of(serving("a", 8))).containsKey("rdma/a");
-    assertThat(expectations("").of(seen(new PluginView.Absent(), true))).containsKey("rdma/a");
-    assertThat(
-            expectations("")
-                .of(
-                    owner(
-                        PluginStatus.newBuilder()
-                            .addConfigFiles(ConfigFileStatus.newBuilder().addErrors("wrong")))))
-        .containsKey("rdma/a");
-
-    Expectations afterRemoval = expectations("");
-    assertThat(afterRemoval.of(owner(PluginStatus.newBuilder()))).isEmpty();
-    assertThat(afterRemoval.leftBehind()).containsExactly("rdma/a");
-    assertThat(expectations("").of(seen(new PluginView.Absent(), true))).isEmpty();
+  void aResourceIsExpectedWhileItsPluginIsAbsent() {
+    assertThat(expected("", serving("a", 8))).containsKey("rdma/a");
+    assertThat(expected("", observed(new PluginView.Absent(), true))).containsKey("rdma/a");
   }
 
-  private HighestCounts peaks() {
+  @Test
+  void aResourceIsExpectedWhileItsConfigCannotBeRead() {
+    expected("", serving("a", 8));
+    PluginStatus.Builder broken =
+        PluginStatus.newBuilder().addConfigFiles(ConfigFileStatus.newBuilder().addErrors("wrong"));
+    assertThat(expected("", owner(broken))).containsKey("rdma/a");
+  }
+
+  @Test
+  void aResourceIsNotExpectedOnceItIsRemovedFromTheConfig() {
+    expected("", serving("a", 8));
+    Expectations.Result afterRemoval = expectations("").update(owner(PluginStatus.newBuilder()));
+    assertThat(afterRemoval.counts()).isEmpty();
+    assertThat(afterRemoval.removedByRollout()).containsExactly("rdma/a");
+    assertThat(expected("", observed(new PluginView.Absent(), true))).isEmpty();
+  }
+
+  /** As a new watchdog process finds it. */
+  private Map<String, Expected> expected(String rules, Observation observed) {
+    return expectations(rules).update(observed).counts();
+  }
+
+  private HighestCounts highestCounts() {
     return new HighestCounts(new StateFile(node, "counts.json"));
   }
 
   private Expectations expectations(String rules) {
     return new Expectations(
-        ExpectRule.from(new Environment(Map.of("E", rules)), "E"), peaks(), new PciCounter(node));
+        ExpectRule.from(new Environment(Map.of("E", rules)), "E"),
+        highestCounts(),
+        new PciCounter(node));
   }
 
   private static Observation serving(String config, int healthy) {
@@ -164,19 +176,18 @@ class ExpectationsTest {
   }
 
   private static Observation owner(PluginStatus.Builder plugin) {
-    return seen(new PluginView.Answering(plugin.setRole(Role.ROLE_OWNER).build()), true);
+    return observed(new PluginView.Answering(plugin.setRole(Role.ROLE_OWNER).build()), true);
   }
 
-  private static Observation seen(PluginView plugin, boolean nodeKnown) {
+  private static Observation observed(PluginView plugin, boolean nodeKnown) {
     NodeView view =
         new NodeView(
-            true,
-            true,
-            false,
+            NodeView.State.READY,
             Map.of("size", "large", "x.io/count", "2"),
+            false,
             Map.of(),
             Map.of(),
-            List.of());
+            Optional.empty());
     return new Observation(
         Instant.EPOCH,
         plugin,

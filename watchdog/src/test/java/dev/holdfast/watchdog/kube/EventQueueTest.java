@@ -17,7 +17,7 @@ class EventQueueTest {
   private final EventQueue queue = new EventQueue("node-1");
 
   @Test
-  void repeatsShareOneEventAndAreSpacedOut() {
+  void repeatsUpdateOneEventAfterAPause() {
     queue.add(LOST, clock.instant());
     EventQueue.Batch first = drain().getFirst();
     queue.add(LOST, clock.instant());
@@ -31,18 +31,18 @@ class EventQueueTest {
   }
 
   @Test
-  void aFloodOfRoutineEventsIsBoundedAndNeitherDelaysNorDisplacesAnAlert() {
+  void aFloodOfRoutineEventsDoesNotHoldUpAnAlert() {
     for (int i = 0; i < 1000; i++) {
       queue.add(i == 500 ? LOST : new NodeEvent(Reason.REREGISTERED, "r" + i), clock.instant());
     }
     assertThat(queue.size()).isEqualTo(EventQueue.CAPACITY);
     assertThat(drain())
         .hasSizeLessThan(EventQueue.BURST)
-        .extracting(EventQueue.Batch::notice)
+        .extracting(EventQueue.Batch::event)
         .contains(LOST);
     NodeEvent later = new NodeEvent(Reason.PLUGIN_DOWN, "down");
     queue.add(later, clock.instant());
-    assertThat(drain()).extracting(EventQueue.Batch::notice).containsExactly(later);
+    assertThat(drain()).extracting(EventQueue.Batch::event).containsExactly(later);
     clock.advance(EventQueue.REFILL.multipliedBy(4));
     assertThat(drain()).hasSize(3);
   }
@@ -52,7 +52,7 @@ class EventQueueTest {
     for (Optional<EventQueue.Batch> next = queue.next(clock.instant());
         next.isPresent();
         next = queue.next(clock.instant())) {
-      queue.sent(next.get(), clock.instant());
+      queue.markSent(next.get(), clock.instant());
       sent.add(next.get());
     }
     return sent;

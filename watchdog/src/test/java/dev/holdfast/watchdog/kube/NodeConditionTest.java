@@ -1,14 +1,11 @@
 package dev.holdfast.watchdog.kube;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import dev.holdfast.testkit.FakeApiServer;
-import dev.holdfast.testkit.ManualClock;
 import dev.holdfast.watchdog.diagnose.NodeEvent;
 import dev.holdfast.watchdog.diagnose.Reason;
-import java.io.IOException;
-import java.nio.file.Path;
+import dev.holdfast.watchdog.observe.NodeView;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -17,11 +14,10 @@ import java.util.concurrent.ConcurrentHashMap;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /** Several releases on one node. */
-class NodeConditionTest {
-  private static final Optional<NodeEvent> WELL = Optional.empty();
+class NodeConditionTest extends ApiServerFixture {
+  private static final Optional<NodeEvent> HEALTHY = Optional.empty();
   private static final Optional<NodeEvent> LOST =
       Optional.of(new NodeEvent(Reason.RESOURCE_LOST, "x\ny"));
   private static final Optional<NodeEvent> DOWN =
@@ -30,42 +26,46 @@ class NodeConditionTest {
   private static final String B_DOWN = "[ns/b] PluginDown: down";
   private static final String SERVED = "Every resource that Holdfast watches is served.";
 
-  private final ManualClock wallClock = new ManualClock();
   private final Map<NodeCondition, Optional<NodeEvent>> running = new ConcurrentHashMap<>();
-  private FakeApiServer server;
-  private KubeApi api;
-  private NodeWatch watch;
 
   @BeforeEach
-  void connect(@TempDir Path account) throws IOException {
-    server = new FakeApiServer(account);
-    api =
-        new KubeApi(
-            new KubeApi.Address(
-                "https://127.0.0.1:" + server.variables().get("KUBERNETES_SERVICE_PORT"), account),
-            KubeApi.Timeouts.DEFAULT);
-    watch = new NodeWatch(api, FakeApiServer.NODE, this::showAll);
-    watch.start();
-    await().until(() -> server.openWatches() == 1);
+  void watchTheNode() {
+    startWatch(api, this::setAll);
   }
 
   @AfterEach
-  void disconnect() {
+  void stopAll() {
     List.copyOf(running.keySet()).forEach(this::stop);
-    watch.close();
-    server.close();
   }
 
   @Test
-  void aHealthyReleaseLeavesTheProblemOfAnotherAndNobodyWritesAtRest() {
+  void theConditionIsWrittenOnlyWhenItChanges() {
+    NodeCondition condition = start("holdfast", HEALTHY);
+    await().until(() -> watch.view().orElseThrow().condition().isPresent());
+    set(condition, HEALTHY);
+    set(condition, Optional.of(new NodeEvent(Reason.RESOURCE_LOST, "gone")));
+    awaitCondition("True", "ResourceLost", "[holdfast] ResourceLost: gone");
+    assertThat(server.requests()).filteredOn(request -> request.startsWith("PATCH")).hasSize(2);
+  }
+
+  @Test
+  void theOnlyReleaseRemovesTheConditionWhenItStops() {
+    NodeCondition condition = start("ns/a", LOST);
+    awaitCondition("True", "ResourceLost", A_LOST);
+    stop(condition);
+    assertThat(server.condition().isPresent()).isFalse();
+  }
+
+  @Test
+  void aHealthyReleaseBesideAFaultyOneWritesNothing() {
     start("ns/b", DOWN);
     awaitCondition("True", "PluginDown", B_DOWN);
-    start("ns/a", WELL);
+    start("ns/a", HEALTHY);
     int requests = server.requests().size();
     await()
         .during(Duration.ofSeconds(3))
         .until(() -> {
-          showAll();
+          setAll();
           return server.requests().size() == requests;
         });
     assertThat(server.conditionHistory()).hasSize(1);
@@ -76,13 +76,13 @@ class NodeConditionTest {
     NodeCondition b = start("ns/b", DOWN);
     NodeCondition a = start("ns/a", LOST);
     awaitCondition("True", "ResourceLost", A_LOST + "\n" + B_DOWN);
-    wallClock.advance(Duration.ofHours(1));
-    show(a, WELL);
+    clock.advance(Duration.ofHours(1));
+    set(a, HEALTHY);
     awaitCondition("True", "PluginDown", B_DOWN);
     assertThat(server.conditionHistory()).allMatch(was -> was.get("status").text().equals("True"));
     assertThat(server.condition().textFields())
         .containsEntry("lastTransitionTime", "2030-01-01T00:00:00Z");
-    show(b, WELL);
+    set(b, HEALTHY);
     awaitCondition("False", "ResourcesServed", SERVED);
     assertThat(server.condition().textFields())
         .containsEntry("lastTransitionTime", "2030-01-01T01:00:00Z");
@@ -98,10 +98,10 @@ class NodeConditionTest {
   }
 
   @Test
-  void aStoppingReleaseTakesOutItsLineAndTheLastOneTheCondition() {
+  void eachStoppingReleaseRemovesItsLineUntilTheConditionIsGone() {
     NodeCondition a = start("ns/a", LOST);
     NodeCondition b = start("ns/b", DOWN);
-    NodeCondition c = start("ns/c", WELL);
+    NodeCondition c = start("ns/c", HEALTHY);
     awaitCondition("True", "ResourceLost", A_LOST + "\n" + B_DOWN);
     stop(a);
     assertThat(server.condition().get("message").text()).isEqualTo(B_DOWN);
@@ -124,7 +124,7 @@ class NodeConditionTest {
   @Test
   void aMessageInTheOldFormatIsOverwritten() {
     server.setCondition("True", "ResourceLost", "rdma/a: ResourceLost: the kubelet has 0");
-    start("ns/a", WELL);
+    start("ns/a", HEALTHY);
     awaitCondition("False", "ResourcesServed", SERVED);
   }
 
@@ -139,20 +139,20 @@ class NodeConditionTest {
 
   private NodeCondition start(String release, Optional<NodeEvent> problem) {
     NodeCondition condition =
-        new NodeCondition(api, FakeApiServer.NODE, release, watch::view, wallClock);
+        new NodeCondition(api, FakeApiServer.NODE, release, watch::view, clock);
     condition.start();
-    show(condition, problem);
+    set(condition, problem);
     return condition;
   }
 
-  private synchronized void show(NodeCondition condition, Optional<NodeEvent> problem) {
+  private synchronized void set(NodeCondition condition, Optional<NodeEvent> problem) {
     running.put(condition, problem);
-    condition.show(problem);
+    condition.set(problem);
   }
 
   /** As each watchdog's loop does when the Node changes. */
-  private synchronized void showAll() {
-    running.forEach(NodeCondition::show);
+  private synchronized void setAll() {
+    running.forEach(NodeCondition::set);
   }
 
   private void stop(NodeCondition condition) {
@@ -160,10 +160,9 @@ class NodeConditionTest {
     condition.close();
   }
 
-  private void awaitCondition(String... fields) {
+  private void awaitCondition(String status, String reason, String message) {
+    NodeView.Condition expected = new NodeView.Condition(status, reason, message);
     await()
-        .atMost(Duration.ofSeconds(30))
-        .untilAsserted(
-            () -> assertThat(watch.view().orElseThrow().condition()).containsExactly(fields));
+        .untilAsserted(() -> assertThat(watch.view().orElseThrow().condition()).contains(expected));
   }
 }

@@ -20,6 +20,9 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class KubeletFilesTest {
+  private static final String CHECKPOINT =
+      "{\"Data\":{\"PodDeviceEntries\":null,\"RegisteredDevices\":{\"a/a\":[\"1\"],\"b/b\":[],\"c/c\":null}},\"Checksum\":1}";
+
   @Test
   void aDeviceOnTwoNumaNodesCountsOnce() throws IOException {
     AllocatableResources.Builder reply = AllocatableResources.newBuilder();
@@ -41,14 +44,17 @@ class KubeletFilesTest {
   }
 
   @Test
-  void theCheckpointTellsWhoHadHealthyDevicesAndADamagedOneTellsNothing(@TempDir Path directory)
+  void theCheckpointTellsWhichResourcesHadHealthyDevices(@TempDir Path directory)
       throws IOException {
-    String text =
-        "{\"Data\":{\"PodDeviceEntries\":null,\"RegisteredDevices\":{\"a/a\":[\"1\"],\"b/b\":[],\"c/c\":null}},\"Checksum\":1}";
-    Path file = Files.writeString(directory.resolve("kubelet_internal_checkpoint"), text);
+    Files.writeString(directory.resolve("kubelet_internal_checkpoint"), CHECKPOINT);
     assertThat(Checkpoint.listed(directory, Set.of("1"))).isEqualTo(Map.of("a/a", Set.of("1")));
     assertThat(Checkpoint.allocations(directory)).isEmpty();
-    Files.writeString(file, text.substring(0, 64));
+  }
+
+  @Test
+  void aTruncatedCheckpointIsAnError(@TempDir Path directory) throws IOException {
+    Files.writeString(
+        directory.resolve("kubelet_internal_checkpoint"), CHECKPOINT.substring(0, 64));
     assertThatThrownBy(() -> Checkpoint.listed(directory, Set.of()))
         .isInstanceOf(IOException.class);
   }

@@ -61,7 +61,7 @@ class AdminSocketTest {
   }
 
   @Test
-  void slowHandlersHoldUpNobodyUntilAllAreTakenAndThenOnlyBriefly() throws Exception {
+  void aRequestIsRefusedOnlyWhenEveryHandlerIsBusy() throws Exception {
     try (AdminSocket _ = listen(LONG, SHORT, LONG)) {
       Future<Reply> first = askSlowly();
       assertThat(AdminSocket.ask(path, "quick").status()).isZero();
@@ -76,7 +76,7 @@ class AdminSocketTest {
   }
 
   @Test
-  void aStuckHandlerIsGivenUpAndFreesItsPlace() throws IOException {
+  void aStuckHandlerTimesOutAndFreesItsSlot() throws IOException {
     try (AdminSocket _ = listen(LONG, LONG, SHORT)) {
       for (int i = 0; i <= AdminSocket.MAX_HANDLERS; i++) {
         assertThat(AdminSocket.ask(path, "slow"))

@@ -32,6 +32,7 @@ class HttpEndpointsTest {
     private Server() {}
 
     public static void main(String[] arguments) throws IOException {
+      HttpEndpoints.setJvmWideLimits();
       try (HttpEndpoints endpoints = new HttpEndpoints(0, new StatusStore(new ManualClock()))) {
         System.out.println(endpoints.port());
         var _ = System.in.read();
