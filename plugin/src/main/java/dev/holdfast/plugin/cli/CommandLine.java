@@ -122,7 +122,7 @@ public final class CommandLine {
   }
 
   /**
-   * The replaced plugins' {@code args} must work, so any flag takes one or two dashes, as in Go.
+   * A flag takes one or two dashes, as in Go, so that the replaced plugins' args work.
    */
   private static Flags flags(List<String> arguments, boolean check) throws UsageException {
     Flags flags =

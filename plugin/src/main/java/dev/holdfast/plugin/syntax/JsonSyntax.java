@@ -85,18 +85,17 @@ final class JsonSyntax {
     if (offset >= text.length()) {
       return "the file ends too early; it may be half-written, or lack a closing bracket or quote";
     }
-    int at = Math.max(0, offset);
-    return switch (Character.valueOf(text.charAt(at))) {
+    String before = text.substring(0, Math.max(0, offset));
+    // After a backslash, the mistake is the escape and not the character.
+    char found = before.endsWith("\\") ? '\\' : text.charAt(before.length());
+    if ((found == ']' || found == '}') && before.stripTrailing().endsWith(",")) {
+      return "found a comma before the closing bracket; remove the comma";
+    }
+    return switch (found) {
       case '/', '#' -> "found a comment, which JSON does not allow; remove it";
-      case '\'', '\u201c', '\u201d', '\u2018', '\u2019' ->
-          "found a single or curly quote; use straight double quotes";
-      case Character c
-          when (c == ']' || c == '}') && text.substring(0, at).stripTrailing().endsWith(",") ->
-          "found a comma before the closing bracket; remove the comma";
+      case '\'', '\u201c', '\u201d', '\u2018', '\u2019' -> "found a single or curly quote; use straight double quotes";
       // The end of Jackson's message is advice for programmers.
-      default ->
-          String.valueOf(e.getOriginalMessage())
-              .replaceAll("(?s) \\((?:for \\w+ starting|start marker).*|: enable `.*", "");
+      default -> String.valueOf(e.getOriginalMessage()).replaceAll("(?s) \\((?:for \\w+ starting|start marker).*|: enable `.*", "");
     };
   }
 
