@@ -121,9 +121,7 @@ public final class CommandLine {
     return command;
   }
 
-  /**
-   * A flag takes one or two dashes, as in Go, so that the replaced plugins' args work.
-   */
+  /** A flag takes one or two dashes, as in Go, so that the replaced plugins' args work. */
   private static Flags flags(List<String> arguments, boolean check) throws UsageException {
     Flags flags =
         new Flags(

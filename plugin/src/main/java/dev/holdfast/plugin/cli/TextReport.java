@@ -22,14 +22,14 @@ final class TextReport {
     Consumer<String> lines = line -> out.println(Text.oneLine(line));
     for (Pool pool : report.pools()) {
       lines.accept(headline(pool));
-      // What was taken comes first: a node with many VFs leaves far more than fits.
-      List<String> reasons =
-          pool.explanation().stream()
+      // Hardware that was left out comes last, because a node with many VFs has more than fits.
+      List<Pool.Line> reasons =
+          pool.report().explanation().stream()
               .sorted(
                   Comparator.comparing(
-                      line -> line.startsWith("left ") && !pool.shortfall().contains(line)))
+                      line -> line.leftOut() && !pool.shortfall().contains(line.text())))
               .toList();
-      reasons.stream().limit(MAX_LINES).forEach(line -> lines.accept("  " + line));
+      reasons.stream().limit(MAX_LINES).forEach(line -> lines.accept("  " + line.text()));
       if (reasons.size() > MAX_LINES) {
         lines.accept("  and " + (reasons.size() - MAX_LINES) + " more; --output json has them all");
       }

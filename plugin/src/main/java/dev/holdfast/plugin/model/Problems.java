@@ -54,11 +54,6 @@ public final class Problems {
     return errors > 0;
   }
 
-  /** Compare before and after reading a pool to learn whether it must be rejected. */
-  public int errorCount() {
-    return errors;
-  }
-
   public List<Problem> all() {
     return List.copyOf(found);
   }

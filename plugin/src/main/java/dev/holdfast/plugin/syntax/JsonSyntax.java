@@ -93,9 +93,12 @@ final class JsonSyntax {
     }
     return switch (found) {
       case '/', '#' -> "found a comment, which JSON does not allow; remove it";
-      case '\'', '\u201c', '\u201d', '\u2018', '\u2019' -> "found a single or curly quote; use straight double quotes";
+      case '\'', '\u201c', '\u201d', '\u2018', '\u2019' ->
+          "found a single or curly quote; use straight double quotes";
       // The end of Jackson's message is advice for programmers.
-      default -> String.valueOf(e.getOriginalMessage()).replaceAll("(?s) \\((?:for \\w+ starting|start marker).*|: enable `.*", "");
+      default ->
+          String.valueOf(e.getOriginalMessage())
+              .replaceAll("(?s) \\((?:for \\w+ starting|start marker).*|: enable `.*", "");
     };
   }
 

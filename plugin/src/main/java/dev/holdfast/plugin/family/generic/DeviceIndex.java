@@ -7,7 +7,6 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalInt;
 
 /**
  * A pool's devices with their IDs. Hashing the IDs is costly, so the host caches this.
@@ -33,7 +32,7 @@ record DeviceIndex(List<DeviceSet> setByDevice, Devices devices, List<String> ex
     List<Device> devices =
         byId.entrySet().stream()
             .map(entry ->
-                new Device(entry.getKey(), entry.getValue().healthy(), OptionalInt.empty()))
+                new Device(entry.getKey(), entry.getValue().healthy(), Device.Attributes.NONE))
             .toList();
     return new DeviceIndex(List.copyOf(byId.values()), new Devices.Listed(devices), explanation);
   }

@@ -10,7 +10,7 @@ import dev.holdfast.plugin.family.generic.DeviceSet.Access;
 import dev.holdfast.plugin.host.HostFiles;
 import dev.holdfast.plugin.host.HostView;
 import dev.holdfast.plugin.model.ContainerAllocation;
-import dev.holdfast.plugin.model.Devices;
+import dev.holdfast.plugin.model.DeviceListSize;
 import dev.holdfast.plugin.model.Location;
 import dev.holdfast.plugin.model.Pool;
 import java.io.IOException;
@@ -21,7 +21,7 @@ import java.util.Optional;
 /** The pool for one entry of {@code devices}. It offers the devices of all its groups. */
 final class GenericPool implements PoolDefinition, Countable {
   /** An ID has 40 characters, and takes 15 bytes more on the wire. */
-  static final int MAX_DEVICES = Devices.MAX_LIST_BYTES / 55;
+  static final int MAX_DEVICES = DeviceListSize.MAX_BYTES / 55;
 
   private final ResourceName name;
   private final Location location;

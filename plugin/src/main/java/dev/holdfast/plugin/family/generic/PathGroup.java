@@ -6,6 +6,7 @@ import dev.holdfast.plugin.family.generic.DeviceSet.Access;
 import dev.holdfast.plugin.host.HostFiles;
 import dev.holdfast.plugin.host.HostLinks;
 import dev.holdfast.plugin.host.HostView;
+import dev.holdfast.plugin.model.Pool;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -49,7 +50,7 @@ record PathGroup(List<Entry> entries, int count) implements Group {
     for (Entry entry : entries) {
       List<Glob.Match> matches = host.read(entry.glob()).orElse(List.of());
       if (matches.isEmpty()) {
-        pool.explain(noMatch(entry, host.files()));
+        pool.explain(Pool.Line.left(noMatch(entry, host.files())));
         HostLinks.encodingFault(entry.glob().pattern()).ifPresent(pool::warning);
       }
       if (!matches.isEmpty() || !entry.optional()) {
@@ -87,8 +88,7 @@ record PathGroup(List<Entry> entries, int count) implements Group {
   private static String noMatch(Entry entry, HostFiles files) {
     String top = "/" + entry.glob().pattern().split("/", 3)[1];
     boolean unmounted = !new Glob(top).hasWildcard() && !HostLinks.isListed(files, top);
-    return "left "
-        + entry.glob().subject()
+    return entry.glob().subject()
         + (entry.optional() ? ", which is optional" : "")
         + ": nothing matches"
         + (unmounted
