@@ -21,16 +21,12 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.parallel.Execution;
-import org.junit.jupiter.api.parallel.ExecutionMode;
 
 /** The plugin reports each fault of the node for as long as it lasts. On real sockets. */
 @EnabledOnOs(OS.LINUX)
-@Execution(ExecutionMode.CONCURRENT)
 class NodeChecksTest {
   private static final String VF = "0000:d8:01.0";
   private static final String POOL = "intel.com/vf";
@@ -61,7 +57,7 @@ class NodeChecksTest {
     kubelet.close();
   }
 
-  @Test
+  @ConcurrentTest
   void aDirectoryThatAllocateNeedsIsTriedBeforeAnyPodAsks() throws IOException {
     Files.createFile(node.resolve("devinfo"));
     RunningPlugin plugin = start("a", Map.of());
@@ -72,7 +68,7 @@ class NodeChecksTest {
     assertThat(kubelet.serves(POOL, 1)).isTrue();
   }
 
-  @Test
+  @ConcurrentTest
   void anAllocateThatFailsIsRepeatedUntilItWorks() throws IOException {
     RunningPlugin plugin = serving();
     Files.delete(deviceInfo);
@@ -86,7 +82,7 @@ class NodeChecksTest {
     assertThat(plugin.status(POOL).getAllocationErrors()).isEqualTo(1);
   }
 
-  @Test
+  @ConcurrentTest
   void theMultusFileOfAHeldVfIsWrittenAgain() throws IOException {
     serving();
     String content = Files.readString(deviceInfo);
@@ -96,7 +92,7 @@ class NodeChecksTest {
     assertThat(deviceInfo).hasContent(content);
   }
 
-  @Test
+  @ConcurrentTest
   void stateThatCannotBeStoredIsAFaultUntilItIsStored() throws IOException {
     Files.createFile(node.resolve("state"));
     RunningPlugin plugin = serving();
@@ -109,21 +105,21 @@ class NodeChecksTest {
     assertThat(start("b", Map.of()).status().getRole()).isEqualTo(Role.ROLE_STANDBY);
   }
 
-  @Test
+  @ConcurrentTest
   void aMissingMountIsNamed() {
     RunningPlugin plugin =
         start("a", Map.of("HOLDFAST_HOST_ROOT", node.resolve("hots").toString()));
     assertThat(faults(plugin)).contains("HOST_MOUNT_MISSING", node.resolve("hots/sys").toString());
   }
 
-  @Test
+  @ConcurrentTest
   void aReadThatBlocksIsAStalledScan() {
     RunningPlugin plugin = serving();
     host.block("/proc/1/net/route");
     await().until(() -> faults(plugin).contains("SCAN_STALLED"));
   }
 
-  @Test
+  @ConcurrentTest
   void aScanThatDoesNotReturnIsAFault() throws Exception {
     RunningPlugin plugin = serving();
     Path checkpoint = kubelet.pluginDir().resolve(Checkpoint.FILE);
@@ -139,7 +135,7 @@ class NodeChecksTest {
     await().until(() -> faults(plugin).isEmpty());
   }
 
-  @Test
+  @ConcurrentTest
   void aNewPodThatFindsNoDeviceLeavesTheResourceToTheOldOne() {
     serving();
     Path bare = FakeHost.standard(node.resolve("bare"), 0).root();
@@ -150,7 +146,7 @@ class NodeChecksTest {
     assertThat(next.status().getReady()).isFalse();
   }
 
-  @Test
+  @ConcurrentTest
   void aReleaseLeavesAnothersCdiSpecsAloneFromAFileOfFormatVersionOne() throws IOException {
     Files.copy(
         Samples.path("state-v1/cdi.json"),

@@ -33,7 +33,6 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
@@ -44,7 +43,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The whole plugin against a fake kubelet, over real sockets. */
 @EnabledOnOs(OS.LINUX)
-@Execution(ExecutionMode.CONCURRENT)
 class ServingTest {
   private static final String A = "rdma/a";
 
@@ -66,7 +64,7 @@ class ServingTest {
     kubelet.close();
   }
 
-  @Test
+  @ConcurrentTest
   void registersOnceOnANewSocketWithEachKubelet() {
     RunningPlugin plugin = serving();
     for (int i = 0; i < 5; i++) {
@@ -81,7 +79,7 @@ class ServingTest {
         .doesNotHaveDuplicates();
   }
 
-  @Test
+  @ConcurrentTest
   void aDeadKubeletSocketIsReportedUntilTheKubeletStarts() throws IOException {
     deadSocket(SocketNames.KUBELET);
     RunningPlugin plugin = start("a", Map.of());
@@ -92,7 +90,7 @@ class ServingTest {
     await().until(() -> plugin.status().getReady());
   }
 
-  @Test
+  @ConcurrentTest
   void readinessOutlastsTheKubelet() {
     RunningPlugin plugin = serving();
     await().until(() -> plugin.status().getReady());
@@ -101,7 +99,7 @@ class ServingTest {
     assertThat(plugin.status().getReady()).as("Ready latches").isTrue();
   }
 
-  @Test
+  @ConcurrentTest
   void aRefusedRegistrationBacksOffThoughEachAttemptChangesTheDirectory() {
     kubelet.setRefusing(true);
     kubelet.start();
@@ -120,7 +118,7 @@ class ServingTest {
     awaitServed();
   }
 
-  @Test
+  @ConcurrentTest
   void aCutStreamIsRepairedByThePluginAlone() {
     RunningPlugin plugin = serving();
     kubelet.cutStream(A);
@@ -128,7 +126,7 @@ class ServingTest {
     awaitServed();
   }
 
-  @Test
+  @ConcurrentTest
   void aDeletedSocketIsReplacedWithoutALoss() {
     RunningPlugin plugin = serving();
     Trees.delete(kubelet.pluginDir().resolve(plugin.status(A).getSocket()));
@@ -137,7 +135,7 @@ class ServingTest {
     awaitServed();
   }
 
-  @Test
+  @ConcurrentTest
   void aRequestToReregisterMustNameTheCurrentRegistration() {
     RunningPlugin plugin = serving();
     OtherPlugin.serving(kubelet.pluginDir().resolve("other.sock"), A, 1).close();
@@ -159,7 +157,7 @@ class ServingTest {
     assertThat(plugin.control.reregister(request).getAccepted()).isFalse();
   }
 
-  @Test
+  @ConcurrentTest
   void aRequestToExitMustNameThisProcess() {
     RunningPlugin plugin = serving();
     plugin.control.exit(ExitRequest.newBuilder().setInstance("earlier").build());
@@ -170,7 +168,7 @@ class ServingTest {
     await().until(() -> plugin.exitRequested.getCount() == 0);
   }
 
-  @Test
+  @ConcurrentTest
   void aListThatChangesWhileDisplacedComesWithARegistration() {
     RunningPlugin plugin = serving();
     OtherPlugin.serving(kubelet.pluginDir().resolve("other.sock"), A, 1).close();
@@ -181,7 +179,7 @@ class ServingTest {
     assertThat(plugin.status(A).getCause()).isEqualTo(Cause.CAUSE_DISPLACED);
   }
 
-  @Test
+  @ConcurrentTest
   void removesOnlyItsOwnDeadSockets() throws IOException {
     kubelet.start();
     deadSocket("holdfast-0123abcd-7.sock");
@@ -193,6 +191,7 @@ class ServingTest {
   }
 
   @ParameterizedTest
+  @Execution(ExecutionMode.CONCURRENT)
   @ValueSource(strings = {"10", "-1", "01", "", "a\nb"})
   void allocateRefusesAnUnknownId(String id) {
     RunningPlugin plugin = serving();
@@ -201,7 +200,7 @@ class ServingTest {
     assertThat(plugin.status(A).getAllocationErrors()).isEqualTo(1);
   }
 
-  @Test
+  @ConcurrentTest
   void keepsServingWhileAReadBlocks() {
     RunningPlugin plugin = serving();
     host.block(host.function("0000:3b:00.0").path() + "/net/ens24np0/type");
@@ -217,7 +216,7 @@ class ServingTest {
     assertThat(kubelet.lists(A)).isEqualTo(1);
   }
 
-  @Test
+  @ConcurrentTest
   void aReloadTouchesOnlyWhatChanged() {
     configure(
         RdmaConfigs.file(
@@ -242,7 +241,7 @@ class ServingTest {
     await().until(() -> kubelet.sockets().size() == 4);
   }
 
-  @Test
+  @ConcurrentTest
   void aHandoverNeverLeavesAllocateWithoutAnAnswer() {
     RunningPlugin old = serving();
     RunningPlugin next = successor();
@@ -258,7 +257,7 @@ class ServingTest {
     assertThat(next.status(A).getOutageMicros()).isZero();
   }
 
-  @Test
+  @ConcurrentTest
   void theOldPodServesAgainWhenItsSuccessorGoesThoughEveryCountLooksFull() {
     RunningPlugin old = serving();
     successor().close();
@@ -266,7 +265,7 @@ class ServingTest {
     awaitServed();
   }
 
-  @Test
+  @ConcurrentTest
   void afterAKubeletRestartInAHandoverOnlyTheSuccessorRegisters() {
     RunningPlugin old = serving();
     RunningPlugin next = successor();
@@ -276,7 +275,7 @@ class ServingTest {
     assertThat(old.status(A).getRegistration()).isEqualTo(1);
   }
 
-  @Test
+  @ConcurrentTest
   void withTheHandoverOffTheNewPodIsReadyWhileItWaitsForTheOldOne() {
     RunningPlugin old = serving();
     RunningPlugin next = start("b", Map.of("HOLDFAST_HANDOVER", "off"));
@@ -289,7 +288,7 @@ class ServingTest {
     awaitServed();
   }
 
-  @Test
+  @ConcurrentTest
   void servesThoughTheStateDirectoryCannotBeUsed() throws IOException {
     Files.createFile(node.resolve("state"));
     assertThat(serving().status().getRole()).isEqualTo(Role.ROLE_OWNER);

@@ -37,10 +37,7 @@ import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/**
- * Whatever the limits allow must fit the shipped heap, and what they refuse must not fill it. The
- * tests are concurrent one by one, so that their JVMs do not slow another class's tests.
- */
+/** Whatever the limits allow must fit the shipped heap, and what they refuse must not fill it. */
 @EnabledOnOs(OS.LINUX)
 class ShippedHeapTest {
   private static final int MAX_GENERIC = 76_260;
@@ -76,7 +73,6 @@ class ShippedHeapTest {
   }
 
   @ParameterizedTest
-  @Execution(ExecutionMode.CONCURRENT)
   @MethodSource("fullNodes")
   void checksAFullNode(Sizes sizes) throws Exception {
     Map<String, Integer> expected = writePools(sizes, 0);
@@ -86,6 +82,7 @@ class ShippedHeapTest {
     assertThat(devicesIn(check(0, "json"))).isEqualTo(expected);
   }
 
+  /** It takes as long as the other tests together, so it runs beside them. */
   @ParameterizedTest
   @Execution(ExecutionMode.CONCURRENT)
   @MethodSource("servedNodes")
@@ -112,7 +109,6 @@ class ShippedHeapTest {
   }
 
   @Test
-  @Execution(ExecutionMode.CONCURRENT)
   void refusesThePoolsPastTheLimit() throws Exception {
     writePools(new Sizes(Collections.nCopies(20, 200_000), Collections.nCopies(8, MAX_GENERIC)), 0);
     assertThat(check(1, "text")).content().contains("28 resources, 24 errors");
@@ -120,7 +116,6 @@ class ShippedHeapTest {
   }
 
   @Test
-  @Execution(ExecutionMode.CONCURRENT)
   void refusesTheFilesPastTheLimit() throws Exception {
     for (int i = 0; i < Limits.FILES; i++) {
       String text = RdmaConfigs.file(RdmaConfigs.pool("p" + i, 1, "ens24np0"));

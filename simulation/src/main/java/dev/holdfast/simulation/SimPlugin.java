@@ -1,9 +1,9 @@
 package dev.holdfast.simulation;
 
-import dev.holdfast.plugin.deviceplugin.Worker;
 import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.plugin.deviceplugin.RegistrationMode;
+import dev.holdfast.plugin.deviceplugin.Worker;
 import dev.holdfast.plugin.handover.Handover;
 import dev.holdfast.plugin.handover.NodeLocks;
 import dev.holdfast.plugin.handover.Takeover;
@@ -51,12 +51,12 @@ final class SimPlugin implements Handover.Serving, NodeLocks {
     state = new SimState(node, release.disk);
     inventory = new SimInventory(pod, () -> equals(release.owner), state.open("hardware"));
     // The model locks answer at once.
-Worker inline = new Worker(Runnable::run, Runnable::run);
-handover = new Handover(this, inline, this, process, true, pod::lookSoon);
-NodeLocks.State first = poll();
-serving = first.isOwner();
-scanRegularly();
-handover.start(first);
+    Worker inline = new Worker(Runnable::run, Runnable::run);
+    handover = new Handover(this, inline, this, process, true, pod::lookSoon);
+    NodeLocks.State first = poll();
+    serving = first.isOwner();
+    scanRegularly();
+    handover.start(first);
   }
 
   void recheck() {
@@ -95,7 +95,8 @@ handover.start(first);
     return obstacles;
   }
 
-  PluginStatus status() { handover.updateReadiness();
+  PluginStatus status() {
+    handover.updateReadiness();
     PluginStatus.Builder status =
         PluginStatus.newBuilder()
             .setInstance(instance)
@@ -218,7 +219,11 @@ handover.start(first);
       release.owner = this;
       stopSucceeding();
     }
-    return equals(release.owner) ? new NodeLocks.State(true, release.successor != null, Integer.toString(release.successions)) : NodeLocks.State.NOT_OWNER; }
+    return equals(release.owner)
+        ? new NodeLocks.State(
+            true, release.successor != null, Integer.toString(release.successions))
+        : NodeLocks.State.NOT_OWNER;
+  }
 
   @Override
   public boolean trySucceed() {
@@ -236,6 +241,4 @@ handover.start(first);
       release.successor = null;
     }
   }
-
-  
 }

@@ -46,10 +46,10 @@ final class SimProcess implements Scheduler {
   }
 
   /** A whole simulation runs on one thread. */
-@Override
-public void checkOnLoop() {}
+  @Override
+  public void checkOnLoop() {}
 
-void soon(Runnable task) {
+  void soon(Runnable task) {
     after(Duration.ofMillis(1), task);
   }
 

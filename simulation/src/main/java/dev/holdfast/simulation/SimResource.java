@@ -5,11 +5,11 @@ import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.plugin.deviceplugin.Endpoint;
 import dev.holdfast.plugin.deviceplugin.Registrar;
+import dev.holdfast.plugin.deviceplugin.Registrar.LastList;
 import dev.holdfast.plugin.model.Device;
 import dev.holdfast.plugin.model.Pool;
 import dev.holdfast.proto.control.Obstacle;
 import dev.holdfast.proto.control.ResourceStatus;
-import dev.holdfast.plugin.deviceplugin.Registrar.LastList;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -54,8 +54,7 @@ final class SimResource {
     }
     pool = next;
     if (changed || resend) {
-      Optional<HealthyIds> listed =
-          node.askKubelet().map(all -> HealthyIds.of(name(), all));
+      Optional<HealthyIds> listed = node.askKubelet().map(all -> HealthyIds.of(name(), all));
       LastList last = LastList.of(listed, healthyIds);
       healthy = healthyIn(next);
       healthyIds = ModelResource.tally(healthy);
@@ -67,10 +66,13 @@ final class SimResource {
   }
 
   void checkSocket() {
-registrar.activeEndpoint().filter(endpoint -> !endpoint.socketExists()).ifPresent(registrar::socketDeleted);
-}
+    registrar
+        .activeEndpoint()
+        .filter(endpoint -> !endpoint.socketExists())
+        .ifPresent(registrar::socketDeleted);
+  }
 
-/** Returns whether the container gets the device. */
+  /** Returns whether the container gets the device. */
   boolean allocate(String id) {
     boolean failing = !failure.isEmpty();
     Optional<String> refusal = refusal(id);
@@ -120,8 +122,7 @@ registrar.activeEndpoint().filter(endpoint -> !endpoint.socketExists()).ifPresen
 
   private Endpoint open(boolean decoy, Endpoint.Listener listener) {
     SimSocket socket =
-        new SimSocket(
-            node.kubelet, name(), plugin.process, plugin, decoy, () -> healthy, listener);
+        new SimSocket(node.kubelet, name(), plugin.process, plugin, decoy, () -> healthy, listener);
     if (plugin.pod.defect == SimPod.Defect.WRONG_KUBELET_DIRECTORY || !node.kubelet.isUp()) {
       plugin.process.soon(
           () -> listener.failed(socket, Obstacle.OBSTACLE_NO_KUBELET, "nothing listens"));

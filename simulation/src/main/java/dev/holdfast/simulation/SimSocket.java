@@ -28,7 +28,8 @@ final class SimSocket implements Endpoint {
       String resource,
       SimProcess process,
       @Nullable SimPlugin plugin,
-      boolean decoy, Supplier<List<String>> list,
+      boolean decoy,
+      Supplier<List<String>> list,
       Endpoint.Listener listener) {
     this.kubelet = kubelet;
     this.kubeletRun = Integer.toString(kubelet.run());
