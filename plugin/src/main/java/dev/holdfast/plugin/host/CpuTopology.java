@@ -21,11 +21,15 @@ public record CpuTopology(CpuList online, List<CpuList> cores, Map<Integer, Inte
   private static final String NODES = "/sys/devices/system/node";
   private static final Pattern CPU = Pattern.compile("cpu[0-9]{1,4}");
   private static final Pattern NODE = Pattern.compile("node[0-9]{1,4}");
+  private static final HostRead<String, CpuList> ONLINE =
+      HostRead.polled(_ -> "the list of online CPUs", (files, _) -> readOnline(files));
+  private static final HostRead<CpuList, CpuTopology> TOPOLOGY =
+      HostRead.constant(_ -> "the CPU topology", CpuTopology::read);
 
   /** Costs one read per scan, until a CPU goes on or off line. */
   public static CpuTopology of(HostView host) {
-    CpuList online = host.read(new Online()).orElse(CpuList.NONE);
-    return host.read(new Layout(online)).orElse(new CpuTopology(online, List.of(), Map.of()));
+    CpuList online = host.read(ONLINE).orElse(CpuList.NONE);
+    return host.read(TOPOLOGY, online).orElse(new CpuTopology(online, List.of(), Map.of()));
   }
 
   public OptionalInt numaNode(int cpu) {
@@ -44,58 +48,35 @@ public record CpuTopology(CpuList online, List<CpuList> cores, Map<Integer, Inte
         .mapToInt(name -> Integer.parseInt(name.replaceFirst("[a-z]+", "")));
   }
 
-  private record Online() implements HostRead<CpuList> {
-    @Override
-    public String subject() {
-      return "the list of online CPUs";
+  private static CpuList readOnline(HostFiles files) throws IOException {
+    Optional<String> list = files.text(CPUS + "/online");
+    if (list.isPresent()) {
+      return CpuList.parse(list.get());
     }
-
-    @Override
-    public CpuList read(HostFiles files) throws IOException {
-      Optional<String> list = files.text(CPUS + "/online");
-      if (list.isPresent()) {
-        return CpuList.parse(list.get());
-      }
-      // The kernel removes the topology directory of a CPU that goes offline.
-      return CpuList.of(
-          numbered(files.names(CPUS), CPU)
-              .filter(cpu -> files.isDirectory(CPUS + "/cpu" + cpu + "/topology")));
-    }
+    // The kernel removes the topology directory of a CPU that goes offline.
+    return CpuList.of(
+        numbered(files.names(CPUS), CPU)
+            .filter(cpu -> files.isDirectory(CPUS + "/cpu" + cpu + "/topology")));
   }
 
-  private record Layout(CpuList online) implements HostRead<CpuTopology> {
-    @Override
-    public String subject() {
-      return "the CPU topology";
+  private static CpuTopology read(HostFiles files, CpuList online) throws IOException {
+    Map<Integer, Integer> nodes = new HashMap<>();
+    for (int node : numbered(files.names(NODES), NODE).toArray()) {
+      CpuList.parse(files.text(NODES + "/node" + node + "/cpulist").orElse(""))
+          .intersect(online)
+          .stream()
+          .forEach(cpu -> nodes.put(cpu, node));
     }
-
-    @Override
-    public boolean isConstant() {
-      return true;
-    }
-
-    @Override
-    public CpuTopology read(HostFiles files) throws IOException {
-      Map<Integer, Integer> nodes = new HashMap<>();
-      for (int node : numbered(files.names(NODES), NODE).toArray()) {
-        CpuList.parse(files.text(NODES + "/node" + node + "/cpulist").orElse(""))
-            .intersect(online)
-            .stream()
-            .forEach(cpu -> nodes.put(cpu, node));
+    Set<CpuList> cores = new LinkedHashSet<>();
+    for (int cpu : online.stream().toArray()) {
+      String directory = CPUS + "/cpu" + cpu;
+      String threads =
+          files.text(directory + "/topology/thread_siblings_list").orElse(Integer.toString(cpu));
+      cores.add(CpuList.parse(threads).intersect(online));
+      if (!nodes.containsKey(cpu)) {
+        numbered(files.names(directory), NODE).findFirst().ifPresent(node -> nodes.put(cpu, node));
       }
-      Set<CpuList> cores = new LinkedHashSet<>();
-      for (int cpu : online.stream().toArray()) {
-        String directory = CPUS + "/cpu" + cpu;
-        String threads =
-            files.text(directory + "/topology/thread_siblings_list").orElse(Integer.toString(cpu));
-        cores.add(CpuList.parse(threads).intersect(online));
-        if (!nodes.containsKey(cpu)) {
-          numbered(files.names(directory), NODE)
-              .findFirst()
-              .ifPresent(node -> nodes.put(cpu, node));
-        }
-      }
-      return new CpuTopology(online, List.copyOf(cores), Map.copyOf(nodes));
     }
+    return new CpuTopology(online, List.copyOf(cores), Map.copyOf(nodes));
   }
 }

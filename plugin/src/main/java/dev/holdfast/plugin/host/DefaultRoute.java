@@ -22,56 +22,44 @@ public record DefaultRoute(boolean readable, Map<String, String> interfaceByDevi
       Pattern.compile("[0-9a-f]{4,8}:[0-9a-f]{2}:[0-9a-f]{2}\\.[0-7]|\\w+\\.\\w+\\.[0-9]+");
   private static final Pattern BLANKS = Pattern.compile("\\s+");
   private static final String LOWER = "lower_";
+  private static final HostRead<String, DefaultRoute> ROUTES =
+      HostRead.polled(_ -> "the node's routes", (files, _) -> read(files));
 
   public static DefaultRoute of(HostView host) {
-    return host.read(new Read()).orElse(new DefaultRoute(false, Map.of()));
+    return host.read(ROUTES).orElse(new DefaultRoute(false, Map.of()));
   }
 
-  private record Read() implements HostRead<DefaultRoute> {
-    @Override
-    public String subject() {
-      return "the node's routes";
+  private static DefaultRoute read(HostFiles files) throws IOException {
+    Optional<String> table =
+        files.textIfReadable("/proc/1/net/route").or(() -> files.textIfReadable("/proc/net/route"));
+    Map<String, String> interfaceByDevice = new HashMap<>();
+    for (String line : table.orElse("").lines().toList()) {
+      // The columns are the interface, the destination and, in eighth place, the mask.
+      String[] columns = BLANKS.split(line.strip(), -1);
+      if (columns.length >= 8 && columns[1].equals("00000000") && columns[7].equals("00000000")) {
+        devicesUnder(files, columns[0], new HashSet<>())
+            .forEach(device -> interfaceByDevice.putIfAbsent(device, columns[0]));
+      }
     }
+    return new DefaultRoute(table.isPresent(), Map.copyOf(interfaceByDevice));
+  }
 
-    @Override
-    public DefaultRoute read(HostFiles files) throws IOException {
-      Optional<String> table =
-          files
-              .textIfReadable("/proc/1/net/route")
-              .or(() -> files.textIfReadable("/proc/net/route"));
-      Map<String, String> interfaceByDevice = new HashMap<>();
-      for (String line : table.orElse("").lines().toList()) {
-        // The columns are the interface, the destination and, in eighth place, the mask.
-        String[] columns = BLANKS.split(line.strip(), -1);
-        if (columns.length >= 8 && columns[1].equals("00000000") && columns[7].equals("00000000")) {
-          devicesUnder(files, columns[0], new HashSet<>())
-              .forEach(device -> interfaceByDevice.putIfAbsent(device, columns[0]));
-        }
-      }
-      return new DefaultRoute(table.isPresent(), Map.copyOf(interfaceByDevice));
-    }
-
-    /** Follows a bond, a bridge or a VLAN down to its ports. */
-    private static List<String> devicesUnder(HostFiles files, String name, Set<String> visited)
-        throws IOException {
-      String path = "/sys/class/net/" + name;
-      List<String> devices = new ArrayList<>();
-      if (!visited.add(name) || !files.exists(path)) {
-        return devices;
-      }
-      // The interface's directory is <device>/net/<name>; virtio puts one more level in between.
-      List<String> parents = files.realParents(path);
-      parents.stream()
-          .limit(3)
-          .filter(DEVICE.asMatchPredicate())
-          .findFirst()
-          .ifPresent(devices::add);
-      for (String entry : files.names(path)) {
-        if (entry.startsWith(LOWER)) {
-          devices.addAll(devicesUnder(files, entry.substring(LOWER.length()), visited));
-        }
-      }
+  /** Follows a bond, a bridge or a VLAN down to its ports. */
+  private static List<String> devicesUnder(HostFiles files, String name, Set<String> visited)
+      throws IOException {
+    String path = "/sys/class/net/" + name;
+    List<String> devices = new ArrayList<>();
+    if (!visited.add(name) || !files.exists(path)) {
       return devices;
     }
+    // The interface's directory is <device>/net/<name>; virtio puts one more level in between.
+    List<String> parents = files.realParents(path);
+    parents.stream().limit(3).filter(DEVICE.asMatchPredicate()).findFirst().ifPresent(devices::add);
+    for (String entry : files.names(path)) {
+      if (entry.startsWith(LOWER)) {
+        devices.addAll(devicesUnder(files, entry.substring(LOWER.length()), visited));
+      }
+    }
+    return devices;
   }
 }

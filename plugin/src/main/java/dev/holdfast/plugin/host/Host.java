@@ -2,6 +2,7 @@ package dev.holdfast.plugin.host;
 
 import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
+import dev.holdfast.plugin.host.HostRead.Changes;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -31,10 +32,14 @@ public final class Host implements AutoCloseable {
   private static final Duration RETRY_BLOCKED = Duration.ofSeconds(30);
 
   /** Counts devices added, removed, bound and renamed. Empty if /sys is not mounted. */
-  private record UeventCount(String subject) implements HostRead<String> {
-    @Override
-    public String read(HostFiles files) {
-      return files.textIfReadable("/sys/kernel/uevent_seqnum").orElse("");
+  private static final HostRead<String, String> UEVENT_COUNT =
+      HostRead.polled(
+          _ -> "the kernel's count of device events",
+          (files, _) -> files.textIfReadable("/sys/kernel/uevent_seqnum").orElse(""));
+
+  record Read<I, T>(HostRead<I, T> kind, I input) {
+    String subject() {
+      return kind.subject().apply(input);
     }
   }
 
@@ -54,7 +59,7 @@ public final class Host implements AutoCloseable {
   private final HostFiles files;
   private final InstantSource clock;
   private final Duration timeout;
-  private final Map<HostRead<?>, Entry> entries = new HashMap<>();
+  private final Map<Read<?, ?>, Entry> entries = new HashMap<>();
   private final ThreadPoolExecutor workers =
       new ThreadPoolExecutor(
           0,
@@ -82,24 +87,25 @@ public final class Host implements AutoCloseable {
   }
 
   /** Starts a scan. Whatever the last scan did not use is dropped from the cache. */
-  public HostView view() {
+  public HostView startScan() {
     entries.values().removeIf(entry -> !entry.used);
     entries.values().forEach(entry -> entry.used = false);
     computedBefore = computed;
     computed = new HashMap<>();
     HostView view = new HostView(this, files);
     // The kernel sends the uevent before a removal is done, so two scans must see the same count.
-    String count = view.read(new UeventCount("the kernel's count of device events")).orElse("");
+    String count = view.read(UEVENT_COUNT).orElse("");
     ueventsUnchanged = !count.isEmpty() && count.equals(uevents);
     uevents = count;
     return view;
   }
 
   /** Repeats the reads that no uevent covers, and returns whether nothing has changed. */
-  public boolean isUnchanged() {
+  public boolean pollUnchanged() {
     return ueventsUnchanged
         && entries.entrySet().stream()
-            .filter(known -> known.getValue().used && !known.getKey().isAnnounced())
+            .filter(known ->
+                known.getValue().used && known.getKey().kind().changes() == Changes.ANY_TIME)
             .allMatch(known -> {
               Optional<?> before = known.getValue().value;
               return refresh(known.getKey(), known.getValue()).isEmpty()
@@ -108,9 +114,9 @@ public final class Host implements AutoCloseable {
   }
 
   @SuppressWarnings("unchecked") // An entry holds the result of its own read.
-  <T> Optional<T> read(HostRead<T> read, Consumer<String> onFailure) {
+  <T> Optional<T> read(Read<?, T> read, Consumer<String> onFailure) {
     Entry entry = entries.computeIfAbsent(read, _ -> new Entry());
-    if (!entry.used && !(read.isConstant() && entry.value.isPresent())) {
+    if (!entry.used && !(read.kind().changes() == Changes.NEVER && entry.value.isPresent())) {
       Optional<String> failure = refresh(read, entry);
       String effect =
           entry.value.isPresent()
@@ -134,7 +140,7 @@ public final class Host implements AutoCloseable {
   }
 
   /** Reads into the entry, or returns why it could not. */
-  private Optional<String> refresh(HostRead<?> read, Entry entry) {
+  private <I> Optional<String> refresh(Read<I, ?> read, Entry entry) {
     Optional<String> blocked = Optional.of("the read blocks");
     // A retry may succeed once the file is replaced, but blocked reads must not take every worker.
     if (entry.isBlocked()
@@ -149,7 +155,7 @@ public final class Host implements AutoCloseable {
     entry.timedOut = null;
     Future<?> future;
     try {
-      future = workers.submit(() -> read.read(files));
+      future = workers.submit(() -> read.kind().reader().read(files, read.input()));
     } catch (RejectedExecutionException e) {
       return Optional.of("too many other reads are blocked");
     }

@@ -1,22 +1,38 @@
 package dev.holdfast.plugin.host;
 
 import java.io.IOException;
+import java.util.function.Function;
 
-/** One thing to read from the host. Implement it with a record: equal reads share one result. */
-public interface HostRead<T> {
-  /** What is being read, for messages. */
-  String subject();
-
-  /** May block; it runs on a worker. */
-  T read(HostFiles files) throws IOException;
-
-  /** Whether the result cannot change while every scan uses it, so that one read is enough. */
-  default boolean isConstant() {
-    return false;
+/**
+ * One kind of read from the host. Keep it in a constant: the host caches its result for each input.
+ *
+ * @param subject says what is being read, for messages
+ */
+public record HostRead<I, T>(Changes changes, Function<I, String> subject, Reader<I, T> reader) {
+  /** When the result can change, which decides how often it is read. */
+  public enum Changes {
+    /** Not while every scan uses it, so one read is enough. */
+    NEVER,
+    /** Only when the kernel sends a uevent. */
+    WITH_UEVENT,
+    /** Without notice, so it is read every 2 s. */
+    ANY_TIME
   }
 
-  /** Whether the kernel sends a uevent when the result changes. If not, it is read every 2 s. */
-  default boolean isAnnounced() {
-    return isConstant();
+  /** May block; it runs on a worker. */
+  public interface Reader<I, T> {
+    T read(HostFiles files, I input) throws IOException;
+  }
+
+  public static <I, T> HostRead<I, T> constant(Function<I, String> subject, Reader<I, T> reader) {
+    return new HostRead<>(Changes.NEVER, subject, reader);
+  }
+
+  public static <I, T> HostRead<I, T> announced(Function<I, String> subject, Reader<I, T> reader) {
+    return new HostRead<>(Changes.WITH_UEVENT, subject, reader);
+  }
+
+  public static <I, T> HostRead<I, T> polled(Function<I, String> subject, Reader<I, T> reader) {
+    return new HostRead<>(Changes.ANY_TIME, subject, reader);
   }
 }

@@ -13,6 +13,9 @@ import java.util.function.Function;
  * thread that runs the scan may use it, so an allocator must not keep it.
  */
 public final class HostView {
+  private static final HostRead<String, List<String>> LISTING =
+      HostRead.announced(path -> path, HostFiles::names);
+
   private final ThreadOwner thread = new ThreadOwner();
   private final Host host;
   private final HostFiles files;
@@ -26,9 +29,19 @@ public final class HostView {
   }
 
   /** Returns nothing only if this read has never succeeded. */
-  public <T> Optional<T> read(HostRead<T> read) {
+  public <I, T> Optional<T> read(HostRead<I, T> read, I input) {
     thread.check();
-    return host.read(read, failures::add);
+    return host.read(new Host.Read<>(read, input), failures::add);
+  }
+
+  /** For a read that takes no input. */
+  public <T> Optional<T> read(HostRead<String, T> read) {
+    return read(read, "");
+  }
+
+  /** The sorted names in a directory of sysfs. */
+  public List<String> names(String path) {
+    return read(LISTING, path).orElse(List.of());
   }
 
   /** Derives a value from reads once per scan, however many pools need it. */
@@ -50,11 +63,11 @@ public final class HostView {
   }
 
   /** Marks this scan as using something that changes with no uevent, such as a link's state. */
-  public void scanAgain() {
+  public void requestRescan() {
     needsRescan = true;
   }
 
-  /** Whether this scan's results hold for as long as {@link Host#isUnchanged} does. */
+  /** Whether this scan's results hold for as long as {@link Host#pollUnchanged} does. */
   public boolean isConclusive() {
     return !needsRescan && failures.isEmpty();
   }
@@ -65,7 +78,7 @@ public final class HostView {
   }
 
   /** A message for each read that failed. */
-  public List<String> troubles() {
+  public List<String> failedReads() {
     return List.copyOf(failures);
   }
 }

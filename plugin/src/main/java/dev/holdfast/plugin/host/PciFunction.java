@@ -17,6 +17,10 @@ public record PciFunction(
     OptionalInt numaNode,
     List<NetInterface> interfaces,
     List<RdmaDevice> rdmaDevices) {
+  /** No uevent covers the state of its links; see {@link HostView#requestRescan}. */
+  private static final HostRead<PciIdentity, PciFunction> STATE =
+      HostRead.announced(id -> "the PCI function " + id.address(), PciFunction::read);
+
   /**
    * The readable functions that are wanted, in address order. Others cost no read after the first
    * scan.
@@ -24,7 +28,7 @@ public record PciFunction(
   public static List<PciFunction> all(HostView host, Predicate<PciIdentity> wanted) {
     return PciIdentity.all(host).stream()
         .filter(wanted)
-        .flatMap(id -> host.read(new Read(id)).stream())
+        .flatMap(id -> host.read(STATE, id).stream())
         .toList();
   }
 
@@ -32,27 +36,13 @@ public record PciFunction(
     return id.address();
   }
 
-  private record Read(PciIdentity id) implements HostRead<PciFunction> {
-    @Override
-    public String subject() {
-      return "the PCI function " + id.address();
-    }
-
-    /** Except for the state of its links; see {@link HostView#scanAgain}. */
-    @Override
-    public boolean isAnnounced() {
-      return true;
-    }
-
-    @Override
-    public PciFunction read(HostFiles files) throws IOException {
-      String path = id.path();
-      return new PciFunction(
-          id,
-          files.linkName(path + "/driver"),
-          files.number(path + "/numa_node"),
-          NetInterface.under(files, path),
-          RdmaDevice.under(files, path));
-    }
+  private static PciFunction read(HostFiles files, PciIdentity id) throws IOException {
+    String path = id.path();
+    return new PciFunction(
+        id,
+        files.linkName(path + "/driver"),
+        files.number(path + "/numa_node"),
+        NetInterface.under(files, path),
+        RdmaDevice.under(files, path));
   }
 }

@@ -16,11 +16,13 @@ public record PciIdentity(String address, String vendor, String device, String c
   private static final Pattern MODALIAS =
       Pattern.compile(
           "pci:v0000(\\w{4})d0000(\\w{4})sv\\w{8}sd\\w{8}bc(\\w\\w)sc(\\w\\w)i(\\w\\w)");
+  private static final HostRead<String, PciIdentity> IDENTITY =
+      HostRead.constant(address -> "the PCI function " + address, PciIdentity::read);
 
   /** Every readable function on the bus, in address order. */
   public static List<PciIdentity> all(HostView host) {
-    return host.read(new DirectoryListing(DEVICES)).orElse(List.of()).stream()
-        .flatMap(address -> host.read(new Read(address)).stream())
+    return host.names(DEVICES).stream()
+        .flatMap(address -> host.read(IDENTITY, address).stream())
         .toList();
   }
 
@@ -38,42 +40,29 @@ public record PciIdentity(String address, String vendor, String device, String c
     return address + " (" + vendor + ":" + device + ")";
   }
 
-  private record Read(String address) implements HostRead<PciIdentity> {
-    @Override
-    public String subject() {
-      return "the PCI function " + address;
-    }
-
-    @Override
-    public boolean isConstant() {
-      return true;
-    }
-
-    @Override
-    public PciIdentity read(HostFiles files) throws IOException {
-      String path = DEVICES + "/" + address;
-      Matcher alias =
-          MODALIAS.matcher(files.text(path + "/modalias").orElse("").toLowerCase(Locale.ROOT));
-      if (alias.matches()) {
-        return new PciIdentity(
-            address,
-            alias.group(1),
-            alias.group(2),
-            alias.group(3) + alias.group(4) + alias.group(5));
-      }
+  private static PciIdentity read(HostFiles files, String address) throws IOException {
+    String path = DEVICES + "/" + address;
+    Matcher alias =
+        MODALIAS.matcher(files.text(path + "/modalias").orElse("").toLowerCase(Locale.ROOT));
+    if (alias.matches()) {
       return new PciIdentity(
           address,
-          hex(files, path + "/vendor", 4),
-          hex(files, path + "/device", 4),
-          hex(files, path + "/class", 6));
+          alias.group(1),
+          alias.group(2),
+          alias.group(3) + alias.group(4) + alias.group(5));
     }
+    return new PciIdentity(
+        address,
+        hex(files, path + "/vendor", 4),
+        hex(files, path + "/device", 4),
+        hex(files, path + "/class", 6));
+  }
 
-    private static String hex(HostFiles files, String path, int digits) throws IOException {
-      String text = files.text(path).orElse("").toLowerCase(Locale.ROOT);
-      if (!text.matches("0x[0-9a-f]{" + digits + "}")) {
-        throw new IOException(path + " holds " + Text.quote(text));
-      }
-      return text.substring(2);
+  private static String hex(HostFiles files, String path, int digits) throws IOException {
+    String text = files.text(path).orElse("").toLowerCase(Locale.ROOT);
+    if (!text.matches("0x[0-9a-f]{" + digits + "}")) {
+      throw new IOException(path + " holds " + Text.quote(text));
     }
+    return text.substring(2);
   }
 }

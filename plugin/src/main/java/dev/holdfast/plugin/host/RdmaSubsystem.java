@@ -14,40 +14,33 @@ import java.util.Optional;
 public record RdmaSubsystem(
     boolean exclusive, boolean hasConnectionManager, List<SoftwareDevice> software) {
   private static final String VIRTUAL = "/sys/devices/virtual";
+  private static final HostRead<String, RdmaSubsystem> STATE =
+      HostRead.polled(_ -> "the RDMA subsystem", (files, _) -> read(files));
 
   /** A software RDMA device and the interface that carries it. */
   public record SoftwareDevice(RdmaDevice device, NetInterface parent) {}
 
   public static RdmaSubsystem of(HostView host) {
-    return host.read(new Read()).orElse(new RdmaSubsystem(false, false, List.of()));
+    return host.read(STATE).orElse(new RdmaSubsystem(false, false, List.of()));
   }
 
-  private record Read() implements HostRead<RdmaSubsystem> {
-    @Override
-    public String subject() {
-      return "the RDMA subsystem";
-    }
-
-    @Override
-    public RdmaSubsystem read(HostFiles files) throws IOException {
-      List<SoftwareDevice> software = new ArrayList<>();
-      for (RdmaDevice device : RdmaDevice.under(files, VIRTUAL)) {
-        Optional<String> parent =
-            files.textIfReadable(VIRTUAL + "/infiniband/" + device.name() + "/parent");
-        if (parent.isPresent()) {
-          software.add(
-              new SoftwareDevice(
-                  device,
-                  NetInterface.read(files, "/sys/class/net/" + parent.get(), parent.get())));
-        }
+  private static RdmaSubsystem read(HostFiles files) throws IOException {
+    List<SoftwareDevice> software = new ArrayList<>();
+    for (RdmaDevice device : RdmaDevice.under(files, VIRTUAL)) {
+      Optional<String> parent =
+          files.textIfReadable(VIRTUAL + "/infiniband/" + device.name() + "/parent");
+      if (parent.isPresent()) {
+        software.add(
+            new SoftwareDevice(
+                device, NetInterface.read(files, "/sys/class/net/" + parent.get(), parent.get())));
       }
-      boolean exclusive =
-          files
-              .textIfReadable("/sys/module/ib_core/parameters/netns_mode")
-              .filter(mode -> mode.equals("N") || mode.equals("0"))
-              .isPresent();
-      return new RdmaSubsystem(
-          exclusive, files.exists(RdmaDevice.CONNECTION_MANAGER), List.copyOf(software));
     }
+    boolean exclusive =
+        files
+            .textIfReadable("/sys/module/ib_core/parameters/netns_mode")
+            .filter(mode -> mode.equals("N") || mode.equals("0"))
+            .isPresent();
+    return new RdmaSubsystem(
+        exclusive, files.exists(RdmaDevice.CONNECTION_MANAGER), List.copyOf(software));
   }
 }

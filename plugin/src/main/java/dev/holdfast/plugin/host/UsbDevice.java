@@ -18,13 +18,14 @@ public record UsbDevice(
   public static final String DIRECTORY = "/sys/bus/usb/devices";
 
   private static final Pattern ID = Pattern.compile("[0-9a-fA-F]{1,4}");
+  private static final HostRead<String, Optional<UsbDevice>> DEVICE =
+      HostRead.polled(path -> path, UsbDevice::read);
 
   /** By bus and then device number, so that the order does not change between scans. */
   public static List<UsbDevice> all(HostView host) {
-    return host.read(new DirectoryListing(DIRECTORY)).orElse(List.of()).stream()
+    return host.names(DIRECTORY).stream()
         .filter(name -> !name.contains(":")) // An interface of a device.
-        .flatMap(
-            name -> host.read(new Read(DIRECTORY + "/" + name)).flatMap(found -> found).stream())
+        .flatMap(name -> host.read(DEVICE, DIRECTORY + "/" + name).flatMap(found -> found).stream())
         .sorted(Comparator.comparingInt(UsbDevice::bus).thenComparingInt(UsbDevice::number))
         .toList();
   }
@@ -42,33 +43,30 @@ public record UsbDevice(
     return HexFormat.of().toHexDigits((short) id);
   }
 
-  private record Read(String subject) implements HostRead<Optional<UsbDevice>> {
-    @Override
-    public Optional<UsbDevice> read(HostFiles files) throws IOException {
-      Optional<String> vendor = files.text(subject + "/idVendor").filter(ID.asMatchPredicate());
-      Optional<String> product = files.text(subject + "/idProduct").filter(ID.asMatchPredicate());
-      OptionalInt bus = files.number(subject + "/busnum");
-      OptionalInt number = files.number(subject + "/devnum");
-      if (vendor.isEmpty() || product.isEmpty() || bus.isEmpty() || number.isEmpty()) {
-        return Optional.empty();
-      }
-      return Optional.of(
-          new UsbDevice(
-              subject,
-              Integer.parseInt(vendor.get(), 16),
-              Integer.parseInt(product.get(), 16),
-              serial(files),
-              bus.getAsInt(),
-              number.getAsInt()));
+  private static Optional<UsbDevice> read(HostFiles files, String path) throws IOException {
+    Optional<String> vendor = files.text(path + "/idVendor").filter(ID.asMatchPredicate());
+    Optional<String> product = files.text(path + "/idProduct").filter(ID.asMatchPredicate());
+    OptionalInt bus = files.number(path + "/busnum");
+    OptionalInt number = files.number(path + "/devnum");
+    if (vendor.isEmpty() || product.isEmpty() || bus.isEmpty() || number.isEmpty()) {
+      return Optional.empty();
     }
+    return Optional.of(
+        new UsbDevice(
+            path,
+            Integer.parseInt(vendor.get(), 16),
+            Integer.parseInt(product.get(), 16),
+            serial(files, path),
+            bus.getAsInt(),
+            number.getAsInt()));
+  }
 
-    /** Not stripped: some devices pad their serial, and configs have it padded too. */
-    private String serial(HostFiles files) throws IOException {
-      if (!files.exists(subject + "/serial")) {
-        return "";
-      }
-      String line = new String(Files.readAllBytes(files.resolve(subject + "/serial")), UTF_8);
-      return line.endsWith("\n") ? line.substring(0, line.length() - 1) : line;
+  /** Not stripped: some devices pad their serial, and configs have it padded too. */
+  private static String serial(HostFiles files, String path) throws IOException {
+    if (!files.exists(path + "/serial")) {
+      return "";
     }
+    String line = new String(Files.readAllBytes(files.resolve(path + "/serial")), UTF_8);
+    return line.endsWith("\n") ? line.substring(0, line.length() - 1) : line;
   }
 }

@@ -69,12 +69,12 @@ final class Scanner implements Scan.History {
     if (cached != null
         && cached.definitions().equals(definitions)
         && !Durations.elapsed(cached.at(), FULL_SCAN, now)
-        && host.isUnchanged()) {
+        && host.pollUnchanged()) {
       return cached.result();
     }
     setups.beginScan(now);
     links.beginScan(now);
-    HostView view = host.view();
+    HostView view = host.startScan();
     List<Pool> wanted = discover(definitions, view, Map.of());
     // What has moved shows only once every pool is known, so a move costs a second pass.
     Map<ResourceName, Map<String, String>> withheld = owners.withhold(wanted, now);
@@ -96,7 +96,7 @@ final class Scanner implements Scan.History {
       published.add(
           new PublishedPool(ExclusiveAllocator.around(pool, kubelet), fingerprint, dormant));
     }
-    Result result = new Result(List.copyOf(published), view.troubles());
+    Result result = new Result(List.copyOf(published), view.failedReads());
     boolean complete = view.isConclusive() && withheld.isEmpty() && !isWaiting();
     cached = complete ? new Cached(definitions, result, now) : null;
     return result;

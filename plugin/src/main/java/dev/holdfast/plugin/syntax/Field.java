@@ -13,7 +13,7 @@ import java.util.stream.IntStream;
 
 /**
  * A value with the path that leads to it, such as {@code configList[0].rdmaHcaMax}. Asking for the
- * reject type reports an error and returns nothing: like the Go plugins, it never coerces.
+ * wrong type reports an error and returns nothing: like the Go plugins, it never coerces.
  */
 public record Field(String path, Value value, Problems problems) {
   public static Field root(Value value, Problems problems) {

@@ -41,18 +41,18 @@ class HostViewTest {
   @Test
   void aResultThatAScanDoesNotUseIsDropped() {
     assertThat(scanWith("a")).isEqualTo(1);
-    var _ = host.view();
+    var _ = host.startScan();
     assertThat(scanWith("a")).isEqualTo(2);
   }
 
   @Test
   void anotherThreadMayNotRead() {
-    HostView view = host.view();
+    HostView view = host.startScan();
     assertThatThrownBy(CompletableFuture.runAsync(() -> CpuTopology.of(view))::join)
         .hasCauseInstanceOf(IllegalStateException.class);
   }
 
   private int scanWith(String input) {
-    return host.view().cached("key", input, _ -> ++computations);
+    return host.startScan().cached("key", input, _ -> ++computations);
   }
 }

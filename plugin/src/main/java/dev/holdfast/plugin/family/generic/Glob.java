@@ -17,9 +17,12 @@ import java.util.List;
 import java.util.Optional;
 
 /** A cleaned, absolute path pattern. Reading it returns the matching host paths in byte order. */
-record Glob(String pattern) implements HostRead<List<Glob.Match>> {
+record Glob(String pattern) {
   /** Sysfs has cycles, so a few stars in a row could otherwise walk it for ever. */
   static final int MAX_NAMES = 50_000;
+
+  static final HostRead<Glob, List<Match>> MATCHES =
+      HostRead.polled(Glob::quoted, (files, glob) -> glob.read(files));
 
   private static final int MAX_LENGTH = 4096;
 
@@ -50,13 +53,11 @@ record Glob(String pattern) implements HostRead<List<Glob.Match>> {
     return isPattern(pattern);
   }
 
-  @Override
-  public String subject() {
+  String quoted() {
     return Text.quote(pattern);
   }
 
-  @Override
-  public List<Match> read(HostFiles files) throws IOException {
+  List<Match> read(HostFiles files) throws IOException {
     if (!hasWildcard()) {
       return HostLinks.follow(files, pattern).map(_ -> new Match(pattern, false)).stream().toList();
     }

@@ -77,7 +77,7 @@ record GroupReader(Scalars scalars) {
       if (glob.isPresent() && Stream.of("**", "{", "[!").anyMatch(glob.get().pattern()::contains)) {
         field.warning(
             "in "
-                + glob.get().subject()
+                + glob.get().quoted()
                 + ", **, {a,b} and [!a] do not mean what they mean to a shell; use *, several"
                 + " groups, or [^a]");
       }

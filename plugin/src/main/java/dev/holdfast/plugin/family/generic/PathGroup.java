@@ -48,7 +48,7 @@ record PathGroup(List<Entry> entries, int count) implements Group {
   public List<DeviceSet> find(HostView host, PoolBuilder pool) {
     List<Found> found = new ArrayList<>();
     for (Entry entry : entries) {
-      List<Glob.Match> matches = host.read(entry.glob()).orElse(List.of());
+      List<Glob.Match> matches = host.read(Glob.MATCHES, entry.glob()).orElse(List.of());
       if (matches.isEmpty()) {
         pool.explain(Pool.Line.left(noMatch(entry, host.files())));
         HostLinks.encodingFault(entry.glob().pattern()).ifPresent(pool::warning);
@@ -88,7 +88,7 @@ record PathGroup(List<Entry> entries, int count) implements Group {
   private static String noMatch(Entry entry, HostFiles files) {
     String top = "/" + entry.glob().pattern().split("/", 3)[1];
     boolean unmounted = !new Glob(top).hasWildcard() && !HostLinks.isListed(files, top);
-    return entry.glob().subject()
+    return entry.glob().quoted()
         + (entry.optional() ? ", which is optional" : "")
         + ": nothing matches"
         + (unmounted

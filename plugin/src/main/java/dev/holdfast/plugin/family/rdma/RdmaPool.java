@@ -78,7 +78,7 @@ record RdmaPool(
     pool.adapters(working.size());
     // The kernel sends no uevent for a link's state, nor for a bond's new member.
     if (linkHealth || granted.isEmpty()) {
-      scan.host().scanAgain();
+      scan.host().requestRescan();
     }
     if (slots == 0) {
       pool.shortfall(

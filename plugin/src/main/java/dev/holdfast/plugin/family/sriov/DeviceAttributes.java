@@ -14,6 +14,18 @@ import java.util.regex.Pattern;
 /** Reads the values that selectors compare with. Each is read only when some pool asks for it. */
 final class DeviceAttributes {
   private static final Pattern RDMA_CHILD = Pattern.compile("[^.]+\\.(rdma|roce|iwarp)\\.[0-9]+");
+  private static final HostRead<String, String> ATTRIBUTE =
+      HostRead.polled(path -> path, (files, path) -> files.text(path).orElse(""));
+  private static final HostRead<String, String> CONSTANT =
+      HostRead.constant(ATTRIBUTE.subject(), ATTRIBUTE.reader());
+  private static final HostRead<PciIdentity, OptionalInt> NUMA_NODE =
+      HostRead.constant(
+          id -> "the NUMA node of " + id.address(),
+          (files, id) -> files.number(id.path() + "/numa_node"));
+  private static final HostRead<String, Boolean> VHOST_NET =
+      HostRead.polled(_ -> "the vhost-net device", (files, _) -> DeviceAccess.hasVhostNet(files));
+  private static final HostRead<String, Visible> VISIBLE =
+      HostRead.announced(path -> path, DeviceAttributes::readVisible);
 
   /**
    * What the host's namespaces show of a device.
@@ -36,7 +48,8 @@ final class DeviceAttributes {
       case PF_NAMES -> device.hasParent() ? device.port().names() : List.of();
       case ROOT_DEVICES -> device.hasParent() ? List.of(device.port().address()) : List.of();
       case AUX_TYPES -> List.of(VfLayout.SUBFUNCTION_TYPE);
-      case ACPI_INDEXES -> attribute(host, device.path() + "/acpi_index", true).stream().toList();
+      case ACPI_INDEXES ->
+          attribute(host, device.path() + "/acpi_index", CONSTANT).stream().toList();
       case VDPA_TYPE -> Vdpa.of(host, device.id()).map(Vdpa::type).stream().toList();
       case IS_RDMA -> visible(host, device).rdmaCapable() ? List.of("true") : List.of();
       case LINK_TYPES -> linkType(host, device).stream().toList();
@@ -48,11 +61,11 @@ final class DeviceAttributes {
 
   /** The kernel answers this from memory, without the driver, so the read does not block. */
   static OptionalInt numaNode(HostView host, Candidate device) {
-    return host.read(new NumaNode(device.pci())).orElse(OptionalInt.empty());
+    return host.read(NUMA_NODE, device.pci()).orElse(OptionalInt.empty());
   }
 
   static boolean hasVhostNet(HostView host) {
-    return host.read(new VhostNet()).orElse(false);
+    return host.read(VHOST_NET).orElse(false);
   }
 
   /** Whether a pod seems to have moved the device's interface or RDMA device to its namespace. */
@@ -66,13 +79,13 @@ final class DeviceAttributes {
   private static Visible visible(HostView host, Candidate device) {
     return device.usesVfio() || device.usesUio()
         ? Visible.NOTHING
-        : host.read(new ReadVisible(device.path())).orElse(Visible.NOTHING);
+        : host.read(VISIBLE, device.path()).orElse(Visible.NOTHING);
   }
 
   private static Optional<String> linkType(HostView host, Candidate device) {
     return firstOf(device.path() + "/net/", visible(host, device).interfaces())
         .or(() -> firstOf(device.port().id().path() + "/net/", device.port().names()))
-        .flatMap(directory -> attribute(host, directory + "/type", true))
+        .flatMap(directory -> attribute(host, directory + "/type", CONSTANT))
         .map(NetInterface::linkTypeOf)
         .filter(type -> !type.isEmpty());
   }
@@ -81,70 +94,27 @@ final class DeviceAttributes {
     return linkType(host, device)
         .filter("infiniband"::equals)
         .flatMap(_ -> firstOf(device.path() + "/infiniband/", visible(host, device).rdmaDevices()))
-        .flatMap(directory -> attribute(host, directory + "/ports/1/pkeys/0", false));
+        .flatMap(directory -> attribute(host, directory + "/ports/1/pkeys/0", ATTRIBUTE));
   }
 
   private static Optional<String> firstOf(String directory, List<String> names) {
     return names.stream().findFirst().map(name -> directory + name);
   }
 
-  private static Optional<String> attribute(HostView host, String path, boolean constant) {
-    return host.read(new Attribute(path, constant)).filter(text -> !text.isEmpty());
+  private static Optional<String> attribute(
+      HostView host, String path, HostRead<String, String> read) {
+    return host.read(read, path).filter(text -> !text.isEmpty());
   }
 
-  private record Attribute(String subject, boolean isConstant) implements HostRead<String> {
-    @Override
-    public String read(HostFiles files) throws IOException {
-      return files.text(subject).orElse("");
-    }
-  }
-
-  private record NumaNode(PciIdentity id) implements HostRead<OptionalInt> {
-    @Override
-    public String subject() {
-      return "the NUMA node of " + id.address();
-    }
-
-    @Override
-    public boolean isConstant() {
-      return true;
-    }
-
-    @Override
-    public OptionalInt read(HostFiles files) {
-      return files.number(id.path() + "/numa_node");
-    }
-  }
-
-  private record VhostNet() implements HostRead<Boolean> {
-    @Override
-    public String subject() {
-      return "the vhost-net device";
-    }
-
-    @Override
-    public Boolean read(HostFiles files) {
-      return DeviceAccess.hasVhostNet(files);
-    }
-  }
-
-  private record ReadVisible(String subject) implements HostRead<Visible> {
-    @Override
-    public boolean isAnnounced() {
-      return true;
-    }
-
-    @Override
-    public Visible read(HostFiles files) throws IOException {
-      List<String> interfaces = files.names(subject + "/net");
-      List<String> rdmaDevices = files.names(subject + "/infiniband");
-      // Character devices and auxiliary children belong to no namespace, so they stay visible.
-      boolean capable =
-          !rdmaDevices.isEmpty()
-              || !files.names(subject + "/infiniband_verbs").isEmpty()
-              || (interfaces.isEmpty()
-                  && files.names(subject).stream().anyMatch(RDMA_CHILD.asMatchPredicate()));
-      return new Visible(interfaces, rdmaDevices, capable);
-    }
+  private static Visible readVisible(HostFiles files, String path) throws IOException {
+    List<String> interfaces = files.names(path + "/net");
+    List<String> rdmaDevices = files.names(path + "/infiniband");
+    // Character devices and auxiliary children belong to no namespace, so they stay visible.
+    boolean capable =
+        !rdmaDevices.isEmpty()
+            || !files.names(path + "/infiniband_verbs").isEmpty()
+            || (interfaces.isEmpty()
+                && files.names(path).stream().anyMatch(RDMA_CHILD.asMatchPredicate()));
+    return new Visible(interfaces, rdmaDevices, capable);
   }
 }

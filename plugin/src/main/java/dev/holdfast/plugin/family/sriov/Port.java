@@ -17,11 +17,15 @@ import java.util.regex.Pattern;
  * @param names its interfaces; in switchdev mode only the uplink, and none while a pod has them
  */
 record Port(PciIdentity id, List<String> names) {
+  private static final Pattern PHYSICAL = Pattern.compile("p[0-9]+");
+  private static final HostRead<Port, List<String>> UPLINK =
+      HostRead.constant(port -> "the interfaces of " + port.id().path(), Port::readUplink);
+  private static final HostRead<Port, Boolean> LINK_UP =
+      HostRead.polled(port -> "the link state of " + port.id().path(), Port::readLinkUp);
+
   static Port of(HostView host, PciIdentity id, List<String> interfaces) {
-    if (interfaces.size() < 2) {
-      return new Port(id, interfaces);
-    }
-    return new Port(id, host.read(new Uplink(id.path(), interfaces)).orElse(interfaces));
+    Port port = new Port(id, interfaces);
+    return interfaces.size() < 2 ? port : new Port(id, host.read(UPLINK, port).orElse(interfaces));
   }
 
   String address() {
@@ -34,52 +38,30 @@ record Port(PciIdentity id, List<String> names) {
 
   /** A port that the host cannot see counts as up. */
   boolean linkUp(HostView host) {
-    return host.read(new LinkUp(id.path(), names)).orElse(true);
+    return host.read(LINK_UP, this).orElse(true);
   }
 
   /** In switchdev mode the VFs' representors are interfaces of the PF too. */
-  private record Uplink(String path, List<String> interfaces) implements HostRead<List<String>> {
-    private static final Pattern PHYSICAL = Pattern.compile("p[0-9]+");
-
-    @Override
-    public String subject() {
-      return "the interfaces of " + path;
-    }
-
-    @Override
-    public boolean isConstant() {
-      return true;
-    }
-
-    @Override
-    public List<String> read(HostFiles files) {
-      for (String name : interfaces) {
-        String directory = path + "/net/" + name;
-        if (!files.textIfReadable(directory + "/phys_switch_id").orElse("").isEmpty()
-            && files.textIfReadable(directory + "/phys_port_name").stream()
-                .allMatch(PHYSICAL.asMatchPredicate())) {
-          return List.of(name);
-        }
+  private static List<String> readUplink(HostFiles files, Port port) {
+    for (String name : port.names()) {
+      String directory = port.id().path() + "/net/" + name;
+      if (!files.textIfReadable(directory + "/phys_switch_id").orElse("").isEmpty()
+          && files.textIfReadable(directory + "/phys_port_name").stream()
+              .allMatch(PHYSICAL.asMatchPredicate())) {
+        return List.of(name);
       }
-      return interfaces;
     }
+    return port.names();
   }
 
-  private record LinkUp(String path, List<String> names) implements HostRead<Boolean> {
-    @Override
-    public String subject() {
-      return "the link state of " + path;
+  private static boolean readLinkUp(HostFiles files, Port port) throws IOException {
+    String path = port.id().path();
+    boolean up = port.names().isEmpty();
+    for (String name : port.names()) {
+      NetInterface link = NetInterface.read(files, path + "/net/" + name, name);
+      // An InfiniBand port works without its IP interface.
+      up |= link.linkUp() || link.linkType().equals("infiniband");
     }
-
-    @Override
-    public Boolean read(HostFiles files) throws IOException {
-      boolean up = names.isEmpty();
-      for (String name : names) {
-        NetInterface link = NetInterface.read(files, path + "/net/" + name, name);
-        // An InfiniBand port works without its IP interface.
-        up |= link.linkUp() || link.linkType().equals("infiniband");
-      }
-      return up && RdmaDevice.under(files, path).stream().allMatch(RdmaDevice::portActive);
-    }
+    return up && RdmaDevice.under(files, path).stream().allMatch(RdmaDevice::portActive);
   }
 }

@@ -76,7 +76,7 @@ final class Selection {
     if (wanted.isEmpty()) {
       return Optional.empty();
     }
-    scan.host().scanAgain();
+    scan.host().requestRescan();
     switch (definition.ddpTool().profileOf(device)) {
       case DdpTool.Loaded(String profile) -> {
         ddpProfiles.add(profile);

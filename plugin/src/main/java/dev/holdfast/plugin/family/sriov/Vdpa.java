@@ -21,9 +21,11 @@ record Vdpa(String name, String type, Optional<String> node) {
   static final String VIRTIO = "virtio";
 
   private static final String DEVICES = "/sys/bus/vdpa/devices";
+  private static final HostRead<String, Map<String, Vdpa>> ALL =
+      HostRead.polled(_ -> "the vDPA devices", (files, _) -> readAll(files));
 
   static Optional<Vdpa> of(HostView host, String address) {
-    return host.read(new All()).map(all -> all.get(address));
+    return host.read(ALL).map(all -> all.get(address));
   }
 
   /** The function's first one. This opens no attribute, so Allocate may call it. */
@@ -51,23 +53,15 @@ record Vdpa(String name, String type, Optional<String> node) {
     };
   }
 
-  private record All() implements HostRead<Map<String, Vdpa>> {
-    @Override
-    public String subject() {
-      return "the vDPA devices";
-    }
-
-    @Override
-    public Map<String, Vdpa> read(HostFiles files) throws IOException {
-      Set<String> functions = new HashSet<>();
-      Map<String, Vdpa> byAddress = new HashMap<>();
-      for (String name : files.names(DEVICES)) {
-        List<String> parents = files.realParents(DEVICES + "/" + name);
-        if (!parents.isEmpty() && functions.add(parents.getFirst())) {
-          Vdpa.read(files, name).ifPresent(device -> byAddress.put(parents.getFirst(), device));
-        }
+  private static Map<String, Vdpa> readAll(HostFiles files) throws IOException {
+    Set<String> functions = new HashSet<>();
+    Map<String, Vdpa> byAddress = new HashMap<>();
+    for (String name : files.names(DEVICES)) {
+      List<String> parents = files.realParents(DEVICES + "/" + name);
+      if (!parents.isEmpty() && functions.add(parents.getFirst())) {
+        read(files, name).ifPresent(device -> byAddress.put(parents.getFirst(), device));
       }
-      return byAddress;
     }
+    return byAddress;
   }
 }

@@ -31,80 +31,61 @@ record VfLayout(
   private static final Pattern SUBFUNCTION =
       Pattern.compile("[^.]+\\." + SUBFUNCTION_TYPE + "\\.[0-9]+");
   private static final Pattern VF_LINK = Pattern.compile("virtfn([0-9]{1,9})");
+  private static final HostRead<PciIdentity, VfLayout> LAYOUT =
+      HostRead.announced(id -> "the PCI function " + id.address(), VfLayout::read);
+  private static final HostRead<Subfunctions, Map<String, Integer>> NUMBERS =
+      HostRead.announced(wanted -> "the subfunctions of " + wanted.path(), VfLayout::readNumbers);
+
+  private record Subfunctions(String path, List<String> names) {}
 
   record Vf(String address, int index, String driver) {}
 
   static Optional<VfLayout> of(HostView host, PciIdentity id) {
-    return host.read(new Read(id));
+    return host.read(LAYOUT, id);
   }
 
   /** The number of each subfunction, by its name. One without a readable number is left out. */
   Map<String, Integer> subfunctionNumbers(HostView host, PciIdentity id) {
     return subfunctions.isEmpty()
         ? Map.of()
-        : host.read(new Subfunctions(id.path(), subfunctions)).orElse(Map.of());
+        : host.read(NUMBERS, new Subfunctions(id.path(), subfunctions)).orElse(Map.of());
   }
 
-  private record Read(PciIdentity id) implements HostRead<VfLayout> {
-    @Override
-    public String subject() {
-      return "the PCI function " + id.address();
-    }
-
-    @Override
-    public boolean isAnnounced() {
-      return true;
-    }
-
-    @Override
-    public VfLayout read(HostFiles files) throws IOException {
-      String path = id.path();
-      List<Vf> vfs = new ArrayList<>();
-      List<String> subfunctions = new ArrayList<>();
-      for (String entry : files.names(path)) {
-        Matcher link = VF_LINK.matcher(entry);
-        if (link.matches()) {
-          int index = Integer.parseInt(link.group(1));
-          Optional<String> address = files.linkName(path + "/" + entry);
-          if (address.isPresent()) {
-            vfs.add(new Vf(address.get(), index, driver(files, path + "/" + entry)));
-          }
-        } else if (SUBFUNCTION.matcher(entry).matches()) {
-          subfunctions.add(entry);
+  private static VfLayout read(HostFiles files, PciIdentity id) throws IOException {
+    String path = id.path();
+    List<Vf> vfs = new ArrayList<>();
+    List<String> subfunctions = new ArrayList<>();
+    for (String entry : files.names(path)) {
+      Matcher link = VF_LINK.matcher(entry);
+      if (link.matches()) {
+        int index = Integer.parseInt(link.group(1));
+        Optional<String> address = files.linkName(path + "/" + entry);
+        if (address.isPresent()) {
+          vfs.add(new Vf(address.get(), index, driver(files, path + "/" + entry)));
         }
+      } else if (SUBFUNCTION.matcher(entry).matches()) {
+        subfunctions.add(entry);
       }
-      return new VfLayout(
-          driver(files, path),
-          files.linkName(path + "/physfn"),
-          files.names(path + "/net"),
-          List.copyOf(vfs),
-          List.copyOf(subfunctions));
     }
-
-    private static String driver(HostFiles files, String path) throws IOException {
-      return files.linkName(path + "/driver").orElse("");
-    }
+    return new VfLayout(
+        driver(files, path),
+        files.linkName(path + "/physfn"),
+        files.names(path + "/net"),
+        List.copyOf(vfs),
+        List.copyOf(subfunctions));
   }
 
-  private record Subfunctions(String path, List<String> names)
-      implements HostRead<Map<String, Integer>> {
-    @Override
-    public String subject() {
-      return "the subfunctions of " + path;
-    }
+  private static String driver(HostFiles files, String path) throws IOException {
+    return files.linkName(path + "/driver").orElse("");
+  }
 
-    @Override
-    public boolean isAnnounced() {
-      return true;
+  private static Map<String, Integer> readNumbers(HostFiles files, Subfunctions wanted) {
+    Map<String, Integer> numbers = new TreeMap<>();
+    for (String name : wanted.names()) {
+      files
+          .number(wanted.path() + "/" + name + "/sfnum")
+          .ifPresent(number -> numbers.put(name, number));
     }
-
-    @Override
-    public Map<String, Integer> read(HostFiles files) {
-      Map<String, Integer> numbers = new TreeMap<>();
-      for (String name : names) {
-        files.number(path + "/" + name + "/sfnum").ifPresent(number -> numbers.put(name, number));
-      }
-      return numbers;
-    }
+    return numbers;
   }
 }

@@ -41,9 +41,9 @@ class RealMachinesTest {
       String machine, String online, int cores, int cpu, String siblings, int node, String nodes) {
     machines.install(machine, root);
     try (Host host = new Host(root, new ManualClock(), Duration.ofSeconds(30))) {
-      HostView view = host.view();
+      HostView view = host.startScan();
       CpuTopology topology = CpuTopology.of(view);
-      assertThat(view.troubles()).isEmpty();
+      assertThat(view.failedReads()).isEmpty();
       assertThat(topology.online()).hasToString(online);
       assertThat(topology.cores()).hasSize(cores);
       assertThat(topology.siblings(cpu)).hasToString(siblings);
