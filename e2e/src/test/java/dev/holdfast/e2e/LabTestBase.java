@@ -80,23 +80,23 @@ abstract class LabTestBase {
   }
 
   /** A Warning that names the cause, the metric that an alert reads, and {@code status}. */
-  void assertAlarm(String reason, String... cause) {
+  void assertAlert(String reason, String... cause) {
     Wait.until(
         reason + " with " + List.of(cause),
         Duration.ofMillis(500),
         () ->
             events.of(reason).stream()
                 .anyMatch(event -> Stream.of(cause).allMatch(event.message()::contains)));
-    assertThat(holdfast.alarms().orElseThrow())
+    assertThat(holdfast.alerts().orElseThrow())
         .anyMatch(line -> line.contains("reason=\"" + reason + "\""));
     assertThat(holdfast.command("status").status()).isEqualTo(1);
   }
 
-  void awaitNoAlarm() {
+  void awaitNoAlert() {
     Wait.until(
         "the alarms to end",
         Duration.ofSeconds(1),
-        () -> holdfast.alarms().equals(Optional.of(List.of())));
+        () -> holdfast.alerts().equals(Optional.of(List.of())));
   }
 
   void assertNoRestarts() {

@@ -118,7 +118,7 @@ class MovedDeviceTest extends LabTestBase {
     String next = pods.run(NEW);
     assertThat(new Containers(lab).holders())
         .isEqualTo(Map.of(VF, Set.of(next), "2", Set.of(next)));
-    awaitNoAlarm();
+    awaitNoAlert();
   }
 
   private static Map<String, String> pools(String name) {

@@ -26,7 +26,7 @@ class RecoveryTest extends LabTestBase {
   /** No test restarts a container, so all can share one pod and run in any order. */
   @AfterEach
   void leaveNoAlarmAndNoEvent() {
-    awaitNoAlarm();
+    awaitNoAlert();
     holdfast.awaitEventsSent();
     events.clear();
   }

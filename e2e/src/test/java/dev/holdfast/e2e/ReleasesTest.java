@@ -68,14 +68,14 @@ class ReleasesTest extends LabTestBase {
   @Test
   void aFirstInstallWithAMisspeltDirectoryAlarmsAndDoesNotExit() {
     helm.install("hf", pool("first", 10, "ens24np0"), MISSPELT + ",watchdog.nodeGrace=12s");
-    assertAlarm("ResourceLost", "rdma/first", "kubelet.devicePluginsDir");
+    assertAlert("ResourceLost", "rdma/first", "kubelet.devicePluginsDir");
     assertNoRestarts();
   }
 
   @Test
   void aMissingHostMountAlarms() {
     helm.install("hf", pool("first", 10, "ens24np0"), "--set host.sysDir=/mnt");
-    assertAlarm("PluginDegraded", "the host's /sys is not at /host/sys");
+    assertAlert("PluginDegraded", "the host's /sys is not at /host/sys");
     assertNoRestarts();
   }
 

@@ -41,15 +41,15 @@ class SilentFaultsTest extends LabTestBase {
   void anEditDoesNotEndTheAlarmOfALinkThatIsDown() {
     deployAfresh(BOTH, VARIABLES);
     lab.host().function("0000:3b:00.0").carrier("ens24np0", false);
-    assertAlarm("DevicesMissing", POOL, "is down");
+    assertAlert("DevicesMissing", POOL, "is down");
     holdfast.setConfig(Map.of("rdma.json", rdma(64)));
-    assertAlarm("DevicesMissing", POOL, "is down", "expected 64");
+    assertAlert("DevicesMissing", POOL, "is down", "expected 64");
     assertThat(events.reasons()).doesNotContain("ResourceRestored");
 
     lab.host().function("0000:3b:00.0").carrier("ens24np0", true);
     assertThat(events.awaitOne("ResourceRestored")).contains("kubelet 64");
     assertBack(Map.of(POOL, 64));
-    awaitNoAlarm();
+    awaitNoAlert();
   }
 
   @Test
@@ -62,15 +62,15 @@ class SilentFaultsTest extends LabTestBase {
             rdma(63).replace("rdmaHcaMax", "rdmaHcaMx"),
             "sriov.json",
             vfio("vfio_pci")));
-    assertAlarm("DevicesMissing", POOL, "rdmaHcaMax is 0 or missing");
-    assertAlarm("DevicesMissing", VFS, "vfio_pci");
+    assertAlert("DevicesMissing", POOL, "rdmaHcaMax is 0 or missing");
+    assertAlert("DevicesMissing", VFS, "vfio_pci");
     assertThat(events.of("ConfigApplied"))
         .anyMatch(
             event -> event.message().contains("warning") && event.message().contains("rdmaHcaMx"));
 
     holdfast.setConfig(BOTH);
     assertBack(Map.of(POOL, 63, VFS, 2));
-    awaitNoAlarm();
+    awaitNoAlert();
 
     holdfast.setConfig(Map.of("rdma.json", rdma(63)));
     Wait.until(
@@ -82,7 +82,7 @@ class SilentFaultsTest extends LabTestBase {
   void aNewNodeWhoseLinkIsDownAlarms() {
     lab.host().function("0000:3b:00.0").carrier("ens24np0", false);
     deployAfresh(BOTH, VARIABLES);
-    assertAlarm("DevicesMissing", POOL, "is down");
+    assertAlert("DevicesMissing", POOL, "is down");
     assertCondition("DevicesMissing");
   }
 
@@ -94,7 +94,7 @@ class SilentFaultsTest extends LabTestBase {
       holdfast.process("plugin").destroyForcibly();
       kubelet.awaitCounts(Map.of(POOL, 0));
     }
-    assertAlarm("PluginDown", "keeps crashing");
+    assertAlert("PluginDown", "keeps crashing");
     assertCondition("PluginDown");
     assertBack(Map.of(POOL, 63));
   }
@@ -109,7 +109,7 @@ class SilentFaultsTest extends LabTestBase {
       assertThat(events.warnings()).isEmpty();
 
       lab.attempt("", "sh", "-c", "cat /dev/zero >$0/filler", MULTUS);
-      assertAlarm("AllocateFailing", VFS, "No space left");
+      assertAlert("AllocateFailing", VFS, "No space left");
       assertCondition("AllocateFailing");
       lab.exec("rm", MULTUS + "/filler");
       events.awaitOne("ResourceRestored");
@@ -126,7 +126,7 @@ class SilentFaultsTest extends LabTestBase {
     try {
       faults.fillStateDirectory(true);
       holdfast.deploy(BOTH, VARIABLES);
-      assertAlarm("PluginDegraded", "cannot be stored", "No space left");
+      assertAlert("PluginDegraded", "cannot be stored", "No space left");
       assertCondition("PluginDegraded");
       assertBack(Map.of(POOL, 63));
 

@@ -87,7 +87,7 @@ class BothProcessesTest {
 
   @Test
   void whenRegisteringDoesNotHelpThePluginIsAskedToExit() throws InterruptedException {
-    kubelet.setDeaf(true);
+    kubelet.setIgnoringLists(true);
     kubelet.cutStream(A);
     assertThat(plugin.waitFor()).isZero();
     assertThat(node.resolve("plugin.log")).content().contains("Exiting at the watchdog's request");

@@ -2,9 +2,9 @@ package dev.holdfast.plugin;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.holdfast.common.process.Flags.UsageException;
 import dev.holdfast.common.process.Launch;
 import dev.holdfast.common.process.Signals;
-import dev.holdfast.common.process.UsageException;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.cli.Checker;
 import dev.holdfast.plugin.cli.Command;

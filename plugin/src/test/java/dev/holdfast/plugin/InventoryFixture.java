@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.common.files.AtomicFiles;
 import dev.holdfast.common.files.StateDirectory;
-import dev.holdfast.common.kubelet.PodDevices;
+import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.plugin.config.ConfigSource;
 import dev.holdfast.plugin.family.FamilyOptions;
 import dev.holdfast.plugin.host.Host;

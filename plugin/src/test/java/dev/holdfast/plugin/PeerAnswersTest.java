@@ -108,7 +108,7 @@ class PeerAnswersTest {
                 line(
                     item.get("hostPath").text(),
                     item.get("containerPath").text(),
-                    item.get("readOnly").isTrue())));
+                    item.get("readOnly").text().equals("true"))));
     lines.addAll(variables(answer.get("annotations").textFields()));
     return lines;
   }

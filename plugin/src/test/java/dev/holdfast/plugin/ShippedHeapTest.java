@@ -8,7 +8,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.holdfast.common.files.AtomicFiles;
 import dev.holdfast.common.text.Json;
-import dev.holdfast.plugin.model.Devices;
+import dev.holdfast.plugin.model.DeviceListSize;
 import dev.holdfast.plugin.model.Limits;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.FakeKubelet;
@@ -49,7 +49,7 @@ class ShippedHeapTest {
   record Sizes(List<Integer> rdma, List<Integer> generic) {}
 
   static Stream<Sizes> fullNodes() {
-    int slots = Devices.MAX_NUMBERED;
+    int slots = DeviceListSize.MAX_NUMBERED;
     int left = Limits.DEVICES - 2 * Limits.GENERIC_PATH_WEIGHT;
     return Stream.of(
         new Sizes(Collections.nCopies(Limits.DEVICES / slots, slots), List.of()),

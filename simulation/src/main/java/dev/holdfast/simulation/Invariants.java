@@ -33,7 +33,7 @@ final class Invariants {
   }
 
   /** Each expected resource is usable, or an alert fires within the grace period. */
-  void checkAlarms() {
+  void checkAlerts() {
     Instant now = node.time.instant();
     Set<String> unreported = new HashSet<>();
     for (SimRelease release : node.releases) {
@@ -81,7 +81,7 @@ final class Invariants {
   }
 
   /** One pod for each release, every device listed everywhere, and an Allocate that works. */
-  boolean isWell() {
+  boolean isHealthy() {
     return node.releases.stream()
         .allMatch(release ->
             release.pods.size() == 1
@@ -96,7 +96,7 @@ final class Invariants {
                             && node.allocatable(resource) == release.config.ids(resource).size()));
   }
 
-  boolean hasAlarm() {
+  boolean hasAlert() {
     return node.pods().stream()
         .flatMap(pod -> pod.watchdog().stream())
         .anyMatch(SimWatchdog::hasAlert);

@@ -48,10 +48,10 @@ final class ModelKubelet {
     return resources.computeIfAbsent(name, _ -> new ModelResource(this));
   }
 
-  Map<String, HealthyIds> tallies() {
-    Map<String, HealthyIds> tallies = new HashMap<>();
-    resources.forEach((name, resource) -> tallies.put(name, resource.tally()));
-    return tallies;
+  Map<String, HealthyIds> healthyIds() {
+    Map<String, HealthyIds> healthyIds = new HashMap<>();
+    resources.forEach((name, resource) -> healthyIds.put(name, resource.tally()));
+    return healthyIds;
   }
 
   void stall(Duration duration) {

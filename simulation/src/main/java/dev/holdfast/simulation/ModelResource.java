@@ -66,7 +66,7 @@ final class ModelResource {
     if (kubelet.generation == Generation.ALL_KEPT && kept.contains(socket)) {
       // The refusal makes it forget the live client, so that the endpoint is never cleaned up.
       forgotten.add(socket);
-    } else if (socket.exists && !(socket.shield && kubelet.generation != Generation.BY_IDENTITY)) {
+    } else if (socket.exists && !(socket.decoy && kubelet.generation != Generation.BY_IDENTITY)) {
       connect(socket);
     } else {
       // A failed registration empties the slot, and leaves the endpoint and the devices alone.
@@ -74,7 +74,7 @@ final class ModelResource {
       boolean reached = socket.exists;
       socket.process.soon(() -> {
         if (reached) {
-          socket.listener.shielded(socket);
+          socket.listener.decoyRefused(socket);
         } else {
           socket.listener.failed(socket, Obstacle.OBSTACLE_REFUSED, "cannot dial");
         }

@@ -20,7 +20,7 @@ record SimCompetingPlugins(SimNode node) {
         public void streamEnded(Endpoint endpoint) {}
 
         @Override
-        public void shielded(Endpoint endpoint) {}
+        public void decoyRefused(Endpoint endpoint) {}
 
         @Override
         public void failed(Endpoint endpoint, Obstacle obstacle, String detail) {}
@@ -45,12 +45,12 @@ record SimCompetingPlugins(SimNode node) {
             () -> ids,
             SENDS_ITS_LIST);
     // One with no socket in the directory has come through the plugin watcher.
-    Optional<KubeletView.Neighbour> neighbour =
+    Optional<KubeletView.OtherSocket> socketName =
         node.pick(
                 List.of(
                     Optional.of("a.sock"), Optional.of("vendor.sock"), Optional.<String>empty()))
             .map(this::appear);
-    node.trace("a competitor lists " + ids + " from " + neighbour);
+    node.trace("a competitor lists " + ids + " from " + socketName);
     node.kubelet.register(socket);
     if (node.kubelet.generation == Generation.ALL_KEPT && node.random.nextInt(3) == 0) {
       node.trace("it registers its path twice");
@@ -62,7 +62,7 @@ record SimCompetingPlugins(SimNode node) {
         () -> {
           node.trace("the competitor exits");
           socket.close();
-          neighbour.ifPresent(node.neighbours::remove);
+          socketName.ifPresent(node.neighbours::remove);
           node.directoryChanged();
         });
   }
@@ -72,11 +72,12 @@ record SimCompetingPlugins(SimNode node) {
     var _ = appear("nvidia-gpu.sock");
   }
 
-  private KubeletView.Neighbour appear(String name) {
-    KubeletView.Neighbour neighbour =
-        new KubeletView.Neighbour(name, Long.toString(node.random.nextLong()), node.time.instant());
-    node.neighbours.add(neighbour);
+  private KubeletView.OtherSocket appear(String name) {
+    KubeletView.OtherSocket socketName =
+        new KubeletView.OtherSocket(
+            name, Long.toString(node.random.nextLong()), node.time.instant());
+    node.neighbours.add(socketName);
     node.directoryChanged();
-    return neighbour;
+    return socketName;
   }
 }

@@ -1,18 +1,18 @@
 package dev.holdfast.simulation;
 
 import dev.holdfast.common.files.Storage;
-import dev.holdfast.common.kubelet.PodDevices;
+import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.common.names.ResourceName;
 import dev.holdfast.plugin.inventory.AllocatedDevices;
 import dev.holdfast.plugin.inventory.DeviceOwners;
 import dev.holdfast.plugin.inventory.ExclusiveAllocator;
 import dev.holdfast.plugin.model.Allocator;
-import dev.holdfast.plugin.model.Claim;
 import dev.holdfast.plugin.model.ContainerAllocation;
 import dev.holdfast.plugin.model.Device;
 import dev.holdfast.plugin.model.Devices;
 import dev.holdfast.plugin.model.Pool;
-import dev.holdfast.plugin.model.Selected;
+import dev.holdfast.plugin.model.Pool.Claim;
+import dev.holdfast.plugin.model.Pool.Selected;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -38,10 +38,10 @@ final class SimInventory implements AllocatedDevices {
     this.deviceOwners =
         new DeviceOwners(this, node.flaw == Flaw.TRUSTS_THE_LIST ? () -> true : ownsNode);
     this.file = file;
-    recall();
+    loadStoredState();
   }
 
-  void recall() {
+  void loadStoredState() {
     deviceOwners.merge(file.read());
     scannedInputs = "";
   }

@@ -34,7 +34,7 @@ final class SimNode {
   final Workloads workloads = new Workloads(this);
   final Invariants invariants = new Invariants(this);
   final List<SimRelease> releases = new ArrayList<>();
-  final List<KubeletView.Neighbour> neighbours = new ArrayList<>();
+  final List<KubeletView.OtherSocket> neighbours = new ArrayList<>();
   final boolean podResourcesMounted;
 
   /** Hardware whose link is down, or the shared pool's name for its port. */
@@ -130,7 +130,7 @@ final class SimNode {
 
   Optional<Map<String, HealthyIds>> askKubelet() {
     return podResourcesMounted && kubelet.answers()
-        ? Optional.of(kubelet.tallies())
+        ? Optional.of(kubelet.healthyIds())
         : Optional.empty();
   }
 
@@ -155,7 +155,13 @@ final class SimNode {
             Optional.empty(),
             pods),
         Optional.of(
-            new NodeView(apiOutages == 0, true, false, Map.of(), allocatable, Map.of(), List.of())),
+            new NodeView(
+                apiOutages == 0 ? NodeView.State.READY : NodeView.State.STALE,
+                Map.of(),
+                false,
+                allocatable,
+                Map.of(),
+                Optional.empty())),
         stateFailure);
   }
 
@@ -172,7 +178,7 @@ final class SimNode {
       }
     }
     releases.forEach(SimRelease::control);
-    invariants.checkAlarms();
+    invariants.checkAlerts();
     time.after(Duration.ofSeconds(1), () -> everySecond(second + 1));
   }
 }

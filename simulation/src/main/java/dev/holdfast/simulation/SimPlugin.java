@@ -175,7 +175,7 @@ final class SimPlugin implements Handover.Serving, NodeLocks {
   public void prepare(Runnable then) {
     process.soon(() -> {
       if (!serving) {
-        inventory.recall();
+        inventory.loadStoredState();
       }
       serving = true;
       scan();

@@ -102,7 +102,7 @@ final class SimPod {
   }
 
   void lookSoon() {
-    watchdog().ifPresent(running -> running.lookWithin(GATHER));
+    watchdog().ifPresent(running -> running.reconcileWithin(GATHER));
   }
 
   @Override

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 final class SimSocket implements Endpoint {
   final String resource;
   final SimProcess process;
-  final boolean shield;
+  final boolean decoy;
 
   /** Null if the socket is another vendor's plugin's. */
   final @Nullable SimPlugin plugin;
@@ -36,7 +36,7 @@ final class SimSocket implements Endpoint {
     this.resource = resource;
     this.process = process;
     this.plugin = plugin;
-    this.shield = decoy;
+    this.decoy = decoy;
     this.list = list;
     this.listener = listener;
   }

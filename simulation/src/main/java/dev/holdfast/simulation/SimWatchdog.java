@@ -59,7 +59,7 @@ final class SimWatchdog {
             () -> pod.release.owner != null,
             started);
     history = History.startingAt(started);
-    lookWithin(Duration.ZERO);
+    reconcileWithin(Duration.ZERO);
   }
 
   boolean hasAlert() {
@@ -81,7 +81,7 @@ final class SimWatchdog {
                 .anyMatch(alert -> alert.isFault() || node.flaw != Flaw.WAITS_WITHOUT_END));
   }
 
-  void lookWithin(Duration delay) {
+  void reconcileWithin(Duration delay) {
     if (node.time.instant().plus(delay).isBefore(nextPass)) {
       cancelPass.run();
       nextPass = node.time.instant().plus(delay);
@@ -116,11 +116,11 @@ final class SimWatchdog {
       node.warnings += event.reason().isWarning() ? 1 : 0;
     }
     next.actions().forEach(this::apply);
-    lookWithin(Durations.min(next.requeueAfter().orElse(POLL), POLL));
+    reconcileWithin(Durations.min(next.requeueAfter().orElse(POLL), POLL));
     if (!pod.gateOpen) {
       switch (gate.evaluate(observed, next)) {
         case RolloutGate.Open _ -> pod.gateOpen = true;
-        case RolloutGate.Waiting(Duration atMost) -> lookWithin(atMost);
+        case RolloutGate.Waiting(Duration atMost) -> reconcileWithin(atMost);
         case RolloutGate.Refused(String why) -> {
           node.trace(pod + ": " + why);
           pod.killWatchdog();
@@ -137,12 +137,13 @@ final class SimWatchdog {
       case Action.Reregister request ->
           pod.plugin()
               .ifPresent(plugin ->
-                  plugin.process.soon(() -> {
-                    plugin.handover.look();
-                    var _ =
-                        Optional.ofNullable(plugin.resources.get(request.resource()))
-                            .map(resource -> resource.registrar.reregister(request.registration()));
-                  }));
+                  plugin.process.soon(() ->
+                      plugin.handover.pollThen(() -> {
+                        var _ =
+                            Optional.ofNullable(plugin.resources.get(request.resource()))
+                                .map(resource ->
+                                    resource.registrar.reregister(request.registration()));
+                      })));
       case Action.Exit _ -> {
         pod.release.exits.add(node.time.instant());
         pod.killPlugin();

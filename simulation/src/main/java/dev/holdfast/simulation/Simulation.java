@@ -63,7 +63,7 @@ public final class Simulation {
     SimNode node = new SimNode(seed, flaw);
     Invariants invariants = node.invariants;
     node.time.advance(Duration.ofSeconds(11));
-    node.require(invariants.isWell() && node.warnings == 0, "it did not start cleanly");
+    node.require(invariants.isHealthy() && node.warnings == 0, "it did not start cleanly");
     SimFaults faults = new SimFaults(node);
     for (int left = node.random.nextInt(1, 11); left > 0; left--) {
       node.time.advance(node.span());
@@ -75,7 +75,7 @@ public final class Simulation {
     Instant over = node.time.instant();
     Instant wellSince = over;
     while (!Durations.elapsed(wellSince, CALM, node.time.instant())) {
-      boolean well = invariants.isWell();
+      boolean well = invariants.isHealthy();
       if (!well
           && Durations.elapsed(over, LIMIT, node.time.instant())
           && invariants.needsKubeletRestart()) {
@@ -84,14 +84,14 @@ public final class Simulation {
       node.require(
           !Durations.elapsed(over, LIMIT, node.time.instant()),
           well ? "an alarm outlasted its fault" : "it never recovered");
-      well &= !invariants.hasAlarm();
+      well &= !invariants.hasAlert();
       node.time.advance(STEP);
       wellSince = well ? wellSince : node.time.instant();
     }
     long before = activity(node);
     node.time.advance(CALM);
     node.require(
-        invariants.isWell() && activity(node) == before, "something acted on a healthy node");
+        invariants.isHealthy() && activity(node) == before, "something acted on a healthy node");
     // No sequence lasts an hour.
     node.require(
         node.releases.stream().allMatch(release -> release.exits.size() <= SimRelease.BUDGET),

@@ -1,7 +1,7 @@
 package dev.holdfast.simulation;
 
 import dev.holdfast.plugin.inventory.AllocatedDevices;
-import dev.holdfast.plugin.model.Claim;
+import dev.holdfast.plugin.model.Pool.Claim;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;

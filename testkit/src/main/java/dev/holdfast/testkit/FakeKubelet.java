@@ -60,7 +60,7 @@ public final class FakeKubelet implements AutoCloseable {
   private final Map<String, Object> checkpointEntries = new ConcurrentHashMap<>();
   private final Set<String> finished = ConcurrentHashMap.newKeySet();
   private final List<Server> servers = new ArrayList<>();
-  private volatile boolean deaf;
+  private volatile boolean ignoringLists;
   private volatile boolean refusing;
 
   /** It is not started yet. */
@@ -115,8 +115,8 @@ public final class FakeKubelet implements AutoCloseable {
   }
 
   /** Makes it open streams and ignore their lists, a fault that no re-registration repairs. */
-  public void setDeaf(boolean deaf) {
-    this.deaf = deaf;
+  public void setIgnoringLists(boolean ignoringLists) {
+    this.ignoringLists = ignoringLists;
   }
 
   public void setRefusing(boolean refusing) {
@@ -247,7 +247,7 @@ public final class FakeKubelet implements AutoCloseable {
             Empty.getDefaultInstance(),
             Calls.observe(
                 list -> {
-                  devices.put(resource, deaf ? List.of() : list.getDevicesList());
+                  devices.put(resource, ignoringLists ? List.of() : list.getDevicesList());
                   lists.merge(resource, 1, Integer::sum);
                   writeCheckpoint();
                 },

@@ -37,7 +37,7 @@ public final class PlainPlugin {
     plugins.forEach(OtherPlugin::register);
     Wakeup changed = new Wakeup();
     try (DirectoryWatch _ =
-        new DirectoryWatch(List.of(HEALTHY.resolveSibling(".")), changed::ring)) {
+        new DirectoryWatch(List.of(HEALTHY.resolveSibling(".")), changed::signal)) {
       while (changed.await(Duration.ofDays(1))) {
         int healthy =
             Files.exists(HEALTHY)
@@ -51,7 +51,7 @@ public final class PlainPlugin {
   private static void follow(Path directory, List<OtherPlugin> plugins, CountDownLatch stop)
       throws Exception {
     Wakeup changed = new Wakeup();
-    try (DirectoryWatch _ = new DirectoryWatch(List.of(directory), changed::ring);
+    try (DirectoryWatch _ = new DirectoryWatch(List.of(directory), changed::signal);
         ExecutorService threads = Executors.newFixedThreadPool(plugins.size())) {
       Optional<String> known = Optional.empty();
       while (stop.getCount() > 0) {

@@ -3,9 +3,9 @@ package dev.holdfast.watchdog;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.common.process.Flags;
+import dev.holdfast.common.process.Flags.UsageException;
 import dev.holdfast.common.process.Launch;
 import dev.holdfast.common.process.Signals;
-import dev.holdfast.common.process.UsageException;
 import dev.holdfast.common.settings.Environment;
 import dev.holdfast.common.settings.NodePaths;
 import dev.holdfast.common.text.Text;

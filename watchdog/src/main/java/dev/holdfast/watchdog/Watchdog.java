@@ -6,7 +6,7 @@ import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.files.DirectoryWatch;
 import dev.holdfast.common.files.StateDirectory;
 import dev.holdfast.common.kubelet.PodList;
-import dev.holdfast.common.node.LiveSockets;
+import dev.holdfast.common.names.SocketNames;
 import dev.holdfast.common.node.OwnerLock;
 import dev.holdfast.common.node.ReleaseDirectory;
 import dev.holdfast.common.rpc.UnixRpc;
@@ -66,7 +66,7 @@ public final class Watchdog implements AutoCloseable {
   private final Loop loop;
   private final RolloutGate gate;
   private final ServingMarker marker;
-  private final int httpPort;
+
   private boolean passedGate;
   private volatile boolean stopping;
 
@@ -76,12 +76,12 @@ public final class Watchdog implements AutoCloseable {
     pollInterval = settings.pollInterval();
     store = new StatusStore(clock);
     Instant started = clock.instant();
-    httpPort = own(listen(settings.httpPort())).port();
+    own(listen(settings.httpPort()));
     UnixRpc rpc = own(new UnixRpc());
     Optional<Cluster> cluster = connect(settings, clock).map(this::own);
     Optional<PluginClient> plugin =
         settings.ownPlugin()
-            ? Optional.of(own(new PluginClient(rpc, paths.controlSocket(), clock, wakeup::ring)))
+            ? Optional.of(own(new PluginClient(rpc, paths.controlSocket(), clock, wakeup::signal)))
             : Optional.empty();
     podResources = own(new PodResourcesPoll(rpc, settings.podResourcesSocket()));
     marker = new ServingMarker(paths.controlSocket());
@@ -115,7 +115,7 @@ public final class Watchdog implements AutoCloseable {
             cluster,
             clock.instant());
     Path admin = AdminSocket.beside(paths.controlSocket());
-    AdminRequests requests = new AdminRequests(store, wakeup::ring, highest, plugin, listPods);
+    AdminRequests requests = new AdminRequests(store, wakeup::signal, highest, plugin, listPods);
     try {
       own(new AdminSocket(admin, requests::answer));
     } catch (IOException e) {
@@ -149,11 +149,7 @@ public final class Watchdog implements AutoCloseable {
 
   public void stop() {
     stopping = true;
-    wakeup.ring();
-  }
-
-  public int httpPort() {
-    return httpPort;
+    wakeup.signal();
   }
 
   @Override
@@ -169,7 +165,7 @@ public final class Watchdog implements AutoCloseable {
 
   private void onDirectoryChange() {
     directoryChanged.set(true);
-    wakeup.ring();
+    wakeup.signal();
   }
 
   /** Acts on the rollout gate's decision, and returns how soon the loop must run again. */
@@ -191,7 +187,7 @@ public final class Watchdog implements AutoCloseable {
   /** This pod's plugin shares its PID namespace, so a listener without a PID is another pod's. */
   private static boolean anotherPodListens(NodePaths paths, UnixRpc rpc) {
     try {
-      return LiveSockets.in(paths.pluginDir()).stream()
+      return SocketNames.live(paths.pluginDir()).stream()
           .anyMatch(socket -> rpc.listenerPid(socket).isEmpty());
     } catch (IOException e) {
       return false;
@@ -216,7 +212,7 @@ public final class Watchdog implements AutoCloseable {
     }
     try {
       return Optional.of(
-          Cluster.connect(settings.apiServer().get(), settings, clock, wakeup::ring));
+          Cluster.connect(settings.apiServer().get(), settings, clock, wakeup::signal));
     } catch (IOException e) {
       String advice = ". Mount its token in the watchdog's container.";
       throw new IOException("Cannot use the service account: " + Text.cause(e) + advice);

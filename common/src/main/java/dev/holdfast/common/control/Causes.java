@@ -6,7 +6,7 @@ import dev.holdfast.proto.control.Cause;
 public final class Causes {
   private Causes() {}
 
-  public static String inWords(Cause cause) {
+  public static String describe(Cause cause) {
     return switch (cause) {
       case CAUSE_START -> "the plugin started serving it";
       case CAUSE_KUBELET_RESTARTED -> "the kubelet restarted";

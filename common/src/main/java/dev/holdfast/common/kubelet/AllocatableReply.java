@@ -26,7 +26,7 @@ import java.util.TreeMap;
  * A GetAllocatableResources reply, counted as it is read: it can have megabytes, and comes every
  * few seconds.
  */
-public record AllocatableReply(Map<String, HealthyIds> tallies, int bytes) {
+public record AllocatableReply(Map<String, HealthyIds> healthyIds, int bytes) {
   private static final MethodDescriptor<Query, AllocatableReply> METHOD =
       PodResourcesListerGrpc.getGetAllocatableResourcesMethod().toBuilder(
               PodResourcesListerGrpc.getGetAllocatableResourcesMethod().getRequestMarshaller(),

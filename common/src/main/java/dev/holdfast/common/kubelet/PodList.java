@@ -24,7 +24,10 @@ import java.util.TreeSet;
  * The pods that the kubelet knows, as namespace/name, and their devices. It leaves out init
  * containers, and is empty after a kubelet restart until the API server has answered.
  */
-public record PodList(List<String> pods, List<PodDevices> holdings) {
+public record PodList(List<String> pods, List<PodDevices> devices) {
+  /** Devices of one resource that the kubelet has given to one container. */
+  public record PodDevices(String resource, List<String> ids, String pod, String container) {}
+
   private static final Duration DEADLINE = Duration.ofSeconds(2);
 
   /** Asks the kubelet's pod-resources API. */
@@ -37,7 +40,7 @@ public record PodList(List<String> pods, List<PodDevices> holdings) {
               .withDeadlineAfter(DEADLINE)
               .list(Query.getDefaultInstance());
       List<String> pods = new ArrayList<>();
-      List<PodDevices> holdings = new ArrayList<>();
+      List<PodDevices> all = new ArrayList<>();
       for (PodAssignment pod : reply.getPodsList()) {
         String name = pod.getNamespace() + "/" + pod.getName();
         pods.add(name);
@@ -49,10 +52,10 @@ public record PodList(List<String> pods, List<PodDevices> holdings) {
                 .addAll(devices.getDeviceIdsList());
           }
           byResource.forEach((resource, ids) ->
-              holdings.add(new PodDevices(resource, List.copyOf(ids), name, container.getName())));
+              all.add(new PodDevices(resource, List.copyOf(ids), name, container.getName())));
         }
       }
-      return new PodList(pods, holdings);
+      return new PodList(pods, all);
     } catch (StatusRuntimeException e) {
       throw new IOException("no answer on " + socket + " (" + Text.cause(e) + ")");
     } finally {

@@ -1,5 +1,10 @@
 package dev.holdfast.common.names;
 
+import dev.holdfast.common.files.Directories;
+import dev.holdfast.common.rpc.SocketState;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.regex.Pattern;
 
 /** File names in the kubelet's device-plugin directory. */
@@ -12,6 +17,15 @@ public final class SocketNames {
   /** Leaves the resource's name out: a socket's whole path may have only 107 bytes. */
   public static String ours(String instance, long serial) {
     return "holdfast-" + instance + "-" + serial + ".sock";
+  }
+
+  /** The sockets on which some Holdfast plugin listens. */
+  public static List<Path> live(Path pluginDir) throws IOException {
+    return Directories.names(pluginDir).stream()
+        .filter(SocketNames::isOurs)
+        .map(pluginDir::resolve)
+        .filter(socket -> SocketState.of(socket) == SocketState.LISTENING)
+        .toList();
   }
 
   public static boolean isOurs(String fileName) {

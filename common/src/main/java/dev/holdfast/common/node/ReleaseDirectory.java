@@ -3,6 +3,7 @@ package dev.holdfast.common.node;
 import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.common.files.StateDirectory;
+import dev.holdfast.common.names.SocketNames;
 import dev.holdfast.common.settings.NodePaths;
 import dev.holdfast.common.settings.Release;
 import dev.holdfast.common.text.Text;
@@ -72,7 +73,7 @@ public final class ReleaseDirectory {
   private static boolean anotherReleaseServes(
       Path pluginDir, Release release, Callable<List<String>> pods) {
     try {
-      return !LiveSockets.in(pluginDir).isEmpty() && release.countPods(pods.call()) == 1;
+      return !SocketNames.live(pluginDir).isEmpty() && release.countPods(pods.call()) == 1;
     } catch (Exception e) {
       return false;
     }

@@ -18,6 +18,15 @@ import java.util.stream.Stream;
  * dashes.
  */
 public final class Flags {
+  /** A command line that cannot be used. The message is for the user. */
+  public static final class UsageException extends Exception {
+    private static final long serialVersionUID = 1;
+
+    public UsageException(String message) {
+      super(message);
+    }
+  }
+
   private final Map<String, List<String>> values = new HashMap<>();
   private final List<String> operands;
 

@@ -47,8 +47,4 @@ public record JsonValue(@Nullable Object raw) {
   public long number() {
     return raw instanceof Number number ? number.longValue() : 0;
   }
-
-  public boolean isTrue() {
-    return raw instanceof Boolean flag && flag;
-  }
 }

@@ -8,7 +8,7 @@ import java.util.concurrent.TimeUnit;
 public final class Wakeup {
   private final Semaphore signals = new Semaphore(0);
 
-  public void ring() {
+  public void signal() {
     signals.release();
   }
 

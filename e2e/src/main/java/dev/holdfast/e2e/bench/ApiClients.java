@@ -25,6 +25,7 @@ public final class ApiClients {
   private ApiClients() {}
 
   public static void main(String[] arguments) throws IOException {
+    KubeApi.disableTypedModels();
     new LogSettings(Level.ERROR, LogSettings.Format.TEXT).install();
     List<EventSender> senders = new ArrayList<>();
     for (int i = 0; i < Integer.parseInt(arguments[1]); i++) {

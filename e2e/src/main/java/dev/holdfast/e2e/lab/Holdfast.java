@@ -225,7 +225,7 @@ public record Holdfast(Lab lab, boolean second) {
   /**
    * The fault metrics of this release's watchdogs, which the alerts read; empty if none answers.
    */
-  public Optional<List<String>> alarms() {
+  public Optional<List<String>> alerts() {
     List<String> pages =
         processes("watchdog").stream()
             .map(process ->

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.holdfast.common.files.Directories;
-import dev.holdfast.common.kubelet.PodDevices;
 import dev.holdfast.common.kubelet.PodList;
+import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.common.names.SocketNames;
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.proto.podresources.PodResourcesListerGrpc;
@@ -76,7 +76,7 @@ public record Kubelet(Lab lab) {
   }
 
   public List<PodDevices> holdings() {
-    return Unchecked.get(() -> PodList.ask(lab.rpc(), lab.podResourcesSocket()).holdings());
+    return Unchecked.get(() -> PodList.ask(lab.rpc(), lab.podResourcesSocket()).devices());
   }
 
   public JsonValue node() {

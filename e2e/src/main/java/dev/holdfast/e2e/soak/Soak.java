@@ -172,7 +172,7 @@ public final class Soak {
         "the alarms to end with their faults",
         () ->
             config.releases().stream()
-                .allMatch(release -> release.alarms().equals(Optional.of(List.of()))));
+                .allMatch(release -> release.alerts().equals(Optional.of(List.of()))));
   }
 
   /**

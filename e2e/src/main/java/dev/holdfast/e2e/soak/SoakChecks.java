@@ -42,14 +42,14 @@ final class SoakChecks {
   boolean check() {
     new Containers(lab).requireNoDeviceInTwo();
     Map<String, Set<String>> listed = listed();
-    Map<Boolean, Optional<List<String>>> alarms = new HashMap<>();
+    Map<Boolean, Optional<List<String>>> alerts = new HashMap<>();
     Set<String> silent = new TreeSet<>();
     boolean watched = true;
     for (String resource : config.counts().keySet()) {
       if (!listed.containsKey(resource)) {
         Optional<List<String>> open =
-            alarms.computeIfAbsent(
-                resource.endsWith(Holdfast.SECOND), second -> new Holdfast(lab, second).alarms());
+            alerts.computeIfAbsent(
+                resource.endsWith(Holdfast.SECOND), second -> new Holdfast(lab, second).alerts());
         // With no watchdog, the alert on its scrape is the alarm.
         watched &= open.isPresent();
         if (open.filter(lines -> lines.stream().noneMatch(line -> isAbout(line, resource)))

@@ -2,7 +2,7 @@ package dev.holdfast.plugin.config;
 
 import dev.holdfast.common.names.ResourceName;
 import dev.holdfast.plugin.family.Family;
-import dev.holdfast.plugin.family.FileDefinition;
+import dev.holdfast.plugin.family.Family.FileDefinition;
 import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.model.Problem;
 import java.util.List;

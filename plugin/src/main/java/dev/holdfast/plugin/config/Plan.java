@@ -2,13 +2,13 @@ package dev.holdfast.plugin.config;
 
 import dev.holdfast.common.names.ResourceName;
 import dev.holdfast.plugin.family.Family;
-import dev.holdfast.plugin.family.FileDefinition;
+import dev.holdfast.plugin.family.Family.FileDefinition;
 import dev.holdfast.plugin.family.PoolDefinition;
-import dev.holdfast.plugin.model.FileReport;
 import dev.holdfast.plugin.model.Fingerprint;
 import dev.holdfast.plugin.model.Limits;
 import dev.holdfast.plugin.model.Problem;
 import dev.holdfast.plugin.model.Problems;
+import dev.holdfast.plugin.model.Snapshot.FileReport;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;

@@ -10,8 +10,8 @@ import dev.holdfast.plugin.host.HostMounts;
 import dev.holdfast.plugin.inventory.AllocatedDevices;
 import dev.holdfast.plugin.inventory.Inventory;
 import dev.holdfast.plugin.inventory.InventoryLoop;
-import dev.holdfast.plugin.model.PublishedPool;
 import dev.holdfast.plugin.model.Snapshot;
+import dev.holdfast.plugin.model.Snapshot.PublishedPool;
 import dev.holdfast.plugin.node.NodePreparer;
 import dev.holdfast.proto.control.NodeFault;
 import java.nio.file.Files;
@@ -70,7 +70,7 @@ public final class NodeChecks implements InventoryLoop.Preparer {
     Map<String, String> obstacles = preparer.prepare(snapshot.pools(), serving);
     List<NodeFault> faults = new ArrayList<>();
     Optional<String> mount =
-        PublishedPool.anyEmpty(snapshot.offers())
+        PublishedPool.anyEmpty(snapshot.published())
             ? HostMounts.missing(paths.hostRoot())
             : Optional.empty();
     mount.ifPresent(why -> faults.add(fault(NodeFault.Kind.HOST_MOUNT_MISSING, why)));

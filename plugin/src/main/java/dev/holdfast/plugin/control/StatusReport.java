@@ -5,10 +5,10 @@ import dev.holdfast.common.process.Launch;
 import dev.holdfast.plugin.deviceplugin.KubeletDirectory;
 import dev.holdfast.plugin.deviceplugin.Resources;
 import dev.holdfast.plugin.handover.Handover;
-import dev.holdfast.plugin.model.FileReport;
 import dev.holdfast.plugin.model.Pool;
 import dev.holdfast.plugin.model.Problem;
 import dev.holdfast.plugin.model.Snapshot;
+import dev.holdfast.plugin.model.Snapshot.FileReport;
 import dev.holdfast.proto.control.ConfigFileStatus;
 import dev.holdfast.proto.control.Explanation;
 import dev.holdfast.proto.control.Explanations;
@@ -36,7 +36,7 @@ public record StatusReport(
             .setVersion(VERSION)
             .setRole(handover.role())
             .setReady(handover.isReady())
-            .addAllResources(resources.status().stream().map(this::withPreflight).toList())
+            .addAllResources(resources.status().stream().map(this::withAllocateObstacle).toList())
             .addAllFaults(checks.faults())
             .setTakeoverObstacle(checks.takeoverObstacle())
             .addAllWarnings(messages(snapshot.problems(), Problem.Severity.WARNING));
@@ -57,7 +57,7 @@ public record StatusReport(
                 ConfigFileStatus.newBuilder()
                     .setName(problem.location().file())
                     .addErrors(problem.message())
-                    .setServingLastGood(!snapshot.offers().isEmpty())));
+                    .setServingLastGood(!snapshot.published().isEmpty())));
     return status;
   }
 
@@ -72,7 +72,7 @@ public record StatusReport(
     return explanations.build();
   }
 
-  private ResourceStatus withPreflight(ResourceStatus resource) {
+  private ResourceStatus withAllocateObstacle(ResourceStatus resource) {
     String obstacle = checks.allocateObstacle(resource.getName());
     return obstacle.isEmpty()
         ? resource

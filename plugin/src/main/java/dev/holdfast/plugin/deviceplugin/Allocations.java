@@ -4,7 +4,7 @@ import dev.holdfast.common.rpc.Calls;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.plugin.model.ContainerAllocation;
-import dev.holdfast.plugin.model.NodeFile;
+import dev.holdfast.plugin.model.ContainerAllocation.NodeFile;
 import dev.holdfast.proto.deviceplugin.AllocateRequest;
 import dev.holdfast.proto.deviceplugin.AllocateResponse;
 import dev.holdfast.proto.deviceplugin.CdiDevice;

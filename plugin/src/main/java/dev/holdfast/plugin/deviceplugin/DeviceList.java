@@ -5,6 +5,7 @@ import com.google.protobuf.WireFormat;
 import dev.holdfast.common.control.IdDigest;
 import dev.holdfast.common.kubelet.HealthyIds;
 import dev.holdfast.plugin.model.Device;
+import dev.holdfast.plugin.model.DeviceListSize;
 import dev.holdfast.plugin.model.Devices;
 import dev.holdfast.proto.deviceplugin.DevicePluginGrpc;
 import dev.holdfast.proto.deviceplugin.Empty;
@@ -48,7 +49,8 @@ final class DeviceList {
   DeviceList(Devices devices) {
     this.devices = devices;
 
-    ByteArrayOutputStream buffer = new ByteArrayOutputStream((int) devices.worstCaseBytes());
+    ByteArrayOutputStream buffer =
+        new ByteArrayOutputStream((int) DeviceListSize.worstCaseBytes(devices));
     CodedOutputStream out = CodedOutputStream.newInstance(buffer);
     long digest = 0;
     try {

@@ -37,7 +37,7 @@ public interface Endpoint {
     void streamEnded(Endpoint endpoint);
 
     /** The kubelet has failed a decoy registration, as intended. */
-    void shielded(Endpoint endpoint);
+    void decoyRefused(Endpoint endpoint);
 
     void failed(Endpoint endpoint, Obstacle obstacle, String detail);
   }

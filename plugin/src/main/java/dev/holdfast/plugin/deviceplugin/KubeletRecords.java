@@ -3,8 +3,8 @@ package dev.holdfast.plugin.deviceplugin;
 import dev.holdfast.common.kubelet.AllocatableReply;
 import dev.holdfast.common.kubelet.Checkpoint;
 import dev.holdfast.common.kubelet.HealthyIds;
-import dev.holdfast.common.kubelet.PodDevices;
 import dev.holdfast.common.kubelet.PodList;
+import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.plugin.inventory.AllocatedDevices;
 import dev.holdfast.proto.deviceplugin.ContainerAllocateResponse;
@@ -53,7 +53,7 @@ public record KubeletRecords(
   @Override
   public List<PodDevices> named() {
     try {
-      return PodList.ask(rpc, podResourcesSocket).holdings();
+      return PodList.ask(rpc, podResourcesSocket).devices();
     } catch (IOException e) {
       return List.of();
     }
@@ -64,7 +64,7 @@ public record KubeletRecords(
     rpc.checkOffLoop();
     ManagedChannel channel = rpc.connect(podResourcesSocket);
     try {
-      return Optional.of(AllocatableReply.ask(channel, DEADLINE).tallies());
+      return Optional.of(AllocatableReply.ask(channel, DEADLINE).healthyIds());
     } catch (StatusRuntimeException e) {
       return Optional.empty();
     } finally {

@@ -221,7 +221,7 @@ public final class Registrar implements Endpoint.Listener {
   }
 
   @Override
-  public void shielded(Endpoint endpoint) {
+  public void decoyRefused(Endpoint endpoint) {
     scheduler.checkOnLoop();
     if (phase instanceof Registering attempt && attempt.endpoint().equals(endpoint)) {
       becomeIdle();
@@ -340,7 +340,7 @@ public final class Registrar implements Endpoint.Listener {
     connection =
         new Streaming(
             new Registration(number() + 1, endpoint, cause, now, Duration.between(lostAt, now)));
-    LOG.info("{}: registered, because {}", resource, Causes.inWords(cause));
+    LOG.info("{}: registered, because {}", resource, Causes.describe(cause));
   }
 
   private void disconnected(Registration last, Optional<Instant> lostAt) {

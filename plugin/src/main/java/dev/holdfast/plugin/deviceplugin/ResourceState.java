@@ -7,7 +7,7 @@ import dev.holdfast.common.names.ResourceName;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.plugin.model.ContainerAllocation;
 import dev.holdfast.plugin.model.Pool;
-import dev.holdfast.plugin.model.PublishedPool;
+import dev.holdfast.plugin.model.Snapshot.PublishedPool;
 import dev.holdfast.proto.control.ResourceStatus;
 import java.io.IOException;
 import java.time.Duration;

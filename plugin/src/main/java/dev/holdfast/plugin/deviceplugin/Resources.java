@@ -7,8 +7,8 @@ import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.deviceplugin.Registrar.LastList;
 import dev.holdfast.plugin.model.Devices;
 import dev.holdfast.plugin.model.Pool;
-import dev.holdfast.plugin.model.PublishedPool;
 import dev.holdfast.plugin.model.Snapshot;
+import dev.holdfast.plugin.model.Snapshot.PublishedPool;
 import dev.holdfast.proto.control.ResourceStatus;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -141,7 +141,7 @@ public final class Resources {
         withdraw(requireNonNull(served.remove(name)));
       }
     }
-    for (PublishedPool published : next.offers()) {
+    for (PublishedPool published : next.published()) {
       ResourceName name = published.pool().name();
       statusChanged |=
           updateResource(

@@ -198,7 +198,7 @@ final class SocketEndpoint implements Endpoint {
       return;
     }
     if (optionsRefused) {
-      listener.shielded(this);
+      listener.decoyRefused(this);
     } else if (status.getCode() == Status.Code.UNAVAILABLE
         || status.getCode() == Status.Code.DEADLINE_EXCEEDED) {
       listener.failed(

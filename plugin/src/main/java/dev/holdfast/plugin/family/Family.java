@@ -3,12 +3,26 @@ package dev.holdfast.plugin.family;
 import dev.holdfast.plugin.model.Problems;
 import dev.holdfast.plugin.syntax.Field;
 import dev.holdfast.plugin.syntax.Value;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 
 /** A kind of device. It reads the config format of the plugin that it replaces. */
 public interface Family {
+  /** The usable pools of one file. {@code nodeSelector} is for the family's own choice of file. */
+  record FileDefinition(String name, List<PoolDefinition> pools, Map<String, String> nodeSelector) {
+    public FileDefinition {
+      pools = List.copyOf(pools);
+      nodeSelector = Collections.unmodifiableMap(new TreeMap<>(nodeSelector));
+    }
+
+    public FileDefinition(String name, List<PoolDefinition> pools) {
+      this(name, pools, Map.of());
+    }
+  }
+
   /** The top-level key that marks this family's files. */
   String key();
 

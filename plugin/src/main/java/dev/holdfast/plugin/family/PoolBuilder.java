@@ -2,15 +2,15 @@ package dev.holdfast.plugin.family;
 
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.model.Allocator;
-import dev.holdfast.plugin.model.Claim;
 import dev.holdfast.plugin.model.ContainerAllocation;
 import dev.holdfast.plugin.model.DeviceListSize;
 import dev.holdfast.plugin.model.Devices;
 import dev.holdfast.plugin.model.Observation;
 import dev.holdfast.plugin.model.Pool;
+import dev.holdfast.plugin.model.Pool.Claim;
+import dev.holdfast.plugin.model.Pool.Selected;
 import dev.holdfast.plugin.model.Preparation;
 import dev.holdfast.plugin.model.Problems;
-import dev.holdfast.plugin.model.Selected;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

@@ -1,11 +1,24 @@
 package dev.holdfast.plugin.family;
 
 import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.plugin.host.HostView;
 import dev.holdfast.plugin.model.Location;
 import dev.holdfast.plugin.model.Pool;
 
 /** One pool as its config file describes it. */
 public interface PoolDefinition {
+  /**
+   * A pool definition whose discovery builds an object for each device, and so must be counted
+   * before it is discovered. Its discovery must not depend on the order of the pools.
+   */
+  interface Countable {
+    /** {@code paths} are the host paths behind the devices; copies of a device share theirs. */
+    record Count(long devices, long paths) {}
+
+    /** What discovery would offer now. */
+    Count count(HostView host);
+  }
+
   ResourceName name();
 
   Location location();

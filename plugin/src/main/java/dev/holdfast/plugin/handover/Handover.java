@@ -95,11 +95,6 @@ public final class Handover {
     cancelTimer.run();
   }
 
-  /** Polls the locks, as a timer also does. */
-  public void look() {
-    pollThen(() -> {});
-  }
-
   /**
    * Polls the locks, updates the role, and then runs {@code next} on the event loop. Whatever may
    * start a registration goes through this, so that an old pod does not register over a successor
@@ -155,7 +150,9 @@ public final class Handover {
     }
     // Set only once a poll has returned, so that timers do not pile up behind a stalled lock file.
     cancelTimer.run();
-    cancelTimer = scheduler.after(role == Role.ROLE_OWNER ? OWNER_POLL : HANDOVER_POLL, this::look);
+    cancelTimer =
+        scheduler.after(
+            role == Role.ROLE_OWNER ? OWNER_POLL : HANDOVER_POLL, () -> pollThen(() -> {}));
   }
 
   private void updateAsOwner(NodeLocks.State state) {

@@ -87,7 +87,7 @@ public final class CpuList {
   }
 
   /** "CPU 4" or "CPUs 4-7", short enough for a message. */
-  public String inWords() {
+  public String describe() {
     return (size() == 1 ? "CPU " : "CPUs ") + Text.shorten(toString(), 100);
   }
 

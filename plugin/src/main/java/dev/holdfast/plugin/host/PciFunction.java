@@ -3,7 +3,6 @@ package dev.holdfast.plugin.host;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.function.Predicate;
 
 /**
@@ -14,7 +13,6 @@ import java.util.function.Predicate;
 public record PciFunction(
     PciIdentity id,
     Optional<String> driver,
-    OptionalInt numaNode,
     List<NetInterface> interfaces,
     List<RdmaDevice> rdmaDevices) {
   /** No uevent covers the state of its links; see {@link HostView#requestRescan}. */
@@ -41,7 +39,6 @@ public record PciFunction(
     return new PciFunction(
         id,
         files.linkName(path + "/driver"),
-        files.number(path + "/numa_node"),
         NetInterface.under(files, path),
         RdmaDevice.under(files, path));
   }

@@ -1,7 +1,7 @@
 package dev.holdfast.plugin.inventory;
 
-import dev.holdfast.common.kubelet.PodDevices;
-import dev.holdfast.plugin.model.Claim;
+import dev.holdfast.common.kubelet.PodList.PodDevices;
+import dev.holdfast.plugin.model.Pool.Claim;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;

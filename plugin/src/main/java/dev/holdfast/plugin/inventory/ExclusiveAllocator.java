@@ -1,9 +1,9 @@
 package dev.holdfast.plugin.inventory;
 
 import dev.holdfast.plugin.model.Allocator;
-import dev.holdfast.plugin.model.Claim;
 import dev.holdfast.plugin.model.ContainerAllocation;
 import dev.holdfast.plugin.model.Pool;
+import dev.holdfast.plugin.model.Pool.Claim;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;

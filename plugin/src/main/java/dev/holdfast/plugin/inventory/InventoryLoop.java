@@ -81,7 +81,7 @@ public final class InventoryLoop implements AutoCloseable {
 
   private void request(Runnable change) {
     requests.add(change);
-    wakeup.ring();
+    wakeup.signal();
   }
 
   private void run() {

@@ -1,6 +1,6 @@
 package dev.holdfast.plugin.inventory;
 
-import dev.holdfast.common.kubelet.PodDevices;
+import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.inventory.AllocatedDevices.Held;
 import dev.holdfast.plugin.inventory.DeviceOwners.Owner;

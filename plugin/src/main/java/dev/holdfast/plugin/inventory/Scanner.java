@@ -12,7 +12,7 @@ import dev.holdfast.plugin.host.HostView;
 import dev.holdfast.plugin.model.Fingerprint;
 import dev.holdfast.plugin.model.Observation;
 import dev.holdfast.plugin.model.Pool;
-import dev.holdfast.plugin.model.PublishedPool;
+import dev.holdfast.plugin.model.Snapshot.PublishedPool;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -1,5 +1,8 @@
 package dev.holdfast.plugin.model;
 
+import dev.holdfast.common.files.AtomicFiles;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -14,6 +17,13 @@ public record ContainerAllocation(
     Map<String, String> annotations,
     List<String> cdiDevices,
     List<NodeFile> files) {
+  /** A file that another program on the node reads. {@code permissions} is as in "r--r--r--". */
+  public record NodeFile(Path path, String content, String permissions) {
+    public void write() throws IOException {
+      AtomicFiles.replace(path, content, permissions, /* durable= */ false);
+    }
+  }
+
   public static final ContainerAllocation EMPTY =
       new ContainerAllocation(Map.of(), List.of(), List.of(), Map.of(), List.of(), List.of());
 

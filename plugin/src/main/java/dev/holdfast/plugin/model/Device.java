@@ -19,15 +19,6 @@ public record Device(String id, boolean healthy, Attributes attributes) {
         new Attributes(OptionalInt.empty(), false, Optional.empty(), OptionalInt.empty());
   }
 
-  public Device(String id, boolean healthy, OptionalInt numaNode) {
-    this(
-        id,
-        healthy,
-        numaNode.isEmpty()
-            ? Attributes.NONE
-            : new Attributes(numaNode, false, Optional.empty(), OptionalInt.empty()));
-  }
-
   /** The NUMA node that the kubelet is told. */
   public OptionalInt numaNode() {
     return attributes.hidesNumaNode() ? OptionalInt.empty() : attributes.numaNode();

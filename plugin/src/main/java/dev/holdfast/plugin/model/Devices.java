@@ -10,8 +10,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A pool's device list. Two lists are equal when the kubelet would see no difference. */
 public sealed interface Devices {
-  int MAX_LIST_BYTES = DeviceListSize.MAX_BYTES;
-  int MAX_NUMBERED = DeviceListSize.MAX_NUMBERED;
 
   static Devices none() {
     return new Listed(List.of());
@@ -27,10 +25,6 @@ public sealed interface Devices {
 
   default int healthyCount() {
     return (int) list().stream().filter(Device::healthy).count();
-  }
-
-  default long worstCaseBytes() {
-    return DeviceListSize.worstCaseBytes(this);
   }
 
   /** Interchangeable IDs from "0" up, which take no memory each. The first ones are healthy. */

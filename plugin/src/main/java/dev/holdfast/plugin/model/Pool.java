@@ -4,12 +4,34 @@ import dev.holdfast.common.names.ResourceName;
 import dev.holdfast.common.text.Text;
 import java.io.IOException;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 
 /** One resource as discovery found it on the host at one moment. It is immutable. */
 public record Pool(
     ResourceName name, Devices devices, Allocator allocator, Report report, Effects effects) {
+  /**
+   * A piece of hardware that a pool hands out, such as "0000:3b:02.0" or "CPU 4".
+   *
+   * @param deviceId the device that gives it to one container alone; empty if the pool shares it
+   */
+  public record Claim(String hardware, Optional<String> deviceId) {
+    public static Claim exclusive(String hardware, String deviceId) {
+      return new Claim(hardware, Optional.of(deviceId));
+    }
+
+    public static Claim shared(String hardware) {
+      return new Claim(hardware, Optional.empty());
+    }
+  }
+
+  /**
+   * How many devices a pool's config selects among the hardware that is there, usable or not.
+   *
+   * @param pending those that wait for another pool to release them, or for their driver to settle
+   */
+  public record Selected(int count, int pending) {}
 
   /**
    * What the operator and the watchdog are told about the pool.
@@ -49,26 +71,6 @@ public record Pool(
       preparations = List.copyOf(preparations);
       observations = Set.copyOf(observations);
     }
-  }
-
-  public Pool(
-      ResourceName name,
-      Devices devices,
-      Selected selected,
-      Allocator allocator,
-      List<String> explanation,
-      String shortfall,
-      List<Problem> problems,
-      List<Claim> claims,
-      OptionalInt adapters,
-      List<Preparation> preparations) {
-    this(
-        name,
-        devices,
-        allocator,
-        new Report(
-            selected, adapters, explanation.stream().map(Line::of).toList(), shortfall, problems),
-        new Effects(claims, preparations, Set.of()));
   }
 
   public Selected selected() {

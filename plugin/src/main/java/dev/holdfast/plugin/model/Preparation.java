@@ -1,5 +1,6 @@
 package dev.holdfast.plugin.model;
 
+import dev.holdfast.plugin.model.ContainerAllocation.NodeFile;
 import java.nio.file.Path;
 import java.util.function.UnaryOperator;
 

@@ -1,16 +1,42 @@
 package dev.holdfast.plugin.model;
 
+import dev.holdfast.common.names.ResourceName;
 import java.util.List;
 import java.util.stream.Stream;
 
 /** Everything that the node offers at one moment. {@code general} problems belong to no file. */
 public record Snapshot(
-    List<PublishedPool> offers,
+    List<PublishedPool> published,
     List<FileReport> files,
     List<Problem> general,
     boolean awaitsLabels) {
+  /**
+   * The state of one config file.
+   *
+   * @param fingerprint covers the pools that the file serves on this node
+   * @param lastGood whether the file has errors, and an earlier version is served in its place
+   */
+  public record FileReport(
+      String name,
+      String fingerprint,
+      List<Problem> problems,
+      boolean lastGood,
+      List<ResourceName> resources) {
+    public FileReport {
+      problems = List.copyOf(problems);
+      resources = List.copyOf(resources);
+    }
+  }
+
+  /** A pool as it goes to the kubelet. A {@code dormant} one is empty and not yet registered. */
+  public record PublishedPool(Pool pool, String fingerprint, boolean dormant) {
+    public static boolean anyEmpty(List<PublishedPool> pools) {
+      return pools.stream().anyMatch(published -> published.pool().devices().healthyCount() == 0);
+    }
+  }
+
   public Snapshot {
-    offers = List.copyOf(offers);
+    published = List.copyOf(published);
     files = List.copyOf(files);
     general = List.copyOf(general);
   }
@@ -21,11 +47,12 @@ public record Snapshot(
   }
 
   public List<Pool> pools() {
-    return offers.stream().map(PublishedPool::pool).toList();
+    return published.stream().map(PublishedPool::pool).toList();
   }
 
   /** False while the config leaves it unknown what to serve, which must halt a rollout. */
   public boolean isUsable() {
-    return !awaitsLabels && (!offers.isEmpty() || problems().stream().noneMatch(Problem::isError));
+    return !awaitsLabels
+        && (!published.isEmpty() || problems().stream().noneMatch(Problem::isError));
   }
 }

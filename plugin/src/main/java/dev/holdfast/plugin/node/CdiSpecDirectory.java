@@ -9,7 +9,7 @@ import dev.holdfast.common.log.FailureLog;
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.model.CdiSpecNames;
-import dev.holdfast.plugin.model.NodeFile;
+import dev.holdfast.plugin.model.ContainerAllocation.NodeFile;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -6,7 +6,7 @@ import dev.holdfast.common.files.StateDirectory;
 import dev.holdfast.plugin.family.FamilyOptions;
 import dev.holdfast.plugin.host.HostFiles;
 import dev.holdfast.plugin.inventory.AllocatedDevices;
-import dev.holdfast.plugin.model.NodeFile;
+import dev.holdfast.plugin.model.ContainerAllocation.NodeFile;
 import dev.holdfast.plugin.model.Pool;
 import dev.holdfast.plugin.model.Preparation;
 import java.nio.file.Path;

@@ -53,10 +53,6 @@ public final class Fields {
     return field;
   }
 
-  public Optional<String> text(String key) {
-    return get(key).flatMap(Field::text);
-  }
-
   public boolean flag(String key) {
     return get(key).flatMap(Field::flag).orElse(false);
   }

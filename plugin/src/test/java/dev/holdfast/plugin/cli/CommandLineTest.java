@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.holdfast.common.process.UsageException;
+import dev.holdfast.common.process.Flags.UsageException;
 import dev.holdfast.plugin.Main;
 import dev.holdfast.plugin.config.ConfigSource.ConfigFile;
 import dev.holdfast.testkit.FakeHost;

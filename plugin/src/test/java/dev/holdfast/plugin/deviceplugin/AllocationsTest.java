@@ -9,8 +9,8 @@ import dev.holdfast.plugin.model.Allocator;
 import dev.holdfast.plugin.model.ContainerAllocation;
 import dev.holdfast.plugin.model.Devices;
 import dev.holdfast.plugin.model.Pool;
-import dev.holdfast.plugin.model.PublishedPool;
-import dev.holdfast.plugin.model.Selected;
+import dev.holdfast.plugin.model.Pool.Selected;
+import dev.holdfast.plugin.model.Snapshot.PublishedPool;
 import dev.holdfast.proto.deviceplugin.AllocateRequest;
 import dev.holdfast.proto.deviceplugin.ContainerAllocateRequest;
 import dev.holdfast.testkit.VirtualTime;
@@ -19,6 +19,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.OptionalInt;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.AutoClose;
@@ -100,14 +101,9 @@ class AllocationsTest {
         new Pool(
             ResourceName.parse("rdma/a"),
             new Devices.Numbered(count, count),
-            new Selected(count, 0),
             allocator,
-            List.of(),
-            "",
-            List.of(),
-            List.of(),
-            OptionalInt.empty(),
-            List.of()),
+            new Pool.Report(new Selected(count, 0), OptionalInt.empty(), List.of(), "", List.of()),
+            new Pool.Effects(List.of(), List.of(), Set.of())),
         fingerprint,
         false);
   }

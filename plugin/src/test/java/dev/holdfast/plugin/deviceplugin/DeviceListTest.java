@@ -2,6 +2,7 @@ package dev.holdfast.plugin.deviceplugin;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.plugin.model.DeviceListSize;
 import dev.holdfast.plugin.model.Devices;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
@@ -9,12 +10,14 @@ import org.junit.jupiter.api.Test;
 class DeviceListTest {
   @Test
   void theLargestPoolFitsTheKubeletsLimit() throws IOException {
-    assertThat(encodedBytes(Devices.MAX_NUMBERED)).isLessThanOrEqualTo(Devices.MAX_LIST_BYTES);
+    assertThat(encodedBytes(DeviceListSize.MAX_NUMBERED))
+        .isLessThanOrEqualTo(DeviceListSize.MAX_BYTES);
   }
 
   @Test
   void oneMoreDeviceWouldNotFit() throws IOException {
-    assertThat(encodedBytes(Devices.MAX_NUMBERED + 1)).isGreaterThan(Devices.MAX_LIST_BYTES);
+    assertThat(encodedBytes(DeviceListSize.MAX_NUMBERED + 1))
+        .isGreaterThan(DeviceListSize.MAX_BYTES);
   }
 
   private static int encodedBytes(int devices) throws IOException {

@@ -199,7 +199,7 @@ class RegistrarTest {
     pass(0);
     accept();
     assertThat(registrar.isSettled()).isFalse();
-    registrar.shielded(opened.getLast());
+    registrar.decoyRefused(opened.getLast());
     assertThat(registrar.isSettled()).isTrue();
     registrar.setMode(RegistrationMode.SERVE);
     for (int i = 0; i < 2; i++) {

@@ -9,6 +9,7 @@ import dev.holdfast.plugin.model.Devices;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -93,12 +94,12 @@ class DeviceAttributesTest {
 
   @Test
   void whatTheKubeletSeesMakesANewList() {
-    Device device = new Device("a", true, OptionalInt.of(0));
+    Device device = onNumaNode("a", 0);
     assertThat(
             List.of(
                 List.of(device.unhealthy()),
-                List.of(new Device("b", true, OptionalInt.of(0))),
-                List.of(new Device("a", true, OptionalInt.of(1))),
+                List.of(onNumaNode("b", 0)),
+                List.of(onNumaNode("a", 1)),
                 List.of(device, device)))
         .map(Devices.Listed::new)
         .doesNotContain(new Devices.Listed(List.of(device)));
@@ -106,8 +107,15 @@ class DeviceAttributesTest {
 
   @Test
   void devicesWithoutAttributesShareOneObject() {
-    assertThat(new Device("a", true, OptionalInt.empty()).attributes())
-        .isSameAs(Device.Attributes.NONE);
+    assertThat(new Devices.Numbered(2, 1).list())
+        .allSatisfy(device -> assertThat(device.attributes()).isSameAs(Device.Attributes.NONE));
+  }
+
+  private static Device onNumaNode(String id, int node) {
+    return new Device(
+        id,
+        true,
+        new Device.Attributes(OptionalInt.of(node), false, Optional.empty(), OptionalInt.empty()));
   }
 
   private Device device(String pool, String id) {

@@ -2,7 +2,7 @@ package dev.holdfast.plugin.inventory;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.holdfast.common.kubelet.PodDevices;
+import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.plugin.InventoryFixture;
 import dev.holdfast.plugin.model.Fingerprint;
 import dev.holdfast.testkit.RdmaConfigs;
@@ -146,7 +146,7 @@ class LiveConfigTest {
     assertThat(fixture.healthy("nokia.k8s.io/exclusive-new"))
         .as("the stored labels, less the CPU of another pool")
         .containsExactly("5");
-    assertThat(fixture.snapshot.offers().getFirst().fingerprint())
+    assertThat(fixture.snapshot.published().getFirst().fingerprint())
         .isEqualTo(Fingerprint.of("[3, {IF_NAMES=[old0]}, false, true]"));
   }
 

@@ -15,7 +15,7 @@ import dev.holdfast.plugin.host.Host;
 import dev.holdfast.plugin.inventory.AllocatedDevices;
 import dev.holdfast.plugin.inventory.Inventory;
 import dev.holdfast.plugin.model.ContainerAllocation;
-import dev.holdfast.plugin.model.NodeFile;
+import dev.holdfast.plugin.model.ContainerAllocation.NodeFile;
 import dev.holdfast.plugin.model.Snapshot;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.ManualClock;

@@ -16,7 +16,7 @@ import java.util.Optional;
  * @param since a socket that is not named for the resource is suspected only if it appeared later
  * @param suspect the socket that the latest evaluation suspected
  */
-record CompetingPlugins(Instant since, Optional<KubeletView.Neighbour> suspect) {
+record CompetingPlugins(Instant since, Optional<KubeletView.OtherSocket> suspect) {
   static final CompetingPlugins NONE = after(Instant.MAX);
 
   static CompetingPlugins after(Instant time) {
@@ -25,8 +25,8 @@ record CompetingPlugins(Instant since, Optional<KubeletView.Neighbour> suspect) 
 
   /** The next guess, when the kubelet lists {@code listed} devices that are not the ones sent. */
   CompetingPlugins next(
-      String resource, List<KubeletView.Neighbour> live, int listed, int attempts, Instant now) {
-    Optional<KubeletView.Neighbour> named =
+      String resource, List<KubeletView.OtherSocket> live, int listed, int attempts, Instant now) {
+    Optional<KubeletView.OtherSocket> named =
         live.stream().filter(socket -> isNamedFor(socket.name(), resource)).findFirst();
     if (listed == 0) {
       // A competitor with no devices may itself be stuck at 0, and one attempt costs it nothing.
@@ -42,7 +42,7 @@ record CompetingPlugins(Instant since, Optional<KubeletView.Neighbour> suspect) 
         since,
         live.stream()
             .filter(socket -> socket.appeared().isAfter(since))
-            .max(Comparator.comparing(KubeletView.Neighbour::appeared)));
+            .max(Comparator.comparing(KubeletView.OtherSocket::appeared)));
   }
 
   /** Whether a socket is suspected only because of when it appeared. */

@@ -6,6 +6,7 @@ import dev.holdfast.proto.control.ConfigFileStatus;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.proto.control.Role;
+import dev.holdfast.watchdog.diagnose.DiagnosisResult.NodeAlert;
 import dev.holdfast.watchdog.expect.Expected;
 import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.observe.PluginView;

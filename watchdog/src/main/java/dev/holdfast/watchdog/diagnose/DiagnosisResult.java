@@ -17,4 +17,11 @@ public record DiagnosisResult(
     List<Action> actions,
     List<NodeEvent> events,
     List<Repair> repairs,
-    Optional<Duration> requeueAfter) {}
+    Optional<Duration> requeueAfter) {
+  /** A firing alert that is not about a single resource. */
+  public record NodeAlert(Symptom symptom, String detail) {
+    public String message() {
+      return symptom.describe(detail);
+    }
+  }
+}

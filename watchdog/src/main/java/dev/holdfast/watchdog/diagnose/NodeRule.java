@@ -4,6 +4,7 @@ import dev.holdfast.common.time.Durations;
 import dev.holdfast.proto.control.NodeFault;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.Role;
+import dev.holdfast.watchdog.diagnose.DiagnosisResult.NodeAlert;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.EnumMap;

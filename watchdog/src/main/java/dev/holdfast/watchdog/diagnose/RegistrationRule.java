@@ -65,7 +65,7 @@ record RegistrationRule(
       eval.emit(
           Reason.REREGISTERED,
           "%s was registered again with %s, because %s."
-              .formatted(resource.getName(), devices, Causes.inWords(cause)));
+              .formatted(resource.getName(), devices, Causes.describe(cause)));
     }
     if (Repair.SELF_REPAIRS.contains(cause)) {
       Optional<Duration> took = Optional.of(Duration.ofNanos(resource.getOutageMicros() * 1000));

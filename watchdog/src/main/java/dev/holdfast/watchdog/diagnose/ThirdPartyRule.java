@@ -102,7 +102,7 @@ record ThirdPartyRule(Evaluation eval, String resource, Counts counts) {
   private AlertState.Occurrence sockets() {
     return new AlertState.Occurrence.OfSockets(
         eval.observed.kubelet().otherSockets().stream()
-            .map(KubeletView.Neighbour::identity)
+            .map(KubeletView.OtherSocket::identity)
             .toList());
   }
 }

@@ -51,7 +51,7 @@ public final class EventSender implements AutoCloseable {
 
   public void add(NodeEvent event) {
     queue.add(event, clock.instant());
-    wakeup.ring();
+    wakeup.signal();
   }
 
   public int waiting() {
@@ -62,7 +62,7 @@ public final class EventSender implements AutoCloseable {
   @Override
   public void close() {
     closing = true;
-    wakeup.ring();
+    wakeup.signal();
     try {
       if (thread.isAlive() && !thread.join(FLUSH_TIMEOUT)) {
         thread.interrupt();

@@ -65,7 +65,7 @@ public final class NodeCondition implements AutoCloseable {
   /** {@code problem} is empty when all is well. */
   public void set(Optional<NodeEvent> problem) {
     desired = new Desired(true, problem);
-    wakeup.ring();
+    wakeup.signal();
   }
 
   /** For a pod that does not serve the node, and leaves the condition to the one that does. */
@@ -102,7 +102,7 @@ public final class NodeCondition implements AutoCloseable {
         Optional<Condition> current = view.flatMap(NodeView::condition);
         if (view.isPresent() && !withOwnLine(current).equals(current)) {
           Thread.sleep(write());
-          wakeup.ring();
+          wakeup.signal();
         }
       }
     } catch (InterruptedException e) {

@@ -1,8 +1,8 @@
 package dev.holdfast.watchdog.observe;
 
 import dev.holdfast.common.kubelet.HealthyIds;
-import dev.holdfast.common.kubelet.PodDevices;
 import dev.holdfast.common.kubelet.PodList;
+import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.common.rpc.SocketState;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -26,12 +26,12 @@ public record KubeletView(
     SocketState state,
     Optional<Map<String, HealthyIds>> listed,
     boolean stalled,
-    List<Neighbour> otherSockets,
+    List<OtherSocket> otherSockets,
     Optional<Set<String>> checkpointed,
     Optional<Path> deletedMount,
     Optional<PodList> pods) {
   /** Another plugin's socket, and when the watchdog first saw it. */
-  public record Neighbour(String name, String identity, Instant appeared) {}
+  public record OtherSocket(String name, String identity, Instant appeared) {}
 
   public boolean isDown() {
     return state == SocketState.DEAD || state == SocketState.MISSING;
@@ -40,7 +40,7 @@ public record KubeletView(
   /** The pods that have devices of this resource. */
   public List<String> podsUsing(String resource) {
     return pods.stream()
-        .flatMap(list -> list.holdings().stream())
+        .flatMap(list -> list.devices().stream())
         .filter(devices -> devices.resource().equals(resource))
         .map(PodDevices::pod)
         .distinct()
@@ -52,7 +52,7 @@ public record KubeletView(
     return listed.map(all -> all.getOrDefault(resource, HealthyIds.NONE));
   }
 
-  KubeletView with(List<Neighbour> sockets, Optional<Set<String>> checkpoint) {
+  KubeletView with(List<OtherSocket> sockets, Optional<Set<String>> checkpoint) {
     return new KubeletView(socket, state, listed, stalled, sockets, checkpoint, deletedMount, pods);
   }
 }

@@ -3,7 +3,6 @@ package dev.holdfast.watchdog.observe;
 import dev.holdfast.common.text.JsonValue;
 import io.kubernetes.client.custom.Quantity;
 import java.math.BigDecimal;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -32,24 +31,6 @@ public record NodeView(
 
   /** The content of a Node condition. */
   public record Condition(String status, String reason, String message) {}
-
-  /** For the simulated node, which has no condition. */
-  public NodeView(
-      boolean current,
-      boolean ready,
-      boolean paused,
-      Map<String, String> labels,
-      Map<String, Integer> allocatable,
-      Map<String, Integer> capacity,
-      List<String> unused) {
-    this(
-        current && ready ? State.READY : State.STALE,
-        labels,
-        paused,
-        allocatable,
-        capacity,
-        Optional.empty());
-  }
 
   /** Reads by path and ignores the rest, so that a field from a newer Kubernetes does no harm. */
   public static NodeView of(JsonValue node) {

@@ -18,7 +18,7 @@ final class OtherSockets {
   private static final Logger LOG = LoggerFactory.getLogger(OtherSockets.class);
 
   private final Path pluginDir;
-  private List<KubeletView.Neighbour> known = List.of();
+  private List<KubeletView.OtherSocket> known = List.of();
 
   OtherSockets(Path pluginDir) {
     this.pluginDir = pluginDir;
@@ -26,7 +26,7 @@ final class OtherSockets {
 
   /** Lists the directory, without connecting to any socket. */
   void refresh(Instant now) {
-    List<KubeletView.Neighbour> present = new ArrayList<>();
+    List<KubeletView.OtherSocket> present = new ArrayList<>();
     try {
       for (String name : Directories.names(pluginDir)) {
         Path socket = pluginDir.resolve(name);
@@ -43,16 +43,16 @@ final class OtherSockets {
   }
 
   /** Connects but never calls: a second ListAndWatch would steal another plugin's updates. */
-  List<KubeletView.Neighbour> live() {
+  List<KubeletView.OtherSocket> live() {
     return known.stream()
         .filter(socket -> SocketState.of(pluginDir.resolve(socket.name())) == SocketState.LISTENING)
         .toList();
   }
 
-  private KubeletView.Neighbour knownOrNew(String name, String identity, Instant now) {
+  private KubeletView.OtherSocket knownOrNew(String name, String identity, Instant now) {
     return known.stream()
         .filter(socket -> socket.name().equals(name) && socket.identity().equals(identity))
         .findFirst()
-        .orElse(new KubeletView.Neighbour(name, identity, now));
+        .orElse(new KubeletView.OtherSocket(name, identity, now));
   }
 }

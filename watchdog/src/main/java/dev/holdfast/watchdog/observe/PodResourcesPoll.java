@@ -64,7 +64,7 @@ public final class PodResourcesPoll implements AutoCloseable {
     try {
       AllocatableReply reply = AllocatableReply.ask(channel, DEADLINE);
       lastBytes = reply.bytes();
-      return new Result(Optional.of(reply.tallies()), false);
+      return new Result(Optional.of(reply.healthyIds()), false);
     } catch (StatusRuntimeException e) {
       LOG.debug("No answer on {}: {}", socket, Text.cause(e));
       // A fresh channel connects at once, where this one would back off.

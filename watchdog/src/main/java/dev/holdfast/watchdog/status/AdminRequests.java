@@ -1,7 +1,7 @@
 package dev.holdfast.watchdog.status;
 
-import dev.holdfast.common.kubelet.PodDevices;
 import dev.holdfast.common.kubelet.PodList;
+import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.proto.control.Explanations;
 import dev.holdfast.proto.control.Nothing;
@@ -86,7 +86,7 @@ public record AdminRequests(
     List<String> watched = status.resources().stream().map(ResourceDiagnosis::name).toList();
     try {
       return Optional.of(
-          listPods.call().holdings().stream()
+          listPods.call().devices().stream()
               .filter(devices -> watched.contains(devices.resource()))
               .sorted(Comparator.comparing(PodDevices::resource).thenComparing(PodDevices::pod))
               .toList());

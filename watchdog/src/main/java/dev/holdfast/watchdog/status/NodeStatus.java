@@ -2,7 +2,7 @@ package dev.holdfast.watchdog.status;
 
 import dev.holdfast.common.text.Text;
 import dev.holdfast.watchdog.diagnose.DiagnosisResult;
-import dev.holdfast.watchdog.diagnose.NodeAlert;
+import dev.holdfast.watchdog.diagnose.DiagnosisResult.NodeAlert;
 import dev.holdfast.watchdog.diagnose.NodeEvent;
 import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
 import dev.holdfast.watchdog.diagnose.Symptom;

@@ -1,6 +1,6 @@
 package dev.holdfast.watchdog.status;
 
-import dev.holdfast.common.kubelet.PodDevices;
+import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.proto.control.ConfigFileStatus;
 import dev.holdfast.proto.control.PluginStatus;

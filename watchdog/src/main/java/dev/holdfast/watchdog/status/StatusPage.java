@@ -1,10 +1,10 @@
 package dev.holdfast.watchdog.status;
 
-import dev.holdfast.common.kubelet.PodDevices;
+import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.proto.control.ConfigFileStatus;
 import dev.holdfast.proto.control.PluginStatus;
-import dev.holdfast.watchdog.diagnose.NodeAlert;
+import dev.holdfast.watchdog.diagnose.DiagnosisResult.NodeAlert;
 import dev.holdfast.watchdog.diagnose.Repair;
 import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
 import dev.holdfast.watchdog.diagnose.Symptom;

@@ -1,6 +1,6 @@
 package dev.holdfast.watchdog.status;
 
-import dev.holdfast.common.kubelet.PodDevices;
+import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.proto.control.ResourceStatus;

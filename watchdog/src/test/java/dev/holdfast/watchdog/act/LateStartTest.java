@@ -3,8 +3,8 @@ package dev.holdfast.watchdog.act;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.common.files.StateFile;
-import dev.holdfast.common.kubelet.PodDevices;
 import dev.holdfast.common.kubelet.PodList;
+import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.proto.control.Cause;
 import dev.holdfast.proto.control.PluginStatus;

@@ -2,8 +2,8 @@ package dev.holdfast.watchdog.diagnose;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.holdfast.common.kubelet.PodDevices;
 import dev.holdfast.common.kubelet.PodList;
+import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.proto.control.Cause;
 import dev.holdfast.proto.control.ConfigFileStatus;
@@ -172,7 +172,7 @@ class DiagnosisTest {
 
   @Test
   void whenTheSuspectedSocketGoesNoOtherIsSuspectedInstead() {
-    KubeletView.Neighbour unrelated = scenario.socket("nvidia-gpu.sock");
+    KubeletView.OtherSocket unrelated = scenario.socket("nvidia-gpu.sock");
     scenario.pass(0.5);
     scenario.otherSockets = List.of(unrelated, scenario.socket("vendor.sock"));
     scenario.kubelet = 3;

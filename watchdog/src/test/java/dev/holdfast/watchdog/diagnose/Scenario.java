@@ -8,6 +8,7 @@ import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.proto.control.Role;
 import dev.holdfast.testkit.ManualClock;
+import dev.holdfast.watchdog.diagnose.DiagnosisResult.NodeAlert;
 import dev.holdfast.watchdog.expect.Expected;
 import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.watchdog.observe.NodeView;
@@ -65,7 +66,7 @@ final class Scenario {
   Optional<PodList> pods = Optional.empty();
   Optional<String> stateFailure = Optional.empty();
   DiagnosisResult diagnosis;
-  List<KubeletView.Neighbour> otherSockets = List.of();
+  List<KubeletView.OtherSocket> otherSockets = List.of();
   Optional<Set<String>> checkpointed = Optional.empty();
   Optional<Path> deletedMount = Optional.empty();
   int budget = 3;
@@ -105,8 +106,8 @@ final class Scenario {
     return events.getLast().message();
   }
 
-  KubeletView.Neighbour socket(String name) {
-    return new KubeletView.Neighbour(name, name, clock.instant());
+  KubeletView.OtherSocket socket(String name) {
+    return new KubeletView.OtherSocket(name, name, clock.instant());
   }
 
   List<String> actionNames() {

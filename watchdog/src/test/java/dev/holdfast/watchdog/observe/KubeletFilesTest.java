@@ -34,7 +34,8 @@ class KubeletFilesTest {
               .addDeviceIds(entry.substring(4)));
     }
     assertThat(
-            AllocatableReply.read(new ByteArrayInputStream(reply.build().toByteArray())).tallies())
+            AllocatableReply.read(new ByteArrayInputStream(reply.build().toByteArray()))
+                .healthyIds())
         .isEqualTo(
             Map.of(
                 "a/a",

@@ -27,9 +27,9 @@ final class Availability {
               ? "no CPU is listed in /sys/devices/system/cpu; mount the host's /sys under the host"
                   + " root"
               : "offline or absent: "
-                  + missing.inWords()
+                  + missing.describe()
                   + "; the node has "
-                  + topology.online().inWords()
+                  + topology.online().describe()
                   + " online, so correct the pool or bring the rest online";
       pool.shortfall(reason);
       pool.warning(reason);

@@ -2,7 +2,7 @@ package dev.holdfast.plugin.family.cpu;
 
 import dev.holdfast.common.text.Spelling;
 import dev.holdfast.plugin.family.Family;
-import dev.holdfast.plugin.family.FileDefinition;
+import dev.holdfast.plugin.family.Family.FileDefinition;
 import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.host.CpuList;
 import dev.holdfast.plugin.model.Location;

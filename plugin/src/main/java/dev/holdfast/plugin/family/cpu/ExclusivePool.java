@@ -6,12 +6,12 @@ import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.family.Scan;
 import dev.holdfast.plugin.host.CpuList;
 import dev.holdfast.plugin.host.CpuTopology;
-import dev.holdfast.plugin.model.Claim;
 import dev.holdfast.plugin.model.ContainerAllocation;
 import dev.holdfast.plugin.model.Device;
 import dev.holdfast.plugin.model.Devices;
 import dev.holdfast.plugin.model.Location;
 import dev.holdfast.plugin.model.Pool;
+import dev.holdfast.plugin.model.Pool.Claim;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -78,7 +78,7 @@ record ExclusivePool(
     }
     if (!cpus.isEmpty()) {
       pool.explain(
-          "one device each for " + cpus.inWords() + (multiThreaded ? ", with siblings" : ""));
+          "one device each for " + cpus.describe() + (multiThreaded ? ", with siblings" : ""));
     }
     if (!onlyExclusivePool) {
       pool.explain("a container should ask for one exclusive pool only: each sets EXCLUSIVE_CPUS");

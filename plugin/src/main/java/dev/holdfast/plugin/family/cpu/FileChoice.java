@@ -2,7 +2,7 @@ package dev.holdfast.plugin.family.cpu;
 
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.family.Family;
-import dev.holdfast.plugin.family.FileDefinition;
+import dev.holdfast.plugin.family.Family.FileDefinition;
 import dev.holdfast.plugin.model.Location;
 import dev.holdfast.plugin.model.Problems;
 import java.util.ArrayList;

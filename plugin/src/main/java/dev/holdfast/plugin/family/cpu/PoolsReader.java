@@ -107,7 +107,7 @@ final class PoolsReader {
       for (Entry earlier : entries.subList(0, i)) {
         CpuList both = later.cpus().intersect(earlier.cpus());
         if (!both.isEmpty()) {
-          String overlap = Text.quote(earlier.name()) + " in " + both.inWords();
+          String overlap = Text.quote(earlier.name()) + " in " + both.describe();
           later.field().warning("overlaps the pool " + overlap + "; put each CPU in one pool");
         }
       }

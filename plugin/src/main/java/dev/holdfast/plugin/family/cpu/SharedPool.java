@@ -7,12 +7,12 @@ import dev.holdfast.plugin.family.Scan;
 import dev.holdfast.plugin.host.CpuList;
 import dev.holdfast.plugin.host.CpuTopology;
 import dev.holdfast.plugin.model.Allocator;
-import dev.holdfast.plugin.model.Claim;
 import dev.holdfast.plugin.model.ContainerAllocation;
 import dev.holdfast.plugin.model.DeviceListSize;
 import dev.holdfast.plugin.model.Devices;
 import dev.holdfast.plugin.model.Location;
 import dev.holdfast.plugin.model.Pool;
+import dev.holdfast.plugin.model.Pool.Claim;
 import java.util.Map;
 
 /** CPUs that containers share, counted in millicores. */
@@ -39,7 +39,7 @@ record SharedPool(ResourceName name, Location location, CpuList cpus) implements
     pool.pending(cpus.without(granted).size() * IDS_PER_CPU);
     CpuList working = granted.intersect(topology.online());
     if (!working.isEmpty()) {
-      pool.explain(IDS_PER_CPU + " devices each for " + working.inWords());
+      pool.explain(IDS_PER_CPU + " devices each for " + working.describe());
     }
     ContainerAllocation answer =
         ContainerAllocation.EMPTY.withEnvs(Map.of("SHARED_CPUS", granted.toString()));

@@ -33,7 +33,7 @@ final class SiblingRule {
       pool.warning(
           "CPU-Pooler's sibling rule, which is kept so that CPUSetter agrees, is wrong here"
               + " for "
-              + wrong.inWords()
+              + wrong.describe()
               + ": CPU "
               + cpu
               + " gives "
@@ -51,7 +51,7 @@ final class SiblingRule {
             "the siblings that it hands out overlap the pool "
                 + Text.quote(name)
                 + " in "
-                + both.inWords()
+                + both.describe()
                 + "; list one thread per core, and leave its siblings out of every pool");
       }
     });

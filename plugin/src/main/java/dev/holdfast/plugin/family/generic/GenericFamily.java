@@ -3,8 +3,8 @@ package dev.holdfast.plugin.family.generic;
 import dev.holdfast.common.names.ResourceName;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.family.Family;
+import dev.holdfast.plugin.family.Family.FileDefinition;
 import dev.holdfast.plugin.family.FamilyOptions;
-import dev.holdfast.plugin.family.FileDefinition;
 import dev.holdfast.plugin.family.FlagReader;
 import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.model.Limits;
@@ -21,7 +21,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Reads the config of generic-device-plugin, from a file or from its {@code --device} flags. */
-public final class GenericFamily implements Family {
+public record GenericFamily(FamilyOptions options) implements Family {
   private static final String DEFAULT_DOMAIN = "devic.es";
   private static final Pattern NAME = Pattern.compile("[a-z0-9][-a-z0-9]*[a-z0-9]");
 
@@ -32,12 +32,6 @@ public final class GenericFamily implements Family {
           Map.entry("log-level", "use --log-level or HOLDFAST_LOG_LEVEL"),
           Map.entry("listen", "the watchdog serves health and metrics"),
           Map.entry("version", "use --version"));
-
-  private final FamilyOptions options;
-
-  public GenericFamily(FamilyOptions options) {
-    this.options = options;
-  }
 
   @Override
   public String key() {

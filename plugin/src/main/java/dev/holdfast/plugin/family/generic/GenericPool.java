@@ -2,9 +2,9 @@ package dev.holdfast.plugin.family.generic;
 
 import dev.holdfast.common.names.ResourceName;
 import dev.holdfast.common.text.Text;
-import dev.holdfast.plugin.family.Countable;
 import dev.holdfast.plugin.family.PoolBuilder;
 import dev.holdfast.plugin.family.PoolDefinition;
+import dev.holdfast.plugin.family.PoolDefinition.Countable;
 import dev.holdfast.plugin.family.Scan;
 import dev.holdfast.plugin.family.generic.DeviceSet.Access;
 import dev.holdfast.plugin.host.HostFiles;
@@ -19,29 +19,10 @@ import java.util.List;
 import java.util.Optional;
 
 /** The pool for one entry of {@code devices}. It offers the devices of all its groups. */
-final class GenericPool implements PoolDefinition, Countable {
+record GenericPool(ResourceName name, Location location, List<Group> groups)
+    implements PoolDefinition, Countable {
   /** An ID has 40 characters, and takes 15 bytes more on the wire. */
   static final int MAX_DEVICES = DeviceListSize.MAX_BYTES / 55;
-
-  private final ResourceName name;
-  private final Location location;
-  private final List<Group> groups;
-
-  GenericPool(ResourceName name, Location location, List<Group> groups) {
-    this.name = name;
-    this.location = location;
-    this.groups = List.copyOf(groups);
-  }
-
-  @Override
-  public ResourceName name() {
-    return name;
-  }
-
-  @Override
-  public Location location() {
-    return location;
-  }
 
   @Override
   public String fingerprint() {

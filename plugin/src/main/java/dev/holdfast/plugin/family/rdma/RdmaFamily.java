@@ -3,8 +3,8 @@ package dev.holdfast.plugin.family.rdma;
 import dev.holdfast.common.names.ResourceName;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.family.Family;
+import dev.holdfast.plugin.family.Family.FileDefinition;
 import dev.holdfast.plugin.family.FamilyOptions;
-import dev.holdfast.plugin.family.FileDefinition;
 import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.family.PoolFields;
 import dev.holdfast.plugin.model.DeviceListSize;
@@ -19,14 +19,8 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Reads the config of k8s-rdma-shared-dev-plugin. */
-public final class RdmaFamily implements Family {
+public record RdmaFamily(FamilyOptions options) implements Family {
   private static final Pattern NAME = Pattern.compile("[a-zA-Z0-9_]+");
-
-  private final FamilyOptions options;
-
-  public RdmaFamily(FamilyOptions options) {
-    this.options = options;
-  }
 
   @Override
   public String key() {

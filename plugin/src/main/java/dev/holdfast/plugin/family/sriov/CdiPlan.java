@@ -7,7 +7,7 @@ import dev.holdfast.plugin.family.sriov.Selector.Member;
 import dev.holdfast.plugin.host.HostRead;
 import dev.holdfast.plugin.model.ContainerAllocation;
 import dev.holdfast.plugin.model.ContainerAllocation.DeviceNode;
-import dev.holdfast.plugin.model.NodeFile;
+import dev.holdfast.plugin.model.ContainerAllocation.NodeFile;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

@@ -7,7 +7,7 @@ import dev.holdfast.plugin.family.sriov.Selector.Member;
 import dev.holdfast.plugin.host.HostFiles;
 import dev.holdfast.plugin.model.Allocator;
 import dev.holdfast.plugin.model.ContainerAllocation;
-import dev.holdfast.plugin.model.NodeFile;
+import dev.holdfast.plugin.model.ContainerAllocation.NodeFile;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -2,8 +2,8 @@ package dev.holdfast.plugin.family.sriov;
 
 import dev.holdfast.common.names.ResourceName;
 import dev.holdfast.plugin.family.Family;
+import dev.holdfast.plugin.family.Family.FileDefinition;
 import dev.holdfast.plugin.family.FamilyOptions;
-import dev.holdfast.plugin.family.FileDefinition;
 import dev.holdfast.plugin.family.PoolFields;
 import dev.holdfast.plugin.syntax.Field;
 import dev.holdfast.plugin.syntax.Fields;
@@ -15,16 +15,8 @@ import java.util.TreeMap;
 import java.util.regex.Pattern;
 
 /** Reads the config of sriov-network-device-plugin. */
-public final class SriovFamily implements Family {
+public record SriovFamily(FamilyOptions options, DdpTool ddpTool) implements Family {
   private static final Pattern NAME = Pattern.compile("[a-zA-Z0-9_-]+");
-
-  private final FamilyOptions options;
-  private final DdpTool ddpTool;
-
-  public SriovFamily(FamilyOptions options, DdpTool ddpTool) {
-    this.options = options;
-    this.ddpTool = ddpTool;
-  }
 
   @Override
   public String key() {

@@ -2,7 +2,7 @@ package dev.holdfast.plugin.family.cpu;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.holdfast.common.kubelet.PodDevices;
+import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.plugin.InventoryFixture;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -2,8 +2,8 @@ package dev.holdfast.plugin.family.sriov;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.plugin.family.Family.FileDefinition;
 import dev.holdfast.plugin.family.FamilyOptions;
-import dev.holdfast.plugin.family.FileDefinition;
 import dev.holdfast.plugin.model.Location;
 import dev.holdfast.plugin.model.Problems;
 import dev.holdfast.plugin.syntax.Field;

@@ -6,11 +6,11 @@ import static dev.holdfast.plugin.family.sriov.Configs.pool;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.holdfast.common.kubelet.PodDevices;
+import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.plugin.InventoryFixture;
 import dev.holdfast.plugin.model.ContainerAllocation;
 import dev.holdfast.plugin.model.Device;
-import dev.holdfast.plugin.model.PublishedPool;
+import dev.holdfast.plugin.model.Snapshot.PublishedPool;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.FakePciFunction;
 import java.io.IOException;
@@ -44,12 +44,12 @@ class ChangesTest {
   @Test
   void vfsCreatedAfterStartAppearAndOnlyThenIsThePoolRegistered() {
     start(pool("p", "{'pfNames':['ens25np0']}"));
-    assertThat(fixture.snapshot.offers().getFirst().dormant()).isTrue();
+    assertThat(fixture.snapshot.published().getFirst().dormant()).isTrue();
     List<String> vfs =
         Configs.addVfs(fixture.host, "0000:5e:00.0", 0x5f, 8, "15b3", "101c", "mlx5_core");
     fixture.settle();
     assertThat(fixture.healthy(POOL)).isEqualTo(vfs);
-    assertThat(fixture.snapshot.offers().getFirst().dormant()).isFalse();
+    assertThat(fixture.snapshot.published().getFirst().dormant()).isFalse();
   }
 
   @Test
@@ -225,11 +225,11 @@ class ChangesTest {
   @Test
   void aPoolsFingerprintFollowsThePoolsBeforeItAndNotThoseAfter() {
     start(pool("a", "{'drivers':['iavf']}"), pool("b", "{'devices':['101c']}"), pool("c", "{}"));
-    List<PublishedPool> before = fixture.snapshot.offers();
+    List<PublishedPool> before = fixture.snapshot.published();
     start(pool("a", "{'drivers':['iavf']}"), pool("b", "{'devices':['101b']}"), pool("c", "{}"));
-    assertThat(fixture.snapshot.offers().getFirst().fingerprint())
+    assertThat(fixture.snapshot.published().getFirst().fingerprint())
         .isEqualTo(before.getFirst().fingerprint());
-    assertThat(fixture.snapshot.offers().getLast().fingerprint())
+    assertThat(fixture.snapshot.published().getLast().fingerprint())
         .isNotEqualTo(before.getLast().fingerprint());
   }
 

@@ -179,7 +179,7 @@ class SelectorsTest {
                 .get("devices")
                 .items())
         .hasSize(4)
-        .allMatch(device -> device.get("healthy").isTrue());
+        .allMatch(device -> Boolean.TRUE.equals(device.get("healthy").raw()));
   }
 
   @Test
