@@ -1,7 +1,5 @@
 package dev.holdfast.e2e;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.e2e.lab.Helm;
@@ -11,6 +9,8 @@ import dev.holdfast.testkit.Samples;
 import dev.holdfast.testkit.Shell;
 import dev.holdfast.testkit.Unchecked;
 import dev.holdfast.testkit.Wait;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,11 +1,11 @@
 package dev.holdfast.e2e;
 
-import static java.util.Objects.requireNonNull;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.e2e.lab.LowestCount;
 import dev.holdfast.testkit.Wait;
+import static java.util.Objects.requireNonNull;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.nio.file.StandardWatchEventKinds;
 import java.nio.file.WatchEvent;
 import java.nio.file.WatchKey;

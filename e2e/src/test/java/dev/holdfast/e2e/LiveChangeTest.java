@@ -1,7 +1,5 @@
 package dev.holdfast.e2e;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
 import dev.holdfast.e2e.lab.Churn;
 import dev.holdfast.e2e.lab.Events;
 import dev.holdfast.e2e.lab.Lab;
@@ -11,6 +9,8 @@ import dev.holdfast.testkit.FakePciFunction;
 import dev.holdfast.testkit.RdmaConfigs;
 import dev.holdfast.testkit.SriovConfigs;
 import dev.holdfast.testkit.Wait;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

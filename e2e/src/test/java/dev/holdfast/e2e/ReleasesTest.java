@@ -1,7 +1,5 @@
 package dev.holdfast.e2e;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.e2e.lab.Churn;
 import dev.holdfast.e2e.lab.Helm;
@@ -10,6 +8,8 @@ import dev.holdfast.testkit.FakePciFunction;
 import dev.holdfast.testkit.RdmaConfigs;
 import dev.holdfast.testkit.Samples;
 import dev.holdfast.testkit.Wait;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.time.Duration;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;

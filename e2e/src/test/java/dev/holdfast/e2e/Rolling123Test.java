@@ -2,6 +2,7 @@ package dev.holdfast.e2e;
 
 import dev.holdfast.e2e.lab.Lab;
 
+
 class Rolling123Test extends RollingRestarts {
   @Override
   Lab startLab() {

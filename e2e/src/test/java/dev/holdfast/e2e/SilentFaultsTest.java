@@ -1,11 +1,11 @@
 package dev.holdfast.e2e;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
 import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.testkit.RdmaConfigs;
 import dev.holdfast.testkit.Samples;
 import dev.holdfast.testkit.Wait;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.Map;

@@ -1,17 +1,26 @@
 package dev.holdfast.integration;
 
+import dev.holdfast.testkit.Samples;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
-import java.util.Set;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
-/** Who may know whom. */
+/** Which packages may use which. */
 class ArchitectureTest {
   private static final JavaClasses PRODUCT =
       new ClassFileImporter()
@@ -25,8 +34,8 @@ class ArchitectureTest {
           """
           the plugin has no Kubernetes API and no HTTP | ..holdfast.plugin.. ..common..  | io.kubernetes.. okhttp3.. com.sun.net.. java.net.http.. ..watchdog..
           the watchdog knows no hardware family        | ..watchdog.. ..common..         | ..holdfast.plugin..
-          families know neither gRPC nor the inventory | ..rdma.. ..sriov.. ..cpu.. ..generic.. | io.grpc.. ..proto.. ..inventory.. ..plugin.deviceplugin..
-          the core knows no family                     | ..inventory.. ..model.. ..host.. ..plugin.deviceplugin.. ..handover.. ..plugin.control.. | ..rdma.. ..sriov.. ..cpu.. ..generic..
+          families know neither gRPC nor the inventory | ..family..                      | io.grpc.. ..proto.. ..inventory.. ..plugin.deviceplugin..
+          the core knows no family                     | ..inventory.. ..model.. ..host.. ..syntax.. ..plugin.config.. ..plugin.node.. ..plugin.deviceplugin.. ..handover.. ..plugin.control.. | ..family.*..
           diagnosis does no I/O                        | ..diagnose..                    | io.grpc.. java.io.. java.net.. ..common.files.. ..watchdog.kube.. org.slf4j..
           """)
   void forbids(String rule, String from, String to) {
@@ -56,19 +65,48 @@ class ArchitectureTest {
         .check(PRODUCT);
   }
 
+  /** Within its module, a package uses just those that its package-info.java names. */
+  @ParameterizedTest
+  @MethodSource("packages")
+  void usesWhatItsNoteAllows(String name) throws IOException {
+    String module = name.split("\\.", -1)[2];
+    String prefix = "dev.holdfast." + module + ".";
+    Path note =
+        Samples.root()
+            .resolve(module + "/src/main/java/" + name.replace('.', '/') + "/package-info.java");
+    assertThat(note).content().contains("May use");
+    String text = Files.readString(note);
+    List<String> allowed =
+        Pattern.compile("\\{@code[\\s*]+([a-z.]+)}")
+            .matcher(text.substring(text.indexOf("May use")))
+            .results()
+            .map(match -> prefix + match.group(1))
+            .toList();
+
+    Stream<String> used =
+        PRODUCT.getPackage(name).getClassDependenciesFromThisPackage().stream()
+            .map(dependency -> dependency.getTargetClass().getPackageName())
+            .filter(target -> (target + ".").startsWith(prefix) && !target.equals(name));
+    assertThat(used.distinct()).isSubsetOf(allowed);
+  }
+
+  /** A program's root package wires the others together, and may use them all. */
+  static Stream<String> packages() {
+    return PRODUCT.stream()
+        .map(JavaClass::getPackageName)
+        .filter(name -> name.split("\\.", -1).length > 3)
+        .distinct()
+        .sorted();
+  }
+
   @Test
-  void familiesDoNotKnowEachOtherAndNoPackagesFormACycle() {
-    slices()
-        .matching("dev.holdfast.plugin.family.(*)..")
-        .namingSlices("$1")
-        .that(
-            com.tngtech.archunit.base.DescribedPredicate.describe(
-                "are families",
-                slice -> Set.of("rdma", "sriov", "cpu", "generic").contains(slice.getNamePart(1))))
-        .should()
-        .notDependOnEachOther()
-        .check(PRODUCT);
-    slices().matching("dev.holdfast.(*).(*)..").should().beFreeOfCycles().check(PRODUCT);
+  void familiesDoNotKnowEachOther() {
+    slices().matching("dev.holdfast.plugin.family.(*)..").should().notDependOnEachOther().check(PRODUCT);
+  }
+
+  @Test
+  void noPackagesFormACycle() {
+    slices().matching("dev.holdfast.(**)").should().beFreeOfCycles().check(PRODUCT);
   }
 
   @Test

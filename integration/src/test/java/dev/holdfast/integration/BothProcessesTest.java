@@ -1,14 +1,14 @@
 package dev.holdfast.integration;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
-import dev.holdfast.common.names.SocketNames;
+import dev.holdfast.common.node.SocketNames;
 import dev.holdfast.testkit.FakeApiServer;
 import dev.holdfast.testkit.FakeKubelet;
 import dev.holdfast.testkit.OtherPlugin;
 import dev.holdfast.testkit.RdmaConfigs;
 import dev.holdfast.testkit.Shell;
 import dev.holdfast.testkit.Wait;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -2,7 +2,7 @@ package dev.holdfast.simulation;
 
 import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.kubelet.PodList.PodDevices;
-import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.plugin.inventory.AllocatedDevices;
 import dev.holdfast.plugin.inventory.DeviceOwners;
 import dev.holdfast.plugin.inventory.ExclusiveAllocator;

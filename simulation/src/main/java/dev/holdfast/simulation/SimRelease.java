@@ -1,6 +1,6 @@
 package dev.holdfast.simulation;
 
-import dev.holdfast.common.settings.Release;
+import dev.holdfast.common.node.Release;
 import dev.holdfast.common.time.Durations;
 import java.time.Duration;
 import java.time.Instant;

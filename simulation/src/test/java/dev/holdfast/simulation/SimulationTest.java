@@ -1,9 +1,9 @@
 package dev.holdfast.simulation;
 
+import dev.holdfast.common.log.LogSettings;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.holdfast.common.log.LogSettings;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.stream.LongStream;

@@ -1,6 +1,6 @@
 package dev.holdfast.testkit;
 
-import dev.holdfast.common.names.SocketNames;
+import dev.holdfast.common.node.SocketNames;
 import dev.holdfast.common.rpc.Calls;
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.proto.deviceplugin.AllocateRequest;

@@ -2,7 +2,7 @@ package dev.holdfast.testkit;
 
 import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.files.DirectoryWatch;
-import dev.holdfast.common.names.SocketNames;
+import dev.holdfast.common.node.SocketNames;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.time.Wakeup;
 import java.nio.file.Files;

@@ -1,6 +1,6 @@
 package dev.holdfast.common.log;
 
-import dev.holdfast.common.settings.Environment;
+import dev.holdfast.common.process.Environment;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.Text;
 import java.time.Instant;

@@ -1,12 +1,9 @@
 package dev.holdfast.common.node;
 
+import dev.holdfast.common.files.StateDirectory;
+import dev.holdfast.common.text.Text;
 import static java.util.Objects.requireNonNull;
 
-import dev.holdfast.common.files.StateDirectory;
-import dev.holdfast.common.names.SocketNames;
-import dev.holdfast.common.settings.NodePaths;
-import dev.holdfast.common.settings.Release;
-import dev.holdfast.common.text.Text;
 import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;

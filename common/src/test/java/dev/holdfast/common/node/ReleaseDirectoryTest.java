@@ -1,11 +1,8 @@
 package dev.holdfast.common.node;
 
+import dev.holdfast.common.process.Environment;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.holdfast.common.names.SocketNames;
-import dev.holdfast.common.settings.Environment;
-import dev.holdfast.common.settings.NodePaths;
-import dev.holdfast.common.settings.Release;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;

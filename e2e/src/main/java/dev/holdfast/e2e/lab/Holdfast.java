@@ -1,15 +1,15 @@
 package dev.holdfast.e2e.lab;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.holdfast.common.files.Directories;
-import dev.holdfast.common.names.SocketNames;
+import dev.holdfast.common.node.SocketNames;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.testkit.Samples;
 import dev.holdfast.testkit.Shell;
 import dev.holdfast.testkit.Unchecked;
 import dev.holdfast.testkit.Wait;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.net.URLEncoder;
 import java.nio.file.Files;
 import java.time.Duration;

@@ -1,12 +1,12 @@
 package dev.holdfast.e2e.lab;
 
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.Samples;
 import dev.holdfast.testkit.Shell;
 import dev.holdfast.testkit.Trees;
 import dev.holdfast.testkit.Unchecked;
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;

@@ -1,7 +1,5 @@
 package dev.holdfast.e2e.soak;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.e2e.lab.Faults;
@@ -11,6 +9,8 @@ import dev.holdfast.e2e.lab.Kubelet;
 import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.e2e.lab.Pods;
 import dev.holdfast.testkit.OtherPlugin;
+import static java.util.Objects.requireNonNull;
+
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;

@@ -1,7 +1,7 @@
 package dev.holdfast.plugin.cli;
 
 import dev.holdfast.common.log.LogSettings;
-import dev.holdfast.common.settings.NodePaths;
+import dev.holdfast.common.node.NodePaths;
 import dev.holdfast.plugin.config.ConfigSource;
 import dev.holdfast.plugin.family.FamilyOptions;
 import java.nio.file.Path;

@@ -1,6 +1,6 @@
 package dev.holdfast.plugin.config;
 
-import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.plugin.family.Family;
 import dev.holdfast.plugin.family.Family.FileDefinition;
 import dev.holdfast.plugin.family.PoolDefinition;

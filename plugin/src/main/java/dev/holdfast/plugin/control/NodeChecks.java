@@ -1,7 +1,7 @@
 package dev.holdfast.plugin.control;
 
 import dev.holdfast.common.files.StateDirectory;
-import dev.holdfast.common.settings.NodePaths;
+import dev.holdfast.common.node.NodePaths;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.plugin.handover.Takeover;

@@ -1,6 +1,6 @@
 package dev.holdfast.plugin.control;
 
-import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.process.Launch;
 import dev.holdfast.plugin.deviceplugin.KubeletDirectory;
 import dev.holdfast.plugin.deviceplugin.Resources;

@@ -1,7 +1,7 @@
 package dev.holdfast.plugin.deviceplugin;
 
 import dev.holdfast.common.files.Directories;
-import dev.holdfast.common.names.SocketNames;
+import dev.holdfast.common.node.SocketNames;
 import dev.holdfast.common.rpc.Calls;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.rpc.UnixRpc;

@@ -2,7 +2,7 @@ package dev.holdfast.plugin.deviceplugin;
 
 import dev.holdfast.common.control.Causes;
 import dev.holdfast.common.kubelet.HealthyIds;
-import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.proto.control.Cause;
 import dev.holdfast.proto.control.Obstacle;

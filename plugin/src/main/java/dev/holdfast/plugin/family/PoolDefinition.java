@@ -1,9 +1,10 @@
 package dev.holdfast.plugin.family;
 
-import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.plugin.host.HostView;
 import dev.holdfast.plugin.model.Location;
 import dev.holdfast.plugin.model.Pool;
+
 
 /** One pool as its config file describes it. */
 public interface PoolDefinition {

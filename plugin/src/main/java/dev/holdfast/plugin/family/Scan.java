@@ -1,6 +1,6 @@
 package dev.holdfast.plugin.family;
 
-import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.plugin.host.HostView;
 import dev.holdfast.plugin.model.Observation;
 import dev.holdfast.plugin.model.Pool;

@@ -1,6 +1,6 @@
 package dev.holdfast.plugin.inventory;
 
-import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.common.time.Durations;

@@ -1,6 +1,6 @@
 package dev.holdfast.plugin.inventory;
 
-import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.model.Device;

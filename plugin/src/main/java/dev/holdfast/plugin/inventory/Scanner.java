@@ -1,7 +1,7 @@
 package dev.holdfast.plugin.inventory;
 
 import dev.holdfast.common.files.Storage;
-import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.common.time.Durations;

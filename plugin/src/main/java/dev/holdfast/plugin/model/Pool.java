@@ -1,6 +1,6 @@
 package dev.holdfast.plugin.model;
 
-import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.text.Text;
 import java.io.IOException;
 import java.util.List;

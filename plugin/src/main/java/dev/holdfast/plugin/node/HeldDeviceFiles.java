@@ -1,7 +1,7 @@
 package dev.holdfast.plugin.node;
 
 import dev.holdfast.common.files.Directories;
-import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.inventory.AllocatedDevices;
 import dev.holdfast.plugin.model.ContainerAllocation.NodeFile;

@@ -1,13 +1,13 @@
 package dev.holdfast.plugin.handover;
 
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.common.time.MonotonicClock;
 import dev.holdfast.plugin.deviceplugin.RegistrationMode;
 import dev.holdfast.plugin.deviceplugin.Scheduler;
 import dev.holdfast.plugin.deviceplugin.Worker;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.holdfast.proto.control.Role;
 import java.time.Duration;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.holdfast.watchdog.expect;
 
-import dev.holdfast.common.names.ResourceName;
-import dev.holdfast.common.settings.Environment;
+import dev.holdfast.common.kubelet.ResourceName;
+import dev.holdfast.common.process.Environment;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;

@@ -5,7 +5,7 @@ import dev.holdfast.common.kubelet.Checkpoint;
 import dev.holdfast.common.kubelet.PodList;
 import dev.holdfast.common.process.ThreadOwner;
 import dev.holdfast.common.rpc.SocketState;
-import dev.holdfast.common.settings.NodePaths;
+import dev.holdfast.common.node.NodePaths;
 import dev.holdfast.proto.control.PluginStatus;
 import java.io.IOException;
 import java.nio.file.Path;

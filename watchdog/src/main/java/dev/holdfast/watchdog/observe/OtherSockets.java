@@ -1,7 +1,7 @@
 package dev.holdfast.watchdog.observe;
 
 import dev.holdfast.common.files.Directories;
-import dev.holdfast.common.names.SocketNames;
+import dev.holdfast.common.node.SocketNames;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.text.Text;
 import java.io.IOException;

@@ -1,6 +1,6 @@
 package dev.holdfast.plugin.family.sriov;
 
-import dev.holdfast.common.names.ResourceName;
+import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.plugin.family.FamilyOptions;
 import dev.holdfast.plugin.family.PoolBuilder;

@@ -1,7 +1,5 @@
 package dev.holdfast.plugin.family.rdma;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
 import dev.holdfast.common.text.Json;
 import dev.holdfast.plugin.Checked;
 import dev.holdfast.plugin.family.Machines;
@@ -9,6 +7,8 @@ import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.RdmaConfigs;
 import dev.holdfast.testkit.Samples;
 import dev.holdfast.testkit.Trees;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;

@@ -1,7 +1,5 @@
 package dev.holdfast.plugin.family.sriov;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
 import dev.holdfast.plugin.family.Family.FileDefinition;
 import dev.holdfast.plugin.family.FamilyOptions;
 import dev.holdfast.plugin.model.Location;
@@ -11,6 +9,8 @@ import dev.holdfast.plugin.syntax.Syntax;
 import dev.holdfast.plugin.syntax.SyntaxException;
 import dev.holdfast.plugin.syntax.Value;
 import dev.holdfast.testkit.ManualClock;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;

@@ -1,4 +1,4 @@
-package dev.holdfast.common.names;
+package dev.holdfast.common.node;
 
 import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.rpc.SocketState;

@@ -1,4 +1,4 @@
-package dev.holdfast.common.settings;
+package dev.holdfast.common.process;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,5 +1,6 @@
-package dev.holdfast.common.settings;
+package dev.holdfast.common.node;
 
+import dev.holdfast.common.process.Environment;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;

@@ -1,4 +1,4 @@
-package dev.holdfast.common.names;
+package dev.holdfast.common.kubelet;
 
 import dev.holdfast.common.text.Text;
 import java.util.Optional;

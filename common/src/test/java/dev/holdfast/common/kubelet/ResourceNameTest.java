@@ -1,4 +1,4 @@
-package dev.holdfast.common.names;
+package dev.holdfast.common.kubelet;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

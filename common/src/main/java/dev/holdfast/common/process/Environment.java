@@ -1,4 +1,4 @@
-package dev.holdfast.common.settings;
+package dev.holdfast.common.process;
 
 import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;

@@ -1,6 +1,6 @@
-package dev.holdfast.common.settings;
+package dev.holdfast.common.node;
 
-import dev.holdfast.common.names.SocketNames;
+import dev.holdfast.common.process.Environment;
 import java.nio.file.Path;
 import java.util.Optional;
 

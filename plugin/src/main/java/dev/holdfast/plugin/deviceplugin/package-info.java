@@ -1,0 +1,5 @@
+/** The kubelet's device-plugin API: Register, ListAndWatch and Allocate. No other package uses its messages.
+ *
+ * <p>May use {@code inventory}, {@code model} and the common module.
+ */
+package dev.holdfast.plugin.deviceplugin;
