@@ -1,5 +1,7 @@
 package dev.holdfast.e2e;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.common.process.Launch;
 import dev.holdfast.e2e.lab.Churn;
 import dev.holdfast.e2e.lab.Events;
@@ -13,8 +15,6 @@ import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.RdmaConfigs;
 import dev.holdfast.testkit.Samples;
 import dev.holdfast.testkit.Wait;
-import static java.util.Objects.requireNonNull;
-
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.TreeMap;

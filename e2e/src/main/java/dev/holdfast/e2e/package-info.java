@@ -1,4 +1,5 @@
-/** The entry points of scripts/demo and scripts/upgrade.
+/**
+ * The entry points of scripts/demo and scripts/upgrade.
  *
  * <p>May use {@code lab} and the test kit.
  */

@@ -1,5 +1,7 @@
 package dev.holdfast.e2e;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.e2e.lab.Events;
@@ -8,8 +10,6 @@ import dev.holdfast.testkit.OtherPlugin;
 import dev.holdfast.testkit.Shell;
 import dev.holdfast.testkit.Unchecked;
 import dev.holdfast.testkit.Wait;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

@@ -1,9 +1,9 @@
 package dev.holdfast.e2e;
 
-import dev.holdfast.e2e.lab.Lab;
-import dev.holdfast.testkit.Samples;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.e2e.lab.Lab;
+import dev.holdfast.testkit.Samples;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;

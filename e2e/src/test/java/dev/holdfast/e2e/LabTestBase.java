@@ -1,5 +1,7 @@
 package dev.holdfast.e2e;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.e2e.lab.Events;
 import dev.holdfast.e2e.lab.Faults;
 import dev.holdfast.e2e.lab.Holdfast;
@@ -7,8 +9,6 @@ import dev.holdfast.e2e.lab.Kubelet;
 import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.e2e.lab.Pods;
 import dev.holdfast.testkit.Wait;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -23,13 +23,15 @@ import org.junit.jupiter.api.extension.AfterTestExecutionCallback;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /**
- * A test class with a real node of its own. After a failure it prints what an operator would look
- * at.
+ * A test class with a real node. The classes that one JVM runs take turns on one node, which is
+ * reset between them. After a failure it prints what an operator would look at.
  */
 @Tag("lab")
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 abstract class LabTestBase {
   static final String A = Holdfast.RDMA_A;
+
+  private static Lab idle;
 
   Lab lab;
   Holdfast holdfast;
@@ -37,17 +39,27 @@ abstract class LabTestBase {
   Pods pods;
   Events events;
   Faults faults;
+  private boolean reusable;
 
   @RegisterExtension
   final AfterTestExecutionCallback diagnostics =
       context -> {
         if (context.getExecutionException().isPresent()) {
+          reusable = false;
           System.out.println("=== " + context.getDisplayName() + "\n" + holdfast.diagnostics());
         }
       };
 
+  /** A class that needs another kubelet overrides this, and gets a node of its own. */
   Lab startLab() {
-    return Lab.start(Lab.NEWEST);
+    reusable = true;
+    Lab used = idle;
+    idle = null;
+    if (used == null) {
+      return Lab.start(System.getenv().getOrDefault("LAB_KUBERNETES", Lab.NEWEST));
+    }
+    used.reset();
+    return used;
   }
 
   @BeforeAll
@@ -61,8 +73,13 @@ abstract class LabTestBase {
   }
 
   @AfterAll
-  void stopNode() {
-    lab.close();
+  void releaseNode() {
+    if (reusable) {
+      // A node takes itself down when the JVM exits.
+      idle = lab;
+    } else {
+      lab.close();
+    }
   }
 
   /** A new pod with no restarts, no stored state and no events. */
@@ -89,7 +106,7 @@ abstract class LabTestBase {
                 .anyMatch(event -> Stream.of(cause).allMatch(event.message()::contains)));
     assertThat(holdfast.alerts().orElseThrow())
         .anyMatch(line -> line.contains("reason=\"" + reason + "\""));
-    assertThat(holdfast.command("status").status()).isEqualTo(1);
+    assertThat(holdfast.status().status()).isEqualTo(1);
   }
 
   void awaitNoAlert() {

@@ -1,5 +1,7 @@
 package dev.holdfast.e2e;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.e2e.lab.Churn;
 import dev.holdfast.e2e.lab.Events;
 import dev.holdfast.e2e.lab.Lab;
@@ -9,17 +11,13 @@ import dev.holdfast.testkit.FakePciFunction;
 import dev.holdfast.testkit.RdmaConfigs;
 import dev.holdfast.testkit.SriovConfigs;
 import dev.holdfast.testkit.Wait;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
-/**
- * Config and hardware change while pods of a pool that stays are created and deleted without pause.
- */
+/** Config and hardware change while pods of a pool that stays are created and deleted. */
 class LiveChangeTest extends LabTestBase {
   private static final String STEADY = "rdma/steady";
   private static final Object STEADY_POOL = RdmaConfigs.pool("steady", 50, "ens24np0");
@@ -92,7 +90,7 @@ class LiveChangeTest extends LabTestBase {
     kubelet.awaitCounts(Map.of("intel.com/left", 1, "intel.com/right", 0));
     Wait.until(
         "status to name the holder",
-        () -> holdfast.command("status").out().contains("the pod default/" + holder + " holds it"));
+        () -> holdfast.status().text().contains("the pod default/" + holder + " holds it"));
     assertThat(pods.awaitAdmission(pods.create(Map.of("intel.com/right", 1))).get("phase").text())
         .isEqualTo("Failed");
 
@@ -185,7 +183,7 @@ class LiveChangeTest extends LabTestBase {
     vf.unplug();
     try {
       holdfast.deploy(files, Map.of());
-      churn = new Churn(lab, STEADY);
+      churn = Churn.paced(lab, STEADY);
       assertThat(events.awaitOne("DevicesMissing"))
           .contains("intel.com/left", "expected 2", "sent 1");
       assertThat(holdfast.command("forget", "intel.com/left").status()).isZero();
@@ -203,7 +201,7 @@ class LiveChangeTest extends LabTestBase {
 
   private void start(Map<String, String> files) {
     deployAfresh(files, Map.of());
-    churn = new Churn(lab, STEADY);
+    churn = Churn.paced(lab, STEADY);
   }
 
   private static String vfPools(String left, String right) {

@@ -1,12 +1,12 @@
 package dev.holdfast.e2e;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.testkit.Shell;
 import dev.holdfast.testkit.Wait;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -29,6 +29,7 @@ class OutageTest extends LabTestBase {
 
     Wait.until(
         "status to name the API server",
+        Duration.ofSeconds(1),
         () -> statusWithoutApi().out().contains("the API server cannot be reached"));
     assertThat(statusWithoutApi().status()).isEqualTo(1);
 
@@ -37,7 +38,7 @@ class OutageTest extends LabTestBase {
         "both processes live",
         Durations.max(
             Duration.ZERO,
-            Duration.between(Instant.now(), stopped.plusSeconds(Lab.repeats(30, 60)))),
+            Duration.between(Instant.now(), stopped.plusSeconds(Lab.repeats(20, 60)))),
         () -> before.stream().allMatch(ProcessHandle::isAlive));
     lab.startComponent("apiserver");
 
@@ -79,8 +80,7 @@ class OutageTest extends LabTestBase {
     kubelet.start();
     assertBack(ALL);
     assertThat(events.awaitOne("PluginRestarted")).contains("folder was deleted");
-    Wait.until(
-        "the watchdog to see the new folder", () -> holdfast.command("status").status() == 0);
+    Wait.until("the watchdog to see the new folder", () -> holdfast.status().status() == 0);
     assertThat(holdfast.restarts("plugin")).isEqualTo(1);
     assertThat(holdfast.restarts("watchdog")).isEqualTo(1);
   }

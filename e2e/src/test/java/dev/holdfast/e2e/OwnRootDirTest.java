@@ -1,9 +1,9 @@
 package dev.holdfast.e2e;
 
-import dev.holdfast.e2e.lab.Holdfast;
-import dev.holdfast.e2e.lab.Lab;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.e2e.lab.Holdfast;
+import dev.holdfast.e2e.lab.Lab;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 

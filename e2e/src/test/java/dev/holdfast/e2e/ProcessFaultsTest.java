@@ -1,9 +1,9 @@
 package dev.holdfast.e2e;
 
-import dev.holdfast.e2e.lab.Holdfast;
-import dev.holdfast.testkit.Wait;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.e2e.lab.Holdfast;
+import dev.holdfast.testkit.Wait;
 import java.time.Instant;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
@@ -30,7 +30,7 @@ class ProcessFaultsTest extends LabTestBase {
     assertBack(ALL);
     Wait.until(
         "the watchdog to return",
-        () -> holdfast.restarts("watchdog") == 1 && holdfast.command("status").status() == 0);
+        () -> holdfast.restarts("watchdog") == 1 && holdfast.status().status() == 0);
     faults.displace(A);
     assertBack(ALL);
     assertThat(holdfast.restarts("plugin")).isZero();

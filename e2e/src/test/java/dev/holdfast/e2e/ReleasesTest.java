@@ -1,5 +1,7 @@
 package dev.holdfast.e2e;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.e2e.lab.Churn;
 import dev.holdfast.e2e.lab.Helm;
@@ -8,8 +10,6 @@ import dev.holdfast.testkit.FakePciFunction;
 import dev.holdfast.testkit.RdmaConfigs;
 import dev.holdfast.testkit.Samples;
 import dev.holdfast.testkit.Wait;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import java.time.Duration;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
@@ -41,7 +41,7 @@ class ReleasesTest extends LabTestBase {
     helm.install("hf", pool("first", 10, "ens24np0"), "");
     holdfast.awaitRollout();
     String old = holdfast.pod();
-    try (Churn churn = new Churn(lab, "rdma/first")) {
+    try (Churn churn = Churn.paced(lab, "rdma/first")) {
       helm.upgrade("hf", MISSPELT);
       assertThat(events.awaitOne("RolloutStalled")).contains("kubelet.devicePluginsDir");
       churn.awaitNewPod();

@@ -1,8 +1,8 @@
 package dev.holdfast.e2e;
 
-import dev.holdfast.e2e.lab.Holdfast;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.e2e.lab.Holdfast;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.params.ParameterizedTest;

@@ -1,13 +1,13 @@
 package dev.holdfast.e2e;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.e2e.lab.Events;
 import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.e2e.lab.PlainPluginPod;
 import dev.holdfast.testkit.Samples;
 import dev.holdfast.testkit.Unchecked;
 import dev.holdfast.testkit.Wait;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import java.nio.file.Files;
 import java.time.Duration;
 import java.util.HashMap;

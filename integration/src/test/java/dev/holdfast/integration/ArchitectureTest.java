@@ -1,6 +1,5 @@
 package dev.holdfast.integration;
 
-import dev.holdfast.testkit.Samples;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -9,6 +8,7 @@ import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import dev.holdfast.testkit.Samples;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -101,7 +101,11 @@ class ArchitectureTest {
 
   @Test
   void familiesDoNotKnowEachOther() {
-    slices().matching("dev.holdfast.plugin.family.(*)..").should().notDependOnEachOther().check(PRODUCT);
+    slices()
+        .matching("dev.holdfast.plugin.family.(*)..")
+        .should()
+        .notDependOnEachOther()
+        .check(PRODUCT);
   }
 
   @Test

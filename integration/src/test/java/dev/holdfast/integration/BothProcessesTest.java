@@ -1,5 +1,7 @@
 package dev.holdfast.integration;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.common.node.SocketNames;
 import dev.holdfast.testkit.FakeApiServer;
 import dev.holdfast.testkit.FakeKubelet;
@@ -7,8 +9,6 @@ import dev.holdfast.testkit.OtherPlugin;
 import dev.holdfast.testkit.RdmaConfigs;
 import dev.holdfast.testkit.Shell;
 import dev.holdfast.testkit.Wait;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

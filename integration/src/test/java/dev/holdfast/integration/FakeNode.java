@@ -1,5 +1,7 @@
 package dev.holdfast.integration;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.common.files.AtomicFiles;
 import dev.holdfast.testkit.FakeApiServer;
 import dev.holdfast.testkit.FakeHost;
@@ -9,8 +11,6 @@ import dev.holdfast.testkit.NodeVariables;
 import dev.holdfast.testkit.Unchecked;
 import dev.holdfast.testkit.Wait;
 import dev.holdfast.watchdog.Main;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;

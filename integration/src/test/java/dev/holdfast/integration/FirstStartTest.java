@@ -1,10 +1,10 @@
 package dev.holdfast.integration;
 
-import dev.holdfast.testkit.RdmaConfigs;
-import dev.holdfast.testkit.Wait;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.holdfast.testkit.RdmaConfigs;
+import dev.holdfast.testkit.Wait;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -1,18 +1,18 @@
 package dev.holdfast.integration;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.plugin.Main;
+import dev.holdfast.proto.control.ControlGrpc;
+import dev.holdfast.proto.control.Nothing;
+import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.testkit.Samples;
 import dev.holdfast.testkit.Wait;
 import dev.holdfast.watchdog.diagnose.Reason;
 import dev.holdfast.watchdog.diagnose.Symptom;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import dev.holdfast.proto.control.ControlGrpc;
-import dev.holdfast.proto.control.Nothing;
-import dev.holdfast.proto.control.PluginStatus;
 import io.grpc.ManagedChannel;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

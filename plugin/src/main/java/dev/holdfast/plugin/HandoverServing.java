@@ -9,7 +9,6 @@ import dev.holdfast.plugin.deviceplugin.Scheduler;
 import dev.holdfast.plugin.handover.Handover;
 import dev.holdfast.plugin.inventory.InventoryLoop;
 
-
 /** Carries out what the handover decides. */
 record HandoverServing(
     Resources resources,

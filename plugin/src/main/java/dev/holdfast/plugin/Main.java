@@ -1,5 +1,7 @@
 package dev.holdfast.plugin;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.common.process.Flags.UsageException;
 import dev.holdfast.common.process.Launch;
 import dev.holdfast.common.process.Signals;
@@ -7,8 +9,6 @@ import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.cli.Checker;
 import dev.holdfast.plugin.cli.Command;
 import dev.holdfast.plugin.cli.CommandLine;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.io.IOException;
 import java.io.PrintStream;
 import java.util.List;

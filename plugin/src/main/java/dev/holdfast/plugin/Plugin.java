@@ -1,12 +1,14 @@
 package dev.holdfast.plugin;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.common.files.DirectoryWatch;
 import dev.holdfast.common.files.StateDirectory;
 import dev.holdfast.common.kubelet.PodList;
+import dev.holdfast.common.node.NodePaths;
 import dev.holdfast.common.node.ReleaseDirectory;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.rpc.UnixRpc;
-import dev.holdfast.common.node.NodePaths;
 import dev.holdfast.common.time.MonotonicClock;
 import dev.holdfast.plugin.cli.Command;
 import dev.holdfast.plugin.control.ControlService;
@@ -28,8 +30,6 @@ import dev.holdfast.plugin.host.Host;
 import dev.holdfast.plugin.inventory.Inventory;
 import dev.holdfast.plugin.inventory.InventoryLoop;
 import dev.holdfast.plugin.node.NodePreparer;
-import static java.util.Objects.requireNonNull;
-
 import dev.holdfast.proto.control.ControlGrpc;
 import io.grpc.Server;
 import java.io.IOException;

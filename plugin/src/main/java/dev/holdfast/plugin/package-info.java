@@ -1,4 +1,6 @@
-/** The plugin's entry point, which wires its packages together. The plugin has no Kubernetes API client and no HTTP.
+/**
+ * The plugin's entry point, which wires its packages together. The plugin has no Kubernetes API
+ * client and no HTTP.
  *
  * <p>May use every package of this module, and the common module.
  */

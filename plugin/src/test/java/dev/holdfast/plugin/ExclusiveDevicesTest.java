@@ -1,15 +1,15 @@
 package dev.holdfast.plugin;
 
-import dev.holdfast.common.files.AtomicFiles;
-import dev.holdfast.testkit.FakeHost;
-import dev.holdfast.testkit.FakeKubelet;
-import dev.holdfast.testkit.Unchecked;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.holdfast.common.files.AtomicFiles;
 import dev.holdfast.proto.control.Role;
 import dev.holdfast.proto.deviceplugin.ListedDevice;
+import dev.holdfast.testkit.FakeHost;
+import dev.holdfast.testkit.FakeKubelet;
+import dev.holdfast.testkit.Unchecked;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;

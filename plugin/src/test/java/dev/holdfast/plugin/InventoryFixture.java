@@ -1,5 +1,7 @@
 package dev.holdfast.plugin;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.common.files.AtomicFiles;
 import dev.holdfast.common.files.StateDirectory;
 import dev.holdfast.common.kubelet.PodList.PodDevices;
@@ -15,8 +17,6 @@ import dev.holdfast.plugin.model.Snapshot;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.ManualClock;
 import dev.holdfast.testkit.Unchecked;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,10 +1,10 @@
 package dev.holdfast.plugin;
 
-import dev.holdfast.common.text.Json;
-import dev.holdfast.testkit.Samples;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.common.text.Json;
+import dev.holdfast.testkit.Samples;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -1,15 +1,15 @@
 package dev.holdfast.plugin;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import dev.holdfast.common.files.AtomicFiles;
 import dev.holdfast.common.kubelet.Checkpoint;
+import dev.holdfast.proto.control.Role;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.FakeKubelet;
 import dev.holdfast.testkit.Samples;
 import dev.holdfast.testkit.Trees;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
-
-import dev.holdfast.proto.control.Role;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;

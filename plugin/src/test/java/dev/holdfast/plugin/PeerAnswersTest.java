@@ -1,15 +1,15 @@
 package dev.holdfast.plugin;
 
-import dev.holdfast.common.text.Json;
-import dev.holdfast.common.text.JsonValue;
-import dev.holdfast.testkit.FakeHost;
-import dev.holdfast.testkit.FakeKubelet;
-import dev.holdfast.testkit.Samples;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.holdfast.common.text.Json;
+import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.proto.deviceplugin.ContainerAllocateResponse;
 import dev.holdfast.proto.deviceplugin.NumaNode;
+import dev.holdfast.testkit.FakeHost;
+import dev.holdfast.testkit.FakeKubelet;
+import dev.holdfast.testkit.Samples;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -1,18 +1,12 @@
 package dev.holdfast.plugin;
 
-import dev.holdfast.common.files.AtomicFiles;
-import dev.holdfast.common.node.SocketNames;
-import dev.holdfast.common.text.Text;
-import dev.holdfast.testkit.FakeHost;
-import dev.holdfast.testkit.FakeKubelet;
-import dev.holdfast.testkit.OtherPlugin;
-import dev.holdfast.testkit.RdmaConfigs;
-import dev.holdfast.testkit.Trees;
-import dev.holdfast.testkit.Unchecked;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.holdfast.common.files.AtomicFiles;
+import dev.holdfast.common.node.SocketNames;
+import dev.holdfast.common.text.Text;
 import dev.holdfast.proto.control.Cause;
 import dev.holdfast.proto.control.ExitRequest;
 import dev.holdfast.proto.control.Nothing;
@@ -20,6 +14,12 @@ import dev.holdfast.proto.control.Obstacle;
 import dev.holdfast.proto.control.ReregisterRequest;
 import dev.holdfast.proto.control.Role;
 import dev.holdfast.proto.deviceplugin.RegisterRequest;
+import dev.holdfast.testkit.FakeHost;
+import dev.holdfast.testkit.FakeKubelet;
+import dev.holdfast.testkit.OtherPlugin;
+import dev.holdfast.testkit.RdmaConfigs;
+import dev.holdfast.testkit.Trees;
+import dev.holdfast.testkit.Unchecked;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;

@@ -1,5 +1,11 @@
 package dev.holdfast.plugin;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
 import dev.holdfast.common.files.AtomicFiles;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.plugin.model.DeviceListSize;
@@ -9,12 +15,6 @@ import dev.holdfast.testkit.FakeKubelet;
 import dev.holdfast.testkit.NodeVariables;
 import dev.holdfast.testkit.RdmaConfigs;
 import dev.holdfast.testkit.Unchecked;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
-
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonParser;
-import com.fasterxml.jackson.core.JsonToken;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -2,8 +2,8 @@ package dev.holdfast.simulation;
 
 import dev.holdfast.common.kubelet.HealthyIds;
 import dev.holdfast.common.time.Durations;
-import dev.holdfast.testkit.VirtualTime;
 import dev.holdfast.proto.control.Obstacle;
+import dev.holdfast.testkit.VirtualTime;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;

@@ -1,9 +1,9 @@
 package dev.holdfast.simulation;
 
 import dev.holdfast.plugin.deviceplugin.Endpoint;
+import dev.holdfast.proto.control.Obstacle;
 import dev.holdfast.testkit.OtherPlugin;
 import dev.holdfast.watchdog.observe.KubeletView;
-import dev.holdfast.proto.control.Obstacle;
 import java.util.List;
 import java.util.Optional;
 

@@ -1,5 +1,7 @@
 package dev.holdfast.simulation;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.plugin.deviceplugin.RegistrationMode;
 import dev.holdfast.plugin.deviceplugin.Worker;
 import dev.holdfast.plugin.handover.Handover;
@@ -9,8 +11,6 @@ import dev.holdfast.plugin.inventory.AllocatedDevices;
 import dev.holdfast.plugin.inventory.Inventory;
 import dev.holdfast.plugin.model.Devices;
 import dev.holdfast.plugin.model.Pool;
-import static java.util.Objects.requireNonNull;
-
 import dev.holdfast.proto.control.ConfigFileStatus;
 import dev.holdfast.proto.control.NodeFault;
 import dev.holdfast.proto.control.PluginStatus;

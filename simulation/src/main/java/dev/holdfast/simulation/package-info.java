@@ -1,4 +1,5 @@
-/** Runs the decision code of both programs against a model of the kubelet, in virtual time.
+/**
+ * Runs the decision code of both programs against a model of the kubelet, in virtual time.
  *
  * <p>May use both programs and the test kit.
  */

@@ -1,9 +1,9 @@
 package dev.holdfast.simulation;
 
-import dev.holdfast.common.log.LogSettings;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.holdfast.common.log.LogSettings;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.stream.LongStream;
@@ -34,14 +34,15 @@ class SimulationTest {
 
   @Test
   void everySequenceKeepsTheRulesAndNearlyAllAreWellWithinAMinute() {
+    int sequences = System.getenv("LAB_MATRIX") == null ? 500 : 2000;
     assertThat(
-            LongStream.range(0, 2000)
+            LongStream.range(0, sequences)
                 .parallel()
                 .mapToObj(seed -> Simulation.run(seed, Flaw.NONE))
                 .flatMap(Optional::stream)
                 .filter(took -> took.toSeconds() <= 60)
                 .count())
-        .isGreaterThan(1980);
+        .isGreaterThan(sequences * 99L / 100);
   }
 
   @ParameterizedTest(name = "{0}")

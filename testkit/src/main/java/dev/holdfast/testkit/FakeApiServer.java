@@ -1,14 +1,14 @@
 package dev.holdfast.testkit;
 
-import dev.holdfast.common.files.AtomicFiles;
-import dev.holdfast.common.text.Json;
-import dev.holdfast.common.text.JsonValue;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpsConfigurator;
 import com.sun.net.httpserver.HttpsServer;
+import dev.holdfast.common.files.AtomicFiles;
+import dev.holdfast.common.text.Json;
+import dev.holdfast.common.text.JsonValue;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;

@@ -1,8 +1,8 @@
 package dev.holdfast.testkit;
 
-import dev.holdfast.common.files.AtomicFiles;
 import static java.util.Objects.requireNonNull;
 
+import dev.holdfast.common.files.AtomicFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

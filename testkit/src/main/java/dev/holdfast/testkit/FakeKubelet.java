@@ -1,5 +1,7 @@
 package dev.holdfast.testkit;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.common.files.AtomicFiles;
 import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.kubelet.Checkpoint;
@@ -7,8 +9,6 @@ import dev.holdfast.common.node.SocketNames;
 import dev.holdfast.common.rpc.Calls;
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.common.text.Json;
-import static java.util.Objects.requireNonNull;
-
 import dev.holdfast.proto.deviceplugin.AllocateRequest;
 import dev.holdfast.proto.deviceplugin.ContainerAllocateRequest;
 import dev.holdfast.proto.deviceplugin.ContainerAllocateResponse;

@@ -1,5 +1,6 @@
 package dev.holdfast.watchdog;
 
+import dev.holdfast.proto.control.Role;
 import dev.holdfast.watchdog.kube.EventSender;
 import dev.holdfast.watchdog.kube.KubeApi;
 import dev.holdfast.watchdog.kube.NodeCondition;
@@ -7,7 +8,6 @@ import dev.holdfast.watchdog.kube.NodeWatch;
 import dev.holdfast.watchdog.kube.PodDeleter;
 import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.status.NodeStatus;
-import dev.holdfast.proto.control.Role;
 import java.io.IOException;
 import java.time.InstantSource;
 import java.util.Optional;

@@ -1,11 +1,13 @@
 package dev.holdfast.watchdog;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.holdfast.common.node.NodePaths;
+import dev.holdfast.common.process.Environment;
 import dev.holdfast.common.process.Flags;
 import dev.holdfast.common.process.Flags.UsageException;
 import dev.holdfast.common.process.Launch;
 import dev.holdfast.common.process.Signals;
-import dev.holdfast.common.process.Environment;
-import dev.holdfast.common.node.NodePaths;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.MonotonicClock;
 import dev.holdfast.watchdog.act.ServingMarker;
@@ -14,8 +16,6 @@ import dev.holdfast.watchdog.kube.KubeApi;
 import dev.holdfast.watchdog.observe.NodeView;
 import dev.holdfast.watchdog.status.AdminRequests;
 import dev.holdfast.watchdog.status.AdminSocket;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.Path;

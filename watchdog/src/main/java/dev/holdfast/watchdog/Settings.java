@@ -1,9 +1,9 @@
 package dev.holdfast.watchdog;
 
 import dev.holdfast.common.log.LogSettings;
-import dev.holdfast.common.process.Environment;
 import dev.holdfast.common.node.NodePaths;
 import dev.holdfast.common.node.Release;
+import dev.holdfast.common.process.Environment;
 import dev.holdfast.watchdog.diagnose.Policy;
 import dev.holdfast.watchdog.expect.ExpectRule;
 import dev.holdfast.watchdog.kube.KubeApi;

@@ -1,14 +1,16 @@
 package dev.holdfast.watchdog;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.files.DirectoryWatch;
 import dev.holdfast.common.files.StateDirectory;
 import dev.holdfast.common.kubelet.PodList;
-import dev.holdfast.common.node.SocketNames;
+import dev.holdfast.common.node.NodePaths;
 import dev.holdfast.common.node.OwnerLock;
 import dev.holdfast.common.node.ReleaseDirectory;
+import dev.holdfast.common.node.SocketNames;
 import dev.holdfast.common.rpc.UnixRpc;
-import dev.holdfast.common.node.NodePaths;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.common.time.Wakeup;
@@ -31,8 +33,6 @@ import dev.holdfast.watchdog.status.AdminSocket;
 import dev.holdfast.watchdog.status.HttpEndpoints;
 import dev.holdfast.watchdog.status.NodeStatus;
 import dev.holdfast.watchdog.status.StatusStore;
-import static java.util.Objects.requireNonNull;
-
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;

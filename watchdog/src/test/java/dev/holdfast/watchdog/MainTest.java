@@ -1,13 +1,13 @@
 package dev.holdfast.watchdog;
 
-import dev.holdfast.common.process.Environment;
-import dev.holdfast.common.node.NodePaths;
-import dev.holdfast.testkit.Unchecked;
-import dev.holdfast.watchdog.diagnose.Policy;
-import dev.holdfast.watchdog.status.AdminSocket;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.common.node.NodePaths;
+import dev.holdfast.common.process.Environment;
+import dev.holdfast.testkit.Unchecked;
+import dev.holdfast.watchdog.diagnose.Policy;
+import dev.holdfast.watchdog.status.AdminSocket;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;

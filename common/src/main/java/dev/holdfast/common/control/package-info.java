@@ -1,4 +1,5 @@
-/** What both ends of the control protocol must compute alike.
+/**
+ * What both ends of the control protocol must compute alike.
  *
  * <p>May use no other package of this module.
  */

@@ -1,11 +1,11 @@
 package dev.holdfast.common.files;
 
-import dev.holdfast.common.log.FailureLog;
-import dev.holdfast.common.text.Text;
 import static java.nio.file.StandardWatchEventKinds.ENTRY_CREATE;
 import static java.nio.file.StandardWatchEventKinds.ENTRY_DELETE;
 import static java.nio.file.StandardWatchEventKinds.OVERFLOW;
 
+import dev.holdfast.common.log.FailureLog;
+import dev.holdfast.common.text.Text;
 import java.io.IOException;
 import java.nio.file.ClosedWatchServiceException;
 import java.nio.file.FileSystems;

@@ -1,7 +1,7 @@
 package dev.holdfast.common.files;
 
-import dev.holdfast.common.text.JsonValue;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.holdfast.common.text.JsonValue;
 
 /** Where a process keeps one kind of state between runs. */
 public interface Storage {

@@ -1,4 +1,5 @@
-/** Versioned state files, atomic writes, and the inotify watch on a directory.
+/**
+ * Versioned state files, atomic writes, and the inotify watch on a directory.
  *
  * <p>May use {@code log} and {@code text}.
  */

@@ -1,10 +1,10 @@
 package dev.holdfast.common.kubelet;
 
-import dev.holdfast.common.control.IdDigest;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.protobuf.CodedInputStream;
 import com.google.protobuf.WireFormat;
+import dev.holdfast.common.control.IdDigest;
 import dev.holdfast.proto.podresources.AllocatableResources;
 import dev.holdfast.proto.podresources.ContainerDevices;
 import dev.holdfast.proto.podresources.PodResourcesListerGrpc;

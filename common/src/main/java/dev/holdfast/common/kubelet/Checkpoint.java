@@ -1,10 +1,10 @@
 package dev.holdfast.common.kubelet;
 
-import dev.holdfast.common.text.Json;
-import dev.holdfast.common.text.JsonValue;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import dev.holdfast.common.text.Json;
+import dev.holdfast.common.text.JsonValue;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,4 +1,5 @@
-/** Writes logs as one line of text or JSON for each record.
+/**
+ * Writes logs as one line of text or JSON for each record.
  *
  * <p>May use {@code process} and {@code text}.
  */

@@ -1,9 +1,9 @@
 package dev.holdfast.common.node;
 
-import dev.holdfast.common.files.StateDirectory;
-import dev.holdfast.common.text.Text;
 import static java.util.Objects.requireNonNull;
 
+import dev.holdfast.common.files.StateDirectory;
+import dev.holdfast.common.text.Text;
 import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;

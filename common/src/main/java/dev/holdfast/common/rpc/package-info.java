@@ -1,4 +1,5 @@
-/** gRPC over Unix sockets, on one event loop. No other package uses Netty.
+/**
+ * gRPC over Unix sockets, on one event loop. No other package uses Netty.
  *
  * <p>May use {@code text}.
  */

@@ -1,4 +1,5 @@
-/** JSON, and the quoting of users' text in messages.
+/**
+ * JSON, and the quoting of users' text in messages.
  *
  * <p>May use no other package of this module.
  */

@@ -1,4 +1,5 @@
-/** Durations, a monotonic clock, and the signal that wakes a loop.
+/**
+ * Durations, a monotonic clock, and the signal that wakes a loop.
  *
  * <p>May use no other package of this module.
  */

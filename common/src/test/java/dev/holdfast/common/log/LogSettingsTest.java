@@ -1,9 +1,9 @@
 package dev.holdfast.common.log;
 
-import dev.holdfast.common.process.Environment;
-import dev.holdfast.common.text.Json;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.common.process.Environment;
+import dev.holdfast.common.text.Json;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.Map;

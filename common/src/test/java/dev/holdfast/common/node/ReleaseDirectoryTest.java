@@ -1,8 +1,8 @@
 package dev.holdfast.common.node;
 
-import dev.holdfast.common.process.Environment;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.common.process.Environment;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;

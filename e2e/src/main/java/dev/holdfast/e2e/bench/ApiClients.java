@@ -1,5 +1,7 @@
 package dev.holdfast.e2e.bench;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.common.log.LogSettings;
 import dev.holdfast.common.time.MonotonicClock;
 import dev.holdfast.watchdog.diagnose.NodeEvent;
@@ -7,8 +9,6 @@ import dev.holdfast.watchdog.diagnose.Reason;
 import dev.holdfast.watchdog.kube.EventSender;
 import dev.holdfast.watchdog.kube.KubeApi;
 import dev.holdfast.watchdog.kube.NodeWatch;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;

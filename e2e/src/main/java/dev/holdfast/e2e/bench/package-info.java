@@ -1,4 +1,5 @@
-/** The benchmark that scripts/bench runs.
+/**
+ * The benchmark that scripts/bench runs.
  *
  * <p>May use {@code lab}, the test kit and the watchdog's API clients.
  */

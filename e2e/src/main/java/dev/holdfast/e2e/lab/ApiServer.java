@@ -1,11 +1,11 @@
 package dev.holdfast.e2e.lab;
 
-import dev.holdfast.common.text.Json;
-import dev.holdfast.common.text.JsonValue;
-import dev.holdfast.testkit.Unchecked;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.holdfast.common.text.Json;
+import dev.holdfast.common.text.JsonValue;
+import dev.holdfast.testkit.Unchecked;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.Channels;
 import java.nio.channels.SocketChannel;

@@ -14,16 +14,29 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** Creates and deletes device pods without pause, and notes each that the kubelet refuses. */
+/** Keeps creating and deleting device pods, and notes each that the kubelet refuses. */
 public final class Churn implements AutoCloseable {
   private final Pods pods;
   private final Map<String, Integer> resources;
   private final AtomicInteger started = new AtomicInteger();
   private final List<String> failures = new CopyOnWriteArrayList<>();
+  private final Duration pause;
   private final Thread thread;
   private volatile boolean stopping;
 
   public Churn(Lab lab, String resource) {
+    this(lab, resource, Duration.ZERO);
+  }
+
+  /**
+   * For a test that is not about a gap of milliseconds. Only scripts/soak --matrix never pauses.
+   */
+  public static Churn paced(Lab lab, String resource) {
+    return new Churn(lab, resource, Duration.ofSeconds(Lab.repeats(2, 0)));
+  }
+
+  private Churn(Lab lab, String resource, Duration pause) {
+    this.pause = pause;
     this.pods = new Pods(lab);
     this.resources = Map.of(resource, 1);
     this.thread = Thread.ofPlatform().name("churn").daemon().start(this::run);
@@ -40,26 +53,32 @@ public final class Churn implements AutoCloseable {
 
   /** Waits until a pod created after this call has started. */
   public void awaitNewPod() {
-    int inFlight = 3;
     int before = started();
-    Wait.until("a new pod to start", () -> started() >= before + inFlight);
+    Wait.until("a new pod to start", () -> started() > before + inFlight());
   }
 
   @Override
   public void close() {
     stopping = true;
+    LockSupport.unpark(thread);
     Unchecked.run(thread::join);
   }
 
+  /** Without a pause, the next pod is admitted while one starts. */
+  private int inFlight() {
+    return pause.isZero() ? 2 : 1;
+  }
+
   private void run() {
-    // The next pod is admitted while this one starts.
+
     Deque<String> waiting = new ArrayDeque<>();
     while (!stopping || !waiting.isEmpty()) {
       try {
-        while (!stopping && waiting.size() < 2) {
+        while (!stopping && waiting.size() < inFlight()) {
           waiting.add(pods.create(resources));
         }
         awaitOutcome(waiting.poll());
+        LockSupport.parkNanos(pause.toNanos());
       } catch (RuntimeException e) {
         failures.add("the lab: " + Text.cause(e));
         LockSupport.parkNanos(Duration.ofMillis(500).toNanos());

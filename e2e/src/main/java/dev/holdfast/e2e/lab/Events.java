@@ -1,7 +1,7 @@
 package dev.holdfast.e2e.lab;
 
-import dev.holdfast.testkit.Wait;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.holdfast.testkit.Wait;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;

@@ -1,10 +1,10 @@
 package dev.holdfast.e2e.lab;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.holdfast.testkit.OtherPlugin;
 import dev.holdfast.testkit.Shell;
 import dev.holdfast.testkit.Trees;
 import dev.holdfast.testkit.Wait;
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.time.Duration;
 import java.time.Instant;
 

@@ -1,11 +1,11 @@
 package dev.holdfast.e2e.lab;
 
-import dev.holdfast.common.text.Json;
-import dev.holdfast.testkit.Shell;
-import dev.holdfast.testkit.Unchecked;
 import static java.util.Objects.requireNonNull;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.holdfast.common.text.Json;
+import dev.holdfast.testkit.Shell;
+import dev.holdfast.testkit.Unchecked;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;

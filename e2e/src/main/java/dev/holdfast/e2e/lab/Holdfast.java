@@ -1,5 +1,8 @@
 package dev.holdfast.e2e.lab;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.node.SocketNames;
 import dev.holdfast.common.text.Json;
@@ -8,10 +11,11 @@ import dev.holdfast.testkit.Samples;
 import dev.holdfast.testkit.Shell;
 import dev.holdfast.testkit.Unchecked;
 import dev.holdfast.testkit.Wait;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import dev.holdfast.watchdog.status.AdminRequests;
+import dev.holdfast.watchdog.status.AdminSocket;
 import java.net.URLEncoder;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
@@ -144,7 +148,7 @@ public record Holdfast(Lab lab, boolean second) {
 
   /** Waits until the watchdog has seen the present state, and has sent its events about it. */
   public void awaitEventsSent() {
-    command("status");
+    status();
     String address = pods().getFirst().get("status", "podIP").text() + ":9753/metrics";
     Wait.until(
         "the events to be sent",
@@ -201,6 +205,14 @@ public record Holdfast(Lab lab, boolean second) {
   public ProcessHandle process(String program) {
     Wait.until("the " + program + " to run", () -> !processes(program).isEmpty());
     return processes(program).getFirst();
+  }
+
+  /** What the status command would print, without the JVM that each run of it starts. */
+  @CanIgnoreReturnValue
+  public AdminSocket.Reply status() {
+    Path socket =
+        Path.of("/proc/" + process("watchdog").pid() + "/root/run/holdfast/watchdog.sock");
+    return Unchecked.get(() -> AdminSocket.ask(socket, AdminRequests.STATUS + "text"));
   }
 
   /** Runs holdfast-watchdog in its container. */
@@ -316,8 +328,11 @@ public record Holdfast(Lab lab, boolean second) {
                 .with("kind", "ConfigMap")
                 .with("metadata", Json.object().with("name", name).with("namespace", "kube-system"))
                 .with("data", files));
-    if (lab.attempt(configMap, "kubectl", "replace", "--validate=false", "-f", "-").status() != 0) {
-      lab.attempt(configMap, "kubectl", "create", "--validate=false", "-f", "-").orThrow();
+    String path = "/api/v1/namespaces/kube-system/configmaps";
+    if (lab.api().list(path + "?fieldSelector=metadata.name%3D" + name).isEmpty()) {
+      lab.api().send("POST", path, configMap);
+    } else {
+      lab.api().send("PUT", path + "/" + name, configMap);
     }
   }
 }

@@ -1,17 +1,17 @@
 package dev.holdfast.e2e.lab;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.kubelet.PodList;
 import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.common.node.SocketNames;
 import dev.holdfast.common.text.JsonValue;
-import dev.holdfast.testkit.Unchecked;
-import dev.holdfast.testkit.Wait;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.holdfast.proto.podresources.PodResourcesListerGrpc;
 import dev.holdfast.proto.podresources.Query;
+import dev.holdfast.testkit.Unchecked;
+import dev.holdfast.testkit.Wait;
 import io.grpc.ManagedChannel;
 import java.io.IOException;
 import java.io.InputStream;

@@ -1,12 +1,13 @@
 package dev.holdfast.e2e.lab;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.Samples;
 import dev.holdfast.testkit.Shell;
 import dev.holdfast.testkit.Trees;
 import dev.holdfast.testkit.Unchecked;
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.holdfast.testkit.Wait;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -26,7 +27,7 @@ public final class Lab implements AutoCloseable {
   private final Path directory;
   private final Map<String, String> variables;
   private final String kubeletRoot;
-  private final FakeHost host;
+  private FakeHost host;
   private final Thread onExit = new Thread(this::down);
   private final UnixRpc rpc = new UnixRpc();
 
@@ -76,6 +77,41 @@ public final class Lab implements AutoCloseable {
   /** How often a test repeats a fault: {@code often} under scripts/soak --matrix. */
   public static int repeats(int usual, int often) {
     return System.getenv("LAB_MATRIX") == null ? usual : often;
+  }
+
+  /**
+   * Makes the node as good as new, in a fraction of the time that a start takes. It keeps only its
+   * images, and the device nodes that were added.
+   */
+  public void reset() {
+    kubectl("delete daemonsets,jobs,pods --all -A");
+    kubectl(
+        "delete configmaps -n kube-system --field-selector"
+            + " metadata.name!=kube-root-ca.crt,metadata.name!=extension-apiserver-authentication");
+    kubectl(
+        "delete -A -l app.kubernetes.io/name=holdfast"
+            + " serviceaccounts,roles,rolebindings,clusterroles,clusterrolebindings");
+    // Kubernetes has these from 1.30.
+    attempt(
+        "",
+        "kubectl",
+        "delete",
+        "--all",
+        "validatingadmissionpolicybindings,validatingadmissionpolicies");
+    killComponent("kubelet");
+    exec(
+        "sh",
+        "-c",
+        "rm -rf /var/lib/holdfast /var/run/cdi /var/run/k8s.cni.cncf.io"
+            + " /var/lib/kubelet/device-plugins/*");
+    Trees.delete(host.root());
+    host = FakeHost.standard(host.root(), 4);
+    api().send("DELETE", "/api/v1/nodes/" + NODE, "");
+    startComponent("kubelet");
+    // The node controller lifts its taint once the new Node is Ready.
+    Wait.until(
+        "the node", () -> !api().get("/api/v1/nodes/" + NODE).get("spec", "taints").isPresent());
+    new Events(this).clear();
   }
 
   public FakeHost host() {

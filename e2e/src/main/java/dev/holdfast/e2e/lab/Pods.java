@@ -1,11 +1,11 @@
 package dev.holdfast.e2e.lab;
 
-import dev.holdfast.common.text.Json;
-import dev.holdfast.common.text.JsonValue;
-import dev.holdfast.testkit.Wait;
 import static java.util.Objects.requireNonNull;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.holdfast.common.text.Json;
+import dev.holdfast.common.text.JsonValue;
+import dev.holdfast.testkit.Wait;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

@@ -1,8 +1,8 @@
 package dev.holdfast.e2e.lab;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.holdfast.common.files.Directories;
 import dev.holdfast.testkit.Unchecked;
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;

@@ -1,4 +1,5 @@
-/** Starts a node with a real kubelet, deploys Holdfast on it, injects faults and reads the results.
+/**
+ * Starts a node with a real kubelet, deploys Holdfast on it, injects faults and reads the results.
  *
  * <p>May use the test kit and the common module.
  */

@@ -1,5 +1,7 @@
 package dev.holdfast.e2e.soak;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.e2e.lab.Faults;
@@ -9,8 +11,6 @@ import dev.holdfast.e2e.lab.Kubelet;
 import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.e2e.lab.Pods;
 import dev.holdfast.testkit.OtherPlugin;
-import static java.util.Objects.requireNonNull;
-
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;

@@ -1,11 +1,11 @@
 package dev.holdfast.e2e.soak;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.e2e.lab.Containers;
 import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Kubelet;
 import dev.holdfast.e2e.lab.Lab;
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import io.grpc.StatusRuntimeException;
 import java.time.Duration;
 import java.time.Instant;

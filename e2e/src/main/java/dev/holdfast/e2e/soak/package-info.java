@@ -1,4 +1,5 @@
-/** The random faults and the checks that scripts/soak runs.
+/**
+ * The random faults and the checks that scripts/soak runs.
  *
  * <p>May use {@code lab} and the test kit.
  */

@@ -1,12 +1,12 @@
 package dev.holdfast.plugin.cli;
 
-import dev.holdfast.common.log.LogSettings;
 import dev.holdfast.common.kubelet.ResourceName;
+import dev.holdfast.common.log.LogSettings;
+import dev.holdfast.common.node.NodePaths;
+import dev.holdfast.common.process.Environment;
 import dev.holdfast.common.process.Flags;
 import dev.holdfast.common.process.Flags.UsageException;
 import dev.holdfast.common.process.Launch;
-import dev.holdfast.common.process.Environment;
-import dev.holdfast.common.node.NodePaths;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.config.ConfigLoader;
 import dev.holdfast.plugin.config.ConfigSource;

@@ -1,9 +1,9 @@
 package dev.holdfast.plugin.config;
 
-import dev.holdfast.plugin.model.Limits;
-import dev.holdfast.plugin.syntax.Value;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.holdfast.plugin.model.Limits;
+import dev.holdfast.plugin.syntax.Value;
 
 /** The size of some config, as it counts against a node's limits. */
 record ConfigSize(long bytes, long values) {

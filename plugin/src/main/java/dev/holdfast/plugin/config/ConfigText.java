@@ -1,9 +1,5 @@
 package dev.holdfast.plugin.config;
 
-import dev.holdfast.plugin.model.Limits;
-import dev.holdfast.plugin.model.Location;
-import dev.holdfast.plugin.model.Problem;
-import dev.holdfast.plugin.model.Problems;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.ErrorReportConfiguration;
@@ -14,6 +10,10 @@ import com.fasterxml.jackson.core.io.ContentReference;
 import com.fasterxml.jackson.core.io.IOContext;
 import com.fasterxml.jackson.core.json.ByteSourceJsonBootstrapper;
 import com.fasterxml.jackson.core.util.BufferRecycler;
+import dev.holdfast.plugin.model.Limits;
+import dev.holdfast.plugin.model.Location;
+import dev.holdfast.plugin.model.Problem;
+import dev.holdfast.plugin.model.Problems;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.util.Arrays;

@@ -1,11 +1,11 @@
 package dev.holdfast.plugin.config;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.plugin.family.FlagReader.Container;
 import dev.holdfast.plugin.model.Problems;
 import dev.holdfast.plugin.syntax.Field;
 import dev.holdfast.plugin.syntax.Value;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.HashMap;

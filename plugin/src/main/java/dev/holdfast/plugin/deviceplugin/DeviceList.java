@@ -1,12 +1,12 @@
 package dev.holdfast.plugin.deviceplugin;
 
+import com.google.protobuf.CodedOutputStream;
+import com.google.protobuf.WireFormat;
 import dev.holdfast.common.control.IdDigest;
 import dev.holdfast.common.kubelet.HealthyIds;
 import dev.holdfast.plugin.model.Device;
 import dev.holdfast.plugin.model.DeviceListSize;
 import dev.holdfast.plugin.model.Devices;
-import com.google.protobuf.CodedOutputStream;
-import com.google.protobuf.WireFormat;
 import dev.holdfast.proto.deviceplugin.DevicePluginGrpc;
 import dev.holdfast.proto.deviceplugin.Empty;
 import dev.holdfast.proto.deviceplugin.ListAndWatchResponse;

@@ -1,13 +1,13 @@
 package dev.holdfast.plugin.deviceplugin;
 
+import static java.util.Objects.requireNonNull;
+
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.plugin.model.ContainerAllocation;
 import dev.holdfast.plugin.model.Pool;
 import dev.holdfast.plugin.model.Snapshot.PublishedPool;
-import static java.util.Objects.requireNonNull;
-
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.holdfast.proto.control.ResourceStatus;
 import java.io.IOException;
 import java.time.Duration;

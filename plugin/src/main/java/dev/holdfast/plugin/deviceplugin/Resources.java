@@ -1,5 +1,7 @@
 package dev.holdfast.plugin.deviceplugin;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.deviceplugin.Registrar.LastList;
@@ -7,8 +9,6 @@ import dev.holdfast.plugin.model.Devices;
 import dev.holdfast.plugin.model.Pool;
 import dev.holdfast.plugin.model.Snapshot;
 import dev.holdfast.plugin.model.Snapshot.PublishedPool;
-import static java.util.Objects.requireNonNull;
-
 import dev.holdfast.proto.control.ResourceStatus;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

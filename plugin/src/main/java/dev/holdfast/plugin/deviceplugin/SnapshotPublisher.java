@@ -1,13 +1,13 @@
 package dev.holdfast.plugin.deviceplugin;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.common.kubelet.HealthyIds;
 import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.plugin.deviceplugin.Registrar.LastList;
 import dev.holdfast.plugin.model.Pool;
 import dev.holdfast.plugin.model.Snapshot;
-import static java.util.Objects.requireNonNull;
-
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;

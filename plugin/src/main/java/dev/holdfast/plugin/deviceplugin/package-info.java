@@ -1,4 +1,6 @@
-/** The kubelet's device-plugin API: Register, ListAndWatch and Allocate. No other package uses its messages.
+/**
+ * The kubelet's device-plugin API: Register, ListAndWatch and Allocate. No other package uses its
+ * messages.
  *
  * <p>May use {@code inventory}, {@code model} and the common module.
  */

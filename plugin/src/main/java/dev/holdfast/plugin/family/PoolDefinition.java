@@ -5,7 +5,6 @@ import dev.holdfast.plugin.host.HostView;
 import dev.holdfast.plugin.model.Location;
 import dev.holdfast.plugin.model.Pool;
 
-
 /** One pool as its config file describes it. */
 public interface PoolDefinition {
   /**

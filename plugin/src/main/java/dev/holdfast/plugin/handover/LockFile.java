@@ -1,13 +1,13 @@
 package dev.holdfast.plugin.handover;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.common.log.FailureLog;
 import dev.holdfast.common.node.OwnerLock;
 import dev.holdfast.common.process.ThreadOwner;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.Text;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;

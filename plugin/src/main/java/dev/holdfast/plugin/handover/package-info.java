@@ -1,4 +1,5 @@
-/** Decides which of two pods serves the node during a rollout.
+/**
+ * Decides which of two pods serves the node during a rollout.
  *
  * <p>May use {@code deviceplugin}, {@code inventory}, {@code model} and the common module.
  */

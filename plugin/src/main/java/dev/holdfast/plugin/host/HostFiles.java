@@ -1,8 +1,8 @@
 package dev.holdfast.plugin.host;
 
-import dev.holdfast.common.files.Directories;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.holdfast.common.files.Directories;
 import java.io.FileInputStream;
 import java.io.FileNotFoundException;
 import java.io.IOException;

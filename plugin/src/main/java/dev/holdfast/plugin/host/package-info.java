@@ -1,4 +1,5 @@
-/** Reads the host's /sys, /dev and routes, with a cache and a timeout on each read.
+/**
+ * Reads the host's /sys, /dev and routes, with a cache and a timeout on each read.
  *
  * <p>May use the common module alone.
  */

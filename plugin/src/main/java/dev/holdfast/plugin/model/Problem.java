@@ -2,7 +2,6 @@ package dev.holdfast.plugin.model;
 
 import dev.holdfast.common.text.Text;
 
-
 /** Something to tell the operator. An error means that a file or a pool was rejected. */
 public record Problem(Severity severity, Location location, String text) {
   /**

@@ -1,4 +1,5 @@
-/** The values that pass from discovery to serving: pools, devices, allocations, problems and limits.
+/**
+ * The values that pass from discovery to serving: pools, devices, allocations, problems and limits.
  *
  * <p>May use the common module alone.
  */

@@ -1,5 +1,7 @@
 package dev.holdfast.plugin.node;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.files.StateDirectory;
 import dev.holdfast.common.files.Storage;
@@ -8,8 +10,6 @@ import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.model.CdiSpecNames;
 import dev.holdfast.plugin.model.ContainerAllocation.NodeFile;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,5 +1,7 @@
 package dev.holdfast.plugin.node;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.holdfast.common.files.StateDirectory;
 import dev.holdfast.plugin.family.FamilyOptions;
 import dev.holdfast.plugin.host.HostFiles;
@@ -7,8 +9,6 @@ import dev.holdfast.plugin.inventory.AllocatedDevices;
 import dev.holdfast.plugin.model.ContainerAllocation.NodeFile;
 import dev.holdfast.plugin.model.Pool;
 import dev.holdfast.plugin.model.Preparation;
-import static java.util.Objects.requireNonNull;
-
 import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.ArrayList;

@@ -1,4 +1,5 @@
-/** Makes the changes on the node that pools ask for: CDI specs, Multus files and links to set up.
+/**
+ * Makes the changes on the node that pools ask for: CDI specs, Multus files and links to set up.
  *
  * <p>May use {@code family}, {@code host}, {@code inventory}, {@code model} and the common module.
  */

@@ -1,12 +1,12 @@
 package dev.holdfast.plugin.syntax;
 
-import dev.holdfast.common.text.Text;
-import dev.holdfast.plugin.model.Location;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonLocation;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
+import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.model.Location;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

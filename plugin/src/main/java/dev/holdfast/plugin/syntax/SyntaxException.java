@@ -4,7 +4,6 @@ import dev.holdfast.plugin.model.Location;
 import dev.holdfast.plugin.model.Problem;
 import dev.holdfast.plugin.model.Problems;
 
-
 /** Thrown for a file that cannot be parsed. */
 public final class SyntaxException extends Exception {
   private static final long serialVersionUID = 1;

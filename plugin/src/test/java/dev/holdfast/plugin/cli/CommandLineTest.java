@@ -1,13 +1,13 @@
 package dev.holdfast.plugin.cli;
 
-import dev.holdfast.common.process.Flags.UsageException;
-import dev.holdfast.plugin.Main;
-import dev.holdfast.plugin.config.ConfigSource.ConfigFile;
-import dev.holdfast.testkit.FakeHost;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.holdfast.common.process.Flags.UsageException;
+import dev.holdfast.plugin.Main;
+import dev.holdfast.plugin.config.ConfigSource.ConfigFile;
+import dev.holdfast.testkit.FakeHost;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;

@@ -1,10 +1,10 @@
 package dev.holdfast.plugin.config;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.plugin.Checked;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.Samples;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import java.nio.file.Path;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;

@@ -1,13 +1,13 @@
 package dev.holdfast.plugin.config;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import dev.holdfast.plugin.Checked;
 import dev.holdfast.plugin.RunningPlugin;
 import dev.holdfast.plugin.model.Limits;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.FakeKubelet;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

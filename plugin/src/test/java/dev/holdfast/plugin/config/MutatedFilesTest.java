@@ -1,11 +1,11 @@
 package dev.holdfast.plugin.config;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.common.text.Json;
 import dev.holdfast.plugin.Checked;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.Samples;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

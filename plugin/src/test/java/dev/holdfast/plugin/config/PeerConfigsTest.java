@@ -1,11 +1,11 @@
 package dev.holdfast.plugin.config;
 
-import dev.holdfast.plugin.Checked;
-import dev.holdfast.testkit.FakeHost;
-import dev.holdfast.testkit.Samples;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.holdfast.plugin.Checked;
+import dev.holdfast.testkit.FakeHost;
+import dev.holdfast.testkit.Samples;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.BeforeAll;

@@ -1,11 +1,11 @@
 package dev.holdfast.plugin.config;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.common.text.Json;
 import dev.holdfast.plugin.Checked;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.Unchecked;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;

@@ -1,5 +1,8 @@
 package dev.holdfast.plugin.deviceplugin;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.rpc.Calls;
 import dev.holdfast.plugin.model.Allocator;
@@ -8,12 +11,9 @@ import dev.holdfast.plugin.model.Devices;
 import dev.holdfast.plugin.model.Pool;
 import dev.holdfast.plugin.model.Pool.Selected;
 import dev.holdfast.plugin.model.Snapshot.PublishedPool;
-import dev.holdfast.testkit.VirtualTime;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
 import dev.holdfast.proto.deviceplugin.AllocateRequest;
 import dev.holdfast.proto.deviceplugin.ContainerAllocateRequest;
+import dev.holdfast.testkit.VirtualTime;
 import io.grpc.Status;
 import java.io.IOException;
 import java.time.Duration;

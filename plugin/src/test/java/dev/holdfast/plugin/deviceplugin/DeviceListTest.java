@@ -1,9 +1,9 @@
 package dev.holdfast.plugin.deviceplugin;
 
-import dev.holdfast.plugin.model.DeviceListSize;
-import dev.holdfast.plugin.model.Devices;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.plugin.model.DeviceListSize;
+import dev.holdfast.plugin.model.Devices;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
 

@@ -1,14 +1,14 @@
 package dev.holdfast.plugin.deviceplugin;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.common.kubelet.HealthyIds;
 import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.plugin.deviceplugin.Registrar.LastList;
-import dev.holdfast.testkit.VirtualTime;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import dev.holdfast.proto.control.Cause;
 import dev.holdfast.proto.control.Obstacle;
 import dev.holdfast.proto.control.ResourceStatus;
+import dev.holdfast.testkit.VirtualTime;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,12 +1,12 @@
 package dev.holdfast.plugin.family;
 
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
 import dev.holdfast.plugin.host.CpuList;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.FakePciFunction;
 import dev.holdfast.testkit.Samples;
 import dev.holdfast.testkit.Trees;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
-
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;

@@ -1,9 +1,9 @@
 package dev.holdfast.plugin.handover;
 
-import dev.holdfast.testkit.Samples;
 import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.testkit.Samples;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.FileLock;

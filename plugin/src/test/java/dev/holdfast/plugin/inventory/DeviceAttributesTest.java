@@ -1,11 +1,11 @@
 package dev.holdfast.plugin.inventory;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.common.text.Json;
 import dev.holdfast.plugin.InventoryFixture;
 import dev.holdfast.plugin.model.Device;
 import dev.holdfast.plugin.model.Devices;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;

@@ -1,5 +1,7 @@
 package dev.holdfast.plugin.inventory;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.common.files.StateDirectory;
 import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.text.Json;
@@ -20,8 +22,6 @@ import dev.holdfast.testkit.ManualClock;
 import dev.holdfast.testkit.RdmaConfigs;
 import dev.holdfast.testkit.Trees;
 import dev.holdfast.testkit.Unchecked;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -1,8 +1,8 @@
 package dev.holdfast.plugin.inventory;
 
-import dev.holdfast.plugin.InventoryFixture;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.holdfast.plugin.InventoryFixture;
 import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;

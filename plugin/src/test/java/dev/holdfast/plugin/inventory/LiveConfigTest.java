@@ -1,5 +1,7 @@
 package dev.holdfast.plugin.inventory;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.plugin.InventoryFixture;
 import dev.holdfast.plugin.model.Fingerprint;
@@ -7,8 +9,6 @@ import dev.holdfast.testkit.RdmaConfigs;
 import dev.holdfast.testkit.Samples;
 import dev.holdfast.testkit.Trees;
 import dev.holdfast.testkit.Unchecked;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

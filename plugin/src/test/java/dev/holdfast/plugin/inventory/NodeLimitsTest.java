@@ -1,11 +1,11 @@
 package dev.holdfast.plugin.inventory;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.plugin.InventoryFixture;
 import dev.holdfast.plugin.model.Limits;
 import dev.holdfast.plugin.model.Problem;
 import dev.holdfast.testkit.RdmaConfigs;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

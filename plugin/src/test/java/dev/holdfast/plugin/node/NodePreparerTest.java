@@ -1,5 +1,8 @@
 package dev.holdfast.plugin.node;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.files.StateDirectory;
 import dev.holdfast.common.files.Storage;
@@ -17,9 +20,6 @@ import dev.holdfast.plugin.model.Snapshot;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.ManualClock;
 import dev.holdfast.testkit.Trees;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,16 +1,16 @@
 package dev.holdfast.watchdog.act;
 
 import dev.holdfast.common.text.Text;
+import dev.holdfast.proto.control.ControlGrpc;
+import dev.holdfast.proto.control.ExitRequest;
+import dev.holdfast.proto.control.Nothing;
+import dev.holdfast.proto.control.ReregisterRequest;
 import dev.holdfast.watchdog.diagnose.Action;
 import dev.holdfast.watchdog.diagnose.NodeEvent;
 import dev.holdfast.watchdog.diagnose.Reason;
 import dev.holdfast.watchdog.kube.PodDeleter;
 import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.observe.PluginClient;
-import dev.holdfast.proto.control.ControlGrpc;
-import dev.holdfast.proto.control.ExitRequest;
-import dev.holdfast.proto.control.Nothing;
-import dev.holdfast.proto.control.ReregisterRequest;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;

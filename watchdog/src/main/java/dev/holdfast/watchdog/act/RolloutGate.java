@@ -2,12 +2,12 @@ package dev.holdfast.watchdog.act;
 
 import dev.holdfast.common.node.Release;
 import dev.holdfast.common.time.Durations;
+import dev.holdfast.proto.control.PluginStatus;
+import dev.holdfast.proto.control.Role;
 import dev.holdfast.watchdog.diagnose.Counts;
 import dev.holdfast.watchdog.diagnose.DiagnosisResult;
 import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
 import dev.holdfast.watchdog.observe.Observation;
-import dev.holdfast.proto.control.PluginStatus;
-import dev.holdfast.proto.control.Role;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;

@@ -1,4 +1,6 @@
-/** Carries out repairs within the restart budget, holds a rollout back until the new pod serves, and reports a late start.
+/**
+ * Carries out repairs within the restart budget, holds a rollout back until the new pod serves, and
+ * reports a late start.
  *
  * <p>May use {@code diagnose}, {@code kube}, {@code observe}, {@code status} and the common module.
  */

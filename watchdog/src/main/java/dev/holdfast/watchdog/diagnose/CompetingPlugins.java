@@ -1,8 +1,8 @@
 package dev.holdfast.watchdog.diagnose;
 
-import dev.holdfast.watchdog.observe.KubeletView;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.holdfast.watchdog.observe.KubeletView;
 import java.time.Instant;
 import java.util.Base64;
 import java.util.Comparator;

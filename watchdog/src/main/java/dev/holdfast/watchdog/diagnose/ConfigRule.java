@@ -1,8 +1,8 @@
 package dev.holdfast.watchdog.diagnose;
 
 import dev.holdfast.common.text.Text;
-import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.proto.control.ConfigFileStatus;
+import dev.holdfast.watchdog.observe.Observation;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

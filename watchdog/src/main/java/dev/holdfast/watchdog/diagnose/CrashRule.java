@@ -1,8 +1,8 @@
 package dev.holdfast.watchdog.diagnose;
 
 import dev.holdfast.common.time.Durations;
-import dev.holdfast.watchdog.observe.PluginView;
 import dev.holdfast.proto.control.PluginStatus;
+import dev.holdfast.watchdog.observe.PluginView;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -1,10 +1,10 @@
 package dev.holdfast.watchdog.diagnose;
 
-import dev.holdfast.common.text.Text;
-import dev.holdfast.watchdog.expect.Expected;
 import static java.util.Objects.requireNonNull;
 
+import dev.holdfast.common.text.Text;
 import dev.holdfast.proto.control.ResourceStatus;
+import dev.holdfast.watchdog.expect.Expected;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalInt;

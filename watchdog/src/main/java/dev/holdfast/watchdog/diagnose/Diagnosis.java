@@ -1,15 +1,15 @@
 package dev.holdfast.watchdog.diagnose;
 
-import dev.holdfast.watchdog.diagnose.DiagnosisResult.NodeAlert;
-import dev.holdfast.watchdog.expect.Expected;
-import dev.holdfast.watchdog.observe.Observation;
-import dev.holdfast.watchdog.observe.PluginView;
 import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.proto.control.ConfigFileStatus;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.proto.control.Role;
+import dev.holdfast.watchdog.diagnose.DiagnosisResult.NodeAlert;
+import dev.holdfast.watchdog.expect.Expected;
+import dev.holdfast.watchdog.observe.Observation;
+import dev.holdfast.watchdog.observe.PluginView;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,9 +1,9 @@
 package dev.holdfast.watchdog.diagnose;
 
-import dev.holdfast.watchdog.expect.Expected;
-import dev.holdfast.watchdog.observe.Observation;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.holdfast.proto.control.ResourceStatus;
+import dev.holdfast.watchdog.expect.Expected;
+import dev.holdfast.watchdog.observe.Observation;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;

@@ -1,10 +1,10 @@
 package dev.holdfast.watchdog.diagnose;
 
 import dev.holdfast.common.time.Durations;
-import dev.holdfast.watchdog.diagnose.DiagnosisResult.NodeAlert;
 import dev.holdfast.proto.control.NodeFault;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.Role;
+import dev.holdfast.watchdog.diagnose.DiagnosisResult.NodeAlert;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.EnumMap;

@@ -4,12 +4,12 @@ import dev.holdfast.common.control.Causes;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
-import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.proto.control.Cause;
 import dev.holdfast.proto.control.Obstacle;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.proto.control.Role;
+import dev.holdfast.watchdog.observe.KubeletView;
 import java.time.Duration;
 import java.util.Optional;
 

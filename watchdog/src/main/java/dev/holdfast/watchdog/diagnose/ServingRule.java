@@ -2,9 +2,9 @@ package dev.holdfast.watchdog.diagnose;
 
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.time.Durations;
-import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.proto.control.Role;
+import dev.holdfast.watchdog.observe.KubeletView;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;

@@ -1,4 +1,6 @@
-/** The rules: a pure function from an observation and the history to actions and events. It does no I/O.
+/**
+ * The rules: a pure function from an observation and the history to actions and events. It does no
+ * I/O.
  *
  * <p>May use {@code expect}, {@code observe} and the common module.
  */

@@ -1,10 +1,10 @@
 package dev.holdfast.watchdog.expect;
 
-import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.proto.control.NodeFault;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.proto.control.Role;
+import dev.holdfast.watchdog.observe.Observation;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

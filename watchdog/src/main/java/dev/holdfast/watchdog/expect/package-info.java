@@ -1,4 +1,5 @@
-/** Works out how many devices each resource should have.
+/**
+ * Works out how many devices each resource should have.
  *
  * <p>May use {@code observe} and the common module.
  */

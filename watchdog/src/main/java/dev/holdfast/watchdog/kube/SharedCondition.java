@@ -1,10 +1,10 @@
 package dev.holdfast.watchdog.kube;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.holdfast.common.text.Text;
 import dev.holdfast.watchdog.diagnose.NodeEvent;
 import dev.holdfast.watchdog.observe.NodeView;
-import static java.util.stream.Collectors.joining;
-
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;

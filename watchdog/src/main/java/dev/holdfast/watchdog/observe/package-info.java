@@ -1,4 +1,5 @@
-/** Reads the state of the plugin, the kubelet and the Node into one observation.
+/**
+ * Reads the state of the plugin, the kubelet and the Node into one observation.
  *
  * <p>May use the common module alone.
  */

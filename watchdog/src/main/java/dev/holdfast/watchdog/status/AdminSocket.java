@@ -1,10 +1,10 @@
 package dev.holdfast.watchdog.status;
 
-import dev.holdfast.common.text.Text;
-import dev.holdfast.common.time.Durations;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.holdfast.common.text.Text;
+import dev.holdfast.common.time.Durations;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;

@@ -2,12 +2,12 @@ package dev.holdfast.watchdog.status;
 
 import dev.holdfast.common.process.Launch;
 import dev.holdfast.common.rpc.SocketState;
+import dev.holdfast.proto.control.ConfigFileStatus;
+import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.watchdog.diagnose.Repair;
 import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
 import dev.holdfast.watchdog.diagnose.Symptom;
 import dev.holdfast.watchdog.observe.Observation;
-import dev.holdfast.proto.control.ConfigFileStatus;
-import dev.holdfast.proto.control.ResourceStatus;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

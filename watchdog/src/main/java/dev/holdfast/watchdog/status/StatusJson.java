@@ -2,12 +2,12 @@ package dev.holdfast.watchdog.status;
 
 import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.common.text.Json;
+import dev.holdfast.proto.control.ConfigFileStatus;
+import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.watchdog.diagnose.Counts;
 import dev.holdfast.watchdog.diagnose.Repair;
 import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
 import dev.holdfast.watchdog.observe.Observation;
-import dev.holdfast.proto.control.ConfigFileStatus;
-import dev.holdfast.proto.control.PluginStatus;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.Locale;

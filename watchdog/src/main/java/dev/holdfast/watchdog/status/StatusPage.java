@@ -2,14 +2,14 @@ package dev.holdfast.watchdog.status;
 
 import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.common.rpc.SocketState;
+import dev.holdfast.proto.control.ConfigFileStatus;
+import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.watchdog.diagnose.DiagnosisResult.NodeAlert;
 import dev.holdfast.watchdog.diagnose.Repair;
 import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
 import dev.holdfast.watchdog.diagnose.Symptom;
 import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.watchdog.observe.PluginView;
-import dev.holdfast.proto.control.ConfigFileStatus;
-import dev.holdfast.proto.control.PluginStatus;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -1,8 +1,8 @@
 package dev.holdfast.watchdog.status;
 
 import dev.holdfast.common.time.Durations;
-import dev.holdfast.watchdog.diagnose.Repair;
 import dev.holdfast.proto.control.PluginStatus;
+import dev.holdfast.watchdog.diagnose.Repair;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;

@@ -1,4 +1,6 @@
-/** Reports the latest diagnosis: metrics, probes, and the {@code status} and {@code forget} commands.
+/**
+ * Reports the latest diagnosis: metrics, probes, and the {@code status} and {@code forget}
+ * commands.
  *
  * <p>May use {@code diagnose}, {@code expect}, {@code observe} and the common module.
  */

@@ -1,20 +1,20 @@
 package dev.holdfast.watchdog.act;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.common.files.StateFile;
 import dev.holdfast.common.kubelet.PodList;
 import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.common.rpc.SocketState;
+import dev.holdfast.proto.control.Cause;
+import dev.holdfast.proto.control.PluginStatus;
+import dev.holdfast.proto.control.ResourceStatus;
+import dev.holdfast.proto.control.Role;
 import dev.holdfast.testkit.Samples;
 import dev.holdfast.watchdog.diagnose.NodeEvent;
 import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.observe.PluginView;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import dev.holdfast.proto.control.Cause;
-import dev.holdfast.proto.control.PluginStatus;
-import dev.holdfast.proto.control.ResourceStatus;
-import dev.holdfast.proto.control.Role;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

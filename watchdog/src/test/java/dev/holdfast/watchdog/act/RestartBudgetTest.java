@@ -1,10 +1,10 @@
 package dev.holdfast.watchdog.act;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.common.files.StateFile;
 import dev.holdfast.testkit.ManualClock;
 import dev.holdfast.testkit.Samples;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,9 +1,13 @@
 package dev.holdfast.watchdog.act;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.common.kubelet.HealthyIds;
 import dev.holdfast.common.kubelet.PodList;
-import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.node.Release;
+import dev.holdfast.common.rpc.SocketState;
+import dev.holdfast.proto.control.PluginStatus;
+import dev.holdfast.proto.control.Role;
 import dev.holdfast.testkit.Samples;
 import dev.holdfast.watchdog.diagnose.Diagnosis;
 import dev.holdfast.watchdog.diagnose.History;
@@ -12,10 +16,6 @@ import dev.holdfast.watchdog.expect.Expected;
 import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.observe.PluginView;
-import static org.assertj.core.api.Assertions.assertThat;
-
-import dev.holdfast.proto.control.PluginStatus;
-import dev.holdfast.proto.control.Role;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,17 +1,17 @@
 package dev.holdfast.watchdog.diagnose;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.common.kubelet.PodList;
 import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.common.rpc.SocketState;
-import dev.holdfast.watchdog.observe.KubeletView;
-import dev.holdfast.watchdog.observe.NodeView;
-import dev.holdfast.watchdog.observe.PluginView;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import dev.holdfast.proto.control.Cause;
 import dev.holdfast.proto.control.ConfigFileStatus;
 import dev.holdfast.proto.control.Obstacle;
 import dev.holdfast.proto.control.Role;
+import dev.holdfast.watchdog.observe.KubeletView;
+import dev.holdfast.watchdog.observe.NodeView;
+import dev.holdfast.watchdog.observe.PluginView;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;

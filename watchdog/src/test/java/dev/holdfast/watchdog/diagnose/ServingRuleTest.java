@@ -1,12 +1,12 @@
 package dev.holdfast.watchdog.diagnose;
 
-import dev.holdfast.common.rpc.SocketState;
-import dev.holdfast.watchdog.expect.Expected;
-import dev.holdfast.watchdog.observe.PluginView;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.proto.control.NodeFault;
 import dev.holdfast.proto.control.Role;
+import dev.holdfast.watchdog.expect.Expected;
+import dev.holdfast.watchdog.observe.PluginView;
 import java.nio.file.Path;
 import java.util.Locale;
 import java.util.Optional;

@@ -1,10 +1,10 @@
 package dev.holdfast.watchdog.diagnose;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.watchdog.expect.Expected;
 import dev.holdfast.watchdog.observe.PluginView;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import java.time.Duration;
 import java.util.Optional;
 import java.util.Set;

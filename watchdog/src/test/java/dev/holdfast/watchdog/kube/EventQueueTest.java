@@ -1,10 +1,10 @@
 package dev.holdfast.watchdog.kube;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.testkit.ManualClock;
 import dev.holdfast.watchdog.diagnose.NodeEvent;
 import dev.holdfast.watchdog.diagnose.Reason;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -1,12 +1,12 @@
 package dev.holdfast.watchdog.kube;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.testkit.FakeApiServer;
 import dev.holdfast.testkit.ManualClock;
 import dev.holdfast.watchdog.diagnose.NodeEvent;
 import dev.holdfast.watchdog.diagnose.Reason;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 

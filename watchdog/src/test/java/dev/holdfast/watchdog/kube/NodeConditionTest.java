@@ -1,11 +1,11 @@
 package dev.holdfast.watchdog.kube;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.testkit.FakeApiServer;
 import dev.holdfast.watchdog.diagnose.NodeEvent;
 import dev.holdfast.watchdog.diagnose.Reason;
 import dev.holdfast.watchdog.observe.NodeView;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

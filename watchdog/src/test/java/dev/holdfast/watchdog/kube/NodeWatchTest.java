@@ -1,8 +1,8 @@
 package dev.holdfast.watchdog.kube;
 
-import dev.holdfast.watchdog.observe.NodeView;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.watchdog.observe.NodeView;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;

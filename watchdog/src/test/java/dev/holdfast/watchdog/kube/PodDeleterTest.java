@@ -1,9 +1,9 @@
 package dev.holdfast.watchdog.kube;
 
-import dev.holdfast.testkit.FakeApiServer;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.holdfast.testkit.FakeApiServer;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
 

@@ -1,12 +1,12 @@
 package dev.holdfast.watchdog.observe;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.holdfast.common.control.IdDigest;
 import dev.holdfast.common.kubelet.AllocatableReply;
 import dev.holdfast.common.kubelet.Checkpoint;
 import dev.holdfast.common.kubelet.HealthyIds;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
 import dev.holdfast.proto.podresources.AllocatableResources;
 import dev.holdfast.proto.podresources.ContainerDevices;
 import java.io.ByteArrayInputStream;

@@ -1,10 +1,10 @@
 package dev.holdfast.watchdog.status;
 
-import dev.holdfast.watchdog.status.AdminSocket.Reply;
-import dev.holdfast.watchdog.status.AdminSocket.Timeouts;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.holdfast.watchdog.status.AdminSocket.Reply;
+import dev.holdfast.watchdog.status.AdminSocket.Timeouts;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;

@@ -1,4 +1,5 @@
-/** Exclusive and shared CPU pools, from the config of CPU-Pooler.
+/**
+ * Exclusive and shared CPU pools, from the config of CPU-Pooler.
  *
  * <p>May use {@code family}, {@code host}, {@code model}, {@code syntax} and the common module.
  */

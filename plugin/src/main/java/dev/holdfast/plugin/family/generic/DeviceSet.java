@@ -1,9 +1,9 @@
 package dev.holdfast.plugin.family.generic;
 
-import dev.holdfast.plugin.host.HostFiles;
-import dev.holdfast.plugin.host.HostLinks;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.holdfast.plugin.host.HostFiles;
+import dev.holdfast.plugin.host.HostLinks;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;

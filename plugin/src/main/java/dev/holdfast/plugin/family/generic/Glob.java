@@ -1,12 +1,12 @@
 package dev.holdfast.plugin.family.generic;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.host.HostFiles;
 import dev.holdfast.plugin.host.HostLinks;
 import dev.holdfast.plugin.host.HostRead;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,4 +1,5 @@
-/** Shared RDMA pools, from the config of k8s-rdma-shared-dev-plugin.
+/**
+ * Shared RDMA pools, from the config of k8s-rdma-shared-dev-plugin.
  *
  * <p>May use {@code family}, {@code host}, {@code model}, {@code syntax} and the common module.
  */

@@ -1,12 +1,12 @@
 package dev.holdfast.plugin.family.sriov;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.plugin.host.Host;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,9 +1,9 @@
 package dev.holdfast.plugin.family.cpu;
 
-import dev.holdfast.common.kubelet.PodList.PodDevices;
-import dev.holdfast.plugin.InventoryFixture;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.common.kubelet.PodList.PodDevices;
+import dev.holdfast.plugin.InventoryFixture;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;

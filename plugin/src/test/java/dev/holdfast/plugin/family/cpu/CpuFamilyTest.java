@@ -1,10 +1,10 @@
 package dev.holdfast.plugin.family.cpu;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.plugin.Checked;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.Samples;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.stream.Stream;

@@ -1,9 +1,9 @@
 package dev.holdfast.plugin.family.cpu;
 
-import dev.holdfast.plugin.host.CpuList;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.holdfast.plugin.host.CpuList;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;

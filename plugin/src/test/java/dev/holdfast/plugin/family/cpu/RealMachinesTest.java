@@ -1,13 +1,13 @@
 package dev.holdfast.plugin.family.cpu;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.plugin.family.Machines;
 import dev.holdfast.plugin.host.CpuList;
 import dev.holdfast.plugin.host.CpuTopology;
 import dev.holdfast.plugin.host.Host;
 import dev.holdfast.plugin.host.HostView;
 import dev.holdfast.testkit.ManualClock;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import java.nio.file.Path;
 import java.time.Duration;
 import org.junit.jupiter.api.io.TempDir;

@@ -1,5 +1,7 @@
 package dev.holdfast.plugin.family.generic;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.common.files.StateDirectory;
 import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.text.Json;
@@ -16,8 +18,6 @@ import dev.holdfast.plugin.syntax.Syntax;
 import dev.holdfast.plugin.syntax.SyntaxException;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.Samples;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,5 +1,8 @@
 package dev.holdfast.plugin.family.generic;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.plugin.Checked;
 import dev.holdfast.plugin.InventoryFixture;
@@ -10,9 +13,6 @@ import dev.holdfast.plugin.syntax.Syntax;
 import dev.holdfast.plugin.syntax.SyntaxException;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.Samples;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,10 +1,10 @@
 package dev.holdfast.plugin.family.generic;
 
-import dev.holdfast.plugin.host.HostFiles;
-import dev.holdfast.testkit.FakeHost;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.holdfast.plugin.host.HostFiles;
+import dev.holdfast.testkit.FakeHost;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,11 +1,11 @@
 package dev.holdfast.plugin.family.rdma;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.plugin.InventoryFixture;
 import dev.holdfast.testkit.FakePciFunction;
 import dev.holdfast.testkit.RdmaConfigs;
 import dev.holdfast.testkit.Samples;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,5 +1,7 @@
 package dev.holdfast.plugin.family.rdma;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.common.text.Json;
 import dev.holdfast.plugin.Checked;
 import dev.holdfast.plugin.family.Machines;
@@ -7,8 +9,6 @@ import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.RdmaConfigs;
 import dev.holdfast.testkit.Samples;
 import dev.holdfast.testkit.Trees;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;

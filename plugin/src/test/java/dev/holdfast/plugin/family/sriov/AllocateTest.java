@@ -5,19 +5,19 @@ import static dev.holdfast.plugin.family.sriov.Configs.allocate;
 import static dev.holdfast.plugin.family.sriov.Configs.file;
 import static dev.holdfast.plugin.family.sriov.Configs.info;
 import static dev.holdfast.plugin.family.sriov.Configs.pool;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.plugin.Checked;
 import dev.holdfast.plugin.InventoryFixture;
 import dev.holdfast.plugin.RunningPlugin;
 import dev.holdfast.plugin.model.ContainerAllocation;
+import dev.holdfast.proto.deviceplugin.ContainerAllocateResponse;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.FakeKubelet;
 import dev.holdfast.testkit.Samples;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
-
-import dev.holdfast.proto.deviceplugin.ContainerAllocateResponse;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,5 +1,7 @@
 package dev.holdfast.plugin.family.sriov;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.plugin.family.Family.FileDefinition;
 import dev.holdfast.plugin.family.FamilyOptions;
 import dev.holdfast.plugin.model.Location;
@@ -9,8 +11,6 @@ import dev.holdfast.plugin.syntax.Syntax;
 import dev.holdfast.plugin.syntax.SyntaxException;
 import dev.holdfast.plugin.syntax.Value;
 import dev.holdfast.testkit.ManualClock;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;

@@ -3,6 +3,9 @@ package dev.holdfast.plugin.family.sriov;
 import static dev.holdfast.plugin.family.sriov.Configs.POOL;
 import static dev.holdfast.plugin.family.sriov.Configs.file;
 import static dev.holdfast.plugin.family.sriov.Configs.pool;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.plugin.InventoryFixture;
 import dev.holdfast.plugin.model.ContainerAllocation;
@@ -10,9 +13,6 @@ import dev.holdfast.plugin.model.Device;
 import dev.holdfast.plugin.model.Snapshot.PublishedPool;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.FakePciFunction;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;

@@ -2,6 +2,9 @@ package dev.holdfast.plugin.family.sriov;
 
 import static dev.holdfast.plugin.family.sriov.Configs.file;
 import static dev.holdfast.plugin.family.sriov.Configs.pool;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import dev.holdfast.common.files.AtomicFiles;
 import dev.holdfast.common.files.Storage;
 import dev.holdfast.plugin.config.ConfigLoader;
@@ -14,9 +17,6 @@ import dev.holdfast.plugin.inventory.Inventory;
 import dev.holdfast.plugin.model.Problem;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.ManualClock;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

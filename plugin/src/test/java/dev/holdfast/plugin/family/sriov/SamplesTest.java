@@ -3,15 +3,15 @@ package dev.holdfast.plugin.family.sriov;
 import static dev.holdfast.plugin.family.sriov.Configs.POOL;
 import static dev.holdfast.plugin.family.sriov.Configs.addVfs;
 import static dev.holdfast.plugin.family.sriov.Configs.check;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.plugin.Checked;
 import dev.holdfast.plugin.family.Machines;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.Samples;
 import dev.holdfast.testkit.Trees;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

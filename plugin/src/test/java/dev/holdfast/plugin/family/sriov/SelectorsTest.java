@@ -4,11 +4,11 @@ import static dev.holdfast.plugin.family.sriov.Configs.POOL;
 import static dev.holdfast.plugin.family.sriov.Configs.check;
 import static dev.holdfast.plugin.family.sriov.Configs.file;
 import static dev.holdfast.plugin.family.sriov.Configs.pool;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.holdfast.plugin.Checked;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.FakePciFunction;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import java.nio.file.Path;
 import java.util.Objects;
 import org.junit.jupiter.api.BeforeEach;

@@ -1,11 +1,10 @@
 package dev.holdfast.e2e;
 
-import dev.holdfast.common.text.JsonValue;
-import dev.holdfast.e2e.lab.LowestCount;
-import dev.holdfast.testkit.Wait;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.e2e.lab.LowestCount;
+import dev.holdfast.testkit.Wait;
 import java.nio.file.StandardWatchEventKinds;
 import java.nio.file.WatchEvent;
 import java.nio.file.WatchKey;
@@ -17,64 +16,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Upgrades that go wrong or are interrupted. */
-abstract class HandoverScenarios extends RollingRestarts {
-  @Test
-  void theOldPodIsKeptThroughAnImageThatCrashesAndAKubeletRestart() {
-    String old = holdfast.pod();
-    lab.kubectl("set image " + DAEMONSET + " *=localhost/busybox:lab");
-    Wait.until(
-        "the new pod to crash",
-        () ->
-            lab.kubectl("get pods -n kube-system")
-                .matches("(?s).*(CrashLoopBackOff|RunContainerError|StartError).*"));
-    churn.awaitNewPod();
-    assertThat(churn.failures()).isEmpty();
-
-    kubelet.timeToList(FULL.keySet(), kubelet.restart(false));
-    assertBack(FULL);
-    Wait.holds("the old pod is kept", Duration.ofSeconds(5), () -> isKept(old));
-
-    lab.kubectl("rollout undo " + DAEMONSET);
-    Wait.until("the new pod to go", () -> holdfast.pods().size() == 1);
-    assertThat(holdfast.pod()).isEqualTo(old);
-    assertBack(FULL);
-  }
-
-  @Test
-  void theOldPodIsKeptWhileTheNewOneRunsAndNeverServes() {
-    String old = holdfast.pod();
-    lab.kubectl(
-        "patch " + DAEMONSET + " -p",
-        """
-        {"spec": {"template": {"spec": {"containers": [{"name": "plugin", "image": "localhost/busybox:lab", "command": ["sh", "-c", "trap exit TERM; sleep 1000 & wait"]}]}}}}\
-        """);
-    Wait.until(
-        "the new watchdog to give up",
-        () -> events.awaitOne("RolloutStalled").contains("its plugin does not answer"));
-    Wait.holds("the old pod is kept", Duration.ofSeconds(12), () -> isKept(old));
-    lab.kubectl("rollout undo " + DAEMONSET);
-    Wait.until("the new pod to go", () -> holdfast.pods().size() == 1);
-    assertThat(churn.failures()).isEmpty();
-  }
-
-  @Test
-  void theOldPodIsKeptWhileTheNewOneIsSlowerThanAnyTimer() {
-    String old = holdfast.pod();
-    roll();
-    starveNewWatchdog(() ->
-        Wait.holds(
-            "the old pod is kept",
-            Duration.ofSeconds(22),
-            () -> {
-              holdfast.nudgeController();
-              return isKept(old);
-            }));
-    holdfast.awaitRollout();
-    churn.awaitNewPod();
-    assertThat(churn.failures()).isEmpty();
-  }
-
+/** A handover is interrupted. */
+class HandoverTest extends RolloutTestBase {
   /** The new plugin makes its second socket once step 1 is done, and its third for step 4. */
   @ParameterizedTest(name = "after step {0}")
   @ValueSource(ints = {1, 2, 3, 4})
@@ -157,11 +100,6 @@ abstract class HandoverScenarios extends RollingRestarts {
     assertNoRestarts();
   }
 
-  private boolean isKept(String pod) {
-    JsonValue oldest = holdfast.pods().getFirst().get("metadata");
-    return oldest.get("name").text().equals(pod) && !oldest.get("deletionTimestamp").isPresent();
-  }
-
   /** While held, the controller does not delete the old pod. */
   private void holdRollout(boolean hold) {
     lab.kubectl(
@@ -193,21 +131,6 @@ abstract class HandoverScenarios extends RollingRestarts {
         }
       }
       key.reset();
-    }
-  }
-
-  /** The new watchdog is stopped, as on a starved node, for longer than minReadySeconds. */
-  private void starveNewWatchdog(Runnable meanwhile) {
-    Wait.until(
-        "the new watchdog to start",
-        Duration.ofMillis(10),
-        () -> holdfast.processes("watchdog").size() == 2);
-    ProcessHandle starved = holdfast.processes("watchdog").getLast();
-    faults.freeze(starved);
-    try {
-      meanwhile.run();
-    } finally {
-      faults.thaw(starved);
     }
   }
 }

@@ -1,13 +1,13 @@
 package dev.holdfast.plugin.handover;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.common.time.MonotonicClock;
 import dev.holdfast.plugin.deviceplugin.RegistrationMode;
 import dev.holdfast.plugin.deviceplugin.Scheduler;
 import dev.holdfast.plugin.deviceplugin.Worker;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
 import dev.holdfast.proto.control.Role;
 import java.time.Duration;
 import java.util.List;
@@ -24,7 +24,7 @@ import org.junit.jupiter.api.condition.OS;
 
 /** The handover on a real event loop and a real worker, with a lock file that stalls. */
 @EnabledOnOs(OS.LINUX)
-class HandoverTest {
+class StalledLocksTest {
   private static final NodeLocks.State ALONE = new NodeLocks.State(true, false, "");
 
   @AutoClose private final UnixRpc rpc = new UnixRpc();

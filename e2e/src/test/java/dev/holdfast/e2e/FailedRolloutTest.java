@@ -1,0 +1,88 @@
+package dev.holdfast.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.common.text.JsonValue;
+import dev.holdfast.testkit.Wait;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+
+/** The new pod does not serve, and the old one must stay. */
+class FailedRolloutTest extends RolloutTestBase {
+
+  @Test
+  void theOldPodIsKeptThroughAnImageThatCrashesAndAKubeletRestart() {
+    String old = holdfast.pod();
+    lab.kubectl("set image " + DAEMONSET + " *=localhost/busybox:lab");
+    Wait.until(
+        "the new pod to crash",
+        () ->
+            lab.kubectl("get pods -n kube-system")
+                .matches("(?s).*(CrashLoopBackOff|RunContainerError|StartError).*"));
+    churn.awaitNewPod();
+    assertThat(churn.failures()).isEmpty();
+
+    kubelet.timeToList(FULL.keySet(), kubelet.restart(false));
+    assertBack(FULL);
+    Wait.holds("the old pod is kept", Duration.ofSeconds(5), () -> isKept(old));
+
+    lab.kubectl("rollout undo " + DAEMONSET);
+    Wait.until("the new pod to go", () -> holdfast.pods().size() == 1);
+    assertThat(holdfast.pod()).isEqualTo(old);
+    assertBack(FULL);
+  }
+
+  @Test
+  void theOldPodIsKeptWhileTheNewOneRunsAndNeverServes() {
+    String old = holdfast.pod();
+    lab.kubectl(
+        "patch " + DAEMONSET + " -p",
+        """
+        {"spec": {"template": {"spec": {"containers": [{"name": "plugin", "image": "localhost/busybox:lab", "command": ["sh", "-c", "trap exit TERM; sleep 1000 & wait"]}]}}}}\
+        """);
+    Wait.until(
+        "the new watchdog to give up",
+        () -> events.awaitOne("RolloutStalled").contains("its plugin does not answer"));
+    Wait.holds("the old pod is kept", Duration.ofSeconds(12), () -> isKept(old));
+    lab.kubectl("rollout undo " + DAEMONSET);
+    Wait.until("the new pod to go", () -> holdfast.pods().size() == 1);
+    assertThat(churn.failures()).isEmpty();
+  }
+
+  @Test
+  void theOldPodIsKeptWhileTheNewOneIsSlowerThanAnyTimer() {
+    String old = holdfast.pod();
+    roll();
+    starveNewWatchdog(() ->
+        Wait.holds(
+            "the old pod is kept",
+            Duration.ofSeconds(22),
+            () -> {
+              holdfast.nudgeController();
+              return isKept(old);
+            }));
+    holdfast.awaitRollout();
+    churn.awaitNewPod();
+    assertThat(churn.failures()).isEmpty();
+  }
+
+  private boolean isKept(String pod) {
+    JsonValue oldest = holdfast.pods().getFirst().get("metadata");
+    return oldest.get("name").text().equals(pod) && !oldest.get("deletionTimestamp").isPresent();
+  }
+
+  /** The new watchdog is stopped, as on a starved node, for longer than minReadySeconds. */
+  private void starveNewWatchdog(Runnable meanwhile) {
+    Wait.until(
+        "the new watchdog to start",
+        Duration.ofMillis(10),
+        () -> holdfast.processes("watchdog").size() == 2);
+    ProcessHandle starved = holdfast.processes("watchdog").getLast();
+    faults.freeze(starved);
+    try {
+      meanwhile.run();
+    } finally {
+      faults.thaw(starved);
+    }
+  }
+}

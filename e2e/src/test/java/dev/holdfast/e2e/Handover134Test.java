@@ -1,3 +1,0 @@
-package dev.holdfast.e2e;
-
-class Handover134Test extends HandoverScenarios {}

@@ -1,0 +1,34 @@
+package dev.holdfast.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.e2e.lab.Churn;
+import dev.holdfast.e2e.lab.Lab;
+import dev.holdfast.e2e.lab.LowestCount;
+import org.junit.jupiter.api.Test;
+
+/** Rollouts that succeed, while pods arrive without pause. */
+class RollingRestartTest extends RolloutTestBase {
+  @Override
+  Churn newChurn() {
+    return new Churn(lab, POOL);
+  }
+
+  @Test
+  void rollingRestartsFailNoPodAndNeverLowerTheCount() {
+    try (LowestCount lowest = new LowestCount(kubelet, POOL)) {
+      for (int i = 0; i < Lab.repeats(2, 10); i++) {
+        roll();
+        holdfast.awaitRollout();
+      }
+      churn.awaitNewPod();
+      assertThat(lowest.get()).isEqualTo(50);
+    }
+    assertThat(churn.failures()).isEmpty();
+    assertThat(events.warnings()).isEmpty();
+    System.out.println("pods started during the rolling restarts: " + churn.started());
+    // The handover must not leave the kubelet blind to the next loss.
+    kubelet.timeToList(FULL.keySet(), faults.cutStreams(holdfast.process("plugin")));
+    assertBack(FULL);
+  }
+}
