@@ -17,7 +17,6 @@ import java.util.Deque;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
@@ -49,7 +48,7 @@ class ExclusiveDevicesTest {
     kubelet.close();
   }
 
-  @Test
+  @ConcurrentTest
   void anInitContainersVfIsWithheldWithNoStoredStateAndOfferedOnceItsPodHasGone() {
     kubelet.holdUnlisted("job", OLD, Map.of(), VF);
     RunningPlugin plugin = start("a", vfPool("new"), Map.of());
@@ -59,7 +58,7 @@ class ExclusiveDevicesTest {
     await().atMost(Duration.ofMinutes(1)).until(() -> kubelet.serves(NEW, 1));
   }
 
-  @Test
+  @ConcurrentTest
   void aCpusHolderIsKnownByItsAnswerWithNoStoredState() {
     kubelet.holdUnlisted(
         "job", "nokia.k8s.io/exclusive-old", Map.of("EXCLUSIVE_CPUS", "2,10"), "2");
@@ -70,7 +69,7 @@ class ExclusiveDevicesTest {
         .containsExactly("9");
   }
 
-  @Test
+  @ConcurrentTest
   void aSiblingThatAContainerHasUnderTheSameNameIsWithheld() {
     kubelet.holdUnlisted("job", "nokia.k8s.io/exclusive", Map.of("EXCLUSIVE_CPUS", "2,10"), "2");
     start("a", "pools: {exclusive: {cpus: '2,10'}}", Map.of());
@@ -80,7 +79,7 @@ class ExclusiveDevicesTest {
         .containsExactly("2");
   }
 
-  @Test
+  @ConcurrentTest
   void allocateRefusesAVfThatWasTakenUnderAnotherNameAndItLeavesTheList() {
     RunningPlugin plugin = start("a", vfPool("new"), Map.of());
     await().until(() -> kubelet.serves(NEW, 1));
@@ -93,7 +92,7 @@ class ExclusiveDevicesTest {
     assertThat(plugin.status(NEW).getShortfall()).contains("default/job");
   }
 
-  @Test
+  @ConcurrentTest
   void aRenamedPoolWaitsForTheOldPodToGo() {
     RunningPlugin old = start("a", vfPool("old"), Map.of());
     await().until(() -> kubelet.serves(OLD, 1));
@@ -110,7 +109,7 @@ class ExclusiveDevicesTest {
     await().until(() -> kubelet.serves(NEW, 1));
   }
 
-  @Test
+  @ConcurrentTest
   void aPoolThatKeepsItsNameKeepsItsVfThroughAHandover() {
     start("a", vfPool("old"), Map.of());
     await().until(() -> kubelet.serves(OLD, 1));
@@ -118,7 +117,7 @@ class ExclusiveDevicesTest {
     assertThat(next.status(OLD).getHealthy()).isEqualTo(1);
   }
 
-  @Test
+  @ConcurrentTest
   void twoReleasesBothServeAndAVfGoesToOnlyOne() {
     start("a", vfPool("old"), Map.of("HOLDFAST_RELEASE", "ns/first"));
     await().until(() -> kubelet.serves(OLD, 1));

@@ -17,7 +17,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
 /** Helm releases with a wrong value, and two releases on one node. */
-class ReleasesTest extends LabTestBase {
+class ChartReleasesTest extends LabTestBase {
   private static final Map<String, Integer> FIRST = Map.of("rdma/first", 10);
   private static final Map<String, Integer> BOTH = Map.of("rdma/first", 10, "rdma/second", 20);
   private static final String MISSPELT =

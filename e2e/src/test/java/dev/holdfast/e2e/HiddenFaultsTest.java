@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
  * Ways to a node that is broken while its counts, or its pod, look well. Each ends served or in an
  * alarm.
  */
-class SilentFaultsTest extends ConditionTestBase {
+class HiddenFaultsTest extends ConditionTestBase {
   @Test
   void anEditDoesNotEndTheAlarmOfALinkThatIsDown() {
     deployAfresh(BOTH, VARIABLES);

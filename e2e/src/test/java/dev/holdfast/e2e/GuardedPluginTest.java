@@ -16,7 +16,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
 /** The watchdog alone, beside a plugin that never registers twice. */
-class ThirdPartyTest extends LabTestBase {
+class GuardedPluginTest extends LabTestBase {
   private static final String GPU = "vendor.example/gpu";
   private static final String MANIFEST = "watchdog-only.yaml";
 
