@@ -50,7 +50,7 @@ final class ModelKubelet {
 
   Map<String, HealthyIds> healthyIds() {
     Map<String, HealthyIds> healthyIds = new HashMap<>();
-    resources.forEach((name, resource) -> healthyIds.put(name, resource.tally()));
+    resources.forEach((name, resource) -> healthyIds.put(name, resource.healthyIds()));
     return healthyIds;
   }
 

@@ -26,7 +26,7 @@ final class ModelResource {
   private @Nullable SimSocket slot;
   private @Nullable SimSocket endpoint;
   private List<String> healthy = List.of();
-  private HealthyIds tally = HealthyIds.NONE;
+  private HealthyIds healthyIds = HealthyIds.NONE;
   private Instant lastList = Instant.EPOCH;
   private boolean endpointStopped;
   private boolean redirectedUnseen;
@@ -35,7 +35,7 @@ final class ModelResource {
     this.kubelet = kubelet;
   }
 
-  static HealthyIds tally(List<String> ids) {
+  static HealthyIds healthyIds(List<String> ids) {
     return new HealthyIds(ids.size(), ids.stream().mapToLong(IdDigest::of).sum());
   }
 
@@ -43,8 +43,8 @@ final class ModelResource {
     return healthy;
   }
 
-  HealthyIds tally() {
-    return tally;
+  HealthyIds healthyIds() {
+    return healthyIds;
   }
 
   /** The endpoint that would answer an Allocate. */
@@ -158,6 +158,6 @@ final class ModelResource {
 
   private void setHealthy(List<String> ids) {
     healthy = ids;
-    tally = tally(ids);
+    healthyIds = healthyIds(ids);
   }
 }

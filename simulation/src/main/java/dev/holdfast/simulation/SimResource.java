@@ -35,7 +35,7 @@ final class SimResource {
     this.node = plugin.pod.release.node;
     this.pool = pool;
     healthy = healthyIn(pool);
-    healthyIds = ModelResource.tally(healthy);
+    healthyIds = ModelResource.healthyIds(healthy);
     resentAt = node.time.instant();
 
     registrar = new Registrar(pool.name(), this::open, plugin.process, plugin.pod::lookSoon);
@@ -57,7 +57,7 @@ final class SimResource {
       Optional<HealthyIds> listed = node.askKubelet().map(all -> HealthyIds.of(name(), all));
       LastList last = LastList.of(listed, healthyIds);
       healthy = healthyIn(next);
-      healthyIds = ModelResource.tally(healthy);
+      healthyIds = ModelResource.healthyIds(healthy);
       resentAt = node.time.instant();
       if (changed || listed.equals(Optional.of(healthyIds))) {
         registrar.listChanged(changed ? last : LastList.LISTED);

@@ -140,7 +140,7 @@ public final class Soak {
     Map<String, Integer> moved =
         SoakConfig.resourcesOf(SoakConfig.POOLS.get(config.holder)).stream()
             .collect(Collectors.toMap(name -> name, _ -> 2));
-    checks.until("a pod's verdict", () -> pods.awaitAdmission(pods.create(moved)).isPresent());
+    checks.until("a pod's admission", () -> pods.awaitAdmission(pods.create(moved)).isPresent());
     checks.until("each resource to be usable or to have an alarm", checks::check);
   }
 
