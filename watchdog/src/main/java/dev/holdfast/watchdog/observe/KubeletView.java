@@ -49,7 +49,7 @@ public record KubeletView(
   }
 
   Optional<HealthyIds> healthyIds(String resource) {
-    return listed.map(all -> all.getOrDefault(resource, HealthyIds.NONE));
+    return listed.map(all -> HealthyIds.of(resource, all));
   }
 
   KubeletView with(List<OtherSocket> sockets, Optional<Set<String>> checkpoint) {
