@@ -7,6 +7,7 @@ import dev.holdfast.e2e.lab.Faults;
 import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Kubelet;
 import dev.holdfast.e2e.lab.Lab;
+import dev.holdfast.e2e.lab.MachineLock;
 import dev.holdfast.e2e.lab.Pods;
 import dev.holdfast.testkit.Wait;
 import java.time.Duration;
@@ -33,6 +34,7 @@ abstract class LabTestBase {
 
   private static Lab idle;
 
+  MachineLock machine;
   Lab lab;
   Holdfast holdfast;
   Kubelet kubelet;
@@ -64,6 +66,7 @@ abstract class LabTestBase {
 
   @BeforeAll
   void startNode() {
+    machine = new MachineLock();
     lab = startLab();
     holdfast = new Holdfast(lab);
     kubelet = new Kubelet(lab);
@@ -74,11 +77,13 @@ abstract class LabTestBase {
 
   @AfterAll
   void releaseNode() {
-    if (reusable) {
-      // A node takes itself down when the JVM exits.
-      idle = lab;
-    } else {
-      lab.close();
+    try (MachineLock _ = machine) {
+      if (reusable) {
+        // A node takes itself down when the JVM exits.
+        idle = lab;
+      } else {
+        lab.close();
+      }
     }
   }
 

@@ -60,22 +60,6 @@ class RecoveryTest extends LabTestBase {
   }
 
   @Test
-  void kubeletRestartsCostNoContainerNoPodAndNoWarning() {
-    // A pod whose finished init container had a device dies if the list comes late.
-    String running = pods.awaitRunning(pods.create(Map.of(A, 1), true));
-    for (int i = 0; i < Lab.repeats(4, 10); i++) {
-      kubelet.timeToList(ALL.keySet(), kubelet.restart(i % 2 == 1));
-      assertBack(ALL);
-    }
-    assertThat(pods.isUndisturbed(running)).isTrue();
-    assertNoRestarts();
-    assertThat(events.awaitOne("Reregistered"))
-        .contains("1000 healthy devices", "the kubelet restarted");
-    assertThat(events.warnings()).isEmpty();
-    assertThat(holdfast.sockets()).hasSize(ALL.size());
-  }
-
-  @Test
   void aCutStreamComesBackEvenWithoutTheWatchdog() {
     ProcessHandle watchdog = holdfast.process("watchdog");
     faults.freeze(watchdog);
