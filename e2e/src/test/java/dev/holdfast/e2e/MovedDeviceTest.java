@@ -28,7 +28,8 @@ class MovedDeviceTest extends LabTestBase {
 
   @Test
   void throughARolloutThatRenamesTheirPools() {
-    deployAfresh(pools("old"), Map.of());
+    holdfast.remove();
+    deployOld();
     // Another ConfigMap, so that the old pod keeps its list for as long as it runs.
     holdfast.writeConfigMap("renamed", pools("new"));
     holdfast.patchPod(
@@ -45,7 +46,8 @@ class MovedDeviceTest extends LabTestBase {
 
   @Test
   void whileAnInitContainerHoldsThem() {
-    deployAfresh(pools("old"), Map.of());
+    holdfast.remove();
+    deployOld();
     String holder = pods.createWithRunningInit(OLD);
     Wait.until("the init container to run", () -> new Containers(lab).holders().containsKey(VF));
     move();
@@ -54,7 +56,8 @@ class MovedDeviceTest extends LabTestBase {
 
   @Test
   void throughAKubeletRestartWithTheApiServerAway() {
-    deployAfresh(pools("old"), Map.of());
+    holdfast.remove();
+    deployOld();
     String holder = pods.run(OLD);
     move();
     lab.killComponent("apiserver");
@@ -75,7 +78,7 @@ class MovedDeviceTest extends LabTestBase {
     faults.mountSmallStateDirectory();
     try {
       faults.fillStateDirectory(true);
-      holdfast.deploy(pools("old"), Map.of());
+      deployOld();
       String holder = pods.run(OLD);
       move();
       lab.kubectl("delete pod -n kube-system " + holdfast.pod());
@@ -86,6 +89,12 @@ class MovedDeviceTest extends LabTestBase {
     } finally {
       lab.exec("umount", "--lazy", "/var/lib/holdfast");
     }
+  }
+
+  /** The checkpoint may still name the last test's pod, so the devices can start out withheld. */
+  private void deployOld() {
+    holdfast.deploy(pools("old"), Map.of());
+    kubelet.awaitCounts(OLD);
   }
 
   private void move() {
