@@ -30,5 +30,6 @@ class UndisturbedPodTest extends LabTestBase {
         .contains("1000 healthy devices", "the kubelet restarted");
     assertThat(events.warnings()).isEmpty();
     assertThat(holdfast.sockets()).hasSize(ALL.size());
+    awaitNoAlert();
   }
 }
