@@ -51,14 +51,14 @@ class ArchitectureTest {
 
   @ParameterizedTest
   @CsvSource({
-    "..plugin.deviceplugin.., ..proto.deviceplugin..",
+    "..plugin.deviceplugin.. ..watchdog.thirdparty.., ..proto.deviceplugin..",
     "..watchdog.kube.., io.kubernetes.client.openapi..",
     "..common.rpc.., io.netty.."
   })
-  void onlyOnePackageSpeaks(String owner, String protocol) {
+  void onlyThesePackagesSpeak(String owners, String protocol) {
     noClasses()
         .that()
-        .resideOutsideOfPackage(owner)
+        .resideOutsideOfPackages(owners.split(" ", -1))
         .should()
         .dependOnClassesThat()
         .resideInAPackage(protocol)
@@ -97,6 +97,17 @@ class ArchitectureTest {
         .filter(name -> name.split("\\.", -1).length > 3)
         .distinct()
         .sorted();
+  }
+
+  /** The first would take a plugin's updates, and the second can stop its server. */
+  @Test
+  void theWatchdogMakesOnlyHarmlessCallsToOtherPlugins() {
+    assertThat(
+            PRODUCT.getPackage("dev.holdfast.watchdog.thirdparty").getClasses().stream()
+                .flatMap(type -> type.getMethodCallsFromSelf().stream())
+                .map(call -> call.getName()))
+        .contains("getDevicePluginOptions", "getInfo")
+        .doesNotContain("listAndWatch", "notifyRegistrationStatus", "allocate");
   }
 
   @Test

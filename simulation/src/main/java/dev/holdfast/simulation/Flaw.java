@@ -1,6 +1,6 @@
 package dev.holdfast.simulation;
 
-/** A behaviour of release 061bd87, put back to show that a check can fail. */
+/** A wrong behaviour, put in to show that a check can fail. */
 public enum Flaw {
   NONE,
   /** No alert comes from a state of waiting, such as a kubelet that does not answer. */
@@ -10,5 +10,11 @@ public enum Flaw {
   /** A write that has failed is not repeated. */
   WRITES_ONCE,
   /** No postStart hook holds a new pod back. */
-  NO_HOOK
+  NO_HOOK,
+  /** A reconnect registers the plugin's own path, and not a new link. */
+  REUSES_THE_PATH,
+  /** A reconnect that has failed is forgotten. */
+  IGNORES_A_FAILED_DIAL,
+  /** Any empty resource is taken for a lost one. */
+  IGNORES_THE_CHECKPOINT
 }

@@ -30,6 +30,7 @@ final class ModelCheckpoint {
   private final ModelKubelet kubelet;
   private List<Container> written = List.of();
   private Map<String, Set<String>> listed = Map.of();
+  private Map<String, Integer> healthyCounts = Map.of();
 
   ModelCheckpoint(ModelKubelet kubelet) {
     this.kubelet = kubelet;
@@ -38,7 +39,11 @@ final class ModelCheckpoint {
   void write() {
     written = List.copyOf(inMemory);
     listed = new TreeMap<>();
+    healthyCounts = new TreeMap<>();
     kubelet.resources.forEach((name, resource) -> {
+      if (resource.isKnown()) {
+        healthyCounts.put(name, resource.healthy().size());
+      }
       if (!resource.healthy().isEmpty()) {
         listed.put(name, new HashSet<>(resource.healthy()));
       }
@@ -62,6 +67,10 @@ final class ModelCheckpoint {
 
   Map<String, Set<String>> listed() {
     return listed;
+  }
+
+  Map<String, Integer> healthyCounts() {
+    return healthyCounts;
   }
 
   /** The pod-resources API's List. */

@@ -28,6 +28,7 @@ final class ModelResource {
   private List<String> healthy = List.of();
   private HealthyIds healthyIds = HealthyIds.NONE;
   private Instant lastList = Instant.EPOCH;
+  private int capacity;
   private boolean endpointStopped;
   private boolean redirectedUnseen;
 
@@ -45,6 +46,26 @@ final class ModelResource {
 
   HealthyIds healthyIds() {
     return healthyIds;
+  }
+
+  /** Healthy and unhealthy devices. */
+  int capacity() {
+    return capacity;
+  }
+
+  /** False before the first registration, and five minutes after the last stream. */
+  boolean isKnown() {
+    return endpoint != null;
+  }
+
+  /** Whether a list has arrived after the end of the endpoint that would get Allocate. */
+  boolean listsForAStoppedEndpoint() {
+    return endpointStopped && !healthy.isEmpty();
+  }
+
+  /** A dial that was retried until its time was up. */
+  void dialFailed() {
+    slot = null;
   }
 
   /** The endpoint that would answer an Allocate. */
@@ -83,13 +104,14 @@ final class ModelResource {
   }
 
   /** Lists keep their order. */
-  void receive(List<String> list) {
+  void receive(List<String> list, int unhealthy) {
     Instant now = kubelet.time.instant();
     lastList = Collections.max(List.of(lastList, now.plus(kubelet.delay())));
     kubelet.later(
         Duration.between(now, lastList),
         () -> {
           setHealthy(list);
+          capacity = list.size() + unhealthy;
           kubelet.checkpoint.write();
         });
   }
@@ -153,7 +175,15 @@ final class ModelResource {
     endpointStopped = true;
     SimSocket stopped = endpoint;
     kubelet.later(
-        STOP_GRACE, () -> setHealthy(Objects.equals(endpoint, stopped) ? List.of() : healthy));
+        STOP_GRACE,
+        () -> {
+          if (Objects.equals(endpoint, stopped)) {
+            setHealthy(List.of());
+            capacity = 0;
+            endpoint = null;
+            kubelet.checkpoint.write();
+          }
+        });
   }
 
   private void setHealthy(List<String> ids) {

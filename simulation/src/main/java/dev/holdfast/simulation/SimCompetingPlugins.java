@@ -9,7 +9,7 @@ import java.util.Optional;
 
 /** Other vendors' plugins on a simulated node. */
 record SimCompetingPlugins(SimNode node) {
-  private static final Endpoint.Listener SENDS_ITS_LIST =
+  static final Endpoint.Listener SENDS_ITS_LIST =
       new Endpoint.Listener() {
         @Override
         public void streamOpened(Endpoint endpoint) {

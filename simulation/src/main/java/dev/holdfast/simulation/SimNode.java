@@ -8,6 +8,7 @@ import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.watchdog.observe.NodeView;
 import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.observe.PluginView;
+import dev.holdfast.watchdog.observe.ThirdPartyView;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -159,9 +160,11 @@ final class SimNode {
                 apiOutages == 0 ? NodeView.State.READY : NodeView.State.STALE,
                 Map.of(),
                 false,
+                kubelet.generation.minor,
                 allocatable,
                 Map.of(),
                 Optional.empty())),
+        ThirdPartyView.NONE,
         stateFailure);
   }
 

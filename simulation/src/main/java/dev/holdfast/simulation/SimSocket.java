@@ -19,6 +19,7 @@ final class SimSocket implements Endpoint {
   boolean closed;
   boolean streaming;
   boolean sent;
+  int unhealthy;
   private final ModelKubelet kubelet;
   private final String kubeletRun;
   private final Supplier<List<String>> list;
@@ -60,7 +61,7 @@ final class SimSocket implements Endpoint {
   public void sendList() {
     if (streaming) {
       sent = true;
-      kubelet.resource(resource).receive(list.get());
+      kubelet.resource(resource).receive(list.get(), unhealthy);
     }
   }
 

@@ -7,15 +7,22 @@ import dev.holdfast.testkit.Unchecked;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
 
 /** One process's use of a state directory that can be full. */
 final class SimState {
-  private final SimNode node;
+  private final BooleanSupplier full;
+  private final Flaw flaw;
   private final Map<String, String> disk;
   private final Map<String, String> unwritten = new TreeMap<>();
 
   SimState(SimNode node, Map<String, String> disk) {
-    this.node = node;
+    this(disk, () -> node.fullDisks > 0, node.flaw);
+  }
+
+  SimState(Map<String, String> disk, BooleanSupplier full, Flaw flaw) {
+    this.full = full;
+    this.flaw = flaw;
     this.disk = disk;
   }
 
@@ -29,7 +36,7 @@ final class SimState {
       @Override
       public boolean write(Object data) {
         String text = Json.compact(data);
-        boolean stored = node.fullDisks == 0 || text.equals(disk.get(name));
+        boolean stored = !full.getAsBoolean() || text.equals(disk.get(name));
         unwritten.remove(name);
         (stored ? disk : unwritten).put(name, text);
         return stored;
@@ -38,7 +45,7 @@ final class SimState {
   }
 
   Optional<String> flush() {
-    if (node.fullDisks == 0 && node.flaw != Flaw.WRITES_ONCE) {
+    if (!full.getAsBoolean() && flaw != Flaw.WRITES_ONCE) {
       disk.putAll(unwritten);
       unwritten.clear();
     }

@@ -1,5 +1,6 @@
 package dev.holdfast.simulation;
 
+import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.watchdog.act.RolloutGate;
 import dev.holdfast.watchdog.diagnose.Action;
@@ -20,6 +21,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,8 +29,7 @@ import org.jspecify.annotations.Nullable;
  * RolloutGate}.
  */
 final class SimWatchdog {
-  static final Policy POLICY =
-      new Policy(true, false, Duration.ofSeconds(35), Duration.ZERO, Duration.ofSeconds(10), 3);
+  static final Policy POLICY = Policy.DEFAULT;
   static final Duration POLL = Duration.ofSeconds(5);
 
   final SimProcess process;
@@ -51,7 +52,11 @@ final class SimWatchdog {
     state = new SimState(node, pod.release.disk);
     expectations =
         new Expectations(
-            List.of(), new HighestCounts(state.open("counts")), new PciCounter(Path.of("host")));
+            List.of(),
+            Set.of(),
+            new HighestCounts(state.open("counts")),
+            new HighestCounts(Storage.NONE),
+            new PciCounter(Path.of("host")));
     gate =
         new RolloutGate(
             Optional.of(pod.release.id),
@@ -154,7 +159,7 @@ final class SimWatchdog {
             "a plugin that was not frozen was killed");
         pod.killPlugin();
       }
-      case Action.DeletePod _, Action.Remount _ ->
+      case Action.DeletePod _, Action.Reconnect _, Action.Remount _ ->
           node.require(false, "nothing called for " + action);
     }
   }

@@ -5,7 +5,10 @@ import dev.holdfast.common.time.Durations;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -26,12 +29,14 @@ public final class Simulation {
     new LogSettings(arguments[1].equals("1") ? Level.INFO : Level.ERROR, LogSettings.Format.TEXT)
         .install();
     List<String> broken = new CopyOnWriteArrayList<>();
+    Map<VendorSimulation.Outcome, Integer> vendors = new ConcurrentHashMap<>();
     List<Optional<Duration>> ends =
         LongStream.range(first, first + Long.parseLong(arguments[1]))
             .parallel()
             .boxed()
             .flatMap(seed -> {
               try {
+                vendors.merge(VendorSimulation.run(seed, Flaw.NONE), 1, Integer::sum);
                 return Stream.of(run(seed, Flaw.NONE));
               } catch (AssertionError e) {
                 broken.add(String.valueOf(e.getMessage()));
@@ -52,6 +57,7 @@ public final class Simulation {
             + " took over a minute after their faults were over, the longest "
             + times.stream().mapToLong(Duration::toSeconds).max().orElse(0)
             + " s.");
+    System.out.println("With other vendors' plugins: " + new TreeMap<>(vendors));
     System.exit(broken.isEmpty() ? 0 : 1);
   }
 

@@ -45,6 +45,34 @@ class SimulationTest {
         .isGreaterThan(sequences * 99L / 100);
   }
 
+  @Test
+  void everySequenceWithOtherVendorsKeepsTheRulesAndFewHideADisplacement() {
+    // These found a plugin's own unhealthy list taken for a loss, and unseen displacements on 1.37.
+    LongStream found = LongStream.of(633, 714, 732, 2039, 2732, 9867, 18345);
+    assertThat(
+            LongStream.concat(found, LongStream.range(0, 600))
+                .parallel()
+                .mapToObj(seed -> VendorSimulation.run(seed, Flaw.NONE))
+                .filter(VendorSimulation.Outcome.HIDDEN::equals)
+                .count())
+        .isLessThan(6);
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          REUSES_THE_PATH        | 42  | the kubelet missed a later loss
+          IGNORES_A_FAILED_DIAL  | 199 | the kubelet missed a later loss
+          IGNORES_THE_CHECKPOINT | 1   | called its devices unhealthy was reconnected
+          """)
+  void eachCheckOfAReconnectFailsOnItsFlaw(Flaw flaw, long seed, String message) {
+    assertThatThrownBy(() -> VendorSimulation.run(seed, flaw))
+        .isInstanceOf(AssertionError.class)
+        .hasMessageContaining(message);
+  }
+
   @ParameterizedTest(name = "{0}")
   @CsvSource(
       delimiter = '|',

@@ -39,8 +39,8 @@ import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
 /**
- * As much of an API server as the watchdog uses, over HTTPS on loopback: one Node, events, pods and
- * a DaemonSet. It sends no bookmarks, as on a cluster where no Node changes.
+ * As much of an API server as the watchdog uses, over HTTPS on loopback: one Node, events, pods,
+ * DRA objects and a DaemonSet. It sends no bookmarks, as on a cluster where no Node changes.
  */
 public final class FakeApiServer implements AutoCloseable {
   public static final String NODE = "node-1";
@@ -68,6 +68,7 @@ public final class FakeApiServer implements AutoCloseable {
   private final Queue<Runnable> beforePatches = new ConcurrentLinkedQueue<>();
   private final List<JsonValue> conditionHistory = new CopyOnWriteArrayList<>();
   private volatile boolean daemonSetGone;
+  private final Map<String, DraObjects> draObjects = new ConcurrentHashMap<>();
 
   private record Refusal(String request, int code, String retryAfter) {}
 
@@ -115,6 +116,14 @@ public final class FakeApiServer implements AutoCloseable {
                     .with("name", name)
                     .with("uid", "uid-" + name)
                     .with("ownerReferences", List.of(Json.object().with("kind", "DaemonSet")))));
+  }
+
+  public DraObjects slices() {
+    return objects("resourceslices");
+  }
+
+  public DraObjects deviceClasses() {
+    return objects("deviceclasses");
   }
 
   /** From now on only the new token is accepted, and open watches end. */
@@ -256,6 +265,13 @@ public final class FakeApiServer implements AutoCloseable {
         reply(exchange, down ? 503 : 401, Json.object().with("message", "not now"));
       } else if (path.contains("/events")) {
         event(exchange, path, Json.parse(body));
+      } else if (path.contains("/resource.k8s.io/")) {
+        DraObjects kind = objects(path.substring(path.lastIndexOf('/') + 1));
+        if (query.contains("watch=true")) {
+          stream(exchange, kind.watch(), kind.watches);
+        } else {
+          reply(exchange, 200, Json.object().with("items", kind.list()));
+        }
       } else if (path.contains("/pods")) {
         reply(exchange, 200, Json.object().with("items", pods));
       } else if (path.contains("/daemonsets/")) {
@@ -320,6 +336,16 @@ public final class FakeApiServer implements AutoCloseable {
     if (!List.of(query.split("&", -1)).contains("resourceVersion=" + version)) {
       lines.add(modified());
     }
+    stream(exchange, lines, watches);
+  }
+
+  private DraObjects objects(String kind) {
+    return draObjects.computeIfAbsent(kind, _ -> new DraObjects());
+  }
+
+  private static void stream(
+      HttpExchange exchange, BlockingQueue<String> lines, List<BlockingQueue<String>> watches)
+      throws IOException {
     try {
       exchange.sendResponseHeaders(200, 0);
       exchange.getResponseBody().flush();

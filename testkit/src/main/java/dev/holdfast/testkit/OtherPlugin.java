@@ -14,8 +14,14 @@ import dev.holdfast.proto.deviceplugin.ListAndWatchResponse;
 import dev.holdfast.proto.deviceplugin.ListedDevice;
 import dev.holdfast.proto.deviceplugin.RegisterRequest;
 import dev.holdfast.proto.deviceplugin.RegistrationGrpc;
+import io.grpc.Attributes;
 import io.grpc.ManagedChannel;
+import io.grpc.Metadata;
 import io.grpc.Server;
+import io.grpc.ServerCall;
+import io.grpc.ServerCallHandler;
+import io.grpc.ServerInterceptor;
+import io.grpc.ServerInterceptors;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import java.io.IOException;
@@ -23,7 +29,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
@@ -40,6 +52,8 @@ public final class OtherPlugin extends DevicePluginGrpc.DevicePluginImplBase
   private final Semaphore opened = new Semaphore(0);
   private final List<String> ids;
   private volatile ListAndWatchResponse list;
+  private volatile DevicePluginOptions options = DevicePluginOptions.getDefaultInstance();
+  private final Queue<Runnable> onNextConnection = new ConcurrentLinkedQueue<>();
   private @Nullable Server server;
 
   public OtherPlugin(Path socket, String resource, List<String> ids) {
@@ -60,14 +74,25 @@ public final class OtherPlugin extends DevicePluginGrpc.DevicePluginImplBase
     return IntStream.range(0, count).mapToObj(Integer::toString).toList();
   }
 
-  /** Listens anew and registers. Returns once the kubelet has opened its stream. */
-  public void register() {
+  /** Listens anew, and registers nothing. In plugins_registry, the kubelet finds it by itself. */
+  public void listen() {
     Unchecked.run(() -> {
       stopListening();
       Files.deleteIfExists(socket);
-      server = rpc.serve(socket, bindService());
+      server =
+          rpc.serve(
+              socket,
+              ServerInterceptors.intercept(bindService(), new Connections()),
+              new RegistryService("DevicePlugin", resource, "v1beta1").bindService());
       // The lab's kubelet runs under another user ID.
       Files.setPosixFilePermissions(socket, PosixFilePermissions.fromString("rw-rw-rw-"));
+    });
+  }
+
+  /** Listens anew and registers. Returns once the kubelet has opened its stream. */
+  public void register() {
+    listen();
+    Unchecked.run(() -> {
       ManagedChannel kubelet = rpc.connect(socket.resolveSibling(SocketNames.KUBELET));
       try {
         var _ =
@@ -94,9 +119,34 @@ public final class OtherPlugin extends DevicePluginGrpc.DevicePluginImplBase
     rpc.loop().execute(() -> streams.forEach(stream -> stream.onNext(list)));
   }
 
+  public void setOptions(DevicePluginOptions options) {
+    this.options = options;
+  }
+
+  /** Ends its streams, and goes on listening. */
+  public void endStreams() {
+    rpc.loop()
+        .execute(() -> {
+          streams.forEach(StreamObserver::onCompleted);
+          streams.clear();
+        });
+  }
+
+  /** Runs this once, before it answers the first call on a connection that has made none. */
+  public void onNextConnection(Runnable action) {
+    onNextConnection.add(action);
+  }
+
+  /** Answers no call until the returned action has run. */
+  public Runnable freeze() {
+    Semaphore thawed = new Semaphore(0);
+    rpc.loop().execute(thawed::acquireUninterruptibly);
+    return thawed::release;
+  }
+
   @Override
   public void getDevicePluginOptions(Empty request, StreamObserver<DevicePluginOptions> call) {
-    Calls.reply(call, DevicePluginOptions.getDefaultInstance());
+    Calls.reply(call, options);
   }
 
   @Override
@@ -130,6 +180,20 @@ public final class OtherPlugin extends DevicePluginGrpc.DevicePluginImplBase
     server = null;
     if (listening != null) {
       Unchecked.run(() -> listening.shutdownNow().awaitTermination());
+    }
+  }
+
+  private final class Connections implements ServerInterceptor {
+    // The calls on one connection share their attributes.
+    private final Set<Attributes> known = Collections.newSetFromMap(new IdentityHashMap<>());
+
+    @Override
+    public <Q, A> ServerCall.Listener<Q> interceptCall(
+        ServerCall<Q, A> call, Metadata headers, ServerCallHandler<Q, A> next) {
+      if (known.add(call.getAttributes())) {
+        Optional.ofNullable(onNextConnection.poll()).ifPresent(Runnable::run);
+      }
+      return next.startCall(call, headers);
     }
   }
 

@@ -16,10 +16,12 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * A plugin with a fixed list, as a process: {@code DIRECTORY once|follow NAME=COUNT...}. With
- * "once" it registers at start and never again, like the plugins that the watchdog guards. With
- * "follow" it registers at each new kubelet.sock and does nothing else, which is the benchmark's
- * baseline. A number in the file {@code /kit/healthy} makes the devices beyond it unhealthy.
+ * A plugin with a fixed list, as a process: {@code DIRECTORY once|registry|follow NAME=COUNT...}.
+ * With "once" it registers at start and never again, like the plugins that the watchdog guards.
+ * With "registry" it only listens, for the kubelet's plugin watcher. With "follow" it registers at
+ * each new kubelet.sock and does nothing else, which is the benchmark's baseline. A number in the
+ * file {@code /kit/healthy} makes the devices beyond it unhealthy. {@code DIRECTORY dra NAME} runs
+ * a {@link FakeDraDriver} instead.
  */
 public final class PlainPlugin {
   private static final Path HEALTHY = Path.of("/kit/healthy");
@@ -29,12 +31,17 @@ public final class PlainPlugin {
   public static void main(String[] arguments) throws Exception {
     Path directory = Path.of(arguments[0]);
     List<String> resources = List.of(arguments).subList(2, arguments.length);
+    if (arguments[1].equals("dra")) {
+      try (FakeDraDriver _ = new FakeDraDriver(directory, arguments[2])) {
+        Thread.currentThread().join();
+      }
+    }
     if (arguments[1].equals("follow")) {
       warmUp(resources);
       follow(directory, plugins(directory, resources), new CountDownLatch(1));
     }
     List<OtherPlugin> plugins = plugins(directory, resources);
-    plugins.forEach(OtherPlugin::register);
+    plugins.forEach(arguments[1].equals("registry") ? OtherPlugin::listen : OtherPlugin::register);
     Wakeup changed = new Wakeup();
     try (DirectoryWatch _ =
         new DirectoryWatch(List.of(HEALTHY.resolveSibling(".")), changed::signal)) {

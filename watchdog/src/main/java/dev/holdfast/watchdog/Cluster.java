@@ -1,12 +1,11 @@
 package dev.holdfast.watchdog;
 
-import dev.holdfast.proto.control.Role;
+import dev.holdfast.watchdog.kube.DraWatch;
 import dev.holdfast.watchdog.kube.EventSender;
 import dev.holdfast.watchdog.kube.KubeApi;
 import dev.holdfast.watchdog.kube.NodeCondition;
 import dev.holdfast.watchdog.kube.NodeWatch;
 import dev.holdfast.watchdog.kube.PodDeleter;
-import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.status.NodeStatus;
 import java.io.IOException;
 import java.time.InstantSource;
@@ -17,15 +16,16 @@ record Cluster(
     NodeWatch node,
     EventSender events,
     Optional<NodeCondition> condition,
-    Optional<PodDeleter> pods)
+    Optional<DraWatch> dra,
+    PodDeleter pods)
     implements AutoCloseable {
   static Cluster connect(
-      Settings.ApiServer server, Settings settings, InstantSource clock, Runnable nodeChanged)
+      Settings.ApiServer server, Settings settings, InstantSource clock, Runnable changed)
       throws IOException {
     KubeApi.disableTypedModels();
     KubeApi api = new KubeApi(server.address(), KubeApi.Timeouts.DEFAULT);
     String name = server.nodeName();
-    NodeWatch node = new NodeWatch(api, name, nodeChanged);
+    NodeWatch node = new NodeWatch(api, name, changed);
     EventSender events = new EventSender(api, name, clock);
     Optional<NodeCondition> condition =
         settings.nodeCondition()
@@ -33,17 +33,20 @@ record Cluster(
                 new NodeCondition(
                     api, name, settings.identity(), node::view, InstantSource.system()))
             : Optional.empty();
+    Optional<DraWatch> dra =
+        settings.thirdParty().drivers().isEmpty()
+            ? Optional.empty()
+            : Optional.of(new DraWatch(api, name, changed));
     node.start();
+    dra.ifPresent(DraWatch::start);
     events.start();
     condition.ifPresent(NodeCondition::start);
-    return new Cluster(
-        node, events, condition, server.deletePod().map(pod -> new PodDeleter(api, name, pod)));
+    return new Cluster(node, events, condition, dra, new PodDeleter(api, name));
   }
 
   /** During a rollout, only the pod that serves writes the condition. */
   void updateCondition(NodeStatus status) {
-    Observation observed = status.observed();
-    if (observed.status().isEmpty() || observed.hasRole(Role.ROLE_OWNER, Role.ROLE_SUCCESSOR)) {
+    if (status.observed().actsForNode()) {
       condition.ifPresent(writer -> writer.set(status.problem()));
     } else {
       condition.ifPresent(NodeCondition::leaveAlone);
@@ -54,6 +57,7 @@ record Cluster(
   public void close() {
     events.close();
     condition.ifPresent(NodeCondition::close);
+    dra.ifPresent(DraWatch::close);
     node.close();
   }
 }

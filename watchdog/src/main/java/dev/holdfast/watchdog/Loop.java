@@ -57,8 +57,9 @@ final class Loop {
 
   /** A new pod leaves the Node's condition to the old one until it has passed the rollout gate. */
   NodeStatus reconcile(boolean passedGate) {
-    Observation observed = observer.observe(expectations.named(), state.flush());
+    Observation observed = observer.observe(expectations::needsCheckpoint, state.flush());
     remediator.sendNodeLabels(observed);
+    remediator.removeLinks(observed);
     Expectations.Result expected = expectations.update(observed);
     DiagnosisResult diagnosis =
         Diagnosis.of(observed, expected.counts(), remediator.budgetLeft(), policy, history);

@@ -130,8 +130,9 @@ public final class Main {
         .unread("WATCHDOG_")
         .forEach(
             name -> log.warn("{} is not a setting, and is ignored; see docs/settings.md", name));
-    if (!settings.ownPlugin() && settings.expect().isEmpty()) {
-      log.warn("WATCHDOG_EXPECT names no resource, so nothing is guarded");
+    if (environment.text("WATCHDOG_DELETE_POD_SELECTOR").isPresent()
+        && settings.thirdParty().deletePod().isEmpty()) {
+      log.warn("No pod will be deleted, because WATCHDOG_EXPECT does not name its resource");
     }
     try (Watchdog watchdog = new Watchdog(settings, new MonotonicClock())) {
       Signals.onStop(watchdog::stop);

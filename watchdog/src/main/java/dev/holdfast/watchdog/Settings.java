@@ -4,13 +4,14 @@ import dev.holdfast.common.log.LogSettings;
 import dev.holdfast.common.node.NodePaths;
 import dev.holdfast.common.node.Release;
 import dev.holdfast.common.process.Environment;
+import dev.holdfast.watchdog.diagnose.PodSelector;
 import dev.holdfast.watchdog.diagnose.Policy;
 import dev.holdfast.watchdog.expect.ExpectRule;
 import dev.holdfast.watchdog.kube.KubeApi;
-import dev.holdfast.watchdog.kube.PodDeleter;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import org.slf4j.event.Level;
@@ -18,7 +19,7 @@ import org.slf4j.event.Level;
 /**
  * The watchdog's settings, from its environment variables.
  *
- * @param ownPlugin false when it watches a third-party plugin
+ * @param ownPlugin false when the pod has no plugin of Holdfast's
  * @param apiServer empty outside a cluster
  */
 public record Settings(
@@ -27,6 +28,7 @@ public record Settings(
     Duration pollInterval,
     boolean ownPlugin,
     List<ExpectRule> expect,
+    ThirdPartySettings thirdParty,
     Policy policy,
     int restartBudget,
     Optional<ApiServer> apiServer,
@@ -34,8 +36,7 @@ public record Settings(
     int httpPort,
     LogSettings log) {
   /** How to reach the API server, and which objects there are this node's. */
-  record ApiServer(
-      KubeApi.Address address, String nodeName, Optional<PodDeleter.Target> deletePod) {}
+  record ApiServer(KubeApi.Address address, String nodeName) {}
 
   private enum Mode {
     REPAIR,
@@ -47,12 +48,11 @@ public record Settings(
     OTHER
   }
 
-  private static final Pattern DNS_NAME = Pattern.compile("[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?");
+  static final Pattern DNS_NAME = Pattern.compile("[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?");
 
   /** Invalid values are collected in {@link Environment#faults}, in the order of reading. */
   public static Settings from(Environment environment) {
     boolean ownPlugin = environment.choice("WATCHDOG_PLUGIN", Plugin.HOLDFAST) == Plugin.HOLDFAST;
-    Optional<PodDeleter.Target> deletePod = deletePod(environment, ownPlugin);
     List<ExpectRule> expect = ExpectRule.from(environment, "WATCHDOG_EXPECT");
     Optional<KubeApi.Address> api = api(environment);
     String nodeName = environment.text("NODE_NAME").orElse("");
@@ -62,29 +62,23 @@ public record Settings(
           nodeName,
           "set it to the Node's name, from spec.nodeName through the downward API");
     }
-    Policy policy =
-        new Policy(
-            environment.choice("WATCHDOG_MODE", Mode.REPAIR) == Mode.REPAIR,
-            deletePod.isPresent() && api.isPresent(),
-            environment.duration(
-                "WATCHDOG_NODE_GRACE", Duration.ofSeconds(35), Duration.ofMillis(100)),
-            environment.duration(
-                "WATCHDOG_STARTUP_GRACE",
-                ownPlugin ? Duration.ZERO : Duration.ofMinutes(5),
-                Duration.ZERO),
-            environment.duration(
-                "WATCHDOG_FROZEN_AFTER", Duration.ofSeconds(10), Duration.ofSeconds(1)),
-            environment.number("WATCHDOG_REREGISTER_LIMIT", 3, 1, 1000));
+    Path podResources =
+        environment.path("WATCHDOG_POD_RESOURCES_SOCKET", NodePaths.POD_RESOURCES_SOCKET);
+    Path kubeletRoot = podResources.resolve("../..").normalize();
+    ThirdPartySettings thirdParty =
+        ThirdPartySettings.from(environment, ownPlugin, expect, kubeletRoot);
+    Policy policy = policy(environment, api.isPresent() ? thirdParty.deletePod() : Map.of());
     return new Settings(
         NodePaths.from(environment),
-        environment.path("WATCHDOG_POD_RESOURCES_SOCKET", NodePaths.POD_RESOURCES_SOCKET),
+        podResources,
         environment.duration(
             "WATCHDOG_POLL_INTERVAL", Duration.ofSeconds(5), Duration.ofMillis(100)),
         ownPlugin,
         expect,
+        thirdParty,
         policy,
         environment.number("WATCHDOG_RESTART_BUDGET", 3, 0, 1000),
-        api.map(address -> new ApiServer(address, nodeName, deletePod)),
+        api.map(address -> new ApiServer(address, nodeName)),
         environment.flag("WATCHDOG_NODE_CONDITION", false),
         environment.number("WATCHDOG_HTTP_PORT", 9753, 0, 65535),
         LogSettings.from(environment, Level.INFO));
@@ -94,6 +88,26 @@ public record Settings(
   public String identity() {
     String fallback = ownPlugin ? "holdfast" : "holdfast-watchdog";
     return paths.release().map(Release::toString).orElse(fallback);
+  }
+
+  private static Policy policy(Environment environment, Map<String, PodSelector> deletePod) {
+    Policy usual = Policy.DEFAULT;
+    Duration shortest = Duration.ofMillis(100);
+    Duration startupGrace =
+        environment.duration(
+            "WATCHDOG_STARTUP_GRACE", usual.thirdParty().startupGrace(), Duration.ZERO);
+    return new Policy(
+        environment.choice("WATCHDOG_MODE", Mode.REPAIR) == Mode.REPAIR,
+        environment.duration("WATCHDOG_NODE_GRACE", usual.nodeGrace(), shortest),
+        environment.text("WATCHDOG_STARTUP_GRACE").isPresent()
+            ? startupGrace
+            : usual.startupGrace(),
+        environment.duration("WATCHDOG_FROZEN_AFTER", usual.frozenAfter(), Duration.ofSeconds(1)),
+        environment.number("WATCHDOG_REREGISTER_LIMIT", usual.reregisterLimit(), 1, 1000),
+        new Policy.ThirdParty(
+            startupGrace,
+            environment.duration("WATCHDOG_DRA_GRACE", usual.thirdParty().draGrace(), shortest),
+            deletePod));
   }
 
   static Optional<KubeApi.Address> api(Environment environment) {
@@ -106,27 +120,5 @@ public record Settings(
         .map(host ->
             new KubeApi.Address(
                 "https://" + (host.contains(":") ? "[" + host + "]" : host) + ":" + port, account));
-  }
-
-  private static Optional<PodDeleter.Target> deletePod(Environment environment, boolean ownPlugin) {
-    String namespace = environment.text("WATCHDOG_DELETE_POD_NAMESPACE").orElse("");
-    String selector = environment.text("WATCHDOG_DELETE_POD_SELECTOR").orElse("");
-    if (namespace.isEmpty() && selector.isEmpty()) {
-      return Optional.empty();
-    }
-    if (!DNS_NAME.matcher(namespace).matches()) {
-      environment.fault(
-          "WATCHDOG_DELETE_POD_NAMESPACE",
-          namespace,
-          "set it to the namespace of the plugin's pods");
-    }
-    if (selector.isEmpty() || ownPlugin) {
-      environment.fault(
-          "WATCHDOG_DELETE_POD_SELECTOR",
-          selector,
-          "set it to the labels of the plugin's pods, such as app=my-plugin, and WATCHDOG_PLUGIN to"
-              + " other");
-    }
-    return Optional.of(new PodDeleter.Target(namespace, selector));
   }
 }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.files.DirectoryWatch;
 import dev.holdfast.common.files.StateDirectory;
+import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.kubelet.PodList;
 import dev.holdfast.common.node.NodePaths;
 import dev.holdfast.common.node.OwnerLock;
@@ -24,6 +25,7 @@ import dev.holdfast.watchdog.diagnose.Reason;
 import dev.holdfast.watchdog.expect.Expectations;
 import dev.holdfast.watchdog.expect.HighestCounts;
 import dev.holdfast.watchdog.expect.PciCounter;
+import dev.holdfast.watchdog.kube.DraWatch;
 import dev.holdfast.watchdog.observe.NodeView;
 import dev.holdfast.watchdog.observe.Observer;
 import dev.holdfast.watchdog.observe.PluginClient;
@@ -33,6 +35,10 @@ import dev.holdfast.watchdog.status.AdminSocket;
 import dev.holdfast.watchdog.status.HttpEndpoints;
 import dev.holdfast.watchdog.status.NodeStatus;
 import dev.holdfast.watchdog.status.StatusStore;
+import dev.holdfast.watchdog.thirdparty.PluginSockets;
+import dev.holdfast.watchdog.thirdparty.ReconnectRecords;
+import dev.holdfast.watchdog.thirdparty.Reconnector;
+import dev.holdfast.watchdog.thirdparty.ThirdPartyObserver;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -98,7 +104,26 @@ public final class Watchdog implements AutoCloseable {
             () -> anotherPodListens(paths, rpc),
             () -> OwnerLock.isHeld(state.path()),
             started);
-    HighestCounts highest = new HighestCounts(state.open("counts.json"));
+    // A rollback would take other vendors' counts in counts.json for those of Holdfast's plugin.
+    HighestCounts highest =
+        new HighestCounts(settings.ownPlugin() ? state.open("counts.json") : Storage.NONE);
+    HighestCounts othersHighest =
+        new HighestCounts(state.open(settings.ownPlugin() ? "third-party.json" : "counts.json"));
+    ThirdPartySettings others = settings.thirdParty();
+    Observer.ThirdPartySource thirdParty = Observer.ThirdPartySource.NONE;
+    Optional<Reconnector> reconnector = Optional.empty();
+    if (others.callsSockets()) {
+      ReconnectRecords records = new ReconnectRecords(state.open("reconnects.json"), clock);
+      PluginSockets sockets =
+          new PluginSockets(
+              rpc, paths, others.registryDir(), others.reconnect(), others.drivers(), clock);
+      thirdParty =
+          new ThirdPartyObserver(
+              own(sockets), records, () -> cluster.flatMap(Cluster::dra).map(DraWatch::view));
+      if (!others.reconnect().isEmpty()) {
+        reconnector = Optional.of(own(new Reconnector(rpc, paths, records, clock)));
+      }
+    }
     RestartBudget budget =
         new RestartBudget(
             settings.restartBudget(), state.open("budget.json"), InstantSource.system());
@@ -106,24 +131,32 @@ public final class Watchdog implements AutoCloseable {
     loop =
         new Loop(
             settings.policy(),
-            new Observer(paths, plugin, podResources, listPods, node, clock),
-            new Expectations(settings.expect(), highest, new PciCounter(paths.hostRoot())),
-            new Remediator(plugin, cluster.flatMap(Cluster::pods), budget, this::stop),
+            new Observer(paths, plugin, podResources, listPods, node, thirdParty, clock),
+            new Expectations(
+                settings.expect(),
+                others.withRemedy(),
+                highest,
+                othersHighest,
+                new PciCounter(paths.hostRoot())),
+            new Remediator(plugin, cluster.map(Cluster::pods), reconnector, budget, this::stop),
             state,
             new LateStart(
                 state.open("kubelet.json"), () -> Directories.identity(paths.kubeletSocket())),
             cluster,
             clock.instant());
     Path admin = AdminSocket.beside(paths.controlSocket());
-    AdminRequests requests = new AdminRequests(store, wakeup::signal, highest, plugin, listPods);
+    AdminRequests requests =
+        new AdminRequests(store, wakeup::signal, List.of(highest, othersHighest), plugin, listPods);
     try {
       own(new AdminSocket(admin, requests::answer));
     } catch (IOException e) {
       LOG.warn("The status command will not work: cannot listen on {}: {}", admin, Text.cause(e));
     }
     List<Path> directories =
-        Stream.of(paths.kubeletSocket(), settings.podResourcesSocket(), admin)
-            .map(socket -> requireNonNull(socket.toAbsolutePath().getParent()))
+        Stream.concat(
+                Stream.of(paths.kubeletSocket(), settings.podResourcesSocket(), admin)
+                    .map(socket -> requireNonNull(socket.toAbsolutePath().getParent())),
+                thirdParty.directories().stream())
             .distinct()
             .toList();
     own(new DirectoryWatch(directories, this::onDirectoryChange));

@@ -32,7 +32,12 @@ class MainTest {
     assertThat(settings.policy())
         .isEqualTo(
             new Policy(
-                true, false, Duration.ofSeconds(35), Duration.ZERO, Duration.ofSeconds(10), 3));
+                true,
+                Duration.ofSeconds(35),
+                Duration.ZERO,
+                Duration.ofSeconds(10),
+                3,
+                new Policy.ThirdParty(Duration.ofMinutes(5), Duration.ofMinutes(2), Map.of())));
     assertThat(settings.pollInterval()).isEqualTo(Duration.ofSeconds(5));
     assertThat(settings.restartBudget()).isEqualTo(3);
     assertThat(settings.nodeCondition()).isFalse();

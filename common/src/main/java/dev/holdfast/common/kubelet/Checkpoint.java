@@ -14,6 +14,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
 
 /**
  * Reads the kubelet's checkpoint. The kubelet writes it after each Allocate and each list, and
@@ -61,19 +63,39 @@ public final class Checkpoint {
    */
   public static Map<String, Set<String>> listed(Path pluginDir, Set<String> wanted)
       throws IOException {
+    Map<String, Set<String>> listed = new TreeMap<>();
+    readRegistered(
+        pluginDir,
+        _ -> {},
+        (name, id) -> {
+          Set<String> ids = listed.computeIfAbsent(name, _ -> new HashSet<>());
+          if (wanted.contains(id)) {
+            ids.add(id);
+          }
+        });
+    return listed;
+  }
+
+  /** The number of healthy devices of each resource that the kubelet has not dropped. */
+  public static Map<String, Integer> healthyCounts(Path pluginDir) throws IOException {
+    Map<String, Integer> counts = new TreeMap<>();
+    readRegistered(
+        pluginDir, name -> counts.put(name, 0), (name, _) -> counts.merge(name, 1, Integer::sum));
+    return counts;
+  }
+
+  private static void readRegistered(
+      Path pluginDir, Consumer<String> resource, BiConsumer<String, String> healthyId)
+      throws IOException {
     try (JsonParser in = open(pluginDir, "RegisteredDevices")) {
-      Map<String, Set<String>> listed = new TreeMap<>();
       for (String name = in.nextFieldName(); name != null; name = in.nextFieldName()) {
+        resource.accept(name);
         if (in.nextToken() == JsonToken.START_ARRAY) {
           for (String id = in.nextTextValue(); id != null; id = in.nextTextValue()) {
-            Set<String> ids = listed.computeIfAbsent(name, _ -> new HashSet<>());
-            if (wanted.contains(id)) {
-              ids.add(id);
-            }
+            healthyId.accept(name, id);
           }
         }
       }
-      return listed;
     }
   }
 

@@ -3,7 +3,9 @@ package dev.holdfast.common.node;
 import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.rpc.SocketState;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.regex.Pattern;
 
@@ -11,6 +13,8 @@ import java.util.regex.Pattern;
 public final class SocketNames {
   public static final String KUBELET = "kubelet.sock";
   private static final Pattern OURS = Pattern.compile("holdfast-[0-9a-f]{8}-[0-9]+\\.sock");
+  // With its dot, a link wakes nobody who watches the directory for a new plugin.
+  private static final String LINK = ".holdfast-link-";
 
   private SocketNames() {}
 
@@ -26,6 +30,21 @@ public final class SocketNames {
         .map(pluginDir::resolve)
         .filter(socket -> SocketState.of(socket) == SocketState.LISTENING)
         .toList();
+  }
+
+  /** A link through which the watchdog registers another vendor's socket. */
+  public static String link(long unique) {
+    return LINK + HexFormat.of().toHexDigits(unique);
+  }
+
+  public static boolean isLink(String fileName) {
+    return fileName.startsWith(LINK);
+  }
+
+  /** Whether this may be a socket of another vendor's plugin. */
+  public static boolean isThirdParty(Path file) {
+    String name = String.valueOf(file.getFileName());
+    return !name.equals(KUBELET) && !isOurs(name) && !isLink(name) && !Files.isRegularFile(file);
   }
 
   public static boolean isOurs(String fileName) {

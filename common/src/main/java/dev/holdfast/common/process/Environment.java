@@ -83,6 +83,24 @@ public final class Environment {
         "use one of " + Text.some(choices, choices.size()).toLowerCase(Locale.ROOT));
   }
 
+  /**
+   * Reads a list. {@code parser} throws {@link IllegalArgumentException}, with advice for the user,
+   * on an entry that it cannot read.
+   */
+  public <T> List<T> list(String name, char separator, Function<String, T> parser) {
+    List<T> entries = new ArrayList<>();
+    for (String entry : text(name).orElse("").split("[" + separator + "\n]", -1)) {
+      try {
+        if (!entry.isBlank()) {
+          entries.add(parser.apply(entry.strip()));
+        }
+      } catch (IllegalArgumentException e) {
+        fault("an entry of " + name, entry.strip(), String.valueOf(e.getMessage()));
+      }
+    }
+    return List.copyOf(entries);
+  }
+
   public void fault(String name, String found, String advice) {
     faults.add(name + " is " + Text.quote(found) + ": " + advice);
   }

@@ -21,6 +21,7 @@ import io.netty.channel.unix.DomainSocketAddress;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.OptionalInt;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -57,7 +58,7 @@ public final class UnixRpc implements AutoCloseable {
    * Listens on the path, which is unlinked when the server shuts down. The caller waits while the
    * event loop binds the socket. Netty binds and unlinks only there; each is one system call.
    */
-  public Server serve(Path socket, ServerServiceDefinition service) throws IOException {
+  public Server serve(Path socket, ServerServiceDefinition... services) throws IOException {
     checkOffLoop();
     if (socket.toString().getBytes(UTF_8).length > MAX_PATH_BYTES) {
       throw new IOException(
@@ -72,7 +73,7 @@ public final class UnixRpc implements AutoCloseable {
         .workerEventLoopGroup(group)
         .withChildOption(ChannelOption.SO_KEEPALIVE, null)
         .directExecutor()
-        .addService(service)
+        .addServices(List.of(services))
         .build()
         .start();
   }

@@ -11,6 +11,7 @@ import dev.holdfast.watchdog.diagnose.Reason;
 import dev.holdfast.watchdog.kube.PodDeleter;
 import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.observe.PluginClient;
+import dev.holdfast.watchdog.thirdparty.Reconnector;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -19,10 +20,11 @@ import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Carries out the actions of a diagnosis, and makes an event for each restart. */
+/** Carries out the actions of a diagnosis, and makes an event for each restart and reconnect. */
 public record Remediator(
     Optional<PluginClient> plugin,
     Optional<PodDeleter> pods,
+    Optional<Reconnector> reconnector,
     RestartBudget budget,
     Runnable exitWatchdog) {
   private static final Logger LOG = LoggerFactory.getLogger(Remediator.class);
@@ -39,6 +41,10 @@ public record Remediator(
     }
   }
 
+  public void removeLinks(Observation observed) {
+    reconnector.ifPresent(each -> each.removeLinks(observed));
+  }
+
   public Optional<NodeEvent> apply(Action action) {
     return switch (action) {
       case Action.Wake _ -> {
@@ -53,6 +59,7 @@ public record Remediator(
       case Action.Exit exit -> exit(exit);
       case Action.Kill kill -> Optional.of(kill(kill));
       case Action.DeletePod delete -> pods.map(deleter -> deletePod(deleter, delete));
+      case Action.Reconnect reconnect -> Optional.of(reconnect(reconnect));
       case Action.Remount(Path directory) -> {
         LOG.warn(
             "{} was deleted on the host; exiting, so that the new container mounts it anew",
@@ -97,7 +104,7 @@ public record Remediator(
 
   private NodeEvent deletePod(PodDeleter deleter, Action.DeletePod delete) {
     try {
-      PodDeleter.Pod pod = deleter.find();
+      PodDeleter.Pod pod = deleter.find(delete.pod());
       if (!budget.trySpend()) {
         return new NodeEvent(
             Reason.REPAIR_BUDGET_SPENT,
@@ -109,6 +116,23 @@ public record Remediator(
     } catch (IOException e) {
       return new NodeEvent(
           Reason.PLUGIN_DOWN, delete.why() + " No pod was deleted: " + e.getMessage() + ".");
+    }
+  }
+
+  private NodeEvent reconnect(Action.Reconnect action) {
+    String socket = " Its socket " + action.socket().name();
+    try {
+      reconnector.orElseThrow().reconnect(action.resource(), action.socket());
+      return new NodeEvent(
+          Reason.PLUGIN_RECONNECTED,
+          action.why()
+              + socket
+              + " was registered again, with no restart. This plugin may now miss a health change,"
+              + " and should be restarted when convenient.");
+    } catch (IOException e) {
+      return new NodeEvent(
+          Reason.RESOURCE_LOST,
+          action.why() + socket + " was not registered: " + e.getMessage() + ".");
     }
   }
 

@@ -80,7 +80,8 @@ public final class RolloutGate {
     }
     // On a node that has never served, the lock can only be this pod's own slow plugin's.
     boolean hasServed =
-        diagnosis.resources().stream().anyMatch(each -> each.counts().expected().orElse(0) > 0);
+        diagnosis.resources().stream()
+            .anyMatch(each -> !each.thirdParty() && each.counts().expected().orElse(0) > 0);
     if (anotherPod.isEmpty()
         && !anotherPodListens.getAsBoolean()
         && !(hasServed && lockHeld.getAsBoolean())) {
@@ -96,7 +97,7 @@ public final class RolloutGate {
 
   /** Why this pod cannot replace another yet. */
   private static Optional<String> obstacle(Observation observed, DiagnosisResult diagnosis) {
-    if (observed.isThirdParty()) {
+    if (observed.isWatchdogOnly()) {
       return Optional.empty();
     }
     if (observed.status().isEmpty()) {
@@ -111,7 +112,8 @@ public final class RolloutGate {
     }
     for (ResourceDiagnosis resource : diagnosis.resources()) {
       Counts counts = resource.counts();
-      if (counts.sent().isEmpty()
+      if (!resource.thirdParty()
+          && counts.sent().isEmpty()
           && counts.expected().orElse(0) > 0
           && counts.listed().orElse(1) > 0) {
         String advice = ", which the old pod serves; see kubectl logs -c plugin";

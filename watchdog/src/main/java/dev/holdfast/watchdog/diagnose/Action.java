@@ -1,5 +1,6 @@
 package dev.holdfast.watchdog.diagnose;
 
+import dev.holdfast.watchdog.observe.PluginSocket;
 import java.nio.file.Path;
 
 /**
@@ -20,7 +21,10 @@ public sealed interface Action {
   record Kill(String why) implements Action {}
 
   /** Deletes the pod of a third-party plugin. Uses the restart budget. */
-  record DeletePod(String why) implements Action {}
+  record DeletePod(PodSelector pod, String why) implements Action {}
+
+  /** Registers the socket of a third-party plugin with the kubelet. */
+  record Reconnect(String resource, PluginSocket socket, String why) implements Action {}
 
   /** Exits the watchdog, so that its next container mounts the directory again. */
   record Remount(Path directory) implements Action {}

@@ -76,7 +76,15 @@ record AlertState(
   }
 
   AlertState withAttempt(Repair.Kind kind, int count, Instant nextAt) {
-    Attempts attempts = new Attempts(count, Optional.of(kind), nextAt);
+    return withAttempts(new Attempts(count, Optional.of(kind), nextAt));
+  }
+
+  /** Sets which repair a recovery would be due to, and leaves the back-off as it is. */
+  AlertState withLastAttempt(Optional<Repair.Kind> kind) {
+    return withAttempts(new Attempts(attempts().count(), kind, attempts().nextAt()));
+  }
+
+  private AlertState withAttempts(Attempts attempts) {
     return withAlert(
         alert.map(old -> new Alert(old.symptom(), old.occurrence(), old.startedAt(), attempts)));
   }

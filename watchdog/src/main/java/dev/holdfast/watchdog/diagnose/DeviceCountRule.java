@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.watchdog.expect.Expected;
+import dev.holdfast.watchdog.observe.DraView;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -31,7 +32,7 @@ record DeviceCountRule(Evaluation eval, String resource, Counts counts) {
       return eval.resolveAfter(
           Evaluation.SETTLE, resource, before.withSymptom(Symptom.HEALTHY, eval.now));
     }
-    if (!history.hadDevices() && eval.isStartingUp()) {
+    if (!history.hadDevices() && eval.isStartingUp(resource)) {
       return before.withSymptom(Symptom.STARTING, eval.now);
     }
     var occurrence = new AlertState.Occurrence.OfCount(actual, expected.count(), adapters);
@@ -67,19 +68,20 @@ record DeviceCountRule(Evaluation eval, String resource, Counts counts) {
           "has %s, %s than the %s expected from %s"
               .formatted(devices, comparison, expected.count(), expected.source());
     }
-    String unsent = eval.observed.isThirdParty() ? "" : "no config file defines it on this node";
+    String unsent = eval.isThirdParty(resource) ? "" : "no config file defines it on this node";
     String why = sent().map(ResourceStatus::getShortfall).orElse(unsent);
     return why.isEmpty() ? what : what + ": " + why;
   }
 
   /**
    * Whether the count may yet right itself: the kubelet has just started, a link is still coming
-   * up, or devices are on their way from another pool.
+   * up, devices are on their way from another pool, or a DRA driver publishes one pool after
+   * another.
    */
   private boolean mayBeTransient(int actual, boolean hadDevices) {
     return sent()
         .map(status -> status.getPending() > 0 || (actual == 0 && !hadDevices))
-        .orElse(actual == 0);
+        .orElse(actual == 0 || DraView.isDriver(resource));
   }
 
   private OptionalInt actual() {

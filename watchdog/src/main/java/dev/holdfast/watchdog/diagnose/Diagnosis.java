@@ -8,6 +8,7 @@ import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.proto.control.Role;
 import dev.holdfast.watchdog.diagnose.DiagnosisResult.NodeAlert;
 import dev.holdfast.watchdog.expect.Expected;
+import dev.holdfast.watchdog.observe.DraView;
 import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.observe.PluginView;
 import java.time.Instant;
@@ -26,8 +27,8 @@ import java.util.stream.Stream;
  *
  * <ol>
  *   <li>{@link ProcessRule} and {@link CrashRule} for the plugin's process.
- *   <li>For each resource, {@link RegistrationRule} or {@link ThirdPartyRule}, and then {@link
- *       DeviceCountRule}.
+ *   <li>For each resource, {@link RegistrationRule}, {@link ThirdPartyRule} or {@link DraRule}, and
+ *       then {@link DeviceCountRule}.
  *   <li>{@link ConfigRule} and {@link NodeRule}.
  *   <li>For each resource, {@link ServingRule}, which alerts on whatever the others have missed.
  * </ol>
@@ -68,13 +69,14 @@ public final class Diagnosis {
           files = Optional.of(ConfigRule.evaluate(eval, files));
         }
       }
-      case PluginView.ThirdParty _ -> eval.expected.keySet().forEach(this::evaluateThirdParty);
+      case PluginView.ThirdParty _ -> {}
       case PluginView.Absent _, PluginView.Denied _, PluginView.Unresponsive _ ->
           copyToResources(
               crashes.firing() && process.alert().isEmpty()
                   ? process.fired(Symptom.PLUGIN_CRASHING, process.since())
                   : process);
     }
+    eval.expected.keySet().stream().filter(eval::isThirdParty).forEach(this::evaluateThirdParty);
     processRule.remountIfNeeded();
     NodeRule nodeRule = new NodeRule(eval);
     Map<Symptom, AlertState> nodeFaults = nodeRule.evaluate(history.nodeFaults());
@@ -95,6 +97,7 @@ public final class Diagnosis {
             Map.copyOf(nextHistory),
             nodeFaults,
             eval.budgetSpentReported,
+            Map.copyOf(eval.podDeletions),
             files),
         List.copyOf(resources),
         List.copyOf(nodeAlerts),
@@ -107,7 +110,7 @@ public final class Diagnosis {
   private void evaluateOwnResources(PluginStatus plugin) {
     for (ResourceStatus resource : plugin.getResourcesList()) {
       String name = resource.getName();
-      RegistrationRule.Result result =
+      ResourceHistory.Update result =
           new RegistrationRule(eval, plugin, resource, eval.counts(name)).evaluate(previous(name));
       evaluateDeviceCount(name, result.history(), result.detail());
     }
@@ -124,15 +127,21 @@ public final class Diagnosis {
     AlertState unserved =
         AlertState.INITIAL.withSymptom(eval.isPaused() ? Symptom.PAUSED : symptom, eval.now);
     for (String name : eval.expected.keySet()) {
-      if (!nextHistory.containsKey(name)) {
+      if (!nextHistory.containsKey(name) && !eval.isThirdParty(name)) {
         evaluateDeviceCount(name, previous(name).withRegistration(unserved), "");
       }
     }
   }
 
   private void evaluateThirdParty(String name) {
-    ThirdPartyRule rule = new ThirdPartyRule(eval, name, eval.counts(name));
-    evaluateDeviceCount(name, rule.evaluate(previous(name)), "");
+    Counts counts = eval.counts(name);
+    ResourceHistory before =
+        counts.listed().orElse(0) > 0 ? previous(name).withDevices() : previous(name);
+    ResourceHistory.Update result =
+        DraView.isDriver(name)
+            ? new DraRule(eval, name, counts).evaluate(before)
+            : new ThirdPartyRule(eval, name, counts).evaluate(before);
+    evaluateDeviceCount(name, result.history(), result.detail());
   }
 
   /** {@code detail} explains the symptom that the rule for the registration has found. */
@@ -188,19 +197,23 @@ public final class Diagnosis {
     List<Symptom> alerts = firing(state);
     return alerts.isEmpty()
         ? soFar
-        : new ResourceDiagnosis(name, soFar.counts(), state.symptom(), soFar.detail(), alerts);
+        : new ResourceDiagnosis(
+            name, soFar.thirdParty(), soFar.counts(), state.symptom(), soFar.detail(), alerts);
   }
 
   private void add(String name, ResourceHistory next, Symptom symptom, String detail) {
     nextHistory.put(name, next);
     List<Symptom> alerts = firing(next.registration(), next.deviceCount());
-    resources.add(new ResourceDiagnosis(name, eval.counts(name), symptom, detail, alerts));
+    resources.add(
+        new ResourceDiagnosis(
+            name, eval.isThirdParty(name), eval.counts(name), symptom, detail, alerts));
   }
 
   /** The resources that the plugin has served, or should serve. */
   private Set<String> knownResources() {
     Set<String> names = new TreeSet<>(history.resources().keySet());
     names.addAll(eval.expected.keySet());
+    names.removeIf(eval::isThirdParty);
     return names;
   }
 

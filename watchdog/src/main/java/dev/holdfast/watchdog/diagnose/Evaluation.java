@@ -3,6 +3,7 @@ package dev.holdfast.watchdog.diagnose;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.watchdog.expect.Expected;
+import dev.holdfast.watchdog.observe.DraView;
 import dev.holdfast.watchdog.observe.Observation;
 import java.time.Duration;
 import java.time.Instant;
@@ -21,7 +22,7 @@ final class Evaluation {
   final Observation observed;
   final Policy policy;
   final Instant now;
-  final Instant startupEnds;
+  final History history;
   final Map<String, Expected> expected;
   private final int budgetLeft;
 
@@ -32,7 +33,9 @@ final class Evaluation {
   /** By resource, the alert that this evaluation has resolved. {@link ServingRule} reports it. */
   final Map<String, AlertState.Alert> resolved = new HashMap<>();
 
+  final Map<PodSelector, Instant> podDeletions;
   boolean budgetSpentReported;
+  private int restarts;
   private Optional<Instant> requeueAt = Optional.empty();
 
   Evaluation(
@@ -46,7 +49,8 @@ final class Evaluation {
     this.expected = expected;
     this.budgetLeft = budgetLeft;
     this.policy = policy;
-    this.startupEnds = history.started().plus(policy.startupGrace());
+    this.history = history;
+    this.podDeletions = new HashMap<>(history.podDeletions());
     this.budgetSpentReported = history.budgetSpentReported() && budgetLeft == 0;
   }
 
@@ -62,13 +66,28 @@ final class Evaluation {
     return observed.isPaused();
   }
 
-  boolean isStartingUp() {
-    return !hasReached(startupEnds);
+  boolean isThirdParty(String resource) {
+    return Optional.ofNullable(expected.get(resource)).filter(Expected::thirdParty).isPresent();
   }
 
+  Instant startupEnds(String resource) {
+    return history
+        .started()
+        .plus(isThirdParty(resource) ? policy.thirdParty().startupGrace() : policy.startupGrace());
+  }
+
+  boolean isStartingUp(String resource) {
+    return !hasReached(startupEnds(resource));
+  }
+
+  /** How long a resource may be away before it alerts. */
+  Duration grace(String resource) {
+    return DraView.isDriver(resource) ? policy.thirdParty().draGrace() : policy.nodeGrace();
+  }
+
+  /** Whether Holdfast's plugin is told to exit. */
   boolean isRestarting() {
-    return actions.stream()
-        .anyMatch(action -> action instanceof Action.Exit || action instanceof Action.DeletePod);
+    return actions.stream().anyMatch(action -> action instanceof Action.Exit);
   }
 
   boolean hasReached(Instant time) {
@@ -108,19 +127,25 @@ final class Evaluation {
 
   /**
    * Adds a restart if the budget allows, and otherwise reports once what happens {@code instead}.
-   * One restart serves every resource that asks for it in this evaluation.
+   * One exit serves every resource that asks for it in this evaluation.
    */
   boolean tryRestart(Action action, String why, String instead) {
-    if (budgetLeft > 0 && !isRestarting()) {
+    if (action instanceof Action.Exit && isRestarting()) {
+      return true;
+    }
+    if (budgetLeft > restarts) {
+      restarts++;
       actions.add(action);
-    } else if (budgetLeft <= 0 && !budgetSpentReported) {
+      return true;
+    }
+    if (!budgetSpentReported) {
       budgetSpentReported = true;
       emit(
           Reason.REPAIR_BUDGET_SPENT,
           "%s WATCHDOG_RESTART_BUDGET allows no more restarts for now, so %s. The node needs a person."
               .formatted(why, instead));
     }
-    return budgetLeft > 0;
+    return false;
   }
 
   /** Records that the last repair for the firing alert, if there was one, did not help. */

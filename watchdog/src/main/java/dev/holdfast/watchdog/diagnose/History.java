@@ -10,6 +10,7 @@ import java.util.Optional;
  *
  * @param started when the watchdog started
  * @param missedProbes how many probes in a row the plugin has not answered
+ * @param podDeletions when each third-party pod was last to be deleted
  * @param configFiles empty until the plugin has reported them once
  */
 public record History(
@@ -20,9 +21,18 @@ public record History(
     Map<String, ResourceHistory> resources,
     Map<Symptom, AlertState> nodeFaults,
     boolean budgetSpentReported,
+    Map<PodSelector, Instant> podDeletions,
     Optional<Map<String, ConfigFileStatus>> configFiles) {
   public static History startingAt(Instant now) {
     return new History(
-        now, AlertState.INITIAL, 0, CrashRule.INITIAL, Map.of(), Map.of(), false, Optional.empty());
+        now,
+        AlertState.INITIAL,
+        0,
+        CrashRule.INITIAL,
+        Map.of(),
+        Map.of(),
+        false,
+        Map.of(),
+        Optional.empty());
   }
 }

@@ -90,7 +90,7 @@ final class NodeRule {
   /** Returns nothing once the alert is resolved. */
   private Optional<AlertState> resolveIfDue(AlertState state) {
     // A plugin that does not answer reports no faults, which does not mean that they are gone.
-    if (eval.observed.status().isEmpty() && !eval.observed.isThirdParty()) {
+    if (eval.observed.status().isEmpty() && !eval.observed.isWatchdogOnly()) {
       return Optional.of(state.notClear());
     }
     Instant resolveAt = state.clearSince().orElse(eval.now).plus(Evaluation.SETTLE);

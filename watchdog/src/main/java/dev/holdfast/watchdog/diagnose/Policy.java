@@ -1,18 +1,39 @@
 package dev.holdfast.watchdog.diagnose;
 
 import java.time.Duration;
+import java.util.Map;
 
 /**
  * The operator's settings for diagnosis.
  *
  * @param repairs false to report only
- * @param canDeletePod whether the pod of a third-party plugin may be deleted
  * @param nodeGrace how long a fault may last before it alerts, unless its rule is quicker
  */
 public record Policy(
     boolean repairs,
-    boolean canDeletePod,
     Duration nodeGrace,
     Duration startupGrace,
     Duration frozenAfter,
-    int reregisterLimit) {}
+    int reregisterLimit,
+    ThirdParty thirdParty) {
+  /**
+   * The settings for other vendors' plugins and drivers.
+   *
+   * @param draGrace how long a DRA driver may take to publish its slices again
+   * @param deletePod by resource, the pod that may be deleted
+   */
+  public record ThirdParty(
+      Duration startupGrace, Duration draGrace, Map<String, PodSelector> deletePod) {
+    public static final ThirdParty DEFAULT =
+        new ThirdParty(Duration.ofMinutes(5), Duration.ofMinutes(2), Map.of());
+  }
+
+  public static final Policy DEFAULT =
+      new Policy(
+          true,
+          Duration.ofSeconds(35),
+          Duration.ZERO,
+          Duration.ofSeconds(10),
+          3,
+          ThirdParty.DEFAULT);
+}

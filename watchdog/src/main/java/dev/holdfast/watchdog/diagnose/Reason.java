@@ -12,6 +12,7 @@ public enum Reason {
   RESOURCE_CONTESTED("ResourceContested", true),
   PLUGIN_DOWN("PluginDown", true),
   PLUGIN_RESTARTED("PluginRestarted", true),
+  PLUGIN_RECONNECTED("PluginReconnected", true),
   REPAIR_BUDGET_SPENT("RepairBudgetSpent", true),
   CONFIG_REJECTED("ConfigRejected", true),
   ALLOCATE_FAILING("AllocateFailing", true),

@@ -33,12 +33,9 @@ record RegistrationRule(
   private static final Duration MAX_BACKOFF = Duration.ofMinutes(1);
   private static final Duration MAX_BACKOFF_BY_NODE = Duration.ofMinutes(10);
 
-  /** {@code detail} explains the symptom, and may be empty. */
-  record Result(ResourceHistory history, String detail) {}
-
   private record Finding(Symptom symptom, String detail, CompetingPlugins competitors) {}
 
-  Result evaluate(ResourceHistory before) {
+  ResourceHistory.Update evaluate(ResourceHistory before) {
     Optional<ResourceHistory.Registration> latest = before.lastRegistration();
     if (resource.getRegistration() != 0) {
       // A resource's first registration is not worth an event.
@@ -46,13 +43,14 @@ record RegistrationRule(
       latest = Optional.of(registration());
     }
     Finding finding = diagnose(before.registration(), before.competitors());
-    return new Result(
+    return new ResourceHistory.Update(
         new ResourceHistory(
             alertAndRepair(before.registration(), finding),
             latest,
             before.deviceCount(),
             before.serving(),
             finding.competitors(),
+            before.reconnect(),
             before.hadDevices() || resource.getHealthy() > 0),
         finding.detail());
   }

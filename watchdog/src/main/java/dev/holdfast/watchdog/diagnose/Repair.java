@@ -21,7 +21,15 @@ public record Repair(
     REREGISTER(Symptom.NO_STREAM, Symptom.DISPLACED, Symptom.PROBABLY_DISPLACED),
     EXIT(Symptom.NO_STREAM, Symptom.DISPLACED, Symptom.FOLDER_DELETED),
     KILL(Symptom.PLUGIN_FROZEN),
-    DELETE_POD(Symptom.DISCONNECTED, Symptom.UNREGISTERED);
+    RECONNECT(Symptom.DISCONNECTED, Symptom.UNREGISTERED, Symptom.DISPLACED),
+    DELETE_POD(
+        Symptom.DISCONNECTED,
+        Symptom.UNREGISTERED,
+        Symptom.DISPLACED,
+        Symptom.PLUGIN_FROZEN,
+        Symptom.PLUGIN_DOWN,
+        Symptom.SLICES_MISSING,
+        Symptom.DRIVER_DOWN);
 
     final List<Symptom> symptoms;
 

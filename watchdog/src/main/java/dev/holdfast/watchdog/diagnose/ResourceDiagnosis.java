@@ -9,7 +9,12 @@ import java.util.List;
  * @param alerts the symptoms of the alerts that are firing
  */
 public record ResourceDiagnosis(
-    String name, Counts counts, Symptom symptom, String detail, List<Symptom> alerts) {
+    String name,
+    boolean thirdParty,
+    Counts counts,
+    Symptom symptom,
+    String detail,
+    List<Symptom> alerts) {
   public String message() {
     return symptom.describe(detail);
   }

@@ -31,10 +31,10 @@ record ServingRule(Evaluation eval, ResourceDiagnosis soFar) {
   private static final Duration RECHECK = Duration.ofSeconds(1);
 
   Memory evaluate(Memory before, boolean hadDevices) {
-    if (eval.isPaused() || (!hadDevices && eval.isStartingUp())) {
+    if (eval.isPaused() || (!hadDevices && eval.isStartingUp(soFar.name()))) {
       if (!eval.isPaused()) {
         // The other rules wait for the end of the start-up grace too, and rely on this requeue.
-        eval.requeueAt(eval.startupEnds);
+        eval.requeueAt(eval.startupEnds(soFar.name()));
       }
       return new Memory(AlertState.INITIAL, Duration.ZERO, eval.now, resolved(before));
     }
@@ -42,7 +42,7 @@ record ServingRule(Evaluation eval, ResourceDiagnosis soFar) {
     Duration downtime =
         before.state().symptom() == Symptom.HEALTHY
             ? Durations.max(Duration.ZERO, before.downtime().minus(passed))
-            : Durations.min(eval.policy.nodeGrace(), before.downtime().plus(passed));
+            : Durations.min(eval.grace(soFar.name()), before.downtime().plus(passed));
     boolean serving = isServing(hadDevices);
     AlertState state = before.state().withSymptom(serving ? Symptom.HEALTHY : symptom(), eval.now);
     if (!soFar.alerts().isEmpty()) {
@@ -66,7 +66,7 @@ record ServingRule(Evaluation eval, ResourceDiagnosis soFar) {
     if (expected == 0 || isKubeletDown()) {
       return expected == 0;
     }
-    if (eval.observed.isThirdParty()) {
+    if (eval.isThirdParty(soFar.name())) {
       return listed >= expected;
     }
     Optional<ResourceStatus> sent = eval.observed.sent(soFar.name());
@@ -107,7 +107,7 @@ record ServingRule(Evaluation eval, ResourceDiagnosis soFar) {
     if (state.isFiring(state.symptom())) {
       return state;
     }
-    Duration grace = eval.policy.nodeGrace();
+    Duration grace = eval.grace(soFar.name());
     // An alert that is firing changes its symptom only once the new one has lasted.
     Instant checkAt =
         state.alert().isPresent()
@@ -134,6 +134,7 @@ record ServingRule(Evaluation eval, ResourceDiagnosis soFar) {
         switch (alert.attempts().last().orElse(null)) {
           case REREGISTER -> "after the plugin registered it again";
           case EXIT, KILL -> "after the plugin was restarted";
+          case RECONNECT -> "after the watchdog registered its socket again";
           case DELETE_POD -> "after its plugin's pod was deleted";
           case null -> "without the watchdog's help";
         };

@@ -38,6 +38,8 @@ public enum Symptom {
       Reason.NODE_STATUS_STALE),
   DISCONNECTED("the kubelet has lost its stream to the plugin", Reason.RESOURCE_LOST),
   UNREGISTERED("no plugin has registered it with the kubelet", Reason.RESOURCE_LOST),
+  SLICES_MISSING("the DRA driver has not published its devices", Reason.RESOURCE_LOST),
+  DRIVER_DOWN("the DRA driver does not answer", Reason.PLUGIN_DOWN),
   DEVICES_MISSING("the number of healthy devices is not the expected one", Reason.DEVICES_MISSING),
   ALLOCATE_FAILING("pods that ask for it fail, because Allocate does", Reason.ALLOCATE_FAILING),
   UNPROVEN("the kubelet has not kept the expected devices", Reason.RESOURCE_LOST),

@@ -2,7 +2,7 @@ package dev.holdfast.watchdog.expect;
 
 import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.process.Environment;
-import java.util.ArrayList;
+import dev.holdfast.watchdog.observe.DraView;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -13,12 +13,14 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One entry of WATCHDOG_EXPECT: {@code name=source}, optionally followed by {@code @label} or
- * {@code @label=value}.
+ * {@code @label=value}. The name is a resource's, or {@code dra:DRIVER}.
  */
 public record ExpectRule(
     String resource, Source source, Optional<String> label, Optional<String> labelValue) {
   private static final Pattern ENTRY =
       Pattern.compile("([^=@]+)=([^@]+)(?:@([\\w./-]+)(?:=([\\w.-]*))?)?");
+  private static final Pattern DRIVER =
+      Pattern.compile("[A-Za-z0-9]([-A-Za-z0-9.]{0,61}[A-Za-z0-9])?");
   private static final Pattern LABEL =
       Pattern.compile("label:([\\w./-]+)(?:\\*([1-9][0-9]{0,4}))?");
   private static final Pattern PCI =
@@ -43,28 +45,42 @@ public record ExpectRule(
 
   /** Reports each entry that cannot be read as a fault of the environment. */
   public static List<ExpectRule> from(Environment environment, String variable) {
-    List<ExpectRule> rules = new ArrayList<>();
-    for (String written : environment.text(variable).orElse("").split("[,\n]", -1)) {
-      try {
-        if (!written.isBlank()) {
-          rules.add(parse(written.strip().replaceAll("\\s*([=@*])\\s*", "$1")));
-        }
-      } catch (IllegalArgumentException e) {
-        environment.fault(
-            "an entry of " + variable, written.strip(), String.valueOf(e.getMessage()));
-      }
+    return environment.list(
+        variable, ',', entry -> parse(entry.replaceAll("\\s*([=@*])\\s*", "$1")));
+  }
+
+  /** Expects the most that this node has had. */
+  static ExpectRule highest(String resource) {
+    return new ExpectRule(resource, new Highest(), Optional.empty(), Optional.empty());
+  }
+
+  /**
+   * Checks the name of a resource, or of a DRA driver. Throws {@link IllegalArgumentException},
+   * with a message for the user.
+   */
+  public static String name(String text) {
+    if (!DraView.isDriver(text)) {
+      return ResourceName.parse(text).toString();
     }
-    return List.copyOf(rules);
+    if (!DRIVER.matcher(text.substring(DraView.PREFIX.length())).matches()) {
+      throw new IllegalArgumentException(
+          "write the driver's name as kubectl get resourceslices shows it, as in"
+              + " dra:gpu.example.com");
+    }
+    return text;
   }
 
   private static ExpectRule parse(String text) {
+    if (DraView.isDriver(text) && !text.contains("=")) {
+      return highest(name(text));
+    }
     Matcher entry = ENTRY.matcher(text);
     if (!entry.matches()) {
       throw new IllegalArgumentException(
           "write it as name=count, or as name=count@label=value for some nodes only");
     }
     return new ExpectRule(
-        ResourceName.parse(entry.group(1)).toString(),
+        name(entry.group(1)),
         source(entry.group(2)),
         Optional.ofNullable(entry.group(3)),
         Optional.ofNullable(entry.group(4)));

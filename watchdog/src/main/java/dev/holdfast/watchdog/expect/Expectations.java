@@ -4,13 +4,13 @@ import dev.holdfast.proto.control.NodeFault;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.proto.control.Role;
+import dev.holdfast.watchdog.observe.DraView;
 import dev.holdfast.watchdog.observe.Observation;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.stream.Collectors;
 
 /**
@@ -31,40 +31,79 @@ public final class Expectations {
   public record Result(Map<String, Expected> counts, List<String> removedByRollout) {}
 
   private final List<ExpectRule> rules;
+  private final Set<String> named;
   private final HighestCounts highest;
+  private final ThirdPartyResources thirdParty;
   private final PciCounter pci;
   private boolean wasOwner;
 
-  public Expectations(List<ExpectRule> rules, HighestCounts highest, PciCounter pci) {
+  /**
+   * @param withRemedy the resources that have a reconnect or a pod deletion set up
+   * @param highest the counts of Holdfast's own plugin
+   * @param othersHighest the counts of other vendors
+   */
+  public Expectations(
+      List<ExpectRule> rules,
+      Set<String> withRemedy,
+      HighestCounts highest,
+      HighestCounts othersHighest,
+      PciCounter pci) {
     this.rules = List.copyOf(rules);
+    this.named = rules.stream().map(ExpectRule::resource).collect(Collectors.toUnmodifiableSet());
     this.highest = highest;
+    this.thirdParty = new ThirdPartyResources(named, withRemedy, othersHighest);
     this.pci = pci;
   }
 
-  /** The resources in WATCHDOG_EXPECT. */
-  public Set<String> named() {
-    return rules.stream().map(ExpectRule::resource).collect(Collectors.toCollection(TreeSet::new));
+  public boolean needsCheckpoint(Observation observed) {
+    return thirdParty.needsCheckpoint(observed);
   }
 
   /** Records the observed counts, and returns the expected ones. */
   public Result update(Observation observed) {
-    Result own = observed.isThirdParty() ? new Result(Map.of(), List.of()) : recordOwn(observed);
+    Result own = observed.isWatchdogOnly() ? new Result(Map.of(), List.of()) : recordOwn(observed);
+    Set<String> others = thirdParty.update(observed, own.counts().keySet());
     Map<String, Expected> counts = new TreeMap<>(own.counts());
-    for (String resource : named()) {
-      ExpectRule rule = firstRule(resource, observed.labels()).orElse(null);
-      Expected recorded = counts.get(resource);
-      if (rule == null || (rule.source() instanceof ExpectRule.Highest && recorded != null)) {
-        continue;
-      }
-      counts.remove(resource);
-      // Until the labels are known, it is not known whether a rule for some nodes applies.
-      if (rule.label().isEmpty() || observed.labels().isPresent()) {
-        int adapters = recorded == null ? 0 : recorded.adapters();
-        count(rule, observed)
-            .ifPresent(count -> counts.put(resource, new Expected(count, source(rule), adapters)));
-      }
+    others.stream()
+        .filter(resource -> !named.contains(resource))
+        .forEach(resource -> apply(ExpectRule.highest(resource), true, observed, counts));
+    for (String resource : named) {
+      firstRule(resource, observed.labels())
+          .ifPresent(rule -> apply(rule, others.contains(resource), observed, counts));
     }
+    observed.thirdParty().dra().ifPresent(dra -> excuseServedByDra(dra, observed, counts));
     return new Result(counts, own.removedByRollout());
+  }
+
+  private void apply(
+      ExpectRule rule, boolean isThirdParty, Observation observed, Map<String, Expected> counts) {
+    if (rule.source() instanceof ExpectRule.Highest && !isThirdParty) {
+      return;
+    }
+    Expected recorded = counts.remove(rule.resource());
+    // Until the labels are known, it is not known whether a rule for some nodes applies.
+    if (rule.label().isEmpty() || observed.labels().isPresent()) {
+      int adapters = recorded == null ? 0 : recorded.adapters();
+      count(rule, observed)
+          .map(count -> new Expected(count, source(rule), adapters, isThirdParty))
+          .ifPresent(expected -> counts.put(rule.resource(), expected));
+    }
+  }
+
+  /** The kubelet lists no device of a resource that a DRA driver serves. */
+  private static void excuseServedByDra(
+      DraView dra, Observation observed, Map<String, Expected> counts) {
+    List<String> drivers =
+        counts.entrySet().stream()
+            .filter(entry -> DraView.isDriver(entry.getKey()) && entry.getValue().count() > 0)
+            .map(Map.Entry::getKey)
+            .toList();
+    counts.replaceAll((name, expected) ->
+        observed.sent(name).isEmpty()
+                && observed.listedCount(name).orElse(0) == 0
+                && dra.serves(name, drivers)
+            ? new Expected(0, "a DeviceClass that serves it", 0, expected.thirdParty())
+            : expected);
   }
 
   private Optional<ExpectRule> firstRule(String resource, Optional<Map<String, String>> labels) {
@@ -122,18 +161,8 @@ public final class Expectations {
               .map(value -> Integer.parseInt(value) * multiplier);
       case ExpectRule.FromPci(String vendor, String classPrefix, int multiplier) ->
           pci.count(vendor, classPrefix).map(count -> count * multiplier);
-      case ExpectRule.Highest _ ->
-          observed.isThirdParty()
-              ? Optional.of(recordThirdParty(rule.resource(), observed))
-              : Optional.empty();
+      case ExpectRule.Highest _ -> Optional.of(thirdParty.highest(rule.resource()));
     };
-  }
-
-  private int recordThirdParty(String resource, Observation observed) {
-    int listed = observed.listedCount(resource).orElse(0);
-    ResourceStatus status =
-        ResourceStatus.newBuilder().setName(resource).setHealthy(listed).build();
-    return highest.record(status).devices();
   }
 
   private static String source(ExpectRule rule) {

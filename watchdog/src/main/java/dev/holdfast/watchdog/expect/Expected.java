@@ -5,5 +5,11 @@ package dev.holdfast.watchdog.expect;
  *
  * @param source where the number comes from, in words
  * @param adapters the most adapters that a shared pool has had
+ * @param thirdParty whether another vendor's plugin or driver serves it
  */
-public record Expected(int count, String source, int adapters) {}
+public record Expected(int count, String source, int adapters, boolean thirdParty) {
+  /** For a resource of Holdfast's own plugin. */
+  public Expected(int count, String source, int adapters) {
+    this(count, source, adapters, false);
+  }
+}

@@ -1,5 +1,5 @@
 /**
- * The clients of the API server: the Node watch, events, the Node condition and deletions. No other
+ * The clients of the API server: the watches, events, the Node condition and deletions. No other
  * package calls it.
  *
  * <p>May use {@code diagnose}, {@code observe} and the common module.

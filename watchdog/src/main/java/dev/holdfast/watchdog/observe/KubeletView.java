@@ -9,7 +9,6 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 
 /**
  * What the kubelet's sockets and files show.
@@ -17,7 +16,8 @@ import java.util.Set;
  * @param listed the allocatable devices from the pod-resources API; empty if it did not answer
  * @param stalled whether that API took the call and did not answer in time
  * @param otherSockets other plugins' live sockets; checked only when some count is wrong
- * @param checkpointed resources that had healthy devices when the kubelet last wrote its checkpoint
+ * @param checkpointed the healthy devices of each resource when the kubelet last wrote its
+ *     checkpoint
  * @param deletedMount a directory that the watchdog has mounted and that is gone on the host
  * @param pods the last list of pods that was not empty
  */
@@ -27,7 +27,7 @@ public record KubeletView(
     Optional<Map<String, HealthyIds>> listed,
     boolean stalled,
     List<OtherSocket> otherSockets,
-    Optional<Set<String>> checkpointed,
+    Optional<Map<String, Integer>> checkpointed,
     Optional<Path> deletedMount,
     Optional<PodList> pods) {
   /** Another plugin's socket, and when the watchdog first saw it. */
@@ -48,11 +48,11 @@ public record KubeletView(
         .toList();
   }
 
-  Optional<HealthyIds> healthyIds(String resource) {
+  public Optional<HealthyIds> healthyIds(String resource) {
     return listed.map(all -> HealthyIds.of(resource, all));
   }
 
-  KubeletView with(List<OtherSocket> sockets, Optional<Set<String>> checkpoint) {
+  KubeletView with(List<OtherSocket> sockets, Optional<Map<String, Integer>> checkpoint) {
     return new KubeletView(socket, state, listed, stalled, sockets, checkpoint, deletedMount, pods);
   }
 }

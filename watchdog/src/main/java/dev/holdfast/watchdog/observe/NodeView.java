@@ -6,21 +6,26 @@ import java.math.BigDecimal;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /**
  * The parts of the Node object that the watchdog uses.
  *
+ * @param kubeletMinor 34 for a kubelet of version 1.34; 0 if it is not known
  * @param condition Holdfast's own condition, if the Node has it
  */
 public record NodeView(
     State state,
     Map<String, String> labels,
     boolean paused,
+    int kubeletMinor,
     Map<String, Integer> allocatable,
     Map<String, Integer> capacity,
     Optional<Condition> condition) {
   public static final String PAUSE_ANNOTATION = "holdfast.dev/pause";
   public static final String CONDITION = "DevicePluginProblem";
+  private static final Pattern VERSION = Pattern.compile("v1\\.([0-9]{1,3})");
 
   /** A view is stale while the API server cannot be reached, and keeps its last content. */
   public enum State {
@@ -40,6 +45,7 @@ public record NodeView(
         ready ? State.READY : State.NOT_READY,
         node.get("metadata", "labels").textFields(),
         pause.isPresent() && !pause.text().equalsIgnoreCase("false"),
+        minor(node.get("status", "nodeInfo", "kubeletVersion").text()),
         counts(node.get("status", "allocatable")),
         counts(node.get("status", "capacity")),
         condition(node, CONDITION));
@@ -50,7 +56,13 @@ public record NodeView(
   }
 
   public NodeView asStale() {
-    return new NodeView(State.STALE, labels, paused, allocatable, capacity, condition);
+    return new NodeView(
+        State.STALE, labels, paused, kubeletMinor, allocatable, capacity, condition);
+  }
+
+  private static int minor(String version) {
+    Matcher minor = VERSION.matcher(version);
+    return minor.lookingAt() ? Integer.parseInt(minor.group(1)) : 0;
   }
 
   private static Optional<Condition> condition(JsonValue node, String type) {

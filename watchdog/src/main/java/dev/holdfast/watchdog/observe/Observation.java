@@ -22,18 +22,25 @@ public record Observation(
     PluginView plugin,
     KubeletView kubelet,
     Optional<NodeView> node,
+    ThirdPartyView thirdParty,
     Optional<String> stateFailure) {
   public Optional<PluginStatus> status() {
     return plugin.answer();
   }
 
-  public boolean isThirdParty() {
+  /** Whether this pod has no plugin of its own. */
+  public boolean isWatchdogOnly() {
     return plugin instanceof PluginView.ThirdParty;
   }
 
   /** False if the plugin did not answer. */
   public boolean hasRole(Role... anyOf) {
     return status().filter(status -> List.of(anyOf).contains(status.getRole())).isPresent();
+  }
+
+  /** During a rollout, only one of the two pods acts for the node. */
+  public boolean actsForNode() {
+    return status().isEmpty() || hasRole(Role.ROLE_OWNER, Role.ROLE_SUCCESSOR);
   }
 
   public List<ConfigFileStatus> configFiles() {
@@ -63,10 +70,16 @@ public record Observation(
   }
 
   public OptionalInt kubeletCount(String resource) {
-    return kubelet.healthyIds(resource).stream().mapToInt(HealthyIds::count).findFirst();
+    return DraView.isDriver(resource)
+        ? OptionalInt.empty()
+        : kubelet.healthyIds(resource).stream().mapToInt(HealthyIds::count).findFirst();
   }
 
+  /** What the scheduler goes by: the Node's allocatable, or a DRA driver's slices. */
   public OptionalInt nodeCount(String resource) {
+    if (DraView.isDriver(resource)) {
+      return thirdParty.dra().map(dra -> dra.devices(resource)).orElse(OptionalInt.empty());
+    }
     return readyNode().stream()
         .mapToInt(view -> view.allocatable().getOrDefault(resource, 0))
         .findFirst();
@@ -74,7 +87,8 @@ public record Observation(
 
   /** The kubelet's count, or the Node's if the kubelet cannot be asked. */
   public OptionalInt listedCount(String resource) {
-    return kubelet.listed().isPresent() ? kubeletCount(resource) : nodeCount(resource);
+    OptionalInt count = kubeletCount(resource);
+    return count.isPresent() ? count : nodeCount(resource);
   }
 
   /**

@@ -11,9 +11,10 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
@@ -21,6 +22,18 @@ import java.util.stream.Stream;
  * Gathers an {@link Observation}. It and its parts keep state, and only one thread may use them.
  */
 public final class Observer {
+  /** Observes other vendors' sockets and slices. */
+  public interface ThirdPartySource {
+    ThirdPartySource NONE = _ -> ThirdPartyView.NONE;
+
+    ThirdPartyView observe(KubeletView kubelet);
+
+    /** The host's directories that it reads. */
+    default List<Path> directories() {
+      return List.of();
+    }
+  }
+
   private final ThreadOwner loopThread = new ThreadOwner();
   private final NodePaths paths;
   private final Optional<PluginClient> plugin;
@@ -28,6 +41,7 @@ public final class Observer {
   private final PodListPoll podList;
   private final OtherSockets otherSockets;
   private final Supplier<Optional<NodeView>> node;
+  private final ThirdPartySource thirdParty;
   private final InstantSource clock;
 
   /** {@code plugin} is empty when the watchdog watches a third-party plugin. */
@@ -37,6 +51,7 @@ public final class Observer {
       PodResourcesPoll podResources,
       Callable<PodList> listPods,
       Supplier<Optional<NodeView>> node,
+      ThirdPartySource thirdParty,
       InstantSource clock) {
     this.paths = paths;
     this.plugin = plugin;
@@ -44,25 +59,26 @@ public final class Observer {
     this.podList = new PodListPoll(listPods);
     this.otherSockets = new OtherSockets(paths.pluginDir());
     this.node = node;
+    this.thirdParty = thirdParty;
     this.clock = clock;
   }
 
-  /** {@code named} are the resources in WATCHDOG_EXPECT. */
-  public Observation observe(Set<String> named, Optional<String> stateFailure) {
+  public Observation observe(
+      Predicate<Observation> needsCheckpoint, Optional<String> stateFailure) {
     loopThread.check();
     PluginView pluginView = plugin.map(PluginClient::probe).orElseGet(PluginView.ThirdParty::new);
     KubeletView kubelet = observeKubelet(pluginView);
+    ThirdPartyView others = thirdParty.observe(kubelet);
     Observation basic =
-        new Observation(clock.instant(), pluginView, kubelet, node.get(), stateFailure);
-    boolean thirdPartyEmpty =
-        plugin.isEmpty() && named.stream().anyMatch(name -> basic.listedCount(name).orElse(1) == 0);
-    if (!thirdPartyEmpty && basic.sent().stream().noneMatch(basic::differsFrom)) {
+        new Observation(clock.instant(), pluginView, kubelet, node.get(), others, stateFailure);
+    boolean withCheckpoint = needsCheckpoint.test(basic);
+    if (!withCheckpoint && basic.sent().stream().noneMatch(basic::differsFrom)) {
       return basic;
     }
     // Only a wrong count is worth reading the checkpoint and connecting to other plugins' sockets.
-    Optional<Set<String>> checkpointed = thirdPartyEmpty ? readCheckpoint() : Optional.empty();
-    KubeletView detailed = kubelet.with(otherSockets.live(), checkpointed);
-    return new Observation(basic.now(), pluginView, detailed, basic.node(), stateFailure);
+    KubeletView detailed =
+        kubelet.with(otherSockets.live(), withCheckpoint ? readCheckpoint() : Optional.empty());
+    return new Observation(basic.now(), pluginView, detailed, basic.node(), others, stateFailure);
   }
 
   private KubeletView observeKubelet(PluginView pluginView) {
@@ -70,7 +86,10 @@ public final class Observer {
     PodResourcesPoll.Result allocatable =
         podResources.poll(state == SocketState.LISTENING, clock.instant());
     Optional<Path> deletedMount =
-        Stream.of(paths.pluginDir(), podResources.socket().resolveSibling("."), paths.stateDir())
+        Stream.concat(
+                Stream.of(
+                    paths.pluginDir(), podResources.socket().resolveSibling("."), paths.stateDir()),
+                thirdParty.directories().stream())
             .map(Path::normalize)
             .filter(Directories::isDeletedMount)
             .findFirst();
@@ -90,9 +109,9 @@ public final class Observer {
         podList.latest());
   }
 
-  private Optional<Set<String>> readCheckpoint() {
+  private Optional<Map<String, Integer>> readCheckpoint() {
     try {
-      return Optional.of(Checkpoint.listed(paths.pluginDir(), Set.of()).keySet());
+      return Optional.of(Checkpoint.healthyCounts(paths.pluginDir()));
     } catch (IOException e) {
       return Optional.empty();
     }

@@ -5,7 +5,6 @@ import dev.holdfast.common.node.SocketNames;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.text.Text;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -30,9 +29,7 @@ final class OtherSockets {
     try {
       for (String name : Directories.names(pluginDir)) {
         Path socket = pluginDir.resolve(name);
-        if (!name.equals(SocketNames.KUBELET)
-            && !SocketNames.isOurs(name)
-            && !Files.isRegularFile(socket)) {
+        if (SocketNames.isThirdParty(socket)) {
           Directories.identity(socket).ifPresent(id -> present.add(knownOrNew(name, id, now)));
         }
       }

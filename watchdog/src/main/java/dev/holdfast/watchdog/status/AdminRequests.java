@@ -24,7 +24,7 @@ import java.util.concurrent.TimeoutException;
 public record AdminRequests(
     StatusStore store,
     Runnable wakeLoop,
-    HighestCounts highest,
+    List<HighestCounts> highest,
     Optional<PluginClient> plugin,
     Callable<PodList> listPods) {
   public static final String STATUS = "status ";
@@ -47,7 +47,11 @@ public record AdminRequests(
   }
 
   private AdminSocket.Reply forget(String resource) {
-    List<String> forgotten = highest.forget(name -> resource.isEmpty() || name.equals(resource));
+    List<String> forgotten =
+        highest.stream()
+            .flatMap(counts ->
+                counts.forget(name -> resource.isEmpty() || name.equals(resource)).stream())
+            .toList();
     wakeLoop.run();
     if (forgotten.isEmpty()) {
       return resource.isEmpty()

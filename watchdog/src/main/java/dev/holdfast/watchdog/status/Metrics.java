@@ -35,9 +35,10 @@ final class Metrics {
     Optional<NodeStatus> latest = store.latest();
     latest.ifPresent(metrics::node);
     latest.map(NodeStatus::resources).ifPresent(metrics::resources);
+    latest.ifPresent(metrics::reconnects);
     latest
         .map(NodeStatus::observed)
-        .filter(each -> !each.isThirdParty())
+        .filter(each -> !each.isWatchdogOnly())
         .ifPresent(metrics::plugin);
     metrics.repairs(store.totals());
     return metrics.text.toString();
@@ -80,6 +81,15 @@ final class Metrics {
       String which = label("resource", resource.name());
       resource.alerts().forEach(alert -> sample(1, which, labels(alert)));
     }
+  }
+
+  private void reconnects(NodeStatus status) {
+    gauge(
+        "holdfast_resource_reconnected",
+        "1 from a reconnect until the plugin restarts; meanwhile it may miss a health change.");
+    status
+        .reconnectable()
+        .forEach(name -> sample(status.isReconnected(name), label("resource", name)));
   }
 
   private void plugin(Observation observed) {

@@ -6,6 +6,7 @@ import dev.holdfast.watchdog.diagnose.DiagnosisResult.NodeAlert;
 import dev.holdfast.watchdog.diagnose.NodeEvent;
 import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
 import dev.holdfast.watchdog.diagnose.Symptom;
+import dev.holdfast.watchdog.observe.DraView;
 import dev.holdfast.watchdog.observe.Observation;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,6 +25,18 @@ public record NodeStatus(
     int eventsWaiting) {
   List<ResourceDiagnosis> resources() {
     return diagnosis.resources();
+  }
+
+  /** The resources in WATCHDOG_RECONNECT that Holdfast's own plugin does not serve. */
+  List<String> reconnectable() {
+    return observed.thirdParty().sockets().keySet().stream()
+        .filter(name -> !DraView.isDriver(name) && observed.sent(name).isEmpty())
+        .toList();
+  }
+
+  boolean isReconnected(String resource) {
+    return reconnectable().contains(resource)
+        && observed.thirdParty().reconnect(resource).socket().isPresent();
   }
 
   /**

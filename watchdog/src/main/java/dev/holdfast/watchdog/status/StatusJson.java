@@ -45,6 +45,7 @@ final class StatusJson {
     counts.byView().forEach((view, count) -> json.with(view, count.stream().boxed().findFirst()));
     return json.with("diagnosis", resource.symptom().label())
         .with("message", resource.message())
+        .with("reconnected", page.status().isReconnected(resource.name()))
         .with("whyEmpty", page.whyEmpty(resource));
   }
 

@@ -8,8 +8,10 @@ import dev.holdfast.watchdog.diagnose.DiagnosisResult.NodeAlert;
 import dev.holdfast.watchdog.diagnose.Repair;
 import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
 import dev.holdfast.watchdog.diagnose.Symptom;
+import dev.holdfast.watchdog.observe.DraView;
 import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.watchdog.observe.PluginView;
+import dev.holdfast.watchdog.observe.SocketMatches;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -54,6 +56,7 @@ record StatusPage(
           "the API server cannot be reached, so the Node's counts are unknown and events wait: "
               + status.apiFailure().get());
     }
+    status.observed().thirdParty().dra().flatMap(DraView::failure).ifPresent(problems::add);
     for (ConfigFileStatus file : status.observed().configFiles()) {
       String note = file.getServingLastGood() ? " (the last good version is serving)" : "";
       file.getErrorsList().forEach(error -> problems.add(error + note));
@@ -75,7 +78,33 @@ record StatusPage(
     status.observed().sent().stream()
         .filter(resource -> resource.getPending() > 0)
         .forEach(resource -> warnings.add(resource.getName() + ": " + resource.getShortfall()));
+    status.observed().thirdParty().dra().flatMap(DraView::classFailure).ifPresent(warnings::add);
+    status.resources().forEach(each -> reconnectWarning(each).ifPresent(warnings::add));
     return warnings;
+  }
+
+  /** Shows a wrong entry of WATCHDOG_RECONNECT before the day on which it is needed. */
+  private Optional<String> reconnectWarning(ResourceDiagnosis resource) {
+    String name = resource.name();
+    if (!status.reconnectable().contains(name)) {
+      return Optional.empty();
+    }
+    SocketMatches sockets = status.observed().thirdParty().sockets(name).orElseThrow();
+    if (sockets.usable().isEmpty() && resource.counts().listed().orElse(0) > 0) {
+      return Optional.of(name + " could not be reconnected: " + sockets.describe());
+    }
+    if (sockets.usable().isPresent() && resource.counts().expected().orElse(0) == 0) {
+      return Optional.of(
+          name
+              + " is not expected on this node, though "
+              + sockets.describe()
+              + "; check its name");
+    }
+    return Optional.of(
+            name
+                + " was reconnected, and may miss a health change; restart its plugin when"
+                + " convenient")
+        .filter(_ -> status.isReconnected(name));
   }
 
   /** Explains a pool that has no healthy device. Returns nothing for any other. */

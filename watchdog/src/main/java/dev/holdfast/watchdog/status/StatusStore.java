@@ -54,7 +54,7 @@ public final class StatusStore {
     latest = Optional.of(status);
     nextDue = clock.instant().plus(nextWithin);
     ready |=
-        status.observed().isThirdParty()
+        status.observed().isWatchdogOnly()
             || status.observed().status().filter(PluginStatus::getReady).isPresent();
     status.diagnosis().repairs().forEach(this::count);
     next.complete(status);

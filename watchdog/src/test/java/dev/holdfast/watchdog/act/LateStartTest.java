@@ -15,6 +15,7 @@ import dev.holdfast.watchdog.diagnose.NodeEvent;
 import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.observe.PluginView;
+import dev.holdfast.watchdog.observe.ThirdPartyView;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -83,6 +84,7 @@ class LateStartTest {
                     Optional.empty(),
                     Optional.of(pods)),
                 Optional.empty(),
+                ThirdPartyView.NONE,
                 Optional.empty()));
   }
 }

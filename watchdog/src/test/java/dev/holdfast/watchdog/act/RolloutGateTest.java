@@ -16,6 +16,7 @@ import dev.holdfast.watchdog.expect.Expected;
 import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.observe.PluginView;
+import dev.holdfast.watchdog.observe.ThirdPartyView;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -134,10 +135,9 @@ class RolloutGateTest {
                 Optional.empty(),
                 Optional.of(new PodList(pods, List.of())).filter(_ -> !pods.isEmpty())),
             Optional.empty(),
+            ThirdPartyView.NONE,
             Optional.empty());
-    Policy policy =
-        new Policy(true, false, Duration.ofSeconds(35), Duration.ZERO, Duration.ofSeconds(10), 3);
     return gate.evaluate(
-        observed, Diagnosis.of(observed, expected, 3, policy, History.startingAt(START)));
+        observed, Diagnosis.of(observed, expected, 3, Policy.DEFAULT, History.startingAt(START)));
   }
 }

@@ -2,18 +2,21 @@ package dev.holdfast.watchdog.diagnose;
 
 import dev.holdfast.common.kubelet.HealthyIds;
 import dev.holdfast.common.kubelet.PodList;
+import dev.holdfast.common.process.Environment;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.proto.control.Role;
 import dev.holdfast.testkit.ManualClock;
+import dev.holdfast.watchdog.Settings;
 import dev.holdfast.watchdog.diagnose.DiagnosisResult.NodeAlert;
 import dev.holdfast.watchdog.expect.Expected;
 import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.watchdog.observe.NodeView;
 import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.observe.PluginView;
+import dev.holdfast.watchdog.observe.ThirdPartyView;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -21,7 +24,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -48,8 +50,7 @@ final class Scenario {
   final List<Action> actions = new ArrayList<>();
   final List<NodeEvent> events = new ArrayList<>();
   final List<Repair> repairs = new ArrayList<>();
-  Policy policy =
-      new Policy(true, false, Duration.ofSeconds(35), Duration.ZERO, Duration.ofSeconds(10), 3);
+  Policy policy = Policy.DEFAULT;
   Supplier<PluginView> pluginView =
       () -> new PluginView.Answering(plugin.clone().addResources(resource).build());
   SocketState kubeletState = SocketState.LISTENING;
@@ -59,7 +60,7 @@ final class Scenario {
 
   Integer node = 8;
   Expected expected = new Expected(8, "WATCHDOG_EXPECT", 0);
-  int capacity = 8;
+  Integer capacity = 8;
   NodeView.State nodeState = NodeView.State.READY;
   boolean paused;
   boolean stalled;
@@ -67,8 +68,10 @@ final class Scenario {
   Optional<String> stateFailure = Optional.empty();
   DiagnosisResult diagnosis;
   List<KubeletView.OtherSocket> otherSockets = List.of();
-  Optional<Set<String>> checkpointed = Optional.empty();
+  Optional<Map<String, Integer>> checkpointed = Optional.empty();
   Optional<Path> deletedMount = Optional.empty();
+  int kubeletMinor = 34;
+  Supplier<ThirdPartyView> thirdParty = () -> ThirdPartyView.NONE;
   int budget = 3;
   Consumer<Action> effect = _ -> {};
   private History history = History.startingAt(clock.instant());
@@ -83,6 +86,18 @@ final class Scenario {
         return;
       }
     }
+  }
+
+  /** From now on the resource is another vendor's, whose pod may be deleted. */
+  void guardThirdParty() {
+    pluginView = PluginView.ThirdParty::new;
+    expected = new Expected(8, "WATCHDOG_EXPECT", 0, true);
+    Map<String, String> variables =
+        Map.of(
+            "WATCHDOG_EXPECT", A + "=8",
+            "WATCHDOG_DELETE_PODS", A + "=vendor/app=plugin",
+            "KUBERNETES_SERVICE_HOST", "127.0.0.1");
+    policy = Settings.from(new Environment(variables)).policy();
   }
 
   void send(int healthy) {
@@ -130,8 +145,9 @@ final class Scenario {
             node == null ? NodeView.State.STALE : nodeState,
             Map.of(),
             paused,
+            kubeletMinor,
             Map.of(A, node == null ? 0 : node),
-            Map.of(A, capacity),
+            capacity == null ? Map.of() : Map.of(A, capacity),
             Optional.empty());
     diagnosis =
         Diagnosis.of(
@@ -140,6 +156,7 @@ final class Scenario {
                 pluginView.get(),
                 kubeletView,
                 Optional.of(nodeView),
+                thirdParty.get(),
                 stateFailure),
             Map.of(A, expected),
             budget,

@@ -4,10 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.watchdog.expect.Expected;
-import dev.holdfast.watchdog.observe.PluginView;
-import java.time.Duration;
+import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -19,19 +17,16 @@ class ThirdPartyRuleTest {
 
   @BeforeEach
   void watchAThirdPartyPlugin() {
-    scenario.pluginView = PluginView.ThirdParty::new;
-    scenario.policy =
-        new Policy(
-            true, true, Duration.ofSeconds(35), Duration.ofMinutes(5), Duration.ofSeconds(10), 3);
+    scenario.guardThirdParty();
   }
 
   @Test
   void aLostPluginHasItsPodDeletedWithinTheBudgetThoughTheCheckpointIsRewritten() {
     scenario.pass(10);
     scenario.kubelet = 0;
-    scenario.checkpointed = Optional.of(Set.of(Scenario.A));
+    scenario.checkpointed = Optional.of(Map.of(Scenario.A, 8));
     scenario.pass(3);
-    scenario.checkpointed = Optional.of(Set.of());
+    scenario.checkpointed = Optional.of(Map.of());
     scenario.pass(31);
     assertThat(scenario.events).isEmpty();
     scenario.pass(3000);
@@ -43,7 +38,7 @@ class ThirdPartyRuleTest {
   void aPluginThatCallsEveryDeviceUnhealthyIsNotLost() {
     scenario.pass(10);
     scenario.kubelet = 0;
-    scenario.checkpointed = Optional.of(Set.of());
+    scenario.checkpointed = Optional.of(Map.of());
     scenario.pass(3000);
     assertThat(scenario.actions).isEmpty();
     assertThat(scenario.reasons()).containsExactly("DevicesMissing");
@@ -79,7 +74,7 @@ class ThirdPartyRuleTest {
     switch (situation) {
       case "paused" -> scenario.paused = true;
 
-      default -> scenario.expected = new Expected(0, "PCI", 0);
+      default -> scenario.expected = new Expected(0, "PCI", 0, true);
     }
     scenario.pass(3000);
     assertThat(scenario.events).isEmpty();

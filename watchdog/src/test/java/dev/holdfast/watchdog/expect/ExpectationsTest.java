@@ -16,6 +16,7 @@ import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.watchdog.observe.NodeView;
 import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.observe.PluginView;
+import dev.holdfast.watchdog.observe.ThirdPartyView;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,6 +24,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -148,6 +150,32 @@ class ExpectationsTest {
     assertThat(expected("", observed(new PluginView.Absent(), true))).isEmpty();
   }
 
+  @Test
+  void besideThePluginANameIsAnotherVendorsOnceItIsListedAndUntilThePluginServesIt() {
+    assertThat(expected("x.io/a=max,x.io/b=1", serving("a", 8)))
+        .containsEntry("x.io/a", new Expected(3, "the most this node has had", 0, true))
+        .containsEntry("x.io/b", new Expected(1, "WATCHDOG_EXPECT", 0, false));
+    assertThat(highestCounts().all()).containsOnlyKeys("rdma/a");
+    assertThat(
+            expected("x.io/a=3", observed(new PluginView.Absent(), true))
+                .get("x.io/a")
+                .thirdParty())
+        .isTrue();
+    Observation migrated =
+        owner(PluginStatus.newBuilder().addResources(resource("a", 3).setName("x.io/a")));
+    assertThat(expected("x.io/a=3", migrated).get("x.io/a").thirdParty()).isFalse();
+  }
+
+  @Test
+  void withNoListWhatTheNodeHasHadIsGuardedUntilItIsForgotten() throws IOException {
+    Files.copy(Samples.path("state-v1/counts.json"), node.resolve("third-party.json"));
+    Observation alone = observed(new PluginView.ThirdParty(), true);
+    assertThat(expected("", alone)).containsKeys("rdma/a", "x.io/a");
+    assertThat(expected("x.io/a=3", alone)).containsOnlyKeys("x.io/a");
+    var _ = new HighestCounts(new StateFile(node, "third-party.json")).forget("rdma/a"::equals);
+    assertThat(expected("", alone).get("rdma/a").count()).isZero();
+  }
+
   /** As a new watchdog process finds it. */
   private Map<String, Expected> expected(String rules, Observation observed) {
     return expectations(rules).update(observed).counts();
@@ -160,7 +188,9 @@ class ExpectationsTest {
   private Expectations expectations(String rules) {
     return new Expectations(
         ExpectRule.from(new Environment(Map.of("E", rules)), "E"),
+        Set.of(),
         highestCounts(),
+        new HighestCounts(new StateFile(node, "third-party.json")),
         new PciCounter(node));
   }
 
@@ -185,6 +215,7 @@ class ExpectationsTest {
             NodeView.State.READY,
             Map.of("size", "large", "x.io/count", "2"),
             false,
+            34,
             Map.of(),
             Map.of(),
             Optional.empty());
@@ -201,6 +232,7 @@ class ExpectationsTest {
             Optional.empty(),
             Optional.empty()),
         Optional.of(view).filter(_ -> nodeKnown),
+        ThirdPartyView.NONE,
         Optional.empty());
   }
 }

@@ -1,0 +1,4 @@
+package dev.holdfast.watchdog.diagnose;
+
+/** Which pods are a third-party plugin's. */
+public record PodSelector(String namespace, String selector) {}

@@ -1,0 +1,196 @@
+package dev.holdfast.watchdog.diagnose;
+
+import dev.holdfast.common.kubelet.HealthyIds;
+import dev.holdfast.common.time.Durations;
+import dev.holdfast.watchdog.observe.NodeView;
+import dev.holdfast.watchdog.observe.PluginSocket;
+import dev.holdfast.watchdog.observe.SocketMatches;
+import dev.holdfast.watchdog.observe.ThirdPartyView;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Decides whether and when the socket of a third-party plugin is registered on its behalf. */
+record ReconnectRule(Evaluation eval, String resource, Counts counts) {
+  /** The time that a reconnect has to show its result. */
+  private static final Duration RESULT_TIME = Duration.ofSeconds(3);
+
+  // A plugin that has just started, or seen the kubelet start, is about to register by itself.
+  static final Duration SELF_REGISTRATION = Duration.ofSeconds(10);
+  // The kubelet reports the Node every 10 s.
+  private static final Duration NODE_LAG = Duration.ofSeconds(15);
+  private static final Duration FIRST_BACKOFF = Duration.ofSeconds(5);
+  private static final Duration MAX_BACKOFF = Duration.ofMinutes(10);
+  private static final int KEEPS_ALL_STREAMS_FROM = 37;
+
+  /**
+   * @param servedBy the live sockets when the kubelet last listed the resource
+   * @param fullList the plugin's list when it had no unhealthy device
+   */
+  record Memory(
+      List<PluginSocket> servedBy, Optional<HealthyIds> fullList, Optional<Attempt> last) {
+    static final Memory INITIAL = new Memory(List.of(), Optional.empty(), Optional.empty());
+
+    boolean wasServedBy(PluginSocket socket) {
+      return servedBy.stream()
+          .anyMatch(old ->
+              old.identity().equals(socket.identity()) && old.since().equals(socket.since()));
+    }
+  }
+
+  /** {@code list} is what the kubelet listed at that time, for as long as it does. */
+  record Attempt(String socket, int count, Instant at, Optional<HealthyIds> list) {
+    Attempt seeing(Optional<HealthyIds> now) {
+      return new Attempt(socket, count, at, list.filter(_ -> list.equals(now)));
+    }
+  }
+
+  /** Takes in this observation. {@code well} says that no alert is firing. */
+  Memory update(Memory before, boolean well) {
+    List<PluginSocket> live = sockets().map(SocketMatches::live).orElse(List.of());
+    boolean listed = counts.listed().orElse(0) > 0;
+    boolean samePlugin = live.stream().allMatch(before::wasServedBy);
+    List<PluginSocket> whileLost = live.size() > 1 ? List.of() : before.servedBy();
+    return new Memory(
+        listed ? live : whileLost,
+        samePlugin ? confirmedList(before).or(before::fullList).or(this::fullList) : fullList(),
+        before
+            .last()
+            .filter(_ -> !well || record().dialEnds().isPresent())
+            .map(last -> last.seeing(fullList())));
+  }
+
+  /**
+   * From 1.37 a displacement does not empty the list: the other process's devices stay. They differ
+   * from a change of health in that the kubelet counts no unhealthy device in the capacity.
+   */
+  boolean isDisplaced(Memory memory) {
+    return eval.policy.repairs()
+        && eval.observed.node().map(NodeView::kubeletMinor).orElse(0) >= KEEPS_ALL_STREAMS_FROM
+        && sockets().flatMap(SocketMatches::usable).isPresent()
+        && memory.fullList().isPresent()
+        && fullList().filter(list -> !list.equals(memory.fullList().get())).isPresent();
+  }
+
+  /** Whether a registration has failed, after which the kubelet may miss the plugin's end. */
+  boolean mayMissALoss() {
+    return record().dialEnds().filter(eval::hasReached).isPresent();
+  }
+
+  /** Whether the plugin has been asked for its list so lately that older evidence is void. */
+  boolean hasJustSucceeded() {
+    return record().at().filter(at -> !eval.hasReached(at.plus(resultTime()))).isPresent();
+  }
+
+  /** Why no socket can be registered. Empty if one can, or if none is named. */
+  Optional<String> obstacle(Memory memory, Symptom symptom, boolean hadDevices) {
+    SocketMatches sockets = sockets().orElse(null);
+    if (sockets == null || sockets.usable().isEmpty()) {
+      return sockets().map(SocketMatches::describe);
+    }
+    PluginSocket socket = sockets.usable().get();
+    if (!sockets.identified() && mayBeAnotherPlugins(socket, memory)) {
+      return Optional.of(
+          socket.name() + " was one of several matches, and may be another plugin's");
+    }
+    if (symptom != Symptom.UNREGISTERED) {
+      return Optional.empty();
+    }
+    if (eval.observed.kubelet().checkpointed().orElse(Map.of()).containsKey(resource)) {
+      return Optional.of("the plugin's last list may have been empty");
+    }
+    // A misspelt name would offer the plugin's devices a second time.
+    boolean known = hadDevices || sockets.identified() || capacity().isPresent();
+    return known
+        ? Optional.empty()
+        : Optional.of("this node has never had a resource of that name");
+  }
+
+  /** The socket, if the watchdog may register it. The caller has checked {@link #obstacle}. */
+  Optional<PluginSocket> socket() {
+    return sockets()
+        .flatMap(SocketMatches::usable)
+        .filter(_ -> eval.policy.repairs() && !eval.observed.kubelet().stalled());
+  }
+
+  /** When this socket is next to be registered, for a fault that was first seen {@code since}. */
+  Instant dueAt(PluginSocket socket, Memory memory, Instant since) {
+    Instant confirmed = since.plus(counts.kubelet().isPresent() ? Evaluation.SETTLE : NODE_LAG);
+    Instant settled = memory.wasServedBy(socket) ? since : socket.since().plus(SELF_REGISTRATION);
+    Duration first = Durations.max(FIRST_BACKOFF, resultTime().plus(RESULT_TIME.dividedBy(2)));
+    Instant backedOff =
+        lastOn(socket, memory)
+            .map(last -> last.at().plus(Durations.backOff(first, last.count() - 1, MAX_BACKOFF)))
+            .orElse(since);
+    return Collections.max(List.of(confirmed, settled, backedOff));
+  }
+
+  /** Whether the next step must wait: for a first attempt, or for the result of the last one. */
+  boolean isPending(Optional<PluginSocket> socket, Memory memory) {
+    Instant resultAt = memory.last().map(last -> last.at().plus(resultTime())).orElse(eval.now);
+    eval.requeueAt(resultAt);
+    return !eval.hasReached(resultAt)
+        || socket.filter(each -> lastOn(each, memory).isEmpty()).isPresent();
+  }
+
+  Memory reconnect(PluginSocket socket, Memory memory, String why) {
+    eval.actions.add(new Action.Reconnect(resource, socket, why));
+    eval.requeueAt(eval.now.plus(Evaluation.SETTLE));
+    int count = lastOn(socket, memory).map(Attempt::count).orElse(0) + 1;
+    return new Memory(
+        memory.servedBy(),
+        memory.fullList(),
+        Optional.of(new Attempt(socket.identity(), count, eval.now, fullList())));
+  }
+
+  Optional<SocketMatches> sockets() {
+    return eval.observed.thirdParty().sockets(resource);
+  }
+
+  /**
+   * Whether the resource was lost when another match went away. A newer socket is the exception: it
+   * is a new pod's, which the kubelet drops when the old pod's stream ends.
+   */
+  private static boolean mayBeAnotherPlugins(PluginSocket socket, Memory memory) {
+    return memory.wasServedBy(socket)
+        && memory.servedBy().stream()
+            .anyMatch(other ->
+                !other.identity().equals(socket.identity())
+                    && !other.since().isBefore(socket.since()));
+  }
+
+  private static Optional<Attempt> lastOn(PluginSocket socket, Memory memory) {
+    return memory.last().filter(last -> last.socket().equals(socket.identity()));
+  }
+
+  /** A list that a reconnect has not changed is the plugin's own. */
+  private Optional<HealthyIds> confirmedList(Memory memory) {
+    return memory
+        .last()
+        .filter(last -> record().at().filter(at -> !at.isBefore(last.at())).isPresent())
+        .filter(last -> !hasJustSucceeded() && last.list().equals(fullList()))
+        .flatMap(Attempt::list);
+  }
+
+  private Duration resultTime() {
+    return counts.kubelet().isPresent() ? RESULT_TIME : NODE_LAG;
+  }
+
+  private Optional<HealthyIds> fullList() {
+    return eval.observed
+        .kubelet()
+        .healthyIds(resource)
+        .filter(ids -> ids.count() > 0 && capacity().equals(Optional.of(ids.count())));
+  }
+
+  private Optional<Integer> capacity() {
+    return eval.observed.readyNode().map(node -> node.capacity().get(resource));
+  }
+
+  private ThirdPartyView.Reconnect record() {
+    return eval.observed.thirdParty().reconnect(resource);
+  }
+}
