@@ -18,6 +18,7 @@ tests:
       - {series: 'holdfast_config_errors{node="n", file="a.json"}', values: 2x15 0x30}
       - {series: 'holdfast_allocation_errors_total{node="n", resource="x/a"}', values: 0x9 1x35}
       - {series: 'holdfast_restart_budget_remaining{node="n"}', values: 3 0x14 1x30}
+      - {series: 'holdfast_resource_reconnected{node="n", resource="x/a"}', values: 1x15 0x30}
       - {series: 'up{job="holdfast", node="n"}', values: 0x15 1x30}
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
@@ -36,6 +37,7 @@ tests:
           - {labels: '{alertname="HoldfastConfigRejected"}', value: 1}
           - {labels: '{alertname="HoldfastAllocationsFailing"}', value: 1}
           - {labels: '{alertname="HoldfastRestartBudgetSpent"}', value: 1}
+          - {labels: '{alertname="HoldfastPluginNeedsRestart"}', value: 1}
           - {labels: '{alertname="HoldfastWatchdogDown"}', value: 1}
       - {expr: ALERTS, eval_time: 30m, exp_samples: []}
     alert_rule_test:

@@ -161,6 +161,7 @@ spec:
           volumeMounts:
             - {name: control, mountPath: /run/holdfast}
             - {name: state, mountPath: /var/lib/holdfast}
+            # WATCHDOG_RECONNECT makes a link here, and needs readOnly: false.
             - {name: device-plugins, mountPath: /var/lib/kubelet/device-plugins, readOnly: true}
             - {name: pod-resources, mountPath: /var/lib/kubelet/pod-resources, readOnly: true}
             - {name: token, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true}

@@ -1,4 +1,4 @@
-# "plugin" runs Holdfast's plugin with its watchdog. "watchdog-only" guards another vendor's plugin.
+# "plugin" runs Holdfast's plugin with its watchdog. "watchdog-only" runs the watchdog alone, for other vendors' plugins.
 mode: plugin
 
 image:
@@ -15,7 +15,7 @@ config:
   existingConfigMap: ""
 
 kubelet:
-  # The kubelet's --root-dir, which moves the pod-resources socket.
+  # The kubelet's --root-dir, which moves the pod-resources socket and plugins_registry.
   rootDir: /var/lib/kubelet
   # This one does not follow --root-dir.
   devicePluginsDir: /var/lib/kubelet/device-plugins
@@ -46,16 +46,25 @@ cdi:
 watchdog:
   # "observe" reports and changes nothing.
   mode: repair
-  # Entries of WATCHDOG_EXPECT, such as "rdma/a=1000" or "nvidia.com/gpu=pci:10de:03".
+  # Entries of WATCHDOG_EXPECT, such as "rdma/a=1000", "nvidia.com/gpu=pci:10de:03" or "dra:gpu.example.com=8".
+  # A dra: entry adds RBAC to read ResourceSlices and DeviceClasses.
   expect: []
+  # Other vendors' plugins to register again when they are lost, such as "nvidia.com/gpu=nvidia-gpu.sock"
+  # or "intel.com/sriov=registry".
+  reconnect: []
   pollInterval: 5s
   nodeGrace: 35s
   frozenAfter: 10s
-  # Empty means 0s beside Holdfast's plugin, and 5m beside another.
+  # Empty means 0s for Holdfast's plugin, and 5m for another.
   startupGrace: ""
+  # How long a DRA driver may take to publish its slices again.
+  draGrace: 2m
   reregisterLimit: 3
   restartBudget: 3
-  # In watchdog-only mode, the pod to delete when its resource is lost. This adds RBAC in that namespace.
+  # The pod to delete when another vendor's resource stays lost. This adds RBAC in its namespace.
+  # Each entry is {resource: nvidia.com/gpu, namespace: gpu-operator, selector: app=nvidia-device-plugin-daemonset}.
+  deletePods: []
+  # The same for every such resource in expect or reconnect that has no entry above.
   deletePod:
     namespace: ""
     selector: ""

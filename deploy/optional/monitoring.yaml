@@ -103,6 +103,12 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: "Pods that ask for {{ $labels.resource }} have failed on {{ $labels.node }}."
+        - alert: HoldfastPluginNeedsRestart
+          expr: holdfast_resource_reconnected == 1
+          for: 10m
+          labels: {severity: info}
+          annotations:
+            summary: "The plugin of {{ $labels.resource }} on {{ $labels.node }} was reconnected and may miss a health change. Restart it when convenient."
         - alert: HoldfastRestartBudgetSpent
           expr: holdfast_restart_budget_remaining == 0 and max_over_time(holdfast_restart_budget_remaining[1h]) > 0
           labels: {severity: warning}

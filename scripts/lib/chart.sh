@@ -59,7 +59,30 @@ check_pod_labels_and_enabled() {
   expect_lines 1 '^kind: DaemonSet' "$(render_for_cluster hf ns --set podLabels=null)"
 }
 
+check_third_party_access_is_opt_in() {
+  local text access='plugins_registry|readOnly: false}|resource.k8s.io|delete]'
+  expect_lines 0 "$access" "$(render_chart hf ns --set mode=watchdog-only)"
+  # As after `helm upgrade --reuse-values` from a chart that had no such values.
+  text=$(render_chart hf ns --set watchdog.reconnect=null,watchdog.deletePods=null,watchdog.draGrace=null)
+  expect_lines 1 '^kind: DaemonSet' "$text"
+  expect_lines 0 "$access|WATCHDOG_RECONNECT$" "$text"
+  expect_lines 1 "$access" "$(render_chart hf ns --set 'watchdog.reconnect={a/b=b.sock}')"
+
+  text=$(render_chart hf ns --set 'watchdog.reconnect={a/b=registry,a/c=c.sock},kubelet.rootDir=/data/k/')
+  expect_lines 3 '/data/k/plugins_registry' "$text"
+  expect_lines 0 'resource.k8s.io' "$text"
+
+  text=$(render_chart hf ns --set 'watchdog.expect={a/b=1,dra:d.io}' --set-json 'watchdog.deletePods=[
+    {"resource": "a/b", "namespace": "x", "selector": "a=b,c=d"}, {"resource": "a/c", "namespace": "x", "selector": "e"},
+    {"resource": "dra:d.io", "namespace": "z", "selector": "f=g"}]')
+  expect_lines 1 'value: "a/b=x/a=b,c=d;a/c=x/e;dra:d.io=z/f=g"' "$text"
+  expect_lines 2 'delete]' "$text"
+  expect_lines 1 'resource.k8s.io' "$text"
+  expect_lines 0 'readOnly: false}' "$text"
+}
+
 check_chart() {
+  check_third_party_access_is_opt_in
   check_uninstall_hook
   check_names_stay_strings
   check_release_variable

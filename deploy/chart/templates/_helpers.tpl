@@ -22,6 +22,11 @@ imagePullPolicy: {{ .Values.image.pullPolicy }}
 terminationMessagePolicy: FallbackToLogsOnError
 {{- end }}
 
+{{/* Not empty if watchdog.expect names a DRA driver. */}}
+{{- define "holdfast.guardsDra" -}}
+{{ regexFind "(^|,)\\s*dra:" (join "," .Values.watchdog.expect) }}
+{{- end }}
+
 {{/* Takes the capabilities to add. */}}
 {{- define "holdfast.securityContext" -}}
 securityContext:

@@ -1,10 +1,18 @@
 {{- $plugin := eq .Values.mode "plugin" }}
 {{- $watchdog := .Values.watchdog }}
-{{- if and (not $plugin) (not $watchdog.expect) }}
-{{- fail "watchdog-only mode guards the resources in watchdog.expect, which is empty. Add one, such as nvidia.com/gpu=max." }}
+{{- $dra := include "holdfast.guardsDra" . }}
+{{- $registry := "" }}
+{{- if or $dra (regexMatch "=\\s*registry\\s*(,|$)" (join "," $watchdog.reconnect)) }}
+{{- $registry = print (trimSuffix "/" .Values.kubelet.rootDir) "/plugins_registry" }}
 {{- end }}
-{{- if and $watchdog.deletePod.namespace (or $plugin (not $watchdog.deletePod.selector)) }}
-{{- fail "watchdog.deletePod needs mode watchdog-only, a namespace and a selector." }}
+{{- if $watchdog.deletePod.namespace }}
+{{- if not (and $watchdog.deletePod.selector (or $watchdog.reconnect $dra (and $watchdog.expect (not $plugin)))) }}
+{{- fail "watchdog.deletePod needs a namespace, a selector, and another vendor's resource in watchdog.reconnect or, in mode watchdog-only, in watchdog.expect. watchdog.deletePods names the resource itself." }}
+{{- end }}
+{{- end }}
+{{- $deletePods := list }}
+{{- range $watchdog.deletePods }}
+{{- $deletePods = append $deletePods (printf "%s=%s/%s" .resource .namespace .selector) }}
 {{- end }}
 {{- range $key, $_ := include "holdfast.labels" . | fromYaml }}
 {{- if hasKey ($.Values.podLabels | default dict) $key }}
@@ -130,14 +138,18 @@ spec:
               "WATCHDOG_PLUGIN" (ternary "" "other" $plugin)
               "WATCHDOG_MODE" $watchdog.mode
               "WATCHDOG_EXPECT" (join "," $watchdog.expect)
+              "WATCHDOG_RECONNECT" (join "," $watchdog.reconnect)
+              "WATCHDOG_REGISTRY_DIR" $registry
+              "WATCHDOG_DRA_GRACE" (ternary (default "" $watchdog.draGrace) "" (ne $dra ""))
               "WATCHDOG_POLL_INTERVAL" $watchdog.pollInterval
               "WATCHDOG_NODE_GRACE" $watchdog.nodeGrace
               "WATCHDOG_STARTUP_GRACE" $watchdog.startupGrace
-              "WATCHDOG_FROZEN_AFTER" (ternary $watchdog.frozenAfter "" $plugin)
+              "WATCHDOG_FROZEN_AFTER" (ternary $watchdog.frozenAfter "" (or $plugin (ne $dra "") (not (empty $watchdog.reconnect))))
               "WATCHDOG_REREGISTER_LIMIT" (ternary (toString $watchdog.reregisterLimit) "" $plugin)
               "WATCHDOG_RESTART_BUDGET" (toString $watchdog.restartBudget)
               "WATCHDOG_DELETE_POD_NAMESPACE" $watchdog.deletePod.namespace
               "WATCHDOG_DELETE_POD_SELECTOR" $watchdog.deletePod.selector
+              "WATCHDOG_DELETE_PODS" (join ";" $deletePods)
               "WATCHDOG_NODE_CONDITION" (ternary "true" "" .Values.nodeCondition.enabled)
               "WATCHDOG_HTTP_PORT" (toString $watchdog.port) }}
             {{- include "holdfast.env" (merge dict $watchdog.env $env $common) | trim | nindent 12 }}
@@ -167,7 +179,12 @@ spec:
           volumeMounts:
             - {name: control, mountPath: /run/holdfast}
             - {name: state, mountPath: /var/lib/holdfast}
-            - {name: device-plugins, mountPath: /var/lib/kubelet/device-plugins, readOnly: true}
+            # WATCHDOG_RECONNECT makes a link here, and needs readOnly: false.
+            - {name: device-plugins, mountPath: /var/lib/kubelet/device-plugins, readOnly: {{ empty $watchdog.reconnect }}}
+            {{- with $registry }}
+            # At the host's path, because the kubelet resolves a link to it on the host.
+            - {name: registry, mountPath: {{ . }}, readOnly: true}
+            {{- end }}
             - {name: pod-resources, mountPath: /var/lib/kubelet/pod-resources, readOnly: true}
             - {name: token, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true}
             - name: sys
@@ -184,6 +201,10 @@ spec:
         # Under a kubelet with its own --root-dir, change this one only.
         - name: pod-resources
           hostPath: {path: {{ trimSuffix "/" .Values.kubelet.rootDir }}/pod-resources, type: DirectoryOrCreate}
+        {{- with $registry }}
+        - name: registry
+          hostPath: {path: {{ . }}, type: DirectoryOrCreate}
+        {{- end }}
         - name: sys
           hostPath: {path: {{ .Values.host.sysDir }}}
         {{- if $plugin }}
