@@ -15,7 +15,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -58,7 +57,7 @@ abstract class LabTestBase {
     Lab used = idle;
     idle = null;
     if (used == null) {
-      return Lab.start(System.getenv().getOrDefault("LAB_KUBERNETES", Lab.NEWEST));
+      return Lab.start(Lab.version());
     }
     used.reset();
     return used;
@@ -103,12 +102,7 @@ abstract class LabTestBase {
 
   /** A Warning that names the cause, the metric that an alert reads, and {@code status}. */
   void assertAlert(String reason, String... cause) {
-    Wait.until(
-        reason + " with " + List.of(cause),
-        Duration.ofMillis(500),
-        () ->
-            events.of(reason).stream()
-                .anyMatch(event -> Stream.of(cause).allMatch(event.message()::contains)));
+    events.awaitWith(reason, cause);
     assertThat(holdfast.alerts().orElseThrow())
         .anyMatch(line -> line.contains("reason=\"" + reason + "\""));
     assertThat(holdfast.status().status()).isEqualTo(1);

@@ -9,7 +9,7 @@ import java.util.List;
 /** What scripts/bench runs. The arguments name the parts; without any, it runs all. */
 public final class Bench {
   private static final List<String> PARTS =
-      List.of("recovery", "memory", "start", "processors", "scale", "api");
+      List.of("recovery", "memory", "start", "processors", "scale", "api", "reconnect");
 
   private Bench() {}
 
@@ -22,7 +22,7 @@ public final class Bench {
     Results results = new Results();
     Path out = Files.createDirectories(Samples.root().resolve("target/bench"));
     System.out.println("| Measure | Result | Target | Met |\n|---|---|---|---|");
-    try (Lab lab = Lab.start(Lab.NEWEST)) {
+    try (Lab lab = Lab.start(Lab.version())) {
       UsualSize usual = new UsualSize(lab, results);
       for (String part : PARTS.stream().filter(parts::contains).toList()) {
         switch (part) {
@@ -31,6 +31,7 @@ public final class Bench {
           case "start" -> usual.startAndFreeze();
           case "processors" -> usual.manyProcessors();
           case "scale" -> new TenTimes(lab, results).run();
+          case "reconnect" -> new Reconnects(lab, results).run();
           default -> new ApiLoad(lab, results).run();
         }
         Files.writeString(out.resolve("results.json"), results.json());

@@ -37,7 +37,7 @@ final class Results {
     return Json.pretty(
         Json.object()
             .with("processors", Runtime.getRuntime().availableProcessors())
-            .with("kubernetes", Lab.NEWEST)
+            .with("kubernetes", Lab.version())
             .with("rows", rows)
             .with("series", series));
   }

@@ -5,6 +5,7 @@ import dev.holdfast.testkit.Wait;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Holdfast's events on the Node. */
 public record Events(Lab lab) {
@@ -45,6 +46,16 @@ public record Events(Lab lab) {
   public String awaitOne(String reason) {
     Wait.until("the event " + reason, Duration.ofMillis(400), () -> !of(reason).isEmpty());
     return of(reason).getLast().message();
+  }
+
+  /** Waits for an event whose message has all these words. */
+  public void awaitWith(String reason, String... words) {
+    Wait.until(
+        reason + " with " + List.of(words),
+        Duration.ofMillis(500),
+        () ->
+            of(reason).stream()
+                .anyMatch(event -> Stream.of(words).allMatch(event.message()::contains)));
   }
 
   public void clear() {

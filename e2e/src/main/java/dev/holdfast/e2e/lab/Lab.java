@@ -74,6 +74,11 @@ public final class Lab implements AutoCloseable {
         .orElseGet(Samples::root);
   }
 
+  /** The kubelet's version: the newest, unless LAB_KUBERNETES names another. */
+  public static String version() {
+    return System.getenv().getOrDefault("LAB_KUBERNETES", NEWEST);
+  }
+
   /** How often a test repeats a fault: {@code often} under scripts/soak --matrix. */
   public static int repeats(int usual, int often) {
     return System.getenv("LAB_MATRIX") == null ? usual : often;
@@ -103,7 +108,7 @@ public final class Lab implements AutoCloseable {
         "sh",
         "-c",
         "rm -rf /var/lib/holdfast /var/run/cdi /var/run/k8s.cni.cncf.io"
-            + " /var/lib/kubelet/device-plugins/*");
+            + " /var/lib/kubelet/device-plugins/* /var/lib/kubelet/plugins_registry/*");
     Trees.delete(host.root());
     host = FakeHost.standard(host.root(), 4);
     api().send("DELETE", "/api/v1/nodes/" + NODE, "");
@@ -136,6 +141,11 @@ public final class Lab implements AutoCloseable {
 
   public Path pluginDir() {
     return outside(DEFAULT_ROOT + "/device-plugins");
+  }
+
+  /** The kubelet's --root-dir, on the node. */
+  public String kubeletRoot() {
+    return kubeletRoot;
   }
 
   public Path podResourcesSocket() {

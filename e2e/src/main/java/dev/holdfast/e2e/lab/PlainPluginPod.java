@@ -20,6 +20,9 @@ public record PlainPluginPod(Lab lab) {
 
   /** Its pods have the label {@code app=name}. */
   public void deploy(String name, String... arguments) {
+    boolean inRegistry = List.of("registry", "dra").contains(arguments[0]);
+    String directory =
+        inRegistry ? lab.kubeletRoot() + "/plugins_registry" : Lab.DEFAULT_ROOT + "/device-plugins";
     Unchecked.run(() ->
         Files.copy(
             Samples.root().resolve("testkit/target/holdfast-testkit-" + Launch.version() + ".jar"),
@@ -34,7 +37,7 @@ public record PlainPluginPod(Lab lab) {
                 "-cp",
                 "/kit/kit.jar:/opt/holdfast/lib/plugin.jar",
                 PlainPlugin.class.getName(),
-                Lab.DEFAULT_ROOT + "/device-plugins"));
+                directory));
     command.addAll(List.of(arguments));
     lab.apply(
         """
@@ -55,15 +58,16 @@ public record PlainPluginPod(Lab lab) {
                 - name: main
                   image: localhost/holdfast:VERSION
                   command: COMMAND
-                  volumeMounts: [{name: kit, mountPath: /kit}, {name: plugins, mountPath: /var/lib/kubelet/device-plugins}, {name: tmp, mountPath: /tmp}]
+                  volumeMounts: [{name: kit, mountPath: /kit}, {name: plugins, mountPath: DIRECTORY}, {name: tmp, mountPath: /tmp}]
               volumes:
                 - {name: kit, hostPath: {path: KIT}}
-                - {name: plugins, hostPath: {path: /var/lib/kubelet/device-plugins}}
+                - {name: plugins, hostPath: {path: DIRECTORY}}
                 - {name: tmp, emptyDir: {}}
         """
             .replace("NAMESPACE", NAMESPACE)
             .replace("NAME", name)
             .replace("VERSION", Launch.version())
+            .replace("DIRECTORY", directory)
             .replace("KIT", kit().toString())
             .replace("COMMAND", Json.compact(command)));
   }
@@ -78,6 +82,10 @@ public record PlainPluginPod(Lab lab) {
         .getFirst()
         .get("metadata", "uid")
         .text();
+  }
+
+  public String log(String name) {
+    return lab.kubectl("logs -n " + NAMESPACE + " -l app=" + name);
   }
 
   public ProcessHandle process(String resource) {

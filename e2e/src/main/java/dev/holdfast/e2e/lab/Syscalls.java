@@ -34,7 +34,7 @@ final class Syscalls {
   private Syscalls() {}
 
   /**
-   * Shuts down the connections that the process accepted on sockets in the device-plugin directory,
+   * Shuts down the connections that the process accepted on sockets in the kubelet's directories,
    * and gives the time.
    */
   static Instant cutStreams(ProcessHandle process) {
@@ -49,7 +49,9 @@ final class Syscalls {
           copies.stream()
               .filter(copy ->
                   name(GETSOCKNAME, copy, arena)
-                          .filter(path -> path.contains("/device-plugins/"))
+                          .filter(path ->
+                              path.contains("/device-plugins/")
+                                  || path.contains("/plugins_registry/"))
                           .isPresent()
                       && name(GETPEERNAME, copy, arena).isPresent())
               .toList();

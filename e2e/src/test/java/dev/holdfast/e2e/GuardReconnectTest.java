@@ -1,0 +1,45 @@
+package dev.holdfast.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.e2e.lab.Lab;
+import dev.holdfast.testkit.Wait;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The watchdog alone reconnects two vendors' plugins, which never register twice. */
+class GuardReconnectTest extends GuardTestBase {
+  private static final String GPU = "vendor.example/gpu";
+  private static final String NIC = "other.example/nic";
+
+  @BeforeAll
+  void deploy() {
+    vendor.deploy("gpu", "once", GPU + "=8");
+    vendor.deploy("nic", "registry", NIC + "=8");
+    kubelet.awaitCounts(Map.of(GPU, 8, NIC, 8));
+    install(
+        Map.of(),
+        "--set mode=watchdog-only --set watchdog.reconnect={%s=plain-gpu.sock,%s=registry}"
+            .formatted(GPU, NIC));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {GPU, NIC})
+  void aCutStreamAndThenADisplacementAreRepairedWithNoRestart(String resource) {
+    ProcessHandle plugin = vendor.process(resource);
+    faults.cutStreams(plugin);
+    events.awaitWith("PluginReconnected", resource, "restarted when convenient");
+    assertServed(resource, 8);
+    events.awaitWith("ResourceRestored", resource);
+
+    faults.displace(resource);
+    assertServed(resource, 8);
+    assertThat(vendor.process(resource)).isEqualTo(plugin);
+    assertThat(holdfast.status().text()).contains(resource + " was reconnected");
+    Wait.until(
+        "no link",
+        () -> lab.exec("find", Lab.DEFAULT_ROOT + "/device-plugins", "-type", "l").isBlank());
+  }
+}
