@@ -212,6 +212,33 @@ class ReconnectTest {
   }
 
   @Test
+  void aNodeThatStaysBehindTheKubeletIsReportedAndNothingIsDone() throws IOException {
+    node.plugin("gpu.sock", GPU);
+    node.api.setAllocatable(GPU, "0");
+    node.start();
+    assertThat(node.status()).contains("the Node has yet to show", "All is well");
+    assertThat(node.skipTo("NodeStatusStale")).contains(GPU, "kubelet 4, Node 0");
+    node.api.setAllocatable(GPU, "4");
+    node.await("ResourceRestored");
+    assertThat(node.api.reasons()).containsExactly("NodeStatusStale", "ResourceRestored");
+    assertThat(node.deletions()).isEmpty();
+  }
+
+  @Test
+  void statusShowsMisspeltNamesAndTheirSocketIsNeverRegistered() throws IOException {
+    node.variables.put("WATCHDOG_RECONNECT", "vendor.io/gpus=gpu.sock,other.io/nics=registry");
+    node.variables.put("WATCHDOG_EXPECT", "dra:typo.io");
+    node.plugin("gpu.sock", GPU);
+    node.start();
+    Wait.until("the slices", () -> node.status().contains("dra:typo.io is neither on this node"));
+    node.skip(Duration.ofMinutes(10));
+    assertThat(node.status())
+        .contains("vendor.io/gpus is neither", "other.io/nics is neither")
+        .doesNotContain(GPU + " is neither");
+    assertThat(kubelet.registrations("vendor.io/gpus")).isEmpty();
+  }
+
+  @Test
   void aFrozenPluginIsReportedAndItsPodDeleted() throws IOException {
     OtherPlugin plugin = node.plugin("gpu.sock", GPU);
     node.start();

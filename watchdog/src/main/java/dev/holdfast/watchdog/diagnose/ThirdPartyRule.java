@@ -41,16 +41,19 @@ final class ThirdPartyRule {
 
   ResourceHistory.Update evaluate(ResourceHistory old) {
     ResourceHistory before =
-        old.withReconnect(reconnect.update(old.reconnect(), old.registration().alert().isEmpty()));
+        old.withReconnect(
+            reconnect.update(
+                old.reconnect(),
+                old.registration().alert().isEmpty()
+                    || old.registration().isFiring(Symptom.NODE_STALE)));
     Symptom symptom = waiting(eval).orElseGet(() -> symptom(before));
     AlertState state =
         symptom == Symptom.DISCONNECTED
             ? before.registration().withSymptom(symptom, sockets(), eval.now)
             : before.registration().withSymptom(symptom, eval.now);
-    if (symptom == Symptom.HEALTHY && hasDevicesOrNeedsNone()) {
-      ResourceHistory well =
-          before.withRegistration(eval.resolveAfter(Evaluation.SETTLE, resource, state));
-      return new ResourceHistory.Update(reconnectIfALossMayBeMissed(well), "");
+    if (symptom == Symptom.NODE_STALE || (symptom == Symptom.HEALTHY && hasDevicesOrNeedsNone())) {
+      ResourceHistory served = before.withRegistration(whileServed(state));
+      return new ResourceHistory.Update(reconnectIfALossMayBeMissed(served), "");
     }
     ResourceHistory next = before.withRegistration(state.notClear());
     return switch (symptom) {
@@ -70,6 +73,24 @@ final class ThirdPartyRule {
               describeSockets() + ", though the kubelet lists its devices");
       default -> new ResourceHistory.Update(next, "");
     };
+  }
+
+  /**
+   * A Node that only trails the kubelet ends an alert, and one that stays behind raises its own.
+   */
+  private AlertState whileServed(AlertState state) {
+    if (state.symptom() == Symptom.NODE_STALE) {
+      if (state.isFiring(Symptom.NODE_STALE)) {
+        return state.notClear();
+      }
+      if (eval.hasLasted(state, eval.policy.nodeGrace())) {
+        String plan = " Check the kubelet's connection to the API server.";
+        eval.emit(Reason.NODE_STATUS_STALE, escalation.why(Symptom.NODE_STALE, "") + plan);
+        return state.notClear().fired();
+      }
+      eval.requeueWhenLasted(state, eval.policy.nodeGrace());
+    }
+    return eval.resolveAfter(Evaluation.SETTLE, resource, state);
   }
 
   private ResourceHistory.Update onLoss(ResourceHistory history) {
@@ -99,7 +120,7 @@ final class ThirdPartyRule {
   private ResourceHistory reconnect(ResourceHistory history, PluginSocket socket) {
     AlertState state = history.registration();
     String why = escalation.why(state.symptom(), "");
-    if (state.alert().isEmpty()) {
+    if (state.alert().isEmpty() || state.isFiring(Symptom.NODE_STALE)) {
       eval.emit(Reason.RESOURCE_LOST, why + " Reconnecting its plugin.");
     }
     eval.recordFailedRepair(resource, state);
@@ -169,7 +190,13 @@ final class ThirdPartyRule {
         && reconnect.sockets().filter(sockets -> sockets.live().isEmpty()).isPresent()) {
       return Symptom.PLUGIN_DOWN;
     }
-    return reconnect.isDisplaced(memory) ? Symptom.DISPLACED : Symptom.HEALTHY;
+    if (reconnect.isDisplaced(memory)) {
+      return Symptom.DISPLACED;
+    }
+    int listed = counts.listed().orElse(0);
+    return listed > 0 && counts.node().orElse(listed) != listed
+        ? Symptom.NODE_STALE
+        : Symptom.HEALTHY;
   }
 
   /** A plugin that was lost before the watchdog started need not wait for the start-up grace. */
@@ -204,6 +231,7 @@ final class ThirdPartyRule {
               && its.expected().orElse(0) > 0
               && isCheckpointed(other.getKey())
               && (state.symptom() == Symptom.HEALTHY
+                  || state.symptom() == Symptom.NODE_STALE
                   || (state.symptom() == Symptom.DISCONNECTED && !isConfirmedLoss(state)));
         });
   }

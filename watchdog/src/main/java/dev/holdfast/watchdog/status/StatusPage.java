@@ -79,26 +79,25 @@ record StatusPage(
         .filter(resource -> resource.getPending() > 0)
         .forEach(resource -> warnings.add(resource.getName() + ": " + resource.getShortfall()));
     status.observed().thirdParty().dra().flatMap(DraView::classFailure).ifPresent(warnings::add);
-    status.resources().forEach(each -> reconnectWarning(each).ifPresent(warnings::add));
+    status.resources().forEach(each -> thirdPartyWarning(each).ifPresent(warnings::add));
     return warnings;
   }
 
-  /** Shows a wrong entry of WATCHDOG_RECONNECT before the day on which it is needed. */
-  private Optional<String> reconnectWarning(ResourceDiagnosis resource) {
+  /** Shows a wrong name or socket before the day on which it is needed. */
+  private Optional<String> thirdPartyWarning(ResourceDiagnosis resource) {
     String name = resource.name();
+    if (resource.thirdParty()
+        && resource.counts().expected().orElse(0) == 0
+        && resource.counts().listed().orElse(1) == 0) {
+      return Optional.of(
+          name + " is neither on this node nor expected; if it should be, check its name");
+    }
     if (!status.reconnectable().contains(name)) {
       return Optional.empty();
     }
     SocketMatches sockets = status.observed().thirdParty().sockets(name).orElseThrow();
     if (sockets.usable().isEmpty() && resource.counts().listed().orElse(0) > 0) {
       return Optional.of(name + " could not be reconnected: " + sockets.describe());
-    }
-    if (sockets.usable().isPresent() && resource.counts().expected().orElse(0) == 0) {
-      return Optional.of(
-          name
-              + " is not expected on this node, though "
-              + sockets.describe()
-              + "; check its name");
     }
     return Optional.of(
             name

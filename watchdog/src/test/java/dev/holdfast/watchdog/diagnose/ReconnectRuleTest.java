@@ -133,6 +133,7 @@ class ReconnectRuleTest {
     scenario.kubeletMinor = minor;
     scenario.pass(20);
     scenario.kubelet = 3;
+    scenario.node = 3;
     scenario.capacity = capacity;
     scenario.pass(3000);
     assertThat(scenario.actionNames()).isEqualTo(Collections.nCopies(reconnects, "Reconnect"));
