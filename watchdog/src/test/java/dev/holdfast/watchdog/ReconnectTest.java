@@ -149,6 +149,24 @@ class ReconnectTest {
     assertThat(kubelet.registrations(GPU)).hasSize(1);
   }
 
+  @ParameterizedTest
+  @CsvSource({"gpu.sock, 1", "gpu2.sock, 2"})
+  void ofTwoMatchesOnlyOneThatHasServedAloneIsRegisteredWhenTheOtherGoes(
+      String gone, int registrations) throws IOException {
+    node.variables.remove("WATCHDOG_DELETE_PODS");
+    node.plugin("gpu.sock", GPU);
+    node.start();
+    node.skip(Duration.ofMinutes(1));
+    node.plugin("gpu2.sock", NIC);
+    node.skip(Duration.ofMinutes(1));
+    kubelet.cutStream(GPU);
+    node.skipTo("ResourceLost");
+    Files.delete(kubelet.pluginDir().resolve(gone));
+    node.skip(Duration.ofMinutes(1));
+    node.skip(Duration.ofMinutes(1));
+    assertThat(kubelet.registrations(GPU)).hasSize(registrations);
+  }
+
   @Test
   void aReconnectThatFailsIsFollowedByThePodDeletionAndLeavesNoLink() throws IOException {
     node.plugin("gpu.sock", GPU);

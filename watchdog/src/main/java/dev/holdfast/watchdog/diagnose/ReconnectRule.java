@@ -26,19 +26,10 @@ record ReconnectRule(Evaluation eval, String resource, Counts counts) {
   private static final Duration MAX_BACKOFF = Duration.ofMinutes(10);
   private static final int KEEPS_ALL_STREAMS_FROM = 37;
 
-  /**
-   * @param servedBy the live sockets when the kubelet last listed the resource
-   * @param fullList the plugin's list when it had no unhealthy device
-   */
-  record Memory(
-      List<PluginSocket> servedBy, Optional<HealthyIds> fullList, Optional<Attempt> last) {
-    static final Memory INITIAL = new Memory(List.of(), Optional.empty(), Optional.empty());
-
-    boolean wasServedBy(PluginSocket socket) {
-      return servedBy.stream()
-          .anyMatch(old ->
-              old.identity().equals(socket.identity()) && old.since().equals(socket.since()));
-    }
+  /** {@code fullList} is the plugin's list when it had no unhealthy device. */
+  record Memory(SocketHistory sockets, Optional<HealthyIds> fullList, Optional<Attempt> last) {
+    static final Memory INITIAL =
+        new Memory(SocketHistory.INITIAL, Optional.empty(), Optional.empty());
   }
 
   /** {@code list} is what the kubelet listed at that time, for as long as it does. */
@@ -52,10 +43,9 @@ record ReconnectRule(Evaluation eval, String resource, Counts counts) {
   Memory update(Memory before, boolean well) {
     List<PluginSocket> live = sockets().map(SocketMatches::live).orElse(List.of());
     boolean listed = counts.listed().orElse(0) > 0;
-    boolean samePlugin = live.stream().allMatch(before::wasServedBy);
-    List<PluginSocket> whileLost = live.size() > 1 ? List.of() : before.servedBy();
+    boolean samePlugin = live.stream().allMatch(before.sockets()::hasServed);
     return new Memory(
-        listed ? live : whileLost,
+        listed ? before.sockets().whileListed(live, eval.now) : before.sockets().whileLost(live),
         samePlugin ? confirmedList(before).or(before::fullList).or(this::fullList) : fullList(),
         before
             .last()
@@ -92,7 +82,7 @@ record ReconnectRule(Evaluation eval, String resource, Counts counts) {
       return sockets().map(SocketMatches::describe);
     }
     PluginSocket socket = sockets.usable().get();
-    if (!sockets.identified() && mayBeAnotherPlugins(socket, memory)) {
+    if (!sockets.identified() && memory.sockets().mayBeAnotherPlugins(socket)) {
       return Optional.of(
           socket.name() + " was one of several matches, and may be another plugin's");
     }
@@ -119,7 +109,8 @@ record ReconnectRule(Evaluation eval, String resource, Counts counts) {
   /** When this socket is next to be registered, for a fault that was first seen {@code since}. */
   Instant dueAt(PluginSocket socket, Memory memory, Instant since) {
     Instant confirmed = since.plus(counts.kubelet().isPresent() ? Evaluation.SETTLE : NODE_LAG);
-    Instant settled = memory.wasServedBy(socket) ? since : socket.since().plus(SELF_REGISTRATION);
+    Instant settled =
+        memory.sockets().hasServed(socket) ? since : socket.since().plus(SELF_REGISTRATION);
     Duration first = Durations.max(FIRST_BACKOFF, resultTime().plus(RESULT_TIME.dividedBy(2)));
     Instant backedOff =
         lastOn(socket, memory)
@@ -141,25 +132,13 @@ record ReconnectRule(Evaluation eval, String resource, Counts counts) {
     eval.requeueAt(eval.now.plus(Evaluation.SETTLE));
     int count = lastOn(socket, memory).map(Attempt::count).orElse(0) + 1;
     return new Memory(
-        memory.servedBy(),
+        memory.sockets(),
         memory.fullList(),
         Optional.of(new Attempt(socket.identity(), count, eval.now, fullList())));
   }
 
   Optional<SocketMatches> sockets() {
     return eval.observed.thirdParty().sockets(resource);
-  }
-
-  /**
-   * Whether the resource was lost when another match went away. A newer socket is the exception: it
-   * is a new pod's, which the kubelet drops when the old pod's stream ends.
-   */
-  private static boolean mayBeAnotherPlugins(PluginSocket socket, Memory memory) {
-    return memory.wasServedBy(socket)
-        && memory.servedBy().stream()
-            .anyMatch(other ->
-                !other.identity().equals(socket.identity())
-                    && !other.since().isBefore(socket.since()));
   }
 
   private static Optional<Attempt> lastOn(PluginSocket socket, Memory memory) {

@@ -53,6 +53,17 @@ class ReconnectRuleTest {
   }
 
   @Test
+  void aNewerMatchThatHasRunBesideThePluginForLongIsNoNewPod() {
+    scenario.pass(20);
+    sockets = List.of(socket, socket("other.sock"));
+    scenario.pass(130);
+    sockets = sockets.subList(1, 2);
+    scenario.kubelet = 0;
+    scenario.pass(40);
+    assertThat(scenario.actionNames()).containsExactly("DeletePod");
+  }
+
+  @Test
   void aNewPodsSocketIsRegisteredWhenTheOldPodTakesTheResourceWithIt() {
     scenario.pass(20);
     sockets = List.of(socket, socket("new.sock"));
