@@ -50,6 +50,7 @@ class FailedRolloutTest extends RolloutTestBase {
   }
 
   @Test
+  @MatrixOnly
   void theOldPodIsKeptWhileTheNewOneIsSlowerThanAnyTimer() {
     String old = holdfast.pod();
     roll();

@@ -66,6 +66,7 @@ class GuardedPluginTest extends LabTestBase {
   }
 
   @Test
+  @MatrixOnly
   void sickHardwareRaisesDevicesMissingAndNothingIsDeleted() {
     String gpuPod = vendor.podUid("gpu");
     Wait.until("the Node to show the GPUs", () -> kubelet.allocatable(GPU) == 8);

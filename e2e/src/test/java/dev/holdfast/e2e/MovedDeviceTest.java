@@ -55,6 +55,7 @@ class MovedDeviceTest extends LabTestBase {
   }
 
   @Test
+  @MatrixOnly
   void throughAKubeletRestartWithTheApiServerAway() {
     holdfast.remove();
     deployOld();
@@ -73,6 +74,7 @@ class MovedDeviceTest extends LabTestBase {
   }
 
   @Test
+  @MatrixOnly
   void throughANewPodThatFindsNoStoredState() {
     holdfast.remove();
     faults.mountSmallStateDirectory();
