@@ -3,7 +3,6 @@ package dev.holdfast.simulation;
 import dev.holdfast.common.kubelet.HealthyIds;
 import dev.holdfast.common.kubelet.PodList;
 import dev.holdfast.common.rpc.SocketState;
-import dev.holdfast.testkit.VirtualTime;
 import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.watchdog.observe.NodeView;
 import dev.holdfast.watchdog.observe.Observation;
@@ -16,21 +15,13 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.SplittableRandom;
-import java.util.random.RandomGenerator;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** One node: the kubelet, the Node object, the hardware and Holdfast's releases. */
-final class SimNode {
+final class SimNode extends SeededNode {
   static final List<String> HARDWARE = List.of("vf0", "vf1", "vf2", "CPU 4", "CPU 5");
 
-  private static final Logger LOG = LoggerFactory.getLogger(SimNode.class);
   private static final Path KUBELET_SOCKET = Path.of("kubelet.sock");
 
-  final VirtualTime time = new VirtualTime();
-  final RandomGenerator random;
-  final Flaw flaw;
   final ModelKubelet kubelet;
   final Workloads workloads = new Workloads(this);
   final Invariants invariants = new Invariants(this);
@@ -41,18 +32,14 @@ final class SimNode {
   /** Hardware whose link is down, or the shared pool's name for its port. */
   final List<String> unhealthy = new ArrayList<>();
 
-  int faultSteps;
   int apiOutages;
   int fullDisks;
   int closedDirectories;
-  long actions;
-  long warnings;
   private final String name;
   private Map<String, Integer> allocatable = Map.of();
 
   SimNode(long seed, Flaw flaw) {
-    this.flaw = flaw;
-    random = new SplittableRandom(seed);
+    super(seed, flaw);
     Generation generation = pick(List.of(Generation.values()));
     podResourcesMounted = random.nextInt(5) != 0;
     name =
@@ -77,26 +64,6 @@ final class SimNode {
     everySecond(0);
   }
 
-  <T> T pick(List<T> choices) {
-    return choices.get(random.nextInt(choices.size()));
-  }
-
-  /** As likely to be a few milliseconds, where the races are, as many seconds. */
-  Duration span() {
-    return Duration.ofMillis((long) Math.pow(60_000, random.nextDouble()));
-  }
-
-  /** Schedules a step of a fault, or its end. */
-  void inFault(Duration delay, Runnable step) {
-    faultSteps++;
-    time.after(
-        delay,
-        () -> {
-          faultSteps--;
-          step.run();
-        });
-  }
-
   List<SimPod> pods() {
     return releases.stream().flatMap(release -> release.pods.stream()).toList();
   }
@@ -105,15 +72,9 @@ final class SimNode {
     return allocatable.getOrDefault(resource, 0);
   }
 
-  void require(boolean condition, String otherwise) {
-    if (!condition) {
-      trace(otherwise);
-      throw new AssertionError(name + ": " + otherwise);
-    }
-  }
-
-  void trace(String what) {
-    LOG.info("at {}: {}", time.instant(), what);
+  @Override
+  String name() {
+    return name;
   }
 
   void directoryChanged() {

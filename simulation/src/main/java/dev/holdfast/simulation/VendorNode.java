@@ -1,26 +1,17 @@
 package dev.holdfast.simulation;
 
 import dev.holdfast.testkit.OtherPlugin;
-import dev.holdfast.testkit.VirtualTime;
 import dev.holdfast.watchdog.observe.NodeView;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.SplittableRandom;
-import java.util.random.RandomGenerator;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** A node with another vendor's device plugin and DRA driver, and the watchdog alone. */
-final class VendorNode {
+final class VendorNode extends SeededNode {
   static final String RESOURCE = SimVendorPlugin.RESOURCE;
-  private static final Logger LOG = LoggerFactory.getLogger(VendorNode.class);
 
-  final VirtualTime time = new VirtualTime();
-  final RandomGenerator random;
-  final Flaw flaw;
   final ModelKubelet kubelet;
   final boolean inRegistry;
   final boolean deletesPods;
@@ -29,9 +20,6 @@ final class VendorNode {
   SimVendorPlugin plugin;
   VendorWatchdog watchdog;
   int healthy = SimVendorPlugin.DEVICES;
-  int faultSteps;
-  long actions;
-  long warnings;
 
   /** Runs once, when the watchdog is about to register the plugin. */
   Runnable duringReconnect = () -> {};
@@ -41,10 +29,8 @@ final class VendorNode {
   private int capacity;
 
   VendorNode(long seed, Flaw flaw) {
-    this.flaw = flaw;
-    random = new SplittableRandom(seed);
-    Generation generation =
-        List.of(Generation.values()).get(random.nextInt(Generation.values().length));
+    super(seed, flaw);
+    Generation generation = pick(List.of(Generation.values()));
     inRegistry = random.nextBoolean();
     deletesPods = random.nextBoolean();
     name =
@@ -110,30 +96,9 @@ final class VendorNode {
         Optional.empty());
   }
 
-  /** As likely to be a few milliseconds, where the races are, as many seconds. */
-  Duration span() {
-    return Duration.ofMillis((long) Math.pow(60_000, random.nextDouble()));
-  }
-
-  void inFault(Duration delay, Runnable step) {
-    faultSteps++;
-    time.after(
-        delay,
-        () -> {
-          faultSteps--;
-          step.run();
-        });
-  }
-
-  void require(boolean condition, String otherwise) {
-    if (!condition) {
-      trace(otherwise);
-      throw new AssertionError(name + ": " + otherwise);
-    }
-  }
-
-  void trace(String what) {
-    LOG.info("at {}: {}", time.instant(), what);
+  @Override
+  String name() {
+    return name;
   }
 
   private void report() {
