@@ -19,6 +19,7 @@
     <module>testkit</module>
     <module>plugin</module>
     <module>watchdog</module>
+    <module>boot</module>
     <module>simulation</module>
     <module>integration</module>
     <module>e2e</module>
@@ -76,6 +77,11 @@
       <dependency>
         <groupId>dev.holdfast</groupId>
         <artifactId>holdfast-watchdog</artifactId>
+        <version>${revision}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.holdfast</groupId>
+        <artifactId>holdfast-boot</artifactId>
         <version>${revision}</version>
       </dependency>
       <!-- Exclusions keep what neither process loads off every node. -->

@@ -22,6 +22,10 @@
       <groupId>dev.holdfast</groupId>
       <artifactId>holdfast-watchdog</artifactId>
     </dependency>
+    <dependency>
+      <groupId>dev.holdfast</groupId>
+      <artifactId>holdfast-boot</artifactId>
+    </dependency>
   </dependencies>
 
   <build>

@@ -52,6 +52,9 @@ watchdog:
   # Other vendors' plugins to register again when they are lost, such as "nvidia.com/gpu=nvidia-gpu.sock"
   # or "intel.com/sriov=registry".
   reconnect: []
+  # Write the kubelet's counts to the Node at once, so that pods wait while a plugin is away.
+  # This adds RBAC to patch nodes/status, which nodeCondition.admissionPolicy confines.
+  syncAllocatable: false
   pollInterval: 5s
   nodeGrace: 35s
   frozenAfter: 10s
@@ -74,6 +77,19 @@ watchdog:
     requests: {cpu: 5m, memory: 80Mi}
     limits: {memory: 384Mi}
 
+boot:
+  # Keep device pods through a reboot. An init container installs holdfast-boot and its systemd unit on the host.
+  enabled: false
+  # Remove both again. Turning enabled off leaves them there.
+  remove: false
+  # Other vendors' resources to cover, written as in watchdog.reconnect.
+  resources: []
+  # How long it waits for the plugins.
+  timeout: 10m
+  # The host's directories for the program and the unit.
+  dir: /opt/holdfast-boot
+  unitDir: /etc/systemd/system
+
 log:
   level: info
   format: text
@@ -91,7 +107,7 @@ upgrade:
 nodeCondition:
   # Keep the condition DevicePluginProblem on each Node.
   enabled: false
-  # Confine each pod to its own Node. Needs Kubernetes 1.30.
+  # Confine each pod to its own Node, also for watchdog.syncAllocatable. Needs Kubernetes 1.30.
   admissionPolicy: true
 
 monitoring:

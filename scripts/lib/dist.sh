@@ -4,7 +4,7 @@
 DIST=$ROOT/target/dist
 MODULES=java.base,java.logging,java.sql,jdk.httpserver,jdk.unsupported
 
-# Both processes share one lib directory, so that a node maps each jar once.
+# The programs share one lib directory, so that a node maps each jar once.
 copy_jars() {
   local program=$1 jar jars names=()
   IFS=: read -ra jars <<<"$ROOT/$program/target/holdfast-$program-$VERSION.jar:$(<"$ROOT/$program/target/classpath")"
@@ -28,7 +28,7 @@ assemble_dist() {
   local program
   rm -rf "$DIST"
   mkdir -p "$DIST"/{bin,etc,cache,lib/native}
-  for program in plugin watchdog; do
+  for program in plugin watchdog boot; do
     copy_jars "$program"
     install -m 755 "$ROOT/packaging/dist/launcher" "$DIST/bin/holdfast-$program"
     cat "$ROOT/packaging/dist/common.args" "$ROOT/packaging/dist/$program.args" >"$DIST/etc/$program.args"
@@ -36,6 +36,7 @@ assemble_dist() {
   mv "$DIST"/lib/native/META-INF/native/*.so "$DIST/lib/native/"
   rm -r "$DIST/lib/native/META-INF"
   cp "$ROOT/LICENSE" "$DIST/"
+  cp "$ROOT/packaging/dist/holdfast-boot.service" "$DIST/etc/"
 
   "$JAVA_HOME/bin/jlink" --add-modules "$MODULES" --strip-java-debug-attributes --no-header-files --no-man-pages \
     --output "$DIST/runtime" || die "the JDK in $JAVA_HOME cannot link a runtime; set JAVA_HOME to Temurin 25"

@@ -24,22 +24,28 @@ copy_system_libraries() {
 lay_out_image() {
   local layers=$ROOT/target/image/$1 home=opt/holdfast program
   rm -rf "$layers"
-  mkdir -p "$layers"/{1-runtime,2-libraries,3-holdfast}/$home "$layers/3-holdfast/$home/"{bin,lib}
+  mkdir -p "$layers"/{1-runtime,2-libraries,3-holdfast}/$home "$layers/3-holdfast/$home/"{bin,lib,host}
   [[ $2 != scratch ]] || copy_system_libraries "$layers/1-runtime"
   cp -RL "${3:-$DIST/runtime}" "$layers/1-runtime/$home/runtime"
   cp -R "$DIST/lib" "$layers/2-libraries/$home/"
-  mv "$layers/2-libraries/$home"/lib/{holdfast-*,plugin,watchdog}.jar "$layers/3-holdfast/$home/lib/"
+  mv "$layers/2-libraries/$home"/lib/{holdfast-*,plugin,watchdog,boot}.jar "$layers/3-holdfast/$home/lib/"
   cp -R "$DIST"/{etc,LICENSE,sbom.json} "$layers/3-holdfast/$home/"
   # A cache fits only the runtime that made it.
   [[ -n $3 ]] || cp -R "$DIST/cache" "$layers/3-holdfast/$home/"
+  # What "holdfast-boot install" copies to the host, and a name for this build of it.
+  cp "$DIST"/{bin/holdfast-boot,etc/boot.args,etc/holdfast-boot.service} "$layers/3-holdfast/$home/host/"
+  (cd "$layers" && find . -type f ! -path '*/cache/*' ! -name sbom.json -print0 | sort -z | xargs -0 cat) |
+    sha256sum | cut -c-16 >"$layers.build"
+  mv "$layers.build" "$layers/3-holdfast/$home/host/build"
   # As in packaging/dist/launcher.
-  local -A jars=([plugin]=/$home/lib/plugin.jar [watchdog]=/$home/lib/plugin.jar:/$home/lib/watchdog.jar)
+  local -A jars=([plugin]=/$home/lib/plugin.jar [watchdog]=/$home/lib/plugin.jar:/$home/lib/watchdog.jar
+    [boot]=/$home/lib/boot.jar)
   local -A caches=([plugin]=-XX:AOTCache=/$home/cache/plugin.aot
     [watchdog]=-XX:SharedArchiveFile=/$home/cache/plugin.aot:/$home/cache/watchdog.jsa)
-  for program in plugin watchdog; do
+  for program in plugin watchdog boot; do
     # The image has no shell: the kernel runs java, and appends the launcher's path.
     {
-      [[ -n $3 ]] || echo "${caches[$program]}"
+      [[ -n $3 ]] || echo "${caches[$program]:-}"
       echo "-Djava.library.path=/$home/lib/native -cp ${jars[$program]} dev.holdfast.$program.Main --launcher"
     } >>"$layers/3-holdfast/$home/etc/$program.args"
     echo "#!/$home/runtime/bin/java @/$home/etc/$program.args" |

@@ -19,6 +19,20 @@
 {{- fail (printf "podLabels cannot set %s, by which the DaemonSet selects its pods." $key) }}
 {{- end }}
 {{- end }}
+{{- /* After helm upgrade --reuse-values from an older chart, boot has only the keys that were set. */}}
+{{- $boot := merge dict (.Values.boot | default dict) (dict "dir" "/opt/holdfast-boot" "unitDir" "/etc/systemd/system") }}
+{{- if and $boot.enabled $boot.remove }}
+{{- fail "boot.enabled and boot.remove are both set. Turn one off." }}
+{{- end }}
+{{- if and $boot.resources (not (or $boot.enabled $boot.remove)) }}
+{{- fail "boot.resources has no effect without boot.enabled. Set that, or empty the list." }}
+{{- end }}
+{{- if and $boot.enabled (not $plugin) (not $boot.resources) }}
+{{- fail "In mode watchdog-only, boot.enabled needs the resources to cover in boot.resources." }}
+{{- end }}
+{{- if hasPrefix (print (clean .Values.host.stateDir) "/") (print (clean $boot.dir) "/") }}
+{{- fail "boot.dir must not be inside host.stateDir: the containers write there, and the host runs this program as root." }}
+{{- end }}
 {{- $surge := and $plugin .Values.upgrade.surge (not .Values.hostNetwork) }}
 {{- $common := dict "HOLDFAST_RELEASE" (print .Release.Namespace "/" .Release.Name) "HOLDFAST_LOG_LEVEL" .Values.log.level "HOLDFAST_LOG_FORMAT" .Values.log.format }}
 apiVersion: apps/v1
@@ -84,6 +98,28 @@ spec:
         {{- with .Values.seLinuxType }}
         seLinuxOptions: {type: {{ . }}}
         {{- end }}
+      {{- if or $boot.enabled $boot.remove }}
+      initContainers:
+        - name: boot
+          {{- include "holdfast.image" . | nindent 10 }}
+          command: {{ ternary (list "holdfast-boot" "uninstall") (list "holdfast-boot" "install" $boot.dir) (not $boot.enabled) | toJson }}
+          # The unit gets these, so the paths are the host's.
+          env:
+            {{- include "holdfast.env" (merge (dict
+              "HOLDFAST_PLUGIN_DIR" .Values.kubelet.devicePluginsDir
+              "HOLDFAST_STATE_DIR" .Values.host.stateDir
+              "HOLDFAST_DEVICE_INFO_DIR" .Values.host.deviceInfoDir
+              "HOLDFAST_BOOT_REGISTRY_DIR" (print (trimSuffix "/" .Values.kubelet.rootDir) "/plugins_registry")
+              "HOLDFAST_BOOT_RESOURCES" (join "," $boot.resources)
+              "HOLDFAST_BOOT_TIMEOUT" ($boot.timeout | default "")) $common) | trim | nindent 12 }}
+          resources:
+            {{- toYaml $watchdog.resources | nindent 12 }}
+          {{- include "holdfast.securityContext" list | nindent 10 }}
+          volumeMounts:
+            - {name: control, mountPath: /run/holdfast}
+            - {name: boot, mountPath: /host/boot}
+            - {name: units, mountPath: /host/units}
+      {{- end }}
       containers:
         {{- if $plugin }}
         - name: plugin
@@ -151,6 +187,7 @@ spec:
               "WATCHDOG_DELETE_POD_SELECTOR" $watchdog.deletePod.selector
               "WATCHDOG_DELETE_PODS" (join ";" $deletePods)
               "WATCHDOG_NODE_CONDITION" (ternary "true" "" .Values.nodeCondition.enabled)
+              "WATCHDOG_SYNC_ALLOCATABLE" (ternary "true" "" (not (not $watchdog.syncAllocatable)))
               "WATCHDOG_HTTP_PORT" (toString $watchdog.port) }}
             {{- include "holdfast.env" (merge dict $watchdog.env $env $common) | trim | nindent 12 }}
           ports:
@@ -204,6 +241,12 @@ spec:
         {{- with $registry }}
         - name: registry
           hostPath: {path: {{ . }}, type: DirectoryOrCreate}
+        {{- end }}
+        {{- if or $boot.enabled $boot.remove }}
+        - name: boot
+          hostPath: {path: {{ $boot.dir }}, type: DirectoryOrCreate}
+        - name: units
+          hostPath: {path: {{ $boot.unitDir }}, type: DirectoryOrCreate}
         {{- end }}
         - name: sys
           hostPath: {path: {{ .Values.host.sysDir }}}

@@ -1,8 +1,8 @@
-{{- if .Values.nodeCondition.enabled }}
+{{- if or .Values.nodeCondition.enabled .Values.watchdog.syncAllocatable }}
 {{- $name := print (include "holdfast.globalName" .) "-node-condition" }}
 {{- if .Values.nodeCondition.admissionPolicy }}
 {{- if semverCompare "<1.30.0-0" .Capabilities.KubeVersion.Version }}
-{{- fail "nodeCondition.admissionPolicy needs Kubernetes 1.30. Set it to false to let every Holdfast pod patch any Node's status." }}
+{{- fail "The admission policy for nodeCondition.enabled and watchdog.syncAllocatable needs Kubernetes 1.30. Set nodeCondition.admissionPolicy=false to let every Holdfast pod patch any Node's status." }}
 {{- end }}
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy

@@ -1,7 +1,9 @@
 package dev.holdfast.e2e;
 
+import dev.holdfast.e2e.lab.BootUnit;
 import dev.holdfast.e2e.lab.Events;
 import dev.holdfast.e2e.lab.Faults;
+import dev.holdfast.e2e.lab.Helm;
 import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Kubelet;
 import dev.holdfast.e2e.lab.Lab;
@@ -10,6 +12,7 @@ import dev.holdfast.testkit.Wait;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
 
@@ -38,13 +41,19 @@ public final class Demo {
   }
 
   private void show() {
-    step("Deploying deploy/" + Holdfast.TWO_CONTAINERS + " with a user's RDMA config, unchanged");
-    holdfast.deploy(Holdfast.rdma98(), Map.of());
+    step("Installing the chart with a user's RDMA config, unchanged");
+    Helm.withChartOf(lab, Lab.build())
+        .install(
+            "holdfast",
+            Holdfast.rdma98(),
+            BootUnit.ENABLED + " --set watchdog.syncAllocatable=true");
+    holdfast.awaitRollout();
     Wait.until("the Node to show the devices", () -> kubelet.allocatable(Holdfast.RDMA_A) == 1000);
     indent(holdfast.command("status").out());
 
     step("Running a pod that asks for " + Holdfast.RDMA_A + "; it sees:");
-    indent(String.join("\n", pods.deviceNodes(pods.run(Map.of(Holdfast.RDMA_A, 1)))));
+    String resident = pods.run(Map.of(Holdfast.RDMA_A, 1));
+    indent(String.join("\n", pods.deviceNodes(resident)));
 
     Set<String> all = Holdfast.RDMA_98.keySet();
     inject("Restarting the kubelet", all, () -> kubelet.restart(false));
@@ -58,15 +67,44 @@ public final class Demo {
     inject(
         "Freezing the plugin with SIGSTOP", all, () -> faults.freeze(holdfast.process("plugin")));
 
+    crash();
+    reboot(resident);
+
     step("The events, which kubectl describe node also shows:");
     Events events = new Events(lab);
-    events.awaitOne("PluginRestarted");
-    Wait.until("the last events", () -> events.of("ResourceRestored").size() > all.size());
+    events.awaitOne("PodsKept");
     events.all().stream()
         .filter(event -> event.message().contains(Holdfast.RDMA_A))
         .forEach(event ->
             indent(String.format("%-8s %-17s %s", event.type(), event.reason(), event.message())));
     indent("(and the same for the other three resources)");
+  }
+
+  private void crash() {
+    step("Killing the plugin, and creating a pod while it is away");
+    holdfast.awaitEventsSent();
+    Wait.until("the Node to show the devices", () -> kubelet.allocatable(Holdfast.RDMA_A) > 0);
+    ProcessHandle plugin = holdfast.process("plugin");
+    Instant killed = Instant.now();
+    plugin.destroyForcibly();
+    Wait.until(
+        "the Node to show 0",
+        Duration.ofMillis(10),
+        () -> kubelet.allocatable(Holdfast.RDMA_A) == 0);
+    indent("the Node shows 0 after " + Duration.between(killed, Instant.now()).toMillis() + " ms");
+    pods.awaitRunning(pods.schedule(Map.of(Holdfast.RDMA_A, 1)));
+    indent("the pod has waited for the plugin, and runs");
+  }
+
+  private void reboot(String resident) {
+    step("Rebooting the node under the first pod");
+    holdfast.awaitEventsSent();
+    Optional<String> container = pods.containerId(resident);
+    faults.reboot();
+    pods.awaitNewContainer(resident, container);
+    new BootUnit(lab).awaitExit();
+    indent("holdfast-boot has exited, and the same pod runs again with:");
+    indent(String.join("\n", pods.deviceNodes(resident)));
   }
 
   private void inject(String what, Set<String> resources, Supplier<Instant> fault) {

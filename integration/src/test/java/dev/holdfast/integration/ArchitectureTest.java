@@ -25,7 +25,11 @@ class ArchitectureTest {
   private static final JavaClasses PRODUCT =
       new ClassFileImporter()
           .withImportOption(new ImportOption.DoNotIncludeTests())
-          .importPackages("dev.holdfast.common", "dev.holdfast.plugin", "dev.holdfast.watchdog");
+          .importPackages(
+              "dev.holdfast.common",
+              "dev.holdfast.plugin",
+              "dev.holdfast.watchdog",
+              "dev.holdfast.boot");
 
   @ParameterizedTest(name = "{0}")
   @CsvSource(
@@ -33,6 +37,7 @@ class ArchitectureTest {
       textBlock =
           """
           the plugin has no Kubernetes API and no HTTP | ..holdfast.plugin.. ..common..  | io.kubernetes.. okhttp3.. com.sun.net.. java.net.http.. ..watchdog..
+          holdfast-boot needs only the common module   | dev.holdfast.boot..             | io.kubernetes.. ..holdfast.plugin.. ..watchdog..
           the watchdog knows no hardware family        | ..watchdog.. ..common..         | ..holdfast.plugin..
           families know neither gRPC nor the inventory | ..family..                      | io.grpc.. ..proto.. ..inventory.. ..plugin.deviceplugin..
           the core knows no family                     | ..inventory.. ..model.. ..host.. ..syntax.. ..plugin.config.. ..plugin.node.. ..plugin.deviceplugin.. ..handover.. ..plugin.control.. | ..family.*..
@@ -51,7 +56,8 @@ class ArchitectureTest {
 
   @ParameterizedTest
   @CsvSource({
-    "..plugin.deviceplugin.. ..watchdog.thirdparty.., ..proto.deviceplugin..",
+    "..plugin.deviceplugin.. ..watchdog.thirdparty.. ..common.vendor.. dev.holdfast.boot..,"
+        + " ..proto.deviceplugin..",
     "..watchdog.kube.., io.kubernetes.client.openapi..",
     "..common.rpc.., io.netty.."
   })
@@ -101,9 +107,10 @@ class ArchitectureTest {
 
   /** The first would take a plugin's updates, and the second can stop its server. */
   @Test
-  void theWatchdogMakesOnlyHarmlessCallsToOtherPlugins() {
+  void onlyHarmlessCallsAreMadeToOtherPlugins() {
     assertThat(
-            PRODUCT.getPackage("dev.holdfast.watchdog.thirdparty").getClasses().stream()
+            Stream.of("watchdog.thirdparty", "common.vendor", "boot.placeholder")
+                .flatMap(name -> PRODUCT.getPackage("dev.holdfast." + name).getClasses().stream())
                 .flatMap(type -> type.getMethodCallsFromSelf().stream())
                 .map(call -> call.getName()))
         .contains("getDevicePluginOptions", "getInfo")

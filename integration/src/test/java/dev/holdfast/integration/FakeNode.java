@@ -8,6 +8,7 @@ import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.FakeKubelet;
 import dev.holdfast.testkit.Http;
 import dev.holdfast.testkit.NodeVariables;
+import dev.holdfast.testkit.Trees;
 import dev.holdfast.testkit.Unchecked;
 import dev.holdfast.testkit.Wait;
 import dev.holdfast.watchdog.Main;
@@ -16,8 +17,10 @@ import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** Both programs as processes, with a fake kubelet, API server and host. */
 final class FakeNode implements AutoCloseable {
@@ -28,6 +31,7 @@ final class FakeNode implements AutoCloseable {
   final FakeApiServer api;
   final FakeHost host;
   final Map<String, String> variables;
+  final List<String> pluginArguments = new ArrayList<>();
   Process plugin;
   private Process watchdog;
   private final int port = Http.freePort();
@@ -55,8 +59,26 @@ final class FakeNode implements AutoCloseable {
   /** Starts both programs, and does not wait for them to serve. */
   void launch() throws IOException {
     kubelet.start();
+    launchPrograms();
+  }
+
+  /** Ends the kubelet and both programs, and deletes what is under /run. */
+  void halt() {
+    kubelet.stop();
+    endPrograms();
+    Stream.of("devinfo", "cdi").map(root::resolve).forEach(Trees::delete);
+  }
+
+  void launchPrograms() throws IOException {
     plugin = launch("plugin");
     watchdog = launch("watchdog");
+  }
+
+  void endPrograms() {
+    Unchecked.run(() -> {
+      plugin.destroyForcibly().waitFor();
+      watchdog.destroyForcibly().waitFor();
+    });
   }
 
   String log(String program) throws IOException {
@@ -79,6 +101,7 @@ final class FakeNode implements AutoCloseable {
                 "dev.holdfast." + program + ".Main")
             .redirectErrorStream(true)
             .redirectOutput(root.resolve(program + ".log").toFile());
+    builder.command().addAll(program.equals("plugin") ? pluginArguments : List.of());
     builder.environment().putAll(variables);
     return builder.start();
   }
@@ -97,10 +120,7 @@ final class FakeNode implements AutoCloseable {
 
   @Override
   public void close() {
-    Unchecked.run(() -> {
-      plugin.destroyForcibly().waitFor();
-      watchdog.destroyForcibly().waitFor();
-    });
+    endPrograms();
     api.close();
     kubelet.close();
   }

@@ -10,6 +10,8 @@ import dev.holdfast.common.node.ReleaseDirectory;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.common.time.MonotonicClock;
+import dev.holdfast.plugin.boot.PoolStore;
+import dev.holdfast.plugin.boot.RebootCheck;
 import dev.holdfast.plugin.cli.Command;
 import dev.holdfast.plugin.control.ControlService;
 import dev.holdfast.plugin.control.Heartbeats;
@@ -59,6 +61,7 @@ public final class Plugin implements AutoCloseable {
   private final Host host;
   private final InventoryLoop inventory;
   private final LockFile locks;
+  private final PoolStore storedPools;
   private final ExecutorService lockThread = Worker.newThread("locks");
   private final Handover handover;
   private final ControlService control;
@@ -84,6 +87,7 @@ public final class Plugin implements AutoCloseable {
     StateDirectory state =
         ReleaseDirectory.of(paths, () -> PodList.ask(rpc, settings.podResourcesSocket()).pods());
     locks = new LockFile(state.path());
+    storedPools = new PoolStore(state);
     NodeChecks checks =
         new NodeChecks(
             paths,
@@ -104,6 +108,7 @@ public final class Plugin implements AutoCloseable {
                 locks::isOwner,
                 state::open,
                 scheduler),
+            new RebootCheck(kubelet, storedPools, state.open("reboot.json"), scheduler),
             checks,
             new SnapshotPublisher(resources, kubelet, scheduler)::publish);
     handover =
@@ -191,7 +196,13 @@ public final class Plugin implements AutoCloseable {
    * It does not wait long for a stalled lock file: the end of the process releases the locks too.
    */
   private void releaseLocks() {
-    CompletableFuture.runAsync(locks::close, lockThread)
+    CompletableFuture.runAsync(
+            () -> {
+              // First, so that it is older than the lists that the next pod sends.
+              storedPools.markStopped();
+              locks.close();
+            },
+            lockThread)
         .completeOnTimeout(null, 1, TimeUnit.SECONDS)
         .join();
     lockThread.shutdown();

@@ -16,5 +16,11 @@ public enum Flaw {
   /** A reconnect that has failed is forgotten. */
   IGNORES_A_FAILED_DIAL,
   /** Any empty resource is taken for a lost one. */
-  IGNORES_THE_CHECKPOINT
+  IGNORES_THE_CHECKPOINT,
+  /** holdfast-boot ends its stream without a failing registration first. */
+  NO_DECOY,
+  /** The plugin is not registered again after holdfast-boot has left. */
+  NOT_REGISTERED_AGAIN,
+  /** The Node is left to the kubelet's reports. */
+  NO_SYNC
 }

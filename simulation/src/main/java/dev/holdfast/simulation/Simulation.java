@@ -36,6 +36,7 @@ public final class Simulation {
             .boxed()
             .flatMap(seed -> {
               try {
+                RebootSimulation.run(seed, Flaw.NONE);
                 vendors.merge(VendorSimulation.run(seed, Flaw.NONE), 1, Integer::sum);
                 return Stream.of(run(seed, Flaw.NONE));
               } catch (AssertionError e) {

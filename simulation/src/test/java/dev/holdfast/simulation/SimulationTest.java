@@ -1,6 +1,7 @@
 package dev.holdfast.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.holdfast.common.log.LogSettings;
@@ -86,6 +87,27 @@ class SimulationTest {
   void eachCheckFailsOnTheFlawThatItIsFor(Flaw flaw, String message) {
     assertThatThrownBy(() -> LongStream.range(0, 2000).forEach(seed -> Simulation.run(seed, flaw)))
         .isInstanceOf(AssertionError.class)
+        .hasMessageContaining(message);
+  }
+
+  @Test
+  void everyRebootKeepsTheRules() {
+    assertThatCode(() ->
+            LongStream.range(0, 1000)
+                .parallel()
+                .forEach(seed -> RebootSimulation.run(seed, Flaw.NONE)))
+        .doesNotThrowAnyException();
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @CsvSource({
+    "NO_DECOY, the handover left a gap",
+    "NOT_REGISTERED_AGAIN, the kubelet missed a later loss",
+    "NO_SYNC, the Node trailed the kubelet"
+  })
+  void eachCheckOfARebootFailsOnItsFlaw(Flaw flaw, String message) {
+    assertThatThrownBy(
+            () -> LongStream.range(0, 100).forEach(seed -> RebootSimulation.run(seed, flaw)))
         .hasMessageContaining(message);
   }
 }

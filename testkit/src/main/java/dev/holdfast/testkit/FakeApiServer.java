@@ -67,6 +67,7 @@ public final class FakeApiServer implements AutoCloseable {
   private final Queue<Refusal> refusals = new ConcurrentLinkedQueue<>();
   private final Queue<Runnable> beforePatches = new ConcurrentLinkedQueue<>();
   private final List<JsonValue> conditionHistory = new CopyOnWriteArrayList<>();
+  private final List<Map<String, String>> allocatableWrites = new CopyOnWriteArrayList<>();
   private volatile boolean daemonSetGone;
   private final Map<String, DraObjects> draObjects = new ConcurrentHashMap<>();
 
@@ -95,6 +96,15 @@ public final class FakeApiServer implements AutoCloseable {
   public void setAllocatable(String resource, String quantity) {
     allocatable.put(resource, quantity);
     nodeChanged();
+  }
+
+  public String allocatable(String resource) {
+    return allocatable.getOrDefault(resource, "");
+  }
+
+  /** What each patch of the allocatable has set. */
+  public List<Map<String, String>> allocatableWrites() {
+    return List.copyOf(allocatableWrites);
   }
 
   public void label(String key, String value) {
@@ -301,6 +311,12 @@ public final class FakeApiServer implements AutoCloseable {
     JsonValue expected = patch.get("metadata", "resourceVersion");
     if (expected.isPresent() && !expected.text().equals(version.toString())) {
       return false;
+    }
+    if (patch.get("status", "allocatable").isPresent()) {
+      allocatableWrites.add(patch.get("status", "allocatable").textFields());
+      allocatable.putAll(allocatableWrites.getLast());
+      nodeChanged();
+      return true;
     }
     JsonValue entry = patch.get("status", "conditions").items().getFirst();
     Map<String, String> merged = new HashMap<>(condition.textFields());

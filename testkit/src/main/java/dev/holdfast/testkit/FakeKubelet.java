@@ -2,6 +2,7 @@ package dev.holdfast.testkit;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.holdfast.common.files.AtomicFiles;
 import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.kubelet.Checkpoint;
@@ -9,12 +10,17 @@ import dev.holdfast.common.node.SocketNames;
 import dev.holdfast.common.rpc.Calls;
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.common.text.Json;
+import dev.holdfast.common.text.Text;
 import dev.holdfast.proto.deviceplugin.AllocateRequest;
 import dev.holdfast.proto.deviceplugin.ContainerAllocateRequest;
 import dev.holdfast.proto.deviceplugin.ContainerAllocateResponse;
+import dev.holdfast.proto.deviceplugin.ContainerPreferredAllocationRequest;
 import dev.holdfast.proto.deviceplugin.DevicePluginGrpc;
+import dev.holdfast.proto.deviceplugin.DevicePluginOptions;
 import dev.holdfast.proto.deviceplugin.Empty;
 import dev.holdfast.proto.deviceplugin.ListedDevice;
+import dev.holdfast.proto.deviceplugin.PreStartContainerRequest;
+import dev.holdfast.proto.deviceplugin.PreferredAllocationRequest;
 import dev.holdfast.proto.deviceplugin.RegisterRequest;
 import dev.holdfast.proto.deviceplugin.RegistrationGrpc;
 import dev.holdfast.proto.podresources.AllocatableResources;
@@ -36,6 +42,7 @@ import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
@@ -52,6 +59,7 @@ public final class FakeKubelet implements AutoCloseable {
   private final UnixRpc rpc = new UnixRpc();
   private final Map<String, ManagedChannel> clients = new ConcurrentHashMap<>();
   private final Map<String, ManagedChannel> endpoints = new ConcurrentHashMap<>();
+  private final Map<String, DevicePluginOptions> options = new ConcurrentHashMap<>();
   private final Map<String, List<ListedDevice>> devices = new ConcurrentHashMap<>();
   private final Set<ManagedChannel> channels = ConcurrentHashMap.newKeySet();
   private final List<RegisterRequest> registrations = new CopyOnWriteArrayList<>();
@@ -85,7 +93,8 @@ public final class FakeKubelet implements AutoCloseable {
   public void start() {
     Unchecked.run(() -> {
       Directories.names(pluginDir).stream()
-          .filter(name -> !name.equals(Checkpoint.FILE))
+          .filter(
+              name -> !name.equals(Checkpoint.FILE) && !Files.isDirectory(pluginDir.resolve(name)))
           .forEach(name -> Trees.delete(pluginDir.resolve(name)));
       servers.add(
           rpc.serve(pluginDir.resolve(SocketNames.KUBELET), new Registrations().bindService()));
@@ -167,10 +176,55 @@ public final class FakeKubelet implements AutoCloseable {
 
   /** Makes the checkpoint alone say that a pod has these devices, as for an init container. */
   public void holdUnlisted(String pod, String resource, Map<String, String> envs, String... ids) {
-    String answer =
-        Base64.getEncoder()
-            .encodeToString(
-                ContainerAllocateResponse.newBuilder().putAllEnvs(envs).build().toByteArray());
+    checkpoint(pod, resource, ContainerAllocateResponse.newBuilder().putAllEnvs(envs).build(), ids);
+  }
+
+  /** Calls Allocate for a new pod, and keeps the answer. */
+  @CanIgnoreReturnValue
+  public ContainerAllocateResponse admit(String pod, String resource, String... ids) {
+    ContainerAllocateResponse answer = allocate(resource, ids);
+    hold(pod, resource, ids);
+    checkpoint(pod, resource, answer, ids);
+    return answer;
+  }
+
+  public DevicePluginOptions options(String resource) {
+    return requireNonNull(options.get(resource));
+  }
+
+  /** Why a container with these devices may not start; empty if it may. */
+  public Optional<String> refusesStart(String resource, String... ids) {
+    try {
+      if (options(resource).getPreStartRequired()) {
+        var _ =
+            DevicePluginGrpc.newBlockingStub(requireNonNull(endpoints.get(resource)))
+                .preStartContainer(
+                    PreStartContainerRequest.newBuilder().addAllIds(List.of(ids)).build());
+      }
+      return Optional.empty();
+    } catch (StatusRuntimeException e) {
+      return Optional.of(Text.cause(e));
+    }
+  }
+
+  /** What the plugin prefers among these IDs. */
+  public List<String> preferred(String resource, int size, String... available) {
+    return DevicePluginGrpc.newBlockingStub(requireNonNull(endpoints.get(resource)))
+        .getPreferredAllocation(
+            PreferredAllocationRequest.newBuilder()
+                .addContainers(
+                    ContainerPreferredAllocationRequest.newBuilder()
+                        .setSize(size)
+                        .addAllAvailableIds(List.of(available)))
+                .build())
+        .getContainers(0)
+        .getIdsList();
+  }
+
+  private void checkpoint(
+      String pod, String resource, ContainerAllocateResponse reply, String... ids) {
+    String answer = Base64.getEncoder().encodeToString(reply.toByteArray());
+    finished.remove(pod);
     checkpointEntries.put(
         pod,
         Json.object()
@@ -282,7 +336,7 @@ public final class FakeKubelet implements AutoCloseable {
           .getDevicePluginOptions(
               Empty.getDefaultInstance(),
               Calls.observe(
-                  _ -> {},
+                  reply -> options.put(resource, reply),
                   status -> {
                     if (status.isOk()) {
                       endpoints.put(resource, channel);

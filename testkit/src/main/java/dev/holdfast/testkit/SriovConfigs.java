@@ -21,4 +21,13 @@ public final class SriovConfigs {
                     .with("selectors", Json.object().with("pfNames", List.of("ens1f0#" + vfs)))));
     return Json.compact(Json.object().with("resourceList", list));
   }
+
+  /** The two VFs on vfio-pci as intel.com/dpdk, and four with RDMA as nvidia.com/roce. */
+  public static String dpdkAndRoce() {
+    return """
+    {"resourceList": [
+      {"resourceName": "dpdk", "selectors": {"vendors": ["8086"], "drivers": ["vfio-pci"]}},
+      {"resourceName": "roce", "resourcePrefix": "nvidia.com", "selectors": {"devices": ["101c"], "isRdma": true}}]}
+    """;
+  }
 }

@@ -1,11 +1,15 @@
 package dev.holdfast.watchdog;
 
+import dev.holdfast.common.rpc.UnixRpc;
+import dev.holdfast.watchdog.allocatable.AllocatableSync;
 import dev.holdfast.watchdog.kube.DraWatch;
 import dev.holdfast.watchdog.kube.EventSender;
 import dev.holdfast.watchdog.kube.KubeApi;
+import dev.holdfast.watchdog.kube.NodeAllocatable;
 import dev.holdfast.watchdog.kube.NodeCondition;
 import dev.holdfast.watchdog.kube.NodeWatch;
 import dev.holdfast.watchdog.kube.PodDeleter;
+import dev.holdfast.watchdog.observe.PodResourcesPoll;
 import dev.holdfast.watchdog.status.NodeStatus;
 import java.io.IOException;
 import java.time.InstantSource;
@@ -17,10 +21,15 @@ record Cluster(
     EventSender events,
     Optional<NodeCondition> condition,
     Optional<DraWatch> dra,
-    PodDeleter pods)
+    PodDeleter pods,
+    Optional<AllocatableSync> allocatable)
     implements AutoCloseable {
   static Cluster connect(
-      Settings.ApiServer server, Settings settings, InstantSource clock, Runnable changed)
+      Settings.ApiServer server,
+      Settings settings,
+      UnixRpc rpc,
+      InstantSource clock,
+      Runnable changed)
       throws IOException {
     KubeApi.disableTypedModels();
     KubeApi api = new KubeApi(server.address(), KubeApi.Timeouts.DEFAULT);
@@ -37,11 +46,22 @@ record Cluster(
         settings.thirdParty().drivers().isEmpty()
             ? Optional.empty()
             : Optional.of(new DraWatch(api, name, changed));
+    Optional<AllocatableSync> allocatable =
+        settings.syncAllocatable()
+            ? Optional.of(
+                new AllocatableSync(
+                    new PodResourcesPoll(rpc, settings.podResourcesSocket()),
+                    settings.paths().pluginDir(),
+                    node::view,
+                    new NodeAllocatable(api, name, clock),
+                    clock))
+            : Optional.empty();
     node.start();
+    allocatable.ifPresent(AllocatableSync::start);
     dra.ifPresent(DraWatch::start);
     events.start();
     condition.ifPresent(NodeCondition::start);
-    return new Cluster(node, events, condition, dra, new PodDeleter(api, name));
+    return new Cluster(node, events, condition, dra, new PodDeleter(api, name), allocatable);
   }
 
   /** During a rollout, only the pod that serves writes the condition. */
@@ -55,6 +75,7 @@ record Cluster(
 
   @Override
   public void close() {
+    allocatable.ifPresent(AllocatableSync::close);
     events.close();
     condition.ifPresent(NodeCondition::close);
     dra.ifPresent(DraWatch::close);

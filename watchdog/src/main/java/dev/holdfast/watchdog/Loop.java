@@ -1,14 +1,18 @@
 package dev.holdfast.watchdog;
 
 import dev.holdfast.common.files.StateDirectory;
+import dev.holdfast.watchdog.act.BootEvents;
 import dev.holdfast.watchdog.act.LateStart;
 import dev.holdfast.watchdog.act.Remediator;
+import dev.holdfast.watchdog.diagnose.Action;
 import dev.holdfast.watchdog.diagnose.ConfigRule;
 import dev.holdfast.watchdog.diagnose.Diagnosis;
 import dev.holdfast.watchdog.diagnose.DiagnosisResult;
 import dev.holdfast.watchdog.diagnose.History;
 import dev.holdfast.watchdog.diagnose.NodeEvent;
+import dev.holdfast.watchdog.diagnose.PodSelector;
 import dev.holdfast.watchdog.diagnose.Policy;
+import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
 import dev.holdfast.watchdog.expect.Expectations;
 import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.observe.Observer;
@@ -16,7 +20,10 @@ import dev.holdfast.watchdog.status.NodeStatus;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -33,6 +40,7 @@ final class Loop {
   private final Remediator remediator;
   private final StateDirectory state;
   private final LateStart lateStart;
+  private final BootEvents boot;
   private final Optional<Cluster> cluster;
   private History history;
 
@@ -43,6 +51,7 @@ final class Loop {
       Remediator remediator,
       StateDirectory state,
       LateStart lateStart,
+      BootEvents boot,
       Optional<Cluster> cluster,
       Instant now) {
     this.policy = policy;
@@ -51,6 +60,7 @@ final class Loop {
     this.remediator = remediator;
     this.state = state;
     this.lateStart = lateStart;
+    this.boot = boot;
     this.cluster = cluster;
     this.history = History.startingAt(now);
   }
@@ -65,10 +75,18 @@ final class Loop {
         Diagnosis.of(observed, expected.counts(), remediator.budgetLeft(), policy, history);
     history = diagnosis.history();
     List<NodeEvent> events = new ArrayList<>(diagnosis.events());
-    diagnosis.actions().forEach(action -> remediator.apply(action).ifPresent(events::add));
+    Set<String> own = resources(diagnosis, /* thirdParty= */ false);
+    cluster
+        .flatMap(Cluster::allocatable)
+        .ifPresent(
+            sync -> sync.update(observed, own, resources(diagnosis, /* thirdParty= */ true)));
+    diagnosis
+        .actions()
+        .forEach(action -> remediator.apply(action, endedBy(action, own)).ifPresent(events::add));
     ConfigRule.removedByRollout(observed, expected.removedByRollout()).ifPresent(events::add);
     events.forEach(this::emit);
-    lateStart.update(observed).ifPresent(this::emit);
+    lateStart.update(observed, boot.covered()).ifPresent(this::emit);
+    boot.update().forEach(this::emit);
     NodeStatus status =
         new NodeStatus(
             observed,
@@ -89,5 +107,25 @@ final class Loop {
       LOG.info("{}: {}", event.reason().text(), event.message());
     }
     cluster.ifPresent(api -> api.events().add(event));
+  }
+
+  /** The resources that the action takes away for a while. */
+  private Set<String> endedBy(Action action, Set<String> own) {
+    Map<String, PodSelector> pods = policy.thirdParty().deletePod();
+    return switch (action) {
+      case Action.Exit _ -> own;
+      case Action.DeletePod delete ->
+          pods.keySet().stream()
+              .filter(name -> delete.pod().equals(pods.get(name)))
+              .collect(Collectors.toSet());
+      default -> Set.of();
+    };
+  }
+
+  private static Set<String> resources(DiagnosisResult diagnosis, boolean thirdParty) {
+    return diagnosis.resources().stream()
+        .filter(resource -> resource.thirdParty() == thirdParty)
+        .map(ResourceDiagnosis::name)
+        .collect(Collectors.toSet());
   }
 }

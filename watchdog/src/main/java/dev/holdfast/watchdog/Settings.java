@@ -33,6 +33,7 @@ public record Settings(
     int restartBudget,
     Optional<ApiServer> apiServer,
     boolean nodeCondition,
+    boolean syncAllocatable,
     int httpPort,
     LogSettings log) {
   /** How to reach the API server, and which objects there are this node's. */
@@ -80,6 +81,7 @@ public record Settings(
         environment.number("WATCHDOG_RESTART_BUDGET", 3, 0, 1000),
         api.map(address -> new ApiServer(address, nodeName)),
         environment.flag("WATCHDOG_NODE_CONDITION", false),
+        environment.flag("WATCHDOG_SYNC_ALLOCATABLE", false) && policy.repairs(),
         environment.number("WATCHDOG_HTTP_PORT", 9753, 0, 65535),
         LogSettings.from(environment, Level.INFO));
   }

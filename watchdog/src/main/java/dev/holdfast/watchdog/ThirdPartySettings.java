@@ -1,10 +1,10 @@
 package dev.holdfast.watchdog;
 
 import dev.holdfast.common.process.Environment;
+import dev.holdfast.common.vendor.SocketEntry;
 import dev.holdfast.watchdog.diagnose.PodSelector;
 import dev.holdfast.watchdog.expect.ExpectRule;
 import dev.holdfast.watchdog.observe.DraView;
-import dev.holdfast.watchdog.thirdparty.ReconnectEntry;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -25,7 +25,7 @@ import java.util.stream.Stream;
  * @param withRemedy the resources that are another vendor's because they have a remedy
  */
 public record ThirdPartySettings(
-    List<ReconnectEntry> reconnect,
+    List<SocketEntry> reconnect,
     Set<String> drivers,
     Map<String, PodSelector> deletePod,
     Set<String> withRemedy,
@@ -38,7 +38,7 @@ public record ThirdPartySettings(
 
   static ThirdPartySettings from(
       Environment environment, boolean ownPlugin, List<ExpectRule> expect, Path kubeletRoot) {
-    List<ReconnectEntry> reconnect = ReconnectEntry.from(environment);
+    List<SocketEntry> reconnect = SocketEntry.from(environment, "WATCHDOG_RECONNECT");
     Map<String, PodSelector> deletePod = deletePods(environment);
     Set<String> withRemedy = new TreeSet<>(deletePod.keySet());
     reconnect.forEach(entry -> withRemedy.add(entry.resource()));

@@ -15,11 +15,13 @@ import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.common.time.Wakeup;
+import dev.holdfast.watchdog.act.BootEvents;
 import dev.holdfast.watchdog.act.LateStart;
 import dev.holdfast.watchdog.act.Remediator;
 import dev.holdfast.watchdog.act.RestartBudget;
 import dev.holdfast.watchdog.act.RolloutGate;
 import dev.holdfast.watchdog.act.ServingMarker;
+import dev.holdfast.watchdog.allocatable.AllocatableSync;
 import dev.holdfast.watchdog.diagnose.NodeEvent;
 import dev.holdfast.watchdog.diagnose.Reason;
 import dev.holdfast.watchdog.expect.Expectations;
@@ -84,10 +86,16 @@ public final class Watchdog implements AutoCloseable {
     Instant started = clock.instant();
     own(listen(settings.httpPort()));
     UnixRpc rpc = own(new UnixRpc());
-    Optional<Cluster> cluster = connect(settings, clock).map(this::own);
+    Optional<Cluster> cluster = connect(settings, rpc, clock).map(this::own);
+    Optional<AllocatableSync> allocatable = cluster.flatMap(Cluster::allocatable);
+    Runnable countsMayChange =
+        () -> {
+          wakeup.signal();
+          allocatable.ifPresent(AllocatableSync::wake);
+        };
     Optional<PluginClient> plugin =
         settings.ownPlugin()
-            ? Optional.of(own(new PluginClient(rpc, paths.controlSocket(), clock, wakeup::signal)))
+            ? Optional.of(own(new PluginClient(rpc, paths.controlSocket(), clock, countsMayChange)))
             : Optional.empty();
     podResources = own(new PodResourcesPoll(rpc, settings.podResourcesSocket()));
     marker = new ServingMarker(paths.controlSocket());
@@ -138,10 +146,12 @@ public final class Watchdog implements AutoCloseable {
                 highest,
                 othersHighest,
                 new PciCounter(paths.hostRoot())),
-            new Remediator(plugin, cluster.map(Cluster::pods), reconnector, budget, this::stop),
+            new Remediator(
+                plugin, cluster.map(Cluster::pods), reconnector, allocatable, budget, this::stop),
             state,
             new LateStart(
                 state.open("kubelet.json"), () -> Directories.identity(paths.kubeletSocket())),
+            new BootEvents(paths, state.open("boot.json")),
             cluster,
             clock.instant());
     Path admin = AdminSocket.beside(paths.controlSocket());
@@ -159,7 +169,13 @@ public final class Watchdog implements AutoCloseable {
                 thirdParty.directories().stream())
             .distinct()
             .toList();
-    own(new DirectoryWatch(directories, this::onDirectoryChange));
+    own(
+        new DirectoryWatch(
+            directories,
+            () -> {
+              directoryChanged.set(true);
+              countsMayChange.run();
+            }));
   }
 
   /** Runs the loop until {@link #stop} is called. Fails if this pod must hold up a rollout. */
@@ -194,11 +210,6 @@ public final class Watchdog implements AutoCloseable {
         LOG.debug("Closing failed: {}", Text.cause(e));
       }
     }
-  }
-
-  private void onDirectoryChange() {
-    directoryChanged.set(true);
-    wakeup.signal();
   }
 
   /** Acts on the rollout gate's decision, and returns how soon the loop must run again. */
@@ -237,7 +248,8 @@ public final class Watchdog implements AutoCloseable {
     }
   }
 
-  private Optional<Cluster> connect(Settings settings, InstantSource clock) throws IOException {
+  private Optional<Cluster> connect(Settings settings, UnixRpc rpc, InstantSource clock)
+      throws IOException {
     if (settings.apiServer().isEmpty()) {
       LOG.warn(
           "KUBERNETES_SERVICE_HOST is not set, so the Node is unknown and events are only logged");
@@ -245,7 +257,7 @@ public final class Watchdog implements AutoCloseable {
     }
     try {
       return Optional.of(
-          Cluster.connect(settings.apiServer().get(), settings, clock, wakeup::signal));
+          Cluster.connect(settings.apiServer().get(), settings, rpc, clock, wakeup::signal));
     } catch (IOException e) {
       String advice = ". Mount its token in the watchdog's container.";
       throw new IOException("Cannot use the service account: " + Text.cause(e) + advice);

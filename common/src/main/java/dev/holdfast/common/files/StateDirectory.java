@@ -46,11 +46,17 @@ public final class StateDirectory {
 
   /** What the node's other releases have stored under this name. */
   public List<JsonValue> ofOtherReleases(String name) throws IOException {
+    return ofEveryRelease(shared).stream()
+        .filter(directory -> !directory.equals(path))
+        .map(directory -> new StateFile(directory, name).read())
+        .toList();
+  }
+
+  /** The directory of each release on the node. */
+  public static List<Path> ofEveryRelease(Path shared) throws IOException {
     Path releases = shared.resolve(RELEASES);
     return Stream.concat(
             Stream.of(shared), Directories.names(releases).stream().map(releases::resolve))
-        .filter(directory -> !directory.equals(path))
-        .map(directory -> new StateFile(directory, name).read())
         .toList();
   }
 }

@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -25,8 +26,18 @@ import java.util.function.Consumer;
 public final class Checkpoint {
   public static final String FILE = "kubelet_internal_checkpoint";
 
-  /** What one container was given. {@code answer} is the plugin's reply, in Base64. */
-  public record Entry(String podUid, String resource, List<String> ids, String answer) {}
+  /**
+   * What one container was given.
+   *
+   * @param idsByNumaNode has -1 for the IDs on no NUMA node; empty in a format that is not known
+   * @param answer the plugin's reply, in Base64
+   */
+  public record Entry(
+      String podUid, String resource, Map<String, List<String>> idsByNumaNode, String answer) {
+    public List<String> ids() {
+      return idsByNumaNode.values().stream().flatMap(List::stream).distinct().toList();
+    }
+  }
 
   private static final JsonFactory FACTORY = new JsonFactory();
 
@@ -38,13 +49,12 @@ public final class Checkpoint {
       if (in.currentToken() == JsonToken.START_ARRAY) {
         while (in.nextToken() == JsonToken.START_OBJECT) {
           JsonValue entry = Json.parse(in);
-          // The IDs are grouped by NUMA node.
-          List<String> ids =
-              entry.get("DeviceIDs").fields().values().stream()
-                  .flatMap(node -> node.items().stream())
-                  .map(JsonValue::text)
-                  .distinct()
-                  .toList();
+          Map<String, List<String>> ids = new LinkedHashMap<>();
+          entry
+              .get("DeviceIDs")
+              .fields()
+              .forEach((node, list) ->
+                  ids.put(node, list.items().stream().map(JsonValue::text).toList()));
           entries.add(
               new Entry(
                   entry.get("PodUID").text(),
@@ -82,6 +92,14 @@ public final class Checkpoint {
     readRegistered(
         pluginDir, name -> counts.put(name, 0), (name, _) -> counts.merge(name, 1, Integer::sum));
     return counts;
+  }
+
+  /** The healthy IDs of each resource that has some. */
+  public static Map<String, HealthyIds> healthyIds(Path pluginDir) throws IOException {
+    Map<String, HealthyIds> found = new TreeMap<>();
+    readRegistered(
+        pluginDir, _ -> {}, (name, id) -> found.put(name, HealthyIds.of(name, found).with(id)));
+    return found;
   }
 
   private static void readRegistered(

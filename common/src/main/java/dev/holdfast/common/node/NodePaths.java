@@ -4,10 +4,11 @@ import dev.holdfast.common.process.Environment;
 import java.nio.file.Path;
 import java.util.Optional;
 
-/** The paths on the node that both processes must agree on. */
+/** The paths on the node that the programs must agree on. */
 public record NodePaths(
     Path hostRoot, Path pluginDir, Path controlSocket, Path stateDir, Optional<Release> release) {
   public static final String POD_RESOURCES_SOCKET = "/var/lib/kubelet/pod-resources/kubelet.sock";
+  public static final String DEVICE_INFO_DIR = "/var/run/k8s.cni.cncf.io/devinfo/dp";
 
   public static NodePaths from(Environment environment) {
     return new NodePaths(
@@ -20,5 +21,10 @@ public record NodePaths(
 
   public Path kubeletSocket() {
     return pluginDir.resolve(SocketNames.KUBELET);
+  }
+
+  /** Where the init container of the chart's boot.enabled leaves the reason for a failure. */
+  public Path bootInstallFailure() {
+    return controlSocket.resolveSibling("boot-install-failure");
   }
 }

@@ -32,7 +32,7 @@ public final class SocketNames {
         .toList();
   }
 
-  /** A link through which the watchdog registers another vendor's socket. */
+  /** A link through which another vendor's socket is registered. */
   public static String link(long unique) {
     return LINK + HexFormat.of().toHexDigits(unique);
   }

@@ -9,11 +9,13 @@ import io.grpc.ServerServiceDefinition;
 import io.grpc.netty.NettyChannelBuilder;
 import io.grpc.netty.NettyServerBuilder;
 import io.netty.bootstrap.Bootstrap;
+import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.epoll.EpollDomainDatagramChannel;
 import io.netty.channel.epoll.EpollDomainSocketChannel;
 import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.epoll.EpollServerDomainSocketChannel;
@@ -114,6 +116,26 @@ public final class UnixRpc implements AutoCloseable {
       return pid > 0 ? OptionalInt.of(pid) : OptionalInt.empty();
     } catch (IOException e) {
       return OptionalInt.empty();
+    } finally {
+      connected.channel().close().awaitUninterruptibly();
+    }
+  }
+
+  /**
+   * Sends one datagram, and returns whether it went out. A leading NUL makes the address abstract.
+   */
+  public boolean send(String address, String text) {
+    checkOffLoop();
+    ChannelFuture connected =
+        new Bootstrap()
+            .group(group)
+            .channel(EpollDomainDatagramChannel.class)
+            .handler(new ChannelInboundHandlerAdapter())
+            .connect(new DomainSocketAddress(address))
+            .awaitUninterruptibly();
+    try {
+      ChannelFuture sent = connected.channel().writeAndFlush(Unpooled.copiedBuffer(text, UTF_8));
+      return sent.awaitUninterruptibly(1, TimeUnit.SECONDS) && sent.isSuccess();
     } finally {
       connected.channel().close().awaitUninterruptibly();
     }

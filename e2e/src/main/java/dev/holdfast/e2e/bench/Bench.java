@@ -9,7 +9,8 @@ import java.util.List;
 /** What scripts/bench runs. The arguments name the parts; without any, it runs all. */
 public final class Bench {
   private static final List<String> PARTS =
-      List.of("recovery", "memory", "start", "processors", "scale", "api", "reconnect");
+      List.of(
+          "recovery", "memory", "start", "processors", "scale", "api", "reconnect", "allocatable");
 
   private Bench() {}
 
@@ -32,6 +33,7 @@ public final class Bench {
           case "processors" -> usual.manyProcessors();
           case "scale" -> new TenTimes(lab, results).run();
           case "reconnect" -> new Reconnects(lab, results).run();
+          case "allocatable" -> new Allocatable(lab, results).run();
           default -> new ApiLoad(lab, results).run();
         }
         Files.writeString(out.resolve("results.json"), results.json());

@@ -45,13 +45,6 @@ public record Containers(Lab lab) {
         });
   }
 
-  void killAll() {
-    lab.processes("containerd-shim").stream()
-        .flatMap(ProcessHandle::descendants)
-        .toList()
-        .forEach(ProcessHandle::destroyForcibly);
-  }
-
   /** None for a process that has ended. */
   static Map<String, String> variables(ProcessHandle process) {
     try {

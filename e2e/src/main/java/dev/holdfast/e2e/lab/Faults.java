@@ -63,10 +63,17 @@ public record Faults(Lab lab) {
     Shell.must("sh", "-c", "kill -CONT " + process.pid());
   }
 
-  /** Ends the kubelet and every container at once, and starts the kubelet. */
   public void reboot() {
-    lab.killComponent("kubelet");
-    new Containers(lab).killAll();
+    reboot(() -> {});
+  }
+
+  /** Cuts the power, and starts the runtime, holdfast-boot if it is enabled, and the kubelet. */
+  public void reboot(Runnable whileDown) {
+    lab.halt();
+    whileDown.run();
+    lab.startComponent("containerd");
+    new BootUnit(lab).startIfEnabled();
+    Wait.until("the runtime", () -> lab.attempt("", "ctr", "version").status() == 0);
     new Kubelet(lab).start();
   }
 

@@ -290,14 +290,15 @@ public record Holdfast(Lab lab, boolean second) {
   /** What an operator would look at. */
   public String diagnostics() {
     return lab.attempt(
-            "",
-            "sh",
-            "-c",
-            """
-            kubectl get pods -A -o wide; kubectl get events --field-selector source=holdfast --sort-by lastTimestamp | tail -n 40
-            kubectl logs -n kube-system -l app.kubernetes.io/name=holdfast --all-containers --prefix --tail 40\
-            """)
-        .out();
+                "",
+                "sh",
+                "-c",
+                """
+                kubectl get pods -A -o wide; kubectl get events --field-selector source=holdfast --sort-by lastTimestamp | tail -n 40
+                kubectl logs -n kube-system -l app.kubernetes.io/name=holdfast --all-containers --prefix --tail 40\
+                """)
+            .out()
+        + new BootUnit(lab).log();
   }
 
   public List<String> sockets() {

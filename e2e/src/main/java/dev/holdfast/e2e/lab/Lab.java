@@ -89,7 +89,7 @@ public final class Lab implements AutoCloseable {
    * images, and the device nodes that were added.
    */
   public void reset() {
-    kubectl("delete daemonsets,jobs,pods --all -A");
+    kubectl("delete daemonsets,deployments,replicasets,jobs,pods --all -A");
     kubectl(
         "delete configmaps -n kube-system --field-selector"
             + " metadata.name!=kube-root-ca.crt,metadata.name!=extension-apiserver-authentication");
@@ -108,7 +108,9 @@ public final class Lab implements AutoCloseable {
         "sh",
         "-c",
         "rm -rf /var/lib/holdfast /var/run/cdi /var/run/k8s.cni.cncf.io"
-            + " /var/lib/kubelet/device-plugins/* /var/lib/kubelet/plugins_registry/*");
+            + " /var/lib/kubelet/device-plugins/* /var/lib/kubelet/plugins_registry/*"
+            + " /var/lib/kubelet/device-plugins/.holdfast-boot /opt/holdfast-boot "
+            + BootUnit.DIRECTORY);
     Trees.delete(host.root());
     host = FakeHost.standard(host.root(), 4);
     api().send("DELETE", "/api/v1/nodes/" + NODE, "");
@@ -179,6 +181,11 @@ public final class Lab implements AutoCloseable {
 
   public void stopComponent(String component) {
     script("stop", component);
+  }
+
+  /** Ends the kubelet, the runtime and every container, and empties /run. */
+  public void halt() {
+    script("halt");
   }
 
   public void killComponent(String component) {

@@ -9,6 +9,7 @@ import dev.holdfast.testkit.Wait;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 
@@ -30,22 +31,24 @@ public record Pods(Lab lab) {
   }
 
   private static Json.Builder manifest(String name, Object main, List<Object> init) {
-    Json.Builder spec =
-        Json.object()
-            .with("nodeName", Lab.NODE)
-            // A network of its own would be most of what a pod costs to start.
-            .with("hostNetwork", true)
-            .with("terminationGracePeriodSeconds", 1)
-            .with("automountServiceAccountToken", false)
-            .with("restartPolicy", "Always")
-            .with("tolerations", List.of(Json.object().with("operator", "Exists")))
-            .with("containers", List.of(main))
-            .with("initContainers", init);
     return Json.object()
         .with("apiVersion", "v1")
         .with("kind", "Pod")
         .with("metadata", Json.object().with("name", name))
-        .with("spec", spec);
+        .with("spec", spec(main, init));
+  }
+
+  private static Json.Builder spec(Object main, List<Object> init) {
+    return Json.object()
+        .with("nodeName", Lab.NODE)
+        // A network of its own would be most of what a pod costs to start.
+        .with("hostNetwork", true)
+        .with("terminationGracePeriodSeconds", 1)
+        .with("automountServiceAccountToken", false)
+        .with("restartPolicy", "Always")
+        .with("tolerations", List.of(Json.object().with("operator", "Exists")))
+        .with("containers", List.of(main))
+        .with("initContainers", init);
   }
 
   private static Object container(String name, String script, Map<String, Integer> resources) {
@@ -85,6 +88,97 @@ public record Pods(Lab lab) {
             name,
             container("main", SCRIPT, Map.of()),
             List.of(container("init", SCRIPT, resources))));
+  }
+
+  /** A pod that the scheduler must bind. */
+  @CanIgnoreReturnValue
+  public String schedule(Map<String, Integer> resources) {
+    String name = "pod-" + SERIAL.incrementAndGet();
+    return create(name, manifest(name, resources, false).with("spec", scheduledSpec(resources)));
+  }
+
+  /** Runs a "Job" or a "Deployment" with one pod, and returns that pod's name. */
+  public String runUnder(String kind, Map<String, Integer> resources) {
+    String name = "owner-" + SERIAL.incrementAndGet();
+    boolean job = kind.equals("Job");
+    Map<String, String> labels = Map.of("app", name);
+    Json.Builder spec =
+        Json.object()
+            .with(
+                "template",
+                Json.object()
+                    .with("metadata", Map.of("labels", labels))
+                    .with(
+                        "spec",
+                        scheduledSpec(resources)
+                            .with("restartPolicy", job ? "OnFailure" : "Always")));
+    lab.apply(
+        Json.compact(
+            Json.object()
+                .with("apiVersion", job ? "batch/v1" : "apps/v1")
+                .with("kind", kind)
+                .with("metadata", Map.of("name", name))
+                .with(
+                    "spec",
+                    job
+                        ? spec.with("backoffLimit", 100)
+                        : spec.with("selector", Map.of("matchLabels", labels)))));
+    String query = PATH + "?labelSelector=app%3D" + name;
+    Wait.until("the pod of " + name, () -> !lab.api().list(query).isEmpty());
+    return awaitRunning(lab.api().list(query).getFirst().get("metadata", "name").text());
+  }
+
+  /** The ID of its main container, if that runs. */
+  public Optional<String> containerId(String name) {
+    return status(name).get("containerStatuses").items().stream()
+        .filter(container -> container.get("state", "running").isPresent())
+        .map(container -> container.get("containerID").text())
+        .findFirst();
+  }
+
+  /** Waits until it runs in another container than this one, and fails at once if the pod does. */
+  public void awaitNewContainer(String name, Optional<String> old) {
+    Wait.until(
+        name + " to run again",
+        Duration.ofMillis(500),
+        () ->
+            failed().contains(name)
+                || (containerId(name).isPresent() && !containerId(name).equals(old)));
+    awaitRunning(name);
+  }
+
+  public List<String> failed() {
+    return lab.api().list(PATH + "?fieldSelector=status.phase%3DFailed").stream()
+        // The containers of a pod that is being deleted end with an error.
+        .filter(pod ->
+            pod.get("status", "reason").isPresent()
+                || !pod.get("metadata", "deletionTimestamp").isPresent())
+        .map(pod -> pod.get("metadata", "name").text())
+        .toList();
+  }
+
+  /** Waits until an event of the pod has this text. */
+  public void awaitEvent(String name, String text) {
+    Wait.until(
+        name + " to have the event " + text,
+        Duration.ofMillis(500),
+        () ->
+            lab
+                .api()
+                .list(
+                    "/api/v1/namespaces/default/events?fieldSelector=involvedObject.name%3D" + name)
+                .stream()
+                .anyMatch(event -> event.get("message").text().contains(text)));
+  }
+
+  public boolean isBound(String name) {
+    return lab.api().get(PATH + "/" + name).get("spec", "nodeName").isPresent();
+  }
+
+  private static Json.Builder scheduledSpec(Map<String, Integer> resources) {
+    return spec(container("main", SCRIPT, resources), List.of())
+        .with("nodeName", "")
+        .with("tolerations", List.of());
   }
 
   private String create(String name, Json.Builder manifest) {

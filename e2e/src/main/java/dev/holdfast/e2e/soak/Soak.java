@@ -1,12 +1,16 @@
 package dev.holdfast.e2e.soak;
 
+import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
+import dev.holdfast.e2e.lab.BootUnit;
 import dev.holdfast.e2e.lab.Faults;
+import dev.holdfast.e2e.lab.Helm;
 import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Kubelet;
 import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.e2e.lab.Pods;
 import dev.holdfast.e2e.lab.Usage;
+import dev.holdfast.testkit.Samples;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -23,6 +27,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -39,13 +44,17 @@ public final class Soak {
   private final Lab lab;
   private final Holdfast holdfast;
   private final Pods pods;
+  private final boolean optIns;
   private final Random random;
   private final SoakConfig config;
   private final SoakChecks checks;
   private final RandomFaults faults;
+  private int kept;
   private final Map<ProcessHandle, List<Usage>> usage = new LinkedHashMap<>();
 
   private Soak(Lab lab, long seed, Set<RandomFaults.Kind> kinds) {
+    // A released image may not have them.
+    optIns = seed % 2 == 1 && Lab.build().equals(Samples.root());
     this.lab = lab;
     holdfast = new Holdfast(lab);
     pods = new Pods(lab);
@@ -93,8 +102,20 @@ public final class Soak {
   /** Returns a summary. Throws at the first broken promise, lost pod or leak. */
   private String run(int count, Consumer<String> progress) {
     new Faults(lab).mountSmallStateDirectory();
-    holdfast.deploy(
-        config.files(false), Map.of("WATCHDOG_NODE_GRACE", Durations.format(SoakChecks.GRACE)));
+    if (optIns) {
+      Helm.withChartOf(lab, Lab.build())
+          .install(
+              "holdfast",
+              config.files(false),
+              BootUnit.ENABLED
+                  + " --set"
+                  + " watchdog.syncAllocatable=true,nodeCondition.admissionPolicy=false,watchdog.nodeGrace="
+                  + Durations.format(SoakChecks.GRACE));
+      holdfast.awaitRollout();
+    } else {
+      holdfast.deploy(
+          config.files(false), Map.of("WATCHDOG_NODE_GRACE", Durations.format(SoakChecks.GRACE)));
+    }
     String resident = pods.run(ONE_OF_EACH);
     while (faults.count() < count) {
       // At first no process is ended, so that a leak has time to show.
@@ -113,21 +134,18 @@ public final class Soak {
         outlast();
       }
       awaitRepair(resident);
-      // A reboot fails it, and so can a kubelet restart while its device is not listed.
-      if (!pods.isUndisturbed(resident)) {
-        if (burst.stream()
-                .noneMatch(name ->
-                    name.matches(
-                        "(REBOOT|TYPO|LINK_DOWN|RESIZE|KILL_PLUGIN|FREEZE_PLUGIN|BAD_ROLLOUT).*"))
-            || burst.stream()
-                .noneMatch(name -> name.matches("(REBOOT|STOP_KUBELET|KILL_KUBELET).*"))) {
-          throw new AssertionError("a running pod was lost");
-        }
-        resident = pods.run(ONE_OF_EACH);
-      }
+      resident = checkResident(resident, burst);
       measure();
     }
-    return faults.count() + " faults, all repaired " + faults.struck() + "; " + checkForLeaks();
+    return faults.count()
+        + " faults, all repaired "
+        + faults.struck()
+        + (optIns
+            ? "; with the opt-ins, and a pod kept through "
+                + Text.count(kept, "burst")
+                + " with a reboot; "
+            : "; ")
+        + checkForLeaks();
   }
 
   /**
@@ -142,6 +160,27 @@ public final class Soak {
             .collect(Collectors.toMap(name -> name, _ -> 2));
     checks.until("a pod's admission", () -> pods.awaitAdmission(pods.create(moved)).isPresent());
     checks.until("each resource to be usable or to have an alarm", checks::check);
+  }
+
+  /** Returns the pod that runs from now on. */
+  private String checkResident(String resident, List<String> burst) {
+    if (pods.isUndisturbed(resident)) {
+      return resident;
+    }
+    Predicate<String> has =
+        kinds -> burst.stream().anyMatch(name -> name.matches("(" + kinds + ").*"));
+    // A kubelet that starts fails a pod whose device is not listed, and whose container does not
+    // run.
+    boolean unlisted = has.test("TYPO|LINK_DOWN|RESIZE|KILL_PLUGIN|FREEZE_PLUGIN|BAD_ROLLOUT");
+    if (optIns && has.test("REBOOT") && !unlisted) {
+      checks.until(
+          "the pod to run again",
+          () -> !pods.failed().contains(resident) && pods.containerId(resident).isPresent());
+      kept++;
+    } else if (!has.test("REBOOT") && !(unlisted && has.test("STOP_KUBELET|KILL_KUBELET"))) {
+      throw new AssertionError("a running pod was lost");
+    }
+    return pods.run(ONE_OF_EACH);
   }
 
   private void awaitRepair(String resident) {

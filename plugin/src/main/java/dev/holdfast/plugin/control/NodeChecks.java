@@ -30,6 +30,7 @@ import java.util.function.BooleanSupplier;
  */
 public final class NodeChecks implements InventoryLoop.Preparer {
   private static final Duration STALLED_AFTER = Inventory.SCAN_INTERVAL.multipliedBy(3);
+  private static final int MAX_PODS = 4;
 
   private record Result(
       List<NodeFault> faults, Map<String, String> allocateObstacles, String takeoverObstacle) {}
@@ -90,6 +91,15 @@ public final class NodeChecks implements InventoryLoop.Preparer {
           fault(
               NodeFault.Kind.LABELS_UNKNOWN,
               "check that the watchdog can reach the API server, and NODE_NAME"));
+    }
+    List<String> pods =
+        snapshot.published().stream().flatMap(pool -> pool.blockedPods().stream()).toList();
+    if (serving && !pods.isEmpty()) {
+      String more = pods.size() > MAX_PODS ? "; and " + (pods.size() - MAX_PODS) + " more" : "";
+      faults.add(
+          fault(
+              NodeFault.Kind.STALE_ALLOCATION,
+              "delete " + String.join("; delete ", pods.stream().limit(MAX_PODS).toList()) + more));
     }
     Optional<String> takeover =
         mount

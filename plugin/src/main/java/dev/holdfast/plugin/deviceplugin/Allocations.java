@@ -5,19 +5,18 @@ import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.plugin.model.ContainerAllocation;
 import dev.holdfast.plugin.model.ContainerAllocation.NodeFile;
+import dev.holdfast.plugin.model.StartCheck;
 import dev.holdfast.proto.deviceplugin.AllocateRequest;
 import dev.holdfast.proto.deviceplugin.AllocateResponse;
-import dev.holdfast.proto.deviceplugin.CdiDevice;
 import dev.holdfast.proto.deviceplugin.ContainerAllocateRequest;
-import dev.holdfast.proto.deviceplugin.ContainerAllocateResponse;
-import dev.holdfast.proto.deviceplugin.DeviceSpec;
-import dev.holdfast.proto.deviceplugin.MountSpec;
+import dev.holdfast.proto.deviceplugin.Empty;
 import io.grpc.Status;
 import io.grpc.stub.StreamObserver;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
@@ -70,7 +69,11 @@ public final class Allocations implements AutoCloseable {
               .withEnvs(Map.of("A", "a"))
               .withDevices(List.of(ContainerAllocation.DeviceNode.at("/dev/null", "r")));
       var _ = AllocateRequest.newBuilder().addContainers(request).build().toByteArray();
-      var _ = AllocateResponse.newBuilder().addContainers(encode(answer)).build().toByteArray();
+      var _ =
+          AllocateResponse.newBuilder()
+              .addContainers(AnswerCodec.encode(answer))
+              .build()
+              .toByteArray();
     });
   }
 
@@ -114,6 +117,32 @@ public final class Allocations implements AutoCloseable {
     if (!submit(work)) {
       result.completeExceptionally(
           new IOException("earlier calls are still stuck on the node's files"));
+    }
+  }
+
+  /**
+   * The kubelet allows this call 30 s, holds up no other pod for it, and repeats it after a
+   * failure.
+   */
+  void preStart(ResourceState resource, List<String> ids, StreamObserver<Empty> call) {
+    Optional<StartCheck> check = resource.published().startCheck();
+    Runnable work =
+        () -> {
+          try {
+            if (check.isPresent()) {
+              check.get().check().allowStart(ids);
+            }
+            Calls.reply(call, Empty.getDefaultInstance());
+          } catch (IOException e) {
+            call.onError(
+                Status.FAILED_PRECONDITION
+                    .withDescription("holdfast: " + Text.cause(e))
+                    .asRuntimeException());
+          }
+        };
+    if (!submit(work)) {
+      call.onError(
+          Status.UNAVAILABLE.withDescription("holdfast: the plugin is busy").asRuntimeException());
     }
   }
 
@@ -182,31 +211,8 @@ public final class Allocations implements AutoCloseable {
       for (NodeFile file : answer.files()) {
         file.write();
       }
-      response.addContainers(encode(answer));
+      response.addContainers(AnswerCodec.encode(answer));
     }
     return response.build();
-  }
-
-  private static ContainerAllocateResponse encode(ContainerAllocation answer) {
-    ContainerAllocateResponse.Builder out =
-        ContainerAllocateResponse.newBuilder()
-            .putAllEnvs(answer.envs())
-            .putAllAnnotations(answer.annotations());
-    for (ContainerAllocation.DeviceNode node : answer.devices()) {
-      out.addDevices(
-          DeviceSpec.newBuilder()
-              .setHostPath(node.hostPath())
-              .setContainerPath(node.containerPath())
-              .setPermissions(node.permissions()));
-    }
-    for (ContainerAllocation.Mount mount : answer.mounts()) {
-      out.addMounts(
-          MountSpec.newBuilder()
-              .setHostPath(mount.hostPath())
-              .setContainerPath(mount.containerPath())
-              .setReadOnly(mount.readOnly()));
-    }
-    answer.cdiDevices().forEach(name -> out.addCdiDevices(CdiDevice.newBuilder().setName(name)));
-    return out.build();
   }
 }

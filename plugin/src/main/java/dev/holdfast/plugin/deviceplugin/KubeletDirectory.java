@@ -1,11 +1,15 @@
 package dev.holdfast.plugin.deviceplugin;
 
+import dev.holdfast.common.boot.BootReport;
 import dev.holdfast.common.files.Directories;
+import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.node.SocketNames;
 import dev.holdfast.common.rpc.Calls;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.common.text.Text;
+import dev.holdfast.proto.control.BootGrpc;
+import dev.holdfast.proto.control.ReleaseRequest;
 import dev.holdfast.proto.deviceplugin.RegisterRequest;
 import dev.holdfast.proto.deviceplugin.RegistrationGrpc;
 import io.grpc.ManagedChannel;
@@ -145,6 +149,21 @@ public final class KubeletDirectory implements AutoCloseable {
         .register(
             request,
             Calls.observe(_ -> {}, status -> scheduler.execute(() -> ended.accept(status))));
+  }
+
+  void releaseFromBoot(ResourceName resource, Consumer<Boolean> done) {
+    ManagedChannel channel = rpc.connect(BootReport.controlSocket(path));
+    BootGrpc.newStub(channel)
+        .withDeadlineAfter(Duration.ofSeconds(10))
+        .release(
+            ReleaseRequest.newBuilder().setResource(resource.toString()).build(),
+            Calls.observe(
+                _ -> {},
+                status ->
+                    scheduler.execute(() -> {
+                      channel.shutdownNow();
+                      done.accept(status.isOk());
+                    })));
   }
 
   /** Stops listening now, and drops the connections once any Allocate on them is over. */

@@ -7,14 +7,13 @@ import dev.holdfast.common.kubelet.PodList;
 import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.plugin.inventory.AllocatedDevices;
-import dev.holdfast.proto.deviceplugin.ContainerAllocateResponse;
+import dev.holdfast.plugin.inventory.AllocatedDevices.Held;
 import io.grpc.ManagedChannel;
 import io.grpc.StatusRuntimeException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Base64;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -38,7 +37,7 @@ public record KubeletRecords(
     List<Held> held = new ArrayList<>();
     for (Checkpoint.Entry entry : Checkpoint.allocations(pluginDir)) {
       Set<String> hardware = new HashSet<>(entry.ids());
-      hardware.addAll(hardwareIn.apply(envs(entry)));
+      hardware.addAll(hardwareIn.apply(AnswerCodec.of(entry).envs()));
       held.add(new Held(entry.resource(), entry.ids(), hardware, entry.podUid()));
     }
     return held;
@@ -69,15 +68,6 @@ public record KubeletRecords(
       return Optional.empty();
     } finally {
       channel.shutdownNow();
-    }
-  }
-
-  private static Map<String, String> envs(Checkpoint.Entry entry) throws IOException {
-    try {
-      return ContainerAllocateResponse.parseFrom(Base64.getDecoder().decode(entry.answer()))
-          .getEnvsMap();
-    } catch (IllegalArgumentException e) {
-      throw new IOException("the checkpoint's answer for " + entry.resource() + " is not Base64");
     }
   }
 }

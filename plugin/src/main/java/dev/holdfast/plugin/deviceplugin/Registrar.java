@@ -160,6 +160,20 @@ public final class Registrar implements Endpoint.Listener {
     return true;
   }
 
+  /**
+   * Makes the kubelet read the options again, and notice the next loss after another process's
+   * decoy. It registers twice, because a late clean-up after that process can hit the first.
+   */
+  public void registerAgain() {
+    scheduler.checkOnLoop();
+    if (mode != RegistrationMode.YIELD) {
+      followUp = Objects.requireNonNullElse(followUp, Cause.CAUSE_PRECAUTION);
+      if (phase instanceof Idle) {
+        registerAfter(HANDOVER_PAUSE, Cause.CAUSE_PRECAUTION);
+      }
+    }
+  }
+
   /** The endpoint that the kubelet uses, unless this pod yields or is about to replace it. */
   public Optional<Endpoint> activeEndpoint() {
     return mode != RegistrationMode.YIELD && isSettled()

@@ -28,7 +28,11 @@ public final class Resources {
   private static final Logger LOG = LoggerFactory.getLogger(Resources.class);
   private static final DeviceList NO_DEVICES = new DeviceList(Devices.none());
 
-  private record Resource(ResourceState state, Registrar registrar) {
+  private record Resource(ResourceState state, Registrar registrar, BootHandover boot) {
+    void updateBootHandover() {
+      boot.update(registrar, state.published().startCheck());
+    }
+
     /** A resource that has ever been registered stays so, or its last list would stand for ever. */
     boolean isDormant() {
       return state.published().dormant() && registrar.number() == 0;
@@ -189,6 +193,7 @@ public final class Resources {
           Text.count(list.devices().size(), "device"),
           pool.shortfall().isEmpty() ? "" : ": " + pool.shortfall());
     }
+    resource.updateBootHandover();
     applyMode(resource);
     return statusChanged;
   }
@@ -197,9 +202,16 @@ public final class Resources {
     ResourceState state =
         new ResourceState(
             published, list, scheduler, () -> scheduler.execute(this::failureChanged));
+    Runnable registrationChanged =
+        () -> {
+          Optional.ofNullable(served.get(state.name())).ifPresent(Resource::updateBootHandover);
+          changed.run();
+        };
     return new Resource(
         state,
-        new Registrar(state.name(), directory.opener(state, allocations), scheduler, changed));
+        new Registrar(
+            state.name(), directory.opener(state, allocations), scheduler, registrationChanged),
+        new BootHandover(state.name(), directory::releaseFromBoot));
   }
 
   private void checkSockets() {

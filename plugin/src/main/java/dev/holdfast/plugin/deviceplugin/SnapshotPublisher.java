@@ -63,13 +63,18 @@ public final class SnapshotPublisher {
   }
 
   /**
-   * A withheld device waits for the kubelet's checkpoint, which keeps a finished pod until the next
-   * list arrives. So an unchanged list is sent, but only one that the kubelet has: to restore a
-   * lost one would hide a displacement.
+   * A withheld device, or the alert about a blocked pod, waits for the kubelet's checkpoint, which
+   * keeps a finished pod until the next list arrives. So an unchanged list is sent, but only one
+   * that the kubelet has: to restore a lost one would hide a displacement.
    */
   private void refreshCheckpoint(Snapshot snapshot) {
     Optional<Pool> waiting =
-        snapshot.pools().stream().filter(pool -> pool.selected().pending() > 0).findFirst();
+        snapshot.published().stream()
+            .filter(each ->
+                !each.dormant()
+                    && (each.pool().selected().pending() > 0 || !each.blockedPods().isEmpty()))
+            .map(Snapshot.PublishedPool::pool)
+            .findFirst();
     Instant now = scheduler.instant();
     pendingSince = waiting.isEmpty() ? null : Objects.requireNonNullElse(pendingSince, now);
     if (pendingSince == null || !Durations.elapsed(pendingSince, RESEND_INTERVAL, now)) {

@@ -139,6 +139,20 @@ final class SocketEndpoint implements Endpoint {
             DevicePluginGrpc.getAllocateMethod(),
             ServerCalls.asyncUnaryCall(
                 (request, call) -> allocations.allocate(resource, request, call)))
+        .addMethod(
+            DevicePluginGrpc.getPreStartContainerMethod(),
+            ServerCalls.asyncUnaryCall(
+                (request, call) -> allocations.preStart(resource, request.getIdsList(), call)))
+        .build();
+  }
+
+  /**
+   * With PreStartContainer no container can restart while the plugin is away, so it is on only
+   * while it is needed.
+   */
+  private DevicePluginOptions options() {
+    return DevicePluginOptions.newBuilder()
+        .setPreStartRequired(resource.published().startCheck().isPresent())
         .build();
   }
 
@@ -148,7 +162,7 @@ final class SocketEndpoint implements Endpoint {
       String why = "holdfast is handing over to a new pod; this registration fails on purpose";
       call.onError(Status.UNAVAILABLE.withDescription(why).asRuntimeException());
     } else {
-      Calls.reply(call, DevicePluginOptions.getDefaultInstance());
+      Calls.reply(call, options());
     }
   }
 
@@ -188,7 +202,7 @@ final class SocketEndpoint implements Endpoint {
             .setVersion("v1beta1")
             .setEndpoint(socketName())
             .setResourceName(resource.name().toString())
-            .setOptions(DevicePluginOptions.getDefaultInstance())
+            .setOptions(options())
             .build();
     directory.register(kubeletRun, request, REGISTER_DEADLINE, this::registered);
   }

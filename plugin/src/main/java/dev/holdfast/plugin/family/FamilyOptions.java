@@ -1,5 +1,6 @@
 package dev.holdfast.plugin.family;
 
+import dev.holdfast.common.node.NodePaths;
 import java.nio.file.Path;
 import java.util.Optional;
 
@@ -23,6 +24,6 @@ public record FamilyOptions(
           Optional.empty(),
           Optional.empty(),
           Optional.empty(),
-          Path.of("/var/run/k8s.cni.cncf.io/devinfo/dp"),
+          Path.of(NodePaths.DEVICE_INFO_DIR),
           false);
 }

@@ -42,7 +42,8 @@ public interface AllocatedDevices {
       return resource.equals(otherResource) && ids.contains(id);
     }
 
-    String pod(List<PodDevices> named) {
+    /** Names the pod for a message. */
+    public String pod(List<PodDevices> named) {
       return named.stream()
           .filter(holding -> holding.ids().stream().anyMatch(id -> is(holding.resource(), id)))
           .findFirst()

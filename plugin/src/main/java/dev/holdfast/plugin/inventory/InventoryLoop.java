@@ -22,9 +22,19 @@ public final class InventoryLoop implements AutoCloseable {
     void prepare(Snapshot snapshot, boolean serving);
   }
 
+  /** Does the plugin's part in keeping pods through a reboot. */
+  public interface Reboots {
+    /** Adds the checks that pods from before a reboot need. */
+    Snapshot review(Snapshot snapshot);
+
+    /** Stores what the next reboot needs. Only the pod that serves calls this. */
+    void save(Snapshot snapshot);
+  }
+
   private static final Logger LOG = LoggerFactory.getLogger(InventoryLoop.class);
 
   private final Inventory inventory;
+  private final Reboots reboots;
   private final Preparer preparer;
   private final Consumer<Snapshot> publish;
   private final Queue<Runnable> requests = new LinkedBlockingQueue<>();
@@ -34,8 +44,10 @@ public final class InventoryLoop implements AutoCloseable {
   private boolean serving;
 
   /** {@code preparer} readies the node for the pools, before {@code publish} hands them on. */
-  public InventoryLoop(Inventory inventory, Preparer preparer, Consumer<Snapshot> publish) {
+  public InventoryLoop(
+      Inventory inventory, Reboots reboots, Preparer preparer, Consumer<Snapshot> publish) {
     this.inventory = inventory;
+    this.reboots = reboots;
     this.preparer = preparer;
     this.publish = publish;
   }
@@ -99,7 +111,7 @@ public final class InventoryLoop implements AutoCloseable {
   }
 
   private void refresh() {
-    Snapshot snapshot = inventory.refresh();
+    Snapshot snapshot = reboots.review(inventory.refresh());
     if (thread.isInterrupted()) {
       return;
     }
@@ -109,6 +121,7 @@ public final class InventoryLoop implements AutoCloseable {
     // After publishing, because the first list must not wait for the disk.
     if (serving) {
       inventory.save();
+      reboots.save(snapshot);
     }
   }
 

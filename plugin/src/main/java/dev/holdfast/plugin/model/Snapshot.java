@@ -2,6 +2,7 @@ package dev.holdfast.plugin.model;
 
 import dev.holdfast.common.kubelet.ResourceName;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Everything that the node offers at one moment. {@code general} problems belong to no file. */
@@ -28,8 +29,20 @@ public record Snapshot(
     }
   }
 
-  /** A pool as it goes to the kubelet. A {@code dormant} one is empty and not yet registered. */
-  public record PublishedPool(Pool pool, String fingerprint, boolean dormant) {
+  /**
+   * A pool as it goes to the kubelet. A {@code dormant} one waits for devices before its first
+   * registration.
+   */
+  public record PublishedPool(
+      Pool pool, String fingerprint, boolean dormant, Optional<StartCheck> startCheck) {
+    public PublishedPool(Pool pool, String fingerprint, boolean dormant) {
+      this(pool, fingerprint, dormant, Optional.empty());
+    }
+
+    public List<String> blockedPods() {
+      return startCheck.map(StartCheck::blocked).orElse(List.of());
+    }
+
     public static boolean anyEmpty(List<PublishedPool> pools) {
       return pools.stream().anyMatch(published -> published.pool().devices().healthyCount() == 0);
     }

@@ -10,8 +10,10 @@ import dev.holdfast.proto.control.Role;
 import dev.holdfast.watchdog.diagnose.NodeEvent;
 import dev.holdfast.watchdog.diagnose.Reason;
 import dev.holdfast.watchdog.observe.Observation;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 
 /**
@@ -21,6 +23,7 @@ import java.util.function.Supplier;
 public final class LateStart {
   private final Storage file;
   private final Supplier<Optional<String>> kubeletRun;
+  private final Set<String> covered = new HashSet<>();
   private String knownRun;
   private List<String> inUse;
   private boolean checked;
@@ -34,8 +37,12 @@ public final class LateStart {
     inUse = stored.get("held").items().stream().map(JsonValue::text).toList();
   }
 
-  /** Stores the kubelet's run and the resources in use. Only the first check can warn. */
-  public Optional<NodeEvent> update(Observation observed) {
+  /**
+   * Stores the kubelet's run and the resources in use. Only the first check can warn, and not of
+   * those that holdfast-boot has {@code covered}.
+   */
+  public Optional<NodeEvent> update(Observation observed, Set<String> covered) {
+    this.covered.addAll(covered);
     List<ResourceStatus> resources =
         observed.hasRole(Role.ROLE_OWNER) ? observed.sent() : List.of();
     Optional<ResourceStatus> streaming =
@@ -44,12 +51,13 @@ public final class LateStart {
     if (streaming.isEmpty() || run.isEmpty()) {
       return Optional.empty();
     }
+    List<String> exposed = inUse.stream().filter(name -> !this.covered.contains(name)).toList();
     boolean late =
         !checked
-            && !inUse.isEmpty()
+            && !exposed.isEmpty()
             && !run.get().equals(knownRun)
             && streaming.get().getCause() == Cause.CAUSE_START;
-    Optional<NodeEvent> event = late ? Optional.of(warning()) : Optional.empty();
+    Optional<NodeEvent> event = late ? Optional.of(warning(exposed)) : Optional.empty();
     checked = true;
     List<String> inUseNow =
         resources.stream()
@@ -64,13 +72,13 @@ public final class LateStart {
     return event;
   }
 
-  private NodeEvent warning() {
+  private static NodeEvent warning(List<String> resources) {
     return new NodeEvent(
         Reason.PLUGIN_STARTED_LATE,
         "The kubelet started before the plugin did, as it does after a reboot. Pods that held "
-            + Text.some(inUse, 8)
+            + Text.some(resources, 8)
             + " may have failed with UnexpectedAdmissionError; delete those that no controller"
-            + " replaces.");
+            + " replaces. holdfast-boot prevents this; see docs/reboots.md.");
   }
 
   /** Without the kubelet's list of pods, whatever has been allocated may still be in use. */

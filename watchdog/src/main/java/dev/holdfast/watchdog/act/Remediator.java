@@ -5,6 +5,7 @@ import dev.holdfast.proto.control.ControlGrpc;
 import dev.holdfast.proto.control.ExitRequest;
 import dev.holdfast.proto.control.Nothing;
 import dev.holdfast.proto.control.ReregisterRequest;
+import dev.holdfast.watchdog.allocatable.AllocatableSync;
 import dev.holdfast.watchdog.diagnose.Action;
 import dev.holdfast.watchdog.diagnose.NodeEvent;
 import dev.holdfast.watchdog.diagnose.Reason;
@@ -16,6 +17,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.Set;
 import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -25,6 +27,7 @@ public record Remediator(
     Optional<PluginClient> plugin,
     Optional<PodDeleter> pods,
     Optional<Reconnector> reconnector,
+    Optional<AllocatableSync> allocatable,
     RestartBudget budget,
     Runnable exitWatchdog) {
   private static final Logger LOG = LoggerFactory.getLogger(Remediator.class);
@@ -45,7 +48,8 @@ public record Remediator(
     reconnector.ifPresent(each -> each.removeLinks(observed));
   }
 
-  public Optional<NodeEvent> apply(Action action) {
+  /** {@code ended} are the resources that the action takes away for a while. */
+  public Optional<NodeEvent> apply(Action action, Set<String> ended) {
     return switch (action) {
       case Action.Wake _ -> {
         call(stub -> stub.wake(Nothing.getDefaultInstance()));
@@ -56,9 +60,9 @@ public record Remediator(
         call(stub -> stub.reregister(request.setRegistration(registration).build()));
         yield Optional.empty();
       }
-      case Action.Exit exit -> exit(exit);
+      case Action.Exit exit -> exit(exit, ended);
       case Action.Kill kill -> Optional.of(kill(kill));
-      case Action.DeletePod delete -> pods.map(deleter -> deletePod(deleter, delete));
+      case Action.DeletePod delete -> pods.map(deleter -> deletePod(deleter, delete, ended));
       case Action.Reconnect reconnect -> Optional.of(reconnect(reconnect));
       case Action.Remount(Path directory) -> {
         LOG.warn(
@@ -74,10 +78,11 @@ public record Remediator(
     plugin.ifPresent(client -> client.call(request));
   }
 
-  private Optional<NodeEvent> exit(Action.Exit exit) {
+  private Optional<NodeEvent> exit(Action.Exit exit, Set<String> ended) {
     if (!budget.trySpend()) {
       return Optional.empty();
     }
+    allocatable.ifPresent(sync -> sync.beforeRestart(ended));
     // The reply can be lost to the exit itself, so its absence proves nothing.
     var request = ExitRequest.newBuilder().setInstance(exit.instance()).setReason(exit.why());
     call(stub -> stub.exit(request.build()));
@@ -102,7 +107,7 @@ public record Remediator(
                 + " containers under one UID.");
   }
 
-  private NodeEvent deletePod(PodDeleter deleter, Action.DeletePod delete) {
+  private NodeEvent deletePod(PodDeleter deleter, Action.DeletePod delete, Set<String> ended) {
     try {
       PodDeleter.Pod pod = deleter.find(delete.pod());
       if (!budget.trySpend()) {
@@ -110,10 +115,12 @@ public record Remediator(
             Reason.REPAIR_BUDGET_SPENT,
             delete.why() + " WATCHDOG_RESTART_BUDGET allows no more restarts for now.");
       }
+      allocatable.ifPresent(sync -> sync.beforeRestart(ended));
       deleter.delete(pod);
       String message = delete.why() + " The pod " + pod + " was deleted; " + describeBudget();
       return new NodeEvent(Reason.PLUGIN_RESTARTED, message);
     } catch (IOException e) {
+      allocatable.ifPresent(sync -> sync.cancelRestart(ended));
       return new NodeEvent(
           Reason.PLUGIN_DOWN, delete.why() + " No pod was deleted: " + e.getMessage() + ".");
     }

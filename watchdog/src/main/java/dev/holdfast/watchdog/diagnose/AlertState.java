@@ -37,6 +37,8 @@ record AlertState(
 
     record OfCount(int actual, int expected, int adapters) implements Occurrence {}
 
+    record OfDetail(String detail) implements Occurrence {}
+
     record OfSockets(List<String> identities) implements Occurrence {}
   }
 

@@ -52,7 +52,12 @@ final class NodeRule {
     }
     found.forEach((symptom, detail) -> {
       AlertState state = before.getOrDefault(symptom, AlertState.INITIAL);
-      next.put(symptom, fireIfDue(state.withSymptom(symptom, eval.now).notClear(), detail));
+      // Pods that are blocked later need an event that names them too.
+      AlertState.Occurrence which =
+          symptom == Symptom.STALE_ALLOCATION
+              ? new AlertState.Occurrence.OfDetail(detail)
+              : new AlertState.Occurrence.Any();
+      next.put(symptom, fireIfDue(state.withSymptom(symptom, which, eval.now).notClear(), detail));
     });
     before.forEach((symptom, state) -> {
       if (!found.containsKey(symptom) && state.alert().isPresent()) {
@@ -70,13 +75,13 @@ final class NodeRule {
   }
 
   private AlertState fireIfDue(AlertState state, String detail) {
-    if (state.alert().isPresent()) {
+    if (state.isFiringForThisOccurrence()) {
       return state;
     }
     Duration grace =
         switch (state.symptom()) {
           case HANDOVER_STALLED -> HANDOVER_DEADLINE;
-          case HOST_MOUNT_MISSING, STATE_NOT_STORED ->
+          case HOST_MOUNT_MISSING, STATE_NOT_STORED, STALE_ALLOCATION ->
               Durations.min(WRITE_RETRY, eval.policy.nodeGrace());
           default -> eval.policy.nodeGrace();
         };
@@ -108,6 +113,7 @@ final class NodeRule {
       case HOST_MOUNT_MISSING -> Optional.of(Symptom.HOST_MOUNT_MISSING);
       case STATE_NOT_STORED -> Optional.of(Symptom.STATE_NOT_STORED);
       case LABELS_UNKNOWN -> Optional.of(Symptom.LABELS_UNKNOWN);
+      case STALE_ALLOCATION -> Optional.of(Symptom.STALE_ALLOCATION);
       case KIND_UNSPECIFIED, UNRECOGNIZED -> Optional.empty();
     };
   }

@@ -18,7 +18,10 @@ public enum Reason {
   ALLOCATE_FAILING("AllocateFailing", true),
   PLUGIN_DEGRADED("PluginDegraded", true),
   PLUGIN_STARTED_LATE("PluginStartedLate", true),
-  ROLLOUT_STALLED("RolloutStalled", true);
+  ROLLOUT_STALLED("RolloutStalled", true),
+  PODS_KEPT("PodsKept", false),
+  BOOT_INCOMPLETE("BootIncomplete", true),
+  STALE_ALLOCATION("StaleAllocation", true);
 
   private final String text;
   private final boolean warning;

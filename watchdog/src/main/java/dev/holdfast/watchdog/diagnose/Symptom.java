@@ -50,7 +50,8 @@ public enum Symptom {
   STATE_NOT_STORED("the state cannot be stored", Reason.PLUGIN_DEGRADED),
   LABELS_UNKNOWN(
       "the Node's labels are not known, so no CPU pool is served", Reason.PLUGIN_DEGRADED),
-  HANDOVER_STALLED("the handover between two pods has not finished", Reason.ROLLOUT_STALLED);
+  HANDOVER_STALLED("the handover between two pods has not finished", Reason.ROLLOUT_STALLED),
+  STALE_ALLOCATION("pods from before the reboot may not start", Reason.STALE_ALLOCATION);
 
   private final String description;
   private final @Nullable Reason reason;

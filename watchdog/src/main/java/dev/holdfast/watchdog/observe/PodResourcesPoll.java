@@ -15,6 +15,7 @@ import java.time.Instant;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -71,6 +72,20 @@ public final class PodResourcesPoll implements AutoCloseable {
       close();
       return new Result(Optional.empty(), e.getStatus().getCode() == Status.Code.DEADLINE_EXCEEDED);
     }
+  }
+
+  /** The resources that have healthy devices; empty if there was no answer. */
+  public Optional<Map<String, Integer>> healthyCounts(Instant now) {
+    return poll(/* kubeletListens= */ false, now)
+        .listed()
+        .map(all ->
+            all.entrySet().stream()
+                .collect(Collectors.toMap(Map.Entry::getKey, entry -> entry.getValue().count())));
+  }
+
+  /** The size of the last reply. */
+  public int lastBytes() {
+    return lastBytes;
   }
 
   /** Lengthens the poll interval as the reply grows, to keep the kubelet's load level. */

@@ -22,11 +22,22 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class LateStartTest {
   @TempDir Path state;
+  private Set<String> covered = Set.of();
+
+  @Test
+  void aRebootThatHoldfastBootHasCoveredIsQuiet() {
+    start("one", Cause.CAUSE_START, true);
+    covered = Set.of("rdma/a");
+    assertThat(start("two", Cause.CAUSE_START, true)).isEmpty();
+    covered = Set.of("rdma/other");
+    assertThat(start("three", Cause.CAUSE_START, true)).isPresent();
+  }
 
   @Test
   void aNewKubeletThatThePluginHasMissedIsReportedOnceFromAFileOfFormatVersionOne()
@@ -85,6 +96,7 @@ class LateStartTest {
                     Optional.of(pods)),
                 Optional.empty(),
                 ThirdPartyView.NONE,
-                Optional.empty()));
+                Optional.empty()),
+            covered);
   }
 }

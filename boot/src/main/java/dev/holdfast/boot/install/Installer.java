@@ -1,0 +1,138 @@
+package dev.holdfast.boot.install;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.holdfast.common.files.AtomicFiles;
+import dev.holdfast.common.files.Directories;
+import dev.holdfast.common.text.Text;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+import java.util.jar.JarFile;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Installs the program on the host, in a directory for each build, and enables its unit. systemd
+ * need not be told, because the unit runs only at the next boot.
+ *
+ * @param home the image's files
+ * @param programs the mount of the host's directory for the program
+ * @param units the mount of the host's directory for systemd's units
+ */
+public record Installer(Path home, Path programs, Path units) {
+  private static final Logger LOG = LoggerFactory.getLogger(Installer.class);
+  private static final String UNIT = "holdfast-boot.service";
+  private static final String LAUNCHER = "bin/holdfast-boot";
+  private static final Pattern BUILD = Pattern.compile("build-[0-9a-f]{16}(\\.part)?");
+
+  /**
+   * {@code onHost} is the host's path of {@code programs}. A failure leaves the last installation
+   * working.
+   */
+  public void install(Path onHost, Map<String, String> variables) throws IOException {
+    String build = "build-" + Files.readString(home.resolve("host/build")).strip();
+    if (!Files.isDirectory(programs.resolve(build))) {
+      copyProgram(build);
+    }
+    Path unit = units.resolve(UNIT);
+    String old = Files.exists(unit) ? Files.readString(unit) : "";
+    String text = unit(onHost.resolve(build).resolve(LAUNCHER), variables);
+    if (!text.equals(old)) {
+      AtomicFiles.replace(unit, text, "rw-r--r--", /* durable= */ true);
+      // The build before this one may be running, if the pod starts after a reboot.
+      removeBuilds(name -> !name.equals(build) && !old.contains("/" + name + "/"));
+    }
+    if (!Files.isSymbolicLink(wantedBy())) {
+      Files.createDirectories(requireNonNull(wantedBy().getParent()));
+      Files.createSymbolicLink(wantedBy(), Path.of("..", UNIT));
+    }
+    LOG.info("{} will run {} at the next boot", UNIT, onHost.resolve(build));
+  }
+
+  public void uninstall() throws IOException {
+    Files.deleteIfExists(wantedBy());
+    Files.deleteIfExists(units.resolve(UNIT));
+    removeBuilds(_ -> true);
+    LOG.info("{} and its program are removed", UNIT);
+  }
+
+  private Path wantedBy() {
+    return units.resolve("multi-user.target.wants").resolve(UNIT);
+  }
+
+  private String unit(Path launcher, Map<String, String> variables) throws IOException {
+    String settings =
+        variables.entrySet().stream()
+            .map(variable ->
+                "Environment=" + quote(variable.getKey() + "=" + variable.getValue()) + "\n")
+            .collect(Collectors.joining());
+    return Files.readString(home.resolve("host").resolve(UNIT))
+        .replaceFirst(
+            "(?m)^ExecStart=.*", Matcher.quoteReplacement(settings + "ExecStart=" + launcher));
+  }
+
+  private static String quote(String text) {
+    return '"'
+        + Text.oneLine(text.replace("\\", "\\\\").replace("\"", "\\\"").replace("%", "%%"))
+        + '"';
+  }
+
+  /** A directory gets its name only when all of it is on the disk. */
+  private void copyProgram(String build) throws IOException {
+    Path part = programs.resolve(build + ".part");
+    removeBuilds(name -> name.endsWith(".part"));
+    copy(home.resolve("runtime"), part.resolve("runtime"));
+    copy(home.resolve("lib/native"), part.resolve("lib/native"));
+    copy(home.resolve("host/holdfast-boot"), part.resolve(LAUNCHER));
+    copy(home.resolve("host/boot.args"), part.resolve("etc/boot.args"));
+    try (JarFile index = new JarFile(home.resolve("lib/boot.jar").toFile())) {
+      for (String jar :
+          ("boot.jar " + index.getManifest().getMainAttributes().getValue("Class-Path"))
+              .strip()
+              .split(" +", -1)) {
+        copy(home.resolve("lib").resolve(jar), part.resolve("lib").resolve(jar));
+      }
+    }
+    Files.move(part, programs.resolve(build), StandardCopyOption.ATOMIC_MOVE);
+  }
+
+  private static void copy(Path from, Path to) throws IOException {
+    for (Path file : walk(from)) {
+      if (Files.isRegularFile(file)) {
+        Path copy = to.resolve(from.relativize(file));
+        Files.createDirectories(requireNonNull(copy.getParent()));
+        Files.copy(file, copy);
+        try (FileChannel written = FileChannel.open(copy)) {
+          written.force(true);
+        }
+      }
+    }
+  }
+
+  /** It deletes only what it has made, in case the directory is shared by mistake. */
+  private void removeBuilds(Predicate<String> which) throws IOException {
+    for (String name : Directories.names(programs)) {
+      if (BUILD.matcher(name).matches() && which.test(name)) {
+        for (Path file : walk(programs.resolve(name)).reversed()) {
+          Files.delete(file);
+        }
+      }
+    }
+  }
+
+  private static List<Path> walk(Path top) throws IOException {
+    try (Stream<Path> files = Files.walk(top)) {
+      return files.toList();
+    }
+  }
+}

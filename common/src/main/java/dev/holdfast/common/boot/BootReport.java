@@ -1,0 +1,112 @@
+package dev.holdfast.common.boot;
+
+import dev.holdfast.common.files.StateFile;
+import dev.holdfast.common.rpc.SocketState;
+import dev.holdfast.common.text.Json;
+import dev.holdfast.common.text.JsonValue;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/**
+ * What holdfast-boot has done since the last reboot. It is kept in a subdirectory of the kubelet's
+ * device-plugin directory, which a starting kubelet spares, and which every Holdfast pod mounts.
+ *
+ * @param run differs for each reboot
+ * @param problem what it could not do, and what to do about that; empty if there is nothing
+ */
+public record BootReport(String run, String problem, Map<String, Resource> resources) {
+  static final String FILE = "report.json";
+
+  /** The names are stored. */
+  public enum State {
+    WAITING("holdfast-boot ended before it had handed over"),
+    HANDED_OVER("its plugin has taken over"),
+    UNCONFIRMED(
+        "a plugin has taken over, but the kubelet may miss its next loss; restart that plugin, and"
+            + " check its socket in HOLDFAST_BOOT_RESOURCES"),
+    REMOVED("it has left the config; delete the pods that wait for it"),
+    TIMED_OUT(
+        "no plugin was seen to take over within HOLDFAST_BOOT_TIMEOUT; its pods wait for one, and"
+            + " fail if the kubelet restarts first"),
+    STOPPED("holdfast-boot was stopped before a plugin took over");
+
+    private final String description;
+
+    State(String description) {
+      this.description = description;
+    }
+
+    /** What it means once holdfast-boot has exited. */
+    public String describe() {
+      return description;
+    }
+  }
+
+  /** {@code pods} counts those that held its devices at the reboot. */
+  public record Resource(int pods, State state) {}
+
+  public BootReport {
+    resources = Collections.unmodifiableMap(new TreeMap<>(resources));
+  }
+
+  /** With its dot, the kubelet does not take it for a checkpoint. */
+  public static Path directory(Path pluginDir) {
+    return pluginDir.resolve(".holdfast-boot");
+  }
+
+  public static Path controlSocket(Path pluginDir) {
+    return directory(pluginDir).resolve("control.sock");
+  }
+
+  public static boolean isRunning(Path pluginDir) {
+    return SocketState.of(controlSocket(pluginDir)) == SocketState.LISTENING;
+  }
+
+  public static Optional<BootReport> read(Path pluginDir) {
+    JsonValue json = new StateFile(directory(pluginDir), FILE).read();
+    Map<String, Resource> resources = new TreeMap<>();
+    json.get("resources")
+        .fields()
+        .forEach((name, resource) ->
+            resources.put(
+                name,
+                new Resource(
+                    (int) resource.get("pods").number(), state(resource.get("state").text()))));
+    return Optional.of(
+            new BootReport(json.get("run").text(), json.get("problem").text(), resources))
+        .filter(_ -> json.isPresent());
+  }
+
+  public boolean write(Path pluginDir) {
+    Json.Builder each = Json.object();
+    resources.forEach((name, resource) ->
+        each.with(
+            name, Json.object().with("pods", resource.pods()).with("state", resource.state())));
+    return new StateFile(directory(pluginDir), FILE)
+        .write(Json.object().with("run", run).with("problem", problem).with("resources", each));
+  }
+
+  public boolean is(String resource, State... anyOf) {
+    Resource found = resources.get(resource);
+    return found != null && List.of(anyOf).contains(found.state());
+  }
+
+  public BootReport with(String resource, State state) {
+    Map<String, Resource> next = new TreeMap<>(resources);
+    next.computeIfPresent(resource, (_, old) -> new Resource(old.pods(), state));
+    return new BootReport(run, problem, next);
+  }
+
+  /** A later release may have added a state. */
+  private static State state(String name) {
+    return Stream.of(State.values())
+        .filter(state -> state.name().equals(name))
+        .findFirst()
+        .orElse(State.STOPPED);
+  }
+}

@@ -1,0 +1,71 @@
+package dev.holdfast.e2e.lab;
+
+import dev.holdfast.testkit.NotifySocket;
+import dev.holdfast.testkit.Unchecked;
+import dev.holdfast.testkit.Wait;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Starts holdfast-boot as systemd would, from the unit that the chart has installed. */
+public record BootUnit(Lab lab) {
+  /** The node cannot write to /etc. */
+  public static final String DIRECTORY = "/var/lib/systemd-units";
+
+  /** The words for Helm that turn it on. */
+  public static final String ENABLED = "--set boot.enabled=true,boot.unitDir=" + DIRECTORY;
+
+  /** The link that enables it. */
+  public Path file() {
+    return lab.outside(DIRECTORY + "/multi-user.target.wants/holdfast-boot.service");
+  }
+
+  public boolean isRunning() {
+    return !lab.processes("dev.holdfast.boot.Main").isEmpty();
+  }
+
+  public void awaitExit() {
+    Wait.until("holdfast-boot to exit", () -> !isRunning());
+  }
+
+  /** Of the last start. */
+  public String log() {
+    return Unchecked.get(() -> Files.exists(logFile()) ? Files.readString(logFile()) : "");
+  }
+
+  /** Returns once it has told systemd that the kubelet may start. */
+  public void startIfEnabled() {
+    if (!Files.exists(file())) {
+      return;
+    }
+    String socket = "/var/lib/notify-" + System.nanoTime();
+    List<String> command =
+        new ArrayList<>(List.of("env", "-i", "PATH=/usr/bin:/bin", "NOTIFY_SOCKET=" + socket));
+    values("Environment").forEach(quoted -> command.add(quoted.substring(1, quoted.length() - 1)));
+    command.add(values("ExecStart").getFirst());
+    try (NotifySocket systemd = new NotifySocket(lab.outside(socket).toString())) {
+      Unchecked.run(() ->
+          Files.setPosixFilePermissions(
+              lab.outside(socket), PosixFilePermissions.fromString("rw-rw-rw-")));
+      // In a session of its own, so that it is the node's process and ends with a power cut.
+      lab.background(
+          logFile(),
+          Stream.concat(Stream.of("setsid", "-f"), command.stream()).toArray(String[]::new));
+      systemd.awaitReady();
+    }
+  }
+
+  private List<String> values(String key) {
+    return Unchecked.get(() -> Files.readAllLines(file())).stream()
+        .filter(line -> line.startsWith(key + "="))
+        .map(line -> line.substring(key.length() + 1))
+        .toList();
+  }
+
+  private Path logFile() {
+    return lab.scratch().resolve("boot.log");
+  }
+}

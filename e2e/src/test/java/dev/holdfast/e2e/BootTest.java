@@ -1,0 +1,137 @@
+package dev.holdfast.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.common.boot.BootReport;
+import dev.holdfast.common.node.NodePaths;
+import dev.holdfast.common.time.Durations;
+import dev.holdfast.e2e.lab.BootUnit;
+import dev.holdfast.e2e.lab.Containers;
+import dev.holdfast.testkit.Shell;
+import dev.holdfast.testkit.Wait;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
+
+/** Reboots with holdfast-boot. */
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+class BootTest extends RebootTestBase {
+  @Test
+  @Order(1)
+  void podsLiveThroughARebootWhileOthersAreCreatedAndDeleted() {
+    String deleted = pods.create(Map.of(DPDK, 1, GPU, 2));
+    Before gpu = before(pods.run(Map.of(GPU, 2)));
+    List<Before> own = runOneOfEach();
+    pods.awaitRunning(deleted);
+    List<String> created = new ArrayList<>();
+    reboot(() -> {
+      // The Node still looks Ready, so this one is bound while it is down.
+      created.add(pods.schedule(Map.of(ROCE, 2, A, 1)));
+      Wait.until("the binding", () -> pods.isBound(created.getFirst()));
+      pods.delete(deleted);
+      created.add(pods.schedule(Map.of(DPDK, 1, GPU, 2)));
+    });
+    Instant up = Instant.now();
+
+    assertRunAgain(own);
+    assertThat(pods.deviceNodes(pods.awaitRunning(created.getFirst())))
+        .filteredOn(node -> node.contains("uverbs"))
+        .hasSize(3);
+    assertThat(pods.variable(created.getFirst(), "PCIDEVICE_NVIDIA_COM_ROCE").split(",", -1))
+        .hasSize(2);
+    assertThat(lab.exec("ls", NodePaths.DEVICE_INFO_DIR).lines()).hasSize(4);
+
+    pods.awaitEvent(gpu.pod(), "holdfast-boot is waiting for the plugin of " + GPU);
+    pods.awaitEvent(created.getLast(), "holdfast-boot is waiting for the plugin of " + GPU);
+    Wait.until(
+        "the vendor's plugin to be 30 s late",
+        () -> Durations.elapsed(up, Duration.ofSeconds(30), Instant.now()));
+    assertThat(pods.containerId(gpu.pod())).isEmpty();
+    startVendor();
+    Wait.until(
+        "holdfast-boot to exit, with no gap",
+        Duration.ofMillis(20),
+        () -> {
+          lowest = Math.min(lowest, kubelet.count(GPU));
+          return !BootReport.isRunning(lab.pluginDir());
+        });
+    assertThat(lowest).isEqualTo(4);
+    boot.awaitExit();
+    assertRunAgain(List.of(gpu));
+    assertThat(
+            pods.variable(pods.awaitRunning(created.getLast()), "OTHER_PLUGIN_IDS").split(",", -1))
+        .hasSize(2)
+        .doesNotContain(pods.variable(gpu.pod(), "OTHER_PLUGIN_IDS").split(",", -1));
+    events.awaitWith("PodsKept", GPU, DPDK, A);
+    assertThat(events.warnings()).isEmpty();
+
+    // After the decoys, the kubelet must still notice that a plugin has gone.
+    vendor.close();
+    kubelet.awaitCounts(Map.of(GPU, 0));
+    startVendor();
+    holdfast.process("plugin").destroyForcibly();
+    Wait.until("the loss", Duration.ofMillis(20), () -> kubelet.count(A) == 0);
+    assertBack(Map.of(A, 1000));
+  }
+
+  private int lowest = Integer.MAX_VALUE;
+
+  @Test
+  @Order(2)
+  void noContainerGetsTheOthersVfWhenLateVfsHaveSwappedGroups() {
+    awaitNoAlert();
+    List<String> holders = List.of(pods.run(Map.of(DPDK, 1)), pods.run(Map.of(DPDK, 1)));
+    reboot(() -> VFS.forEach(vf -> lab.host().function(vf).unplug()));
+    holders.forEach(
+        pod -> pods.awaitEvent(pod, "holdfast-boot is waiting for the plugin of " + DPDK));
+    Wait.until("the plugin", () -> boot.log().contains(A + ": its plugin has taken over"));
+    kubelet.restart(false);
+    pods.proveStarts(Map.of(A, 1));
+    lab.host().function(VFS.getFirst()).iommuGroup(22).plug();
+    lab.host().function(VFS.getLast()).iommuGroup(21).plug();
+
+    assertAlert(
+        "StaleAllocation",
+        "delete the pod default/" + holders.getFirst(),
+        "delete the pod default/" + holders.getLast(),
+        "/dev/vfio/21");
+    holders.forEach(pod -> pods.awaitEvent(pod, "which is no longer its device"));
+    assertThat(new Containers(lab).holders()).isEmpty();
+    assertThat(pods.failed()).isEmpty();
+    boot.awaitExit();
+
+    pods.deleteAll();
+    String fresh = pods.run(Map.of(DPDK, 1));
+    assertThat(pods.deviceNodes(fresh))
+        .contains(
+            pods.variable(fresh, "PCIDEVICE_INTEL_COM_DPDK").equals(VFS.getFirst())
+                ? "/dev/vfio/22"
+                : "/dev/vfio/21");
+    awaitNoAlert();
+  }
+
+  @Test
+  @Order(3)
+  void theChartInstallsAUnitThatSystemdAcceptsAndRemovesItAgain() {
+    String unit = BootUnit.DIRECTORY + "/holdfast-boot.service";
+    Shell verified = lab.attempt("", "systemd-analyze", "verify", unit);
+    assertThat(verified.status()).as(verified.err()).isZero();
+    assertThat(verified.err()).doesNotContain("holdfast-boot");
+    boot.startIfEnabled();
+    boot.awaitExit();
+    assertThat(boot.log()).contains("Nothing to do", "already runs");
+
+    helm.upgrade("holdfast", "--set boot.enabled=false,boot.remove=true");
+    Wait.until(
+        "the removal",
+        () ->
+            lab.exec("find", "/opt/holdfast-boot", BootUnit.DIRECTORY, "!", "-type", "d")
+                .isEmpty());
+  }
+}

@@ -1,0 +1,91 @@
+package dev.holdfast.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.testkit.Wait;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** Reboots in which something else goes wrong too. */
+@MatrixOnly
+class BootVariantsTest extends RebootTestBase {
+  @AfterEach
+  void requireTheExit() {
+    boot.awaitExit();
+    startVendor();
+  }
+
+  @Test
+  void theVfsAppearAMinuteLateAndTheKubeletRestartsMeanwhile() {
+    List<Before> all = runOneOfEach();
+    reboot(() -> VFS.forEach(vf -> lab.host().function(vf).unplug()));
+    assertRunAgain(all.subList(1, all.size()));
+    String late = pods.schedule(Map.of(DPDK, 1));
+    kubelet.restart(true);
+    Wait.holds(
+        "the wait",
+        Duration.ofMinutes(1),
+        () -> pods.containerId(all.getFirst().pod()).isEmpty() && pods.failed().isEmpty());
+    VFS.forEach(vf -> lab.host().function(vf).plug());
+    assertRunAgain(all);
+    assertThat(pods.deviceNodes(pods.awaitRunning(late))).hasSize(2);
+  }
+
+  @Test
+  void theApiServerIsAwayAndTheKubeletRestartsMeanwhile() {
+    List<Before> all = runOneOfEach();
+    reboot(() -> lab.killComponent("apiserver"));
+    Wait.holds("the wait", Duration.ofSeconds(20), boot::isRunning);
+    kubelet.restart(true);
+    lab.startComponent("apiserver");
+    assertRunAgain(all);
+  }
+
+  @Test
+  void aSecondRebootComesBeforeThePluginHasStarted() {
+    List<Before> all = runOneOfEach();
+    holdfast.process("plugin").destroy();
+    reboot(() -> {});
+    Wait.until("the lists", () -> kubelet.count(A) > 0);
+    faults.reboot();
+    assertRunAgain(all);
+  }
+
+  @Test
+  void theTopologyManagerAdmitsThePodsAgain() {
+    Map<String, Integer> aligned = Map.of(ROCE, 2, EXCLUSIVE, 1);
+    lab.exec("sh", "-c", "echo 'topologyManagerPolicy: single-numa-node' >>kubelet.yaml");
+    try {
+      kubelet.restart(false);
+      kubelet.awaitCounts(Map.of(ROCE, 4, EXCLUSIVE, 3, DPDK, 2));
+      // These VFs are on a NUMA node that this machine may lack, which shows that the policy is on.
+      if (Files.notExists(Path.of("/sys/devices/system/node/node1"))) {
+        assertThat(pods.awaitAdmission(pods.create(Map.of(DPDK, 1))).get("reason").text())
+            .isEqualTo("TopologyAffinityError");
+        pods.deleteAll();
+      }
+      List<Before> all =
+          List.of(before(pods.run(aligned)), before(pods.runUnder("Deployment", aligned)));
+      reboot(() -> {});
+      assertRunAgain(all);
+    } finally {
+      lab.exec("sed", "-i", "/topologyManagerPolicy/d", "kubelet.yaml");
+      kubelet.restart(false);
+    }
+  }
+
+  @Test
+  void anUpgradeInstallsTheNewSettingsForTheNextReboot() {
+    Before held = before(pods.run(Map.of(A, 1)));
+    helm.upgrade("holdfast", "--set boot.timeout=7m");
+    holdfast.awaitRollout();
+    reboot(() -> {});
+    assertRunAgain(List.of(held));
+    assertThat(boot.log()).contains("Waiting up to 7m");
+  }
+}

@@ -1,0 +1,241 @@
+package dev.holdfast.integration;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.boot.Boot;
+import dev.holdfast.boot.Settings;
+import dev.holdfast.common.boot.BootReport;
+import dev.holdfast.common.files.Directories;
+import dev.holdfast.common.kubelet.Checkpoint;
+import dev.holdfast.common.process.Environment;
+import dev.holdfast.common.rpc.UnixRpc;
+import dev.holdfast.common.time.MonotonicClock;
+import dev.holdfast.proto.deviceplugin.ContainerAllocateResponse;
+import dev.holdfast.testkit.FakeKubelet;
+import dev.holdfast.testkit.OtherPlugin;
+import dev.holdfast.testkit.RdmaConfigs;
+import dev.holdfast.testkit.SriovConfigs;
+import dev.holdfast.testkit.Trees;
+import dev.holdfast.testkit.Unchecked;
+import dev.holdfast.testkit.Wait;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** holdfast-boot with the plugin and the watchdog, over real sockets. */
+@EnabledOnOs(OS.LINUX)
+class RebootTest {
+  private static final String DPDK = "intel.com/dpdk";
+  private static final String ROCE = "nvidia.com/roce";
+  private static final String CPUS = "nokia.k8s.io/exclusive-a";
+  private static final String RDMA = "rdma/a";
+  private static final String VF2 = "0000:d8:01.2";
+  private static final String VF3 = "0000:d8:01.3";
+
+  private final UnixRpc rpc = new UnixRpc();
+  private FakeNode node;
+  private FakeKubelet kubelet;
+  private Boot boot;
+  private Thread running;
+
+  @BeforeEach
+  void setUp(@TempDir Path root) throws IOException {
+    node = new FakeNode(root, 4);
+    kubelet = node.kubelet;
+    node.writeConfig("sriov.json", SriovConfigs.dpdkAndRoce());
+    node.writeConfig("rdma.json", RdmaConfigs.file(RdmaConfigs.pool("a", 10, "ens24np0")));
+    node.writeConfig(
+        "poolconfig-a.yaml",
+        "{pools: {exclusive-a: {cpus: '1,3', hyperThreadingPolicy: multiThreaded}}}");
+  }
+
+  @AfterEach
+  void tearDown() throws InterruptedException {
+    boot.stop();
+    running.join();
+    node.close();
+    rpc.close();
+  }
+
+  @ParameterizedTest(name = "CDI {0}")
+  @ValueSource(booleans = {false, true})
+  void podsWaitAndNewOnesGetThePluginsOwnAnswers(boolean cdi) throws IOException {
+    node.pluginArguments.add("--use-cdi=" + cdi);
+    start();
+    String[] vfs = {"0000:3b:00.1", "0000:3b:00.2"};
+    ContainerAllocateResponse real = kubelet.allocate(ROCE, vfs);
+    ContainerAllocateResponse shared = kubelet.allocate(RDMA, "4", "5");
+    kubelet.admit("holder", DPDK, VF2);
+    Path deviceInfo = node.root.resolve("devinfo/intel.com-dpdk-" + VF2 + "-device.json");
+    String content = Files.readString(deviceInfo);
+    List<String> specs = Directories.names(node.root.resolve("cdi"));
+
+    reboot(() -> {});
+    assertThat(deviceInfo).hasContent(content);
+    assertThat(kubelet.refusesStart(DPDK, VF2))
+        .get()
+        .asString()
+        .contains("holdfast-boot is waiting");
+    assertThat(kubelet.admit("shared", RDMA, "4", "5")).isEqualTo(shared);
+    ContainerAllocateResponse stored = kubelet.admit("new", ROCE, vfs);
+    assertThat(Set.copyOf(stored.getDevicesList())).isEqualTo(Set.copyOf(real.getDevicesList()));
+    assertThat(stored.toBuilder().clearDevices().build())
+        .isEqualTo(real.toBuilder().clearDevices().build());
+    assertThat(
+            kubelet.admit("cpus", CPUS, "1", "3").getEnvsMap().get("EXCLUSIVE_CPUS").split(",", -1))
+        .containsExactlyInAnyOrder("1", "3", "9", "11");
+
+    node.launchPrograms();
+    assertThat(awaitEvent("PodsKept")).contains(DPDK + " (1 pod)");
+    for (String resource : List.of(DPDK, ROCE, RDMA, CPUS)) {
+      Wait.until(
+          "containers to start without the plugin",
+          () -> !kubelet.options(resource).getPreStartRequired());
+    }
+    assertThat(Directories.names(node.root.resolve("cdi")))
+        .isEqualTo(specs)
+        .hasSizeGreaterThanOrEqualTo(cdi ? 3 : 0);
+    assertThat(node.api.events()).noneMatch(event -> event.get("type").text().equals("Warning"));
+    node.plugin.destroyForcibly();
+    Wait.until("the loss to be noticed", () -> kubelet.healthy(DPDK) + kubelet.healthy(RDMA) == 0);
+  }
+
+  @Test
+  void onlyTheContainersWhoseDevicesHaveChangedAreBlockedAlsoAfterARestart() throws IOException {
+    start();
+    kubelet.admit("moved", DPDK, VF2);
+    kubelet.admit("cpu", CPUS, "1");
+    kubelet.admit("fine", RDMA, "0");
+    reboot(() -> {
+      node.host.function(VF2).iommuGroup(22).unplug();
+      node.host.function(VF3).iommuGroup(21).unplug();
+      node.host.write("/sys/devices/system/cpu/cpu1/topology/thread_siblings_list", "1,2");
+    });
+    node.launchPrograms();
+    Wait.until("the shared pool", () -> kubelet.refusesStart(RDMA, "0").isEmpty());
+    assertThat(kubelet.healthy(DPDK)).isEqualTo(2);
+    assertThat(kubelet.refusesStart(DPDK, VF2))
+        .get()
+        .asString()
+        .contains("holdfast-boot is waiting");
+
+    Stream.of(VF2, VF3).forEach(vf -> node.host.function(vf).plug());
+    Wait.until(
+        "the Warning",
+        () ->
+            node.api.events().stream()
+                .map(event -> event.get("message").text())
+                .anyMatch(text ->
+                    text.contains("delete the pod default/moved")
+                        && text.contains("delete the pod default/cpu")));
+    Wait.until(
+        "the verdicts",
+        () -> Files.readString(node.root.resolve("state/reboot.json")).contains("uid-moved"));
+    node.endPrograms();
+    node.writeConfig("rdma.json", RdmaConfigs.file(RdmaConfigs.pool("a", 10, "ens25np0")));
+    kubelet.restart();
+    node.launchPrograms();
+    Wait.until("the plugin", () -> kubelet.serves(DPDK, 2) && kubelet.serves(RDMA, 10));
+    assertThat(kubelet.refusesStart(DPDK, VF2))
+        .get()
+        .asString()
+        .contains("/dev/vfio/21", "delete the pod");
+    assertThat(kubelet.refusesStart(RDMA, "0"))
+        .as("a pod that has passed, after a change of the config")
+        .isEmpty();
+
+    kubelet.release("moved");
+    kubelet.release("cpu");
+    Wait.until(
+        "the alert to end",
+        () ->
+            !kubelet.options(DPDK).getPreStartRequired()
+                && !node.get("/metrics").contains("stale_allocation"));
+  }
+
+  @Test
+  void aPoolThatHasLeftTheConfigIsDroppedAndReported() throws IOException {
+    start();
+    kubelet.admit("holder", RDMA, "0");
+    reboot(() -> Trees.delete(node.root.resolve("config/rdma.json")));
+    node.launchPrograms();
+    assertThat(awaitEvent("BootIncomplete")).contains(RDMA, "has left the config");
+    assertThat(kubelet.healthy(RDMA)).isZero();
+  }
+
+  @Test
+  void aStopForAShutdownIsCoveredAndAnUninstallIsNot() throws Exception {
+    start();
+    kubelet.admit("holder", DPDK, VF2);
+    node.plugin.destroy();
+    node.plugin.waitFor();
+    // The second reboot finds holdfast-boot's own list in the checkpoint.
+    for (int reboots = 0; reboots < 2; reboots++) {
+      reboot(() -> {});
+      kubelet.stop();
+      boot.stop();
+      running.join();
+    }
+    kubelet.start();
+    node.launchPrograms();
+    Wait.until("the plugin", () -> kubelet.serves(DPDK, 2));
+    node.plugin.destroy();
+    node.plugin.waitFor();
+    Trees.delete(BootReport.directory(kubelet.pluginDir()));
+    try (OtherPlugin old =
+        new OtherPlugin(kubelet.pluginDir().resolve("old.sock"), DPDK, List.of(VF2, VF3))) {
+      Wait.until("the loss", () -> kubelet.healthy(DPDK) == 0);
+      old.register();
+      Wait.until(
+          "the old plugin", () -> Checkpoint.healthyCounts(kubelet.pluginDir()).get(DPDK) == 2);
+      node.halt();
+    }
+    startBoot();
+    running.join();
+    assertThat(BootReport.read(kubelet.pluginDir()).orElseThrow().resources()).isEmpty();
+  }
+
+  private void start() throws IOException {
+    node.start();
+    Wait.until(
+        "the stored pools",
+        () ->
+            Files.readString(node.root.resolve("state/pools.json")).contains(CPUS)
+                && kubelet.serves(CPUS, 2));
+  }
+
+  private void reboot(Runnable whileDown) {
+    node.halt();
+    whileDown.run();
+    startBoot();
+    Wait.until(
+        "the lists",
+        () -> Stream.of(DPDK, ROCE, RDMA, CPUS).allMatch(name -> kubelet.healthy(name) > 0));
+  }
+
+  private void startBoot() {
+    boot = new Boot(Settings.from(new Environment(node.variables)), "", new MonotonicClock());
+    running = Thread.ofPlatform().start(() -> Unchecked.run(() -> boot.run(rpc, kubelet::start)));
+  }
+
+  private String awaitEvent(String reason) {
+    Wait.until(reason, () -> node.api.reasons().contains(reason));
+    return node.api.events().stream()
+        .filter(event -> event.get("reason").text().equals(reason))
+        .findFirst()
+        .orElseThrow()
+        .get("message")
+        .text();
+  }
+}

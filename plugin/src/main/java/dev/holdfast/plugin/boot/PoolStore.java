@@ -1,0 +1,151 @@
+package dev.holdfast.plugin.boot;
+
+import dev.holdfast.common.boot.StoredPools;
+import dev.holdfast.common.boot.StoredPools.Offer;
+import dev.holdfast.common.files.StateDirectory;
+import dev.holdfast.common.files.StateFile;
+import dev.holdfast.common.files.Storage;
+import dev.holdfast.common.text.Json;
+import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.deviceplugin.AnswerCodec;
+import dev.holdfast.plugin.inventory.ExclusiveAllocator;
+import dev.holdfast.plugin.model.Allocator;
+import dev.holdfast.plugin.model.ContainerAllocation;
+import dev.holdfast.plugin.model.Device;
+import dev.holdfast.plugin.model.Devices;
+import dev.holdfast.plugin.model.Pool;
+import dev.holdfast.plugin.model.Preparation;
+import dev.holdfast.plugin.model.Snapshot;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Keeps {@link StoredPools} equal to what the plugin serves. */
+public final class PoolStore {
+  private static final Logger LOG = LoggerFactory.getLogger(PoolStore.class);
+
+  /** Each takes an answer of its own. Held devices need none, so more are covered all the same. */
+  private static final int MAX_NAMED = 1024;
+
+  /**
+   * What a pool's answers were worked out from. A device's node changes only while the device is
+   * away.
+   */
+  private record Source(String name, String fingerprint, int devices, Optional<Allocator> fixed) {}
+
+  private final Storage file;
+  private final Path stateDir;
+  private @Nullable List<Source> stored;
+
+  public PoolStore(StateDirectory state) {
+    file = state.open(StoredPools.FILE);
+    stateDir = state.path();
+  }
+
+  /** Any thread may call this. */
+  public void markStopped() {
+    new StateFile(stateDir, StoredPools.STOPPED).write(Json.object());
+  }
+
+  void save(Snapshot snapshot) {
+    // The pod before this one writes it as it ends, so once is not enough.
+    var _ = stateDir.resolve(StoredPools.STOPPED).toFile().delete();
+    List<Source> sources = snapshot.published().stream().map(PoolStore::source).toList();
+    if (!snapshot.isUsable() || sources.equals(stored)) {
+      return;
+    }
+    stored = sources;
+    Map<String, Long> claims =
+        snapshot.pools().stream()
+            .flatMap(pool -> pool.claims().stream())
+            .filter(claim -> claim.deviceId().isPresent())
+            .collect(Collectors.groupingBy(Pool.Claim::hardware, Collectors.counting()));
+    Map<String, List<Offer>> offers = new TreeMap<>();
+    for (Pool pool : snapshot.pools()) {
+      // Only this plugin's Allocate keeps overlapping pools apart.
+      Set<String> contested =
+          pool.claims().stream()
+              .filter(claim -> claims.getOrDefault(claim.hardware(), 0L) > 1)
+              .flatMap(claim -> claim.deviceId().stream())
+              .collect(Collectors.toSet());
+      offers.put(pool.name().toString(), offers(pool, contested));
+    }
+    file.write(new StoredPools(offers).toJson());
+  }
+
+  private static Source source(Snapshot.PublishedPool published) {
+    Pool pool = published.pool();
+    int devices =
+        pool.devices() instanceof Devices.Listed(List<Device> list)
+            ? list.hashCode()
+            : pool.devices().hashCode();
+    return new Source(
+        pool.name().toString(),
+        published.fingerprint(),
+        devices,
+        Optional.of(pool.allocator()).filter(Allocator.Fixed.class::isInstance));
+  }
+
+  private static List<Offer> offers(Pool pool, Set<String> contested) {
+    Allocator allocator =
+        pool.allocator() instanceof ExclusiveAllocator(Pool inner, var _)
+            ? inner.allocator()
+            : pool.allocator();
+    if (pool.devices() instanceof Devices.Numbered numbered
+        && allocator instanceof Allocator.Fixed(ContainerAllocation answer)) {
+      return List.of(
+          new Offer(
+              numbered.healthyCount(), List.of(), -1, AnswerCodec.toBase64(answer), Map.of()));
+    }
+    Map<Offer, List<String>> idsByOffer = new LinkedHashMap<>();
+    for (Device device :
+        pool.devices().list().stream()
+            .filter(each -> each.healthy() && !contested.contains(each.id()))
+            .limit(MAX_NAMED)
+            .toList()) {
+      try {
+        ContainerAllocation answer = allocator.answer(List.of(device.id()));
+        Offer offer =
+            new Offer(
+                0,
+                List.of(),
+                device.numaNode().orElse(-1),
+                AnswerCodec.toBase64(answer),
+                deviceInfo(pool, device, answer));
+        idsByOffer.computeIfAbsent(offer, _ -> new ArrayList<>()).add(device.id());
+      } catch (IOException e) {
+        LOG.debug("{}: no answer is stored for {}: {}", pool.name(), device.id(), Text.cause(e));
+      }
+    }
+    List<Offer> offers = new ArrayList<>();
+    idsByOffer.forEach((offer, ids) ->
+        offers.add(new Offer(0, ids, offer.numaNode(), offer.answer(), offer.deviceInfo())));
+    return offers;
+  }
+
+  private static Map<String, String> deviceInfo(
+      Pool pool, Device device, ContainerAllocation answer) {
+    Map<String, String> files = new TreeMap<>();
+    for (Preparation preparation : pool.preparations()) {
+      if (preparation
+          instanceof Preparation.DeviceFiles(Path directory, UnaryOperator<String> nameOf)) {
+        String name = nameOf.apply(device.id());
+        answer.files().stream()
+            .filter(each -> each.path().equals(directory.resolve(name)))
+            .forEach(each -> files.put(name, each.content()));
+      }
+    }
+    return files;
+  }
+}

@@ -1,0 +1,52 @@
+package dev.holdfast.plugin.deviceplugin;
+
+import dev.holdfast.common.kubelet.ResourceName;
+import dev.holdfast.plugin.model.StartCheck;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/**
+ * Takes one resource over from holdfast-boot. It does no I/O of its own, and runs on the event
+ * loop.
+ */
+public final class BootHandover {
+  /** Calls Release on holdfast-boot. */
+  public interface Release {
+    /** {@code done} hears on the event loop whether holdfast-boot has ended its stream. */
+    void call(ResourceName resource, Consumer<Boolean> done);
+  }
+
+  private final ResourceName resource;
+  private final Release release;
+  private boolean bootListed;
+  private boolean checked;
+  private boolean asked;
+
+  public BootHandover(ResourceName resource, Release release) {
+    this.resource = resource;
+    this.release = release;
+  }
+
+  /** Call this after each scan, and each change of the registration. */
+  public void update(Registrar registrar, Optional<StartCheck> check) {
+    boolean bootLists = check.filter(StartCheck::bootLists).isPresent();
+    // holdfast-boot may also have left by itself, after a decoy.
+    if (check.isPresent() != checked || (bootListed && !bootLists && !asked)) {
+      registrar.registerAgain();
+    }
+    checked = check.isPresent();
+    bootListed = bootLists;
+    asked &= bootLists;
+    if (bootLists && !asked && registrar.isSettled()) {
+      asked = true;
+      release.call(
+          resource,
+          ended -> {
+            asked = ended;
+            if (ended || !bootListed) {
+              registrar.registerAgain();
+            }
+          });
+    }
+  }
+}

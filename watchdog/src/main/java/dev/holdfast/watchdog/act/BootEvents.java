@@ -1,0 +1,105 @@
+package dev.holdfast.watchdog.act;
+
+import dev.holdfast.common.boot.BootReport;
+import dev.holdfast.common.boot.BootReportFile;
+import dev.holdfast.common.files.Storage;
+import dev.holdfast.common.node.NodePaths;
+import dev.holdfast.common.text.Json;
+import dev.holdfast.common.text.Text;
+import dev.holdfast.watchdog.diagnose.NodeEvent;
+import dev.holdfast.watchdog.diagnose.Reason;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** Reports what holdfast-boot has done, once for each reboot, and a failure to install it. */
+public final class BootEvents {
+  private final NodePaths paths;
+  private final BootReportFile reports;
+  private final Storage file;
+  private String reportedRun;
+  private boolean installChecked;
+
+  public BootEvents(NodePaths paths, Storage file) {
+    this.paths = paths;
+    this.reports = new BootReportFile(paths.pluginDir());
+    this.file = file;
+    reportedRun = file.read().get("run").text();
+  }
+
+  /** The resources whose pods it has kept through a reboot that is not reported yet. */
+  public Set<String> covered() {
+    return unreported().map(report -> report.resources().keySet()).orElse(Set.of());
+  }
+
+  public List<NodeEvent> update() {
+    List<NodeEvent> events = new ArrayList<>();
+    if (!installChecked) {
+      installChecked = true;
+      installFailure().ifPresent(events::add);
+    }
+    // In this order, because it writes its last report before it ends.
+    if (unreported().isPresent() && !reports.isRunning()) {
+      unreported()
+          .ifPresent(report -> {
+            events.addAll(describe(report));
+            reportedRun = report.run();
+            file.write(Json.object().with("run", reportedRun));
+          });
+    }
+    return events;
+  }
+
+  private Optional<BootReport> unreported() {
+    return reports.latest().filter(report -> !report.run().equals(reportedRun));
+  }
+
+  private static List<NodeEvent> describe(BootReport report) {
+    List<String> kept = new ArrayList<>();
+    List<NodeEvent> events = new ArrayList<>();
+    report
+        .resources()
+        .forEach((name, resource) -> {
+          String what = name + " (" + Text.count(resource.pods(), "pod") + ")";
+          if (resource.state() == BootReport.State.HANDED_OVER && resource.pods() > 0) {
+            kept.add(what);
+          } else if (resource.state() != BootReport.State.HANDED_OVER
+              && (resource.pods() > 0 || resource.state() == BootReport.State.UNCONFIRMED)) {
+            events.add(
+                new NodeEvent(
+                    Reason.BOOT_INCOMPLETE,
+                    "After the reboot, for " + what + ": " + resource.state().describe() + "."));
+          }
+        });
+    if (!kept.isEmpty()) {
+      events.add(
+          new NodeEvent(
+              Reason.PODS_KEPT,
+              "holdfast-boot kept the pods of "
+                  + Text.some(kept, 8)
+                  + " through the reboot, and has handed over."));
+    }
+    if (!report.problem().isEmpty()) {
+      events.add(
+          new NodeEvent(Reason.BOOT_INCOMPLETE, "holdfast-boot says: " + report.problem() + "."));
+    }
+    return events;
+  }
+
+  private Optional<NodeEvent> installFailure() {
+    try {
+      return Optional.of(
+          new NodeEvent(
+              Reason.BOOT_INCOMPLETE,
+              "holdfast-boot was not installed or removed ("
+                  + Files.readString(paths.bootInstallFailure())
+                  + "). Check the chart's boot.dir and boot.unitDir, and delete this pod to try"
+                  + " again."));
+    } catch (IOException e) {
+      return Optional.empty();
+    }
+  }
+}
