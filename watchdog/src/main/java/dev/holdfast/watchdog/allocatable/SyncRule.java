@@ -69,11 +69,9 @@ public final class SyncRule {
       if (!held && (kubelet.isEmpty() || !everListed.contains(name))) {
         continue;
       }
-      // At the start, only a 0 on either side is a change. The watchdog before this one may have
-      // written it.
-      Resource resource =
-          resources.computeIfAbsent(
-              name, _ -> new Resource(shown == 0 || listed == 0 ? shown : listed));
+      // A difference at the start counts as a change: the watchdog before this one may have written
+      // it.
+      Resource resource = resources.computeIfAbsent(name, _ -> new Resource(shown));
       int wanted = held ? 0 : listed;
       // The kubelet restores its own count with each report, so a hold starts anew each time.
       if (wanted != resource.wanted || held) {

@@ -30,12 +30,8 @@ class SyncRuleTest {
   }
 
   @Test
-  void atTheStartOnlyAZeroIsCorrected() {
-    assertThat(writes(6, false, 8, 30)).isEmpty();
-    assertThat(
-            new SyncRule()
-                .next(Set.of(GPU), Optional.of(Map.of(GPU, 6)), Set.of(), Map.of(GPU, 0), now))
-        .containsEntry(GPU, 6);
+  void aZeroThatAnEarlierWatchdogHasLeftIsCorrected() {
+    assertThat(writes(6, false, 0, 1)).containsExactly(6);
   }
 
   @Test
