@@ -6,7 +6,9 @@ import dev.holdfast.boot.Boot;
 import dev.holdfast.boot.Settings;
 import dev.holdfast.common.boot.BootReport;
 import dev.holdfast.common.files.Directories;
+import dev.holdfast.common.files.StateFile;
 import dev.holdfast.common.kubelet.Checkpoint;
+import dev.holdfast.common.node.NodePaths;
 import dev.holdfast.common.process.Environment;
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.common.time.MonotonicClock;
@@ -14,14 +16,18 @@ import dev.holdfast.proto.deviceplugin.ContainerAllocateResponse;
 import dev.holdfast.testkit.FakeKubelet;
 import dev.holdfast.testkit.OtherPlugin;
 import dev.holdfast.testkit.RdmaConfigs;
+import dev.holdfast.testkit.Samples;
 import dev.holdfast.testkit.SriovConfigs;
 import dev.holdfast.testkit.Trees;
 import dev.holdfast.testkit.Unchecked;
 import dev.holdfast.testkit.Wait;
+import dev.holdfast.watchdog.act.BootEvents;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
@@ -204,6 +210,47 @@ class RebootTest {
     startBoot();
     running.join();
     assertThat(BootReport.read(kubelet.pluginDir()).orElseThrow().resources()).isEmpty();
+  }
+
+  @Test
+  void theFilesOfFormatVersionOneOpen() throws Exception {
+    start();
+    kubelet.admit("holder", DPDK, VF2);
+    node.halt();
+    Path state = node.root.resolve("state");
+    copySample("pools.json", state);
+    startBoot();
+    Wait.until(
+        "the lists",
+        () -> kubelet.healthy("rdma/hca_shared_devices_a") == 1000 && kubelet.healthy(DPDK) == 2);
+    assertThat(kubelet.allocate(DPDK, VF3).getDevicesList())
+        .anyMatch(device -> device.getHostPath().equals("/dev/vfio/22"));
+    boot.stop();
+    running.join();
+
+    copySample("report.json", BootReport.directory(kubelet.pluginDir()));
+    copySample("reboot.json", state);
+    copySample("boot.json", state);
+    assertThat(BootReport.read(kubelet.pluginDir()).orElseThrow().resources())
+        .containsExactly(Map.entry(DPDK, new BootReport.Resource(2, BootReport.State.HANDED_OVER)));
+    assertThat(
+            new BootEvents(
+                    NodePaths.from(new Environment(node.variables)),
+                    new StateFile(state, "boot.json"))
+                .covered())
+        .as("reported already")
+        .isEmpty();
+    node.host.function(VF2).iommuGroup(23);
+    node.launchPrograms();
+    Wait.until("the plugin", () -> kubelet.serves(DPDK, 2) && kubelet.serves(CPUS, 2));
+    assertThat(kubelet.refusesStart(DPDK, VF2)).as("passed already").isEmpty();
+  }
+
+  private static void copySample(String name, Path directory) throws IOException {
+    Files.copy(
+        Samples.path("state-v1/" + name),
+        directory.resolve(name),
+        StandardCopyOption.REPLACE_EXISTING);
   }
 
   private void start() throws IOException {
