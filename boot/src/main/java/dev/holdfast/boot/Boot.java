@@ -98,6 +98,7 @@ public final class Boot {
       running.put(listing.resource(), new Running(placeholder, new CompletableFuture<>()));
       resources.put(listing.resource(), new BootReport.Resource(listing.pods(), State.WAITING));
     }
+    running.values().iterator().next().placeholder().warmUp();
     Server control = rpc.serve(BootReport.controlSocket(pluginDir), new Releases().bindService());
     try {
       if (!update(old -> new BootReport(old.run(), old.problem(), resources))) {

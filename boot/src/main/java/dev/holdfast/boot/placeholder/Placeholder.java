@@ -81,15 +81,18 @@ public final class Placeholder {
             () -> lastCall = node.clock().instant());
   }
 
-  /**
-   * Restores the held devices' files, and calls a socket of its own once: a cold JVM would list too
-   * late.
-   */
+  /** Restores the held devices' files. */
   public void prepare() throws IOException {
     node.deviceInfo().write(listing.answers().deviceInfo(listing.heldIds()));
+    var _ = served.list().getSerializedSize();
+  }
+
+  /** One call warms the JVM up for all placeholders. */
+  public void warmUp() {
     try (Endpoint endpoint = listen(/* decoy= */ false)) {
-      var _ = links.options(endpoint.socket);
-      var _ = served.list().toByteArray();
+      WarmUp.run(node.rpc(), BootReport.directory(node.pluginDir()), endpoint);
+    } catch (IOException e) {
+      LOG.warn("The first lists may be slow, because the warm-up has failed: {}", Text.cause(e));
     }
   }
 

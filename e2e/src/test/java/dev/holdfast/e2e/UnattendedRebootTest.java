@@ -19,9 +19,9 @@ import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 
-/** Reboots with holdfast-boot. */
+/** Reboots with holdfast-boot. Each waits for an idle machine, so its name makes it start late. */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
-class BootTest extends RebootTestBase {
+class UnattendedRebootTest extends RebootTestBase {
   @Test
   @Order(1)
   void podsLiveThroughARebootWhileOthersAreCreatedAndDeleted() {
