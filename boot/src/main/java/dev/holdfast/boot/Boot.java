@@ -161,7 +161,7 @@ public final class Boot {
           "no pod was kept, because "
               + checkpoint
               + " is damaged or in an unknown format ("
-              + Text.shorten(Text.cause(e), 200)
+              + Text.shorten(Text.cause(e), 100)
               + "); delete the pods that have failed";
       LOG.warn("Nothing to do: {}", problem);
       update(old -> new BootReport(old.run(), problem, Map.of()));

@@ -21,6 +21,7 @@ public final class BootHandover {
   private boolean bootListed;
   private boolean checked;
   private boolean asked;
+  private long repeated;
 
   public BootHandover(ResourceName resource, Release release) {
     this.resource = resource;
@@ -37,7 +38,12 @@ public final class BootHandover {
     checked = check.isPresent();
     bootListed = bootLists;
     asked &= bootLists;
-    if (bootLists && !asked && registrar.isSettled()) {
+    if (bootLists && !asked && registrar.isSettled() && repeated != registrar.number()) {
+      // After a kubelet restart both register at once. Up to 1.24 the last one's end counts as a
+      // loss.
+      repeated = registrar.number();
+      registrar.registerAgain();
+    } else if (bootLists && !asked && registrar.isSettled()) {
       asked = true;
       release.call(
           resource,
