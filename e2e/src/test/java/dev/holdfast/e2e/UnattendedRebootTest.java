@@ -84,6 +84,7 @@ class UnattendedRebootTest extends RebootTestBase {
 
   @Test
   @Order(2)
+  @MatrixOnly
   void noContainerGetsTheOthersVfWhenLateVfsHaveSwappedGroups() {
     awaitNoAlert();
     List<String> holders = List.of(pods.run(Map.of(DPDK, 1)), pods.run(Map.of(DPDK, 1)));

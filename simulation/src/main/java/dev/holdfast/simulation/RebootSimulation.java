@@ -2,6 +2,7 @@ package dev.holdfast.simulation;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.watchdog.allocatable.AllocatableSync;
 import dev.holdfast.watchdog.allocatable.SyncRule;
@@ -15,6 +16,7 @@ import java.util.Set;
 public final class RebootSimulation {
   private static final Duration ADMISSION = Duration.ofMillis(900);
   private static final Duration IN_STEP = Duration.ofMillis(500);
+  private static final Duration CONTAINER_START = Duration.ofMillis(100);
   private static final Duration TICK = Duration.ofMillis(10);
   private static final Duration CALM = Duration.ofSeconds(30);
 
@@ -78,7 +80,7 @@ public final class RebootSimulation {
       node.inFault(node.span(), this::startKubelet);
     } else if (fault == 1 && node.plugin.isAlive()) {
       node.killPlugin();
-      node.inFault(node.span(), node::startPlugin);
+      node.inFault(CONTAINER_START.plus(node.span()), node::startPlugin);
     } else if (fault == 2 && node.own) {
       // Another vendor's plugin would need WATCHDOG_RECONNECT after this.
       node.trace("holdfast-boot is killed");
@@ -109,9 +111,7 @@ public final class RebootSimulation {
     Instant end = node.time.instant().plus(duration);
     while (node.time.instant().isBefore(end)) {
       node.time.advance(TICK);
-      int count = node.kubelet.isUp() ? count() : -1;
-      countSince = count == lastCount ? countSince : node.time.instant();
-      lastCount = count;
+      int count = sample();
       listedInRun = count > 0 ? node.kubelet.run() : listedInRun;
       node.require(
           crashes || count != 0 || listedInRun != node.kubelet.run(), "the handover left a gap");
@@ -124,6 +124,15 @@ public final class RebootSimulation {
     }
   }
 
+  /** Returns -1 while the kubelet is down. */
+  @CanIgnoreReturnValue
+  private int sample() {
+    int count = node.kubelet.isUp() ? count() : -1;
+    countSince = count == lastCount ? countSince : node.time.instant();
+    lastCount = count;
+    return count;
+  }
+
   private int count() {
     return node.resource().healthy().size();
   }
@@ -134,6 +143,8 @@ public final class RebootSimulation {
   }
 
   private void sync() {
+    // The watchdog can see a change that lasts less than a tick.
+    sample();
     String name = RebootNode.RESOURCE;
     Optional<Map<String, Integer>> listed =
         node.kubelet.isUp() ? Optional.of(Map.of(name, count())) : Optional.empty();

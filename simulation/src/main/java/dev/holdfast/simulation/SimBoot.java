@@ -17,6 +17,8 @@ final class SimBoot implements Endpoint.Listener {
   private static final Duration TIMEOUT = Duration.ofMinutes(10);
   private static final Duration PAUSE = Duration.ofMillis(100);
 
+  private static final Duration DIAL_TIME = Duration.ofSeconds(1);
+
   private final RebootNode node;
   private final SimProcess process;
   private final Decider decider = new Decider();
@@ -135,10 +137,12 @@ final class SimBoot implements Endpoint.Listener {
   }
 
   private void leave(Decider.Leave leave) {
-    sockets.forEach(SimSocket::close);
     if (!leave.registerPlugin()) {
       exit(true);
       return;
+    }
+    if (node.kubelet.generation != Generation.BY_IDENTITY || !leave.decoy()) {
+      sockets.forEach(SimSocket::close);
     }
     process.after(
         PAUSE,
@@ -146,7 +150,7 @@ final class SimBoot implements Endpoint.Listener {
           if (node.pluginSocket().isPresent() && node.flaw != Flaw.NOT_REGISTERED_AGAIN) {
             node.registerVendor();
           }
-          exit(true);
+          process.after(DIAL_TIME, () -> exit(true));
         });
   }
 

@@ -93,7 +93,7 @@ class SimulationTest {
   @Test
   void everyRebootKeepsTheRules() {
     assertThatCode(() ->
-            LongStream.range(0, 1300)
+            LongStream.range(0, 4000)
                 .parallel()
                 .forEach(seed -> RebootSimulation.run(seed, Flaw.NONE)))
         .doesNotThrowAnyException();

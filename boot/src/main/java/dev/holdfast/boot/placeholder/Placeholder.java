@@ -173,24 +173,30 @@ public final class Placeholder {
   }
 
   private State leave(Decider.Leave leave) throws InterruptedException {
-    if (leave.decoy() && endpoints.stream().anyMatch(Endpoint::wasAskedForOptions)) {
+    boolean decoyFails = endpoints.stream().anyMatch(Endpoint::wasAskedForOptions);
+    if (leave.decoy() && decoyFails) {
       try (Endpoint decoy = listen(/* decoy= */ true)) {
         register(decoy);
       } catch (IOException e) {
         LOG.debug("The decoy has failed, as it should: {}", Text.cause(e));
       }
     }
-    closeEndpoints();
-    if (leave.registerPlugin()) {
-      try {
-        Thread.sleep(PAUSE);
+    try {
+      if (leave.registerPlugin()) {
+        // Up to 1.24 ours ends last instead: only the end of the newest stream counts as a loss.
+        if (decoyFails || !leave.decoy()) {
+          closeEndpoints();
+          Thread.sleep(PAUSE);
+        }
         registerPlugin(pluginSocket.orElseThrow());
-      } catch (IOException e) {
-        LOG.warn("{}: its plugin was not registered again: {}", listing.resource(), Text.cause(e));
-        return State.UNCONFIRMED;
       }
+      return leave.outcome();
+    } catch (IOException e) {
+      LOG.warn("{}: its plugin was not registered again: {}", listing.resource(), Text.cause(e));
+      return State.UNCONFIRMED;
+    } finally {
+      closeEndpoints();
     }
-    return leave.outcome();
   }
 
   private void registerPlugin(Path socket) throws IOException, InterruptedException {
