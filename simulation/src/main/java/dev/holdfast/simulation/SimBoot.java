@@ -15,9 +15,6 @@ import java.util.function.Consumer;
 /** holdfast-boot for one resource: the production {@link Decider}, on model sockets. */
 final class SimBoot implements Endpoint.Listener {
   private static final Duration TIMEOUT = Duration.ofMinutes(10);
-  private static final Duration PAUSE = Duration.ofMillis(100);
-
-  private static final Duration DIAL_TIME = Duration.ofSeconds(1);
 
   private final RebootNode node;
   private final SimProcess process;
@@ -145,12 +142,12 @@ final class SimBoot implements Endpoint.Listener {
       sockets.forEach(SimSocket::close);
     }
     process.after(
-        PAUSE,
+        Decider.PAUSE,
         () -> {
           if (node.pluginSocket().isPresent() && node.flaw != Flaw.NOT_REGISTERED_AGAIN) {
             node.registerVendor();
           }
-          process.after(DIAL_TIME, () -> exit(true));
+          process.after(Decider.DIAL_TIME, () -> exit(true));
         });
   }
 

@@ -8,6 +8,12 @@ import java.util.Optional;
 
 /** Decides when a placeholder registers and when it leaves. It does no I/O. */
 public final class Decider {
+  /** The kubelet's clean-up after our stream would hit a registration made at once. */
+  public static final Duration PAUSE = Duration.ofMillis(100);
+
+  /** Up to 1.24 the kubelet answers Register first, and dials afterwards. */
+  public static final Duration DIAL_TIME = Duration.ofSeconds(1);
+
   /** A plugin makes its socket up to this long before it registers. */
   static final Duration SELF_REGISTRATION = Duration.ofSeconds(5);
 

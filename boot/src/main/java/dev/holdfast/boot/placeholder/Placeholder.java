@@ -43,10 +43,6 @@ public final class Placeholder {
 
   private static final Logger LOG = LoggerFactory.getLogger(Placeholder.class);
   private static final AtomicLong SERIAL = new AtomicLong();
-  // The kubelet's clean-up after our stream would hit a registration made at once.
-  private static final Duration PAUSE = Duration.ofMillis(100);
-  // Up to 1.24 the kubelet answers Register first, and dials afterwards.
-  private static final Duration DIAL_TIME = Duration.ofSeconds(1);
   // The kubelet tries to start a waiting container about every 15 s.
   private static final Duration CALL_INTERVAL = Duration.ofMinutes(1);
 
@@ -84,6 +80,7 @@ public final class Placeholder {
   /** Restores the held devices' files. */
   public void prepare() throws IOException {
     node.deviceInfo().write(listing.answers().deviceInfo(listing.heldIds()));
+    // The message caches its size, which takes long for a large list.
     var _ = served.list().getSerializedSize();
   }
 
@@ -186,7 +183,7 @@ public final class Placeholder {
         // Up to 1.24 ours ends last instead: only the end of the newest stream counts as a loss.
         if (decoyFails || !leave.decoy()) {
           closeEndpoints();
-          Thread.sleep(PAUSE);
+          Thread.sleep(Decider.PAUSE);
         }
         registerPlugin(pluginSocket.orElseThrow());
       }
@@ -204,7 +201,7 @@ public final class Placeholder {
     String link = links.link(socket);
     try {
       links.register(listing.resource(), link, options, "a link to " + socket);
-      Thread.sleep(DIAL_TIME);
+      Thread.sleep(Decider.DIAL_TIME);
     } finally {
       Files.deleteIfExists(node.pluginDir().resolve(link));
     }

@@ -21,7 +21,7 @@ public final class BootHandover {
   private boolean bootListed;
   private boolean checked;
   private boolean asked;
-  private long repeated;
+  private long repeatedRegistration;
 
   public BootHandover(ResourceName resource, Release release) {
     this.resource = resource;
@@ -38,12 +38,14 @@ public final class BootHandover {
     checked = check.isPresent();
     bootListed = bootLists;
     asked &= bootLists;
-    if (bootLists && !asked && registrar.isSettled() && repeated != registrar.number()) {
-      // After a kubelet restart both register at once. Up to 1.24 the last one's end counts as a
-      // loss.
-      repeated = registrar.number();
+    if (!bootLists || asked || !registrar.isSettled()) {
+      return;
+    }
+    if (repeatedRegistration != registrar.number()) {
+      // After a kubelet restart both register at once, and up to 1.24 ours must be the newest.
+      repeatedRegistration = registrar.number();
       registrar.registerAgain();
-    } else if (bootLists && !asked && registrar.isSettled()) {
+    } else {
       asked = true;
       release.call(
           resource,
