@@ -26,9 +26,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -113,6 +115,15 @@ class RebootTest {
         .isEqualTo(specs)
         .hasSizeGreaterThanOrEqualTo(cdi ? 3 : 0);
     assertThat(node.api.events()).noneMatch(event -> event.get("type").text().equals("Warning"));
+    // A kill in the middle of a registration acts as a decoy, whatever came before.
+    AtomicInteger seen = new AtomicInteger();
+    Wait.until(
+        "the registrations to end",
+        Duration.ofSeconds(1),
+        () -> {
+          int count = kubelet.registrations(DPDK).size() + kubelet.registrations(RDMA).size();
+          return seen.getAndSet(count) == count;
+        });
     node.plugin.destroyForcibly();
     Wait.until("the loss to be noticed", () -> kubelet.healthy(DPDK) + kubelet.healthy(RDMA) == 0);
   }

@@ -80,8 +80,8 @@ public final class Placeholder {
   /** Restores the held devices' files. */
   public void prepare() throws IOException {
     node.deviceInfo().write(listing.answers().deviceInfo(listing.heldIds()));
-    // The message caches its size, which takes long for a large list.
-    var _ = served.list().getSerializedSize();
+    // Encoding a large list is slow the first time.
+    var _ = served.list().toByteArray();
   }
 
   /** One call warms the JVM up for all placeholders. */

@@ -4,47 +4,31 @@ import dev.holdfast.common.node.SocketNames;
 import dev.holdfast.common.rpc.Calls;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.rpc.UnixRpc;
-import dev.holdfast.common.text.Text;
 import dev.holdfast.common.vendor.SocketLinks;
-import dev.holdfast.proto.deviceplugin.DevicePluginGrpc;
 import dev.holdfast.proto.deviceplugin.Empty;
 import dev.holdfast.proto.deviceplugin.RegisterRequest;
 import dev.holdfast.proto.deviceplugin.RegistrationGrpc;
-import io.grpc.ManagedChannel;
 import io.grpc.Server;
-import io.grpc.StatusRuntimeException;
 import io.grpc.stub.StreamObserver;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 
 /**
- * Runs a whole registration against a socket of our own, before the kubelet starts. The kubelet
- * admits its pods within a second of making its socket, and a cold JVM would list too late.
+ * Registers with a socket of our own, before the kubelet starts. The kubelet admits its pods within
+ * a second of making its socket, and a cold JVM would list too late.
  */
 final class WarmUp extends RegistrationGrpc.RegistrationImplBase {
-  private static final Duration DEADLINE = Duration.ofSeconds(2);
-
   private WarmUp() {}
 
   static void run(UnixRpc rpc, Path directory, Endpoint endpoint) throws IOException {
     Path socket = directory.resolve(SocketNames.KUBELET);
     Server registration = rpc.serve(socket, new WarmUp().bindService());
-    ManagedChannel channel = rpc.connect(endpoint.socket);
     try {
       SocketLinks links = new SocketLinks(rpc, directory);
       var _ = SocketState.of(socket);
       links.register("warm/up", "", links.options(endpoint.socket), "the warm-up");
-      var _ =
-          DevicePluginGrpc.newBlockingStub(channel)
-              .withDeadlineAfter(DEADLINE)
-              .listAndWatch(Empty.getDefaultInstance())
-              .next();
-    } catch (StatusRuntimeException e) {
-      throw new IOException(Text.cause(e));
     } finally {
-      channel.shutdownNow();
       registration.shutdownNow();
       Files.deleteIfExists(socket);
     }
