@@ -14,6 +14,7 @@ import dev.holdfast.watchdog.diagnose.PodSelector;
 import dev.holdfast.watchdog.diagnose.Policy;
 import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
 import dev.holdfast.watchdog.expect.Expectations;
+import dev.holdfast.watchdog.observe.NodeView;
 import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.observe.Observer;
 import dev.holdfast.watchdog.status.NodeStatus;
@@ -92,8 +93,13 @@ final class Loop {
             observed,
             diagnosis,
             remediator.budgetLeft(),
+            // A failure since the observation waits for the next pass, which has no Node counts.
             cluster.isPresent()
-                ? cluster.get().node().failure()
+                ? cluster
+                    .get()
+                    .node()
+                    .failure()
+                    .filter(_ -> observed.node().filter(NodeView::isCurrent).isEmpty())
                 : Optional.of("KUBERNETES_SERVICE_HOST is not set"),
             cluster.map(api -> api.events().waiting()).orElse(0));
     cluster.filter(_ -> passedGate).ifPresent(api -> api.updateCondition(status));
