@@ -2,6 +2,7 @@ package dev.holdfast.plugin.boot;
 
 import dev.holdfast.common.boot.StoredPools;
 import dev.holdfast.common.boot.StoredPools.Offer;
+import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.files.StateDirectory;
 import dev.holdfast.common.files.StateFile;
 import dev.holdfast.common.files.Storage;
@@ -47,25 +48,41 @@ public final class PoolStore {
   private final Storage file;
   private final Path stateDir;
   private @Nullable List<Source> stored;
+  // The file as this process left it. Each plugin that begins to serve replaces it.
+  private volatile Optional<String> ownFile = Optional.empty();
 
   public PoolStore(StateDirectory state) {
     file = state.open(StoredPools.FILE);
     stateDir = state.path();
   }
 
-  /** Any thread may call this. */
+  /** Does nothing if a successor has stored its pools since. Any thread may call this. */
   public void markStopped() {
-    new StateFile(stateDir, StoredPools.STOPPED).write(Json.object());
+    if (isOwnFile()) {
+      new StateFile(stateDir, StoredPools.STOPPED).write(Json.object());
+    }
   }
 
   void save(Snapshot snapshot) {
-    // The pod before this one writes it as it ends, so once is not enough.
+    // A failed successor writes it as it ends, so once is not enough.
     var _ = stateDir.resolve(StoredPools.STOPPED).toFile().delete();
     List<Source> sources = snapshot.published().stream().map(PoolStore::source).toList();
-    if (!snapshot.isUsable() || sources.equals(stored)) {
-      return;
+    if (snapshot.isUsable() && !(sources.equals(stored) && isOwnFile())) {
+      stored = sources;
+      write(snapshot);
     }
-    stored = sources;
+    ownFile = fileIdentity();
+  }
+
+  private boolean isOwnFile() {
+    return fileIdentity().equals(ownFile);
+  }
+
+  private Optional<String> fileIdentity() {
+    return Directories.identity(stateDir.resolve(StoredPools.FILE));
+  }
+
+  private void write(Snapshot snapshot) {
     Map<String, Long> claims =
         snapshot.pools().stream()
             .flatMap(pool -> pool.claims().stream())
