@@ -43,16 +43,17 @@ class HiddenFaultsTest extends ConditionTestBase {
             event -> event.message().contains("warning") && event.message().contains("rdmaHcaMx"));
 
     holdfast.setConfig(BOTH);
-    assertBack(Map.of(POOL, 63, VFS, 2));
+    kubelet.awaitCounts(Map.of(POOL, 63, VFS, 2));
+    // It stays: a deleted pod would hold its VF, and be named, for as long as it takes to end.
+    String second = pods.run(Map.of(POOL, 1, VFS, 1));
     awaitNoAlert();
 
     holdfast.setConfig(Map.of("rdma.json", rdma(63)));
-    Wait.until(
-        "the holder to be named",
-        () -> events.awaitOne("ConfigApplied").contains(VFS + " (default/" + holder + ")"));
+    events.awaitWith("ConfigApplied", VFS + " (", "default/" + holder, "default/" + second);
   }
 
   @Test
+  @MatrixOnly
   void aNewNodeWhoseLinkIsDownAlarms() {
     lab.host().function("0000:3b:00.0").carrier("ens24np0", false);
     deployAfresh(BOTH, VARIABLES);
