@@ -80,6 +80,7 @@ class ChartReleasesTest extends LabTestBase {
   }
 
   @Test
+  @MatrixOnly
   void twoReleasesServeThroughAKubeletRestartAndShareTheCondition() {
     Holdfast second = new Holdfast(lab, true);
     helm.install("hf", pool("first", 10, "ens24np0"), "--set nodeCondition.enabled=true");

@@ -42,6 +42,7 @@ class GuardDraTest extends GuardTestBase {
   }
 
   @Test
+  @MatrixOnly
   void aDriverThatGoesWhileItsSlicesStayHasItsPodReplaced() {
     String pod = vendor.podUid("driver");
     Trees.delete(socket());

@@ -44,6 +44,7 @@ class GuardRemediesTest extends GuardTestBase {
   }
 
   @Test
+  @MatrixOnly
   void oneOfTwoMatchesIsNotReconnectedAndThePodIsDeleted() {
     String pod = vendor.podUid("gpu");
     try (OtherPlugin second =
@@ -56,6 +57,7 @@ class GuardRemediesTest extends GuardTestBase {
   }
 
   @Test
+  @MatrixOnly
   void aSocketThatIsGoneIsNotReconnectedAndThePodIsDeleted() {
     String pod = vendor.podUid("gpu");
     Trees.delete(lab.pluginDir().resolve("plain-gpu.sock"));

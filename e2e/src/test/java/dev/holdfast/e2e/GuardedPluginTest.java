@@ -88,6 +88,7 @@ class GuardedPluginTest extends LabTestBase {
   }
 
   @Test
+  @MatrixOnly
   void itIsQuietWhilePausedAndAboutHardwareThatTheNodeLacks() {
     lab.kubectl("annotate node " + Lab.NODE + " holdfast.dev/pause=true");
     guard(Map.of());

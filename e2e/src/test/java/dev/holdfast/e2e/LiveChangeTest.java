@@ -152,6 +152,7 @@ class LiveChangeTest extends LabTestBase {
   }
 
   @Test
+  @MatrixOnly
   void aLinkLowersTheCountOnlyWhenItStaysDown() {
     start(Map.of("rdma.json", TWO_PORTS));
     awaitStoredCount("rdma/linked");

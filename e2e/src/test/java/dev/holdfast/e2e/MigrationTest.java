@@ -61,6 +61,7 @@ class MigrationTest extends LabTestBase {
   }
 
   @Test
+  @MatrixOnly
   void rollbackInTheOtherOrderLeavesTheOldPluginDisconnected() {
     deploySriov();
     try (OtherPlugin _ = oldPlugin()) {

@@ -55,6 +55,7 @@ class OutageTest extends LabTestBase {
   }
 
   @Test
+  @MatrixOnly
   void withoutAKubeletSocketItWaitsQuietlyAndThenServes() {
     holdfast.remove();
     lab.exec("rm", Lab.DEFAULT_ROOT + "/device-plugins/kubelet.sock");
