@@ -3,7 +3,9 @@ package dev.holdfast.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.testkit.Wait;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -49,7 +51,8 @@ class HiddenFaultsTest extends ConditionTestBase {
     awaitNoAlert();
 
     holdfast.setConfig(Map.of("rdma.json", rdma(63)));
-    events.awaitWith("ConfigApplied", VFS + " (", "default/" + holder, "default/" + second);
+    List<String> holders = Stream.of(holder, second).map(pod -> "default/" + pod).sorted().toList();
+    events.awaitWith("ConfigApplied", VFS + " (" + String.join(", ", holders) + ")");
   }
 
   @Test
