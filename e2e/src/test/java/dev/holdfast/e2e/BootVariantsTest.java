@@ -42,7 +42,7 @@ class BootVariantsTest extends RebootTestBase {
     reboot(() -> lab.killComponent("apiserver"));
     Wait.holds("the wait", Duration.ofSeconds(20), boot::isRunning);
     kubelet.restart(true);
-    lab.startComponent("apiserver");
+    lab.restoreControlPlane();
     assertRunAgain(all);
   }
 

@@ -19,14 +19,17 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.TestInstance;
-import org.junit.jupiter.api.extension.AfterTestExecutionCallback;
-import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.api.extension.ExtensionContext;
+import org.junit.jupiter.api.extension.LifecycleMethodExecutionExceptionHandler;
+import org.junit.jupiter.api.extension.TestExecutionExceptionHandler;
 
 /**
  * A test class with a real node. The classes that one JVM runs take turns on one node, which is
  * reset between them. After a failure it prints what an operator would look at.
  */
 @Tag("lab")
+@ExtendWith(LabTestBase.Diagnostics.class)
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 abstract class LabTestBase {
   static final String A = Holdfast.RDMA_A;
@@ -42,14 +45,38 @@ abstract class LabTestBase {
   Faults faults;
   private boolean reusable;
 
-  @RegisterExtension
-  final AfterTestExecutionCallback diagnostics =
-      context -> {
-        if (context.getExecutionException().isPresent()) {
-          reusable = false;
-          System.out.println("=== " + context.getDisplayName() + "\n" + holdfast.diagnostics());
-        }
-      };
+  /** After a failure in a test, or in what sets it up or follows it, the node is not reused. */
+  static final class Diagnostics
+      implements TestExecutionExceptionHandler, LifecycleMethodExecutionExceptionHandler {
+    @Override
+    public void handleTestExecutionException(ExtensionContext context, Throwable failure)
+        throws Throwable {
+      LabTestBase test = (LabTestBase) context.getRequiredTestInstance();
+      test.reusable = false;
+      if (test.holdfast != null) {
+        System.out.println("=== " + context.getDisplayName() + "\n" + test.holdfast.diagnostics());
+      }
+      throw failure;
+    }
+
+    @Override
+    public void handleBeforeAllMethodExecutionException(ExtensionContext context, Throwable failure)
+        throws Throwable {
+      handleTestExecutionException(context, failure);
+    }
+
+    @Override
+    public void handleBeforeEachMethodExecutionException(
+        ExtensionContext context, Throwable failure) throws Throwable {
+      handleTestExecutionException(context, failure);
+    }
+
+    @Override
+    public void handleAfterEachMethodExecutionException(ExtensionContext context, Throwable failure)
+        throws Throwable {
+      handleTestExecutionException(context, failure);
+    }
+  }
 
   /** A class that needs another kubelet overrides this, and gets a node of its own. */
   Lab startLab() {

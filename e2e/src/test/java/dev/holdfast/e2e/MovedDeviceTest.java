@@ -67,7 +67,7 @@ class MovedDeviceTest extends LabTestBase {
       assertThat(kubelet.holdings()).as("what the kubelet says meanwhile").isEmpty();
       assertWithheld(Duration.ofSeconds(13));
     } finally {
-      lab.startComponent("apiserver");
+      lab.restoreControlPlane();
     }
     Wait.until("the kubelet to know its pods", () -> !kubelet.holdings().isEmpty());
     assertPassesOnlyAfter(holder);

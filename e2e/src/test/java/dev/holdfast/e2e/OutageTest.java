@@ -40,7 +40,7 @@ class OutageTest extends LabTestBase {
             Duration.ZERO,
             Duration.between(Instant.now(), stopped.plusSeconds(Lab.repeats(20, 60)))),
         () -> before.stream().allMatch(ProcessHandle::isAlive));
-    lab.startComponent("apiserver");
+    lab.restoreControlPlane();
 
     Wait.until(
         "the late events",

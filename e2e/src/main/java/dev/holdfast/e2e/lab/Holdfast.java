@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.awaitility.core.ConditionTimeoutException;
 
 /**
  * Holdfast on the lab node, from a manifest in deploy/ with nothing changed but the path of /sys
@@ -96,7 +97,15 @@ public record Holdfast(Lab lab, boolean second) {
 
   /** Waits until one pod of the newest revision is all there is, and has served. */
   public void awaitRollout() {
-    Wait.until("the rollout", Duration.ofMillis(400), this::isRolledOut);
+    try {
+      Wait.until("the rollout", Duration.ofMillis(400), this::isRolledOut);
+    } catch (ConditionTimeoutException e) {
+      // On one line, which is all that the summary of a test run keeps.
+      String state =
+          lab.attempt("", "kubectl", "get", "daemonsets,pods,nodes", "-A", "-owide", "--no-headers")
+              .out();
+      throw new AssertionError("the rollout did not end: " + state.replaceAll("\\s+", " "), e);
+    }
   }
 
   public boolean isRolledOut() {

@@ -179,6 +179,21 @@ public final class Lab implements AutoCloseable {
     script("start", component);
   }
 
+  /**
+   * Starts the API server after an outage. The controllers and the scheduler start afresh, because
+   * each of their watches would back off for up to a minute, once to connect and once to list
+   * again.
+   */
+  public void restoreControlPlane() {
+    startComponent("apiserver");
+    Wait.until(
+        "the API server", () -> attempt("", "kubectl", "get", "--raw", "/readyz").status() == 0);
+    for (String component : List.of("controllers", "scheduler")) {
+      killComponent(component);
+      startComponent(component);
+    }
+  }
+
   public void stopComponent(String component) {
     script("stop", component);
   }
