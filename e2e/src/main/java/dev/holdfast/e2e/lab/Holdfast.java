@@ -104,7 +104,8 @@ public record Holdfast(Lab lab, boolean second) {
       String state =
           lab.attempt("", "kubectl", "get", "daemonsets,pods,nodes", "-A", "-owide", "--no-headers")
               .out();
-      throw new AssertionError("the rollout did not end: " + state.replaceAll("\\s+", " "), e);
+      throw new ConditionTimeoutException(
+          "the rollout did not end: " + state.replaceAll("\\s+", " "), e);
     }
   }
 
