@@ -31,8 +31,7 @@ record AlertState(
 
     record OfFreeze(Instant since) implements Occurrence {}
 
-    /** {@code emptied} says that the kubelet answered this list by showing no device at all. */
-    record OfList(ResourceHistory.Registration registration, long digest, boolean emptied)
+    record OfList(ResourceHistory.Registration registration, long digest, Delivery delivery)
         implements Occurrence {}
 
     record OfCount(int actual, int expected, int adapters) implements Occurrence {}
@@ -40,6 +39,16 @@ record AlertState(
     record OfDetail(String detail) implements Occurrence {}
 
     record OfSockets(List<String> identities) implements Occurrence {}
+  }
+
+  /** What the kubelet has been seen to do with one list of one registration. */
+  enum Delivery {
+    /** It has not shown the list yet, and may still be reading it. */
+    SENT,
+    /** It has shown the list, now or earlier. */
+    LISTED,
+    /** It has shown the list, and now shows no device at all. */
+    EMPTIED
   }
 
   record Alert(Symptom symptom, Occurrence occurrence, Instant startedAt, Attempts attempts) {}
@@ -97,6 +106,13 @@ record AlertState(
 
   boolean isFiring(Symptom... anyOf) {
     return alert.filter(firing -> List.of(anyOf).contains(firing.symptom())).isPresent();
+  }
+
+  /** Whether the kubelet may differ from the plugin only because the list is on its way. */
+  boolean awaitsList() {
+    return (symptom == Symptom.DISPLACED || symptom == Symptom.CONTESTED)
+        && occurrence instanceof Occurrence.OfList list
+        && list.delivery() == Delivery.SENT;
   }
 
   boolean isFiringForThisOccurrence() {

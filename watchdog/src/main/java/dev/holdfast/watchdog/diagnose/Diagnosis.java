@@ -147,9 +147,12 @@ public final class Diagnosis {
   /** {@code detail} explains the symptom that the rule for the registration has found. */
   private void evaluateDeviceCount(String name, ResourceHistory resource, String detail) {
     Symptom symptom = resource.registration().symptom();
-    // The Node trails the kubelet by up to ten seconds, which is no fault.
+    // The Node trails the kubelet by up to ten seconds, and a busy kubelet the plugin. Neither is a
+    // fault.
     boolean catchingUp =
-        (symptom == Symptom.NODE_STALE || symptom == Symptom.PROBABLY_DISPLACED)
+        (symptom == Symptom.NODE_STALE
+                || symptom == Symptom.PROBABLY_DISPLACED
+                || resource.registration().awaitsList())
             && !resource.registration().isFiring(symptom);
     boolean registered =
         catchingUp
@@ -164,7 +167,8 @@ public final class Diagnosis {
     switch (next.deviceCount().symptom()) {
       case DEVICES_MISSING -> add(name, next, Symptom.DEVICES_MISSING, rule.describe());
       case STARTING -> add(name, next, Symptom.STARTING, "");
-      default -> add(name, next, catchingUp ? Symptom.CATCHING_UP : symptom, detail);
+      default ->
+          add(name, next, catchingUp ? Symptom.CATCHING_UP : symptom, catchingUp ? "" : detail);
     }
   }
 

@@ -9,6 +9,7 @@ import dev.holdfast.proto.control.Obstacle;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.proto.control.Role;
+import dev.holdfast.watchdog.diagnose.AlertState.Delivery;
 import dev.holdfast.watchdog.observe.KubeletView;
 import java.time.Duration;
 import java.util.Optional;
@@ -22,10 +23,13 @@ import java.util.Optional;
  */
 record RegistrationRule(
     Evaluation eval, PluginStatus plugin, ResourceStatus resource, Counts counts) {
-  /** Leaves the plugin time for its own retries. */
+  /**
+   * Leaves the plugin time for its own retries, and a busy kubelet time to read a list. To register
+   * again meanwhile would only give it one more to read.
+   */
   static final Duration REGISTER_GRACE = Duration.ofSeconds(10);
 
-  // A list takes a moment to arrive, so a difference counts only if it is still there this late.
+  // The plugin and the kubelet are not asked at the same instant, so a fault is seen twice.
   private static final Duration CONFIRM_AFTER = Duration.ofMillis(400);
   // A competing plugin makes its socket up to this long before it registers.
   private static final Duration SOCKET_LEAD = Duration.ofSeconds(2);
@@ -115,7 +119,7 @@ record RegistrationRule(
   private Finding diagnoseDifference(AlertState before, CompetingPlugins competitors) {
     // A socket that is suspected only by timing may be an unrelated plugin's, and never go away.
     if (before.symptom() == Symptom.CONTESTED && competitors.isByTimingOnly(resource.getName())) {
-      Duration timeout = grace(Symptom.CONTESTED).plus(eval.policy.nodeGrace());
+      Duration timeout = grace(before).plus(eval.policy.nodeGrace());
       eval.requeueWhenLasted(before, timeout);
       if (eval.hasLasted(before, timeout)) {
         competitors = CompetingPlugins.after(eval.now);
@@ -156,7 +160,7 @@ record RegistrationRule(
    */
   private boolean hidesDisplacement(AlertState before) {
     return before.occurrence() instanceof AlertState.Occurrence.OfList list
-        && list.emptied()
+        && list.delivery() == Delivery.EMPTIED
         && list.registration().equals(registration())
         && list.digest() != resource.getHealthyDigest();
   }
@@ -168,7 +172,7 @@ record RegistrationRule(
       eval.actions.add(new Action.Wake());
     }
     if (symptom.isFault()) {
-      if (eval.hasLasted(state, grace(symptom))) {
+      if (eval.hasLasted(state, grace(state))) {
         String problem =
             resource.getName() + ": " + symptom.describe(finding.detail()) + " (" + counts + ").";
         if (state.isFiring(symptom)) {
@@ -177,7 +181,12 @@ record RegistrationRule(
         eval.emit(symptom.reason(), problem + " " + plan(finding));
         return repair(state.fired(), problem);
       }
-      eval.requeueWhenLasted(state, grace(symptom));
+      eval.requeueWhenLasted(state, grace(state));
+      if (state.awaitsList()) {
+        // A loss gets the short grace only once the list's arrival has been seen.
+        eval.requeueWhenLasted(state, CONFIRM_AFTER);
+        eval.requeueAt(eval.now.plus(Evaluation.SETTLE));
+      }
     }
     // Without the kubelet's count, the Node may still show the one from before the fault.
     boolean lagging = counts.kubelet().isEmpty() && state.isFiring(Symptom.DISPLACED);
@@ -189,20 +198,38 @@ record RegistrationRule(
     if (hidesDisplacement(before)) {
       return before.occurrence();
     }
-    boolean emptied = symptom == Symptom.DISPLACED && counts.kubelet().orElse(1) == 0;
     return symptom == Symptom.NO_STREAM
         ? new AlertState.Occurrence.OfProcess(plugin.getInstance())
-        : new AlertState.Occurrence.OfList(registration(), resource.getHealthyDigest(), emptied);
+        : new AlertState.Occurrence.OfList(
+            registration(), resource.getHealthyDigest(), delivery(before, symptom));
   }
 
-  private Duration grace(Symptom symptom) {
-    if (!resource.getStreaming()) {
-      return symptom == Symptom.NO_STREAM
-          ? Durations.min(REGISTER_GRACE, eval.policy.nodeGrace())
-          : CONFIRM_AFTER;
+  private Delivery delivery(AlertState before, Symptom symptom) {
+    if (counts.kubelet().isPresent() && !eval.observed.differsFrom(resource)) {
+      return Delivery.LISTED;
     }
-    boolean byNode = counts.kubelet().isEmpty() && symptom != Symptom.ALLOCATE_FAILING;
-    return byNode || symptom == Symptom.NODE_STALE ? eval.policy.nodeGrace() : CONFIRM_AFTER;
+    if (before.occurrence() instanceof AlertState.Occurrence.OfList list
+        && list.delivery() != Delivery.SENT
+        && list.registration().equals(registration())
+        && list.digest() == resource.getHealthyDigest()) {
+      boolean emptied = symptom == Symptom.DISPLACED && counts.kubelet().orElse(1) == 0;
+      return emptied ? Delivery.EMPTIED : Delivery.LISTED;
+    }
+    return Delivery.SENT;
+  }
+
+  private Duration grace(AlertState state) {
+    Symptom symptom = state.symptom();
+    boolean byNode =
+        resource.getStreaming()
+            && counts.kubelet().isEmpty()
+            && symptom != Symptom.ALLOCATE_FAILING;
+    if (byNode || symptom == Symptom.NODE_STALE) {
+      return eval.policy.nodeGrace();
+    }
+    return symptom == Symptom.NO_STREAM || state.awaitsList()
+        ? Durations.min(REGISTER_GRACE, eval.policy.nodeGrace())
+        : CONFIRM_AFTER;
   }
 
   /** Whether the fault of the firing alert is absent. */

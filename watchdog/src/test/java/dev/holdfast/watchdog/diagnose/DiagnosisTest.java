@@ -82,7 +82,7 @@ class DiagnosisTest {
 
   @Test
   void theSameCountOfOtherIdsIsADifference() {
-    scenario.resource.setHealthyDigest(99);
+    scenario.kubeletDigest = 99L;
     scenario.pass(1);
     assertThat(scenario.actionNames()).containsExactly("Reregister");
   }

@@ -58,6 +58,9 @@ final class Scenario {
   /** Null is unknown. */
   Integer kubelet = 8;
 
+  /** Null gives the kubelet the IDs that {@link #send} gives that many devices. */
+  Long kubeletDigest;
+
   Integer node = 8;
   Expected expected = new Expected(8, "WATCHDOG_EXPECT", 0);
   Integer capacity = 8;
@@ -129,12 +132,16 @@ final class Scenario {
     return actions.stream().map(action -> action.getClass().getSimpleName()).toList();
   }
 
+  private HealthyIds kubeletIds(int count) {
+    return new HealthyIds(count, kubeletDigest == null ? count : kubeletDigest);
+  }
+
   private Duration evaluate() {
     KubeletView kubeletView =
         new KubeletView(
             Path.of("/k/kubelet.sock"),
             kubeletState,
-            Optional.ofNullable(kubelet).map(count -> Map.of(A, new HealthyIds(count, count))),
+            Optional.ofNullable(kubelet).map(count -> Map.of(A, kubeletIds(count))),
             stalled,
             otherSockets,
             checkpointed,
