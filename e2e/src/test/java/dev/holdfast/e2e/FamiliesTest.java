@@ -2,6 +2,7 @@ package dev.holdfast.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.e2e.lab.CpuLoad;
 import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.testkit.Samples;
 import java.util.List;
@@ -126,6 +127,22 @@ class FamiliesTest extends LabTestBase {
     assertThat(running).allMatch(pods::isUndisturbed);
     pods.deleteAll();
     assertBack(ALL);
+    assertNoRestarts();
+    assertThat(events.warnings()).isEmpty();
+  }
+
+  @Test
+  @MatrixOnly
+  void aKubeletThatIsSlowToReadALongListRaisesNoAlarm() {
+    machine.awaitExclusive();
+    try (CpuLoad _ = new CpuLoad()) {
+      // With many more, the kubelet's own time away would add up to a true alarm.
+      for (int i = 0; i < 4; i++) {
+        kubelet.timeToList(ALL.keySet(), kubelet.restart(false));
+        assertBack(ALL);
+        pods.deleteAll();
+      }
+    }
     assertNoRestarts();
     assertThat(events.warnings()).isEmpty();
   }
