@@ -69,16 +69,18 @@ final class RandomFaults {
   private final Lab lab;
   private final Random random;
   private final SoakConfig config;
+  private final FrozenPlugins frozen;
   private final Set<Kind> kinds;
   private final Holdfast holdfast;
   private final Faults faults;
   private final Map<Kind, Integer> struck = new EnumMap<>(Kind.class);
   private final Map<Kind, Runnable> corrections = new EnumMap<>(Kind.class);
 
-  RandomFaults(Lab lab, Random random, SoakConfig config, Set<Kind> kinds) {
+  RandomFaults(Lab lab, Random random, SoakConfig config, FrozenPlugins frozen, Set<Kind> kinds) {
     this.lab = lab;
     this.random = random;
     this.config = config;
+    this.frozen = frozen;
     this.kinds = kinds;
     holdfast = new Holdfast(lab);
     faults = new Faults(lab);
@@ -174,6 +176,7 @@ final class RandomFaults {
           throw new IllegalStateException("it is still starting");
         }
         faults.freeze(plugin);
+        frozen.add(plugin);
       }
       case REBOOT -> faults.reboot();
       case ROLL_OUT -> lab.kubectl("rollout restart daemonset/holdfast -n kube-system");

@@ -48,6 +48,7 @@ public final class Soak {
   private final Random random;
   private final SoakConfig config;
   private final SoakChecks checks;
+  private final FrozenPlugins frozen;
   private final RandomFaults faults;
   private int kept;
   private final Map<ProcessHandle, List<Usage>> usage = new LinkedHashMap<>();
@@ -61,7 +62,8 @@ public final class Soak {
     random = new Random(seed);
     config = new SoakConfig(lab);
     checks = new SoakChecks(lab, config);
-    faults = new RandomFaults(lab, random, config, kinds);
+    frozen = new FrozenPlugins(config);
+    faults = new RandomFaults(lab, random, config, frozen, kinds);
   }
 
   public static void main(String[] arguments) throws Exception {
@@ -130,6 +132,7 @@ public final class Soak {
         }
       }
       progress.accept(faults.count() + " " + burst);
+      checks.until("each frozen plugin to have a watchdog", frozen::killUnwatched);
       if (faults.needCorrection()) {
         outlast();
       }
@@ -140,6 +143,9 @@ public final class Soak {
     return faults.count()
         + " faults, all repaired "
         + faults.struck()
+        + "; "
+        + Text.count(frozen.killed(), "frozen plugin")
+        + " had no watchdog and needed an operator"
         + (optIns
             ? "; with the opt-ins, and a pod kept through "
                 + Text.count(kept, "burst")
