@@ -51,6 +51,7 @@ public final class Soak {
   private final FrozenPlugins frozen;
   private final RandomFaults faults;
   private int kept;
+  private int stale;
   private final Map<ProcessHandle, List<Usage>> usage = new LinkedHashMap<>();
 
   private Soak(Lab lab, long seed, Set<RandomFaults.Kind> kinds) {
@@ -137,7 +138,7 @@ public final class Soak {
         outlast();
       }
       awaitRepair(resident);
-      resident = checkResident(resident, burst);
+      resident = awaitNoAlarm(resident) ? checkResident(resident, burst) : pods.run(ONE_OF_EACH);
       measure();
     }
     return faults.count()
@@ -149,7 +150,9 @@ public final class Soak {
         + (optIns
             ? "; with the opt-ins, and a pod kept through "
                 + Text.count(kept, "burst")
-                + " with a reboot; "
+                + " with a reboot, and "
+                + stale
+                + " deleted for StaleAllocation; "
             : "; ")
         + checkForLeaks();
   }
@@ -213,11 +216,34 @@ public final class Soak {
           lab.kubectl("delete pod " + pod);
           return runs;
         });
+  }
+
+  /** Returns false if an alarm rightly asked for the pod to be deleted, which it then is. */
+  private boolean awaitNoAlarm(String resident) {
+    int before = stale;
     checks.until(
         "the alarms to end with their faults",
-        () ->
-            config.releases().stream()
-                .allMatch(release -> release.alerts().equals(Optional.of(List.of()))));
+        () -> {
+          if (stale == before && isBlockedByAResize(resident)) {
+            lab.kubectl("delete pod " + resident);
+            stale++;
+          }
+          return config.releases().stream()
+              .allMatch(release -> release.alerts().equals(Optional.of(List.of())));
+        });
+    return stale == before;
+  }
+
+  /** After a reboot, a pod whose device the config no longer has may not start. */
+  private boolean isBlockedByAResize(String resident) {
+    Kubelet kubelet = new Kubelet(lab);
+    Set<String> slots = kubelet.listed().getOrDefault("rdma/a", Set.of());
+    return slots.size() == config.slots
+        && holdfast.alerts().orElseThrow().toString().contains("StaleAllocation")
+        && pods.containerId(resident).isEmpty()
+        && kubelet.holdings().stream()
+            .filter(held -> held.pod().equals("default/" + resident))
+            .anyMatch(held -> held.resource().equals("rdma/a") && !slots.containsAll(held.ids()));
   }
 
   /**
