@@ -206,10 +206,13 @@ public record Holdfast(Lab lab, boolean second) {
         .filter(process ->
             process.info().commandLine().orElse("").endsWith("holdfast-" + program)
                 || program.equals("plugin"))
-        .filter(process ->
-            Containers.variables(process).getOrDefault("HOSTNAME", "").startsWith(SECOND + "-")
-                == second)
+        .filter(process -> podOf(process).startsWith(SECOND + "-") == second)
         .toList();
+  }
+
+  /** The name of the pod that a process runs in. */
+  public static String podOf(ProcessHandle process) {
+    return Containers.variables(process).getOrDefault("HOSTNAME", "");
   }
 
   public ProcessHandle process(String program) {

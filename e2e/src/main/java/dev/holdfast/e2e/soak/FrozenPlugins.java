@@ -2,9 +2,6 @@ package dev.holdfast.e2e.soak;
 
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.e2e.lab.Holdfast;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashMap;
@@ -35,7 +32,7 @@ final class FrozenPlugins {
   }
 
   /** Kills those whose watchdog has not come back, and says whether all that are left have one. */
-  boolean killUnwatched() throws IOException {
+  boolean killUnwatched() {
     frozenAt.keySet().removeIf(plugin -> !plugin.isAlive());
     for (Map.Entry<ProcessHandle, Instant> entry : frozenAt.entrySet()) {
       ProcessHandle plugin = entry.getKey();
@@ -51,19 +48,10 @@ final class FrozenPlugins {
     return true;
   }
 
-  /** The containers of a pod share a PID namespace. */
-  private boolean hasWatchdog(ProcessHandle plugin) throws IOException {
-    for (Holdfast release : config.releases()) {
-      for (ProcessHandle watchdog : release.processes("watchdog")) {
-        if (namespace(watchdog).equals(namespace(plugin))) {
-          return true;
-        }
-      }
-    }
-    return false;
-  }
-
-  private static Path namespace(ProcessHandle process) throws IOException {
-    return Files.readSymbolicLink(Path.of("/proc/" + process.pid() + "/ns/pid"));
+  private boolean hasWatchdog(ProcessHandle plugin) {
+    return config.releases().stream()
+        .flatMap(release -> release.processes("watchdog").stream())
+        .map(Holdfast::podOf)
+        .anyMatch(Holdfast.podOf(plugin)::equals);
   }
 }
