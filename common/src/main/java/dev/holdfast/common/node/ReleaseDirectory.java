@@ -36,7 +36,7 @@ public final class ReleaseDirectory {
       return new StateDirectory(shared);
     }
     Release release = paths.release().get();
-    Path name = Path.of(release.namespace() + "_" + release.name());
+    Path name = nameOf(release);
     Path own = shared.resolve(StateDirectory.RELEASES).resolve(name);
     Path link = shared.resolve(FIRST);
     try {
@@ -55,6 +55,22 @@ public final class ReleaseDirectory {
       LOG.debug("Cannot record the release in {}: {}", shared, Text.cause(e));
       return new StateDirectory(shared, Files.isSymbolicLink(link) ? own : shared);
     }
+  }
+
+  /** The directory that a running process of this release has. This creates nothing. */
+  public static StateDirectory existing(NodePaths paths) {
+    Path shared = paths.stateDir();
+    return new StateDirectory(
+        shared,
+        paths
+            .release()
+            .map(release -> shared.resolve(StateDirectory.RELEASES).resolve(nameOf(release)))
+            .filter(Files::isDirectory)
+            .orElse(shared));
+  }
+
+  private static Path nameOf(Release release) {
+    return Path.of(release.namespace() + "_" + release.name());
   }
 
   private static void claim(Path link, Path name) throws IOException {

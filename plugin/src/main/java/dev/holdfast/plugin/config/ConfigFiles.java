@@ -3,6 +3,9 @@ package dev.holdfast.plugin.config;
 import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.config.ConfigSource.ConfigFile;
+import dev.holdfast.plugin.family.Family;
+import dev.holdfast.plugin.family.NodeSelector;
+import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.model.Location;
 import dev.holdfast.plugin.model.Problem;
 import java.io.IOException;
@@ -14,11 +17,20 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Decides which version of each file is served: the current one, the last good one, or none. */
 public final class ConfigFiles {
-  /** {@code problems} are the current version's, whichever version is served. */
-  record Served(LoadedFile file, List<Problem> problems, boolean lastGood) {}
+  /** {@code problems} and {@code selectors} are the current version's, whichever is served. */
+  record Served(
+      LoadedFile file,
+      List<Problem> problems,
+      Map<String, NodeSelector> selectors,
+      boolean lastGood) {
+    static Served lastGood(LoadedFile file) {
+      return new Served(file, List.of(), file.selectors(), true);
+    }
+  }
 
   private final ConfigSource source;
   private final ConfigLoader loader;
@@ -39,7 +51,7 @@ public final class ConfigFiles {
     Map<String, String> stored = new TreeMap<>(saved ? Map.of() : storage.read().textFields());
     stored.keySet().removeAll(served.keySet());
     try {
-      List<ConfigFile> files = source.list();
+      List<ConfigFile> files = source.listForNode(familiesOfNodeFile(stored), loader);
       Set<String> names = files.stream().map(ConfigFile::name).collect(Collectors.toSet());
       served.keySet().retainAll(names);
       stored.keySet().retainAll(names);
@@ -48,8 +60,8 @@ public final class ConfigFiles {
       sourceProblems = List.of();
     } catch (IOException e) {
       restore(stored);
-      served.replaceAll((_, entry) ->
-          entry.file().parts().isEmpty() ? entry : new Served(entry.file(), List.of(), true));
+      served.replaceAll(
+          (_, entry) -> entry.file().parts().isEmpty() ? entry : Served.lastGood(entry.file()));
       source.commandLine().ifPresent(this::update);
       sourceProblems =
           List.of(
@@ -82,12 +94,29 @@ public final class ConfigFiles {
     return sourceProblems;
   }
 
+  /** The pools of every file, whichever nodes it is for. */
+  public List<PoolDefinition> everyPool() {
+    return served.values().stream().flatMap(entry -> entry.file().pools()).toList();
+  }
+
+  private Set<Family> familiesOfNodeFile(Map<String, String> stored) {
+    Stream<LoadedFile> earlier =
+        stored.entrySet().stream()
+            .filter(entry -> source.nodeFile().isNamed(entry.getKey()))
+            .map(entry -> loader.load(new ConfigText(entry.getKey(), entry.getValue()), source));
+    return Stream.concat(served.values().stream().map(Served::file), earlier)
+        .flatMap(file -> file.parts().stream())
+        .filter(LoadedFile.Part::isNodeFile)
+        .map(LoadedFile.Part::family)
+        .collect(Collectors.toSet());
+  }
+
   /** Starts from what an earlier process served, so that those files still fit the limits. */
   private void restore(Map<String, String> stored) {
     stored.forEach((name, text) -> {
-      LoadedFile file = loader.load(new ConfigText(name, text), source.hasFlagsOver(name));
+      LoadedFile file = loader.load(new ConfigText(name, text), source);
       if (sizeWithout(name).plus(file.size()).isWithinLimits()) {
-        served.put(name, new Served(file, List.of(), true));
+        served.put(name, Served.lastGood(file));
       }
     });
   }
@@ -114,7 +143,7 @@ public final class ConfigFiles {
     LoadedFile current =
         previous
             .filter(old -> isServed(name) && old.source().equals(text))
-            .orElseGet(() -> loader.load(text, source.hasFlagsOver(name)));
+            .orElseGet(() -> loader.load(text, source));
     ConfigSize others = sizeWithout(name);
     boolean fits = others.plus(current.size()).isWithinLimits();
     if (fits) {
@@ -124,7 +153,11 @@ public final class ConfigFiles {
           List.of(Problem.error(Location.of(name), current.size().refusal(others)));
       served.put(
           name,
-          new Served(previous.orElse(LoadedFile.empty(name, refusal)), refusal, isServed(name)));
+          new Served(
+              previous.orElse(LoadedFile.empty(name, Map.of(), refusal)),
+              refusal,
+              current.selectors(),
+              isServed(name)));
     }
     return fits;
   }
@@ -151,6 +184,7 @@ public final class ConfigFiles {
             ? previous.filter(
                 old -> !old.hasErrors() || !current.resources().containsAll(old.resources()))
             : Optional.empty();
-    return new Served(lastGood.orElse(current), current.problems(), lastGood.isPresent());
+    return new Served(
+        lastGood.orElse(current), current.problems(), current.selectors(), lastGood.isPresent());
   }
 }

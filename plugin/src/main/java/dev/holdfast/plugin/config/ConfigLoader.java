@@ -1,8 +1,11 @@
 package dev.holdfast.plugin.config;
 
 import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.config.ConfigSource.ConfigFile;
 import dev.holdfast.plugin.family.Family;
+import dev.holdfast.plugin.family.Family.FileDefinition;
 import dev.holdfast.plugin.family.FlagReader;
+import dev.holdfast.plugin.family.NodeSelector;
 import dev.holdfast.plugin.model.Limits;
 import dev.holdfast.plugin.model.Location;
 import dev.holdfast.plugin.model.Problems;
@@ -14,10 +17,13 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -45,9 +51,30 @@ public record ConfigLoader(List<Family> families) {
     return parse(file, new Problems()).stream().limit(1);
   }
 
-  /** {@code ownFlags} is whether flags on our own command line take precedence over this file. */
-  LoadedFile load(ConfigText file, boolean ownFlags) {
-    return new FileLoad().run(file, ownFlags);
+  LoadedFile load(ConfigText file, ConfigSource source) {
+    return new FileLoad(source.nodeFile()).run(file, source.hasFlagsOver(file.name()));
+  }
+
+  /** For a file that does not parse, this goes by the keys that its text has. */
+  Optional<Family> likelyFamily(ConfigText file) {
+    Optional<Value> top = peek(file).findFirst();
+    if (top.isPresent()) {
+      return recognising(top.get()).stream().findFirst();
+    }
+    String text = file.text().toLowerCase(Locale.ROOT);
+    return families.stream()
+        .filter(family -> !isManifest(file) && text.contains(family.key().toLowerCase(Locale.ROOT)))
+        .findFirst();
+  }
+
+  private static boolean isManifest(ConfigText file) {
+    return file.text().contains("apiVersion");
+  }
+
+  private List<Family> recognising(Value top) {
+    return families.stream()
+        .filter(family -> top instanceof Value.Mapping mapping && family.recognises(mapping))
+        .toList();
   }
 
   /** Returns no documents if the file cannot be read or parsed, and reports why. */
@@ -93,7 +120,13 @@ public record ConfigLoader(List<Family> families) {
   private final class FileLoad {
     private final Problems problems = new Problems();
     private final List<LoadedFile.Part> parts = new ArrayList<>();
+    private final Map<String, NodeSelector> selectors = new HashMap<>();
+    private final NodeFile nodeFile;
     private ConfigSize expanded = ConfigSize.NONE;
+
+    FileLoad(NodeFile nodeFile) {
+      this.nodeFile = nodeFile;
+    }
 
     LoadedFile run(ConfigText file, boolean ownFlags) {
       List<Value> documents = parse(file, problems);
@@ -103,16 +136,37 @@ public record ConfigLoader(List<Family> families) {
           .forEach(reader -> flags.put(reader, reader.select(manifest.containers(), problems)));
       flags.values().removeIf(List::isEmpty);
       if (manifest.configMaps().isEmpty() && flags.isEmpty()) {
-        read(file.name(), documents, ownFlags);
+        readFile(file, documents, ownFlags);
       } else {
-        readManifest(file.name(), manifest.files(file.name(), problems), flags, ownFlags);
+        readManifest(file.name(), forNode(manifest.files(file.name(), problems)), flags, ownFlags);
       }
       if (parts.isEmpty() && expanded.isWithinLimits()) {
-        return LoadedFile.empty(file.name(), problems.all());
+        return LoadedFile.empty(file.name(), selectors, problems.all());
       }
       long bytes = Math.max(ConfigSize.storedBytes(file.text()), expanded.bytes());
       return new LoadedFile(
-          file, List.copyOf(parts), problems.all(), new ConfigSize(bytes, expanded.values()));
+          file,
+          List.copyOf(parts),
+          selectors,
+          problems.all(),
+          new ConfigSize(bytes, expanded.values()));
+    }
+
+    private List<ConfigText> forNode(List<ConfigText> files) {
+      List<ConfigFile> all =
+          files.stream().map(file -> new ConfigFile(file.name(), () -> file)).toList();
+      return nodeFile.narrow(all, Set.of(), ConfigLoader.this).stream()
+          .map(ConfigFile::read)
+          .toList();
+    }
+
+    private void readFile(ConfigText file, List<Value> documents, boolean flagsWin) {
+      read(file.name(), documents, flagsWin);
+      // The nodeSelector in a manifest's text can be that of a pod, or of any one of its configs.
+      if (!selectors.containsKey(file.name()) && !isManifest(file)) {
+        SelectorInText.find(file, likelyFamily(file).orElse(families.getFirst()))
+            .ifPresent(selector -> selectors.put(file.name(), selector));
+      }
     }
 
     private void readManifest(
@@ -131,7 +185,7 @@ public record ConfigLoader(List<Family> families) {
                 + " are read; remove some");
         return;
       }
-      files.forEach(file -> read(file.name(), parse(file, problems), ownFlags || !flags.isEmpty()));
+      files.forEach(file -> readFile(file, parse(file, problems), ownFlags || !flags.isEmpty()));
       flags.forEach((reader, containers) ->
           reader
               .documents(
@@ -169,17 +223,16 @@ public record ConfigLoader(List<Family> families) {
             expanded = expanded.plus(ConfigSize.of(top));
             // Past the limits, ConfigFiles refuses the file, so its pools need not be built.
             if (expanded.isWithinLimits()) {
-              parts.add(new LoadedFile.Part(family, family.read(name, Field.root(top, problems))));
+              FileDefinition definition = family.read(name, Field.root(top, problems));
+              parts.add(new LoadedFile.Part(family, definition, nodeFile.isNamed(name)));
+              selectors.put(name, definition.nodeSelector());
             }
           });
     }
 
     /** Reports an error unless exactly one family recognises the document. */
     private Optional<Family> familyOf(Value top) {
-      List<Family> matching =
-          families.stream()
-              .filter(family -> top instanceof Value.Mapping mapping && family.recognises(mapping))
-              .toList();
+      List<Family> matching = recognising(top);
       if (matching.isEmpty()) {
         String found =
             top instanceof Value.Mapping mapping && !mapping.entries().isEmpty()

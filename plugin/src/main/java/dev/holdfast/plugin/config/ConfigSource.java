@@ -3,6 +3,7 @@ package dev.holdfast.plugin.config;
 import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.family.Family;
 import dev.holdfast.plugin.model.Limits;
 import java.io.IOException;
 import java.io.InputStream;
@@ -13,9 +14,12 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -24,7 +28,7 @@ import java.util.stream.Stream;
  * @param paths files, and directories of files
  * @param arguments the flags on our own command line that carry config
  */
-public record ConfigSource(List<Path> paths, List<String> arguments) {
+public record ConfigSource(List<Path> paths, List<String> arguments, NodeFile nodeFile) {
   /** A file that is read only when needed, since all files together may not fit in memory. */
   public record ConfigFile(String name, Supplier<ConfigText> reader) {
     ConfigText read() {
@@ -39,6 +43,10 @@ public record ConfigSource(List<Path> paths, List<String> arguments) {
   public ConfigSource {
     paths = List.copyOf(paths);
     arguments = List.copyOf(arguments);
+  }
+
+  public ConfigSource(List<Path> paths, List<String> arguments) {
+    this(paths, arguments, NodeFile.NONE);
   }
 
   /** Returns a value that differs after any change to the files, and costs only a stat of each. */
@@ -58,10 +66,10 @@ public record ConfigSource(List<Path> paths, List<String> arguments) {
     List<Path> files = files();
     List<ConfigFile> listed = new ArrayList<>();
     commandLine().ifPresent(text -> listed.add(new ConfigFile(text.name(), () -> text)));
+    Map<String, Long> uses =
+        files.stream().collect(Collectors.groupingBy(ConfigSource::nameOf, Collectors.counting()));
     for (Path file : files) {
-      String base = nameOf(file);
-      boolean unique = files.stream().filter(other -> nameOf(other).equals(base)).count() == 1;
-      String name = unique ? base : file.toString();
+      String name = uses.getOrDefault(nameOf(file), 0L) == 1 ? nameOf(file) : file.toString();
       listed.add(new ConfigFile(name, () -> read(name, file)));
     }
     return listed;
@@ -90,6 +98,9 @@ public record ConfigSource(List<Path> paths, List<String> arguments) {
   private List<Path> files() throws IOException {
     List<Path> files = new ArrayList<>();
     for (Path path : paths) {
+      if (isAbsentNodeFile(path)) {
+        continue;
+      }
       if (!Files.readAttributes(path, BasicFileAttributes.class).isDirectory()) {
         files.add(path);
         continue;
@@ -107,11 +118,29 @@ public record ConfigSource(List<Path> paths, List<String> arguments) {
         throw e.getCause();
       }
     }
-    if (files.size() > Limits.FILES) {
-      throw new IOException(
-          "found " + files.size() + " files, and at most " + Limits.FILES + " are read");
-    }
+    boolean perNode = files.stream().anyMatch(file -> nodeFile.isNamed(nameOf(file)));
+    checkCount(files.size(), perNode ? Limits.NODE_FILES : Limits.FILES);
     return files;
+  }
+
+  /** Not every node has a file of its own. A missing directory is still a mistake. */
+  private boolean isAbsentNodeFile(Path path) {
+    return nodeFile.isNamed(nameOf(path))
+        && Files.notExists(path)
+        && Files.isDirectory(path.toAbsolutePath().resolveSibling("."));
+  }
+
+  /** The files that this node reads. {@code served} is as for {@link NodeFile#narrow}. */
+  List<ConfigFile> listForNode(Set<Family> served, ConfigLoader loader) throws IOException {
+    List<ConfigFile> files = nodeFile.narrow(list(), served, loader);
+    checkCount(files.size() - (arguments.isEmpty() ? 0 : 1), Limits.FILES);
+    return files;
+  }
+
+  private static void checkCount(int found, int limit) throws IOException {
+    if (found > limit) {
+      throw new IOException("found " + found + " files, and at most " + limit + " are read");
+    }
   }
 
   private static String nameOf(Path file) {

@@ -16,7 +16,10 @@ import dev.holdfast.plugin.model.Problem;
 import dev.holdfast.plugin.model.Problems;
 import java.io.IOException;
 import java.nio.charset.Charset;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.List;
 
 /** A config file's text before it is parsed. {@code problems} arose in reading or decoding it. */
@@ -90,5 +93,15 @@ public record ConfigText(String name, String text, List<Problem> problems) {
 
   boolean isReadable() {
     return problems.stream().noneMatch(Problem::isError);
+  }
+
+  /** As sha256sum gives it for the file, if that is plain UTF-8 with Unix line endings. */
+  String sha256() {
+    try {
+      return HexFormat.of()
+          .formatHex(MessageDigest.getInstance("SHA-256").digest(text.getBytes(UTF_8)));
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException(e);
+    }
   }
 }

@@ -45,6 +45,7 @@ public record StatusReport(
           ConfigFileStatus.newBuilder()
               .setName(file.name())
               .setFingerprint(file.fingerprint())
+              .setSha256(file.sha256())
               .setServingLastGood(file.lastGood())
               .addAllErrors(messages(file.problems(), Problem.Severity.ERROR))
               .addAllWarnings(messages(file.problems(), Problem.Severity.WARNING))

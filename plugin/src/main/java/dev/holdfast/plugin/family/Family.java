@@ -2,24 +2,18 @@ package dev.holdfast.plugin.family;
 
 import dev.holdfast.plugin.model.Problems;
 import dev.holdfast.plugin.syntax.Field;
+import dev.holdfast.plugin.syntax.Fields;
 import dev.holdfast.plugin.syntax.Value;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 
 /** A kind of device. It reads the config format of the plugin that it replaces. */
 public interface Family {
-  /** The usable pools of one file. {@code nodeSelector} is for the family's own choice of file. */
-  record FileDefinition(String name, List<PoolDefinition> pools, Map<String, String> nodeSelector) {
+  /** The usable pools of one file, and the nodes that it is for. */
+  record FileDefinition(String name, List<PoolDefinition> pools, NodeSelector nodeSelector) {
     public FileDefinition {
-      pools = List.copyOf(pools);
-      nodeSelector = Collections.unmodifiableMap(new TreeMap<>(nodeSelector));
-    }
-
-    public FileDefinition(String name, List<PoolDefinition> pools) {
-      this(name, pools, Map.of());
+      pools = nodeSelector.valid() ? List.copyOf(pools) : List.of();
     }
   }
 
@@ -43,8 +37,23 @@ public interface Family {
     return Optional.empty();
   }
 
-  /** Reports every problem through {@code root}, and leaves out each pool that has an error. */
-  FileDefinition read(String file, Field root);
+  /** The top of a file, with this family's rule for the case of keys. */
+  default Optional<Fields> top(Field root) {
+    return root.object();
+  }
+
+  default NodeSelector nodeSelector(Fields top) {
+    return NodeSelector.read(top, /* anyLabel= */ false);
+  }
+
+  /** Reports every problem through {@code top}, and leaves out each pool that has an error. */
+  List<PoolDefinition> pools(String file, Fields top);
+
+  default FileDefinition read(String file, Field root) {
+    Optional<Fields> top = top(root);
+    NodeSelector selector = top.map(this::nodeSelector).orElse(NodeSelector.NONE);
+    return new FileDefinition(file, top.map(keys -> pools(file, keys)).orElse(List.of()), selector);
+  }
 
   /**
    * Chooses which of this family's files apply to this node.
@@ -53,7 +62,11 @@ public interface Family {
    */
   default Choice choose(
       List<FileDefinition> files, Optional<Map<String, String>> labels, Problems problems) {
-    return new Choice(files, false);
+    return new Choice(
+        files.stream()
+            .filter(file -> file.nodeSelector().matches(labels.orElse(Map.of())))
+            .toList(),
+        false);
   }
 
   /** {@code awaitsLabels} keeps the pod from turning Ready before it knows what to serve. */

@@ -4,6 +4,7 @@ import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.plugin.host.HostView;
 import dev.holdfast.plugin.model.Location;
 import dev.holdfast.plugin.model.Pool;
+import java.util.List;
 
 /** One pool as its config file describes it. */
 public interface PoolDefinition {
@@ -34,6 +35,19 @@ public interface PoolDefinition {
    * one scan, and must change nothing that outlasts the call.
    */
   Pool discover(Scan scan);
+
+  /**
+   * This pool, when another file's pools choose their hardware before it. If they can leave it
+   * fewer devices, they must be part of its fingerprint.
+   */
+  default PoolDefinition after(List<PoolDefinition> others) {
+    return this;
+  }
+
+  /** The host's paths that the config names, which a capture must hold. */
+  default List<String> namedPaths(HostView host) {
+    return List.of();
+  }
 
   /** Whether to register the resource before it has ever had a device. */
   default boolean registersWhenEmpty() {

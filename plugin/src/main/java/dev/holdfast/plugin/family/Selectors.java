@@ -5,6 +5,7 @@ import dev.holdfast.plugin.syntax.Field;
 import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.SortedSet;
 import java.util.TreeSet;
@@ -16,6 +17,28 @@ import java.util.regex.Pattern;
 public final class Selectors {
   private static final Pattern PCI_ID = Pattern.compile("(?:0x)?([0-9a-f]{4})");
   private static final Pattern LINK_TYPE = Pattern.compile("ether|infiniband");
+
+  // The kernel's rule for an interface's name, less the characters that people mean as wildcards.
+  private static final Pattern INTERFACE = Pattern.compile("[^\\s/:*?,]{1,15}");
+  private static final Pattern DRIVER = Pattern.compile("[^\\s/*?,]([^/*?,]*[^\\s/*?,])?");
+
+  /** modprobe takes a hyphen for an underscore, and a selector does not. */
+  private static final Map<String, String> DRIVER_SPELLINGS =
+      Map.of(
+          "vfio_pci",
+          "vfio-pci",
+          "virtio_pci",
+          "virtio-pci",
+          "pci_stub",
+          "pci-stub",
+          "mlx5-core",
+          "mlx5_core",
+          "mlx4-core",
+          "mlx4_core",
+          "igb-uio",
+          "igb_uio",
+          "uio-pci-generic",
+          "uio_pci_generic");
 
   /** The values that one selector key wants, and those that the node has. */
   public record Comparison(
@@ -34,6 +57,49 @@ public final class Selectors {
     return field.text().map(text -> normalize(field, text, LINK_TYPE, Matcher::group, advice));
   }
 
+  public static String interfaceName(Field field, String written) {
+    return checked(
+        field, written, INTERFACE, "one interface's name of up to 15 characters, with no wildcard");
+  }
+
+  public static Optional<String> driver(Field field) {
+    return field
+        .text()
+        .map(written -> {
+          String spelling = DRIVER_SPELLINGS.get(written);
+          if (spelling != null) {
+            warnOfNoMatch(field, written, Text.quote(spelling));
+          }
+          return checked(field, written, DRIVER, "one driver's name, as \"lspci -k\" shows it");
+        });
+  }
+
+  /** Returns the value as it is, with a warning if it does not have the form. */
+  public static String checked(Field field, String written, Pattern form, String advice) {
+    if (!form.matcher(written).matches()) {
+      warnOfNoMatch(field, written, advice);
+    }
+    return written;
+  }
+
+  /** For a pool that has devices. A wrong name among right ones would only make it smaller. */
+  public static void warnOfAbsent(
+      String key, List<String> absent, Collection<String> found, PoolBuilder pool) {
+    if (!absent.isEmpty()) {
+      pool.warning(
+          key
+              + " has "
+              + Text.some(absent.stream().map(Text::quote).toList(), 4)
+              + ", which this node lacks; it has "
+              + Text.some(new TreeSet<>(found), 8)
+              + ". Correct it, or give nodes that differ a file with a nodeSelector");
+    }
+  }
+
+  private static void warnOfNoMatch(Field field, String written, String advice) {
+    field.warning(Text.quote(written) + " matches nothing; write " + advice);
+  }
+
   /**
    * Returns a value in the kernel's spelling, with a note if it was written in another. A value
    * that does not have the form, in any case, gets a warning and is kept, so that it matches
@@ -43,7 +109,7 @@ public final class Selectors {
       Field field, String written, Pattern form, Function<Matcher, String> spell, String advice) {
     Matcher matcher = form.matcher(written.strip().toLowerCase(Locale.ROOT));
     if (!matcher.matches()) {
-      field.warning(Text.quote(written) + " matches nothing; write " + advice);
+      warnOfNoMatch(field, written, advice);
       return written;
     }
     String normal = spell.apply(matcher);

@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
  * six for the class.
  */
 public record PciIdentity(String address, String vendor, String device, String classCode) {
-  static final String DEVICES = "/sys/bus/pci/devices";
+  public static final String DEVICES = "/sys/bus/pci/devices";
   private static final Pattern MODALIAS =
       Pattern.compile(
           "pci:v0000(\\w{4})d0000(\\w{4})sv\\w{8}sd\\w{8}bc(\\w\\w)sc(\\w\\w)i(\\w\\w)");

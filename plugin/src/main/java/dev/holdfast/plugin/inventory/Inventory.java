@@ -1,5 +1,6 @@
 package dev.holdfast.plugin.inventory;
 
+import dev.holdfast.common.files.StateDirectory;
 import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.process.ThreadOwner;
 import dev.holdfast.common.text.JsonValue;
@@ -42,6 +43,7 @@ public final class Inventory {
   /** An editor saves in several steps, so files are read once they are unchanged for this long. */
   static final Duration CONFIG_QUIET = Duration.ofMillis(250);
 
+  private static final String LABELS = "labels.json";
   private static final Duration SETTLING_INTERVAL = Duration.ofMillis(500);
 
   private final ThreadOwner thread = new ThreadOwner();
@@ -77,11 +79,19 @@ public final class Inventory {
     this.families = loader.families();
     this.files = new ConfigFiles(source, loader, storage.apply("config.json"));
     this.scanner = new Scanner(host, kubelet, ownsNode, storage.apply("hardware.json"));
-    this.labelStorage = storage.apply("labels.json");
+    this.labelStorage = storage.apply(LABELS);
     this.clock = clock;
-    JsonValue stored = labelStorage.read();
-    this.labels = stored.isPresent() ? Optional.of(stored.textFields()) : Optional.empty();
+    this.labels = labelsIn(labelStorage);
     scanner.load();
+  }
+
+  /** The labels that the plugin which has this state directory was last sent. */
+  public static Optional<Map<String, String>> storedLabels(StateDirectory state) {
+    return labelsIn(state.open(LABELS));
+  }
+
+  private static Optional<Map<String, String>> labelsIn(Storage storage) {
+    return Optional.of(storage.read()).filter(JsonValue::isPresent).map(JsonValue::textFields);
   }
 
   /** Stores the labels on the node, so that a restart during an API outage still serves. */
@@ -145,6 +155,12 @@ public final class Inventory {
     }
   }
 
+  /** As of the last refresh. */
+  public Plan plan() {
+    thread.check();
+    return plan;
+  }
+
   /** Lets another thread take over. */
   void releaseThread() {
     thread.release();
@@ -163,7 +179,12 @@ public final class Inventory {
     general.addAll(plan.problems());
     if (plan.files().isEmpty() && general.isEmpty()) {
       String paths = Text.some(source.paths(), 5);
-      general.add(warning(paths, "there is no config file, so nothing is served; add one"));
+      String text =
+          plan.otherFiles().isEmpty()
+              ? "there is no config file, so nothing is served; add one"
+              : "no file's nodeSelector matches this node, so nothing is served; label the node if"
+                  + " it should have devices";
+      general.add(warning(paths, text));
     }
     scan.failedReads().forEach(failure -> general.add(warning("host", failure)));
     if (PublishedPool.anyEmpty(scan.pools())) {
@@ -185,7 +206,7 @@ public final class Inventory {
         .filter(pool -> file.resources().contains(pool.name()))
         .forEach(pool -> problems.addAll(pool.report().problems()));
     return new FileReport(
-        file.name(), fingerprint(file), problems, file.lastGood(), file.resources());
+        file.name(), fingerprint(file), file.sha256(), problems, file.lastGood(), file.resources());
   }
 
   /** Covers the warnings too: a misspelt key changes no pool, but the edit must be reported. */

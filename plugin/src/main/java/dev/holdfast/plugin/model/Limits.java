@@ -9,6 +9,10 @@ public final class Limits {
   public static final int TOML_CHARACTERS = 64 << 10;
 
   public static final int FILES = 100;
+
+  /** In a directory that has a file named after the node: the most nodes that a cluster has. */
+  public static final int NODE_FILES = 5_000;
+
   public static final int DEPTH = 32;
   public static final int YAML_ALIASES = 100;
 

@@ -19,4 +19,11 @@ public record Location(String file, int line, int column) {
   public String toString() {
     return line == 0 ? file : file + ":" + line + ":" + column;
   }
+
+  /** A file's own name, without its directory or the manifest around it. */
+  public static String baseName(String file) {
+    return file.endsWith("]")
+        ? file.substring(file.lastIndexOf('[') + 1, file.length() - 1)
+        : file.substring(file.lastIndexOf('/') + 1);
+  }
 }

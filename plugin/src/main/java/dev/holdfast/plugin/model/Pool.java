@@ -52,14 +52,23 @@ public record Pool(
     }
   }
 
-  /** A line of the explanation. {@code leftOut} marks one about hardware that was not taken. */
-  public record Line(String text, boolean leftOut) {
+  /**
+   * A line of the explanation.
+   *
+   * @param leftOut marks one about hardware that was not taken
+   * @param misses how many selector keys that hardware did not get past
+   */
+  public record Line(String text, boolean leftOut, int misses) {
     public static Line of(String text) {
-      return new Line(text, false);
+      return new Line(text, false, 0);
     }
 
     public static Line left(String whatAndWhy) {
-      return new Line("left " + whatAndWhy, true);
+      return missed(whatAndWhy, 0);
+    }
+
+    public static Line missed(String whatAndWhy, int misses) {
+      return new Line("left " + whatAndWhy, true, misses);
     }
   }
 

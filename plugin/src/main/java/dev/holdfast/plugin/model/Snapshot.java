@@ -15,11 +15,13 @@ public record Snapshot(
    * The state of one config file.
    *
    * @param fingerprint covers the pools that the file serves on this node
+   * @param sha256 of the version that is served; empty if none is
    * @param lastGood whether the file has errors, and an earlier version is served in its place
    */
   public record FileReport(
       String name,
       String fingerprint,
+      String sha256,
       List<Problem> problems,
       boolean lastGood,
       List<ResourceName> resources) {

@@ -96,7 +96,8 @@ public final class Fields {
     }
   }
 
-  private boolean matches(String key, String written) {
+  /** Whether a key as it was written counts as this one. */
+  public boolean matches(String key, String written) {
     return ignoreCase ? key.equalsIgnoreCase(written) : key.equals(written);
   }
 }

@@ -36,7 +36,9 @@ public record Remediator(
     return budget.left();
   }
 
-  /** The plugin has no access to the API server, and needs the labels to choose its CPU pools. */
+  /**
+   * The plugin has no access to the API server, and needs the labels to choose its config files.
+   */
   public void sendNodeLabels(Observation observed) {
     if (observed.status().isPresent() && observed.labels().isPresent()) {
       String instance = observed.status().get().getInstance();

@@ -31,7 +31,8 @@ public final class ConfigRule {
     }
     for (ConfigFileStatus old : known.values()) {
       if (!files.containsKey(old.getName()) && old.getResourcesCount() > 0) {
-        String change = " is gone, and no longer defines " + resources(old) + ".";
+        String change =
+            " is gone or for other nodes, and no longer defines " + resources(old) + ".";
         eval.emit(Reason.CONFIG_APPLIED, applied(eval, old, change, old));
       }
     }
@@ -45,10 +46,10 @@ public final class ConfigRule {
     return Optional.of(new NodeEvent(Reason.CONFIG_APPLIED, message)).filter(_ -> !inUse.isEmpty());
   }
 
-  /** Ignores warnings, because they also come and go with the hardware. */
+  /** Ignores warnings, because they also come and go with the hardware, and edits to comments. */
   private static boolean isEdited(ConfigFileStatus old, ConfigFileStatus file) {
-    ConfigFileStatus withoutWarnings = file.toBuilder().clearWarnings().build();
-    return !old.toBuilder().clearWarnings().build().equals(withoutWarnings);
+    ConfigFileStatus withoutWarnings = file.toBuilder().clearWarnings().clearSha256().build();
+    return !old.toBuilder().clearWarnings().clearSha256().build().equals(withoutWarnings);
   }
 
   private static String applied(

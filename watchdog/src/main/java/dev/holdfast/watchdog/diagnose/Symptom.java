@@ -49,7 +49,8 @@ public enum Symptom {
   HOST_MOUNT_MISSING("a mount of the host is missing", Reason.PLUGIN_DEGRADED),
   STATE_NOT_STORED("the state cannot be stored", Reason.PLUGIN_DEGRADED),
   LABELS_UNKNOWN(
-      "the Node's labels are not known, so no CPU pool is served", Reason.PLUGIN_DEGRADED),
+      "the Node's labels are not known, so files with a nodeSelector are not served",
+      Reason.PLUGIN_DEGRADED),
   HANDOVER_STALLED("the handover between two pods has not finished", Reason.ROLLOUT_STALLED),
   STALE_ALLOCATION("pods from before the reboot may not start", Reason.STALE_ALLOCATION);
 

@@ -1,8 +1,8 @@
 package dev.holdfast.plugin.family.cpu;
 
-import dev.holdfast.common.text.Spelling;
 import dev.holdfast.plugin.family.Family;
 import dev.holdfast.plugin.family.Family.FileDefinition;
+import dev.holdfast.plugin.family.NodeSelector;
 import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.host.CpuList;
 import dev.holdfast.plugin.model.Location;
@@ -12,11 +12,9 @@ import dev.holdfast.plugin.syntax.Fields;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 
 /** Reads the config of CPU-Pooler. */
 public final class CpuFamily implements Family {
-  private static final String SELECTOR = "nodeSelector";
 
   @Override
   public String key() {
@@ -24,15 +22,17 @@ public final class CpuFamily implements Family {
   }
 
   @Override
-  public FileDefinition read(String file, Field root) {
-    Optional<Fields> object = root.exactObject();
-    if (object.isEmpty()) {
-      return new FileDefinition(file, List.of());
-    }
-    Fields top = object.get();
+  public Optional<Fields> top(Field root) {
+    return root.exactObject();
+  }
 
-    Map<String, String> selector = selector(top);
-    boolean selectorValid = !root.hasErrors();
+  @Override
+  public NodeSelector nodeSelector(Fields top) {
+    return NodeSelector.read(top, /* anyLabel= */ true);
+  }
+
+  @Override
+  public List<PoolDefinition> pools(String file, Fields top) {
     List<PoolDefinition> pools =
         top.require(key(), "add it, in lower case, or write \"pools: {}\" for a node without any")
             .map(PoolsReader::read)
@@ -43,9 +43,9 @@ public final class CpuFamily implements Family {
       String note =
           "CPU-Pooler and its CPUSetter read only files named poolconfig-*; rename this one if they"
               + " are to see it";
-      root.problems().note(Location.of(file), note);
+      top.self().problems().note(Location.of(file), note);
     }
-    return new FileDefinition(file, selectorValid ? pools : List.of(), selector);
+    return pools;
   }
 
   @Override
@@ -64,28 +64,5 @@ public final class CpuFamily implements Family {
       // Another plugin's variable of the same name.
       return List.of();
     }
-  }
-
-  private static Map<String, String> selector(Fields top) {
-    Map<String, String> selector = new TreeMap<>();
-    top.get(SELECTOR)
-        .map(Field::entries)
-        .orElse(Map.of())
-        .forEach((label, field) ->
-            (field.value().isNull() ? Optional.of("") : field.literal())
-                .ifPresent(value -> selector.put(label, value)));
-    if (selector.isEmpty()) {
-      // A file without a selector can serve every node, so a typo must not pass for its absence.
-      top.self()
-          .entries()
-          .forEach((key, field) -> {
-            if (!key.equals(SELECTOR) && Spelling.resembles(key, SELECTOR)) {
-              field.error(
-                  "rejects the file, which would otherwise apply to every node; write " + SELECTOR);
-              top.ignore(key);
-            }
-          });
-    }
-    return selector;
   }
 }

@@ -17,7 +17,7 @@ final class FileChoice {
   private FileChoice() {}
 
   static boolean hasCpuPoolerName(String file) {
-    return baseName(file).startsWith("poolconfig-");
+    return Location.baseName(file).startsWith("poolconfig-");
   }
 
   static Family.Choice among(
@@ -27,7 +27,7 @@ final class FileChoice {
         unordered.stream()
             .sorted(
                 Comparator.comparing((FileDefinition file) -> !hasCpuPoolerName(file.name()))
-                    .thenComparing(file -> baseName(file.name())))
+                    .thenComparing(file -> Location.baseName(file.name())))
             .toList();
     List<FileDefinition> selective =
         files.stream().filter(file -> !file.nodeSelector().isEmpty()).toList();
@@ -59,7 +59,7 @@ final class FileChoice {
       return new Family.Choice(List.of(), true);
     }
     List<FileDefinition> matching =
-        selective.stream().filter(file -> matches(file, labels.get())).toList();
+        selective.stream().filter(file -> file.nodeSelector().matches(labels.get())).toList();
     if (matching.isEmpty()) {
       problems.warning(
           at,
@@ -85,17 +85,11 @@ final class FileChoice {
     return new Family.Choice(List.of(chosen), false);
   }
 
-  /** Any one pair is enough, unlike in a pod's node selector. */
-  private static boolean matches(FileDefinition file, Map<String, String> labels) {
-    return file.nodeSelector().entrySet().stream()
-        .anyMatch(pair -> pair.getValue().equals(labels.get(pair.getKey())));
-  }
-
   private static String wanted(List<FileDefinition> files) {
     List<String> pairs = new ArrayList<>();
     for (FileDefinition file : files) {
-      String source = " (" + baseName(file.name()) + ")";
-      file.nodeSelector().forEach((key, value) -> pairs.add(label(key, value) + source));
+      String source = " (" + Location.baseName(file.name()) + ")";
+      file.nodeSelector().labels().forEach((key, value) -> pairs.add(label(key, value) + source));
     }
     return Text.some(pairs, 16);
   }
@@ -103,7 +97,7 @@ final class FileChoice {
   private static String found(List<FileDefinition> files, Map<String, String> labels) {
     List<String> pairs =
         files.stream()
-            .flatMap(file -> file.nodeSelector().keySet().stream())
+            .flatMap(file -> file.nodeSelector().labels().keySet().stream())
             .distinct()
             .map(key ->
                 labels.containsKey(key)
@@ -115,12 +109,5 @@ final class FileChoice {
 
   private static String label(String key, String value) {
     return Text.quote(key + "=" + value);
-  }
-
-  /** A file's own name, without its directory or the manifest around it. */
-  private static String baseName(String file) {
-    return file.endsWith("]")
-        ? file.substring(file.lastIndexOf('[') + 1, file.length() - 1)
-        : file.substring(file.lastIndexOf('/') + 1);
   }
 }

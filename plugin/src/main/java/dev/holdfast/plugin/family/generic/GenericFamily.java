@@ -3,7 +3,6 @@ package dev.holdfast.plugin.family.generic;
 import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.family.Family;
-import dev.holdfast.plugin.family.Family.FileDefinition;
 import dev.holdfast.plugin.family.FamilyOptions;
 import dev.holdfast.plugin.family.FlagReader;
 import dev.holdfast.plugin.family.PoolDefinition;
@@ -58,11 +57,7 @@ public record GenericFamily(FamilyOptions options) implements Family {
   }
 
   @Override
-  public FileDefinition read(String file, Field root) {
-    return new FileDefinition(file, root.object().map(this::pools).orElse(List.of()));
-  }
-
-  private List<PoolDefinition> pools(Fields top) {
+  public List<PoolDefinition> pools(String file, Fields top) {
     Optional<String> domain = domain(top);
     boolean fromFlags = top.self().entries().containsKey(DeviceFlags.DEVICE);
     List<Field> devices = fromFlags ? top.items(DeviceFlags.DEVICE) : devicesInFile(top);

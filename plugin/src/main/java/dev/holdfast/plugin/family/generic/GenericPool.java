@@ -17,6 +17,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** The pool for one entry of {@code devices}. It offers the devices of all its groups. */
 record GenericPool(ResourceName name, Location location, List<Group> groups)
@@ -33,6 +34,16 @@ record GenericPool(ResourceName name, Location location, List<Group> groups)
   @Override
   public boolean hasStableIds() {
     return false;
+  }
+
+  @Override
+  public List<String> namedPaths(HostView host) {
+    return groups.stream()
+        .flatMap(
+            group -> group instanceof PathGroup paths ? paths.entries().stream() : Stream.empty())
+        .flatMap(entry -> host.read(Glob.MATCHES, entry.glob()).orElse(List.of()).stream())
+        .map(Glob.Match::path)
+        .toList();
   }
 
   @Override

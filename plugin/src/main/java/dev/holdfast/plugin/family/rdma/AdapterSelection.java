@@ -20,6 +20,7 @@ final class AdapterSelection {
   private final Map<RdmaSelector, List<String>> selectors;
   private final List<Adapter> candidates;
   private final Set<String> renamed = new HashSet<>();
+  private final List<String> absentNames = new ArrayList<>();
   private final PoolBuilder pool;
 
   AdapterSelection(Map<RdmaSelector, List<String>> selectors, Scan scan, PoolBuilder pool) {
@@ -48,12 +49,17 @@ final class AdapterSelection {
       if (failed.isEmpty()) {
         matching.add(adapter);
       } else {
-        pool.explain(Pool.Line.left(adapter.label() + ": not in " + String.join(", ", failed)));
+        pool.explain(
+            Pool.Line.missed(
+                adapter.label() + ": not in " + String.join(", ", failed), failed.size()));
       }
     }
     if (matching.isEmpty()) {
       Selectors.explainNoMatch(
           "", selectors.keySet().stream().map(this::compare).toList(), "adapter", pool);
+    } else {
+      Selectors.warnOfAbsent(
+          RdmaSelector.IF_NAMES.key(), absentNames, compare(RdmaSelector.IF_NAMES).found(), pool);
     }
     return matching;
   }
@@ -80,15 +86,17 @@ final class AdapterSelection {
     }
     scan.lastHardwareNamed(name)
         .flatMap(key -> first(adapter -> adapter.key().equals(key)))
-        .ifPresent(adapter -> {
-          renamed.add(adapter.key());
-          pool.warning(
-              "no interface is called "
-                  + Text.quote(name)
-                  + " any more, so "
-                  + adapter.label()
-                  + ", which had that name, is used; put its new name in the config");
-        });
+        .ifPresentOrElse(
+            adapter -> {
+              renamed.add(adapter.key());
+              pool.warning(
+                  "no interface is called "
+                      + Text.quote(name)
+                      + " any more, so "
+                      + adapter.label()
+                      + ", which had that name, is used; put its new name in the config");
+            },
+            () -> absentNames.add(name));
   }
 
   private Optional<Adapter> first(Predicate<Adapter> wanted) {

@@ -3,7 +3,6 @@ package dev.holdfast.plugin.family.rdma;
 import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.family.Family;
-import dev.holdfast.plugin.family.Family.FileDefinition;
 import dev.holdfast.plugin.family.FamilyOptions;
 import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.family.PoolFields;
@@ -28,21 +27,17 @@ public record RdmaFamily(FamilyOptions options) implements Family {
   }
 
   @Override
-  public FileDefinition read(String file, Field root) {
+  public List<PoolDefinition> pools(String file, Fields top) {
     List<PoolDefinition> pools = new ArrayList<>();
-    root.object()
-        .ifPresent(top -> {
-          // Any interval but 0 is met, since the host is scanned every few seconds.
-          Optional<Integer> interval =
-              top.get("periodicUpdateInterval")
-                  .flatMap(field -> field.number(0, Integer.MAX_VALUE));
-          boolean rescans = !interval.equals(Optional.of(0));
-          for (Field entry : PoolFields.entries(top, key())) {
-            entry.object().flatMap(pool -> pool(pool, rescans, pools)).ifPresent(pools::add);
-          }
-          top.warnOfUnknownKeys();
-        });
-    return new FileDefinition(file, pools);
+    // Any interval but 0 is met, since the host is scanned every few seconds.
+    Optional<Integer> interval =
+        top.get("periodicUpdateInterval").flatMap(field -> field.number(0, Integer.MAX_VALUE));
+    boolean rescans = !interval.equals(Optional.of(0));
+    for (Field entry : PoolFields.entries(top, key())) {
+      entry.object().flatMap(pool -> pool(pool, rescans, pools)).ifPresent(pools::add);
+    }
+    top.warnOfUnknownKeys();
+    return pools;
   }
 
   private Optional<RdmaPool> pool(Fields pool, boolean rescans, List<PoolDefinition> earlier) {
@@ -98,7 +93,7 @@ public record RdmaFamily(FamilyOptions options) implements Family {
     Optional<Field> devicesField = pool.get("devices");
     List<String> devices =
         devicesField.map(Field::items).orElse(List.of()).stream()
-            .flatMap(item -> item.text().stream())
+            .flatMap(item -> RdmaSelector.IF_NAMES.read(item).stream())
             .toList();
     boolean malformed =
         Stream.concat(selectorsField.stream(), devicesField.stream()).anyMatch(Field::hasErrors);

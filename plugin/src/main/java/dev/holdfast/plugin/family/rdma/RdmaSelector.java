@@ -29,7 +29,8 @@ enum RdmaSelector {
     return switch (this) {
       case VENDORS, DEVICE_IDS -> Selectors.pciId(field);
       case LINK_TYPES -> Selectors.linkType(field);
-      case DRIVERS, IF_NAMES -> field.text();
+      case DRIVERS -> Selectors.driver(field);
+      case IF_NAMES -> field.text().map(name -> Selectors.interfaceName(field, name));
     };
   }
 

@@ -51,6 +51,8 @@ final class Selection {
         why -> pool.error("ddpProfiles cannot be evaluated, so the pool is rejected: " + why));
     if (matched.isEmpty() && undecided.isEmpty()) {
       explainNoMatch(matches);
+    } else {
+      matches.forEach(match -> match.warnOfAbsentNames(pool));
     }
     return withoutReserved(withoutDefaultRoute(List.copyOf(matched.values())));
   }
@@ -66,7 +68,7 @@ final class Selection {
       if (mismatch.isEmpty()) {
         matched.put(device.id(), new Member(device, extras));
       } else if (isOnlySelector && !undecided.contains(device.id())) {
-        log.unmatched(device, mismatch.get());
+        log.unmatched(device, mismatch.get(), match.selector().keysFrom(mismatch.get()));
       }
     }
   }

@@ -39,6 +39,8 @@ final class SelectionLog {
   private final Map<Reason, List<String>> unavailable = new LinkedHashMap<>();
   private int taken;
   private int unmatched;
+  private int unlisted;
+  private int fewestMisses = Integer.MAX_VALUE;
 
   SelectionLog(PoolBuilder pool) {
     this.pool = pool;
@@ -50,10 +52,14 @@ final class SelectionLog {
     }
   }
 
-  void unmatched(Candidate device, SelectorKey key) {
-    if (++unmatched <= MAX_LINES) {
-      pool.explain(Pool.Line.left(device.label() + ": does not match " + key.key()));
+  /** Past the limit it keeps only a device that came nearer than all before it. */
+  void unmatched(Candidate device, SelectorKey key, int misses) {
+    if (++unmatched <= MAX_LINES || misses < fewestMisses) {
+      pool.explain(Pool.Line.missed(device.label() + ": does not match " + key.key(), misses));
+    } else {
+      unlisted++;
     }
+    fewestMisses = Math.min(fewestMisses, misses);
   }
 
   void unavailable(State state, Candidate device, String why) {
@@ -65,8 +71,8 @@ final class SelectionLog {
     if (taken > MAX_LINES) {
       pool.explain("took " + (taken - MAX_LINES) + " more");
     }
-    if (unmatched > MAX_LINES) {
-      pool.explain(Pool.Line.left((unmatched - MAX_LINES) + " more that do not match"));
+    if (unlisted > 0) {
+      pool.explain(Pool.Line.missed(unlisted + " more that do not match", Integer.MAX_VALUE));
     }
     unavailable.entrySet().stream()
         .limit(MAX_REASONS)

@@ -3,6 +3,8 @@ package dev.holdfast.plugin.family.sriov;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.family.PoolBuilder;
 import dev.holdfast.plugin.family.Scan;
+import dev.holdfast.plugin.family.Selectors;
+import dev.holdfast.plugin.host.PciIdentity;
 import dev.holdfast.plugin.model.Observation;
 import java.util.Collection;
 import java.util.Collections;
@@ -12,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Applies one selector object in one scan. It leaves ddpProfiles to {@link Selection}. */
@@ -70,6 +73,30 @@ final class SelectorMatch {
     return chosen == null
         ? selector.wanted(key).stream().anyMatch(candidates.values(key)::contains)
         : children(chosen).anyMatch(device -> matches(key, device));
+  }
+
+  /** Only for keys that name single devices: a list of drivers or models is one of alternatives. */
+  void warnOfAbsentNames(PoolBuilder pool) {
+    List<String> onBus = scan.host().names(PciIdentity.DEVICES);
+    Map<SelectorKey, List<String>> absent = new EnumMap<>(SelectorKey.class);
+    selector
+        .ports()
+        .forEach((key, choices) -> {
+          Map<String, PortChoice> found = ports.getOrDefault(key, Map.of());
+          Predicate<PortChoice> exists =
+              key == SelectorKey.PF_NAMES
+                  ? found::containsValue
+                  : choice -> onBus.contains(choice.port());
+          absent.put(key, choices.stream().filter(exists.negate()).map(PortChoice::port).toList());
+        });
+    absent.put(
+        SelectorKey.PCI_ADDRESSES,
+        selector.wanted(SelectorKey.PCI_ADDRESSES).stream()
+            .filter(address -> !onBus.contains(address))
+            .toList());
+    absent.values().removeIf(List::isEmpty);
+    absent.forEach(
+        (key, names) -> Selectors.warnOfAbsent(key.key(), names, candidates.values(key), pool));
   }
 
   private Stream<Candidate> children(Map<String, PortChoice> chosen) {

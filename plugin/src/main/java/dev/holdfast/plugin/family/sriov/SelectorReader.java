@@ -22,6 +22,7 @@ import java.util.regex.Pattern;
 final class SelectorReader {
   private static final Pattern ADDRESS =
       Pattern.compile("([0-9a-f]{4,8}:)?[0-9a-f]{2}:[0-9a-f]{2}\\.[0-7]");
+  private static final Pattern NUMBER = Pattern.compile("[0-9]+");
   private static final Pattern P_KEY = Pattern.compile("0x([0-9a-f]{1,4})");
 
   private final Fields keys;
@@ -106,7 +107,15 @@ final class SelectorReader {
   private List<String> values(SelectorKey key, Field field) {
     return switch (key) {
       case VENDORS, DEVICES -> each(field, Selectors::pciId);
-      case DRIVERS, AUX_TYPES, ACPI_INDEXES, DDP_PROFILES -> each(field, Field::text);
+      case DRIVERS -> each(field, Selectors::driver);
+      case AUX_TYPES, DDP_PROFILES -> each(field, Field::text);
+      case ACPI_INDEXES ->
+          each(
+              field,
+              item ->
+                  item.text()
+                      .map(text ->
+                          Selectors.checked(item, text, NUMBER, "a number, as in \"101\"")));
       case PCI_ADDRESSES -> each(field, item -> item.text().map(text -> pciAddress(item, text)));
       case P_KEYS -> each(field, item -> item.text().map(text -> pKey(item, text)));
       case LINK_TYPES -> each(field, Selectors::linkType);
@@ -125,7 +134,9 @@ final class SelectorReader {
     for (Field item : list.items()) {
       UnaryOperator<String> readPort =
           port ->
-              key == SelectorKey.PF_NAMES ? port : pciAddress(item, port.toLowerCase(Locale.ROOT));
+              key == SelectorKey.PF_NAMES
+                  ? Selectors.interfaceName(item, port)
+                  : pciAddress(item, port.toLowerCase(Locale.ROOT));
       item.text()
           .flatMap(text -> PortChoice.parse(text, item, readPort))
           .ifPresent(choice -> {

@@ -2,8 +2,8 @@ package dev.holdfast.plugin.family.sriov;
 
 import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.plugin.family.Family;
-import dev.holdfast.plugin.family.Family.FileDefinition;
 import dev.holdfast.plugin.family.FamilyOptions;
+import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.family.PoolFields;
 import dev.holdfast.plugin.syntax.Field;
 import dev.holdfast.plugin.syntax.Fields;
@@ -24,17 +24,14 @@ public record SriovFamily(FamilyOptions options, DdpTool ddpTool) implements Fam
   }
 
   @Override
-  public FileDefinition read(String file, Field root) {
+  public List<PoolDefinition> pools(String file, Fields top) {
     List<SriovPool> pools = new ArrayList<>();
-    root.object()
-        .ifPresent(top -> {
-          for (Field entry : PoolFields.entries(top, key())) {
-            String earlier = pools.isEmpty() ? "" : pools.getLast().selectionDigest();
-            entry.object().flatMap(pool -> pool(pool, earlier)).ifPresent(pools::add);
-          }
-          top.warnOfUnknownKeys();
-        });
-    return new FileDefinition(file, List.copyOf(pools));
+    for (Field entry : PoolFields.entries(top, key())) {
+      String earlier = pools.isEmpty() ? "" : pools.getLast().selectionDigest();
+      entry.object().flatMap(pool -> pool(pool, earlier)).ifPresent(pools::add);
+    }
+    top.warnOfUnknownKeys();
+    return List.copyOf(pools);
   }
 
   private Optional<SriovPool> pool(Fields pool, String earlier) {

@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.stream.Collectors;
 
 /**
  * A pool of PCI functions or subfunctions, each of which goes to one container.
@@ -66,6 +67,15 @@ record SriovPool(
             settings.excludeTopology(),
             settings.additionalInfo(),
             settings.linkHealth()));
+  }
+
+  @Override
+  public PoolDefinition after(List<PoolDefinition> others) {
+    String digests =
+        others.stream()
+            .map(other -> other instanceof SriovPool pool ? pool.selectionDigest() : "")
+            .collect(Collectors.joining());
+    return new SriovPool(name, location, settings, earlier + digests, options, ddpTool);
   }
 
   @Override
