@@ -114,6 +114,12 @@
         <artifactId>protobuf-javalite</artifactId>
         <version>${protobuf.version}</version>
       </dependency>
+      <!-- The plugin and the watchdog both need it, and share one class path. -->
+      <dependency>
+        <groupId>org.apache.commons</groupId>
+        <artifactId>commons-lang3</artifactId>
+        <version>3.20.0</version>
+      </dependency>
       <dependency>
         <groupId>io.kubernetes</groupId>
         <artifactId>client-java</artifactId>

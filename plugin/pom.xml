@@ -22,6 +22,15 @@
       <groupId>org.tomlj</groupId>
       <artifactId>tomlj</artifactId>
     </dependency>
+    <!-- For captures, which need tar's links. A plugin that serves loads none of its classes. -->
+    <dependency>
+      <groupId>org.apache.commons</groupId>
+      <artifactId>commons-compress</artifactId>
+      <version>1.28.0</version>
+      <exclusions>
+        <exclusion><groupId>commons-codec</groupId><artifactId>commons-codec</artifactId></exclusion>
+      </exclusions>
+    </dependency>
     <dependency>
       <groupId>dev.holdfast</groupId>
       <artifactId>holdfast-testkit</artifactId>

@@ -53,7 +53,7 @@ public final class Main {
         || arguments.contains("-h")
         || arguments.equals(List.of("--version"))) {
       out.println(
-          arguments.equals(List.of("--version")) ? "holdfast-boot " + Launch.version() : HELP);
+          arguments.equals(List.of("--version")) ? Launch.versionLine("holdfast-boot") : HELP);
       return 0;
     }
     if (!String.join(" ", arguments).matches("install /[-\\w./]+|uninstall")

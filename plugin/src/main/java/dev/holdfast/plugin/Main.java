@@ -6,6 +6,7 @@ import dev.holdfast.common.process.Flags.UsageException;
 import dev.holdfast.common.process.Launch;
 import dev.holdfast.common.process.Signals;
 import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.cli.Capturer;
 import dev.holdfast.plugin.cli.Checker;
 import dev.holdfast.plugin.cli.Command;
 import dev.holdfast.plugin.cli.CommandLine;
@@ -38,21 +39,22 @@ public final class Main {
   public static int run(
       List<String> arguments, Map<String, String> variables, PrintStream out, PrintStream err)
       throws InterruptedException {
-    Command command;
     try {
-      command = CommandLine.parse(arguments, variables);
+      return switch (CommandLine.parse(arguments, variables)) {
+        case Command.Print print -> {
+          out.println(print.text());
+          yield 0;
+        }
+        case Command.Check check ->
+            Checker.run(check, Families.loader(check.subject().families()), out);
+        case Command.Capture capture ->
+            Capturer.run(capture, Families.loader(capture.subject().families()), out, err);
+        case Command.Serve serve -> serve(serve);
+      };
     } catch (UsageException e) {
       err.println("holdfast-plugin: " + e.getMessage() + "\nSee holdfast-plugin --help.");
       return WRONG_USAGE;
     }
-    return switch (command) {
-      case Command.Print print -> {
-        out.println(print.text());
-        yield 0;
-      }
-      case Command.Check check -> Checker.run(check, Families.loader(check.families()), out);
-      case Command.Serve serve -> serve(serve);
-    };
   }
 
   private static int serve(Command.Serve settings) throws InterruptedException {

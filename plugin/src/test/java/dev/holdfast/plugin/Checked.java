@@ -1,40 +1,30 @@
 package dev.holdfast.plugin;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.Unchecked;
-import java.io.ByteArrayOutputStream;
-import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.Collectors;
 
 /** The outcome of {@code holdfast-plugin check --output json}, run in this process. */
 public record Checked(int status, JsonValue json) {
   public static Checked run(Path config, Path hostRoot, String... more) {
-    List<String> arguments =
-        new ArrayList<>(
-            List.of(
-                "check",
-                "--config",
-                config.toString(),
-                "--host-root",
-                hostRoot.toString(),
-                "--output",
-                "json"));
-    arguments.addAll(List.of(more));
-    ByteArrayOutputStream out = new ByteArrayOutputStream();
-    int status =
-        Unchecked.get(
-            () -> Main.run(arguments, Map.of(), new PrintStream(out, true, UTF_8), System.err));
-    return new Checked(status, Unchecked.get(() -> Json.parse(out.toString(UTF_8))));
+    Ran ran =
+        Ran.plugin(
+            "check",
+            "--config",
+            config,
+            "--host-root",
+            hostRoot,
+            "--output",
+            "json",
+            List.of(more));
+    return new Checked(ran.status(), Unchecked.get(() -> Json.parse(ran.out())));
   }
 
   /** Checks this text, saved under this name in the host's root. */

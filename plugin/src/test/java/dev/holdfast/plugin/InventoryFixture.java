@@ -9,6 +9,7 @@ import dev.holdfast.plugin.config.ConfigSource;
 import dev.holdfast.plugin.family.FamilyOptions;
 import dev.holdfast.plugin.host.Host;
 import dev.holdfast.plugin.inventory.AllocatedDevices;
+import dev.holdfast.plugin.inventory.AllocatedDevices.Held;
 import dev.holdfast.plugin.inventory.Inventory;
 import dev.holdfast.plugin.model.Device;
 import dev.holdfast.plugin.model.Pool;
@@ -25,6 +26,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -39,6 +41,7 @@ public final class InventoryFixture implements AutoCloseable {
   public final Path stateDir;
 
   public boolean kubeletAnswers = true;
+  public Optional<String> nodeName = Optional.empty();
   public Inventory inventory;
   public Snapshot snapshot;
   private Host reader;
@@ -61,7 +64,7 @@ public final class InventoryFixture implements AutoCloseable {
     reader = new Host(host.root(), clock, Duration.ofSeconds(2));
     inventory =
         new Inventory(
-            new ConfigSource(List.of(configDir), List.of()),
+            new ConfigSource(List.of(configDir), List.of()).forNode(nodeName),
             Families.loader(FamilyOptions.DEFAULTS),
             reader,
             new Kubelet(),

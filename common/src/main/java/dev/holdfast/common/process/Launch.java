@@ -33,6 +33,12 @@ public final class Launch {
     });
   }
 
+  /** What --version prints. The launchers that scripts/build makes give the commit. */
+  public static String versionLine(String program) {
+    String commit = System.getProperty("holdfast.commit", "");
+    return program + " " + version() + (commit.isEmpty() ? "" : " (commit " + commit + ")");
+  }
+
   public static String version() {
     try (InputStream in = requireNonNull(Launch.class.getResourceAsStream("version"))) {
       return new String(in.readAllBytes(), UTF_8).strip();

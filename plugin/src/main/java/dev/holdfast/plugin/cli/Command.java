@@ -4,9 +4,9 @@ import dev.holdfast.common.log.LogSettings;
 import dev.holdfast.common.node.NodePaths;
 import dev.holdfast.plugin.config.ConfigSource;
 import dev.holdfast.plugin.family.FamilyOptions;
+import dev.holdfast.plugin.model.NodeIdentity;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 
 /** What the command line asks for. */
@@ -27,13 +27,37 @@ public sealed interface Command {
 
   /** Show what would be served. */
   record Check(
+      Subject subject,
+      Optional<Allocation> allocation,
+      List<Expectation> expectations,
+      boolean strict,
+      Format format)
+      implements Command {}
+
+  /** Write an archive of the hardware, to standard output if there is no {@code file}. */
+  record Capture(Subject subject, Optional<Path> file) implements Command {}
+
+  /**
+   * The config and the node that {@code check} and {@code capture} look at.
+   *
+   * @param own the node that this pod runs on
+   * @param given what the flags say of the node
+   */
+  record Subject(
       ConfigSource config,
       FamilyOptions families,
       Path hostRoot,
-      Optional<Map<String, String>> labels,
-      Optional<Allocation> allocation,
-      boolean json)
-      implements Command {}
+      NodeIdentity own,
+      NodeIdentity given) {}
+
+  enum Format {
+    SHORT,
+    VERBOSE,
+    JSON
+  }
+
+  /** A value of {@code --expect}. */
+  record Expectation(String resource, int count) {}
 
   /** The value of {@code --allocate}. */
   record Allocation(String resource, List<String> ids) {}

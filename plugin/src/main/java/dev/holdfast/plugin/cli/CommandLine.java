@@ -1,6 +1,5 @@
 package dev.holdfast.plugin.cli;
 
-import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.log.LogSettings;
 import dev.holdfast.common.node.NodePaths;
 import dev.holdfast.common.process.Environment;
@@ -8,12 +7,6 @@ import dev.holdfast.common.process.Flags;
 import dev.holdfast.common.process.Flags.UsageException;
 import dev.holdfast.common.process.Launch;
 import dev.holdfast.common.text.Text;
-import dev.holdfast.plugin.config.ConfigLoader;
-import dev.holdfast.plugin.config.ConfigSource;
-import dev.holdfast.plugin.family.FamilyOptions;
-import dev.holdfast.plugin.family.generic.DeviceFlags;
-import dev.holdfast.plugin.family.generic.GenericFamily;
-import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.List;
@@ -21,7 +14,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.slf4j.event.Level;
@@ -32,15 +24,23 @@ public final class CommandLine {
       """
       Usage: holdfast-plugin [FLAG]...         serve devices to the kubelet
              holdfast-plugin check [FLAG]...   show what would be served; needs no kubelet
+             holdfast-plugin capture > FILE    write the node's hardware facts as a .tar.gz
 
         --config PATH             a config file or a folder of them; repeatable (/etc/holdfast)
-        --host-root DIR           where the host's sys and dev are (/host)
+        --host-root DIR           where the host's sys and dev are (/host); for check, or a capture
         --help, --version
 
       For check, which exits 1 if anything was rejected:
-        --node-label KEY=VALUE    a label of the node; repeatable
+        --strict                  also exit 1 on a warning, and if there is no config
+        --expect NAME=N           exit 1 unless the resource has N healthy devices; repeatable
+        --node-name NAME          the node's name (the pod's node, or the capture's)
+        --node-label KEY=VALUE    a label of the node, added to those that are known; repeatable
+        --verbose                 say why each device was taken or left
         --allocate NAME=ID,ID     also show what a container would get for these devices
         --output text|json
+
+      For capture, which also takes --node-name and --node-label:
+        --output FILE             in place of standard output
 
       From the replaced plugins:
         --config-file PATH        the same as --config
@@ -77,18 +77,23 @@ public final class CommandLine {
           "domain",
           "plugin-directory",
           "log-level");
-  private static final Set<String> CHECK_ONLY = Set.of("node-label", "allocate", "output");
+
   private static final Set<String> SWITCHES =
       Set.of("help", "h", "version", "v", "use-cdi", "logtostderr", "alsologtostderr");
 
+  private static final Set<String> OF_CAPTURE = Set.of("node-name", "node-label", "output");
+  private static final Set<String> OF_CHECK =
+      Set.of("node-name", "node-label", "output", "allocate", "expect");
+  private static final Set<String> CHECK_SWITCHES = Set.of("strict", "verbose");
+
   private final Flags flags;
   private final Environment environment;
-  private final Path root;
+  private final SharedFlags shared;
 
-  private CommandLine(Flags flags, Environment environment, Path root) {
-    this.root = root;
+  private CommandLine(Flags flags, Environment environment, SharedFlags shared) {
     this.flags = flags;
     this.environment = environment;
+    this.shared = shared;
   }
 
   public static Command parse(List<String> arguments, Map<String, String> variables)
@@ -104,17 +109,27 @@ public final class CommandLine {
   /** The default config is looked for under {@code root}. */
   static Command parse(List<String> arguments, Map<String, String> variables, Path root)
       throws UsageException {
-    boolean check = !arguments.isEmpty() && arguments.getFirst().equals("check");
-    Flags flags = flags(arguments.subList(check ? 1 : 0, arguments.size()), check);
+    String verb = arguments.isEmpty() ? "" : arguments.getFirst();
+    Flags flags =
+        switch (verb) {
+          case "check" -> flags(arguments.subList(1, arguments.size()), OF_CHECK, CHECK_SWITCHES);
+          case "capture" -> flags(arguments.subList(1, arguments.size()), OF_CAPTURE, Set.of());
+          default -> flags(arguments, Set.of(), Set.of());
+        };
     if (flags.isOn("help") || flags.isOn("h")) {
       return new Command.Print(HELP);
     }
     if (flags.isOn("version") || flags.last("v").filter("true"::equals).isPresent()) {
-      return new Command.Print("holdfast-plugin " + Launch.version());
+      return new Command.Print(Launch.versionLine("holdfast-plugin"));
     }
     Environment environment = new Environment(variables);
-    CommandLine line = new CommandLine(flags, environment, root);
-    Command command = check ? line.check() : line.serve();
+    SharedFlags shared = new SharedFlags(flags, environment, root);
+    Command command =
+        switch (verb) {
+          case "check" -> new CheckFlags(flags, environment, shared).check();
+          case "capture" -> new CheckFlags(flags, environment, shared).capture();
+          default -> new CommandLine(flags, environment, shared).serve();
+        };
     if (!environment.faults().isEmpty()) {
       throw new UsageException(String.join("\n", environment.faults()));
     }
@@ -122,14 +137,13 @@ public final class CommandLine {
   }
 
   /** A flag takes one or two dashes, as in Go, so that the replaced plugins' args work. */
-  private static Flags flags(List<String> arguments, boolean check) throws UsageException {
+  private static Flags flags(List<String> arguments, Set<String> withValue, Set<String> switches)
+      throws UsageException {
     Flags flags =
         new Flags(
             arguments,
-            withDashes(
-                Stream.of(WITH_VALUE, NO_EFFECT, check ? CHECK_ONLY : Set.<String>of())
-                    .flatMap(Set::stream)),
-            withDashes(SWITCHES.stream()),
+            withDashes(Stream.of(WITH_VALUE, NO_EFFECT, withValue).flatMap(Set::stream)),
+            withDashes(Stream.concat(SWITCHES.stream(), switches.stream())),
             // "-v" alone is the RDMA plugin's version flag; with a number it is glog's verbosity.
             Map.of("v", "[0-9]+"));
     if (!flags.operands().isEmpty() && !flags.operands().equals(List.of("--"))) {
@@ -163,10 +177,10 @@ public final class CommandLine {
             .map(name -> "--" + name + " has no effect: " + insteadOf(name))
             .toList();
     return new Command.Serve(
-        config(),
-        families(),
+        shared.config().forNode(shared.nodeName()),
+        shared.families(),
         new NodePaths(
-            hostRoot(),
+            shared.hostRoot(),
             pluginDir,
             defaults.controlSocket(),
             defaults.stateDir(),
@@ -187,94 +201,6 @@ public final class CommandLine {
     };
   }
 
-  private Command check() throws UsageException {
-    Map<String, String> labels = new TreeMap<>();
-    for (String label : flags.all("node-label")) {
-      // No label has a comma, so the list that "kubectl get nodes --show-labels" prints works too.
-      for (String item : label.split(",", -1)) {
-        String[] pair = pair("node-label", item, "KEY=VALUE");
-        labels.put(pair[0], pair[1]);
-      }
-    }
-    Optional<Command.Allocation> allocation = allocation();
-    String output = flags.last("output").orElse("text");
-    if (!output.equals("text") && !output.equals("json")) {
-      throw new UsageException("--output is " + Text.quote(output) + "; use text or json");
-    }
-    // Outside the pod there is no /host, so this machine itself is checked.
-    boolean inPod =
-        flags.last("host-root").isPresent()
-            || environment.text("HOLDFAST_HOST_ROOT").isPresent()
-            || Files.isDirectory(hostRoot());
-    Path hostRoot = inPod ? hostRoot() : Path.of("/");
-    if (!Files.isDirectory(hostRoot)) {
-      throw new UsageException(
-          "the host root "
-              + Text.quote(hostRoot.toString())
-              + " is not a folder; give --host-root the folder that holds sys and dev");
-    }
-    return new Command.Check(
-        config(),
-        families(),
-        hostRoot,
-        labels.isEmpty() ? Optional.empty() : Optional.of(labels),
-        allocation,
-        output.equals("json"));
-  }
-
-  private Optional<Command.Allocation> allocation() throws UsageException {
-    List<String> values = flags.all("allocate");
-    if (values.isEmpty()) {
-      return Optional.empty();
-    }
-    if (values.size() > 1) {
-      throw new UsageException("--allocate is given more than once; run check once per resource");
-    }
-    String[] pair = pair("allocate", values.getFirst(), "NAME=ID,ID");
-    List<String> ids = Stream.of(pair[1].split(",", -1)).map(String::strip).toList();
-    return Optional.of(new Command.Allocation(pair[0], ids));
-  }
-
-  private Path hostRoot() {
-    return flags.last("host-root").map(Path::of).orElse(NodePaths.from(environment).hostRoot());
-  }
-
-  private ConfigSource config() {
-    List<String> devices = flags.all("device");
-    List<Path> paths = configPaths(devices.isEmpty());
-    if (devices.isEmpty()) {
-      return new ConfigSource(paths, List.of());
-    }
-    ConfigLoader loader = new ConfigLoader(List.of(new GenericFamily(FamilyOptions.DEFAULTS)));
-    return new ConfigSource(paths, DeviceFlags.arguments(devices, loader.peek(paths)));
-  }
-
-  private List<Path> configPaths(boolean required) {
-    Optional<String> variable = environment.text("HOLDFAST_CONFIG");
-    List<Path> given =
-        Stream.concat(flags.all("config").stream(), flags.all("config-file").stream())
-            .filter(path -> !path.isEmpty())
-            .map(Path::of)
-            .distinct()
-            .toList();
-    return given.isEmpty()
-        ? variable
-            .map(path -> List.of(Path.of(path)))
-            .orElseGet(() -> DefaultConfig.under(root, required))
-        : given;
-  }
-
-  private FamilyOptions families() throws UsageException {
-    Path cdiDir = environment.path("HOLDFAST_CDI_DIR", "/var/run/cdi");
-    return new FamilyOptions(
-        domain("--resource-prefix", flags.last("resource-prefix")),
-        domain("--domain (or DOMAIN)", flags.last("domain").or(() -> environment.text("DOMAIN"))),
-        flags.isOn("use-cdi") ? Optional.of(cdiDir) : Optional.empty(),
-        environment.path(
-            "HOLDFAST_DEVICE_INFO_DIR", FamilyOptions.DEFAULTS.deviceInfoDir().toString()),
-        environment.flag("HOLDFAST_RDMA_LINKS_UP", false));
-  }
-
   private LogSettings log() throws UsageException {
     Optional<String> flag = flags.last("log-level");
     Optional<String> written = flag.or(() -> environment.text("LOG_LEVEL"));
@@ -293,22 +219,5 @@ public final class CommandLine {
         };
     LogSettings settings = LogSettings.from(environment, level);
     return flag.isPresent() ? new LogSettings(level, settings.format()) : settings;
-  }
-
-  private static Optional<String> domain(String name, Optional<String> value)
-      throws UsageException {
-    Optional<String> fault = value.flatMap(ResourceName::domainFault);
-    if (fault.isPresent()) {
-      throw new UsageException(name + ": " + fault.get());
-    }
-    return value;
-  }
-
-  private static String[] pair(String flag, String value, String form) throws UsageException {
-    String[] pair = value.split("=", 2);
-    if (pair.length != 2 || pair[0].isEmpty()) {
-      throw new UsageException("--" + flag + " is " + Text.quote(value) + "; write it as " + form);
-    }
-    return pair;
   }
 }

@@ -14,11 +14,40 @@ import java.util.function.Consumer;
 
 /** Prints the report as text. */
 final class TextReport {
-  private static final int MAX_LINES = 24;
+  private static final int VERBOSE_LINES = 24;
+  private static final int NEAREST_MISSES = 4;
+  private static final int SHORT_WARNINGS = 8;
 
   private TextReport() {}
 
-  static void print(Checker.Report report, PrintStream out) {
+  /** Each pool, and what it lacks. */
+  static void printShort(Checker.Report report, PrintStream out) {
+    Consumer<String> lines = line -> out.println(Text.oneLine(line));
+    for (Pool pool : report.pools()) {
+      lines.accept(headline(pool));
+      List<String> reasons = whatIsMissing(pool);
+      reasons.stream().limit(NEAREST_MISSES).forEach(reason -> lines.accept("  " + reason));
+      if (reasons.size() > NEAREST_MISSES) {
+        lines.accept("  and " + (reasons.size() - NEAREST_MISSES) + " more; see --verbose");
+      }
+    }
+    report.allocation().ifPresent(allocation -> describe(allocation, lines));
+    List<Problem> others =
+        report.problems().stream()
+            .filter(problem -> !problem.isError())
+            .sorted(Comparator.comparing(Problem::severity).reversed())
+            .toList();
+    others.stream().limit(SHORT_WARNINGS).map(TextReport::line).forEach(lines);
+    if (others.size() > SHORT_WARNINGS) {
+      lines.accept(
+          "and " + (others.size() - SHORT_WARNINGS) + " more warnings and notes; see --verbose");
+    }
+    report.problems().stream().filter(Problem::isError).map(TextReport::line).forEach(lines);
+    lines.accept(summary(report));
+  }
+
+  /** Each pool, and why each device was taken or left. */
+  static void printVerbose(Checker.Report report, PrintStream out) {
     Consumer<String> lines = line -> out.println(Text.oneLine(line));
     for (Pool pool : report.pools()) {
       lines.accept(headline(pool));
@@ -29,19 +58,39 @@ final class TextReport {
                   Comparator.comparing(
                       line -> line.leftOut() && !pool.shortfall().contains(line.text())))
               .toList();
-      reasons.stream().limit(MAX_LINES).forEach(line -> lines.accept("  " + line.text()));
-      if (reasons.size() > MAX_LINES) {
-        lines.accept("  and " + (reasons.size() - MAX_LINES) + " more; --output json has them all");
+      reasons.stream().limit(VERBOSE_LINES).forEach(line -> lines.accept("  " + line.text()));
+      if (reasons.size() > VERBOSE_LINES) {
+        lines.accept(
+            "  and " + (reasons.size() - VERBOSE_LINES) + " more; --output json has them all");
       }
       lines.accept("");
     }
     report.allocation().ifPresent(allocation -> describe(allocation, lines));
-    for (Problem problem : report.problems()) {
-      lines.accept(problem.severity().name().toLowerCase(Locale.ROOT) + ": " + problem.message());
+    report.problems().stream().map(TextReport::line).forEach(lines);
+    lines.accept(summary(report));
+  }
+
+  /** For an empty pool, the hardware that came nearest to being taken is first. */
+  private static List<String> whatIsMissing(Pool pool) {
+    if (pool.devices().healthyCount() > 0) {
+      return pool.shortfall().isEmpty() ? List.of() : List.of(pool.shortfall());
     }
+    return pool.report().explanation().stream()
+        .sorted(
+            Comparator.comparing((Pool.Line line) -> !pool.shortfall().contains(line.text()))
+                .thenComparing(line -> !line.leftOut())
+                .thenComparingInt(Pool.Line::misses))
+        .map(Pool.Line::text)
+        .toList();
+  }
+
+  private static String line(Problem problem) {
+    return problem.severity().name().toLowerCase(Locale.ROOT) + ": " + problem.message();
+  }
+
+  private static String summary(Checker.Report report) {
     long errors = report.problems().stream().filter(Problem::isError).count();
-    lines.accept(
-        Text.count(report.pools().size(), "resource") + ", " + Text.count(errors, "error"));
+    return Text.count(report.pools().size(), "resource") + ", " + Text.count(errors, "error");
   }
 
   private static String headline(Pool pool) {

@@ -1,7 +1,7 @@
 /**
- * Turns the command line into a command, and prints the report of {@code check}.
+ * Turns the command line into a command, and runs {@code check} and {@code capture}.
  *
- * <p>May use {@code config}, {@code family}, {@code family.generic}, {@code host}, {@code
- * inventory}, {@code model} and the common module.
+ * <p>May use {@code capture}, {@code config}, {@code family}, {@code family.generic}, {@code host},
+ * {@code inventory}, {@code model} and the common module.
  */
 package dev.holdfast.plugin.cli;

@@ -49,6 +49,10 @@ public record ConfigSource(List<Path> paths, List<String> arguments, NodeFile no
     this(paths, arguments, NodeFile.NONE);
   }
 
+  public ConfigSource forNode(Optional<String> nodeName) {
+    return new ConfigSource(paths, arguments, new NodeFile(nodeName));
+  }
+
   /** Returns a value that differs after any change to the files, and costs only a stat of each. */
   public String stamp() {
     try {

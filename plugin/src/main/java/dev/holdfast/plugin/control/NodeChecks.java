@@ -6,6 +6,7 @@ import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.plugin.handover.Takeover;
 import dev.holdfast.plugin.host.Host;
+import dev.holdfast.plugin.host.HostFiles;
 import dev.holdfast.plugin.host.HostMounts;
 import dev.holdfast.plugin.inventory.AllocatedDevices;
 import dev.holdfast.plugin.inventory.Inventory;
@@ -72,7 +73,7 @@ public final class NodeChecks implements InventoryLoop.Preparer {
     List<NodeFault> faults = new ArrayList<>();
     Optional<String> mount =
         PublishedPool.anyEmpty(snapshot.published())
-            ? HostMounts.missing(paths.hostRoot())
+            ? HostMounts.missing(new HostFiles(paths.hostRoot()))
             : Optional.empty();
     mount.ifPresent(why -> faults.add(fault(NodeFault.Kind.HOST_MOUNT_MISSING, why)));
     if (serving) {

@@ -18,6 +18,7 @@ import java.util.regex.Pattern;
  *     interface
  */
 public record DefaultRoute(boolean readable, Map<String, String> interfaceByDevice) {
+  public static final String TABLE = "/proc/1/net/route";
   private static final Pattern DEVICE =
       Pattern.compile("[0-9a-f]{4,8}:[0-9a-f]{2}:[0-9a-f]{2}\\.[0-7]|\\w+\\.\\w+\\.[0-9]+");
   private static final Pattern BLANKS = Pattern.compile("\\s+");
@@ -29,17 +30,27 @@ public record DefaultRoute(boolean readable, Map<String, String> interfaceByDevi
     return host.read(ROUTES).orElse(new DefaultRoute(false, Map.of()));
   }
 
+  /** The default routes of the host's table, a line each; empty if the table is not mounted. */
+  public static Optional<List<String>> lines(HostFiles files) {
+    return files
+        .textIfReadable(TABLE)
+        .or(() -> files.textIfReadable("/proc/net/route"))
+        .map(table -> table.lines().filter(DefaultRoute::isDefault).toList());
+  }
+
+  /** The columns are the interface, the destination and, in eighth place, the mask. */
+  private static boolean isDefault(String line) {
+    String[] columns = BLANKS.split(line.strip(), -1);
+    return columns.length >= 8 && columns[1].equals("00000000") && columns[7].equals("00000000");
+  }
+
   private static DefaultRoute read(HostFiles files) throws IOException {
-    Optional<String> table =
-        files.textIfReadable("/proc/1/net/route").or(() -> files.textIfReadable("/proc/net/route"));
+    Optional<List<String>> table = lines(files);
     Map<String, String> interfaceByDevice = new HashMap<>();
-    for (String line : table.orElse("").lines().toList()) {
-      // The columns are the interface, the destination and, in eighth place, the mask.
-      String[] columns = BLANKS.split(line.strip(), -1);
-      if (columns.length >= 8 && columns[1].equals("00000000") && columns[7].equals("00000000")) {
-        devicesUnder(files, columns[0], new HashSet<>())
-            .forEach(device -> interfaceByDevice.putIfAbsent(device, columns[0]));
-      }
+    for (String line : table.orElse(List.of())) {
+      String name = BLANKS.split(line.strip(), 2)[0];
+      devicesUnder(files, name, new HashSet<>())
+          .forEach(device -> interfaceByDevice.putIfAbsent(device, name));
     }
     return new DefaultRoute(table.isPresent(), Map.copyOf(interfaceByDevice));
   }

@@ -77,13 +77,17 @@ public final class Host implements AutoCloseable {
 
   /** {@code timeout} is how long one read may take. */
   public Host(Path root, InstantSource clock, Duration timeout) {
-    this.files = new HostFiles(root);
+    this(new HostFiles(root), clock, timeout);
+  }
+
+  public Host(HostFiles files, InstantSource clock, Duration timeout) {
+    this.files = files;
     this.clock = clock;
     this.timeout = timeout;
   }
 
-  public Path root() {
-    return files.root();
+  public HostFiles files() {
+    return files;
   }
 
   /** Starts a scan. Whatever the last scan did not use is dropped from the cache. */

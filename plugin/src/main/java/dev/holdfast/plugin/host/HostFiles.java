@@ -14,9 +14,22 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 
-/** Reads the host's files by their paths on the host. A missing file reads as empty. */
-public record HostFiles(Path root) {
+/**
+ * Reads the host's files by their paths on the host. A missing file reads as empty.
+ *
+ * @param mountPoint the root as messages name it; for a capture, the one that it was taken from
+ */
+public record HostFiles(Path root, Path mountPoint) {
   private static final int MAX_BYTES = 1 << 20;
+
+  public HostFiles(Path root) {
+    this(root, root);
+  }
+
+  /** Where the operator must mount this path of the host. */
+  public Path mountOf(String hostPath) {
+    return Path.of(mountPoint.toString(), hostPath);
+  }
 
   public Path resolve(String hostPath) {
     return Path.of(root.toString(), hostPath);

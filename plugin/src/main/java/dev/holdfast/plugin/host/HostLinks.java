@@ -8,9 +8,12 @@ import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /** Follows links as the host would: an absolute target starts at the host's root, not at ours. */
 public final class HostLinks {
@@ -21,12 +24,19 @@ public final class HostLinks {
 
   /** Where the path leads, as a path in this process; empty if it leads nowhere. */
   public static Optional<Path> follow(HostFiles files, String hostPath) {
-    return walk(files, hostPath, /* followLast= */ true);
+    return walk(files, hostPath, /* followLast= */ true, _ -> {});
+  }
+
+  /** Every directory, link and file that following the path passes, as paths in this process. */
+  public static List<Path> passed(HostFiles files, String hostPath) {
+    List<Path> passed = new ArrayList<>();
+    var _ = walk(files, hostPath, /* followLast= */ true, passed::add);
+    return passed;
   }
 
   /** Whether the path names anything, even a dangling link. */
   public static boolean isListed(HostFiles files, String hostPath) {
-    return walk(files, hostPath, /* followLast= */ false).isPresent();
+    return walk(files, hostPath, /* followLast= */ false, _ -> {}).isPresent();
   }
 
   /** Why this process cannot look the path up, in which case it seems to lead nowhere. */
@@ -43,7 +53,8 @@ public final class HostLinks {
     }
   }
 
-  private static Optional<Path> walk(HostFiles files, String hostPath, boolean followLast) {
+  private static Optional<Path> walk(
+      HostFiles files, String hostPath, boolean followLast, Consumer<Path> visitor) {
     try {
       Deque<Path> remaining = new ArrayDeque<>();
       Path.of(hostPath).forEach(remaining::add);
@@ -61,6 +72,7 @@ public final class HostLinks {
           boolean link =
               Files.readAttributes(next, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS)
                   .isSymbolicLink();
+          visitor.accept(next);
           if (!link || (remaining.isEmpty() && !followLast)) {
             at = next;
           } else if (++links > MAX_LINKS) {

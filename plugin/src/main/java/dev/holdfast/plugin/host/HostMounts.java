@@ -1,7 +1,5 @@
 package dev.holdfast.plugin.host;
 
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -10,22 +8,25 @@ public final class HostMounts {
   private HostMounts() {}
 
   /** A runtime makes an empty directory for a misspelt hostPath, so this checks for content. */
-  public static Optional<String> missing(Path hostRoot) {
-    Path sys = hostRoot.resolve("sys");
-    if (Stream.of("class", "bus", "devices")
-        .noneMatch(name -> Files.isDirectory(sys.resolve(name)))) {
-      return Optional.of(advice("/sys", sys) + " (the chart's host.sysDir)");
+  public static Optional<String> missing(HostFiles files) {
+    if (!hasSys(files)) {
+      return Optional.of(advice("/sys", files) + " (the chart's host.sysDir)");
     }
-    Path dev = hostRoot.resolve("dev");
-    String[] nodes = dev.toFile().list();
-    return nodes == null || nodes.length == 0 ? Optional.of(advice("/dev", dev)) : Optional.empty();
+    String[] nodes = files.resolve("/dev").toFile().list();
+    return nodes == null || nodes.length == 0
+        ? Optional.of(advice("/dev", files))
+        : Optional.empty();
   }
 
-  private static String advice(String hostPath, Path mount) {
+  public static boolean hasSys(HostFiles files) {
+    return Stream.of("/sys/class", "/sys/bus", "/sys/devices").anyMatch(files::isDirectory);
+  }
+
+  private static String advice(String hostPath, HostFiles files) {
     return "the host's "
         + hostPath
         + " is not at "
-        + mount
+        + files.mountOf(hostPath)
         + ", so its devices cannot be found; set HOLDFAST_HOST_ROOT, or mount it there";
   }
 }

@@ -11,7 +11,9 @@ import dev.holdfast.plugin.config.ConfigLoader;
 import dev.holdfast.plugin.config.ConfigSource;
 import dev.holdfast.plugin.config.Plan;
 import dev.holdfast.plugin.family.Family;
+import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.host.Host;
+import dev.holdfast.plugin.host.HostFiles;
 import dev.holdfast.plugin.host.HostMounts;
 import dev.holdfast.plugin.model.Fingerprint;
 import dev.holdfast.plugin.model.Location;
@@ -19,7 +21,6 @@ import dev.holdfast.plugin.model.Problem;
 import dev.holdfast.plugin.model.Snapshot;
 import dev.holdfast.plugin.model.Snapshot.FileReport;
 import dev.holdfast.plugin.model.Snapshot.PublishedPool;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -51,7 +52,7 @@ public final class Inventory {
   private final List<Family> families;
   private final ConfigFiles files;
   private final Scanner scanner;
-  private final Path hostRoot;
+  private final HostFiles hostFiles;
   private final Storage labelStorage;
   private final InstantSource clock;
   private Optional<Map<String, String>> labels;
@@ -75,7 +76,7 @@ public final class Inventory {
       Function<String, Storage> storage,
       InstantSource clock) {
     this.source = source;
-    this.hostRoot = host.root();
+    this.hostFiles = host.files();
     this.families = loader.families();
     this.files = new ConfigFiles(source, loader, storage.apply("config.json"));
     this.scanner = new Scanner(host, kubelet, ownsNode, storage.apply("hardware.json"));
@@ -161,6 +162,12 @@ public final class Inventory {
     return plan;
   }
 
+  /** The pools of every file that the last refresh read, whichever nodes it is for. */
+  public List<PoolDefinition> everyPool() {
+    thread.check();
+    return files.everyPool();
+  }
+
   /** Lets another thread take over. */
   void releaseThread() {
     thread.release();
@@ -188,7 +195,7 @@ public final class Inventory {
     }
     scan.failedReads().forEach(failure -> general.add(warning("host", failure)));
     if (PublishedPool.anyEmpty(scan.pools())) {
-      HostMounts.missing(hostRoot).ifPresent(why -> general.add(warning("host", why)));
+      HostMounts.missing(hostFiles).ifPresent(why -> general.add(warning("host", why)));
     }
     List<FileReport> reports = plan.files().stream().map(file -> report(file, scan)).toList();
     return new Snapshot(scan.pools(), reports, general, plan.awaitsLabels());

@@ -129,7 +129,7 @@ class CommandLineTest {
     Command.Check check =
         (Command.Check)
             CommandLine.parse(words("check --node-label a=1,b= --node-label c=3"), Map.of(), root);
-    assertThat(check.labels()).contains(Map.of("a", "1", "b", "", "c", "3"));
+    assertThat(check.subject().given().labels()).contains(Map.of("a", "1", "b", "", "c", "3"));
   }
 
   @Test

@@ -95,7 +95,7 @@ record PathGroup(List<Entry> entries, int count) implements Group {
             ? "; if the host has "
                 + Text.quote(top)
                 + ", mount it at "
-                + Text.quote(files.root() + top)
+                + Text.quote(files.mountOf(top).toString())
             : "");
   }
 }

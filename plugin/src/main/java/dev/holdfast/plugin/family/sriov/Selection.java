@@ -119,7 +119,7 @@ final class Selection {
       pool.warning(
           "the node's routes cannot be read, so the function with its default route could be given"
               + " to a pod; mount the host's /proc/1/net at "
-              + scan.host().files().resolve("/proc/1/net"));
+              + scan.host().files().mountOf("/proc/1/net"));
     }
     List<Member> kept = new ArrayList<>();
     for (Member member : members) {

@@ -1,0 +1,116 @@
+package dev.holdfast.plugin.cli;
+
+import dev.holdfast.common.node.NodePaths;
+import dev.holdfast.common.node.ReleaseDirectory;
+import dev.holdfast.common.process.Environment;
+import dev.holdfast.common.process.Flags;
+import dev.holdfast.common.process.Flags.UsageException;
+import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.inventory.Inventory;
+import dev.holdfast.plugin.model.NodeIdentity;
+import java.io.Console;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** Reads the flags of {@code check} and {@code capture}. */
+record CheckFlags(Flags flags, Environment environment, SharedFlags shared) {
+  Command check() throws UsageException {
+    String output = flags.last("output").orElse("text");
+    Command.Format format =
+        switch (output) {
+          case "json" -> Command.Format.JSON;
+          case "text" -> flags.isOn("verbose") ? Command.Format.VERBOSE : Command.Format.SHORT;
+          default ->
+              throw new UsageException("--output is " + Text.quote(output) + "; use text or json");
+        };
+    return new Command.Check(subject(), allocation(), expectations(), flags.isOn("strict"), format);
+  }
+
+  Command capture() throws UsageException {
+    Optional<Path> file = flags.last("output").filter(name -> !name.equals("-")).map(Path::of);
+    if (file.isEmpty()
+        && Optional.ofNullable(System.console()).filter(Console::isTerminal).isPresent()) {
+      throw new UsageException(
+          "a terminal would spoil the archive; redirect the output to a file, with no -t on kubectl"
+              + " exec, or give --output FILE");
+    }
+    return new Command.Capture(subject(), file);
+  }
+
+  private Command.Subject subject() throws UsageException {
+    NodeIdentity given = new NodeIdentity(flags.last("node-name"), labels());
+    // Only a pod has a node name, so elsewhere no state of this machine is looked at.
+    NodeIdentity own =
+        new NodeIdentity(
+            shared.nodeName(),
+            shared
+                .nodeName()
+                .flatMap(_ ->
+                    Inventory.storedLabels(
+                        ReleaseDirectory.existing(NodePaths.from(environment)))));
+    return new Command.Subject(shared.config(), shared.families(), hostRoot(), own, given);
+  }
+
+  private Path hostRoot() {
+    // Outside the pod there is no /host, so this machine itself is checked.
+    boolean inPod =
+        flags.last("host-root").isPresent()
+            || environment.text("HOLDFAST_HOST_ROOT").isPresent()
+            || Files.isDirectory(shared.hostRoot());
+    return inPod ? shared.hostRoot() : Path.of("/");
+  }
+
+  private Optional<Map<String, String>> labels() throws UsageException {
+    Map<String, String> labels = new TreeMap<>();
+    for (String label : flags.all("node-label")) {
+      // No label has a comma, so the list that "kubectl get nodes --show-labels" prints works too.
+      for (String item : label.split(",", -1)) {
+        String[] pair = pair("node-label", item, "KEY=VALUE");
+        labels.put(pair[0], pair[1]);
+      }
+    }
+    return labels.isEmpty() ? Optional.empty() : Optional.of(labels);
+  }
+
+  private List<Command.Expectation> expectations() throws UsageException {
+    List<Command.Expectation> expectations = new ArrayList<>();
+    for (String value : flags.all("expect")) {
+      if (!value.matches("[^=,/]+/[^=,/]+=[0-9]{1,9}")) {
+        throw new UsageException(
+            "--expect is "
+                + Text.quote(value)
+                + "; write one resource's full name and its count, as in rdma/hca=1000");
+      }
+      String[] pair = value.split("=", 2);
+      expectations.add(new Command.Expectation(pair[0], Integer.parseInt(pair[1])));
+    }
+    return expectations;
+  }
+
+  private Optional<Command.Allocation> allocation() throws UsageException {
+    List<String> values = flags.all("allocate");
+    if (values.isEmpty()) {
+      return Optional.empty();
+    }
+    if (values.size() > 1) {
+      throw new UsageException("--allocate is given more than once; run check once per resource");
+    }
+    String[] pair = pair("allocate", values.getFirst(), "NAME=ID,ID");
+    List<String> ids = Stream.of(pair[1].split(",", -1)).map(String::strip).toList();
+    return Optional.of(new Command.Allocation(pair[0], ids));
+  }
+
+  private static String[] pair(String flag, String value, String form) throws UsageException {
+    String[] pair = value.split("=", 2);
+    if (pair.length != 2 || pair[0].isEmpty()) {
+      throw new UsageException("--" + flag + " is " + Text.quote(value) + "; write it as " + form);
+    }
+    return pair;
+  }
+}
