@@ -68,6 +68,7 @@ public final class FakeApiServer implements AutoCloseable {
   private final Queue<Runnable> beforePatches = new ConcurrentLinkedQueue<>();
   private final List<JsonValue> conditionHistory = new CopyOnWriteArrayList<>();
   private final List<Map<String, String>> allocatableWrites = new CopyOnWriteArrayList<>();
+  private final Map<String, String> fixedReplies = new ConcurrentHashMap<>();
   private volatile boolean daemonSetGone;
   private final Map<String, DraObjects> draObjects = new ConcurrentHashMap<>();
 
@@ -223,6 +224,11 @@ public final class FakeApiServer implements AutoCloseable {
     refusals.add(new Refusal(request, code, retryAfter));
   }
 
+  /** Answers every request for this path with this JSON. */
+  public void put(String path, String json) {
+    fixedReplies.put(path, json);
+  }
+
   /** Until this is called, a deleted DaemonSet waits for its pods. */
   public void finishDaemonSetDeletion() {
     daemonSetGone = true;
@@ -273,6 +279,8 @@ public final class FakeApiServer implements AutoCloseable {
       } else if (down
           || !("Bearer " + token).equals(exchange.getRequestHeaders().getFirst("Authorization"))) {
         reply(exchange, down ? 503 : 401, Json.object().with("message", "not now"));
+      } else if (fixedReplies.containsKey(path)) {
+        reply(exchange, 200, requireNonNull(Json.parse(fixedReplies.getOrDefault(path, "")).raw()));
       } else if (path.contains("/events")) {
         event(exchange, path, Json.parse(body));
       } else if (path.contains("/resource.k8s.io/")) {

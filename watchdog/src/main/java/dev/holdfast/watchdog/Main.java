@@ -11,9 +11,6 @@ import dev.holdfast.common.process.Signals;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.MonotonicClock;
 import dev.holdfast.watchdog.act.ServingMarker;
-import dev.holdfast.watchdog.kube.DaemonSetRemoval;
-import dev.holdfast.watchdog.kube.KubeApi;
-import dev.holdfast.watchdog.observe.NodeView;
 import dev.holdfast.watchdog.status.AdminRequests;
 import dev.holdfast.watchdog.status.AdminSocket;
 import java.io.IOException;
@@ -37,6 +34,7 @@ public final class Main {
                                                             exits 0 if all is well, else 1
              holdfast-watchdog forget [RESOURCE]            expect the present counts from now on
              holdfast-watchdog remove NAMESPACE/DAEMONSET   delete it and wait; used by helm uninstall
+             holdfast-watchdog verify NAMESPACE/DAEMONSET   exit 0 once all its pods are well; used by helm test
              holdfast-watchdog await-serving                wait until this pod serves; its postStart hook
              holdfast-watchdog --help | --version
 
@@ -79,13 +77,13 @@ public final class Main {
     String command = arguments.getFirst();
     Set<String> withValue = command.equals("status") ? Set.of("--output", "-o") : Set.of();
     Flags flags = new Flags(arguments.subList(1, arguments.size()), withValue, Set.of(), Map.of());
-    if (!command.matches("forget|remove") && !flags.operands().isEmpty()) {
+    if (!command.matches("forget|remove|verify") && !flags.operands().isEmpty()) {
       throw new UsageException("unexpected argument");
     }
     return switch (command) {
       case "" -> watch(environment, err);
       case "--version" -> {
-        out.println("holdfast-watchdog " + Launch.version());
+        out.println(Launch.versionLine("holdfast-watchdog"));
         yield 0;
       }
       case "await-serving" -> awaitServing(environment, err);
@@ -99,9 +97,10 @@ public final class Main {
         String resource = flags.operands().isEmpty() ? "" : single(flags.operands(), "[^-\\s]\\S*");
         yield ask(AdminRequests.FORGET + resource, environment, out, err);
       }
-      case "remove" -> {
+      case "remove", "verify" -> {
         String[] target = single(flags.operands(), "[-a-z0-9]+/[-a-z0-9.]+").split("/", 2);
-        yield remove(target[0], target[1], environment, err);
+        HelmHooks hooks = new HelmHooks(target[0], target[1], environment, out, err);
+        yield (command.equals("remove") ? hooks.remove() : hooks.verify()) ? 0 : FAILED;
       }
       default -> throw new UsageException("unknown command");
     };
@@ -176,25 +175,6 @@ public final class Main {
               + " ("
               + Text.cause(e)
               + "). Run this in its container, with kubectl exec -c watchdog.");
-      return FAILED;
-    }
-  }
-
-  private static int remove(String namespace, String name, Environment environment, PrintStream err)
-      throws InterruptedException {
-    try {
-      KubeApi.Address address =
-          Settings.api(environment)
-              .orElseThrow(() -> new IOException("KUBERNETES_SERVICE_HOST is not set"));
-      if (!DaemonSetRemoval.run(new KubeApi(address, KubeApi.Timeouts.DEFAULT), namespace, name)) {
-        err.println(
-            "holdfast-watchdog: some pods have not stopped; their Nodes may keep the condition "
-                + NodeView.CONDITION);
-      }
-      return 0;
-    } catch (IOException e) {
-      err.println(
-          "holdfast-watchdog: cannot remove " + namespace + "/" + name + ": " + Text.cause(e));
       return FAILED;
     }
   }

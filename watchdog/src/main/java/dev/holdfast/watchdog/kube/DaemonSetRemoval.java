@@ -17,11 +17,6 @@ public final class DaemonSetRemoval {
   static final Duration TIMEOUT = Duration.ofSeconds(90);
   private static final Duration POLL = Duration.ofSeconds(1);
 
-  /** Sleeps, or in a test advances the clock. */
-  interface Sleeper {
-    void sleep(Duration duration) throws InterruptedException;
-  }
-
   private DaemonSetRemoval() {}
 
   /** Returns whether the pods were gone in time. One on an unreachable node never is. */

@@ -43,7 +43,10 @@ public record AdminRequests(
         new StatusPage(status, store.totals().recent(), explanations(), podDevices(status));
     return new AdminSocket.Reply(
         page.isHealthy() ? 0 : 1,
-        request.equals(STATUS + "json") ? StatusJson.render(page) : StatusText.render(page));
+        request.equals(STATUS + "json")
+            ? StatusJson.render(page)
+            : StatusText.render(
+                page, "unknown: the kubelet's pod-resources socket does not answer"));
   }
 
   private AdminSocket.Reply forget(String resource) {

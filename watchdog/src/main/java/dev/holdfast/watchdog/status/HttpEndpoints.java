@@ -6,8 +6,12 @@ import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.util.Objects;
+import java.util.Optional;
 
-/** Serves the probes and metrics of both containers. An exec probe would start a third JVM. */
+/**
+ * Serves the probes, metrics and status of both containers. An exec probe would start a third JVM.
+ */
 public final class HttpEndpoints implements AutoCloseable {
   // Each request in progress holds buffers on a small heap.
   private static final int MAX_REQUESTS = 128;
@@ -56,9 +60,24 @@ public final class HttpEndpoints implements AutoCloseable {
                 store.isReady(),
                 "the plugin has not served its resources yet; see holdfast-watchdog status");
         case "/metrics" -> reply(exchange, 200, Metrics.render(store));
-        default -> reply(exchange, 404, "there are /healthz, /readyz and /metrics\n");
+        case "/status" -> status(exchange);
+        default -> reply(exchange, 404, "there are /healthz, /readyz, /metrics and /status\n");
       }
     }
+  }
+
+  private void status(HttpExchange exchange) throws IOException {
+    // The last status of a loop that has stopped could say that all is well.
+    Optional<NodeStatus> status = store.latest().filter(_ -> store.isAlive());
+    if (status.isEmpty()) {
+      reply(exchange, 503, "the watchdog's loop has not run lately\n");
+      return;
+    }
+    String query = Objects.requireNonNullElse(exchange.getRequestURI().getQuery(), "output=text");
+    Optional<String> page =
+        HttpStatus.render(query.replaceFirst("^output=", ""), status.get(), store);
+    reply(
+        exchange, page.isPresent() ? 200 : 400, page.orElse("use output=text, json or summary\n"));
   }
 
   private static void probe(HttpExchange exchange, boolean passes, String otherwise)

@@ -2,8 +2,10 @@ package dev.holdfast.watchdog.status;
 
 import dev.holdfast.common.process.Launch;
 import dev.holdfast.common.rpc.SocketState;
+import dev.holdfast.common.text.Text;
 import dev.holdfast.proto.control.ConfigFileStatus;
 import dev.holdfast.proto.control.ResourceStatus;
+import dev.holdfast.watchdog.diagnose.DiagnosisResult.NodeAlert;
 import dev.holdfast.watchdog.diagnose.Repair;
 import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
 import dev.holdfast.watchdog.diagnose.Symptom;
@@ -20,6 +22,7 @@ import java.util.OptionalInt;
  */
 final class Metrics {
   private static final String VERSION = Launch.version();
+  private static final int MAX_CAUSE = 400;
 
   private final StringBuilder text = new StringBuilder();
 
@@ -35,11 +38,9 @@ final class Metrics {
     Optional<NodeStatus> latest = store.latest();
     latest.ifPresent(metrics::node);
     latest.map(NodeStatus::resources).ifPresent(metrics::resources);
+    latest.ifPresent(metrics::causes);
     latest.ifPresent(metrics::reconnects);
-    latest
-        .map(NodeStatus::observed)
-        .filter(each -> !each.isWatchdogOnly())
-        .ifPresent(metrics::plugin);
+    latest.filter(status -> !status.observed().isWatchdogOnly()).ifPresent(metrics::plugin);
     metrics.repairs(store.totals());
     return metrics.text.toString();
   }
@@ -83,6 +84,29 @@ final class Metrics {
     }
   }
 
+  /** Apart from the faults, since a label that changes would restart an alert's "for". */
+  private void causes(NodeStatus status) {
+    gauge(
+        "holdfast_fault_info",
+        "Always 1; the cause of each open fault and rejected file, in words.");
+    for (NodeAlert alert : status.diagnosis().nodeAlerts()) {
+      sample(1, labels(alert.symptom()), cause(alert.message()));
+    }
+    for (ResourceDiagnosis resource : status.resources()) {
+      for (Symptom alert : resource.alerts()) {
+        String text = alert == resource.symptom() ? resource.message() : alert.description();
+        sample(1, label("resource", resource.name()), labels(alert), cause(text));
+      }
+    }
+    status.observed().configFiles().stream()
+        .filter(file -> file.getErrorsCount() > 0)
+        .forEach(file -> sample(1, label("file", file.getName()), cause(file.getErrors(0))));
+  }
+
+  private static String cause(String text) {
+    return label("cause", Text.shorten(Text.oneLine(HttpStatus.withoutPodNames(text)), MAX_CAUSE));
+  }
+
   private void reconnects(NodeStatus status) {
     gauge(
         "holdfast_resource_reconnected",
@@ -92,7 +116,8 @@ final class Metrics {
         .forEach(name -> sample(status.isReconnected(name), label("resource", name)));
   }
 
-  private void plugin(Observation observed) {
+  private void plugin(NodeStatus status) {
+    Observation observed = status.observed();
     List<ResourceStatus> resources = observed.sent();
     List<ConfigFileStatus> files = observed.configFiles();
     gauge("holdfast_plugin_up", "Whether the plugin answers on the path that Allocate takes.");
@@ -108,6 +133,13 @@ final class Metrics {
     counter("holdfast_allocation_errors_total", "Allocate calls that failed, each with its pod.");
     resources.forEach(
         each -> sample(each.getAllocationErrors(), label("resource", each.getName())));
+    gauge(
+        "holdfast_config_file_info",
+        "Always 1; the version of each config file that this node serves from.");
+    status
+        .servedFiles()
+        .forEach(
+            file -> sample(1, label("file", file.getName()), label("sha256", file.getSha256())));
     gauge("holdfast_config_errors", "Errors in the present version of a config file.");
     files.forEach(file -> sample(file.getErrorsCount(), label("file", file.getName())));
     gauge(

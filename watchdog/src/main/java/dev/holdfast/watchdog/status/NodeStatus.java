@@ -1,6 +1,7 @@
 package dev.holdfast.watchdog.status;
 
 import dev.holdfast.common.text.Text;
+import dev.holdfast.proto.control.ConfigFileStatus;
 import dev.holdfast.watchdog.diagnose.DiagnosisResult;
 import dev.holdfast.watchdog.diagnose.DiagnosisResult.NodeAlert;
 import dev.holdfast.watchdog.diagnose.NodeEvent;
@@ -25,6 +26,19 @@ public record NodeStatus(
     int eventsWaiting) {
   List<ResourceDiagnosis> resources() {
     return diagnosis.resources();
+  }
+
+  /** The config files from which this node serves a resource. An older plugin gives no hash. */
+  List<ConfigFileStatus> servedFiles() {
+    return observed.configFiles().stream()
+        .filter(file -> file.getResourcesCount() > 0 && !file.getSha256().isEmpty())
+        .toList();
+  }
+
+  /** Whether a Warning is open, as opposed to a fault that was only just seen. */
+  boolean hasAlert() {
+    return problem().isPresent()
+        || observed.configFiles().stream().anyMatch(file -> file.getErrorsCount() > 0);
   }
 
   /** The resources in WATCHDOG_RECONNECT that Holdfast's own plugin does not serve. */

@@ -11,6 +11,7 @@ import dev.holdfast.watchdog.observe.Observation;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.Locale;
+import java.util.Optional;
 
 /** The status for scripts. Its keys are a public contract, and an unknown value is null. */
 final class StatusJson {
@@ -52,6 +53,8 @@ final class StatusJson {
   private static Json.Builder file(ConfigFileStatus file) {
     return Json.object()
         .with("name", file.getName())
+        .with("sha256", Optional.of(file.getSha256()).filter(hash -> !hash.isEmpty()))
+        .with("resources", file.getResourcesList())
         .with("errors", file.getErrorsList())
         .with("servingLastGood", file.getServingLastGood());
   }

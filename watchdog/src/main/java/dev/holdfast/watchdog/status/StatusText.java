@@ -3,6 +3,7 @@ package dev.holdfast.watchdog.status;
 import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
+import dev.holdfast.proto.control.ConfigFileStatus;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.watchdog.diagnose.Counts;
 import dev.holdfast.watchdog.diagnose.Repair;
@@ -26,9 +27,12 @@ final class StatusText {
     this.page = page;
   }
 
-  static String render(StatusPage page) {
+  /** {@code whyNoPods} stands in for the held devices if the page lacks them. */
+  static String render(StatusPage page, String whyNoPods) {
     StatusText text = new StatusText(page);
     text.table();
+    text.section(
+        "Config files", page.status().servedFiles().stream().map(StatusText::file).toList());
     text.section("Problems", page.problems());
     page.status().resources().forEach(text::whyEmpty);
     text.section("Warnings", page.warnings());
@@ -38,7 +42,7 @@ final class StatusText {
         "Held devices",
         page.pods()
             .map(all -> all.stream().map(StatusText::pod).toList())
-            .orElse(List.of("unknown: the kubelet's pod-resources socket does not answer")));
+            .orElse(List.of(whyNoPods)));
     String summary = page.isHealthy() ? "All is well." : "Something is wrong.";
     text.lines.add("");
     text.lines.add(summary + " Restarts left this hour: " + page.status().budgetLeft() + ".");
@@ -95,6 +99,15 @@ final class StatusText {
         lines.add("  and " + (items.size() - MAX_LINES) + " more; --output json has them all");
       }
     }
+  }
+
+  private static String file(ConfigFileStatus file) {
+    return "%s  sha256:%.12s%s  %s"
+        .formatted(
+            file.getName(),
+            file.getSha256(),
+            file.getServingLastGood() ? " (last good version)" : "",
+            Text.some(file.getResourcesList(), 4));
   }
 
   private static String repair(Repair repair) {
