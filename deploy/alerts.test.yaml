@@ -20,6 +20,12 @@ tests:
       - {series: 'holdfast_restart_budget_remaining{node="n"}', values: 3 0x14 1x30}
       - {series: 'holdfast_resource_reconnected{node="n", resource="x/a"}', values: 1x15 0x30}
       - {series: 'up{job="holdfast", node="n"}', values: 0x15 1x30}
+      - {series: 'holdfast_fault_info{node="n", resource="x/a", diagnosis="displaced", cause="the kubelet does not list it"}', values: 1x15 stale}
+      - {series: 'holdfast_fault_info{node="n", file="a.json", cause="a.json:1:2: a typo"}', values: 1x15 stale}
+      - {series: 'holdfast_resource_devices{node="n", resource="x/a", view="expected"}', values: 1000000x45}
+      - {series: 'holdfast_resource_devices{node="n", resource="x/a", view="kubelet"}', values: 0x45}
+      - {series: 'holdfast_resource_devices{node="n", resource="x/b", view="expected"}', values: 8x45}
+      - {series: 'holdfast_resource_devices{node="other", resource="x/a", view="kubelet"}', values: 5x45}
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 12m
@@ -45,7 +51,71 @@ tests:
         eval_time: 1m
         exp_alerts:
           - exp_labels: {severity: critical, node: "n", resource: x/a, reason: ResourceLost, diagnosis: displaced}
-            exp_annotations: {summary: "x/a is lost on n (displaced), and repairs have not brought it back."}
+            exp_annotations:
+              summary: "x/a is lost on n (displaced), and repairs have not brought it back."
+              description: "Cause: the kubelet does not list it. Devices: expected 1000000, kubelet 0"
+              runbook_url: docs/alerts.md#holdfastresourcelost
+      - alertname: HoldfastConfigRejected
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: warning, node: "n", file: a.json}
+            exp_annotations:
+              summary: "a.json has errors on n."
+              description: "Cause: a.json:1:2: a typo. Devices: expected 1000008, kubelet 0"
+              runbook_url: docs/alerts.md#holdfastconfigrejected
+
+  - name: a fault is critical once no device is left
+    interval: 1m
+    input_series:
+      - {series: 'holdfast_resource_fault{node="n", resource="x/a", reason="DevicesMissing"}', values: 1x30}
+      - {series: 'holdfast_resource_fault{node="n", resource="x/a", reason="ResourceContested"}', values: 1x30}
+      - {series: 'holdfast_resource_fault{node="n", resource="x/a", reason="NodeStatusStale"}', values: 1x30}
+      - {series: 'holdfast_resource_devices{node="n", resource="x/a", view="node"}', values: 3x14 0x15}
+      - {series: 'holdfast_resource_devices{node="n", resource="x/b", view="node"}', values: 0x30}
+      - {series: 'up{job="holdfast", node="n"}', values: 1x30}
+    promql_expr_test:
+      - expr: count by (severity) (ALERTS{alertstate="firing"})
+        eval_time: 12m
+        exp_samples: [{labels: '{severity="warning"}', value: 3}]
+      - expr: count by (severity) (ALERTS{alertstate="firing"})
+        eval_time: 17m
+        exp_samples: [{labels: '{severity="critical"}', value: 3}]
+
+  - name: a missing pod, a forgotten pause and refused pods; a deleted Node and a replaced pod are no fault
+    interval: 1m
+    input_series:
+      - {series: 'up{job="holdfast", node="lost"}', values: 1x5 stale}
+      - {series: 'up{job="holdfast", node="deleted"}', values: 1x5 stale}
+      - {series: 'up{job="holdfast", node="n", pod="old"}', values: 1x5 stale}
+      - {series: 'up{job="holdfast", node="n", pod="new"}', values: _x7 1x120}
+      - {series: 'kube_node_info{node="lost"}', values: 1x120}
+      - {series: 'kube_node_info{node="n"}', values: 1x120}
+      - {series: 'kube_node_info{node="deleted"}', values: 1x5 stale}
+      - {series: 'holdfast_paused{node="n"}', values: 1x120}
+      - {series: 'kube_daemonset_status_number_unavailable{daemonset="holdfast"}', values: 1x120}
+      - {series: 'kube_daemonset_status_number_unavailable{daemonset="other"}', values: 1x120}
+      - {series: 'kube_pod_status_reason{namespace="long-ago", pod="a", reason="UnexpectedAdmissionError"}', values: 1x120}
+      - {series: 'kube_pod_status_reason{namespace="ml", pod="a", reason="UnexpectedAdmissionError"}', values: 0x80 1x40}
+      - {series: 'kube_pod_status_reason{namespace="web", pod="a", reason="Evicted"}', values: 0x80 1x40}
+    promql_expr_test:
+      - expr: count by (alertname, node, namespace, daemonset) (ALERTS)
+        eval_time: 90m
+        exp_samples:
+          - {labels: '{alertname="HoldfastPodMissing", node="lost"}', value: 1}
+          - {labels: '{alertname="HoldfastPaused", node="n"}', value: 1}
+          - {labels: '{alertname="HoldfastPodsUnavailable", daemonset="holdfast"}', value: 1}
+          - {labels: '{alertname="HoldfastPodsRefused", namespace="ml"}', value: 1}
+
+  - name: without kube-state-metrics, and with no pod left
+    interval: 1m
+    input_series:
+      - {series: 'up{job="holdfast", node="lost"}', values: 1x5 stale}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 30m
+        exp_samples:
+          - {labels: '{alertname="HoldfastPodMissing"}', value: 1}
+          - {labels: '{alertname="HoldfastNotScraped"}', value: 1}
 
   - name: a quick repair, a paused node, and a budget that was set to 0, page nobody
     interval: 15s

@@ -5,6 +5,8 @@ image:
   repository: localhost/holdfast
   # Empty means the chart's appVersion.
   tag: ""
+  # As in sha256:0123...; it replaces the tag.
+  digest: ""
   pullPolicy: IfNotPresent
   pullSecrets: []
 
@@ -104,6 +106,9 @@ upgrade:
   # How long a new pod must serve before the old one is deleted. Keep it at 15 or more.
   minReadySeconds: 15
 
+# The DaemonSet's own field. A rollingUpdate or OnDelete here replaces upgrade.surge and upgrade.atOnce.
+updateStrategy: {}
+
 nodeCondition:
   # Keep the condition DevicePluginProblem on each Node.
   enabled: false
@@ -113,8 +118,19 @@ nodeCondition:
 monitoring:
   # Both need the Prometheus Operator's CRDs.
   podMonitor: {enabled: false, interval: 30s}
-  rules: {enabled: false}
+  rules:
+    enabled: false
+    # Where people can read the manual's docs directory. Each alert's runbook_url starts with it.
+    manualUrl: docs
   labels: {}
+  # A ConfigMap for Grafana's sidecar. Without labels it gets grafana_dashboard: "1".
+  dashboard: {enabled: false, labels: {}}
+
+serviceAccount:
+  create: true
+  # Empty means the release's name. The chart's RBAC is bound to this account either way.
+  name: ""
+  annotations: {}
 
 # For clusters whose CNI itself needs a device.
 hostNetwork: false
@@ -127,3 +143,11 @@ nodeSelector:
 affinity: {}
 podAnnotations: {}
 podLabels: {}
+# On every object and pod.
+commonLabels: {}
+# Used in place of the release's name, as a subchart needs if its parent uses that name too.
+fullnameOverride: ""
+initContainers: []
+extraVolumes: []
+# For both containers.
+extraVolumeMounts: []

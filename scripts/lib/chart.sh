@@ -97,7 +97,69 @@ check_boot_and_sync_are_opt_in() {
   expect_lines 1 'must not be inside' "$(render_chart hf ns --set boot.enabled=true,boot.dir=/var/lib/holdfast/boot 2>&1)"
 }
 
+check_usual_values() {
+  local text digest
+  digest=sha256:$(printf '%064d' 7)
+  text=$(render_for_cluster hf ns --set "commonLabels.team=net,podLabels.team=pod,image.digest=$digest" \
+    --set serviceAccount.name=sa,serviceAccount.annotations.a=b,monitoring.rules.enabled=true,monitoring.dashboard.enabled=true \
+    --set 'initContainers[0].name=first,extraVolumes[0].name=more,extraVolumeMounts[0].name=more,extraVolumeMounts[0].mountPath=/m')
+  expect_lines "$(grep -c '^kind: ' <<<"$text")" '^    team: net$|^  labels: .*"team"' "$text"
+  expect_lines 1 '^        team: pod$' "$text"
+  expect_lines 4 "image: localhost/holdfast@$digest$" "$text"
+  expect_lines 6 '(name|Name): sa$|:ns:sa"' "$text"
+  expect_lines 4 'name: (first|more)$' "$text"
+  expect_lines 1 'grafana_dashboard: "1"' "$text"
+  expect_lines 1 'namespace="ns", daemonset="hf"' "$text"
+  expect_lines 0 '^kind: ServiceAccount' "$(render_chart hf ns --set serviceAccount.create=false,serviceAccount.name=sa)"
+  expect_lines 1 'give the name of yours' "$(render_chart hf ns --set serviceAccount.create=false 2>&1)"
+  expect_lines 1 'commonLabels cannot set' "$(render_chart hf ns --set 'commonLabels.app\.kubernetes\.io/instance=x' 2>&1)"
+  # As after `helm upgrade --reuse-values` from a chart that had no such values.
+  [[ $(render_for_cluster hf ns --set monitoring.rules.enabled=true) == "$(render_for_cluster hf ns --set monitoring.rules.enabled=true \
+    --set={commonLabels,serviceAccount,updateStrategy,fullnameOverride,image.digest,monitoring.dashboard,monitoring.rules.manualUrl}=null)" ]] ||
+    die "the chart needs a value that an older release lacks"
+}
+
+# A pod that surges needs the postStart hook, and any other the readiness probe.
+check_update_strategy() {
+  expect_lines 3 'maxSurge: 10%|maxUnavailable: 0|postStart' "$(render_chart hf ns --set updateStrategy.type=RollingUpdate)"
+  expect_lines 3 'maxSurge: 2|maxUnavailable: 0|postStart' "$(render_chart hf ns --set updateStrategy.rollingUpdate.maxSurge=2)"
+  expect_lines 3 'maxSurge: 0|maxUnavailable: 5%|readinessProbe' "$(render_chart hf ns --set updateStrategy.rollingUpdate.maxUnavailable=5%)"
+  expect_lines 2 'OnDelete|rollingUpdate|readinessProbe|postStart' "$(render_chart hf ns --set updateStrategy.type=OnDelete)"
+  expect_lines 1 'must be 0' "$(render_chart hf ns --set updateStrategy.rollingUpdate.maxSurge=1,hostNetwork=true 2>&1)"
+}
+
+# Twice in one parent, which needs a name for each.
+check_subchart() {
+  local parent text
+  parent=$(mktemp -d)
+  mkdir "$parent/charts"
+  cp -R "$ROOT/deploy/chart" "$parent/charts/holdfast"
+  echo '{apiVersion: v2, name: parent, version: 1.0.0, dependencies: [{name: holdfast, version: "*", condition: holdfast.enabled},
+    {name: holdfast, version: "*", alias: gpu}]}' >"$parent/Chart.yaml"
+  text=$("$HELM" template p "$parent" --set global.a=b,holdfast.enabled=true,gpu.fullnameOverride=guard,gpu.mode=watchdog-only)
+  expect_lines 2 '^kind: DaemonSet' "$text"
+  expect_lines 3 '^  name: p$' "$text"
+  expect_lines 2 '^  name: guard$' "$text"
+  expect_lines 1 'path: /var/lib/holdfast/guard,' "$text"
+  expect_lines 1 '^kind: DaemonSet' "$("$HELM" template p "$parent" --set holdfast.enabled=false)"
+  rm -r "$parent"
+}
+
+check_runbooks() {
+  local name alerts=$ROOT/deploy/chart/files/alerts.yaml
+  while read -r name; do
+    expect_lines 1 "^## $name$" "$(<"$ROOT/docs/alerts.md")"
+    expect_lines "$(grep -c "alert: $name$" "$alerts")" "runbook_url: docs/alerts.md#${name,,}$" "$(<"$alerts")"
+  done < <(sed -n 's/.*- alert: //p' "$alerts")
+  expect_lines "$(grep -c 'alert: ' "$alerts")" 'runbook_url: https://a.example/d/alerts.md#' \
+    "$(render_chart hf ns --set monitoring.rules.enabled=true,monitoring.rules.manualUrl=https://a.example/d/)"
+}
+
 check_chart() {
+  check_usual_values
+  check_update_strategy
+  check_subchart
+  check_runbooks
   check_boot_and_sync_are_opt_in
   check_third_party_access_is_opt_in
   check_uninstall_hook

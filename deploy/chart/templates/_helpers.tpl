@@ -1,11 +1,35 @@
-{{/* Names go through toYaml, which quotes one such as 123 or true. */}}
-{{- define "holdfast.labels" -}}
+{{/*
+After helm upgrade --reuse-values from an older chart, a newer value is absent, so each has a default here too.
+Names go through toYaml, which quotes one such as 123 or true.
+*/}}
+{{- define "holdfast.name" -}}
+{{ .Values.fullnameOverride | default .Release.Name }}
+{{- end }}
+
+{{- define "holdfast.serviceAccount" -}}
+{{ (.Values.serviceAccount | default dict).name | default (include "holdfast.name" .) }}
+{{- end }}
+
+{{- define "holdfast.selectorLabels" -}}
 app.kubernetes.io/name: holdfast
-app.kubernetes.io/instance: {{ toYaml .Release.Name }}
+app.kubernetes.io/instance: {{ include "holdfast.name" . | toYaml }}
+{{- end }}
+
+{{/* Takes the root and a map of labels that win over commonLabels. */}}
+{{- define "holdfast.labelsWith" -}}
+{{- $root := first . }}
+{{- include "holdfast.selectorLabels" $root }}
+{{- with mergeOverwrite dict ($root.Values.commonLabels | default dict) (last . | default dict) }}
+{{ toYaml . }}
+{{- end }}
+{{- end }}
+
+{{- define "holdfast.labels" -}}
+{{ include "holdfast.labelsWith" (list . dict) }}
 {{- end }}
 
 {{- define "holdfast.metadata" -}}
-name: {{ toYaml .Release.Name }}
+name: {{ include "holdfast.name" . | toYaml }}
 namespace: {{ toYaml .Release.Namespace }}
 labels:
   {{- include "holdfast.labels" . | nindent 2 }}
@@ -13,11 +37,12 @@ labels:
 
 {{/* For objects outside the release's namespace, where its name alone could clash. */}}
 {{- define "holdfast.globalName" -}}
-{{ .Release.Namespace }}-{{ .Release.Name }}
+{{ .Release.Namespace }}-{{ include "holdfast.name" . }}
 {{- end }}
 
 {{- define "holdfast.image" -}}
-image: {{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
+{{- $image := .Values.image -}}
+image: {{ $image.repository }}{{ with $image.digest }}@{{ . }}{{ else }}:{{ $image.tag | default .Chart.AppVersion }}{{ end }}
 imagePullPolicy: {{ .Values.image.pullPolicy }}
 terminationMessagePolicy: FallbackToLogsOnError
 {{- end }}
@@ -56,7 +81,7 @@ recursiveReadOnly: IfPossible
 {{- end }}
 {{- end }}
 
-{{/* Takes root, kind, name, rules, and for a Role its namespace. Optional: account, annotations. */}}
+{{/* Takes root, kind, name, rule (one on each line), and for a Role its namespace. Optional: account, annotations. */}}
 {{- define "holdfast.grant" -}}
 {{- range $suffix := list "" "Binding" }}
 ---
@@ -80,11 +105,13 @@ roleRef:
   name: {{ toYaml $.name }}
 subjects:
   - kind: ServiceAccount
-    name: {{ $.account | default $.root.Release.Name | toYaml }}
+    name: {{ $.account | default (include "holdfast.serviceAccount" $.root) | toYaml }}
     namespace: {{ toYaml $.root.Release.Namespace }}
 {{- else }}
 rules:
-  - {{ $.rule }}
+  {{- range splitList "\n" $.rule }}
+  - {{ . }}
+  {{- end }}
 {{- end }}
 {{- end }}
 {{- end }}

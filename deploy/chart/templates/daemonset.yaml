@@ -14,9 +14,11 @@
 {{- range $watchdog.deletePods }}
 {{- $deletePods = append $deletePods (printf "%s=%s/%s" .resource .namespace .selector) }}
 {{- end }}
-{{- range $key, $_ := include "holdfast.labels" . | fromYaml }}
-{{- if hasKey ($.Values.podLabels | default dict) $key }}
-{{- fail (printf "podLabels cannot set %s, by which the DaemonSet selects its pods." $key) }}
+{{- range $key, $_ := include "holdfast.selectorLabels" . | fromYaml }}
+{{- range $value := list "podLabels" "commonLabels" }}
+{{- if hasKey (get $.Values $value | default dict) $key }}
+{{- fail (printf "%s cannot set %s, by which the DaemonSet selects its pods." $value $key) }}
+{{- end }}
 {{- end }}
 {{- end }}
 {{- /* After helm upgrade --reuse-values from an older chart, boot has only the keys that were set. */}}
@@ -33,8 +35,17 @@
 {{- if hasPrefix (print (clean .Values.host.stateDir) "/") (print (clean $boot.dir) "/") }}
 {{- fail "boot.dir must not be inside host.stateDir: the containers write there, and the host runs this program as root." }}
 {{- end }}
-{{- $surge := and $plugin .Values.upgrade.surge (not .Values.hostNetwork) }}
-{{- $common := dict "HOLDFAST_RELEASE" (print .Release.Namespace "/" .Release.Name) "HOLDFAST_LOG_LEVEL" .Values.log.level "HOLDFAST_LOG_FORMAT" .Values.log.format }}
+{{- $canSurge := and $plugin (not .Values.hostNetwork) }}
+{{- $surge := and $canSurge .Values.upgrade.surge }}
+{{- $strategy := .Values.updateStrategy | default dict }}
+{{- $onDelete := eq ($strategy.type | default "") "OnDelete" }}
+{{- if or $onDelete $strategy.rollingUpdate }}
+{{- $surge = and (not $onDelete) (regexMatch "^[1-9]" (toString $strategy.rollingUpdate.maxSurge)) }}
+{{- end }}
+{{- if and $surge (not $canSurge) }}
+{{- fail "updateStrategy.rollingUpdate.maxSurge must be 0 with hostNetwork, and in mode watchdog-only." }}
+{{- end }}
+{{- $common := dict "HOLDFAST_RELEASE" (print .Release.Namespace "/" (include "holdfast.name" .)) "HOLDFAST_LOG_LEVEL" .Values.log.level "HOLDFAST_LOG_FORMAT" .Values.log.format }}
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
@@ -42,12 +53,18 @@ metadata:
 spec:
   selector:
     matchLabels:
-      {{- include "holdfast.labels" . | nindent 6 }}
+      {{- include "holdfast.selectorLabels" . | nindent 6 }}
   minReadySeconds: {{ .Values.upgrade.minReadySeconds }}
   updateStrategy:
+    {{- if $onDelete }}
+    type: OnDelete
+    {{- else }}
     type: RollingUpdate
     rollingUpdate:
-      {{- if $surge }}
+      {{- if $strategy.rollingUpdate }}
+      maxSurge: {{ $strategy.rollingUpdate.maxSurge | default 0 }}
+      maxUnavailable: {{ $strategy.rollingUpdate.maxUnavailable | default (ternary 0 1 $surge) }}
+      {{- else if $surge }}
       # The new pod takes over before the old one is deleted, so no arriving pod fails.
       maxSurge: {{ .Values.upgrade.atOnce }}
       maxUnavailable: 0
@@ -55,20 +72,18 @@ spec:
       maxSurge: 0
       maxUnavailable: {{ .Values.upgrade.atOnce }}
       {{- end }}
+    {{- end }}
   template:
     metadata:
       labels:
-        {{- include "holdfast.labels" . | nindent 8 }}
-        {{- with .Values.podLabels }}
-        {{- toYaml . | nindent 8 }}
-        {{- end }}
+        {{- include "holdfast.labelsWith" (list . .Values.podLabels) | nindent 8 }}
       annotations:
         kubectl.kubernetes.io/default-container: watchdog
         {{- with .Values.podAnnotations }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
     spec:
-      serviceAccountName: {{ toYaml .Release.Name }}
+      serviceAccountName: {{ include "holdfast.serviceAccount" . | toYaml }}
       # Only the watchdog gets a token.
       automountServiceAccountToken: false
       enableServiceLinks: false
@@ -98,8 +113,13 @@ spec:
         {{- with .Values.seLinuxType }}
         seLinuxOptions: {type: {{ . }}}
         {{- end }}
-      {{- if or $boot.enabled $boot.remove }}
+      {{- if or $boot.enabled $boot.remove .Values.initContainers }}
       initContainers:
+        {{- with .Values.initContainers }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+      {{- end }}
+      {{- if or $boot.enabled $boot.remove }}
         - name: boot
           {{- include "holdfast.image" . | nindent 10 }}
           command: {{ ternary (list "holdfast-boot" "uninstall") (list "holdfast-boot" "install" $boot.dir) (not $boot.enabled) | toJson }}
@@ -162,6 +182,9 @@ spec:
             - name: extra-{{ $index }}
               mountPath: {{ print "/host" $path | quote }}
               {{- include "holdfast.readOnly" $ | nindent 14 }}
+            {{- end }}
+            {{- with .Values.extraVolumeMounts }}
+            {{- toYaml . | nindent 12 }}
             {{- end }}
         {{- end }}
         - name: watchdog
@@ -227,12 +250,15 @@ spec:
             - name: sys
               mountPath: /host/sys
               {{- include "holdfast.readOnly" . | nindent 14 }}
+            {{- with .Values.extraVolumeMounts }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
       volumes:
         - name: control
           emptyDir: {}
         - name: state
           {{- /* Two releases on a node must not share a budget. */}}
-          hostPath: {path: {{ print .Values.host.stateDir (ternary "" (print "/" .Release.Name) $plugin) }}, type: DirectoryOrCreate}
+          hostPath: {path: {{ print .Values.host.stateDir (ternary "" (print "/" (include "holdfast.name" .)) $plugin) }}, type: DirectoryOrCreate}
         - name: device-plugins
           hostPath: {path: {{ .Values.kubelet.devicePluginsDir }}, type: DirectoryOrCreate}
         # Under a kubelet with its own --root-dir, change this one only.
@@ -268,10 +294,13 @@ spec:
           hostPath: {path: {{ quote $path }}}
         {{- end }}
         - name: config
-          configMap: {name: {{ .Values.config.existingConfigMap | default .Release.Name | toYaml }}}
+          configMap: {name: {{ .Values.config.existingConfigMap | default (include "holdfast.name" .) | toYaml }}}
         {{- end }}
         - name: token
           projected:
             sources:
               - serviceAccountToken: {path: token, expirationSeconds: 3607}
               - configMap: {name: kube-root-ca.crt, items: [{key: ca.crt, path: ca.crt}]}
+        {{- with .Values.extraVolumes }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}

@@ -17,7 +17,7 @@ spec:
       - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [nodes, nodes/status]}
   matchConditions:
     - name: holdfast
-      expression: request.userInfo.username == "system:serviceaccount:{{ .Release.Namespace }}:{{ .Release.Name }}"
+      expression: request.userInfo.username == "system:serviceaccount:{{ .Release.Namespace }}:{{ include "holdfast.serviceAccount" . }}"
   validations:
     - expression: >-
         request.userInfo.?extra[?"authentication.kubernetes.io/node-name"].orValue([]) == [object.metadata.name]
