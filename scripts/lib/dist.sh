@@ -2,6 +2,11 @@
 # Lays out target/dist. Source tools.sh first.
 
 DIST=$ROOT/target/dist
+# For the image's labels and --version. A checkout without git has them only from the variables.
+COMMIT=${HOLDFAST_COMMIT:-$(git -C "$ROOT" describe --always --abbrev=40 --dirty --exclude '*' 2>/dev/null || echo unknown)}
+# Only a web address counts, and without the credentials that a remote can have.
+SOURCE=${HOLDFAST_SOURCE:-$({ git -C "$ROOT" remote get-url origin 2>/dev/null || true; } |
+  sed -nE 's|\.git$||; s|^git@([^:]+):|https://\1/|p; t; s|^https://([^/]*@)?|https://|p')}
 MODULES=java.base,java.logging,java.sql,jdk.httpserver,jdk.unsupported
 
 # The programs share one lib directory, so that a node maps each jar once.
@@ -32,6 +37,7 @@ assemble_dist() {
     copy_jars "$program"
     install -m 755 "$ROOT/packaging/dist/launcher" "$DIST/bin/holdfast-$program"
     cat "$ROOT/packaging/dist/common.args" "$ROOT/packaging/dist/$program.args" >"$DIST/etc/$program.args"
+    echo "-Dholdfast.commit=$COMMIT" >>"$DIST/etc/$program.args"
   done
   mv "$DIST"/lib/native/META-INF/native/*.so "$DIST/lib/native/"
   rm -r "$DIST/lib/native/META-INF"
@@ -47,8 +53,31 @@ assemble_dist() {
   find "$DIST" -type f -exec touch -d @1 {} +
 }
 
-# A changed jar does not invalidate a cache, so every build trains anew.
-train_caches() {
-  "$JAVA_HOME/bin/java" --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow -XX:TieredStopAtLevel=1 \
-    -cp "$ROOT/packaging/target/classes:$(<"$ROOT/packaging/target/classpath")" dev.holdfast.packaging.Training "$DIST"
+# add_manual_and_chart REPOSITORY: the chart and the manifests then name that image, and this commit's manual.
+add_manual_and_chart() {
+  cp -R "$ROOT"/{README.md,CONTRIBUTING.md,SECURITY.md,docs,deploy} "$DIST/"
+  rm "$DIST/deploy/alerts.test.yaml"
+  install -m 755 "$ROOT/scripts/kubectl-holdfast" "$DIST/bin/"
+  find "$DIST/deploy" -name '*.yaml' -exec sed -i "s|localhost/holdfast|$1|" {} +
+  [[ -z $SOURCE ]] || sed -i -E "s,(manualUrl|runbook_url): docs,\1: $SOURCE/blob/${COMMIT%-dirty}/docs," \
+    "$DIST/deploy/chart/values.yaml" "$DIST/deploy/optional/monitoring.yaml"
 }
+
+# packaging_tool CLASS ARGUMENT...
+packaging_tool() { (run_main packaging "$@"); }
+
+# write_sbom FILE JAVA_HOME BASE: an image with a base has that base's C library, which is not known here.
+write_sbom() {
+  local glibc=() version
+  if [[ $3 == scratch ]]; then
+    version=$(getconf GNU_LIBC_VERSION)
+    # Scanners know a distribution's fixes only by its own version.
+    # shellcheck disable=SC1091,SC2016
+    glibc=("${version#* }" "$(. /etc/os-release && dpkg-query -W "-f=pkg:deb/$ID/libc6@\${Version}?distro=$ID-${VERSION_ID:-}" \
+      "libc6:$(machine_arch)" 2>/dev/null || echo "pkg:generic/glibc@${version#* }")")
+  fi
+  packaging_tool Sbom "$ROOT/target/sbom.json" "$1" "$2" "${glibc[@]}"
+}
+
+# A changed jar does not invalidate a cache, so every build trains anew.
+train_caches() { packaging_tool Training "$DIST"; }

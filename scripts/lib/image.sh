@@ -29,7 +29,8 @@ lay_out_image() {
   cp -RL "${3:-$DIST/runtime}" "$layers/1-runtime/$home/runtime"
   cp -R "$DIST/lib" "$layers/2-libraries/$home/"
   mv "$layers/2-libraries/$home"/lib/{holdfast-*,plugin,watchdog,boot}.jar "$layers/3-holdfast/$home/lib/"
-  cp -R "$DIST"/{etc,LICENSE,sbom.json} "$layers/3-holdfast/$home/"
+  cp -R "$DIST"/{etc,LICENSE} "$layers/3-holdfast/$home/"
+  write_sbom "$layers/3-holdfast/$home/sbom.json" "${3:-$JAVA_HOME}" "$2"
   # A cache fits only the runtime that made it.
   [[ -n $3 ]] || cp -R "$DIST/cache" "$layers/3-holdfast/$home/"
   # What "holdfast-boot install" copies to the host, and a name for this build of it.
@@ -59,3 +60,6 @@ foreign_runtime() {
   [[ -n ${!variable:-} || -d $CACHE/jre-$TEMURIN-$1 ]] || download_temurin jre "$1" "$CACHE/jre-$TEMURIN-$1"
   echo "${!variable:-$CACHE/jre-$TEMURIN-$1}"
 }
+
+# write_image BASE INSECURE tar|push TARGET ARCH...: a push prints the image's name with its digest.
+write_image() { packaging_tool Main "$ROOT/target/image" "$VERSION" "$COMMIT" "${SOURCE:-unknown}" "$@"; }

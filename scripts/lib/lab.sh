@@ -4,6 +4,7 @@
 # The node runs under unprivileged IDs, so its programs must be where everyone can read them.
 LAB_TOOLS=${LAB_TOOLS:-/var/cache/holdfast}
 HELM_VERSION=4.2.0
+ACTIONLINT_VERSION=1.7.12
 export LAB_TOOLS
 
 # Prints why the node cannot run here, or nothing.
@@ -76,4 +77,18 @@ need_release() {
   mkdir -p "$RELEASE"
   git -C "$ROOT" archive "$commit" | tar -x -C "$RELEASE"
   "$RELEASE/scripts/build"
+}
+
+need_actionlint() {
+  local folder=$CACHE/actionlint-$ACTIONLINT_VERSION file url
+  export ACTIONLINT=$folder/bin/actionlint
+  [[ ! -x $ACTIONLINT ]] || return 0
+  from_conda "$folder" "actionlint=$ACTIONLINT_VERSION" && return 0
+  say "Downloading the official actionlint $ACTIONLINT_VERSION into $folder"
+  need_packages curl:curl
+  url=https://github.com/rhysd/actionlint/releases/download/v$ACTIONLINT_VERSION
+  file=actionlint_${ACTIONLINT_VERSION}_$(uname | tr '[:upper:]' '[:lower:]')_$(machine_arch).tar.gz
+  download "$url/$file" "$folder/bin/$file" \
+    "$(curl -fsSL "$url/actionlint_${ACTIONLINT_VERSION}_checksums.txt" | sed -n "s/ *$file$//p")"
+  tar -C "$folder/bin" -xzf "$folder/bin/$file" actionlint
 }

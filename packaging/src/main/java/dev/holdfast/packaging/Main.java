@@ -6,25 +6,24 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
 
-/**
- * Called by scripts/build: {@code LAYOUTS BASE VERSION INSECURE tar|push TARGET ARCHITECTURE...}
- */
+/** For the scripts: {@code LAYOUTS VERSION COMMIT SOURCE BASE INSECURE tar|push TARGET ARCH...} */
 public final class Main {
   private Main() {}
 
   public static void main(String[] arguments) {
-    Recipe recipe = new Recipe(Path.of(arguments[0]), arguments[1], arguments[2]);
-    boolean insecure = Boolean.parseBoolean(arguments[3]);
-    String target = arguments[5];
-    List<String> architectures = List.of(arguments).subList(6, arguments.length);
+    Recipe recipe =
+        new Recipe(Path.of(arguments[0]), arguments[4], arguments[1], arguments[2], arguments[3]);
+    boolean insecure = Boolean.parseBoolean(arguments[5]);
+    String target = arguments[7];
+    List<String> architectures = List.of(arguments).subList(8, arguments.length);
     try {
-      if (arguments[4].equals("tar")) {
+      if (arguments[6].equals("tar")) {
         TarImage tar = TarImage.at(Path.of(target)).named("localhost/holdfast:" + recipe.version());
         recipe
             .forArchitecture(architectures.getFirst())
             .containerize(Containerizer.to(tar).setAllowInsecureRegistries(insecure));
       } else {
-        System.out.println("Pushed " + Registry.push(recipe, target, architectures, insecure));
+        System.out.println(Registry.push(recipe, target, architectures, insecure));
       }
     } catch (Exception e) {
       System.err.println(

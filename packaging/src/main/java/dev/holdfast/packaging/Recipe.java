@@ -15,7 +15,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** The image: a base, and one layer for each directory under {@code layouts/<architecture>}. */
-record Recipe(Path layouts, String base, String version) {
+record Recipe(Path layouts, String base, String version, String commit, String source) {
   JibContainerBuilder forArchitecture(String architecture)
       throws IOException, InvalidImageReferenceException {
     JibContainerBuilder image =
@@ -30,6 +30,8 @@ record Recipe(Path layouts, String base, String version) {
             .addEnvironmentVariable("LC_ALL", "C.UTF-8")
             .addLabel("org.opencontainers.image.title", "holdfast")
             .addLabel("org.opencontainers.image.version", version)
+            .addLabel("org.opencontainers.image.revision", commit)
+            .addLabel("org.opencontainers.image.source", source)
             .addLabel("org.opencontainers.image.licenses", "Apache-2.0");
     for (Path layer : children(layouts.resolve(architecture))) {
       FileEntriesLayer.Builder entries = FileEntriesLayer.builder();

@@ -32,9 +32,12 @@ final class Registry {
     return image;
   }
 
-  /** Jib writes such a list itself only when all architectures have the same files. */
-  static ImageReference push(
-      Recipe recipe, String name, List<String> architectures, boolean insecure) throws Exception {
+  /**
+   * Returns NAME:TAG@DIGEST. Jib writes such a list itself only when all architectures have the
+   * same files.
+   */
+  static String push(Recipe recipe, String name, List<String> architectures, boolean insecure)
+      throws Exception {
     ImageReference given = ImageReference.parse(name);
     String tag = name.matches(".*:[^/]+") ? given.getQualifier() : recipe.version();
     ImageReference target = given.withQualifier(tag);
@@ -62,11 +65,10 @@ final class Registry {
         entry.setPlatform(image.getKey(), "linux");
         list.addManifest(entry);
       }
-      client.pushManifest(list, tag);
+      return target + "@" + client.pushManifest(list, tag);
     } finally {
       http.shutDown();
     }
-    return target;
   }
 
   private static RegistryClient client(ImageReference target, FailoverHttpClient http)

@@ -18,7 +18,7 @@ class ImageContentTest {
   void theEnvironmentAsksForUtf8() throws Exception {
     Files.createDirectory(directory.resolve("amd64"));
     assertThat(
-            new Recipe(directory, "scratch", "1")
+            new Recipe(directory, "scratch", "1", "abc", "https://a.example/b")
                 .forArchitecture("amd64")
                 .toContainerBuildPlan()
                 .getEnvironment())
