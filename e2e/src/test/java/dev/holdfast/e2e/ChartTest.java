@@ -1,5 +1,6 @@
 package dev.holdfast.e2e;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.common.text.Json;
@@ -12,8 +13,10 @@ import dev.holdfast.testkit.Shell;
 import dev.holdfast.testkit.Unchecked;
 import dev.holdfast.testkit.Wait;
 import java.io.IOException;
+import java.net.URLEncoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -46,13 +49,23 @@ class ChartTest extends LabTestBase {
   }
 
   @Test
-  void thePluginInstallsAndUpgradesAndItsConditionFollowsAFault() {
+  void thePluginInstallsAndUpgradesAndItsConditionFollowsAFault() throws IOException {
     install("--set nodeCondition.enabled=true");
     assertBack(Holdfast.RDMA_98);
     Wait.until("a condition", () -> condition().get("status").text().equals("False"));
 
     String old = holdfast.pod();
+    Path fleet =
+        Files.copy(
+            Samples.root().resolve("scripts/kubectl-holdfast"),
+            lab.scratch().resolve("kubectl-holdfast"),
+            StandardCopyOption.REPLACE_EXISTING);
     helm.upgrade("hf", "--set watchdog.mode=observe,log.format=json,cdi.enabled=true");
+    Wait.until(
+        "kubectl holdfast to show the rollout",
+        Duration.ofSeconds(1),
+        () ->
+            lab.exec("env", "TMPDIR=/run", "bash", fleet.toString()).contains("1 node: 1 rollout"));
     holdfast.awaitRollout();
     assertThat(holdfast.pod()).isNotEqualTo(old);
     assertThat(holdfast.logs("plugin").lines())
@@ -146,6 +159,12 @@ class ChartTest extends LabTestBase {
       faults.displace(A);
       Wait.until("the alert", Duration.ofSeconds(1), () -> !firing().isEmpty());
       assertThat(firing()).containsExactly("HoldfastResourceLost " + A);
+      assertThat(fetch("127.0.0.1:9090/api/v1/alerts"))
+          .contains(
+              "Cause: the kubelet does not list",
+              "Devices: expected 1000, kubelet 0",
+              "alerts.md#");
+      assertEveryQueryOfTheDashboardHasData();
       Shell.run(Map.of(), fetch(target + "/metrics"), List.of("promtool", "check", "metrics"))
           .orThrow();
 
@@ -155,6 +174,27 @@ class ChartTest extends LabTestBase {
     } finally {
       prometheus.descendants().forEach(ProcessHandle::destroy);
     }
+  }
+
+  private void assertEveryQueryOfTheDashboardHasData() throws IOException {
+    List<JsonValue> panels =
+        Json.parse(Files.readString(helm.chart().resolve("files/dashboard.json")))
+            .get("panels")
+            .items();
+    assertThat(panels)
+        .flatExtracting(panel -> panel.get("targets").items())
+        .extracting(target -> target.get("expr").text().replaceAll("\\$(node|resource)", ".*"))
+        .isNotEmpty()
+        .allSatisfy(query ->
+            assertThat(
+                    Json.parse(
+                            fetch(
+                                "127.0.0.1:9090/api/v1/query?query="
+                                    + URLEncoder.encode(query, UTF_8)))
+                        .get("data", "result")
+                        .items())
+                .as(query)
+                .isNotEmpty());
   }
 
   private void install(String values) {

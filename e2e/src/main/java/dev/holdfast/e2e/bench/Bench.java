@@ -10,7 +10,15 @@ import java.util.List;
 public final class Bench {
   private static final List<String> PARTS =
       List.of(
-          "recovery", "memory", "start", "processors", "scale", "api", "reconnect", "allocatable");
+          "recovery",
+          "memory",
+          "start",
+          "processors",
+          "scale",
+          "api",
+          "reconnect",
+          "allocatable",
+          "fleet");
 
   private Bench() {}
 
@@ -34,6 +42,7 @@ public final class Bench {
           case "scale" -> new TenTimes(lab, results).run();
           case "reconnect" -> new Reconnects(lab, results).run();
           case "allocatable" -> new Allocatable(lab, results).run();
+          case "fleet" -> new Fleet(lab, results).run();
           default -> new ApiLoad(lab, results).run();
         }
         Files.writeString(out.resolve("results.json"), results.json());

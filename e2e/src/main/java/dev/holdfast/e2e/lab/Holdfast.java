@@ -159,10 +159,13 @@ public record Holdfast(Lab lab, boolean second) {
   /** Waits until the watchdog has seen the present state, and has sent its events about it. */
   public void awaitEventsSent() {
     status();
-    String address = pods().getFirst().get("status", "podIP").text() + ":9753/metrics";
     Wait.until(
-        "the events to be sent",
-        () -> lab.fetch(address).out().contains("holdfast_events_waiting 0\n"));
+        "the events to be sent", () -> page("/metrics").contains("holdfast_events_waiting 0\n"));
+  }
+
+  /** A page of the oldest pod's watchdog, such as "/metrics". */
+  public String page(String path) {
+    return lab.fetch(pods().getFirst().get("status", "podIP").text() + ":9753" + path).orThrow();
   }
 
   /** What the pod's /readyz says. */

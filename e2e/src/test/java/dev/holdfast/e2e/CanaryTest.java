@@ -1,0 +1,187 @@
+package dev.holdfast.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.common.text.Json;
+import dev.holdfast.common.text.JsonValue;
+import dev.holdfast.e2e.lab.Churn;
+import dev.holdfast.e2e.lab.Lab;
+import dev.holdfast.e2e.lab.ReleaseArchive;
+import dev.holdfast.e2e.lab.StandInNodes;
+import dev.holdfast.testkit.RdmaConfigs;
+import dev.holdfast.testkit.Shell;
+import dev.holdfast.testkit.Wait;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Map;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** A fleet's day, from the release archive alone: its chart, its commands and kubectl holdfast. */
+class CanaryTest extends LabTestBase {
+  private static final String POOL = "rdma/a";
+  private static final String BASE = RdmaConfigs.file(RdmaConfigs.pool("a", 50, "ens24np0"));
+  private static final String CANARY =
+      RdmaConfigs.fileFor(Map.of("canary", "true"), RdmaConfigs.pool("a", 80, "ens25np0"));
+  private static final String TYPO =
+      RdmaConfigs.fileFor(Map.of("canary", "typo"), RdmaConfigs.pool("a", 9, "ens25np0"))
+          .replace("9,", "9");
+
+  private ReleaseArchive archive;
+
+  @BeforeAll
+  void installFromTheArchive() {
+    archive = ReleaseArchive.unpack(lab);
+    archive
+        .helm()
+        .install(
+            "hf",
+            Map.of("base.json", BASE, "canary.json", CANARY, "typo.json", TYPO),
+            "--set nodeSelector.kubernetes\\.io/hostname="
+                + Lab.NODE
+                + ",commonLabels.team=net,serviceAccount.name=own");
+    holdfast.awaitRollout();
+  }
+
+  @BeforeEach
+  void leaveTheCanaries() {
+    label("no");
+    kubelet.awaitCounts(Map.of(POOL, 50));
+    Wait.until("all to be well", () -> holdfast.status().status() == 0);
+    holdfast.awaitEventsSent();
+    events.clear();
+  }
+
+  @AfterAll
+  void uninstall() {
+    archive.helm().run("uninstall hf");
+  }
+
+  @Test
+  void aLabelMovesTheNodeInAndOutWhilePodsArrive() {
+    String holder = pods.run(Map.of(POOL, 1));
+    try (Churn churn = Churn.paced(lab, POOL)) {
+      for (int round = 0; round < Lab.repeats(1, 10); round++) {
+        label("true");
+        kubelet.awaitCounts(Map.of(POOL, 80));
+        assertThat(pods.deviceNodes(pods.run(Map.of(POOL, 1)))).contains("/dev/infiniband/uverbs1");
+        label("no");
+        kubelet.awaitCounts(Map.of(POOL, 50));
+        churn.awaitNewPod();
+      }
+      assertThat(churn.failures()).isEmpty();
+    }
+    assertThat(pods.isUndisturbed(holder)).isTrue();
+    pods.deleteAll();
+    holdfast.awaitEventsSent();
+    assertThat(events.warnings()).isEmpty();
+    assertThat(holdfast.status().text() + holdfast.page("/metrics"))
+        .contains("base.json")
+        .doesNotContain("typo.json");
+    assertNoRestarts();
+  }
+
+  @Test
+  void aCaptureFromThePodGivesThePodsResult() throws IOException {
+    label("true");
+    kubelet.awaitCounts(Map.of(POOL, 80));
+    Wait.until(
+        "the labels to be stored",
+        () -> lab.exec("cat", "/var/lib/holdfast/labels.json").contains("\"canary\":\"true\""));
+    String inPod =
+        "kubectl exec -n kube-system " + holdfast.pod() + " -c plugin -- holdfast-plugin ";
+    String expected = archive.run(inPod + "check --verbose").orThrow();
+    assertThat(expected).startsWith("rdma/a: 80 devices");
+
+    lab.exec("sh", "-c", inPod + "capture > /run/node.tar.gz");
+    Path config =
+        Files.createTempDirectory(
+            lab.scratch(),
+            "config",
+            PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwxr-xr-x")));
+    Files.writeString(config.resolve("base.json"), BASE);
+    Files.writeString(config.resolve("canary.json"), CANARY);
+    assertThat(
+            archive
+                .run(
+                    "holdfast-plugin check --verbose --strict --expect rdma/a=80 --host-root"
+                        + " /run/node.tar.gz --config "
+                        + config)
+                .orThrow())
+        .isEqualTo(expected);
+    assertThat(archive.run("holdfast-watchdog --version").orThrow())
+        .containsPattern("commit ([0-9a-f]{40}|unknown)");
+    assertThat(archive.home().resolve("sbom.json")).content().contains("\"glibc\"", "\"openjdk\"");
+    assertThat(archive.home().resolve("docs/alerts.md")).isNotEmptyFile();
+  }
+
+  @Test
+  void helmTestPasses() {
+    assertThat(archive.helm().run("test hf")).contains("Succeeded");
+  }
+
+  @Test
+  void kubectlHoldfastTellsTheNodesApart() throws IOException {
+    String well = holdfast.page("/status?output=summary");
+    String metrics = holdfast.page("/metrics");
+    assertThat(archive.run("kubectl holdfast --timeout 30").orThrow())
+        .contains("1 node: 1 well", "rdma/a: 50 on 1 node", "base.json sha256:");
+
+    label("typo");
+    assertThat(events.awaitOne("ConfigRejected")).contains("typo.json:1:");
+    try (StandInNodes fleet = new StandInNodes(lab)) {
+      int port = fleet.serve("status", well);
+      fleet.add("healthy", port);
+      fleet.add("two-pods", port, port);
+      fleet.add("no-pod");
+      fleet.add("no-answer", 1);
+      fleet.add("old-release", fleet.serve("metrics", metrics));
+      fleet.add(
+          "old-and-faulty",
+          fleet.serve("metrics", metrics.replace("kubelet_up 1", "kubelet_up 0")));
+
+      Shell text = archive.run("kubectl holdfast --timeout 30");
+      assertThat(text.out())
+          .containsPattern("node-1 +unwell +typo.json:1:")
+          .contains("7 nodes: 2 well, 1 rollout, 1 absent, 1 silent, 2 unwell")
+          .doesNotContain("healthy");
+      assertThat(text.status()).isEqualTo(1);
+      assertThat(
+              Json.parse(archive.run("kubectl holdfast --timeout 30 -o json").out())
+                  .get("nodes")
+                  .items())
+          .extracting(node -> node.get("name").text() + " " + node.get("state").text())
+          .containsExactly(
+              "healthy well",
+              "no-answer silent",
+              "no-pod absent",
+              "node-1 unwell",
+              "old-and-faulty unwell",
+              "old-release well",
+              "two-pods rollout");
+      assertThat(archive.run("kubectl holdfast --timeout 30 two-pods").orThrow())
+          .contains("stand-in-2:", "stand-in-3:");
+    }
+    JsonValue node =
+        Json.parse(archive.run("kubectl holdfast --timeout 30 -ojson " + Lab.NODE).out())
+            .get("nodes")
+            .items()
+            .getFirst();
+    assertThat(node.get("causes").raw())
+        .isEqualTo(node.get("pods").items().getFirst().get("status", "problems").raw());
+    assertThat(archive.run("kubectl holdfast nod-1").status()).isEqualTo(2);
+    assertBack(Map.of(POOL, 50));
+  }
+
+  private void label(String value) {
+    lab.api()
+        .send(
+            "PATCH",
+            "/api/v1/nodes/" + Lab.NODE,
+            "{\"metadata\": {\"labels\": {\"canary\": \"" + value + "\"}}}");
+  }
+}
