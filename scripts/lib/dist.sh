@@ -68,13 +68,16 @@ packaging_tool() { (run_main packaging "$@"); }
 
 # write_sbom FILE JAVA_HOME BASE: an image with a base has that base's C library, which is not known here.
 write_sbom() {
-  local glibc=() version
+  local glibc=() libc distro release package
   if [[ $3 == scratch ]]; then
-    version=$(getconf GNU_LIBC_VERSION)
+    libc=$(getconf GNU_LIBC_VERSION)
+    glibc=("${libc#* }" "pkg:generic/glibc@${libc#* }")
     # Scanners know a distribution's fixes only by its own version.
-    # shellcheck disable=SC1091,SC2016
-    glibc=("${version#* }" "$(. /etc/os-release && dpkg-query -W "-f=pkg:deb/$ID/libc6@\${Version}?distro=$ID-${VERSION_ID:-}" \
-      "libc6:$(machine_arch)" 2>/dev/null || echo "pkg:generic/glibc@${version#* }")")
+    if package=$(dpkg-query --show "libc6:$(machine_arch)" 2>/dev/null); then
+      distro=$(sed -n 's/^ID=//p' /etc/os-release)
+      release=$(sed -n 's/^VERSION_ID="\(.*\)"/-\1/p' /etc/os-release)
+      glibc[1]="pkg:deb/$distro/libc6@${package##*$'\t'}?distro=$distro$release"
+    fi
   fi
   packaging_tool Sbom "$ROOT/target/sbom.json" "$1" "$2" "${glibc[@]}"
 }
