@@ -121,7 +121,7 @@ class CanaryTest extends LabTestBase {
 
   @Test
   void helmTestPasses() {
-    assertThat(archive.helm().run("test hf")).contains("Succeeded");
+    assertThat(archive.helm().run("test hf --logs")).contains("Asked 1 pod, and found 0 problems");
   }
 
   @Test

@@ -28,9 +28,9 @@ class HttpStatusTest {
           "canary.json",
           RdmaConfigs.fileFor(Map.of("canary", "true"), RdmaConfigs.pool("a", 5, "ens24np0")));
       node.start();
-      awaitSummary(
-          node,
-          "resource\trdma/a\t3\nfile\tbase.json\t" + hash(node, "base.json") + "\nstate\twell\n");
+      String base =
+          "resource\trdma/a\t3\nfile\tbase.json\t" + hash(node, "base.json") + "\nstate\twell\n";
+      awaitSummary(node, base);
 
       node.api.label("canary", "true");
       String hash = hash(node, "canary.json");
@@ -41,6 +41,11 @@ class HttpStatusTest {
               "holdfast_config_file_info{file=\"canary.json\",sha256=\"" + hash + "\"} 1");
       assertThat(List.of(node.get("/status"), node.command("status").text()))
           .allMatch(text -> text.contains("canary.json  sha256:" + hash.substring(0, 12)));
+
+      node.api.label("canary", "false");
+      awaitSummary(node, base);
+      node.api.label("canary", "true");
+      awaitSummary(node, hash + "\nstate\twell\n");
       assertThat(node.api.events()).noneMatch(event -> event.get("type").text().equals("Warning"));
 
       node.api.annotate(NodeView.PAUSE_ANNOTATION, "true");

@@ -88,7 +88,7 @@ class ReleasedFormatsTest {
             .filter(line -> !line.startsWith("# HELP"))
             .map(line ->
                 line.replaceFirst(" [0-9.E-]+$", "")
-                    .replaceAll("(resource|file|version)=\"[^\"]*\"", "$1")));
+                    .replaceAll("(resource|file|version|sha256)=\"[^\"]*\"", "$1")));
   }
 
   @Test

@@ -21,7 +21,7 @@ import org.apache.commons.compress.archivers.tar.TarConstants;
 
 /** Writes and unpacks a capture's .tar.gz. A file's text is its bytes, one character each. */
 final class Archive {
-  /** Fifty times what a node with 4,000 VFs gives. */
+  /** Over three times what a node with 4,000 VFs gives. */
   private static final long MAX_BYTES = 256 << 20;
 
   private Archive() {}

@@ -151,7 +151,9 @@ public final class CommandLine {
       String advice =
           word.matches("true|false")
               ? "a switch takes its value after \"=\", as in --use-cdi=" + word
-              : "a config file goes after --config";
+              : withValue.equals(OF_CAPTURE)
+                  ? "the archive's name goes after --output"
+                  : "a config file goes after --config";
       throw new UsageException("unexpected argument " + Text.quote(word) + "; " + advice);
     }
     return flags;
