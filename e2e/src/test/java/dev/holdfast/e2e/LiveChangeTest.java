@@ -101,6 +101,7 @@ class LiveChangeTest extends LabTestBase {
   }
 
   @Test
+  @MatrixOnly
   void aChangeOfTheNodesLabelsChoosesAnotherCpuFile() {
     lab.kubectl("label --overwrite node " + Lab.NODE + " size=small");
     start(

@@ -11,6 +11,7 @@ import org.junit.jupiter.api.Test;
  * The stock manifest under an old kubelet whose pod-resources socket is not where the manifest
  * looks.
  */
+@MatrixOnly
 class OwnRootDirTest extends LabTestBase {
   @Override
   Lab startLab() {
