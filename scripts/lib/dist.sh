@@ -6,7 +6,7 @@ DIST=$ROOT/target/dist
 COMMIT=${HOLDFAST_COMMIT:-$(git -C "$ROOT" describe --always --abbrev=40 --dirty --exclude '*' 2>/dev/null || echo unknown)}
 # Only a web address counts, and without the credentials that a remote can have.
 SOURCE=${HOLDFAST_SOURCE:-$({ git -C "$ROOT" remote get-url origin 2>/dev/null || true; } |
-  sed -nE 's|\.git$||; s|^git@([^:]+):|https://\1/|p; t; s|^https://([^/]*@)?|https://|p')}
+  sed -nE 's|\.git$||; s|^git@([^:]+):|https://\1/|; s|^https://([^/]*@)?|https://|p')}
 MODULES=java.base,java.logging,java.sql,jdk.httpserver,jdk.unsupported
 
 # The programs share one lib directory, so that a node maps each jar once.

@@ -3,6 +3,8 @@ package dev.holdfast.packaging;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.testkit.Samples;
+import dev.holdfast.testkit.Shell;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
@@ -10,6 +12,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class ImageContentTest {
   @TempDir Path directory;
@@ -48,5 +52,21 @@ class ImageContentTest {
           .contains(
               "libc.so.6", "libnss_dns.so.2", "libnss_files.so.2", "libresolv.so.2", "LC_CTYPE");
     }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "https://a.example/b/c.git, https://a.example/b/c",
+    "https://a.example/b/c, https://a.example/b/c",
+    "https://user:token@a.example/b/c.git, https://a.example/b/c",
+    "git@a.example:b/c.git, https://a.example/b/c",
+    "/srv/c.git, ''"
+  })
+  @EnabledOnOs(OS.LINUX)
+  void theSourceIsTheRemotesWebAddress(String remote, String source) {
+    String script =
+        "git() { echo \"$0\"; }; unset HOLDFAST_SOURCE; . \"$1\"; printf %s \"$SOURCE\"";
+    assertThat(Shell.must("bash", "-c", script, remote, Samples.root() + "/scripts/lib/dist.sh"))
+        .isEqualTo(source);
   }
 }
