@@ -47,6 +47,22 @@ imagePullPolicy: {{ .Values.image.pullPolicy }}
 terminationMessagePolicy: FallbackToLogsOnError
 {{- end }}
 
+{{/* Not empty if updateStrategy replaces upgrade.surge and upgrade.atOnce. */}}
+{{- define "holdfast.ownStrategy" -}}
+{{- with .Values.updateStrategy }}
+{{- if or .rollingUpdate (eq (.type | default "") "OnDelete") }}true{{ end }}
+{{- end }}
+{{- end }}
+
+{{/* Not empty if a new pod starts beside the old one. */}}
+{{- define "holdfast.surges" -}}
+{{- if include "holdfast.ownStrategy" . }}
+{{- $strategy := .Values.updateStrategy }}
+{{- if and (ne ($strategy.type | default "") "OnDelete") (regexMatch "^[1-9]" (toString ($strategy.rollingUpdate | default dict).maxSurge)) }}true{{ end }}
+{{- else if and (eq .Values.mode "plugin") .Values.upgrade.surge (not .Values.hostNetwork) }}true
+{{- end }}
+{{- end }}
+
 {{/* Not empty if watchdog.expect names a DRA driver. */}}
 {{- define "holdfast.guardsDra" -}}
 {{ regexFind "(^|,)\\s*dra:" (join "," .Values.watchdog.expect) }}

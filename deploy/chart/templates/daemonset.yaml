@@ -35,14 +35,10 @@
 {{- if hasPrefix (print (clean .Values.host.stateDir) "/") (print (clean $boot.dir) "/") }}
 {{- fail "boot.dir must not be inside host.stateDir: the containers write there, and the host runs this program as root." }}
 {{- end }}
-{{- $canSurge := and $plugin (not .Values.hostNetwork) }}
-{{- $surge := and $canSurge .Values.upgrade.surge }}
+{{- $surge := ne (include "holdfast.surges" .) "" }}
 {{- $strategy := .Values.updateStrategy | default dict }}
 {{- $onDelete := eq ($strategy.type | default "") "OnDelete" }}
-{{- if or $onDelete $strategy.rollingUpdate }}
-{{- $surge = and (not $onDelete) (regexMatch "^[1-9]" (toString $strategy.rollingUpdate.maxSurge)) }}
-{{- end }}
-{{- if and $surge (not $canSurge) }}
+{{- if and $surge (or (not $plugin) .Values.hostNetwork) }}
 {{- fail "updateStrategy.rollingUpdate.maxSurge must be 0 with hostNetwork, and in mode watchdog-only." }}
 {{- end }}
 {{- $common := dict "HOLDFAST_RELEASE" (print .Release.Namespace "/" (include "holdfast.name" .)) "HOLDFAST_LOG_LEVEL" .Values.log.level "HOLDFAST_LOG_FORMAT" .Values.log.format }}
