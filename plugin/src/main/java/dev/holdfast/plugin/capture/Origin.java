@@ -14,11 +14,11 @@ import java.util.Optional;
 import java.util.TreeMap;
 
 /**
- * The node that a capture was taken on, as the capture's first file says.
+ * The node that a capture was taken on, as a file in the capture says.
  *
  * @param hostRoot where that node's root was mounted
  */
-public record Origin(NodeIdentity node, Path hostRoot) {
+record Origin(NodeIdentity node, Path hostRoot) {
   static final String FILE = "holdfast-capture.json";
   private static final int VERSION = 1;
 

@@ -2,7 +2,6 @@ package dev.holdfast.plugin.cli;
 
 import dev.holdfast.common.node.NodePaths;
 import dev.holdfast.common.node.ReleaseDirectory;
-import dev.holdfast.common.process.Environment;
 import dev.holdfast.common.process.Flags;
 import dev.holdfast.common.process.Flags.UsageException;
 import dev.holdfast.common.text.Text;
@@ -19,7 +18,15 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /** Reads the flags of {@code check} and {@code capture}. */
-record CheckFlags(Flags flags, Environment environment, SharedFlags shared) {
+final class CheckFlags {
+  private final SharedFlags shared;
+  private final Flags flags;
+
+  CheckFlags(SharedFlags shared) {
+    this.shared = shared;
+    this.flags = shared.flags();
+  }
+
   Command check() throws UsageException {
     String output = flags.last("output").orElse("text");
     Command.Format format =
@@ -53,7 +60,7 @@ record CheckFlags(Flags flags, Environment environment, SharedFlags shared) {
                 .nodeName()
                 .flatMap(_ ->
                     Inventory.storedLabels(
-                        ReleaseDirectory.existing(NodePaths.from(environment)))));
+                        ReleaseDirectory.existing(NodePaths.from(shared.environment())))));
     return new Command.Subject(shared.config(), shared.families(), hostRoot(), own, given);
   }
 
@@ -61,7 +68,7 @@ record CheckFlags(Flags flags, Environment environment, SharedFlags shared) {
     // Outside the pod there is no /host, so this machine itself is checked.
     boolean inPod =
         flags.last("host-root").isPresent()
-            || environment.text("HOLDFAST_HOST_ROOT").isPresent()
+            || shared.environment().text("HOLDFAST_HOST_ROOT").isPresent()
             || Files.isDirectory(shared.hostRoot());
     return inPod ? shared.hostRoot() : Path.of("/");
   }

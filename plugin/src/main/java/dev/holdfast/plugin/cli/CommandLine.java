@@ -81,18 +81,29 @@ public final class CommandLine {
   private static final Set<String> SWITCHES =
       Set.of("help", "h", "version", "v", "use-cdi", "logtostderr", "alsologtostderr");
 
-  private static final Set<String> OF_CAPTURE = Set.of("node-name", "node-label", "output");
-  private static final Set<String> OF_CHECK =
-      Set.of("node-name", "node-label", "output", "allocate", "expect");
-  private static final Set<String> CHECK_SWITCHES = Set.of("strict", "verbose");
+  /** The flags that only one command has, and what to say of a word that follows no flag. */
+  private record OwnFlags(Set<String> withValue, Set<String> switches, String operandAdvice) {}
+
+  private static final String AFTER_CONFIG = "a config file goes after --config";
+  private static final OwnFlags SERVE = new OwnFlags(Set.of(), Set.of(), AFTER_CONFIG);
+  private static final OwnFlags CHECK =
+      new OwnFlags(
+          Set.of("node-name", "node-label", "output", "allocate", "expect"),
+          Set.of("strict", "verbose"),
+          AFTER_CONFIG);
+  private static final OwnFlags CAPTURE =
+      new OwnFlags(
+          Set.of("node-name", "node-label", "output"),
+          Set.of(),
+          "the archive's name goes after --output");
 
   private final Flags flags;
   private final Environment environment;
   private final SharedFlags shared;
 
-  private CommandLine(Flags flags, Environment environment, SharedFlags shared) {
-    this.flags = flags;
-    this.environment = environment;
+  private CommandLine(SharedFlags shared) {
+    this.flags = shared.flags();
+    this.environment = shared.environment();
     this.shared = shared;
   }
 
@@ -112,9 +123,9 @@ public final class CommandLine {
     String verb = arguments.isEmpty() ? "" : arguments.getFirst();
     Flags flags =
         switch (verb) {
-          case "check" -> flags(arguments.subList(1, arguments.size()), OF_CHECK, CHECK_SWITCHES);
-          case "capture" -> flags(arguments.subList(1, arguments.size()), OF_CAPTURE, Set.of());
-          default -> flags(arguments, Set.of(), Set.of());
+          case "check" -> flags(arguments.subList(1, arguments.size()), CHECK);
+          case "capture" -> flags(arguments.subList(1, arguments.size()), CAPTURE);
+          default -> flags(arguments, SERVE);
         };
     if (flags.isOn("help") || flags.isOn("h")) {
       return new Command.Print(HELP);
@@ -126,9 +137,9 @@ public final class CommandLine {
     SharedFlags shared = new SharedFlags(flags, environment, root);
     Command command =
         switch (verb) {
-          case "check" -> new CheckFlags(flags, environment, shared).check();
-          case "capture" -> new CheckFlags(flags, environment, shared).capture();
-          default -> new CommandLine(flags, environment, shared).serve();
+          case "check" -> new CheckFlags(shared).check();
+          case "capture" -> new CheckFlags(shared).capture();
+          default -> new CommandLine(shared).serve();
         };
     if (!environment.faults().isEmpty()) {
       throw new UsageException(String.join("\n", environment.faults()));
@@ -137,13 +148,12 @@ public final class CommandLine {
   }
 
   /** A flag takes one or two dashes, as in Go, so that the replaced plugins' args work. */
-  private static Flags flags(List<String> arguments, Set<String> withValue, Set<String> switches)
-      throws UsageException {
+  private static Flags flags(List<String> arguments, OwnFlags own) throws UsageException {
     Flags flags =
         new Flags(
             arguments,
-            withDashes(Stream.of(WITH_VALUE, NO_EFFECT, withValue).flatMap(Set::stream)),
-            withDashes(Stream.concat(SWITCHES.stream(), switches.stream())),
+            withDashes(Stream.of(WITH_VALUE, NO_EFFECT, own.withValue()).flatMap(Set::stream)),
+            withDashes(Stream.concat(SWITCHES.stream(), own.switches().stream())),
             // "-v" alone is the RDMA plugin's version flag; with a number it is glog's verbosity.
             Map.of("v", "[0-9]+"));
     if (!flags.operands().isEmpty() && !flags.operands().equals(List.of("--"))) {
@@ -151,9 +161,7 @@ public final class CommandLine {
       String advice =
           word.matches("true|false")
               ? "a switch takes its value after \"=\", as in --use-cdi=" + word
-              : withValue.equals(OF_CAPTURE)
-                  ? "the archive's name goes after --output"
-                  : "a config file goes after --config";
+              : own.operandAdvice();
       throw new UsageException("unexpected argument " + Text.quote(word) + "; " + advice);
     }
     return flags;

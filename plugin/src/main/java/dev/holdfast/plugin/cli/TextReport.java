@@ -25,23 +25,16 @@ final class TextReport {
     Consumer<String> lines = line -> out.println(Text.oneLine(line));
     for (Pool pool : report.pools()) {
       lines.accept(headline(pool));
-      List<String> reasons = whatIsMissing(pool);
-      reasons.stream().limit(NEAREST_MISSES).forEach(reason -> lines.accept("  " + reason));
-      if (reasons.size() > NEAREST_MISSES) {
-        lines.accept("  and " + (reasons.size() - NEAREST_MISSES) + " more; see --verbose");
-      }
+      printFirst(NEAREST_MISSES, whatIsMissing(pool), "more; see --verbose", indented(lines));
     }
     report.allocation().ifPresent(allocation -> describe(allocation, lines));
-    List<Problem> others =
+    List<String> others =
         report.problems().stream()
             .filter(problem -> !problem.isError())
             .sorted(Comparator.comparing(Problem::severity).reversed())
+            .map(TextReport::line)
             .toList();
-    others.stream().limit(SHORT_WARNINGS).map(TextReport::line).forEach(lines);
-    if (others.size() > SHORT_WARNINGS) {
-      lines.accept(
-          "and " + (others.size() - SHORT_WARNINGS) + " more warnings and notes; see --verbose");
-    }
+    printFirst(SHORT_WARNINGS, others, "more warnings and notes; see --verbose", lines);
     report.problems().stream().filter(Problem::isError).map(TextReport::line).forEach(lines);
     lines.accept(summary(report));
   }
@@ -52,22 +45,31 @@ final class TextReport {
     for (Pool pool : report.pools()) {
       lines.accept(headline(pool));
       // Hardware that was left out comes last, because a node with many VFs has more than fits.
-      List<Pool.Line> reasons =
+      List<String> reasons =
           pool.report().explanation().stream()
               .sorted(
                   Comparator.comparing(
                       line -> line.leftOut() && !pool.shortfall().contains(line.text())))
+              .map(Pool.Line::text)
               .toList();
-      reasons.stream().limit(VERBOSE_LINES).forEach(line -> lines.accept("  " + line.text()));
-      if (reasons.size() > VERBOSE_LINES) {
-        lines.accept(
-            "  and " + (reasons.size() - VERBOSE_LINES) + " more; --output json has them all");
-      }
+      printFirst(VERBOSE_LINES, reasons, "more; --output json has them all", indented(lines));
       lines.accept("");
     }
     report.allocation().ifPresent(allocation -> describe(allocation, lines));
     report.problems().stream().map(TextReport::line).forEach(lines);
     lines.accept(summary(report));
+  }
+
+  private static void printFirst(
+      int limit, List<String> items, String rest, Consumer<String> lines) {
+    items.stream().limit(limit).forEach(lines);
+    if (items.size() > limit) {
+      lines.accept("and " + (items.size() - limit) + " " + rest);
+    }
+  }
+
+  private static Consumer<String> indented(Consumer<String> lines) {
+    return line -> lines.accept("  " + line);
   }
 
   /** For an empty pool, the hardware that came nearest to being taken is first. */

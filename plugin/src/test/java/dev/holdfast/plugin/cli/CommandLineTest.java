@@ -1,16 +1,13 @@
 package dev.holdfast.plugin.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.holdfast.common.process.Flags.UsageException;
-import dev.holdfast.plugin.Main;
+import dev.holdfast.plugin.Ran;
 import dev.holdfast.plugin.config.ConfigSource.ConfigFile;
 import dev.holdfast.testkit.FakeHost;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.io.PrintStream;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -91,24 +88,18 @@ class CommandLineTest {
         "check --use-cdi=maybe|use true or false",
         "check --domain=A_B|not a valid resource domain",
         "check --resource-prefix=kubernetes.io|reserved",
+        "capture node.tar.gz|goes after --output",
         "check --output xml|use text or json",
         "check --node-label role|KEY=VALUE",
         "check --allocate a|NAME=ID,ID",
         "check --allocate a=1 --allocate b=1|more than once",
         "check --host-root /dev/null|is not a folder"
       })
-  void wrongUsageExitsWithAdvice(String line, String advice) throws InterruptedException {
-    ByteArrayOutputStream out = new ByteArrayOutputStream();
-    ByteArrayOutputStream err = new ByteArrayOutputStream();
-    int status =
-        Main.run(
-            words(line),
-            Map.of(),
-            new PrintStream(out, true, UTF_8),
-            new PrintStream(err, true, UTF_8));
-    assertThat(status).isEqualTo(2);
-    assertThat(out.size()).isZero();
-    assertThat(err.toString(UTF_8)).contains(advice).hasLineCount(2);
+  void wrongUsageExitsWithAdvice(String line, String advice) {
+    Ran ran = Ran.plugin(words(line));
+    assertThat(ran.status()).isEqualTo(2);
+    assertThat(ran.out()).isEmpty();
+    assertThat(ran.err()).contains(advice).hasLineCount(2);
   }
 
   @Test
