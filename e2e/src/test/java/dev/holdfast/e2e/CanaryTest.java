@@ -86,6 +86,32 @@ class CanaryTest extends LabTestBase {
   }
 
   @Test
+  @MatrixOnly
+  void aLabelAlsoMovesTheNodeDuringAnUpgradeAndAKubeletRestart() {
+    try (Churn churn = Churn.paced(lab, POOL)) {
+      archive.helm().upgrade("hf", "--set podLabels.round=next");
+      label("true");
+      Wait.until(
+          "the new pod to serve",
+          () -> holdfast.pods().size() == 2 && holdfast.hasServed(holdfast.pods().getLast()));
+      kubelet.awaitCounts(Map.of(POOL, 80));
+      label("no");
+      kubelet.awaitCounts(Map.of(POOL, 50));
+      holdfast.awaitRollout();
+      churn.awaitNewPod();
+      assertThat(churn.failures()).isEmpty();
+    }
+    pods.deleteAll();
+    lab.killComponent("kubelet");
+    label("true");
+    kubelet.start();
+    assertBack(Map.of(POOL, 80));
+    holdfast.awaitEventsSent();
+    assertThat(events.warnings()).isEmpty();
+    assertNoRestarts();
+  }
+
+  @Test
   void aCaptureFromThePodGivesThePodsResult() throws IOException {
     label("true");
     kubelet.awaitCounts(Map.of(POOL, 80));
@@ -178,10 +204,6 @@ class CanaryTest extends LabTestBase {
   }
 
   private void label(String value) {
-    lab.api()
-        .send(
-            "PATCH",
-            "/api/v1/nodes/" + Lab.NODE,
-            "{\"metadata\": {\"labels\": {\"canary\": \"" + value + "\"}}}");
+    kubelet.labelNode("canary", value);
   }
 }

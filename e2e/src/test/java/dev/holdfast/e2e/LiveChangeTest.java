@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.e2e.lab.Churn;
 import dev.holdfast.e2e.lab.Events;
-import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.e2e.lab.LowestCount;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.FakePciFunction;
@@ -103,7 +102,7 @@ class LiveChangeTest extends LabTestBase {
   @Test
   @MatrixOnly
   void aChangeOfTheNodesLabelsChoosesAnotherCpuFile() {
-    lab.kubectl("label --overwrite node " + Lab.NODE + " size=small");
+    kubelet.labelNode("size", "small");
     start(
         Map.of(
             "rdma.json",
@@ -113,7 +112,7 @@ class LiveChangeTest extends LabTestBase {
             "poolconfig-large.yaml",
             "{nodeSelector: {size: large}, pools: {exclusive: {cpus: '2-5'}}}"));
     kubelet.awaitCounts(Map.of("nokia.k8s.io/exclusive", 1));
-    lab.kubectl("label --overwrite node " + Lab.NODE + " size=large");
+    kubelet.labelNode("size", "large");
     assertBack(Map.of("nokia.k8s.io/exclusive", 4));
     assertThat(events.warnings()).isEmpty();
   }

@@ -57,11 +57,7 @@ record Fleet(Lab lab, Results results) {
       for (int move = 1; move <= 20; move++) {
         churn.awaitNewPod();
         Instant start = Instant.now();
-        lab.api()
-            .send(
-                "PATCH",
-                "/api/v1/nodes/" + Lab.NODE,
-                "{\"metadata\": {\"labels\": {\"canary\": \"" + move % 2 + "\"}}}");
+        kubelet.labelNode("canary", Integer.toString(move % 2));
         kubelet.awaitCounts(Map.of(POOL, 500 + 500 * (move % 2)));
         longest = Durations.max(longest, Duration.between(start, Instant.now()));
       }

@@ -7,6 +7,7 @@ import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.kubelet.PodList;
 import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.common.node.SocketNames;
+import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.proto.podresources.PodResourcesListerGrpc;
 import dev.holdfast.proto.podresources.Query;
@@ -81,6 +82,14 @@ public record Kubelet(Lab lab) {
 
   public JsonValue node() {
     return lab.api().get("/api/v1/nodes/" + Lab.NODE);
+  }
+
+  public void labelNode(String key, String value) {
+    lab.api()
+        .send(
+            "PATCH",
+            "/api/v1/nodes/" + Lab.NODE,
+            Json.compact(Map.of("metadata", Map.of("labels", Map.of(key, value)))));
   }
 
   public int allocatable(String resource) {
