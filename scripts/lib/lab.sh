@@ -23,8 +23,32 @@ need_lab() {
   obstacle=$(lab_obstacle)
   [[ -z $obstacle ]] || die "the throw-away node cannot run here: $obstacle. Unit tests run with scripts/test quick."
   umask 022
-  need_packages containerd:containerd runc:runc etcd:etcd-server ip:iproute2 openssl:openssl \
+  need_packages runc:runc etcd:etcd-server ip:iproute2 openssl:openssl \
     /usr/share/doc/busybox-static:busybox-static /usr/lib/cni/bridge:containernetworking-plugins
+  need_containerd
+}
+
+# Sets CONTAINERD_BIN to a directory with containerd 1.7 or later, which has NRI and CDI. Debian 12 has
+# 1.6, so there the package of Debian 13 is unpacked, and not installed.
+need_containerd() {
+  local folder=$LAB_TOOLS/containerd-debian13 mirror apt
+  export CONTAINERD_BIN=$folder/usr/bin
+  [[ ! -x $CONTAINERD_BIN/containerd ]] || return 0
+  if ! grep -qsx VERSION_CODENAME=bookworm /etc/os-release; then
+    need_packages containerd:containerd
+    CONTAINERD_BIN=$(dirname "$(command -v containerd)")
+    return
+  fi
+  say "Unpacking Debian 13's containerd into $folder"
+  apt-get update -qq >&2
+  mirror=$(apt-get indextargets --format "\$(REPO_URI)" 'Codename: bookworm' 'Origin: Debian' | sed -n 1p)
+  rm -rf "$folder.part" && mkdir -p "$folder.part/lists/partial"
+  echo "deb $mirror trixie main" >"$folder.part/sources.list"
+  apt=(apt-get -qq -o APT::Sandbox::User=root -o Dir::Etc::sourceparts=- -o "Dir::Cache=$folder.part"
+    -o "Dir::Etc::sourcelist=$folder.part/sources.list" -o "Dir::State::lists=$folder.part/lists")
+  (cd "$folder.part" && "${apt[@]}" update && "${apt[@]}" download containerd/trixie && dpkg-deb -x ./*.deb root) >&2
+  mv "$folder.part/root" "$folder"
+  rm -rf "$folder.part"
 }
 
 # from_conda FOLDER PACKAGE...

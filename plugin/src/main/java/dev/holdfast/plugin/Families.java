@@ -23,7 +23,7 @@ public final class Families {
         List.of(
             new RdmaFamily(options),
             new SriovFamily(options, ddpTool),
-            new CpuFamily(),
+            new CpuFamily(options.cpuPinning()),
             new GenericFamily(options)));
   }
 

@@ -14,6 +14,7 @@ import dev.holdfast.plugin.boot.PoolStore;
 import dev.holdfast.plugin.boot.RebootCheck;
 import dev.holdfast.plugin.cli.Command;
 import dev.holdfast.plugin.control.ControlService;
+import dev.holdfast.plugin.control.CpuPinning;
 import dev.holdfast.plugin.control.Heartbeats;
 import dev.holdfast.plugin.control.NodeChecks;
 import dev.holdfast.plugin.control.StatusReport;
@@ -32,6 +33,7 @@ import dev.holdfast.plugin.host.Host;
 import dev.holdfast.plugin.inventory.Inventory;
 import dev.holdfast.plugin.inventory.InventoryLoop;
 import dev.holdfast.plugin.node.NodePreparer;
+import dev.holdfast.plugin.pinning.Pinner;
 import dev.holdfast.proto.control.ControlGrpc;
 import io.grpc.Server;
 import java.io.IOException;
@@ -59,6 +61,7 @@ public final class Plugin implements AutoCloseable {
   private final Heartbeats heartbeats;
   private final Resources resources;
   private final Host host;
+  private final CpuPinning pinning;
   private final InventoryLoop inventory;
   private final LockFile locks;
   private final PoolStore storedPools;
@@ -98,6 +101,15 @@ public final class Plugin implements AutoCloseable {
             locks::isOwner,
             scheduler,
             () -> scheduler.execute(heartbeats::changed));
+    pinning =
+        settings.families().cpuPinning()
+            ? Pinner.start(
+                settings.nriSocket(),
+                paths.pluginDir(),
+                locks::isOwner,
+                scheduler,
+                () -> scheduler.execute(heartbeats::changed))
+            : CpuPinning.OFF;
     inventory =
         new InventoryLoop(
             new Inventory(
@@ -109,7 +121,10 @@ public final class Plugin implements AutoCloseable {
                 state::open,
                 scheduler),
             new RebootCheck(kubelet, storedPools, state.open("reboot.json"), scheduler),
-            checks,
+            (snapshot, serving) -> {
+              checks.prepare(snapshot, serving);
+              pinning.prepare(snapshot, serving);
+            },
             new SnapshotPublisher(resources, kubelet, scheduler)::publish);
     handover =
         new Handover(
@@ -121,7 +136,7 @@ public final class Plugin implements AutoCloseable {
             heartbeats::changed);
     control =
         new ControlService(
-            new StatusReport(instance, resources, handover, directory, checks),
+            new StatusReport(instance, resources, handover, directory, checks, pinning),
             heartbeats,
             allocations,
             inventory::setLabels,
@@ -170,6 +185,7 @@ public final class Plugin implements AutoCloseable {
     allocations.drained().join();
     CompletableFuture.runAsync(resources::close, rpc.loop()).join();
     directory.close();
+    pinning.close();
     releaseLocks();
     if (controlServer != null) {
       controlServer.shutdownNow();

@@ -2,6 +2,7 @@ package dev.holdfast.watchdog;
 
 import dev.holdfast.common.files.StateDirectory;
 import dev.holdfast.watchdog.act.BootEvents;
+import dev.holdfast.watchdog.act.LatePinning;
 import dev.holdfast.watchdog.act.LateStart;
 import dev.holdfast.watchdog.act.Remediator;
 import dev.holdfast.watchdog.diagnose.Action;
@@ -43,6 +44,7 @@ final class Loop {
   private final LateStart lateStart;
   private final BootEvents boot;
   private final Optional<Cluster> cluster;
+  private final LatePinning latePinning = new LatePinning();
   private History history;
 
   Loop(
@@ -87,6 +89,7 @@ final class Loop {
     ConfigRule.removedByRollout(observed, expected.removedByRollout()).ifPresent(events::add);
     events.forEach(this::emit);
     lateStart.update(observed, boot.covered()).ifPresent(this::emit);
+    latePinning.update(observed).ifPresent(this::emit);
     boot.update().forEach(this::emit);
     NodeStatus status =
         new NodeStatus(

@@ -33,7 +33,11 @@ public final class Checkpoint {
    * @param answer the plugin's reply, in Base64
    */
   public record Entry(
-      String podUid, String resource, Map<String, List<String>> idsByNumaNode, String answer) {
+      String podUid,
+      String container,
+      String resource,
+      Map<String, List<String>> idsByNumaNode,
+      String answer) {
     public List<String> ids() {
       return idsByNumaNode.values().stream().flatMap(List::stream).distinct().toList();
     }
@@ -58,6 +62,7 @@ public final class Checkpoint {
           entries.add(
               new Entry(
                   entry.get("PodUID").text(),
+                  entry.get("ContainerName").text(),
                   entry.get("ResourceName").text(),
                   ids,
                   entry.get("AllocResp").text()));

@@ -43,7 +43,8 @@ public final class PoolStore {
    * What a pool's answers were worked out from. A device's node changes only while the device is
    * away.
    */
-  private record Source(String name, String fingerprint, int devices, Optional<Allocator> fixed) {}
+  private record Source(
+      String name, String fingerprint, int devices, Optional<ContainerAllocation> fixed) {}
 
   private final Storage file;
   private final Path stateDir;
@@ -108,10 +109,7 @@ public final class PoolStore {
             ? list.hashCode()
             : pool.devices().hashCode();
     return new Source(
-        pool.name().toString(),
-        published.fingerprint(),
-        devices,
-        Optional.of(pool.allocator()).filter(Allocator.Fixed.class::isInstance));
+        pool.name().toString(), published.fingerprint(), devices, pool.allocator().forAnyIds());
   }
 
   private static List<Offer> offers(Pool pool, Set<String> contested) {
@@ -119,11 +117,11 @@ public final class PoolStore {
         pool.allocator() instanceof ExclusiveAllocator(Pool inner, var _)
             ? inner.allocator()
             : pool.allocator();
-    if (pool.devices() instanceof Devices.Numbered numbered
-        && allocator instanceof Allocator.Fixed(ContainerAllocation answer)) {
+    Optional<ContainerAllocation> fixed = allocator.forAnyIds();
+    if (pool.devices() instanceof Devices.Numbered numbered && fixed.isPresent()) {
       return List.of(
           new Offer(
-              numbered.healthyCount(), List.of(), -1, AnswerCodec.toBase64(answer), Map.of()));
+              numbered.healthyCount(), List.of(), -1, AnswerCodec.toBase64(fixed.get()), Map.of()));
     }
     Map<Offer, List<String>> idsByOffer = new LinkedHashMap<>();
     for (Device device :

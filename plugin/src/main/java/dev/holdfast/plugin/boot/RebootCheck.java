@@ -89,6 +89,7 @@ public final class RebootCheck implements InventoryLoop.Reboots {
     }
     return new Snapshot(
         snapshot.published().stream().map(published -> review(published, report.get())).toList(),
+        snapshot.unadvertised(),
         snapshot.files(),
         snapshot.general(),
         snapshot.awaitsLabels());
@@ -142,7 +143,8 @@ public final class RebootCheck implements InventoryLoop.Reboots {
                   + ")");
     }
     StartCheck check = new StartCheck(ids -> allowStart(pool, only, ids), bootLists, blocked);
-    return new PublishedPool(pool, published.fingerprint(), waits, Optional.of(check));
+    return new PublishedPool(
+        pool, published.fingerprint(), waits, published.policy(), Optional.of(check));
   }
 
   /** By pod UID, the pod's name and why it may not start. */

@@ -20,6 +20,7 @@ public sealed interface Command {
       FamilyOptions families,
       NodePaths paths,
       Path podResourcesSocket,
+      Path nriSocket,
       boolean handover,
       LogSettings log,
       List<String> notes)

@@ -196,6 +196,7 @@ public final class CommandLine {
             defaults.stateDir(),
             defaults.release()),
         environment.path("HOLDFAST_POD_RESOURCES_SOCKET", NodePaths.POD_RESOURCES_SOCKET),
+        environment.path("HOLDFAST_NRI_SOCKET", "/var/run/nri/nri.sock"),
         environment.flag("HOLDFAST_HANDOVER", true),
         log(),
         notes);

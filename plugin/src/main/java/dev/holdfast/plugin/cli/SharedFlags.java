@@ -58,7 +58,8 @@ record SharedFlags(Flags flags, Environment environment, Path root) {
         flags.isOn("use-cdi") ? Optional.of(cdiDir) : Optional.empty(),
         environment.path(
             "HOLDFAST_DEVICE_INFO_DIR", FamilyOptions.DEFAULTS.deviceInfoDir().toString()),
-        environment.flag("HOLDFAST_RDMA_LINKS_UP", false));
+        environment.flag("HOLDFAST_RDMA_LINKS_UP", false),
+        environment.flag("HOLDFAST_CPU_PINNING", false));
   }
 
   private static Optional<String> domain(String name, Optional<String> value)

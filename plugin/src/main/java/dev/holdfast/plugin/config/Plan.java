@@ -80,6 +80,6 @@ public record Plan(
         served.file().parts().isEmpty() ? "" : text.sha256(),
         problems.all(),
         served.lastGood(),
-        kept.stream().map(PoolDefinition::name).toList());
+        kept.stream().filter(PoolDefinition::isAdvertised).map(PoolDefinition::name).toList());
   }
 }

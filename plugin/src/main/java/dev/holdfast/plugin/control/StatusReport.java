@@ -22,7 +22,8 @@ public record StatusReport(
     Resources resources,
     Handover handover,
     KubeletDirectory directory,
-    NodeChecks checks) {
+    NodeChecks checks,
+    CpuPinning pinning) {
   private static final String VERSION = Launch.version();
   private static final int MAX_MESSAGES = 50;
   private static final int MAX_EXPLANATION_LINES = 200;
@@ -40,6 +41,7 @@ public record StatusReport(
             .addAllFaults(checks.faults())
             .setTakeoverObstacle(checks.takeoverObstacle())
             .addAllWarnings(messages(snapshot.problems(), Problem.Severity.WARNING));
+    pinning.describe(status);
     for (FileReport file : snapshot.files()) {
       status.addConfigFiles(
           ConfigFileStatus.newBuilder()

@@ -9,6 +9,10 @@ import dev.holdfast.plugin.model.ContainerAllocation;
 import dev.holdfast.plugin.model.Pool;
 import dev.holdfast.plugin.model.Snapshot.PublishedPool;
 import dev.holdfast.proto.control.ResourceStatus;
+import dev.holdfast.proto.deviceplugin.ContainerPreferredAllocationRequest;
+import dev.holdfast.proto.deviceplugin.ContainerPreferredAllocationResponse;
+import dev.holdfast.proto.deviceplugin.PreferredAllocationRequest;
+import dev.holdfast.proto.deviceplugin.PreferredAllocationResponse;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -72,6 +76,21 @@ final class ResourceState {
         .filter(_ -> ids.stream().anyMatch(id -> pool.devices().find(id).isEmpty()))
         .orElse(pool)
         .allocate(ids);
+  }
+
+  /** Prefers nothing once the policy has gone, since an error would fail the pod. */
+  PreferredAllocationResponse preferred(PreferredAllocationRequest request) {
+    PublishedPool current = published;
+    PreferredAllocationResponse.Builder response = PreferredAllocationResponse.newBuilder();
+    for (ContainerPreferredAllocationRequest container : request.getContainersList()) {
+      List<String> ids =
+          current
+              .policy()
+              .map(policy -> PreferredDevices.choose(policy, current.pool().devices(), container))
+              .orElse(List.of());
+      response.addContainers(ContainerPreferredAllocationResponse.newBuilder().addAllIds(ids));
+    }
+    return response.build();
   }
 
   boolean mayBlock() {

@@ -46,7 +46,7 @@ public final class Resources {
   private final Runnable allocateFailed;
   private final Map<ResourceName, Resource> served = new TreeMap<>();
   private final Map<ResourceName, Resource> withdrawn = new HashMap<>();
-  private Snapshot snapshot = new Snapshot(List.of(), List.of(), List.of(), true);
+  private Snapshot snapshot = new Snapshot(List.of(), List.of(), List.of(), List.of(), true);
   private RegistrationMode mode = RegistrationMode.YIELD;
   private Optional<String> kubeletRun = Optional.empty();
   private boolean closed;
@@ -176,9 +176,14 @@ public final class Resources {
                 Objects.requireNonNullElseGet(
                     withdrawn.remove(name), () -> create(published, list)));
     Pool before = resource.state().published().pool();
+    boolean optionsChanged =
+        resource.state().published().policy().isPresent() != published.policy().isPresent();
     boolean listChanged = resource.state().update(published, list);
     if (listChanged) {
       resource.registrar().listChanged(last);
+    }
+    if (optionsChanged) {
+      resource.registrar().registerAgain();
     }
     boolean statusChanged =
         added

@@ -68,11 +68,15 @@ public final class SnapshotPublisher {
    * that the kubelet has: to restore a lost one would hide a displacement.
    */
   private void refreshCheckpoint(Snapshot snapshot) {
+    boolean anyList =
+        snapshot.unadvertised().stream().anyMatch(pool -> pool.selected().pending() > 0);
     Optional<Pool> waiting =
         snapshot.published().stream()
             .filter(each ->
                 !each.dormant()
-                    && (each.pool().selected().pending() > 0 || !each.blockedPods().isEmpty()))
+                    && (anyList
+                        || each.pool().selected().pending() > 0
+                        || !each.blockedPods().isEmpty()))
             .map(Snapshot.PublishedPool::pool)
             .findFirst();
     Instant now = scheduler.instant();

@@ -140,6 +140,10 @@ final class SocketEndpoint implements Endpoint {
             ServerCalls.asyncUnaryCall(
                 (request, call) -> allocations.allocate(resource, request, call)))
         .addMethod(
+            DevicePluginGrpc.getGetPreferredAllocationMethod(),
+            ServerCalls.asyncUnaryCall(
+                (request, call) -> Calls.reply(call, resource.preferred(request))))
+        .addMethod(
             DevicePluginGrpc.getPreStartContainerMethod(),
             ServerCalls.asyncUnaryCall(
                 (request, call) -> allocations.preStart(resource, request.getIdsList(), call)))
@@ -153,6 +157,7 @@ final class SocketEndpoint implements Endpoint {
   private DevicePluginOptions options() {
     return DevicePluginOptions.newBuilder()
         .setPreStartRequired(resource.published().startCheck().isPresent())
+        .setGetPreferredAllocationAvailable(resource.published().policy().isPresent())
         .build();
   }
 

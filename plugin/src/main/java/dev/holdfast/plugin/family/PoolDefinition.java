@@ -2,9 +2,11 @@ package dev.holdfast.plugin.family;
 
 import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.plugin.host.HostView;
+import dev.holdfast.plugin.model.AllocationPolicy;
 import dev.holdfast.plugin.model.Location;
 import dev.holdfast.plugin.model.Pool;
 import java.util.List;
+import java.util.Optional;
 
 /** One pool as its config file describes it. */
 public interface PoolDefinition {
@@ -47,6 +49,18 @@ public interface PoolDefinition {
   /** The host's paths that the config names, which a capture must hold. */
   default List<String> namedPaths(HostView host) {
     return List.of();
+  }
+
+  /**
+   * False for a pool that claims hardware and is no resource, so that the kubelet never sees it.
+   */
+  default boolean isAdvertised() {
+    return true;
+  }
+
+  /** Which devices the kubelet should choose; empty to leave that to it. */
+  default Optional<AllocationPolicy> policy() {
+    return Optional.empty();
   }
 
   /** Whether to register the resource before it has ever had a device. */

@@ -1,15 +1,21 @@
 package dev.holdfast.plugin.family;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.model.AllocationPolicy;
 import dev.holdfast.plugin.syntax.Field;
 import dev.holdfast.plugin.syntax.Fields;
+import dev.holdfast.plugin.syntax.Value;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Reads the parts of a pool's config that several families have in common. */
 public final class PoolFields {
+  public static final String ALLOCATION_POLICY = "allocationPolicy";
+
   private PoolFields() {}
 
   /** Returns the entries of a file's list of pools, and reports a file that has none. */
@@ -48,5 +54,39 @@ public final class PoolFields {
     }
     return name.flatMap(
         text -> name(prefix, prefixField.orElse(pool.self()), text, nameField.get()));
+  }
+
+  /** A wrong value is a warning, because the first release served a pool that had one. */
+  public static Optional<AllocationPolicy> allocationPolicy(Fields pool) {
+    Optional<Field> field = pool.get(ALLOCATION_POLICY);
+    Optional<String> written =
+        field
+            .map(found -> found.value().asScalar().map(Value.Scalar::text).orElse("?"))
+            .filter(text -> !text.isEmpty());
+    Optional<AllocationPolicy> policy =
+        written.flatMap(text ->
+            Stream.of(AllocationPolicy.values())
+                .filter(known -> known.key().equalsIgnoreCase(text))
+                .findFirst());
+    if (written.isPresent() && policy.isEmpty()) {
+      field
+          .orElseThrow()
+          .warning(
+              "found "
+                  + field.get().value().describe()
+                  + ", so the kubelet chooses the devices; write packed or spread");
+    }
+    return policy;
+  }
+
+  /** For a pool whose devices have no port or core to choose by. Always returns nothing. */
+  @CanIgnoreReturnValue
+  public static Optional<AllocationPolicy> noAllocationPolicy(Fields pool) {
+    pool.get(ALLOCATION_POLICY)
+        .ifPresent(field ->
+            field.warning(
+                "is ignored, because only SR-IOV and exclusive CPU pools choose their devices;"
+                    + " remove it"));
+    return Optional.empty();
   }
 }

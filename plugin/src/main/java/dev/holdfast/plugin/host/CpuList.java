@@ -57,6 +57,15 @@ public final class CpuList {
     return new CpuList(cpus);
   }
 
+  /** For text from another program, where what is not a list names no CPU. */
+  public static CpuList parseOrNone(String text) {
+    try {
+      return parse(text);
+    } catch (IllegalArgumentException e) {
+      return NONE;
+    }
+  }
+
   /** Ascending. */
   public IntStream stream() {
     return cpus.stream();
@@ -78,6 +87,10 @@ public final class CpuList {
     BitSet result = (BitSet) cpus.clone();
     result.and(other.cpus);
     return new CpuList(result);
+  }
+
+  public CpuList union(CpuList other) {
+    return of(IntStream.concat(stream(), other.stream()));
   }
 
   public CpuList without(CpuList other) {

@@ -193,12 +193,13 @@ public final class Inventory {
                   + " it should have devices";
       general.add(warning(paths, text));
     }
+    scan.unadvertised().forEach(pool -> general.addAll(pool.report().problems()));
     scan.failedReads().forEach(failure -> general.add(warning("host", failure)));
     if (PublishedPool.anyEmpty(scan.pools())) {
       HostMounts.missing(hostFiles).ifPresent(why -> general.add(warning("host", why)));
     }
     List<FileReport> reports = plan.files().stream().map(file -> report(file, scan)).toList();
-    return new Snapshot(scan.pools(), reports, general, plan.awaitsLabels());
+    return new Snapshot(scan.pools(), scan.unadvertised(), reports, general, plan.awaitsLabels());
   }
 
   private static Problem warning(String place, String text) {

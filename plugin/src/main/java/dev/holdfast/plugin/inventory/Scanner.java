@@ -40,7 +40,7 @@ final class Scanner implements Scan.History {
   /** The host is read in full this often, in case a change came with no uevent. */
   static final Duration FULL_SCAN = Duration.ofMinutes(1);
 
-  record Result(List<PublishedPool> pools, List<String> failedReads) {}
+  record Result(List<PublishedPool> pools, List<Pool> unadvertised, List<String> failedReads) {}
 
   /** A scan after which nothing was pending, so that it holds until the config or host changes. */
   private record Cached(List<PoolDefinition> definitions, Result result, Instant at) {}
@@ -86,17 +86,27 @@ final class Scanner implements Scan.History {
     Set<String> claimed = new HashSet<>();
     wanted.forEach(pool -> pool.claims().forEach(claim -> claimed.add(claim.hardware())));
     List<PublishedPool> published = new ArrayList<>();
+    List<Pool> unadvertised = new ArrayList<>();
     for (int i = 0; i < pools.size(); i++) {
       PoolDefinition definition = definitions.get(i);
+      if (!definition.isAdvertised()) {
+        unadvertised.add(pools.get(i));
+        continue;
+      }
       Pool pool = missing.update(definition, pools.get(i), claimed);
       // Withheld devices wait for the checkpoint, which the kubelet rewrites when a list arrives.
       boolean registers = definition.registersWhenEmpty() || withheld.containsKey(pool.name());
       boolean dormant = pool.devices().size() == 0 && !registers;
       String fingerprint = Fingerprint.of(definition.fingerprint());
       published.add(
-          new PublishedPool(ExclusiveAllocator.around(pool, kubelet), fingerprint, dormant));
+          new PublishedPool(
+              ExclusiveAllocator.around(pool, kubelet),
+              fingerprint,
+              dormant,
+              definition.policy(),
+              Optional.empty()));
     }
-    Result result = new Result(List.copyOf(published), view.failedReads());
+    Result result = new Result(List.copyOf(published), unadvertised, view.failedReads());
     boolean complete = view.isConclusive() && withheld.isEmpty() && !isWaiting();
     cached = complete ? new Cached(definitions, result, now) : null;
     return result;

@@ -2,6 +2,7 @@ package dev.holdfast.plugin.model;
 
 import java.io.IOException;
 import java.util.List;
+import java.util.Optional;
 
 /** Answers Allocate for one container. */
 public interface Allocator {
@@ -17,6 +18,11 @@ public interface Allocator {
     return true;
   }
 
+  /** An answer that would do for any IDs, if there is one. holdfast-boot gives that. */
+  default Optional<ContainerAllocation> forAnyIds() {
+    return Optional.empty();
+  }
+
   /** Returns the same answer for any IDs. */
   record Fixed(ContainerAllocation answer) implements Allocator {
     @Override
@@ -27,6 +33,11 @@ public interface Allocator {
     @Override
     public boolean mayBlock() {
       return !answer.files().isEmpty();
+    }
+
+    @Override
+    public Optional<ContainerAllocation> forAnyIds() {
+      return Optional.of(answer);
     }
   }
 }

@@ -59,6 +59,10 @@ public record ContainerAllocation(
     return new ContainerAllocation(envs, devices, mounts, annotations, cdiDevices, files);
   }
 
+  public ContainerAllocation withAnnotations(Map<String, String> annotations) {
+    return withCdi(annotations, cdiDevices);
+  }
+
   public ContainerAllocation withCdi(Map<String, String> annotations, List<String> cdiDevices) {
     return new ContainerAllocation(envs, devices, mounts, annotations, cdiDevices, files);
   }

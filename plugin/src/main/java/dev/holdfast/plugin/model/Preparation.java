@@ -14,4 +14,14 @@ public sealed interface Preparation {
 
   /** Sets a network interface administratively up, once. */
   record RaiseLink(String interfaceName) implements Preparation {}
+
+  /**
+   * Pins the containers that ask for no CPUs. The lists are written as Linux writes them.
+   *
+   * @param configured false if the config has no default pool, so that they are left alone
+   */
+  record DefaultCpus(boolean configured, String cpus, String online) implements Preparation {}
+
+  /** Pins the containers that have a part of the shared pool. */
+  record SharedCpus(String cpus) implements Preparation {}
 }

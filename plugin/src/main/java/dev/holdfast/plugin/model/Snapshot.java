@@ -5,9 +5,15 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Everything that the node offers at one moment. {@code general} problems belong to no file. */
+/**
+ * Everything that the node offers at one moment.
+ *
+ * @param unadvertised the pools that are no resources
+ * @param general the problems that belong to no file
+ */
 public record Snapshot(
     List<PublishedPool> published,
+    List<Pool> unadvertised,
     List<FileReport> files,
     List<Problem> general,
     boolean awaitsLabels) {
@@ -36,9 +42,13 @@ public record Snapshot(
    * registration.
    */
   public record PublishedPool(
-      Pool pool, String fingerprint, boolean dormant, Optional<StartCheck> startCheck) {
+      Pool pool,
+      String fingerprint,
+      boolean dormant,
+      Optional<AllocationPolicy> policy,
+      Optional<StartCheck> startCheck) {
     public PublishedPool(Pool pool, String fingerprint, boolean dormant) {
-      this(pool, fingerprint, dormant, Optional.empty());
+      this(pool, fingerprint, dormant, Optional.empty(), Optional.empty());
     }
 
     public List<String> blockedPods() {
@@ -52,6 +62,7 @@ public record Snapshot(
 
   public Snapshot {
     published = List.copyOf(published);
+    unadvertised = List.copyOf(unadvertised);
     files = List.copyOf(files);
     general = List.copyOf(general);
   }

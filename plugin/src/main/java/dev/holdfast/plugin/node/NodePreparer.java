@@ -59,7 +59,8 @@ public final class NodePreparer {
                   serving
                       ? specs.flatMap(CdiSpecDirectory::failure)
                       : writeCheck.run(requireNonNull(file.path().getParent()));
-              case Preparation.RaiseLink _ -> Optional.empty();
+              case Preparation.RaiseLink _, Preparation.DefaultCpus _, Preparation.SharedCpus _ ->
+                  Optional.empty();
             };
         failure.ifPresent(why -> obstacles.putIfAbsent(pool.name().toString(), why));
       }
@@ -74,7 +75,7 @@ public final class NodePreparer {
       for (Preparation preparation : pool.preparations()) {
         switch (preparation) {
           case Preparation.CdiSpec(NodeFile file) -> wanted.put(file.path(), file);
-          case Preparation.DeviceFiles _ -> {}
+          case Preparation.DeviceFiles _, Preparation.DefaultCpus _, Preparation.SharedCpus _ -> {}
           case Preparation.RaiseLink(String name) -> interfaces.add(name);
         }
       }

@@ -143,6 +143,7 @@ class DiscoveryTest {
             Optional.empty(),
             Optional.of(root.resolve("cdi")),
             root.resolve("devinfo"),
+            false,
             false);
     List<PoolDefinition> definitions = new ArrayList<>();
     for (String text : files) {

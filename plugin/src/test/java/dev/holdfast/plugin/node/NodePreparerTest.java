@@ -201,7 +201,8 @@ class NodePreparerTest {
             Optional.empty(),
             cdi ? Optional.of(specs) : Optional.empty(),
             root.resolve("devinfo"),
-            raiseLinks);
+            raiseLinks,
+            false);
     reader = new Host(host.root(), clock, Duration.ofSeconds(5));
     ConfigSource source =
         new ConfigSource(List.of(Files.writeString(root.resolve("c.json"), config)), List.of());

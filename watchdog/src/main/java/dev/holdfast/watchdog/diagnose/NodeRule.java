@@ -114,6 +114,7 @@ final class NodeRule {
       case STATE_NOT_STORED -> Optional.of(Symptom.STATE_NOT_STORED);
       case LABELS_UNKNOWN -> Optional.of(Symptom.LABELS_UNKNOWN);
       case STALE_ALLOCATION -> Optional.of(Symptom.STALE_ALLOCATION);
+      case PINNING_FAILED -> Optional.of(Symptom.PINNING_FAILED);
       case KIND_UNSPECIFIED, UNRECOGNIZED -> Optional.empty();
     };
   }

@@ -21,7 +21,8 @@ public enum Reason {
   ROLLOUT_STALLED("RolloutStalled", true),
   PODS_KEPT("PodsKept", false),
   BOOT_INCOMPLETE("BootIncomplete", true),
-  STALE_ALLOCATION("StaleAllocation", true);
+  STALE_ALLOCATION("StaleAllocation", true),
+  PINNED_LATE("PinnedLate", true);
 
   private final String text;
   private final boolean warning;

@@ -52,7 +52,8 @@ public enum Symptom {
       "the Node's labels are not known, so files with a nodeSelector are not served",
       Reason.PLUGIN_DEGRADED),
   HANDOVER_STALLED("the handover between two pods has not finished", Reason.ROLLOUT_STALLED),
-  STALE_ALLOCATION("pods from before the reboot may not start", Reason.STALE_ALLOCATION);
+  STALE_ALLOCATION("pods from before the reboot may not start", Reason.STALE_ALLOCATION),
+  PINNING_FAILED("containers may not be pinned to their CPUs", Reason.PLUGIN_DEGRADED);
 
   private final String description;
   private final @Nullable Reason reason;

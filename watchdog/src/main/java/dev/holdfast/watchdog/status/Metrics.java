@@ -4,6 +4,7 @@ import dev.holdfast.common.process.Launch;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.proto.control.ConfigFileStatus;
+import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.watchdog.diagnose.DiagnosisResult.NodeAlert;
 import dev.holdfast.watchdog.diagnose.Repair;
@@ -122,6 +123,13 @@ final class Metrics {
     List<ConfigFileStatus> files = observed.configFiles();
     gauge("holdfast_plugin_up", "Whether the plugin answers on the path that Allocate takes.");
     sample(observed.status().isPresent());
+    gauge(
+        "holdfast_cpu_pinning_up",
+        "Whether the runtime asks the plugin for each new container's CPUs.");
+    observed
+        .status()
+        .filter(PluginStatus::hasPinning)
+        .ifPresent(plugin -> sample(plugin.getPinning().getConnected()));
     gauge("holdfast_resource_streaming", "Whether the plugin has a stream to the kubelet.");
     resources.forEach(each -> sample(each.getStreaming(), label("resource", each.getName())));
     gauge("holdfast_resource_adapters", "Working adapters behind a shared pool.");

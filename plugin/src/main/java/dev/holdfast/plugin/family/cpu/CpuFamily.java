@@ -13,8 +13,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Reads the config of CPU-Pooler. */
-public final class CpuFamily implements Family {
+/** Reads the config of CPU-Pooler. With {@code pinned}, Holdfast pins in place of its CPUSetter. */
+public record CpuFamily(boolean pinned) implements Family {
 
   @Override
   public String key() {
@@ -35,7 +35,7 @@ public final class CpuFamily implements Family {
   public List<PoolDefinition> pools(String file, Fields top) {
     List<PoolDefinition> pools =
         top.require(key(), "add it, in lower case, or write \"pools: {}\" for a node without any")
-            .map(PoolsReader::read)
+            .map(new PoolsReader(pinned)::read)
             .orElse(List.of());
     top.ignore("resourceBaseName");
     top.warnOfUnknownKeys();
@@ -56,13 +56,8 @@ public final class CpuFamily implements Family {
 
   /** The CPUs that a container with these variables has to itself, by their names in claims. */
   public static List<String> exclusiveCpus(Map<String, String> envs) {
-    try {
-      return CpuList.parse(envs.getOrDefault(ExclusivePool.VARIABLE, "")).stream()
-          .mapToObj(Availability::hardware)
-          .toList();
-    } catch (IllegalArgumentException e) {
-      // Another plugin's variable of the same name.
-      return List.of();
-    }
+    return CpuList.parseOrNone(envs.getOrDefault(ExclusivePool.VARIABLE, "")).stream()
+        .mapToObj(Availability::hardware)
+        .toList();
   }
 }

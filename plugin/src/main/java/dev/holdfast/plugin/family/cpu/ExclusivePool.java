@@ -6,6 +6,7 @@ import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.family.Scan;
 import dev.holdfast.plugin.host.CpuList;
 import dev.holdfast.plugin.host.CpuTopology;
+import dev.holdfast.plugin.model.AllocationPolicy;
 import dev.holdfast.plugin.model.ContainerAllocation;
 import dev.holdfast.plugin.model.Device;
 import dev.holdfast.plugin.model.Devices;
@@ -17,7 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.stream.IntStream;
 
 /**
  * A pool of whole CPUs. A device's ID is its CPU's number, because CPUSetter reads it from the
@@ -30,33 +30,40 @@ record ExclusivePool(
     ResourceName name,
     Location location,
     CpuList cpus,
-    boolean multiThreaded,
+    SiblingRule siblings,
+    Optional<AllocationPolicy> policy,
     Map<String, CpuList> filePools,
-    boolean onlyExclusivePool)
+    boolean onlyExclusivePool,
+    boolean pinned)
     implements PoolDefinition {
   static final String VARIABLE = "EXCLUSIVE_CPUS";
 
   @Override
   public String fingerprint() {
-    return List.of(cpus, multiThreaded).toString();
+    return List.of(cpus, siblings != SiblingRule.NONE)
+        + (siblings == SiblingRule.TOPOLOGY ? " cores" : "")
+        + AllocationPolicy.fingerprint(policy);
   }
 
   @Override
   public Pool discover(Scan scan) {
     PoolBuilder pool = new PoolBuilder(this);
     CpuTopology topology = CpuTopology.of(scan.host());
-    Availability.reportOffline(cpus, topology, pool);
+    Availability.reportUnusable(cpus, topology, pool);
+    boolean multiThreaded = siblings != SiblingRule.NONE;
+    CpuList listed = siblings.devices(cpus, topology);
     boolean siblingsUnknown = multiThreaded && topology.cores().isEmpty();
     if (siblingsUnknown) {
       pool.shortfall("the CPUs' siblings cannot be read, and multiThreaded needs them");
     } else if (multiThreaded) {
-      SiblingRule.warn(cpus, filePools, topology, pool);
+      siblings.warn(listed, filePools, topology, pool);
     }
-    pool.selected(cpus.size());
+    pool.selected(listed.size());
     List<Device> devices = new ArrayList<>();
-    for (int cpu : cpus.stream().toArray()) {
+    for (int cpu : listed.stream().toArray()) {
       Optional<String> withheld =
-          granted(cpu, topology)
+          siblings
+              .granted(cpu, topology)
               .mapToObj(thread -> Availability.whyWithheld(thread, scan))
               .flatMap(Optional::stream)
               .findFirst();
@@ -66,7 +73,8 @@ record ExclusivePool(
         continue;
       }
       String id = Integer.toString(cpu);
-      granted(cpu, topology)
+      siblings
+          .granted(cpu, topology)
           .forEach(thread -> pool.claim(Claim.exclusive(Availability.hardware(thread), id)));
       boolean healthy = topology.online().contains(cpu) && !siblingsUnknown;
       OptionalInt core = topology.siblings(cpu).stream().findFirst();
@@ -78,7 +86,7 @@ record ExclusivePool(
     }
     if (!cpus.isEmpty()) {
       pool.explain(
-          "one device each for " + cpus.describe() + (multiThreaded ? ", with siblings" : ""));
+          "one device each for " + listed.describe() + (multiThreaded ? ", with siblings" : ""));
     }
     if (!onlyExclusivePool) {
       pool.explain("a container should ask for one exclusive pool only: each sets EXCLUSIVE_CPUS");
@@ -89,11 +97,11 @@ record ExclusivePool(
 
   private ContainerAllocation answer(List<String> ids, CpuTopology topology) {
     CpuList given =
-        CpuList.of(ids.stream().flatMapToInt(id -> granted(Integer.parseInt(id), topology)));
-    return ContainerAllocation.EMPTY.withEnvs(Map.of(VARIABLE, given.toString()));
-  }
-
-  private IntStream granted(int cpu, CpuTopology topology) {
-    return multiThreaded ? SiblingRule.granted(cpu, topology) : IntStream.of(cpu);
+        CpuList.of(
+            ids.stream().flatMapToInt(id -> siblings.granted(Integer.parseInt(id), topology)));
+    return ContainerAllocation.EMPTY
+        .withEnvs(Map.of(VARIABLE, given.toString()))
+        .withAnnotations(
+            pinned ? new GrantedCpus(given, CpuList.NONE, 0).annotation(name) : Map.of());
   }
 }

@@ -6,6 +6,7 @@ import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.family.PoolFields;
 import dev.holdfast.plugin.host.CpuList;
+import dev.holdfast.plugin.model.AllocationPolicy;
 import dev.holdfast.plugin.model.Limits;
 import dev.holdfast.plugin.syntax.Field;
 import java.util.ArrayList;
@@ -15,19 +16,22 @@ import java.util.Map;
 import java.util.Optional;
 
 /** Reads the {@code pools} object of one file. A pool's kind follows from how its name starts. */
-final class PoolsReader {
-  private static final String DOMAIN = "nokia.k8s.io";
+record PoolsReader(boolean pinned) {
+  static final String DOMAIN = "nokia.k8s.io";
   private static final String EXCLUSIVE = "exclusive";
   private static final String SHARED = "shared";
   private static final String DEFAULT = "default";
   private static final String SINGLE_THREADED = "singleThreaded";
   private static final String MULTI_THREADED = "multiThreaded";
 
-  private record Entry(String name, Field field, CpuList cpus, boolean multiThreaded) {}
+  private record Entry(
+      String name,
+      Field field,
+      CpuList cpus,
+      boolean multiThreaded,
+      Optional<AllocationPolicy> policy) {}
 
-  private PoolsReader() {}
-
-  static List<PoolDefinition> read(Field pools) {
+  List<PoolDefinition> read(Field pools) {
     Map<String, Field> fields = pools.entries();
     if (fields.size() > Limits.POOLS) {
       pools.error(
@@ -57,12 +61,30 @@ final class PoolsReader {
                     + " \"shared\"; rename it, or call it \"default\" if that is meant");
       }
     }
+    if (pinned) {
+      definitions.add(defaultPool(entries, pools));
+    }
     return definitions;
+  }
+
+  private static DefaultPool defaultPool(List<Entry> entries, Field pools) {
+    List<Entry> defaults =
+        entries.stream().filter(entry -> entry.name().startsWith(DEFAULT)).toList();
+    CpuList cpus = defaults.stream().map(Entry::cpus).reduce(CpuList.NONE, CpuList::union);
+    if (cpus.isEmpty() && !entries.isEmpty() && !pools.hasErrors()) {
+      pools.warning(
+          "no default pool has CPUs, so containers that ask for none can run on the exclusive ones"
+              + " too; add one, as in default: {cpus: \"0-1\"}");
+    }
+    return new DefaultPool(
+        new ResourceName(DOMAIN, DEFAULT),
+        defaults.isEmpty() ? pools.at() : defaults.getFirst().field().at(),
+        cpus);
   }
 
   private static Optional<Entry> entry(String name, Field field) {
     if (field.value().isNull()) {
-      return Optional.of(new Entry(name, field, CpuList.NONE, false));
+      return Optional.of(new Entry(name, field, CpuList.NONE, false, Optional.empty()));
     }
 
     return field
@@ -71,8 +93,12 @@ final class PoolsReader {
           CpuList cpus = pool.get("cpus").flatMap(PoolsReader::cpus).orElse(CpuList.NONE);
           boolean multi =
               pool.get("hyperThreadingPolicy").filter(PoolsReader::isMultiThreaded).isPresent();
+          Optional<AllocationPolicy> policy =
+              name.startsWith(EXCLUSIVE)
+                  ? PoolFields.allocationPolicy(pool)
+                  : PoolFields.noAllocationPolicy(pool);
           pool.warnOfUnknownKeys();
-          return new Entry(name, field, cpus, multi);
+          return new Entry(name, field, cpus, multi, policy);
         })
         .filter(_ -> !field.hasErrors());
   }
@@ -114,17 +140,26 @@ final class PoolsReader {
     }
   }
 
-  private static Optional<ExclusivePool> exclusive(Entry entry, List<Entry> all) {
+  private Optional<ExclusivePool> exclusive(Entry entry, List<Entry> all) {
     Map<String, CpuList> filePools = new LinkedHashMap<>();
     all.forEach(other -> filePools.put(other.name(), other.cpus()));
     boolean only = all.stream().filter(other -> other.name().startsWith(EXCLUSIVE)).count() == 1;
+    SiblingRule siblings = pinned ? SiblingRule.TOPOLOGY : SiblingRule.CPU_POOLER;
+    SiblingRule threads = entry.multiThreaded() ? siblings : SiblingRule.NONE;
     return name(entry)
         .map(name ->
             new ExclusivePool(
-                name, entry.field().at(), entry.cpus(), entry.multiThreaded(), filePools, only));
+                name,
+                entry.field().at(),
+                entry.cpus(),
+                threads,
+                entry.policy(),
+                filePools,
+                only,
+                pinned));
   }
 
-  private static Optional<SharedPool> shared(Entry entry, String firstShared) {
+  private Optional<SharedPool> shared(Entry entry, String firstShared) {
     Field field = entry.field();
     if (!entry.name().equals(firstShared)) {
       field.error(
@@ -140,7 +175,7 @@ final class PoolsReader {
     }
     return name(entry)
         .filter(_ -> !field.hasErrors())
-        .map(name -> new SharedPool(name, field.at(), entry.cpus()));
+        .map(name -> new SharedPool(name, field.at(), entry.cpus(), pinned));
   }
 
   private static Optional<ResourceName> name(Entry entry) {

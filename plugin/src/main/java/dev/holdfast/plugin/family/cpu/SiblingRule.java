@@ -7,22 +7,47 @@ import dev.holdfast.plugin.host.CpuTopology;
 import java.util.Map;
 import java.util.stream.IntStream;
 
-/**
- * CPU-Pooler takes a CPU's number for a core's number. That is wrong on many machines, but its
- * CPUSetter pins by the same rule and its process-starter exits on any other answer.
- */
-final class SiblingRule {
-  private SiblingRule() {}
+/** Which threads come with an exclusive CPU. */
+enum SiblingRule {
+  NONE,
+
+  /**
+   * CPU-Pooler takes a CPU's number for a core's number. That is wrong on many machines, but its
+   * CPUSetter pins by the same rule and its process-starter exits on any other answer.
+   */
+  CPU_POOLER,
+
+  /** The other threads of its core. */
+  TOPOLOGY;
 
   /** Returns the CPU itself, and then the threads that the rule adds to it. */
-  static IntStream granted(int cpu, CpuTopology topology) {
-    CpuList core = cpu < topology.cores().size() ? topology.cores().get(cpu) : CpuList.NONE;
+  IntStream granted(int cpu, CpuTopology topology) {
+    CpuList core =
+        switch (this) {
+          case NONE -> CpuList.NONE;
+          case CPU_POOLER ->
+              cpu < topology.cores().size() ? topology.cores().get(cpu) : CpuList.NONE;
+          case TOPOLOGY -> topology.siblings(cpu);
+        };
     return IntStream.concat(IntStream.of(cpu), core.stream().filter(thread -> thread != cpu));
   }
 
+  /**
+   * The listed CPUs that are devices. A core goes to one container, however many of its threads are
+   * listed.
+   */
+  CpuList devices(CpuList cpus, CpuTopology topology) {
+    return this != TOPOLOGY
+        ? cpus
+        : CpuList.of(
+            cpus.stream()
+                .filter(cpu ->
+                    granted(cpu, topology)
+                        .noneMatch(thread -> thread < cpu && cpus.contains(thread))));
+  }
+
   /** Warns where the rule misses the true siblings, or reaches into a pool. */
-  static void warn(
-      CpuList cpus, Map<String, CpuList> filePools, CpuTopology topology, PoolBuilder pool) {
+  void warn(CpuList cpus, Map<String, CpuList> filePools, CpuTopology topology, PoolBuilder pool) {
     CpuList online = cpus.intersect(topology.online());
     CpuList wrong =
         CpuList.of(

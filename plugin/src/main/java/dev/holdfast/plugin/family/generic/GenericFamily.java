@@ -6,6 +6,7 @@ import dev.holdfast.plugin.family.Family;
 import dev.holdfast.plugin.family.FamilyOptions;
 import dev.holdfast.plugin.family.FlagReader;
 import dev.holdfast.plugin.family.PoolDefinition;
+import dev.holdfast.plugin.family.PoolFields;
 import dev.holdfast.plugin.model.Limits;
 import dev.holdfast.plugin.model.Location;
 import dev.holdfast.plugin.syntax.Field;
@@ -137,6 +138,7 @@ public record GenericFamily(FamilyOptions options) implements Family {
     List<Group> groups =
         device.list("groups", field -> field.object().flatMap(new GroupReader(scalars)::read));
     device.get("count").ifPresent(field -> field.warning("is ignored here; move it into a group"));
+    PoolFields.noAllocationPolicy(device);
     device.warnOfUnknownKeys();
     if (self.hasErrors()) {
       return Optional.empty();

@@ -52,7 +52,8 @@ public record SriovFamily(FamilyOptions options, DdpTool ddpTool) implements Fam
             pool.flag("excludeTopology"),
             pool.get("additionalInfo").map(SriovFamily::additionalInfo),
             pool.flag("allowDefaultRoute"),
-            pool.flag("linkHealth"));
+            pool.flag("linkHealth"),
+            PoolFields.allocationPolicy(pool));
     // The SR-IOV operator writes these fields of the replaced plugin's own struct, as null.
     pool.ignore("SelectorObj", "SelectorObjs");
     SelectorReader.warnIfObsolete(pool, "rootDevices");

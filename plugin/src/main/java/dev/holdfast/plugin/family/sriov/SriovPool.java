@@ -8,6 +8,7 @@ import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.family.Scan;
 import dev.holdfast.plugin.family.sriov.Selector.Member;
 import dev.holdfast.plugin.host.HostView;
+import dev.holdfast.plugin.model.AllocationPolicy;
 import dev.holdfast.plugin.model.Device;
 import dev.holdfast.plugin.model.Devices;
 import dev.holdfast.plugin.model.Fingerprint;
@@ -49,7 +50,8 @@ record SriovPool(
       boolean excludeTopology,
       Optional<Map<String, Map<String, String>>> additionalInfo,
       boolean allowDefaultRoute,
-      boolean linkHealth) {}
+      boolean linkHealth,
+      Optional<AllocationPolicy> policy) {}
 
   /** A hash of what this pool and those before it take away from later ones. */
   String selectionDigest() {
@@ -62,11 +64,17 @@ record SriovPool(
   @Override
   public String fingerprint() {
     return Json.compact(
-        List.of(
-            selectionDigest(),
-            settings.excludeTopology(),
-            settings.additionalInfo(),
-            settings.linkHealth()));
+            List.of(
+                selectionDigest(),
+                settings.excludeTopology(),
+                settings.additionalInfo(),
+                settings.linkHealth()))
+        + AllocationPolicy.fingerprint(policy());
+  }
+
+  @Override
+  public Optional<AllocationPolicy> policy() {
+    return settings.policy();
   }
 
   @Override
