@@ -45,6 +45,12 @@ cdi:
   enabled: false
   specDir: /var/run/cdi
 
+cpuPinning:
+  # Pin every container to the CPUs of its pool, through NRI. That socket is as good as root on the node.
+  enabled: false
+  # The host's directory that has nri.sock.
+  socketDir: /var/run/nri
+
 watchdog:
   # "observe" reports and changes nothing.
   mode: repair

@@ -97,6 +97,16 @@ check_boot_and_sync_are_opt_in() {
   expect_lines 1 'must not be inside' "$(render_chart hf ns --set boot.enabled=true,boot.dir=/var/lib/holdfast/boot 2>&1)"
 }
 
+check_pinning_is_opt_in() {
+  local access='nri|HOLDFAST_CPU_PINNING'
+  expect_lines 0 "$access" "$(render_chart hf ns)"
+  # As after `helm upgrade --reuse-values` from a chart that had no such values.
+  [[ $(render_chart hf ns) == "$(render_chart hf ns --set cpuPinning=null)" ]] || die "the chart needs cpuPinning"
+  expect_lines 4 "$access" "$(render_chart hf ns --set cpuPinning.enabled=true,cpuPinning.socketDir=null)"
+  expect_lines 1 'socketDir' "$(render_chart hf ns --set cpuPinning.socketDir=/run/nri/nri.sock 2>&1)"
+  expect_lines 1 'does not run' "$(render_chart hf ns --set cpuPinning.enabled=true,mode=watchdog-only 2>&1)"
+}
+
 check_usual_values() {
   local text digest
   digest=sha256:$(printf '%064d' 7)
@@ -156,6 +166,7 @@ check_runbooks() {
 }
 
 check_chart() {
+  check_pinning_is_opt_in
   check_usual_values
   check_update_strategy
   check_subchart

@@ -35,6 +35,10 @@
 {{- if hasPrefix (print (clean .Values.host.stateDir) "/") (print (clean $boot.dir) "/") }}
 {{- fail "boot.dir must not be inside host.stateDir: the containers write there, and the host runs this program as root." }}
 {{- end }}
+{{- $pinning := merge dict (.Values.cpuPinning | default dict) (dict "socketDir" "/var/run/nri") }}
+{{- if and $pinning.enabled (not $plugin) }}
+{{- fail "cpuPinning.enabled needs Holdfast's plugin, which mode watchdog-only does not run. Turn one off." }}
+{{- end }}
 {{- $surge := ne (include "holdfast.surges" .) "" }}
 {{- $strategy := .Values.updateStrategy | default dict }}
 {{- $onDelete := eq ($strategy.type | default "") "OnDelete" }}
@@ -147,7 +151,7 @@ spec:
           env:
             - name: NODE_NAME
               valueFrom: {fieldRef: {fieldPath: spec.nodeName}}
-            {{- $env := dict "HOLDFAST_HANDOVER" (toString .Values.upgrade.handover) "HOLDFAST_RDMA_LINKS_UP" (ternary "true" "" .Values.plugin.rdmaLinksUp) }}
+            {{- $env := dict "HOLDFAST_HANDOVER" (toString .Values.upgrade.handover) "HOLDFAST_RDMA_LINKS_UP" (ternary "true" "" .Values.plugin.rdmaLinksUp) "HOLDFAST_CPU_PINNING" (ternary "true" "" (not (not $pinning.enabled))) }}
             {{- include "holdfast.env" (merge dict .Values.plugin.env $env $common) | trim | nindent 12 }}
           # No probe: the watchdog would answer it, and the plugin must outlive the watchdog.
           resources:
@@ -164,6 +168,9 @@ spec:
             {{- end }}
             {{- if .Values.cdi.enabled }}
             - {name: cdi, mountPath: /var/run/cdi}
+            {{- end }}
+            {{- if $pinning.enabled }}
+            - {name: nri, mountPath: /var/run/nri, readOnly: true}
             {{- end }}
             - name: sys
               mountPath: /host/sys
@@ -284,6 +291,11 @@ spec:
         {{- if .Values.cdi.enabled }}
         - name: cdi
           hostPath: {path: {{ .Values.cdi.specDir }}, type: DirectoryOrCreate}
+        {{- end }}
+        {{- if $pinning.enabled }}
+        # The directory, because a runtime that restarts replaces its socket.
+        - name: nri
+          hostPath: {path: {{ $pinning.socketDir }}, type: DirectoryOrCreate}
         {{- end }}
         {{- range $index, $path := .Values.host.extraPaths }}
         - name: extra-{{ $index }}

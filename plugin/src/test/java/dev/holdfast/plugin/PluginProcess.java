@@ -9,13 +9,13 @@ import java.util.List;
 import java.util.Map;
 
 /** The plugin in a JVM of its own, with the flags that it is shipped with. */
-final class PluginProcess implements AutoCloseable {
+public final class PluginProcess implements AutoCloseable {
   final Process process;
   final Path output;
   private final Path errors;
 
   /** As in the launcher, HOLDFAST_JAVA_OPTS overrides flags; a smaller heap shows the margin. */
-  PluginProcess(Path directory, Map<String, String> variables, String... arguments) {
+  public PluginProcess(Path directory, Map<String, String> variables, String... arguments) {
     output = directory.resolve("stdout");
     errors = directory.resolve("stderr");
     List<String> command = new ArrayList<>();

@@ -2,6 +2,7 @@ package dev.holdfast.testkit;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.holdfast.common.files.AtomicFiles;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -111,6 +112,14 @@ public final class FakeHost {
           "/sys/devices/system/node/node" + socket + "/cpulist",
           first + "-" + last + "," + (first + cores) + "-" + (last + cores));
     }
+  }
+
+  /** Plugs a device into a port of the first USB, such as "1-2", where it gets this number. */
+  @CanIgnoreReturnValue
+  public FakeUsbDevice usb(String port, String vendor, String product, int number) {
+    FakeUsbDevice device = new FakeUsbDevice(this, port, number);
+    device.plug(vendor, product);
+    return device;
   }
 
   /** The paths of all device nodes. */

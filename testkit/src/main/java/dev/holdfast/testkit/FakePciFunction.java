@@ -95,6 +95,14 @@ public record FakePciFunction(FakeHost host, String address) {
     return this;
   }
 
+  /** Adds an RDMA device that has only a uverbs node. The type is as in "4: RNIC". */
+  public void rdmaWithoutUmad(String nodeType) {
+    int number = host.nextRdmaDevice();
+    host.write(member("infiniband", "rdma" + number) + "/node_type", nodeType);
+    host.write(member("infiniband_verbs", "uverbs" + number) + "/ibdev", "rdma" + number);
+    host.node("/dev/infiniband/uverbs" + number);
+  }
+
   @CanIgnoreReturnValue
   public FakePciFunction virtualOf(String physical, int index) {
     String parent = host.function(physical).path();

@@ -12,23 +12,26 @@ public final class Spelling {
   private Spelling() {}
 
   public static String nearest(String word, Collection<String> known) {
-    String typed =
-        word.substring(0, Math.min(word.length(), MAX_COMPARED)).toLowerCase(Locale.ROOT);
     return known.stream()
-        .min(
-            Comparator.comparingInt(
-                candidate -> distance(typed, candidate.toLowerCase(Locale.ROOT))))
+        .min(Comparator.comparingInt(candidate -> distance(word, candidate)))
         .orElse("");
   }
 
   /** Whether the word is within a few typos of the known one. */
   public static boolean resembles(String word, String known) {
-    return word.length() <= MAX_COMPARED
-        && distance(word.toLowerCase(Locale.ROOT), known.toLowerCase(Locale.ROOT))
-            <= known.length() / 3;
+    return word.length() <= MAX_COMPARED && distance(word, known) <= known.length() / 3;
   }
 
-  private static int distance(String a, String b) {
+  /** The number of typos between the starts of two words, in any case. */
+  public static int distance(String first, String second) {
+    return edits(start(first), start(second));
+  }
+
+  private static String start(String word) {
+    return word.substring(0, Math.min(word.length(), MAX_COMPARED)).toLowerCase(Locale.ROOT);
+  }
+
+  private static int edits(String a, String b) {
     int[] row = IntStream.rangeClosed(0, b.length()).toArray();
     for (int i = 1; i <= a.length(); i++) {
       int diagonal = row[0];

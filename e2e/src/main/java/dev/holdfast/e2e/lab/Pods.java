@@ -51,7 +51,8 @@ public record Pods(Lab lab) {
         .with("initContainers", init);
   }
 
-  private static Object container(String name, String script, Map<String, Integer> resources) {
+  private static Json.Builder container(
+      String name, String script, Map<String, Integer> resources) {
     return Json.object()
         .with("name", name)
         .with("image", "localhost/busybox:lab")
@@ -88,6 +89,18 @@ public record Pods(Lab lab) {
             name,
             container("main", SCRIPT, Map.of()),
             List.of(container("init", SCRIPT, resources))));
+  }
+
+  /** A pod without devices that sets a variable, and an annotation of its own. */
+  public String createWith(String variable, String annotation, String value) {
+    String name = "pod-" + SERIAL.incrementAndGet();
+    List<Object> env =
+        List.of(
+            Map.of("name", "POD_NAME", "value", name), Map.of("name", variable, "value", value));
+    return create(
+        name,
+        manifest(name, container("main", SCRIPT, Map.of()).with("env", env), List.of())
+            .with("metadata", Map.of("name", name, "annotations", Map.of(annotation, value))));
   }
 
   /** A pod that the scheduler must bind. */

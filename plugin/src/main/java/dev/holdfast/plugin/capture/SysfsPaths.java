@@ -1,6 +1,7 @@
 package dev.holdfast.plugin.capture;
 
 import dev.holdfast.plugin.host.PciIdentity;
+import dev.holdfast.plugin.host.RdmaDevice;
 import dev.holdfast.plugin.host.UsbDevice;
 import java.util.List;
 import java.util.stream.Stream;
@@ -29,6 +30,7 @@ final class SysfsPaths {
           "net/*/" + INTERFACE,
           "infiniband/*/" + PORTS,
           "infiniband/*/" + PKEY,
+          "infiniband/*/node_type",
           RDMA_NODES);
 
   static final List<Group> GROUPS =
@@ -37,15 +39,21 @@ final class SysfsPaths {
               PciIdentity.DEVICES,
               FUNCTION.stream().flatMap(glob -> Stream.of(glob, "*.sf.*/" + glob)).toList()),
           new Group("/sys/class/net", List.of(INTERFACE)),
-          new Group("/sys/devices/virtual/infiniband", List.of("parent", PORTS, PKEY)),
+          new Group("/sys/devices/virtual/infiniband", List.of("parent", "node_type", PORTS, PKEY)),
           new Group("/sys/bus/vdpa/devices", List.of("{driver,*vhost-vdpa*}")),
-          new Group(UsbDevice.DIRECTORY, List.of("{idVendor,idProduct,busnum,devnum,serial}")),
+          new Group(
+              UsbDevice.DIRECTORY,
+              List.of(
+                  "{idVendor,idProduct,busnum,devnum,serial}",
+                  "*:*/{tty,video4linux}/*",
+                  "*:*/{tty*,*:*}/{tty,hidraw}/*")),
           new Group("/sys/devices/system/node", List.of("cpulist")));
 
   static final List<String> OTHERS =
       List.of(
           "/sys/{class,bus,devices}",
           "/sys/class/" + RDMA_NODES,
+          RdmaDevice.UMAD_LOADED,
           "/sys/devices/virtual/" + RDMA_NODES,
           "/sys/module/ib_core/parameters/netns_mode",
           "/sys/devices/system/cpu/online",

@@ -112,6 +112,14 @@ public record ConfigLoader(List<Family> families) {
     return families.stream().flatMap(family -> family.flagReader().stream());
   }
 
+  private Map<FlagReader, List<FlagReader.Container>> flagsIn(
+      List<FlagReader.Container> containers, Problems problems) {
+    Map<FlagReader, List<FlagReader.Container>> flags = new LinkedHashMap<>();
+    flagReaders().forEach(reader -> flags.put(reader, reader.select(containers, problems)));
+    flags.values().removeIf(List::isEmpty);
+    return flags;
+  }
+
   private static String keys(List<Family> families) {
     return families.stream().map(Family::key).collect(Collectors.joining(", "));
   }
@@ -131,14 +139,18 @@ public record ConfigLoader(List<Family> families) {
     LoadedFile run(ConfigText file, boolean ownFlags) {
       List<Value> documents = parse(file, problems);
       Manifest manifest = Manifest.of(documents);
-      Map<FlagReader, List<FlagReader.Container>> flags = new LinkedHashMap<>();
-      flagReaders()
-          .forEach(reader -> flags.put(reader, reader.select(manifest.containers(), problems)));
-      flags.values().removeIf(List::isEmpty);
-      if (manifest.configMaps().isEmpty() && flags.isEmpty()) {
+      Map<FlagReader, List<FlagReader.Container>> flags = flagsIn(manifest.containers(), problems);
+      if (!manifest.configMaps().isEmpty() || !flags.isEmpty()) {
+        List<ConfigText> files = manifest.files(file.name(), problems);
+        readManifest(
+            file.name(),
+            manifest.hasFilePerNode() && lacksNodeFile(file.name(), files)
+                ? List.of()
+                : forNode(files),
+            flags,
+            ownFlags);
+      } else if (!readNested(file.name(), documents, ownFlags)) {
         readFile(file, documents, ownFlags);
-      } else {
-        readManifest(file.name(), forNode(manifest.files(file.name(), problems)), flags, ownFlags);
       }
       if (parts.isEmpty() && expanded.isWithinLimits()) {
         return LoadedFile.empty(file.name(), selectors, problems.all());
@@ -150,6 +162,52 @@ public record ConfigLoader(List<Family> families) {
           selectors,
           problems.all(),
           new ConfigSize(bytes, expanded.values()));
+    }
+
+    /** Returns whether a file that is no config itself holds one as text or as arguments. */
+    private boolean readNested(String name, List<Value> documents, boolean ownFlags) {
+      if (documents.isEmpty() || !recognising(documents.getFirst()).isEmpty()) {
+        return false;
+      }
+      NestedConfigs nested = new NestedConfigs(documents, families);
+      List<ConfigText> texts =
+          nested.texts(name).stream().filter(text -> likelyFamily(text).isPresent()).toList();
+      Map<FlagReader, List<FlagReader.Container>> flags =
+          flagsIn(nested.containers().stream().map(Manifest::container).toList(), problems);
+      if (texts.isEmpty() && flags.isEmpty()) {
+        return false;
+      }
+      readManifest(name, forNode(texts), flags, ownFlags);
+      return true;
+    }
+
+    /** Advice that names the key under which these documents have a config that is not read. */
+    private Optional<String> adviceOnNested(List<Value> documents) {
+      return new NestedConfigs(documents, families)
+          .firstKey(
+              value ->
+                  value instanceof Value.Mapping mapping
+                      && families.stream()
+                          .anyMatch(family -> mapping.hasIgnoringCase(family.key())),
+              value -> !flagsIn(List.of(Manifest.container(value)), new Problems()).isEmpty())
+          .map(key ->
+              "a config seems to be under "
+                  + Text.oneLine(key)
+                  + ", so put that in a file of its own");
+    }
+
+    private boolean lacksNodeFile(String manifest, List<ConfigText> files) {
+      Optional<String> node =
+          nodeFile
+              .nodeName()
+              .filter(_ -> files.stream().noneMatch(file -> nodeFile.isNamed(file.name())));
+      node.ifPresent(name ->
+          problems.warning(
+              Location.of(manifest),
+              "has a file for each node and none for "
+                  + Text.quote(name)
+                  + ", so nothing is served; add one"));
+      return node.isPresent();
     }
 
     private List<ConfigText> forNode(List<ConfigText> files) {
@@ -205,7 +263,8 @@ public record ConfigLoader(List<Family> families) {
             top.at(),
             "this manifest has no ConfigMap and no "
                 + flags
-                + " argument; use the file that has the config");
+                + " argument; "
+                + adviceOnNested(documents).orElse("use the file that has the config"));
         return;
       }
       if (documents.size() > 1) {
@@ -224,7 +283,7 @@ public record ConfigLoader(List<Family> families) {
             // Past the limits, ConfigFiles refuses the file, so its pools need not be built.
             if (expanded.isWithinLimits()) {
               FileDefinition definition = family.read(name, Field.root(top, problems));
-              parts.add(new LoadedFile.Part(family, definition, nodeFile.isNamed(name)));
+              parts.add(new LoadedFile.Part(family, definition, nodeFile.namingOf(name)));
               selectors.put(name, definition.nodeSelector());
             }
           });
@@ -246,7 +305,8 @@ public record ConfigLoader(List<Family> families) {
             "found "
                 + found
                 + "; a config file is an object with one of the keys "
-                + keys(families));
+                + keys(families)
+                + adviceOnNested(List.of(top)).map(advice -> "; " + advice).orElse(""));
       } else if (matching.size() > 1) {
         problems.error(
             top.at(),

@@ -23,8 +23,12 @@ record LoadedFile(
     Map<String, NodeSelector> selectors,
     List<Problem> problems,
     ConfigSize size) {
-  /** One config, the family that read it, and whether it is named after the node. */
-  record Part(Family family, FileDefinition definition, boolean isNodeFile) {}
+  /** One config, the family that read it, and whether it is named after a node. */
+  record Part(Family family, FileDefinition definition, NodeFile.Naming naming) {
+    boolean isNodeFile() {
+      return naming == NodeFile.Naming.THIS_NODE;
+    }
+  }
 
   /** A file that defines nothing. Its text is not kept, so it counts against no limit. */
   static LoadedFile empty(

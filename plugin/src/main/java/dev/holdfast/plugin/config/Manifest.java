@@ -35,6 +35,16 @@ record Manifest(List<Value> configMaps, List<Container> containers) {
         && Stream.of("apiVersion", "metadata").anyMatch(key -> at(document, key).isPresent());
   }
 
+  /**
+   * Whether a container reads the file that has its node's name, as in {@code
+   * /etc/pcidp/$(NODE_NAME)}.
+   */
+  boolean hasFilePerNode() {
+    return containers.stream()
+        .flatMap(container -> container.arguments().stream())
+        .anyMatch(argument -> argument.text().contains("/$(NODE_NAME)"));
+  }
+
   /** Returns the ConfigMaps' files, named {@code manifest[key]}. Each has its own line numbers. */
   List<ConfigText> files(String manifest, Problems problems) {
     List<ConfigText> all = new ArrayList<>();
@@ -93,14 +103,20 @@ record Manifest(List<Value> configMaps, List<Container> containers) {
         .map(Manifest::container);
   }
 
-  private static Container container(Value container) {
+  static Container container(Value container) {
     Map<String, Value.Scalar> variables = new HashMap<>();
     for (Value variable : items(container, "env").toList()) {
       at(variable, "value")
           .flatMap(Value::asScalar)
-          .filter(value -> !value.text().isEmpty())
+          .filter(value -> !value.isNull() && !value.text().isEmpty())
           .ifPresent(value -> variables.putIfAbsent(text(variable, "name"), value));
     }
+    // Charts often take the variables as an object.
+    at(container, "env")
+        .flatMap(env -> at(env, "DOMAIN"))
+        .flatMap(Value::asScalar)
+        .filter(value -> !value.isNull() && !value.text().isEmpty())
+        .ifPresent(value -> variables.put("DOMAIN", value));
     return new Container(
         scalars(Stream.concat(items(container, "command"), items(container, "args"))), variables);
   }

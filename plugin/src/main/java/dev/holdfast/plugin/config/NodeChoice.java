@@ -7,6 +7,7 @@ import dev.holdfast.plugin.config.LoadedFile.Part;
 import dev.holdfast.plugin.family.Family;
 import dev.holdfast.plugin.family.Family.FileDefinition;
 import dev.holdfast.plugin.family.NodeSelector;
+import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.model.Location;
 import dev.holdfast.plugin.model.Problem;
 import dev.holdfast.plugin.model.Problems;
@@ -83,9 +84,10 @@ final class NodeChoice {
 
   private void choose(Family family, List<Part> parts, Problems problems) {
     boolean hasNodeFile = parts.stream().anyMatch(Part::isNodeFile);
+    List<Part> others = hasNodeFile ? List.of() : ofOtherNodes(parts, problems);
     List<FileDefinition> configs =
         parts.stream()
-            .filter(part -> part.isNodeFile() || !hasNodeFile)
+            .filter(part -> hasNodeFile ? part.isNodeFile() : !others.contains(part))
             .map(Part::definition)
             .toList();
     if (configs.isEmpty()) {
@@ -99,6 +101,35 @@ final class NodeChoice {
           .filter(config -> !config.nodeSelector().isEmpty())
           .forEach(config -> config.pools().forEach(pool -> undecided.add(pool.name())));
     }
+  }
+
+  /**
+   * Files that are named much like this node, and that define one resource twice, can only be meant
+   * for a node each. A name alone would be a guess.
+   */
+  private static List<Part> ofOtherNodes(List<Part> parts, Problems problems) {
+    List<Part> alike =
+        parts.stream()
+            .filter(part ->
+                part.naming() == NodeFile.Naming.LIKE_THIS_NODE
+                    && part.definition().nodeSelector().isEmpty())
+            .toList();
+    List<ResourceName> names =
+        alike.stream()
+            .flatMap(part ->
+                part.definition().pools().stream()
+                    .filter(PoolDefinition::isAdvertised)
+                    .map(PoolDefinition::name)
+                    .distinct())
+            .toList();
+    if (Set.copyOf(names).size() == names.size()) {
+      return List.of();
+    }
+    problems.warning(
+        Location.of(Text.some(alike.stream().map(part -> part.definition().name()).toList(), 3)),
+        "these are named like other nodes and define the same resource, so this node reads none of"
+            + " them; add a file with its own name");
+    return alike;
   }
 
   /**

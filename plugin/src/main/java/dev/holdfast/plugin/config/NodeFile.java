@@ -1,5 +1,6 @@
 package dev.holdfast.plugin.config;
 
+import dev.holdfast.common.text.Spelling;
 import dev.holdfast.plugin.config.ConfigSource.ConfigFile;
 import dev.holdfast.plugin.family.Family;
 import dev.holdfast.plugin.model.Location;
@@ -12,12 +13,32 @@ import java.util.Set;
 public record NodeFile(Optional<String> nodeName) {
   public static final NodeFile NONE = new NodeFile(Optional.empty());
 
+  /** How a file's name relates to the node's. */
+  enum Naming {
+    THIS_NODE,
+    LIKE_THIS_NODE,
+    OTHER
+  }
+
   boolean isNamed(String file) {
-    String base = Location.baseName(file);
     return nodeName
-        .filter(node ->
-            base.equals(node) || base.replaceFirst("\\.(json|ya?ml|toml)$", "").equals(node))
+        .filter(node -> Location.baseName(file).equals(node) || stem(file).equals(node))
         .isPresent();
+  }
+
+  Naming namingOf(String file) {
+    if (isNamed(file)) {
+      return Naming.THIS_NODE;
+    }
+    return nodeName
+            .filter(node -> Spelling.distance(stem(file), node) <= Math.min(node.length(), 40) / 3)
+            .isPresent()
+        ? Naming.LIKE_THIS_NODE
+        : Naming.OTHER;
+  }
+
+  private static String stem(String file) {
+    return Location.baseName(file).replaceFirst("\\.(json|ya?ml|toml)$", "");
   }
 
   /**

@@ -75,7 +75,9 @@ final class PoolOwners {
                 + " is also defined at "
                 + owner.pool().location()
                 + ", which serves it; rename or remove one of the two"
-                + (entry.precedence() == 0 ? "" : ", or give one a nodeSelector with more labels"));
+                + (entry.precedence() == 0
+                    ? ", or, if each file is for one node, name it after that node"
+                    : ", or give one a nodeSelector with more labels"));
       }
     }
     return served;

@@ -18,14 +18,16 @@ public final class PoolFields {
 
   private PoolFields() {}
 
-  /** Returns the entries of a file's list of pools, and reports a file that has none. */
+  /**
+   * Returns the entries of a file's list of pools. Controllers write [] or null for a node that has
+   * none, but a key with nothing after it may be a file that is half written.
+   */
   public static List<Field> entries(Fields top, String key) {
     Optional<Field> list = top.get(key);
-    List<Field> entries = list.map(Field::items).orElse(List.of());
-    if (entries.isEmpty() && list.filter(Field::hasErrors).isEmpty()) {
-      top.self().error(key + " has no pool; add one, or delete the file to withdraw its resources");
+    if (list.isEmpty() && !top.hasExplicitNull(key)) {
+      top.self().error(key + " has no value; add a pool, or write [] for a node without any");
     }
-    return entries;
+    return list.map(Field::items).orElse(List.of());
   }
 
   /** Builds a resource name, and reports on its field each part that the kubelet would refuse. */

@@ -10,10 +10,14 @@ import java.util.Optional;
  *
  * @param nodes its character devices, in the order ucm, issm, umad, uverbs
  * @param portActive false only if it has ports and none is active
+ * @param awaitsUmad whether it would have a umad node if the module ib_umad were loaded
  */
-public record RdmaDevice(String name, List<String> nodes, boolean portActive) {
+public record RdmaDevice(String name, List<String> nodes, boolean portActive, boolean awaitsUmad) {
   /** Shared by all devices. It is there once the module rdma_ucm is loaded. */
   public static final String CONNECTION_MANAGER = "/dev/infiniband/rdma_cm";
+
+  /** It is there once the module ib_umad is loaded. */
+  public static final String UMAD_LOADED = "/sys/class/infiniband_mad/abi_version";
 
   private static final List<String> CLASSES =
       List.of("infiniband_cm", "infiniband_mad", "infiniband_verbs");
@@ -26,11 +30,15 @@ public record RdmaDevice(String name, List<String> nodes, boolean portActive) {
     for (String name : files.names(devicePath + "/infiniband")) {
       // The classes list every node of the host, so they are searched only as a last resort.
       List<String> nodes = nodes(files, devicePath, name);
+      List<String> own = nodes.isEmpty() ? nodes(files, "/sys/class", name) : nodes;
+      String directory = devicePath + "/infiniband/" + name;
+      boolean lacksUmad = own.stream().noneMatch(node -> node.contains("/umad"));
       devices.add(
           new RdmaDevice(
               name,
-              nodes.isEmpty() ? nodes(files, "/sys/class", name) : nodes,
-              portActive(files, devicePath + "/infiniband/" + name + "/ports")));
+              own,
+              portActive(files, directory + "/ports"),
+              lacksUmad && awaitsUmad(files, directory)));
     }
     return List.copyOf(devices);
   }
@@ -55,6 +63,15 @@ public record RdmaDevice(String name, List<String> nodes, boolean portActive) {
       }
     }
     return List.copyOf(nodes);
+  }
+
+  /**
+   * Only InfiniBand's management has umad nodes: node types 1 to 3, and not iWARP, usNIC or EFA.
+   * With the module loaded, a device that has none will get none.
+   */
+  private static boolean awaitsUmad(HostFiles files, String directory) {
+    return !files.exists(UMAD_LOADED)
+        && !files.textIfReadable(directory + "/node_type").orElse("").matches("[4-9]:.*");
   }
 
   private static boolean portActive(HostFiles files, String ports) throws IOException {

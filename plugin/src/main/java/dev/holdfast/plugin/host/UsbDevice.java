@@ -39,6 +39,10 @@ public record UsbDevice(
     return hex(vendor) + ":" + hex(product);
   }
 
+  public String label() {
+    return "the USB device " + ids() + " at " + node();
+  }
+
   public static String hex(int id) {
     return HexFormat.of().toHexDigits((short) id);
   }

@@ -22,8 +22,8 @@ public record Location(String file, int line, int column) {
 
   /** A file's own name, without its directory or the manifest around it. */
   public static String baseName(String file) {
-    return file.endsWith("]")
-        ? file.substring(file.lastIndexOf('[') + 1, file.length() - 1)
-        : file.substring(file.lastIndexOf('/') + 1);
+    String path =
+        file.endsWith("]") ? file.substring(file.lastIndexOf('[') + 1, file.length() - 1) : file;
+    return path.substring(path.lastIndexOf('/') + 1);
   }
 }

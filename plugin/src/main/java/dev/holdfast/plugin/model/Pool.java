@@ -67,6 +67,10 @@ public record Pool(
       return missed(whatAndWhy, 0);
     }
 
+    public static Line nearest(String whatAndWhy) {
+      return new Line("the nearest is " + whatAndWhy, true, 0);
+    }
+
     public static Line missed(String whatAndWhy, int misses) {
       return new Line("left " + whatAndWhy, true, misses);
     }

@@ -9,7 +9,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.stream.Stream;
+import java.util.function.Predicate;
 
 /** Reads an object's keys. A key that the caller never asks for is reported as unknown. */
 public final class Fields {
@@ -72,28 +72,62 @@ public final class Fields {
   }
 
   /** Call this after all known keys have been read. */
-  public void warnOfUnknownKeys() {
-    reportUnknownKeys(Problem.Severity.WARNING, "is ignored");
+  public void warnOfUnknownKeys(KeyLevels levels) {
+    reportUnknownKeys(levels, /* amongSelectors= */ false);
   }
 
-  /** Like {@link #warnOfUnknownKeys}, but for selectors: ignoring one would widen the pool. */
-  public void rejectUnknownKeys() {
-    reportUnknownKeys(
-        Problem.Severity.ERROR,
-        "rejects the pool, because ignoring a selector could select too much");
+  /**
+   * Like {@link #warnOfUnknownKeys}, but for selectors: ignoring one would widen the pool. A key of
+   * another level that selects nothing cannot do that, and is only a warning.
+   */
+  public void rejectUnknownKeys(KeyLevels levels) {
+    reportUnknownKeys(levels, /* amongSelectors= */ true);
   }
 
-  private void reportUnknownKeys(Problem.Severity severity, String consequence) {
+  private void reportUnknownKeys(KeyLevels levels, boolean amongSelectors) {
     for (Value.Entry entry : mapping.entries()) {
-      if (Stream.concat(known.stream(), ignored.stream())
-          .noneMatch(key -> matches(key, entry.key()))) {
-        String text =
-            "the unknown key %s %s; the nearest known key is %s"
-                .formatted(
-                    Text.quote(entry.key()), consequence, Spelling.nearest(entry.key(), known));
-        owner.problems().add(new Problem(severity, entry.at(), owner.prefixed(text)));
+      Predicate<String> isWritten = key -> matches(key, entry.key());
+      if (known.stream().anyMatch(isWritten) || ignored.stream().anyMatch(isWritten)) {
+        continue;
       }
+      Optional<KeyLevels.Home> home = levels.homeOf(isWritten);
+      boolean selects = home.map(KeyLevels.Home::selects).orElse(true);
+      boolean rejects = amongSelectors && selects;
+      String consequence =
+          rejects
+              ? "rejects the pool, because ignoring a selector could select too much"
+              : "is ignored";
+      String key = Text.quote(entry.key());
+      String text =
+          home.isEmpty()
+              ? "the unknown key "
+                  + key
+                  + " "
+                  + consequence
+                  + "; the nearest known key is "
+                  + Spelling.nearest(entry.key(), known)
+              : "the key "
+                  + key
+                  + " is at the wrong level and "
+                  + consequence
+                  + "; it belongs "
+                  + home.get().where();
+      owner
+          .problems()
+          .add(
+              new Problem(
+                  rejects ? Problem.Severity.ERROR : Problem.Severity.WARNING,
+                  entry.at(),
+                  owner.prefixed(text)));
     }
+  }
+
+  /** Whether the key is there with a null that is spelt out, as a program writes it. */
+  public boolean hasExplicitNull(String key) {
+    return mapping.entries().stream()
+        .filter(entry -> matches(key, entry.key()) && entry.value().isNull())
+        .flatMap(entry -> entry.value().asScalar().stream())
+        .anyMatch(scalar -> !scalar.text().isEmpty());
   }
 
   /** Whether a key as it was written counts as this one. */

@@ -72,7 +72,7 @@ final class JsonSyntax {
       return new Value.Sequence(items, at);
     }
     return switch (token) {
-      case VALUE_NULL -> new Value.Scalar(Value.Kind.NULL, "", at);
+      case VALUE_NULL -> new Value.Scalar(Value.Kind.NULL, "null", at);
       case VALUE_NUMBER_INT, VALUE_NUMBER_FLOAT ->
           new Value.Scalar(Value.Kind.NUMBER, parser.getText(), at);
       case VALUE_TRUE, VALUE_FALSE -> new Value.Scalar(Value.Kind.BOOLEAN, parser.getText(), at);

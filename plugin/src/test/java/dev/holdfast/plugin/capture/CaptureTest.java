@@ -61,6 +61,8 @@ class CaptureTest {
             - {name: aa, groups: [{paths: [{path: /dev/*}]}, {paths: [{path: /dev/*/*}]}, {paths: [{path: /dev/*/*/*}]}]}
             - {name: bb, groups: [{paths: [{path: /opt/firmware/*, type: Mount}]}, {paths: [{path: /srv/x}]}]}
             - {name: cc, groups: [{usb: [{vendor: 1a86, product: "7523", serial: "é 1"}]}]}
+            - {name: dd, groups: [{usb: [{vendor: 046d, product: c52b, nodes: {tty: /dev/a, video: /dev/b, hidraw: /dev/c}}]}]}
+            - {name: ee, groups: [{paths: [{path: /dev/vfio/x*}]}]}
           """);
 
   @TempDir Path root;
@@ -133,6 +135,13 @@ class CaptureTest {
         .forEach((name, text) -> host.write("/sys/devices/usb1/1-1/" + name, text));
     host.link("/sys/bus/usb/devices/1-1", "/sys/devices/usb1/1-1");
     Stream.of("/dev/bus/usb/001/004", "/dev/vhost-net", "/dev/net/tun").forEach(host::node);
+    host.usb("1-2", "046d", "c52b", 5)
+        .node(0, "ttyUSB0")
+        .node(1, "ttyACM0")
+        .node(2, "video0")
+        .node(3, "hidraw0");
+    host.function("0000:10:1b.0", "15b3", "efa0", "mlx5_core", 0).rdmaWithoutUmad("4: RNIC");
+    host.function("0000:10:1c.0", "15b3", "efa0", "mlx5_core", 0).rdmaWithoutUmad("1: CA");
     host.write("/opt/firmware/" + "long".repeat(40), "secret");
     Files.createSymbolicLink(host.path("/dev/absolute"), Path.of("/dev/zero"));
     Files.createSymbolicLink(host.path("/dev/dangling"), Path.of("gone"));

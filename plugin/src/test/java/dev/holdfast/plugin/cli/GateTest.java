@@ -78,7 +78,7 @@ class GateTest {
   void strictFailsWithoutConfig() {
     assertThat(check().status()).isZero();
     assertThat(check("--strict").status()).isEqualTo(1);
-    write("rdma.json", "{\"configList\": []}");
+    write("rdma.yaml", "configList:");
     assertThat(check("--strict").status()).isEqualTo(1);
   }
 
@@ -125,7 +125,10 @@ class GateTest {
     assertThat(lines)
         .hasSizeLessThan(10)
         .startsWith("rdma/hca: 10 devices (IDs 0 to 9), 2 adapters", "a.io/vf: 0 devices");
-    assertThat(lines.subList(3, 6)).allMatch(line -> line.endsWith("does not match drivers"));
+    assertThat(lines.get(2))
+        .startsWith("  the nearest is 0000:3b:00.1")
+        .endsWith("drivers wants \"iavf\" and it has \"mlx5_core\"");
+    assertThat(lines.subList(4, 6)).allMatch(line -> line.endsWith("does not match drivers"));
     assertThat(check("--verbose").out().lines())
         .hasSizeGreaterThan(lines.size())
         .anyMatch(line -> line.contains("ens30np0"));

@@ -58,7 +58,7 @@ class LiveConfigTest {
       strings = {
         "",
         "{\"configList\": [{\"resourceName\": \"a\", \"rdma",
-        "{\"configList\": []}",
+        "configList:",
         "{\"configList\": [{\"resourceName\": \"a\"}]}",
         "{}"
       })

@@ -4,17 +4,27 @@ import dev.holdfast.plugin.family.Family;
 import dev.holdfast.plugin.family.Family.FileDefinition;
 import dev.holdfast.plugin.family.NodeSelector;
 import dev.holdfast.plugin.family.PoolDefinition;
+import dev.holdfast.plugin.family.PoolFields;
 import dev.holdfast.plugin.host.CpuList;
 import dev.holdfast.plugin.model.Location;
 import dev.holdfast.plugin.model.Problems;
 import dev.holdfast.plugin.syntax.Field;
 import dev.holdfast.plugin.syntax.Fields;
+import dev.holdfast.plugin.syntax.KeyLevels;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
 /** Reads the config of CPU-Pooler. With {@code pinned}, Holdfast pins in place of its CPUSetter. */
 public record CpuFamily(boolean pinned) implements Family {
+  static final KeyLevels LEVELS =
+      new KeyLevels(
+          new KeyLevels.Level(
+              "at the top of the file", List.of(NodeSelector.KEY), List.of("pools")),
+          new KeyLevels.Level(
+              "under a pool's name",
+              List.of("cpus"),
+              List.of("hyperThreadingPolicy", PoolFields.ALLOCATION_POLICY)));
 
   @Override
   public String key() {
@@ -33,12 +43,22 @@ public record CpuFamily(boolean pinned) implements Family {
 
   @Override
   public List<PoolDefinition> pools(String file, Fields top) {
-    List<PoolDefinition> pools =
-        top.require(key(), "add it, in lower case, or write \"pools: {}\" for a node without any")
-            .map(new PoolsReader(pinned)::read)
-            .orElse(List.of());
+    Optional<Field> field =
+        top.hasExplicitNull(key())
+            ? top.get(key())
+            : top.require(
+                key(), "add it, in lower case, or write \"pools: {}\" for a node without any");
+    List<PoolDefinition> pools = field.map(new PoolsReader(pinned)::read).orElse(List.of());
+    top.self()
+        .entries()
+        .forEach((name, value) -> {
+          if (PoolsReader.isPoolName(name)) {
+            value.warning("is at the wrong level and is ignored; it belongs under pools");
+            top.ignore(name);
+          }
+        });
     top.ignore("resourceBaseName");
-    top.warnOfUnknownKeys();
+    top.warnOfUnknownKeys(LEVELS);
     if (!FileChoice.hasCpuPoolerName(file)) {
       String note =
           "CPU-Pooler and its CPUSetter read only files named poolconfig-*; rename this one if they"

@@ -9,11 +9,13 @@ import dev.holdfast.plugin.host.CpuList;
 import dev.holdfast.plugin.model.AllocationPolicy;
 import dev.holdfast.plugin.model.Limits;
 import dev.holdfast.plugin.syntax.Field;
+import dev.holdfast.plugin.syntax.Value;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Reads the {@code pools} object of one file. A pool's kind follows from how its name starts. */
 record PoolsReader(boolean pinned) {
@@ -32,7 +34,9 @@ record PoolsReader(boolean pinned) {
       Optional<AllocationPolicy> policy) {}
 
   List<PoolDefinition> read(Field pools) {
-    Map<String, Field> fields = pools.entries();
+    // Some tools write an empty object as an empty list.
+    boolean none = pools.value() instanceof Value.Sequence list && list.items().isEmpty();
+    Map<String, Field> fields = none ? Map.of() : pools.entries();
     if (fields.size() > Limits.POOLS) {
       pools.error(
           "found "
@@ -43,7 +47,12 @@ record PoolsReader(boolean pinned) {
       return List.of();
     }
     List<Entry> entries = new ArrayList<>();
-    fields.forEach((name, field) -> entry(name, field).ifPresent(entries::add));
+    fields.forEach((name, field) ->
+        CpuFamily.LEVELS
+            .whereBelongs(name)
+            .ifPresentOrElse(
+                where -> reportMisplaced(field, where),
+                () -> entry(name, field).ifPresent(entries::add)));
     warnOfOverlaps(entries);
     Optional<String> firstShared =
         fields.keySet().stream().filter(name -> name.startsWith(SHARED)).findFirst();
@@ -82,6 +91,20 @@ record PoolsReader(boolean pinned) {
         cpus);
   }
 
+  /** As for CPU-Pooler, a value that could not be a pool is an error. */
+  private static void reportMisplaced(Field field, String where) {
+    if (field.value() instanceof Value.Mapping || field.value().isNull()) {
+      field.warning("is at the wrong level and is ignored; it belongs " + where);
+    } else {
+      field.error("is at the wrong level; it belongs " + where);
+    }
+  }
+
+  /** Whether a key has the name of a pool. */
+  static boolean isPoolName(String key) {
+    return Stream.of(EXCLUSIVE, SHARED, DEFAULT).anyMatch(key::startsWith);
+  }
+
   private static Optional<Entry> entry(String name, Field field) {
     if (field.value().isNull()) {
       return Optional.of(new Entry(name, field, CpuList.NONE, false, Optional.empty()));
@@ -97,7 +120,7 @@ record PoolsReader(boolean pinned) {
               name.startsWith(EXCLUSIVE)
                   ? PoolFields.allocationPolicy(pool)
                   : PoolFields.noAllocationPolicy(pool);
-          pool.warnOfUnknownKeys();
+          pool.warnOfUnknownKeys(CpuFamily.LEVELS);
           return new Entry(name, field, cpus, multi, policy);
         })
         .filter(_ -> !field.hasErrors());

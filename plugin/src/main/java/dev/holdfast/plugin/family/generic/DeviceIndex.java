@@ -27,7 +27,12 @@ record DeviceIndex(List<DeviceSet> setByDevice, Devices devices, List<String> ex
               + Text.some(set.hostPaths(), 8)
               + " as "
               + ids.getFirst()
-              + (ids.size() == 1 ? "" : " and " + (ids.size() - 1) + " more"));
+              + (ids.size() == 1 ? "" : " and " + (ids.size() - 1) + " more")
+              + (set.usbNodes().isEmpty()
+                  ? ""
+                  : ", with "
+                      + Text.some(
+                          set.usbNodes().stream().map(DeviceSet.Member::hostPath).toList(), 8)));
     }
     List<Device> devices =
         byId.entrySet().stream()

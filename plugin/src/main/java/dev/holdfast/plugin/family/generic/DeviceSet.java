@@ -10,8 +10,12 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 
-/** The host paths that one device grants. The device is offered {@code count} times. */
-record DeviceSet(List<Member> members, int count, boolean healthy) {
+/**
+ * The host paths that one device grants. The device is offered {@code count} times.
+ *
+ * @param usbNodes no part of its ID, so that running pods keep theirs when the key is added
+ */
+record DeviceSet(List<Member> members, List<Member> usbNodes, int count, boolean healthy) {
   /** How a host path enters a container. */
   sealed interface Access {
     /** As a device node. */

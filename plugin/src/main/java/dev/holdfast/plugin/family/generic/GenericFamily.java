@@ -5,12 +5,14 @@ import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.family.Family;
 import dev.holdfast.plugin.family.FamilyOptions;
 import dev.holdfast.plugin.family.FlagReader;
+import dev.holdfast.plugin.family.NodeSelector;
 import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.family.PoolFields;
 import dev.holdfast.plugin.model.Limits;
 import dev.holdfast.plugin.model.Location;
 import dev.holdfast.plugin.syntax.Field;
 import dev.holdfast.plugin.syntax.Fields;
+import dev.holdfast.plugin.syntax.KeyLevels;
 import dev.holdfast.plugin.syntax.Value;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -22,6 +24,21 @@ import java.util.stream.Stream;
 
 /** Reads the config of generic-device-plugin, from a file or from its {@code --device} flags. */
 public record GenericFamily(FamilyOptions options) implements Family {
+  static final KeyLevels LEVELS =
+      new KeyLevels(
+          new KeyLevels.Level(
+              "at the top of the file", List.of(NodeSelector.KEY), List.of("domain", "devices")),
+          new KeyLevels.Level(
+              "in a device, beside its groups", List.of(), List.of("name", "groups")),
+          new KeyLevels.Level(
+              "in a group, beside its paths or usb", List.of(), List.of("count", "paths", "usb")),
+          new KeyLevels.Level(
+              "in an entry of paths",
+              List.of("path"),
+              List.of("mountPath", "type", "permissions", "readOnly", "limit", "optional")),
+          new KeyLevels.Level(
+              "in an entry of usb", List.of("vendor", "product", "serial"), List.of("nodes")));
+
   private static final String DEFAULT_DOMAIN = "devic.es";
   private static final Pattern NAME = Pattern.compile("[a-z0-9][-a-z0-9]*[a-z0-9]");
 
@@ -59,14 +76,14 @@ public record GenericFamily(FamilyOptions options) implements Family {
 
   @Override
   public List<PoolDefinition> pools(String file, Fields top) {
-    Optional<String> domain = domain(top);
     boolean fromFlags = top.self().entries().containsKey(DeviceFlags.DEVICE);
     List<Field> devices = fromFlags ? top.items(DeviceFlags.DEVICE) : devicesInFile(top);
+    Optional<String> domain = domain(top, !devices.isEmpty());
     for (Map.Entry<String, String> setting : PROCESS_KEYS) {
       top.get(setting.getKey())
           .ifPresent(field -> field.note("has no effect in a file; " + setting.getValue()));
     }
-    top.warnOfUnknownKeys();
+    top.warnOfUnknownKeys(LEVELS);
     if (devices.size() > Limits.POOLS) {
       top.self().error(tooMany(devices.size() + " devices"));
       return List.of();
@@ -98,20 +115,21 @@ public record GenericFamily(FamilyOptions options) implements Family {
     if (plural.isPresent()) {
       singular.ifPresent(field -> field.warning("is ignored beside devices; merge the two lists"));
     }
-    Optional<Field> list = plural.or(() -> singular);
-    List<Field> devices = list.map(Field::items).orElse(List.of());
-    if (devices.isEmpty() && list.filter(Field::hasErrors).isEmpty()) {
-      top.self()
-          .error("devices lists no device; add one, or delete the file to withdraw its resources");
-    }
-    return devices;
+    return PoolFields.entries(
+        top,
+        plural.isEmpty() && (singular.isPresent() || top.hasExplicitNull("device"))
+            ? "device"
+            : key());
   }
 
   /** Returns nothing if the file has an invalid domain. */
-  private Optional<String> domain(Fields top) {
+  private Optional<String> domain(Fields top, boolean needed) {
     Optional<Field> field = top.get("domain");
     if (options.domain().isPresent()) {
       return options.domain();
+    }
+    if (field.isEmpty() && !needed) {
+      return Optional.empty();
     }
     if (field.isEmpty()) {
       top.self()
@@ -137,9 +155,8 @@ public record GenericFamily(FamilyOptions options) implements Family {
             .flatMap(field -> name(field, scalars, names));
     List<Group> groups =
         device.list("groups", field -> field.object().flatMap(new GroupReader(scalars)::read));
-    device.get("count").ifPresent(field -> field.warning("is ignored here; move it into a group"));
     PoolFields.noAllocationPolicy(device);
-    device.warnOfUnknownKeys();
+    device.warnOfUnknownKeys(LEVELS);
     if (self.hasErrors()) {
       return Optional.empty();
     }

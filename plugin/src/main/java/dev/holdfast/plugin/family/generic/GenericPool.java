@@ -2,6 +2,7 @@ package dev.holdfast.plugin.family.generic;
 
 import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.family.NearestMiss;
 import dev.holdfast.plugin.family.PoolBuilder;
 import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.family.PoolDefinition.Countable;
@@ -15,6 +16,7 @@ import dev.holdfast.plugin.model.Location;
 import dev.holdfast.plugin.model.Pool;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -24,6 +26,8 @@ record GenericPool(ResourceName name, Location location, List<Group> groups)
     implements PoolDefinition, Countable {
   /** An ID has 40 characters, and takes 15 bytes more on the wire. */
   static final int MAX_DEVICES = DeviceListSize.MAX_BYTES / 55;
+
+  private static final int MAX_EXPLAINED = 8;
 
   @Override
   public String fingerprint() {
@@ -64,6 +68,9 @@ record GenericPool(ResourceName name, Location location, List<Group> groups)
     DeviceIndex index = scan.host().cached(name, sets.get(), DeviceIndex::of);
     index.explanation().forEach(pool::explain);
     if (sets.get().isEmpty()) {
+      NearestMiss nearest = new NearestMiss();
+      groups.stream().limit(MAX_EXPLAINED).forEach(group -> group.addNearest(scan.host(), nearest));
+      nearest.report(pool);
       pool.shortfall("nothing on the node matches any of its groups");
     }
     HostFiles files = scan.host().files();
@@ -95,21 +102,30 @@ record GenericPool(ResourceName name, Location location, List<Group> groups)
       throws IOException {
     List<ContainerAllocation.DeviceNode> nodes = new ArrayList<>();
     List<ContainerAllocation.Mount> mounts = new ArrayList<>();
-    for (String id : ids) {
-      for (DeviceSet.Member member : index.setOf(id).members()) {
-        if (!member.isPresent(files)) {
-          throw new IOException(name + " has just lost " + Text.quote(member.hostPath()));
-        }
-        switch (member.access()) {
-          case Access.Node node ->
-              nodes.add(
-                  new ContainerAllocation.DeviceNode(
-                      member.hostPath(), member.containerPath(), node.permissions()));
-          case Access.Mount mount ->
-              mounts.add(
-                  new ContainerAllocation.Mount(
-                      member.hostPath(), member.containerPath(), mount.readOnly()));
-        }
+    List<DeviceSet> sets = ids.stream().map(index::setOf).toList();
+    List<DeviceSet.Member> members = new ArrayList<>();
+    sets.forEach(set -> members.addAll(set.members()));
+    members.addAll(
+        ContainerPaths.numbered(
+            sets.stream()
+                .filter(set -> !set.usbNodes().isEmpty())
+                .distinct()
+                .sorted(Comparator.comparingInt(index.setByDevice()::indexOf))
+                .flatMap(set -> set.usbNodes().stream())
+                .toList()));
+    for (DeviceSet.Member member : members) {
+      if (!member.isPresent(files)) {
+        throw new IOException(name + " has just lost " + Text.quote(member.hostPath()));
+      }
+      switch (member.access()) {
+        case Access.Node node ->
+            nodes.add(
+                new ContainerAllocation.DeviceNode(
+                    member.hostPath(), member.containerPath(), node.permissions()));
+        case Access.Mount mount ->
+            mounts.add(
+                new ContainerAllocation.Mount(
+                    member.hostPath(), member.containerPath(), mount.readOnly()));
       }
     }
     return ContainerAllocation.EMPTY.withDevices(nodes).withMounts(mounts);

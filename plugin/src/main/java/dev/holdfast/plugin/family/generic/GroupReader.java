@@ -2,15 +2,23 @@ package dev.holdfast.plugin.family.generic;
 
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.family.generic.DeviceSet.Access;
+import dev.holdfast.plugin.host.UsbNodes;
 import dev.holdfast.plugin.syntax.Field;
 import dev.holdfast.plugin.syntax.Fields;
+import dev.holdfast.plugin.syntax.Value;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Reads one entry of {@code groups}. The result is usable only if it reported no error. */
 record GroupReader(Scalars scalars) {
+  private static final Pattern CONTAINER_PATH =
+      Pattern.compile("/[^\\p{Cntrl}]{0,254}[^/\\p{Cntrl}]");
+
   Optional<Group> read(Fields group) {
     Optional<Field> countField = group.get("count");
     int count = Scalars.atLeastOne(countField);
@@ -26,7 +34,7 @@ record GroupReader(Scalars scalars) {
     List<PathGroup.Entry> paths = objects(pathsField, this::path);
     Optional<Field> usbField = group.get("usb");
     List<UsbGroup.Entry> usb = objects(usbField, entry -> Optional.of(usb(entry)));
-    group.warnOfUnknownKeys();
+    group.warnOfUnknownKeys(GenericFamily.LEVELS);
     if (!paths.isEmpty() && !usb.isEmpty()) {
       group.self().error("has both paths and usb; give each a group of its own");
     } else if (paths.isEmpty() && usb.isEmpty()) {
@@ -66,7 +74,7 @@ record GroupReader(Scalars scalars) {
     Access access = access(entry);
     int limit = Scalars.atLeastOne(entry.get("limit"));
     boolean optional = entry.flag("optional");
-    entry.warnOfUnknownKeys();
+    entry.warnOfUnknownKeys(GenericFamily.LEVELS);
     return glob.map(valid -> new PathGroup.Entry(valid, mountPath, access, limit, optional));
   }
 
@@ -121,10 +129,47 @@ record GroupReader(Scalars scalars) {
         new UsbGroup.Entry(
             usbId(entry, "vendor"),
             usbId(entry, "product"),
-            entry.get("serial").map(scalars::serial).orElse(List.of()));
-    // All three keys select, and a misspelt serial would hand out every device of the model.
-    entry.rejectUnknownKeys();
+            entry.get("serial").map(scalars::serial).orElse(List.of()),
+            entry.get("nodes").map(GroupReader::usbNodes).orElse(Map.of()));
+    // Its keys select, and a misspelt serial would hand out every device of the model.
+    entry.rejectUnknownKeys(GenericFamily.LEVELS);
     return usb;
+  }
+
+  private static Map<UsbNodes.Kind, String> usbNodes(Field field) {
+    Map<UsbNodes.Kind, String> paths = new EnumMap<>(UsbNodes.Kind.class);
+    if (!(field.value() instanceof Value.Mapping)) {
+      field.error(
+          "found "
+              + field.value().describe()
+              + "; write a container path for each kind, as in {tty: /dev/radio}");
+      return paths;
+    }
+    field
+        .entries()
+        .forEach((key, value) -> {
+          Optional<UsbNodes.Kind> kind =
+              Stream.of(UsbNodes.Kind.values())
+                  .filter(known -> known.key().equalsIgnoreCase(key))
+                  .findFirst();
+          Optional<String> path =
+              value
+                  .value()
+                  .asScalar()
+                  .map(scalar -> scalar.text().strip())
+                  .filter(CONTAINER_PATH.asMatchPredicate());
+          if (kind.isEmpty()) {
+            value.error("is not a kind of node; write tty, video or hidraw");
+          } else if (path.isEmpty()) {
+            value.error(
+                "found "
+                    + value.value().describe()
+                    + "; write the node's absolute path in the container, as in /dev/radio");
+          } else {
+            paths.put(kind.get(), path.get());
+          }
+        });
+    return paths;
   }
 
   private List<Integer> usbId(Fields entry, String key) {

@@ -1,6 +1,7 @@
 package dev.holdfast.plugin.family.generic;
 
 import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.family.NearestMiss;
 import dev.holdfast.plugin.family.PoolBuilder;
 import dev.holdfast.plugin.family.generic.DeviceSet.Access;
 import dev.holdfast.plugin.host.HostFiles;
@@ -68,6 +69,19 @@ record PathGroup(List<Entry> entries, int count) implements Group {
         .toList();
   }
 
+  @Override
+  public void addNearest(HostView host, NearestMiss nearest) {
+    boolean allOptional = entries.stream().allMatch(Entry::optional);
+    entries.stream()
+        .filter(entry -> allOptional || !entry.optional())
+        .filter(entry -> host.read(Glob.MATCHES, entry.glob()).filter(List::isEmpty).isPresent())
+        .findFirst()
+        .flatMap(entry -> host.read(NearestPath.OF, entry.glob()).flatMap(found -> found))
+        .ifPresent(near ->
+            nearest.add(
+                () -> Text.quote(near.path()), List.of(NearestMiss.Obstacle.of(near.obstacle()))));
+  }
+
   private DeviceSet set(List<Found> found, int index, PoolBuilder pool) {
     List<DeviceSet.Member> members = new ArrayList<>();
     boolean healthy = true;
@@ -82,7 +96,7 @@ record PathGroup(List<Entry> entries, int count) implements Group {
         healthy = false;
       }
     }
-    return new DeviceSet(members, count, healthy);
+    return new DeviceSet(members, List.of(), count, healthy);
   }
 
   private static String noMatch(Entry entry, HostFiles files) {

@@ -1,19 +1,50 @@
 package dev.holdfast.plugin.family.generic;
 
 import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.family.NearestMiss;
 import dev.holdfast.plugin.family.PoolBuilder;
 import dev.holdfast.plugin.family.Selectors;
 import dev.holdfast.plugin.family.generic.DeviceSet.Access;
 import dev.holdfast.plugin.host.HostFiles;
 import dev.holdfast.plugin.host.HostView;
 import dev.holdfast.plugin.host.UsbDevice;
+import dev.holdfast.plugin.host.UsbNodes;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 
 /** Gathers every USB device that matches any entry into one device. */
 record UsbGroup(List<Entry> entries, int count) implements Group {
-  /** Each list has the interpretations of one value in the config. No {@code serials} means any. */
-  record Entry(List<Integer> vendors, List<Integer> products, List<String> serials) {
+  /**
+   * Each list has the interpretations of one value in the config. No {@code serials} means any.
+   *
+   * @param nodes the container path for each kind of node that is given too
+   */
+  record Entry(
+      List<Integer> vendors,
+      List<Integer> products,
+      List<String> serials,
+      Map<UsbNodes.Kind, String> nodes) {
+    List<NearestMiss.Obstacle> obstacles(UsbDevice device) {
+      List<NearestMiss.Obstacle> obstacles = new ArrayList<>();
+      if (!vendors.contains(device.vendor())) {
+        obstacles.add(mismatch("vendor", vendors, device.vendor()));
+      }
+      if (!products.contains(device.product())) {
+        obstacles.add(mismatch("product", products, device.product()));
+      }
+      if (!serials.isEmpty() && !serials.contains(device.serial())) {
+        obstacles.add(NearestMiss.Obstacle.mismatch("serial", serials, List.of(device.serial())));
+      }
+      return obstacles;
+    }
+
+    private static NearestMiss.Obstacle mismatch(String key, List<Integer> wanted, int own) {
+      return NearestMiss.Obstacle.mismatch(
+          key, wanted.stream().map(UsbDevice::hex).toList(), List.of(UsbDevice.hex(own)));
+    }
+
     boolean matches(UsbDevice device) {
       return vendors.contains(device.vendor())
           && products.contains(device.product())
@@ -32,7 +63,9 @@ record UsbGroup(List<Entry> entries, int count) implements Group {
   public String fingerprint() {
     return count
         + entries.stream()
-            .map(entry -> List.of(entry.vendors(), entry.products(), entry.serials()))
+            .map(entry ->
+                List.of(entry.vendors(), entry.products(), entry.serials())
+                    + (entry.nodes().isEmpty() ? "" : entry.nodes().toString()))
             .toList()
             .toString();
   }
@@ -47,6 +80,8 @@ record UsbGroup(List<Entry> entries, int count) implements Group {
               + " under the host root");
     }
     List<DeviceSet.Member> members = new ArrayList<>();
+    List<DeviceSet.Member> nodes = new ArrayList<>();
+    boolean healthy = true;
     for (Entry entry : entries) {
       List<UsbDevice> matches = present.stream().filter(entry::matches).toList();
       if (matches.isEmpty()) {
@@ -58,8 +93,48 @@ record UsbGroup(List<Entry> entries, int count) implements Group {
                 false));
       }
       matches.forEach(device -> members.add(member(device, host.files())));
+      // Not by device number, which changes when one of them is plugged in again.
+      for (UsbDevice device :
+          matches.stream()
+              .sorted(Comparator.comparing(UsbDevice::serial).thenComparing(UsbDevice::directory))
+              .toList()) {
+        healthy &= addNodes(entry, device, host, nodes, pool);
+      }
     }
-    return members.isEmpty() ? List.of() : List.of(new DeviceSet(members, count, true));
+    return members.isEmpty() ? List.of() : List.of(new DeviceSet(members, nodes, count, healthy));
+  }
+
+  @Override
+  public void addNearest(HostView host, NearestMiss nearest) {
+    for (UsbDevice device : UsbDevice.all(host)) {
+      entries.forEach(entry -> nearest.add(device::label, entry.obstacles(device)));
+    }
+  }
+
+  /** Returns whether the device has each kind of node that the entry asks for. */
+  private static boolean addNodes(
+      Entry entry,
+      UsbDevice device,
+      HostView host,
+      List<DeviceSet.Member> members,
+      PoolBuilder pool) {
+    boolean complete = true;
+    for (Map.Entry<UsbNodes.Kind, String> wanted : entry.nodes().entrySet()) {
+      List<UsbNodes.Node> nodes = UsbNodes.of(host, device, wanted.getKey());
+      nodes.forEach(node ->
+          members.add(
+              new DeviceSet.Member(
+                  node.path(), wanted.getValue(), new Access.Node("rw"), node.directory())));
+      if (nodes.isEmpty()) {
+        complete = false;
+        pool.shortfall(
+            device.label()
+                + " has no "
+                + wanted.getKey().key()
+                + " node; load its driver, or take that kind out of nodes");
+      }
+    }
+    return complete;
   }
 
   private static String describe(UsbDevice device, Entry entry) {

@@ -96,7 +96,7 @@ record Adapter(
     if (lacks("uverbs")) {
       return Optional.of("it has no uverbs node; load the module ib_uverbs");
     }
-    return lacks("umad")
+    return lacks("umad") && rdmaDevices.stream().anyMatch(RdmaDevice::awaitsUmad)
         ? Optional.of("it has no umad node; load the module ib_umad")
         : Optional.empty();
   }

@@ -1,13 +1,16 @@
 package dev.holdfast.plugin.family.rdma;
 
 import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.family.NearestMiss;
 import dev.holdfast.plugin.family.PoolBuilder;
 import dev.holdfast.plugin.family.Scan;
 import dev.holdfast.plugin.family.Selectors;
+import dev.holdfast.plugin.host.HostView;
 import dev.holdfast.plugin.model.Observation;
 import dev.holdfast.plugin.model.Pool;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -22,10 +25,12 @@ final class AdapterSelection {
   private final Set<String> renamed = new HashSet<>();
   private final List<String> absentNames = new ArrayList<>();
   private final PoolBuilder pool;
+  private final HostView host;
 
   AdapterSelection(Map<RdmaSelector, List<String>> selectors, Scan scan, PoolBuilder pool) {
     this.selectors = selectors;
     this.pool = pool;
+    this.host = scan.host();
     // Only a name selects a software device, since the replaced plugin knows only PCI functions.
     this.candidates =
         Adapter.all(scan.host()).stream()
@@ -55,6 +60,7 @@ final class AdapterSelection {
       }
     }
     if (matching.isEmpty()) {
+      reportNearest();
       Selectors.explainNoMatch(
           "", selectors.keySet().stream().map(this::compare).toList(), "adapter", pool);
     } else {
@@ -76,6 +82,40 @@ final class AdapterSelection {
             !other.rdmaDevices().isEmpty()
                 && !Collections.disjoint(other.interfaceNames(), adapter.interfaceNames()))
         .orElse(adapter);
+  }
+
+  private void reportNearest() {
+    NearestMiss nearest = new NearestMiss();
+    // Of equally near adapters, one that would work is the better hint.
+    for (Adapter adapter :
+        candidates.stream()
+            .sorted(Comparator.comparing(each -> providerOf(each).defect().isPresent()))
+            .toList()) {
+      nearest.add(
+          adapter::label,
+          selectors.entrySet().stream()
+              .filter(selector -> !matches(selector.getKey(), adapter))
+              .map(selector ->
+                  NearestMiss.Obstacle.mismatch(
+                      selector.getKey().key(),
+                      selector.getValue(),
+                      selector.getKey().valuesOf(adapter)))
+              .toList());
+    }
+    List<String> interfaces = absentNames.isEmpty() ? List.of() : host.names("/sys/class/net");
+    absentNames.stream()
+        .filter(interfaces::contains)
+        .forEach(name ->
+            nearest.add(
+                () -> "the interface " + Text.quote(name),
+                List.of(
+                    NearestMiss.Obstacle.of(
+                        "it belongs to no PCI function and has no RDMA device; name the interface"
+                            + " below it"))));
+    nearest.report(pool);
+    if (candidates.isEmpty()) {
+      pool.shortfall("the node has no network adapter on its PCI bus");
+    }
   }
 
   private void followRename(String name, Scan scan) {

@@ -4,11 +4,13 @@ import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.family.Family;
 import dev.holdfast.plugin.family.FamilyOptions;
+import dev.holdfast.plugin.family.NodeSelector;
 import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.family.PoolFields;
 import dev.holdfast.plugin.model.DeviceListSize;
 import dev.holdfast.plugin.syntax.Field;
 import dev.holdfast.plugin.syntax.Fields;
+import dev.holdfast.plugin.syntax.KeyLevels;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -19,6 +21,21 @@ import java.util.stream.Stream;
 
 /** Reads the config of k8s-rdma-shared-dev-plugin. */
 public record RdmaFamily(FamilyOptions options) implements Family {
+  private static final KeyLevels LEVELS =
+      new KeyLevels(
+          new KeyLevels.Level(
+              "at the top of the file",
+              List.of(NodeSelector.KEY, "configList"),
+              List.of("periodicUpdateInterval")),
+          new KeyLevels.Level(
+              "in a pool, beside its selectors",
+              List.of("selectors", "devices"),
+              List.of("resourceName", "resourcePrefix", "rdmaHcaMax", "linkHealth")),
+          new KeyLevels.Level(
+              "in a pool's selectors",
+              Stream.of(RdmaSelector.values()).map(RdmaSelector::key).toList(),
+              List.of()));
+
   private static final Pattern NAME = Pattern.compile("[a-zA-Z0-9_]+");
 
   @Override
@@ -36,7 +53,7 @@ public record RdmaFamily(FamilyOptions options) implements Family {
     for (Field entry : PoolFields.entries(top, key())) {
       entry.object().flatMap(pool -> pool(pool, rescans, pools)).ifPresent(pools::add);
     }
-    top.warnOfUnknownKeys();
+    top.warnOfUnknownKeys(LEVELS);
     return pools;
   }
 
@@ -58,7 +75,7 @@ public record RdmaFamily(FamilyOptions options) implements Family {
     Map<RdmaSelector, List<String>> selectors = selectors(pool);
     boolean linkHealth = pool.flag("linkHealth");
     PoolFields.noAllocationPolicy(pool);
-    pool.warnOfUnknownKeys();
+    pool.warnOfUnknownKeys(LEVELS);
     return name.filter(_ -> !self.hasErrors())
         .map(valid ->
             new RdmaPool(valid, self.at(), slots, selectors, linkHealth, rescans, options));
@@ -88,7 +105,7 @@ public record RdmaFamily(FamilyOptions options) implements Family {
           // The replaced plugin's README shows this key here, where it filters nothing.
           String advice = "write ifNames for interface names, or deviceIDs for PCI IDs";
           keys.get("devices").ifPresent(field -> field.error("is not a selector; " + advice));
-          keys.rejectUnknownKeys();
+          keys.rejectUnknownKeys(LEVELS);
         });
     selectors.values().removeIf(List::isEmpty);
     Optional<Field> devicesField = pool.get("devices");

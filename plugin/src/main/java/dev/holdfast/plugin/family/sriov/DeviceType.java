@@ -38,4 +38,9 @@ enum DeviceType {
   String cdiClass() {
     return cdiClass;
   }
+
+  /** The first two hex digits of its functions' class. */
+  String pciClass() {
+    return this == ACCELERATOR ? "12" : "02";
+  }
 }

@@ -14,14 +14,15 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * The node's candidates of one device type during one scan. They are found once for all pools, and
  * indexed so that a pool of one PF reads only that PF's VFs.
  */
 final class PciInventory {
-  private static final String ACCELERATOR_CLASS = "12";
 
   private record ByType(Map<DeviceType, PciInventory> inventories) {}
 
@@ -33,7 +34,8 @@ final class PciInventory {
   private final Map<String, Port> ports = new LinkedHashMap<>();
   private final Map<String, Candidate> byId = new LinkedHashMap<>();
   private final Map<String, List<Candidate>> byParent = new HashMap<>();
-  private final List<String> driverless = new ArrayList<>();
+  private final List<Candidate> driverless = new ArrayList<>();
+  private final List<Candidate> parents = new ArrayList<>();
   private final Map<SelectorKey, Set<String>> values = new EnumMap<>(SelectorKey.class);
 
   static PciInventory of(HostView host, DeviceType type) {
@@ -46,9 +48,7 @@ final class PciInventory {
     this.type = type;
     // A PF's address is below its VFs', so a VF is known by the time its turn comes.
     for (PciIdentity id : PciIdentity.all(host)) {
-      if (type == DeviceType.ACCELERATOR
-          ? id.classCode().startsWith(ACCELERATOR_CLASS)
-          : id.isNetwork()) {
+      if (id.classCode().startsWith(type.pciClass())) {
         KnownVf vf = vfs.get(id.address());
         if (vf == null) {
           VfLayout.of(host, id).ifPresent(layout -> addFunction(id, layout));
@@ -65,21 +65,23 @@ final class PciInventory {
         layout.physical().map(ports::get).orElseGet(() -> Port.of(host, id, layout.interfaces()));
     ports.putIfAbsent(port.address(), port);
     layout.vfs().forEach(vf -> vfs.put(vf.address(), new KnownVf(vf, port)));
-    if (type == DeviceType.AUXILIARY) {
-      if (!port.names().isEmpty()) {
-        layout
-            .subfunctionNumbers(host, id)
-            .forEach((name, number) ->
-                add(new Candidate(name, id, layout.driver(), port, OptionalInt.of(number))));
-      }
-    } else if (type == DeviceType.ACCELERATOR || layout.vfs().isEmpty()) {
-      add(new Candidate(id.address(), id, layout.driver(), port, OptionalInt.empty()));
+    Candidate itself = new Candidate(id.address(), id, layout.driver(), port, OptionalInt.empty());
+    if (type == DeviceType.AUXILIARY && !port.names().isEmpty()) {
+      layout
+          .subfunctionNumbers(host, id)
+          .forEach((name, number) ->
+              add(new Candidate(name, id, layout.driver(), port, OptionalInt.of(number))));
+    }
+    if (type == DeviceType.ACCELERATOR || (type == DeviceType.NET && layout.vfs().isEmpty())) {
+      add(itself);
+    } else {
+      parents.add(itself);
     }
   }
 
   private void add(Candidate device) {
     if (device.driver().isEmpty()) {
-      driverless.add(device.id());
+      driverless.add(device);
       return;
     }
     byId.put(device.id(), device);
@@ -113,8 +115,31 @@ final class PciInventory {
   }
 
   /** The functions that would be candidates if a driver were bound to them. */
-  List<String> driverless() {
+  List<Candidate> driverless() {
     return driverless;
+  }
+
+  /**
+   * The functions of the right class that are no candidates, because only their VFs or subfunctions
+   * are.
+   */
+  List<Candidate> parents() {
+    return parents;
+  }
+
+  /** The functions of other PCI classes. Their drivers are read only for this. */
+  Stream<Candidate> ofOtherClasses(Predicate<PciIdentity> wanted) {
+    return PciIdentity.all(host).stream()
+        .filter(id -> !id.classCode().startsWith(type.pciClass()) && wanted.test(id))
+        .flatMap(id ->
+            VfLayout.of(host, id).stream()
+                .map(layout ->
+                    new Candidate(
+                        id.address(),
+                        id,
+                        layout.driver(),
+                        new Port(id, layout.interfaces()),
+                        OptionalInt.empty())));
   }
 
   /** What the node has for a key, worked out once for all its empty pools. */

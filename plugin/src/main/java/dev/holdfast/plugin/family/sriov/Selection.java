@@ -168,10 +168,12 @@ final class Selection {
   }
 
   private void explainNoMatch(List<SelectorMatch> matches) {
+    int shown = Math.min(matches.size(), 8);
+    new NearestFunction(definition.settings().type(), candidates, scan.host())
+        .report(matches.subList(0, shown), pool);
     if (candidates.all().isEmpty()) {
       pool.shortfall("the node has no " + definition.settings().type().key() + " with a driver");
     }
-    int shown = Math.min(matches.size(), 8);
     for (int i = 0; i < shown; i++) {
       List<Selectors.Comparison> keys = compare(matches.get(i));
       if (!keys.isEmpty() || !candidates.all().isEmpty()) {
@@ -180,7 +182,9 @@ final class Selection {
       }
     }
     if (!candidates.driverless().isEmpty()) {
-      pool.shortfall("no driver is bound to " + Text.some(candidates.driverless(), 4));
+      pool.shortfall(
+          "no driver is bound to "
+              + Text.some(candidates.driverless().stream().map(Candidate::id).toList(), 4));
     }
   }
 

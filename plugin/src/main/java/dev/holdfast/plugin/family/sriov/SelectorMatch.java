@@ -62,9 +62,17 @@ final class SelectorMatch {
 
   /** The first key that rules the device out. */
   Optional<SelectorKey> mismatch(Candidate device) {
+    return mismatches(device).findFirst();
+  }
+
+  Stream<SelectorKey> mismatches(Candidate device) {
     return selector.wanted().keySet().stream()
-        .filter(key -> key != SelectorKey.DDP_PROFILES && !matches(key, device))
-        .findFirst();
+        .filter(key -> key != SelectorKey.DDP_PROFILES && !matches(key, device));
+  }
+
+  /** Whether this key, pfNames or rootDevices, names the device's PF or the device itself. */
+  boolean namesPortOf(SelectorKey key, Candidate device) {
+    return ports.getOrDefault(key, Map.of()).containsKey(device.port().address());
   }
 
   /** Whether the key, taken alone, matches anything on the node. */

@@ -90,7 +90,7 @@ final class SelectorReader {
                 field.flag().orElse(false) && checkApplies(type != DeviceType.ACCELERATOR, field))
             .isPresent();
     warnIfObsolete(keys, "sriovMode");
-    keys.rejectUnknownKeys();
+    keys.rejectUnknownKeys(SriovFamily.LEVELS);
     Selector selector = new Selector(wanted, ports, needVhostNet);
     checkTogether(selector);
     return selector;

@@ -3,19 +3,42 @@ package dev.holdfast.plugin.family.sriov;
 import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.plugin.family.Family;
 import dev.holdfast.plugin.family.FamilyOptions;
+import dev.holdfast.plugin.family.NodeSelector;
 import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.family.PoolFields;
 import dev.holdfast.plugin.syntax.Field;
 import dev.holdfast.plugin.syntax.Fields;
+import dev.holdfast.plugin.syntax.KeyLevels;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Reads the config of sriov-network-device-plugin. */
 public record SriovFamily(FamilyOptions options, DdpTool ddpTool) implements Family {
+  static final KeyLevels LEVELS =
+      new KeyLevels(
+          new KeyLevels.Level(
+              "at the top of the file", List.of(NodeSelector.KEY, "resourceList"), List.of()),
+          new KeyLevels.Level(
+              "in a pool, beside its selectors",
+              List.of("selectors", "deviceType"),
+              List.of(
+                  "resourceName",
+                  "resourcePrefix",
+                  "excludeTopology",
+                  "additionalInfo",
+                  "allowDefaultRoute",
+                  "linkHealth",
+                  PoolFields.ALLOCATION_POLICY)),
+          new KeyLevels.Level(
+              "in a pool's selectors",
+              Stream.of(SelectorKey.values()).map(SelectorKey::key).toList(),
+              List.of("needVhostNet")));
+
   private static final Pattern NAME = Pattern.compile("[a-zA-Z0-9_-]+");
 
   @Override
@@ -30,7 +53,7 @@ public record SriovFamily(FamilyOptions options, DdpTool ddpTool) implements Fam
       String earlier = pools.isEmpty() ? "" : pools.getLast().selectionDigest();
       entry.object().flatMap(pool -> pool(pool, earlier)).ifPresent(pools::add);
     }
-    top.warnOfUnknownKeys();
+    top.warnOfUnknownKeys(LEVELS);
     return List.copyOf(pools);
   }
 
@@ -58,7 +81,7 @@ public record SriovFamily(FamilyOptions options, DdpTool ddpTool) implements Fam
     pool.ignore("SelectorObj", "SelectorObjs");
     SelectorReader.warnIfObsolete(pool, "rootDevices");
     SelectorReader.warnIfObsolete(pool, "sriovMode");
-    pool.warnOfUnknownKeys();
+    pool.warnOfUnknownKeys(LEVELS);
     return name.filter(_ -> !self.hasErrors())
         .map(valid -> new SriovPool(valid, self.at(), settings, earlier, options, ddpTool));
   }

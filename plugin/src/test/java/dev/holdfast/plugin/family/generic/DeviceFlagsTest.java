@@ -77,7 +77,7 @@ class DeviceFlagsTest {
     assertThat(Checked.run(config, root).errors())
         .singleElement()
         .asString()
-        .contains("lists no device");
+        .contains("devices has no value");
   }
 
   @Test

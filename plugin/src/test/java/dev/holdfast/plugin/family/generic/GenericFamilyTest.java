@@ -40,7 +40,7 @@ class GenericFamilyTest {
   @Test
   void idsAreTheReplacedPluginsHashes() {
     List.of("/dev/fuse", "/dev/snd/controlC0", "/dev/snd/pcmC0D0c").forEach(host::node);
-    plug("1-1", "1209", "000f", 4);
+    host.usb("1-1", "1209", "000f", 4);
     assertThat(
             check(
                     "{count: 2, paths: [{path: /dev/fuse}]},"
@@ -108,8 +108,8 @@ class GenericFamilyTest {
   /** squat/generic-device-plugin#70. */
   @Test
   void anUnquotedUsbIdMatchesBothOfItsReadings() {
-    plug("1-1", "0bda", "2838", 2);
-    plug("1-2", "0bda", "0b16", 3);
+    host.usb("1-1", "0bda", "2838", 2);
+    host.usb("1-2", "0bda", "0b16", 3);
     Checked checked = allocateFirst("{usb: [{vendor: 0bda, product: 2838}]}");
     assertThat(checked.answeredNodes()).hasSize(2);
     assertThat(checked.warnings())
@@ -203,7 +203,7 @@ class GenericFamilyTest {
 
   @Test
   void everySyntaxHasTheSameResult() {
-    plug("1-1", "1209", "000f", 4);
+    host.usb("1-1", "1209", "000f", 4);
     Checked yaml = check("{count: 2, usb: [{vendor: 0x1209, product: 000f}]}");
     Checked toml =
         Checked.text(
@@ -230,9 +230,9 @@ class GenericFamilyTest {
   @Test
   void aUsersUsbStickIsOneDeviceUnderEitherIdentity() {
     Path args = Samples.path("user-configs/generic-55.args.yaml");
-    plug("2-1", "1a6e", "089a", 2);
+    host.usb("2-1", "1a6e", "089a", 2);
     assertThat(Checked.run(args, root).ids("devic.es/edgetpu")).hasSize(1);
-    plug("2-1", "18d1", "9302", 3);
+    host.usb("2-1", "18d1", "9302", 3);
     host.write(UsbDevice.DIRECTORY + "/2-1/serial", "any");
     Checked checked = Checked.run(args, root, "--domain=squat.ai");
     assertThat(checked.ids("squat.ai/edgetpu")).hasSize(1);
@@ -318,8 +318,8 @@ class GenericFamilyTest {
   }
 
   private void plugEqualDongles() {
-    plug("1-1", "1a86", "7523", 12);
-    plug("1-2", "1a86", "7523", 3);
+    host.usb("1-1", "1a86", "7523", 12);
+    host.usb("1-2", "1a86", "7523", 3);
     host.write(UsbDevice.DIRECTORY + "/1-1/serial", "A1 ");
     host.directory(UsbDevice.DIRECTORY + "/1-1:1.0");
   }
@@ -329,11 +329,5 @@ class GenericFamilyTest {
     List.of("/dev/input/event0", "/dev/input/event1").forEach(fixture.host::node);
     fixture.write("args.yaml", Samples.text("user-configs/generic-148.args.yaml"));
     fixture.start();
-  }
-
-  private void plug(String port, String vendor, String product, int number) {
-    Map.of("idVendor", vendor, "idProduct", product, "busnum", 1, "devnum", number)
-        .forEach((file, value) -> host.write(UsbDevice.DIRECTORY + "/" + port + "/" + file, value));
-    host.node(new UsbDevice(port, 0, 0, "", 1, number).node());
   }
 }

@@ -1,0 +1,159 @@
+package dev.holdfast.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.e2e.lab.Churn;
+import dev.holdfast.e2e.lab.ContainerSpecs;
+import dev.holdfast.e2e.lab.Helm;
+import dev.holdfast.e2e.lab.Lab;
+import dev.holdfast.testkit.Samples;
+import dev.holdfast.testkit.Wait;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+/** Pinning through the NRI of a real containerd. The lab has no cgroups, so it reads the specs. */
+class CpuPinningTest extends LabTestBase {
+  private static final String EXCLUSIVE = "nokia.k8s.io/exclusive-pool";
+  private static final String SHARED = "nokia.k8s.io/shared-pool";
+  private static final Map<String, Integer> COUNTS = Map.of(EXCLUSIVE, 4, SHARED, 2000);
+
+  private Helm helm;
+  private ContainerSpecs specs;
+
+  private static Map<String, String> config(String defaults) {
+    return Map.of(
+        "poolconfig-a.yaml",
+        """
+        pools:
+          default: {cpus: "%s"}
+          shared-pool: {cpus: "1,9"}
+          exclusive-pool: {cpus: "2-5", hyperThreadingPolicy: multiThreaded, allocationPolicy: packed}
+        """
+            .formatted(defaults));
+  }
+
+  @BeforeAll
+  void install() {
+    specs = new ContainerSpecs(lab);
+    helm = Helm.withChartOf(lab, Samples.root());
+    helm.install("holdfast", config("0,8"), "--set cpuPinning.enabled=true");
+    holdfast.awaitRollout();
+    kubelet.awaitCounts(COUNTS);
+    awaitConnected();
+  }
+
+  @AfterEach
+  void deletePods() {
+    pods.deleteAll();
+    events.clear();
+  }
+
+  @AfterAll
+  void uninstall() {
+    helm.run("uninstall holdfast");
+  }
+
+  @Test
+  void eachContainerStartsOnTheCpusThatAllocateGaveIt() {
+    String exclusive = pods.create(Map.of(EXCLUSIVE, 2), /* initContainer= */ true);
+    String shared = pods.create(Map.of(SHARED, 250));
+    String plain = pods.create(Map.of());
+    String forged = pods.createWith("EXCLUSIVE_CPUS", "cpus.holdfast.dev/exclusive-pool", "2-5");
+    String mixed = pods.run(Map.of(EXCLUSIVE, 1, SHARED, 100));
+    Stream.of(exclusive, shared, plain, forged).forEach(pods::awaitRunning);
+    String own = pods.variable(exclusive, "EXCLUSIVE_CPUS");
+    assertThat(own).isIn("2-3,10-11", "4-5,12-13");
+    assertThat(specs.cpusetsAtStart())
+        .containsEntry(exclusive, List.of(own, own))
+        .containsEntry(shared, List.of("1,9"))
+        .containsEntry(plain, List.of("0,8"))
+        .containsEntry(forged, List.of("0,8"));
+    assertThat(specs.cpuset(mixed)).isIn("1,4,9,12", "1-2,9-10");
+    assertThat(specs.of(shared).get("linux", "resources", "cpu", "quota").number())
+        .isEqualTo(25_000);
+    assertThat(events.warnings()).isEmpty();
+  }
+
+  @Test
+  void aRuntimeRestartAndAConfigChangeLeaveEveryContainerPinned() {
+    String before = pods.run(Map.of());
+    lab.killComponent("containerd");
+    Wait.until(
+        "the loss to show", () -> holdfast.page("/metrics").contains("holdfast_cpu_pinning_up 0"));
+    lab.startComponent("containerd");
+    awaitConnected();
+    String after = pods.run(Map.of(EXCLUSIVE, 1));
+    String own = pods.variable(after, "EXCLUSIVE_CPUS");
+    assertThat(specs.cpusetsAtStart()).containsEntry(after, List.of(own));
+    try {
+      holdfast.setConfig(config("0,6,8,14"));
+      Wait.until("the plain container to move", () -> specs.cpuset(before).equals("0,6,8,14"));
+    } finally {
+      holdfast.setConfig(config("0,8"));
+    }
+    Wait.until("it to move back", () -> specs.cpuset(before).equals("0,8"));
+    assertThat(specs.cpuset(after)).isEqualTo(own);
+    assertThat(List.of(before, after)).allMatch(pods::isUndisturbed);
+    assertNoRestarts();
+  }
+
+  @Test
+  void aContainerThatStartsWhileNriIsOffIsPinnedLater() {
+    String pod = pods.run(Map.of(EXCLUSIVE, 1));
+    String own = pods.variable(pod, "EXCLUSIVE_CPUS");
+    Optional<String> first = pods.containerId(pod);
+    lab.killComponent("containerd");
+    lab.exec("sh", "-c", "sed -i 's|^  disable = false|  disable = true|' containerd.toml");
+    try {
+      lab.startComponent("containerd");
+      lab.processes("echo started").forEach(ProcessHandle::destroyForcibly);
+      pods.awaitNewContainer(pod, first);
+      assertThat(specs.cpuset(pod)).isEmpty();
+      if (Lab.repeats(0, 1) > 0) {
+        assertAlert("PluginDegraded", "turn NRI on");
+      }
+    } finally {
+      lab.exec("sh", "-c", "sed -i 's|^  disable = true|  disable = false|' containerd.toml");
+      lab.killComponent("containerd");
+      lab.startComponent("containerd");
+    }
+    awaitConnected();
+    Wait.until("the repair", () -> specs.cpuset(pod).equals(own));
+    events.awaitWith("PinnedLate", "default/" + pod);
+    awaitNoAlert();
+  }
+
+  @Test
+  void aRollingUpgradeStartsEveryContainerPinned() {
+    Set<String> earlier = specs.cpusetsAtStart().keySet();
+    Churn churn = Churn.paced(lab, SHARED);
+    try (churn) {
+      churn.awaitNewPod();
+      holdfast.patchPod("{\"terminationGracePeriodSeconds\": 21}");
+      holdfast.awaitRollout();
+      churn.awaitNewPod();
+    }
+    Map<String, List<String>> started = specs.cpusetsAtStart();
+    started.keySet().removeAll(earlier);
+    System.out.println(churn.started() + " pods started during the upgrade");
+    assertThat(churn.failures()).isEmpty();
+    assertThat(started.values()).hasSize(churn.started()).containsOnly(List.of("1,9"));
+    assertThat(lab.kubectl("get events -A --field-selector reason=Failed")).doesNotContain("NRI");
+    assertThat(events.warnings()).isEmpty();
+  }
+
+  private void awaitConnected() {
+    Wait.until(
+        "pinning",
+        Duration.ofMillis(500),
+        () -> holdfast.page("/metrics").contains("holdfast_cpu_pinning_up 1"));
+  }
+}

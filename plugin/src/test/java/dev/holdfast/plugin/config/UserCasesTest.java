@@ -1,0 +1,95 @@
+package dev.holdfast.plugin.config;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import dev.holdfast.common.files.Directories;
+import dev.holdfast.common.text.Json;
+import dev.holdfast.common.text.JsonValue;
+import dev.holdfast.plugin.Checked;
+import dev.holdfast.plugin.host.HostLinks;
+import dev.holdfast.plugin.host.RdmaDevice;
+import dev.holdfast.testkit.FakeHost;
+import dev.holdfast.testkit.Samples;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/**
+ * Files from users' reports, with the outcomes in their {@code case.json}, which are
+ * model-labelled.
+ */
+class UserCasesTest {
+  @TempDir Path root;
+
+  static List<String> cases() throws IOException {
+    return Directories.names(Samples.path("user-cases"));
+  }
+
+  @ParameterizedTest
+  @MethodSource("cases")
+  void givesTheRightOutcome(String name) throws IOException {
+    Path directory = Samples.path("user-cases").resolve(name);
+    JsonValue expected = Json.parse(Files.readString(directory.resolve("case.json")));
+    // LauncherTest has names outside ASCII under any locale, which a running JVM cannot change.
+    assumeTrue(!expected.get("env").isPresent() || HostLinks.encodingFault("ä").isEmpty());
+    Checked checked =
+        Checked.run(
+            directory.resolve(expected.get("config").text()),
+            hardware(name).root(),
+            expected.get("args").items().stream().map(JsonValue::text).toArray(String[]::new));
+    assertThat(checked.status())
+        .as("%s", checked.errors())
+        .isEqualTo((int) expected.get("status").number());
+    assertThat(checked.resources())
+        .containsExactlyInAnyOrderElementsOf(expected.get("counts").fields().keySet());
+    expected
+        .get("counts")
+        .fields()
+        .forEach(
+            (resource, count) -> assertThat(checked.ids(resource)).hasSize((int) count.number()));
+    String said =
+        checked.resources().stream()
+                .map(resource -> checked.ids(resource) + checked.explanation(resource))
+                .toList()
+            + checked.warnings().toString();
+    assertThat(said).doesNotContain("load the module");
+    expected.get("mentions").items().forEach(text -> assertThat(said).contains(text.text()));
+  }
+
+  private FakeHost hardware(String name) {
+    if (List.of("operator-null-list", "per-node-same-name", "pf-without-vfs").contains(name)) {
+      return FakeHost.standard(root, 4);
+    }
+    FakeHost host = new FakeHost(root);
+    host.node("/dev/infiniband/rdma_cm");
+    switch (name) {
+      case "aks-nic-policy" -> {
+        host.function("0101:00:00.0", "15b3", "101c", "mlx5_core", 0).infiniband("ibP257s1").rdma();
+        host.function("7a4e:00:02.0", "15b3", "101a", "mlx5_core", 0).ethernet("enP31310s1").rdma();
+      }
+      case "amd-pool-key-in-selectors" -> {
+        host.function("0000:09:00.0", "1dd8", "1002", "ionic", 0).ethernet("rail0").rdma();
+        host.function("0000:69:00.0", "1dd8", "1002", "ionic", 0).ethernet("rail1").rdma();
+      }
+      case "by-id-umlaut-literal" -> host.node("/dev/serial/by-id/usb-Bäcker_Funkstick-if00");
+      case "efa-no-umad" -> {
+        host.function("0000:10:1b.0", "1d0f", "efa0", "efa", 0).rdmaWithoutUmad("7: unspecified");
+        host.write(RdmaDevice.UMAD_LOADED, 5);
+      }
+      case "flux-helmrelease-args" -> host.node("/dev/dri/card0");
+      case "qat-other-class" -> {
+        host.function("0000:6b:00.0", "8086", "4942", "4xxx", 0).pciClass("0b4000");
+        host.function("0000:6b:00.1", "8086", "4943", "vfio-pci", 0)
+            .pciClass("0b4000")
+            .virtualOf("0000:6b:00.0", 0);
+      }
+      default -> throw new AssertionError("no hardware for " + name);
+    }
+    return host;
+  }
+}
