@@ -2,9 +2,13 @@ package dev.holdfast.plugin.family.cpu;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.common.text.Json;
 import dev.holdfast.plugin.Checked;
+import dev.holdfast.plugin.Ran;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.Samples;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -43,6 +47,39 @@ class CpuFamilyTest {
     Checked checked = check("shared: {cpus: '1,2,9'}", "--allocate", SHARED + "=17");
     assertThat(checked.ids(SHARED)).hasSize(3000).startsWith("0").endsWith("2999");
     assertThat(variables(checked)).isEqualTo(Map.of("SHARED_CPUS", "1-2,9"));
+  }
+
+  @Test
+  void withPinningOnEachCoreIsOneDeviceWithItsTrueSiblings() throws IOException {
+    for (int cpu = 0; cpu < 16; cpu++) {
+      host.write(
+          "/sys/devices/system/cpu/cpu" + cpu + "/topology/thread_siblings_list",
+          cpu / 2 * 2 + "-" + (cpu / 2 * 2 + 1));
+    }
+    Path file =
+        Files.writeString(
+            root.resolve("poolconfig-a.yaml"),
+            "pools: {exclusive: {cpus: '2-5,7', hyperThreadingPolicy: multiThreaded}}");
+    Ran ran =
+        Ran.with(
+            Map.of("HOLDFAST_CPU_PINNING", "true"),
+            "check",
+            "--config",
+            file,
+            "--host-root",
+            root,
+            "--output=json",
+            "--allocate",
+            EXCLUSIVE + "=2,7");
+    Checked checked = new Checked(ran.status(), Json.parse(ran.out()));
+    assertThat(checked.resources()).containsExactly(EXCLUSIVE);
+    assertThat(checked.ids(EXCLUSIVE)).containsExactly("2", "4", "7");
+    assertThat(variables(checked)).isEqualTo(Map.of("EXCLUSIVE_CPUS", "2-3,6-7"));
+    assertThat(checked.json().get("answer", "annotations").textFields())
+        .isEqualTo(Map.of("cpus.holdfast.dev/exclusive", "2-3,6-7"));
+    assertThat(checked.warnings())
+        .anyMatch(text -> text.contains("no default pool has CPUs"))
+        .noneMatch(text -> text.contains("sibling"));
   }
 
   @Test
