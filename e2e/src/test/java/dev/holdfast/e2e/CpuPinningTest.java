@@ -7,8 +7,10 @@ import dev.holdfast.e2e.lab.ContainerSpecs;
 import dev.holdfast.e2e.lab.Helm;
 import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.testkit.Samples;
+import dev.holdfast.testkit.Shell;
 import dev.holdfast.testkit.Wait;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -146,8 +148,42 @@ class CpuPinningTest extends LabTestBase {
     System.out.println(churn.started() + " pods started during the upgrade");
     assertThat(churn.failures()).isEmpty();
     assertThat(started.values()).hasSize(churn.started()).containsOnly(List.of("1,9"));
-    assertThat(lab.kubectl("get events -A --field-selector reason=Failed")).doesNotContain("NRI");
+    assertNoFailedContainer();
     assertThat(events.warnings()).isEmpty();
+  }
+
+  /** Each edit opens and closes connections, and each kill or freeze breaks one in mid-call. */
+  @Test
+  @MatrixOnly
+  void aSlowOrDyingPluginFailsNoContainer() {
+    List<String> started = new ArrayList<>();
+    for (int round = 0; round < 6; round++) {
+      holdfast.setConfig(config(round % 2 == 0 ? "0" : "0,8"));
+      List<String> arriving = Stream.generate(() -> pods.create(Map.of())).limit(8).toList();
+      pods.awaitRunning(arriving.getFirst());
+      ProcessHandle plugin = holdfast.process("plugin");
+      if (round == 1) {
+        plugin.destroyForcibly();
+      } else if (round == 3) {
+        Shell.must("kill", "-STOP", Long.toString(plugin.pid()));
+        started.add(pods.run(Map.of()));
+        Shell.must("kill", "-CONT", Long.toString(plugin.pid()));
+      }
+      arriving.stream().map(pods::awaitRunning).forEach(started::add);
+    }
+    started.forEach(
+        pod -> Wait.until(pod + " to be pinned", () -> specs.cpuset(pod).equals("0,8")));
+    assertThat(specs.cpusetsAtStart().values()).as("some started unpinned").contains(List.of(""));
+    assertThat(started).allMatch(pods::isUndisturbed);
+    assertNoFailedContainer();
+    // Later tests count restarts.
+    holdfast.patchPod("{\"terminationGracePeriodSeconds\": 22}");
+    holdfast.awaitRollout();
+  }
+
+  private void assertNoFailedContainer() {
+    assertThat(lab.api().list("/api/v1/namespaces/default/events?fieldSelector=reason%3DFailed"))
+        .isEmpty();
   }
 
   private void awaitConnected() {

@@ -23,7 +23,7 @@ import java.util.OptionalInt;
  * A pool of whole CPUs. A device's ID is its CPU's number, because CPUSetter reads it from the
  * kubelet's checkpoint.
  *
- * @param filePools every pool of the same file, this one included
+ * @param filePools the pools of the same file that its siblings must stay out of
  * @param onlyExclusivePool whether it is the file's only exclusive pool
  */
 record ExclusivePool(

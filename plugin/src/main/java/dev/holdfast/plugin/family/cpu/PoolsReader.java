@@ -166,6 +166,10 @@ record PoolsReader(boolean pinned) {
   private Optional<ExclusivePool> exclusive(Entry entry, List<Entry> all) {
     Map<String, CpuList> filePools = new LinkedHashMap<>();
     all.forEach(other -> filePools.put(other.name(), other.cpus()));
+    if (pinned) {
+      // Its own cores are one device each, however many of their threads it lists.
+      filePools.remove(entry.name());
+    }
     boolean only = all.stream().filter(other -> other.name().startsWith(EXCLUSIVE)).count() == 1;
     SiblingRule siblings = pinned ? SiblingRule.TOPOLOGY : SiblingRule.CPU_POOLER;
     SiblingRule threads = entry.multiThreaded() ? siblings : SiblingRule.NONE;
