@@ -37,6 +37,7 @@ class ChartReleasesTest extends LabTestBase {
   }
 
   @Test
+  @MatrixOnly
   void anUpgradeWithAMisspeltDirectoryKeepsTheWorkingPodThroughAKubeletRestart() {
     helm.install("hf", pool("first", 10, "ens24np0"), "");
     holdfast.awaitRollout();
@@ -66,6 +67,7 @@ class ChartReleasesTest extends LabTestBase {
   }
 
   @Test
+  @MatrixOnly
   void aFirstInstallWithAMisspeltDirectoryAlarmsAndDoesNotExit() {
     helm.install("hf", pool("first", 10, "ens24np0"), MISSPELT + ",watchdog.nodeGrace=12s");
     assertAlert("ResourceLost", "rdma/first", "kubelet.devicePluginsDir");

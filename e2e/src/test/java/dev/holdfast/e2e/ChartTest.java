@@ -80,6 +80,7 @@ class ChartTest extends LabTestBase {
   }
 
   @Test
+  @MatrixOnly
   void theWatchdogAloneInstallsAndUpgrades() {
     install(
         "--set"
@@ -129,6 +130,7 @@ class ChartTest extends LabTestBase {
   }
 
   @Test
+  @MatrixOnly
   void prometheusFiresTheShippedAlertDuringAFaultAndClearsIt() throws IOException {
     install("--set watchdog.mode=observe");
     String target = holdfast.pods().getFirst().get("status", "podIP").text() + ":9753";

@@ -119,7 +119,7 @@ class CpuPinningTest extends LabTestBase {
       lab.processes("echo started").forEach(ProcessHandle::destroyForcibly);
       pods.awaitNewContainer(pod, first);
       assertThat(specs.cpuset(pod)).isEmpty();
-      if (Lab.repeats(0, 1) > 0) {
+      if (Lab.isMatrix()) {
         assertAlert("PluginDegraded", "turn NRI on");
       }
     } finally {

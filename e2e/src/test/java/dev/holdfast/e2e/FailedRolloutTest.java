@@ -38,7 +38,7 @@ class FailedRolloutTest extends RolloutTestBase {
     lab.kubectl(
         "patch " + DAEMONSET + " -p",
         """
-        {"spec": {"template": {"spec": {"containers": [{"name": "plugin", "image": "localhost/busybox:lab", "command": ["sh", "-c", "trap exit TERM; sleep 1000 & wait"]}]}}}}\
+        {"spec": {"template": {"spec": {"containers": [{"name": "plugin", "image": "localhost/busybox:lab", "command": ["sh", "-c", "exec sleep 1000"]}]}}}}\
         """);
     Wait.until(
         "the new watchdog to give up",

@@ -51,6 +51,7 @@ class GuardDraTest extends GuardTestBase {
   }
 
   @Test
+  @MatrixOnly
   void anOrdinaryKubeletRestartRaisesNothing() {
     restartKubelet();
     Wait.holds("no event", Duration.ofSeconds(18), () -> events.all().isEmpty());

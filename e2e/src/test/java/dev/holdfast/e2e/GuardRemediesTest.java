@@ -81,6 +81,7 @@ class GuardRemediesTest extends GuardTestBase {
   }
 
   @Test
+  @MatrixOnly
   void aFrozenPluginsPodIsDeleted() {
     String pod = vendor.podUid("gpu");
     faults.freeze(vendor.process(GPU));

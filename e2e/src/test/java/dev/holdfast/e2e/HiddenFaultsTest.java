@@ -14,6 +14,7 @@ import org.junit.jupiter.api.Test;
  */
 class HiddenFaultsTest extends ConditionTestBase {
   @Test
+  @MatrixOnly
   void anEditDoesNotEndTheAlarmOfALinkThatIsDown() {
     deployAfresh(BOTH, VARIABLES);
     lab.host().function("0000:3b:00.0").carrier("ens24np0", false);

@@ -79,6 +79,7 @@ class LiveChangeTest extends LabTestBase {
   }
 
   @Test
+  @MatrixOnly
   void aHeldVfReachesItsNewPoolOnlyWhenItsPodHasEnded() {
     start(Map.of("rdma.json", RdmaConfigs.file(STEADY_POOL), "sriov.json", vfPools("0", "1")));
     String holder = pods.run(Map.of("intel.com/left", 1));
@@ -118,6 +119,7 @@ class LiveChangeTest extends LabTestBase {
   }
 
   @Test
+  @MatrixOnly
   void newVfsAreServedWithoutAnEvent() {
     start(
         Map.of(

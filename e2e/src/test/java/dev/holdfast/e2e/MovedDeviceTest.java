@@ -27,6 +27,7 @@ class MovedDeviceTest extends LabTestBase {
   }
 
   @Test
+  @MatrixOnly
   void throughARolloutThatRenamesTheirPools() {
     holdfast.remove();
     deployOld();

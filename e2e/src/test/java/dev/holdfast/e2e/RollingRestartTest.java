@@ -17,7 +17,7 @@ class RollingRestartTest extends RolloutTestBase {
   @Test
   void rollingRestartsFailNoPodAndNeverLowerTheCount() {
     try (LowestCount lowest = new LowestCount(kubelet, POOL)) {
-      for (int i = 0; i < Lab.repeats(2, 10); i++) {
+      for (int i = 0; i < Lab.repeats(1, 10); i++) {
         roll();
         holdfast.awaitRollout();
       }

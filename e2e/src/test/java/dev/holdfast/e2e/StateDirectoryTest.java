@@ -3,24 +3,29 @@ package dev.holdfast.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.e2e.lab.Holdfast;
+import dev.holdfast.e2e.lab.Lab;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * The state directory is damaged, full or read-only. Holdfast forgets, and goes on serving and
  * repairing.
  */
 class StateDirectoryTest extends LabTestBase {
+  static Stream<String> damages() {
+    return Stream.of(
+            "for f in config hardware labels counts budget; do echo '{\"version\":1,\"da' >$f.json;"
+                + " done; head -c 99 /dev/urandom >handover.lock",
+            "mount -t tmpfs -o size=4k tmpfs . && head -c 4096 /dev/zero >$PWD/filler",
+            "mount -t tmpfs -o ro tmpfs .")
+        .limit(Lab.repeats(1, 3));
+  }
+
   @ParameterizedTest
-  @ValueSource(
-      strings = {
-        "for f in config hardware labels counts budget; do echo '{\"version\":1,\"da' >$f.json;"
-            + " done; head -c 99 /dev/urandom >handover.lock",
-        "mount -t tmpfs -o size=4k tmpfs . && head -c 4096 /dev/zero >$PWD/filler",
-        "mount -t tmpfs -o ro tmpfs ."
-      })
+  @MethodSource("damages")
   void itServesRepairsAndSaysWhatIsWrong(String damage) {
     lab.exec("sh", "-c", "mkdir /var/lib/holdfast && cd /var/lib/holdfast && " + damage);
     try {
