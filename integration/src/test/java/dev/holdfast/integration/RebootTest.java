@@ -14,6 +14,7 @@ import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.common.time.MonotonicClock;
 import dev.holdfast.proto.deviceplugin.ContainerAllocateResponse;
 import dev.holdfast.testkit.FakeKubelet;
+import dev.holdfast.testkit.FakeRuntime;
 import dev.holdfast.testkit.OtherPlugin;
 import dev.holdfast.testkit.RdmaConfigs;
 import dev.holdfast.testkit.Samples;
@@ -31,6 +32,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -74,6 +76,35 @@ class RebootTest {
     running.join();
     node.close();
     rpc.close();
+  }
+
+  @Test
+  void containersThatItHasAdmittedArePinned() throws IOException {
+    String shared = "nokia.k8s.io/shared";
+    Path socket = node.root.resolve("nri.sock");
+    node.writeConfig(
+        "poolconfig-a.yaml",
+        "pools: {default: {cpus: 0}, shared: {cpus: 4-5}, exclusive-a: {cpus: '1,3'}}");
+    node.variables.putAll(
+        Map.of("HOLDFAST_CPU_PINNING", "true", "HOLDFAST_NRI_SOCKET", socket.toString()));
+    start();
+    kubelet.admit("holder", DPDK, VF2);
+    reboot(() -> {});
+    Wait.until("the shared pool", () -> kubelet.healthy(shared) == 2000);
+    ContainerAllocateResponse exclusive = kubelet.admit("exclusive", CPUS, "1", "3");
+    ContainerAllocateResponse part =
+        kubelet.admit(
+            "shared",
+            shared,
+            IntStream.range(1700, 2000).mapToObj(Integer::toString).toArray(String[]::new));
+    try (FakeRuntime runtime = new FakeRuntime(socket)) {
+      runtime.start();
+      node.launchPrograms();
+      Wait.until("the plugin", () -> runtime.registrations() > 0);
+      assertThat(runtime.run("exclusive", exclusive)).isEqualTo("1,3");
+      assertThat(runtime.run("shared", part)).isEqualTo("4-5");
+      assertThat(runtime.cpu("shared").getQuota().getValue()).isEqualTo(30_000);
+    }
   }
 
   @ParameterizedTest(name = "CDI {0}")

@@ -184,12 +184,7 @@ public record ConfigLoader(List<Family> families) {
     /** Advice that names the key under which these documents have a config that is not read. */
     private Optional<String> adviceOnNested(List<Value> documents) {
       return new NestedConfigs(documents, families)
-          .firstKey(
-              value ->
-                  value instanceof Value.Mapping mapping
-                      && families.stream()
-                          .anyMatch(family -> mapping.hasIgnoringCase(family.key())),
-              value -> !flagsIn(List.of(Manifest.container(value)), new Problems()).isEmpty())
+          .firstKey(value -> !flagsIn(List.of(Manifest.container(value)), new Problems()).isEmpty())
           .map(key ->
               "a config seems to be under "
                   + Text.oneLine(key)

@@ -58,17 +58,27 @@ final class NestedConfigs {
   }
 
   /** The first key that holds a config in any form, for a refusal to name. */
-  Optional<String> firstKey(Predicate<Value> isConfig, Predicate<Value> hasFlags) {
+  Optional<String> firstKey(Predicate<Value> hasFlags) {
     return Stream.of(
             configTexts().map(found -> found.path(".")),
             all.stream()
                 .filter(found -> hasArguments(found) && hasFlags.test(found.value()))
                 .map(found -> found.path(".") + ".args"),
-            all.stream()
-                .filter(found -> isConfig.test(found.value()))
-                .map(found -> found.path(".")))
+            all.stream().filter(this::isConfig).map(found -> found.path(".")))
         .flatMap(paths -> paths)
         .findFirst();
+  }
+
+  /** A family's key with objects under it. A selector that is also called "devices" has texts. */
+  private boolean isConfig(Found found) {
+    return found.value() instanceof Value.Mapping mapping
+        && mapping.entries().stream()
+            .filter(entry -> familyKey.matcher(entry.key() + ":").matches())
+            .map(entry ->
+                entry.value() instanceof Value.Sequence list && !list.items().isEmpty()
+                    ? list.items().getFirst()
+                    : entry.value())
+            .anyMatch(Value.Mapping.class::isInstance);
   }
 
   private Stream<Found> configTexts() {

@@ -188,6 +188,17 @@ class FileShapesTest {
     }
   }
 
+  @Test
+  void aSelectorCalledDevicesIsNotTakenForAConfig() {
+    assertThat(
+            Checked.text(host, "a.yaml", "{resourceName: a, selectors: {devices: ['1889']}}")
+                .errors())
+        .singleElement()
+        .asString()
+        .contains("resourceList")
+        .doesNotContain("seems");
+  }
+
   @ParameterizedTest
   @MethodSource("families")
   void aNodeWithoutAFileOfItsOwnServesNoOtherNodesFile(String family) throws IOException {

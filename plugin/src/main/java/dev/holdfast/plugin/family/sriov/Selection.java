@@ -174,12 +174,9 @@ final class Selection {
     if (candidates.all().isEmpty()) {
       pool.shortfall("the node has no " + definition.settings().type().key() + " with a driver");
     }
-    for (int i = 0; i < shown; i++) {
-      List<Selectors.Comparison> keys = compare(matches.get(i));
-      if (!keys.isEmpty() || !candidates.all().isEmpty()) {
-        String prefix = matches.size() == 1 ? "" : "selectors[" + i + "]: ";
-        Selectors.explainNoMatch(prefix, keys, "device", pool);
-      }
+    for (int i = 0; i < shown && !candidates.all().isEmpty(); i++) {
+      String prefix = matches.size() == 1 ? "" : "selectors[" + i + "]: ";
+      Selectors.explainNoMatch(prefix, compare(matches.get(i)), "device", pool);
     }
     if (!candidates.driverless().isEmpty()) {
       pool.shortfall(
