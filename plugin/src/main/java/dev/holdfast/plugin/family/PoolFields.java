@@ -6,7 +6,6 @@ import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.model.AllocationPolicy;
 import dev.holdfast.plugin.syntax.Field;
 import dev.holdfast.plugin.syntax.Fields;
-import dev.holdfast.plugin.syntax.Value;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -63,7 +62,7 @@ public final class PoolFields {
     Optional<Field> field = pool.get(ALLOCATION_POLICY);
     Optional<String> written =
         field
-            .map(found -> found.value().asScalar().map(Value.Scalar::text).orElse("?"))
+            .map(found -> found.value().asScalar().map(scalar -> scalar.text().strip()).orElse("?"))
             .filter(text -> !text.isEmpty());
     Optional<AllocationPolicy> policy =
         written.flatMap(text ->
