@@ -76,6 +76,16 @@ class UsbNodesTest {
   }
 
   @Test
+  void aNodeThatHasGoneToAnotherDeviceSinceTheScanIsRefused() {
+    fixture.host.usb("1-1", "1a86", "7523", 4).node(0, "ttyUSB0");
+    start("nodes: {tty: /dev/radio}");
+    fixture.host.remove(UsbDevice.DIRECTORY + "/1-1/1-1:1.0/ttyUSB0");
+    fixture.host.usb("1-2", "0403", "6001", 5).node(0, "ttyUSB0");
+    assertThatThrownBy(() -> given(fixture.healthy(RADIO)))
+        .hasMessageContaining("lost \"/dev/ttyUSB0\"");
+  }
+
+  @Test
   void theKeyIsOptInAndChangesNoId() throws IOException {
     fixture.host.usb("1-1", "1a86", "7523", 4).node(0, "ttyACM0");
     start("serial: ''");
