@@ -185,7 +185,15 @@ class PinningTest {
     RunningPlugin next = start("b", Map.of());
     next.attachWatchdog();
     List<String> seen = new ArrayList<>();
-    Runnable create = () -> seen.add(runtime.run("p" + seen.size()));
+    Runnable create =
+        () -> {
+          try {
+            seen.add(runtime.run("p" + seen.size()));
+          } catch (IllegalStateException e) {
+            // Wait would take it for a condition that is not met yet.
+            seen.add(e.getMessage());
+          }
+        };
     Wait.until(
         "both to be connected",
         () -> {
