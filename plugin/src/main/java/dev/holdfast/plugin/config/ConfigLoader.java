@@ -1,30 +1,16 @@
 package dev.holdfast.plugin.config;
 
-import dev.holdfast.common.text.Text;
-import dev.holdfast.plugin.config.ConfigSource.ConfigFile;
 import dev.holdfast.plugin.family.Family;
-import dev.holdfast.plugin.family.Family.FileDefinition;
-import dev.holdfast.plugin.family.FlagReader;
-import dev.holdfast.plugin.family.NodeSelector;
-import dev.holdfast.plugin.model.Limits;
-import dev.holdfast.plugin.model.Location;
 import dev.holdfast.plugin.model.Problems;
-import dev.holdfast.plugin.syntax.Field;
 import dev.holdfast.plugin.syntax.Syntax;
 import dev.holdfast.plugin.syntax.SyntaxException;
 import dev.holdfast.plugin.syntax.Value;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Parses a file and passes each config in it to the family that its top-level key names. */
@@ -47,12 +33,12 @@ public record ConfigLoader(List<Family> families) {
     }
   }
 
-  private Stream<Value> peek(ConfigText file) {
+  Stream<Value> peek(ConfigText file) {
     return parse(file, new Problems()).stream().limit(1);
   }
 
   LoadedFile load(ConfigText file, ConfigSource source) {
-    return new FileLoad(source.nodeFile()).run(file, source.hasFlagsOver(file.name()));
+    return new FileLoad(this, source.nodeFile()).run(file, source.hasFlagsOver(file.name()));
   }
 
   /** For a file that does not parse, this goes by the keys that its text has. */
@@ -67,18 +53,18 @@ public record ConfigLoader(List<Family> families) {
         .findFirst();
   }
 
-  private static boolean isManifest(ConfigText file) {
+  static boolean isManifest(ConfigText file) {
     return file.text().contains("apiVersion");
   }
 
-  private List<Family> recognising(Value top) {
+  List<Family> recognising(Value top) {
     return families.stream()
         .filter(family -> top instanceof Value.Mapping mapping && family.recognises(mapping))
         .toList();
   }
 
   /** Returns no documents if the file cannot be read or parsed, and reports why. */
-  private List<Value> parse(ConfigText file, Problems problems) {
+  List<Value> parse(ConfigText file, Problems problems) {
     file.problems().forEach(problems::add);
     try {
       return file.isReadable() ? Syntax.parse(file.name(), file.text()) : List.of();
@@ -105,211 +91,6 @@ public record ConfigLoader(List<Family> families) {
       return accepted ? documents : List.of();
     } catch (SyntaxException e) {
       return List.of();
-    }
-  }
-
-  private Stream<FlagReader> flagReaders() {
-    return families.stream().flatMap(family -> family.flagReader().stream());
-  }
-
-  private Map<FlagReader, List<FlagReader.Container>> flagsIn(
-      List<FlagReader.Container> containers, Problems problems) {
-    Map<FlagReader, List<FlagReader.Container>> flags = new LinkedHashMap<>();
-    flagReaders().forEach(reader -> flags.put(reader, reader.select(containers, problems)));
-    flags.values().removeIf(List::isEmpty);
-    return flags;
-  }
-
-  private static String keys(List<Family> families) {
-    return families.stream().map(Family::key).collect(Collectors.joining(", "));
-  }
-
-  /** Collects the configs of one file. A manifest can have several. */
-  private final class FileLoad {
-    private final Problems problems = new Problems();
-    private final List<LoadedFile.Part> parts = new ArrayList<>();
-    private final Map<String, NodeSelector> selectors = new HashMap<>();
-    private final NodeFile nodeFile;
-    private ConfigSize expanded = ConfigSize.NONE;
-
-    FileLoad(NodeFile nodeFile) {
-      this.nodeFile = nodeFile;
-    }
-
-    LoadedFile run(ConfigText file, boolean ownFlags) {
-      List<Value> documents = parse(file, problems);
-      Manifest manifest = Manifest.of(documents);
-      Map<FlagReader, List<FlagReader.Container>> flags = flagsIn(manifest.containers(), problems);
-      if (!manifest.configMaps().isEmpty() || !flags.isEmpty()) {
-        List<ConfigText> files = manifest.files(file.name(), problems);
-        readManifest(
-            file.name(),
-            manifest.hasFilePerNode() && lacksNodeFile(file.name(), files)
-                ? List.of()
-                : forNode(files),
-            flags,
-            ownFlags);
-      } else if (!readNested(file.name(), documents, ownFlags)) {
-        readFile(file, documents, ownFlags);
-      }
-      if (parts.isEmpty() && expanded.isWithinLimits()) {
-        return LoadedFile.empty(file.name(), selectors, problems.all());
-      }
-      long bytes = Math.max(ConfigSize.storedBytes(file.text()), expanded.bytes());
-      return new LoadedFile(
-          file,
-          List.copyOf(parts),
-          selectors,
-          problems.all(),
-          new ConfigSize(bytes, expanded.values()));
-    }
-
-    /** Returns whether a file that is no config itself holds one as text or as arguments. */
-    private boolean readNested(String name, List<Value> documents, boolean ownFlags) {
-      if (documents.isEmpty() || !recognising(documents.getFirst()).isEmpty()) {
-        return false;
-      }
-      NestedConfigs nested = new NestedConfigs(documents, families);
-      List<ConfigText> texts =
-          nested.texts(name).stream().filter(text -> likelyFamily(text).isPresent()).toList();
-      Map<FlagReader, List<FlagReader.Container>> flags =
-          flagsIn(nested.containers().stream().map(Manifest::container).toList(), problems);
-      if (texts.isEmpty() && flags.isEmpty()) {
-        return false;
-      }
-      readManifest(name, forNode(texts), flags, ownFlags);
-      return true;
-    }
-
-    /** Advice that names the key under which these documents have a config that is not read. */
-    private Optional<String> adviceOnNested(List<Value> documents) {
-      return new NestedConfigs(documents, families)
-          .firstKey(value -> !flagsIn(List.of(Manifest.container(value)), new Problems()).isEmpty())
-          .map(key ->
-              "a config seems to be under "
-                  + Text.oneLine(key)
-                  + ", so put that in a file of its own");
-    }
-
-    private boolean lacksNodeFile(String manifest, List<ConfigText> files) {
-      Optional<String> node =
-          nodeFile
-              .nodeName()
-              .filter(_ -> files.stream().noneMatch(file -> nodeFile.isNamed(file.name())));
-      node.ifPresent(name ->
-          problems.warning(
-              Location.of(manifest),
-              "has a file for each node and none for "
-                  + Text.quote(name)
-                  + ", so nothing is served; add one"));
-      return node.isPresent();
-    }
-
-    private List<ConfigText> forNode(List<ConfigText> files) {
-      List<ConfigFile> all =
-          files.stream().map(file -> new ConfigFile(file.name(), () -> file)).toList();
-      return nodeFile.narrow(all, Set.of(), ConfigLoader.this).stream()
-          .map(ConfigFile::read)
-          .toList();
-    }
-
-    private void readFile(ConfigText file, List<Value> documents, boolean flagsWin) {
-      read(file.name(), documents, flagsWin);
-      // The nodeSelector in a manifest's text can be that of a pod, or of any one of its configs.
-      if (!selectors.containsKey(file.name()) && !isManifest(file)) {
-        SelectorInText.find(file, likelyFamily(file).orElse(families.getFirst()))
-            .ifPresent(selector -> selectors.put(file.name(), selector));
-      }
-    }
-
-    private void readManifest(
-        String name,
-        List<ConfigText> files,
-        Map<FlagReader, List<FlagReader.Container>> flags,
-        boolean ownFlags) {
-      int configs = files.size() + flags.values().stream().mapToInt(List::size).sum();
-      if (configs > Limits.FILES) {
-        problems.error(
-            Location.of(name),
-            "holds "
-                + configs
-                + " configs, and at most "
-                + Limits.FILES
-                + " are read; remove some");
-        return;
-      }
-      files.forEach(file -> readFile(file, parse(file, problems), ownFlags || !flags.isEmpty()));
-      flags.forEach((reader, containers) ->
-          reader
-              .documents(
-                  name, containers, files.stream().flatMap(ConfigLoader.this::peek), problems)
-              .forEach(document -> read(name, List.of(document), ownFlags)));
-    }
-
-    /** With {@code flagsWin}, the config is ignored if its family can take flags. */
-    private void read(String name, List<Value> documents, boolean flagsWin) {
-      if (documents.isEmpty()) {
-        return;
-      }
-      Value top = documents.getFirst();
-      if (documents.stream().allMatch(Manifest::isKubernetesObject)) {
-        String flags = flagReaders().map(FlagReader::flag).collect(Collectors.joining(" or "));
-        problems.error(
-            top.at(),
-            "this manifest has no ConfigMap and no "
-                + flags
-                + " argument; "
-                + adviceOnNested(documents).orElse("use the file that has the config"));
-        return;
-      }
-      if (documents.size() > 1) {
-        problems.warning(
-            documents.get(1).at(),
-            "only the first YAML document is read; put this one in a file of its own");
-      }
-      familyOf(top)
-          .ifPresent(family -> {
-            Optional<FlagReader> flags = family.flagReader();
-            if (flagsWin && flags.isPresent()) {
-              problems.warning(Location.of(name), flags.get().replacedFileWarning());
-              return;
-            }
-            expanded = expanded.plus(ConfigSize.of(top));
-            // Past the limits, ConfigFiles refuses the file, so its pools need not be built.
-            if (expanded.isWithinLimits()) {
-              FileDefinition definition = family.read(name, Field.root(top, problems));
-              parts.add(new LoadedFile.Part(family, definition, nodeFile.namingOf(name)));
-              selectors.put(name, definition.nodeSelector());
-            }
-          });
-    }
-
-    /** Reports an error unless exactly one family recognises the document. */
-    private Optional<Family> familyOf(Value top) {
-      List<Family> matching = recognising(top);
-      if (matching.isEmpty()) {
-        String found =
-            top instanceof Value.Mapping mapping && !mapping.entries().isEmpty()
-                ? "the top-level keys "
-                    + Text.some(
-                        mapping.entries().stream().map(entry -> Text.quote(entry.key())).toList(),
-                        5)
-                : top.describe();
-        problems.error(
-            top.at(),
-            "found "
-                + found
-                + "; a config file is an object with one of the keys "
-                + keys(families)
-                + adviceOnNested(List.of(top)).map(advice -> "; " + advice).orElse(""));
-      } else if (matching.size() > 1) {
-        problems.error(
-            top.at(),
-            "found the keys "
-                + keys(matching)
-                + ", which belong to different plugins; give each a file of its own");
-      }
-      return matching.size() == 1 ? Optional.of(matching.getFirst()) : Optional.empty();
     }
   }
 }

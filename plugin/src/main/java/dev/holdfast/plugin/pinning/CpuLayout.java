@@ -43,7 +43,9 @@ record CpuLayout(CpuList online, Optional<CpuList> defaultCpus, CpuList shared) 
    * start.
    */
   CpuList cpusOf(GrantedCpus granted) {
-    CpuList sharedNow = granted.shared().isEmpty() || shared.isEmpty() ? granted.shared() : shared;
+    // The CPUs of a shared pool that has gone may be exclusive now.
+    CpuList pool = shared.isEmpty() ? defaultCpus.orElse(granted.shared()) : shared;
+    CpuList sharedNow = granted.shared().isEmpty() ? CpuList.NONE : pool;
     CpuList own = granted.exclusive().union(sharedNow).intersect(online);
     return own.isEmpty() ? defaultCpus.orElse(CpuList.NONE).intersect(online) : own;
   }

@@ -177,6 +177,10 @@ class PinningTest {
     assertThat(Stream.of("plain", "holder").map(this::cpus)).containsExactly("0,8", "2,10");
     kubelet.release("holder");
     Wait.until("the default pool to grow", () -> cpus("plain").equals("0,2,8,10"));
+    configure("0", "", "3-7");
+    Wait.until(
+        "the shared container to leave CPUs that are exclusive now",
+        () -> cpus("shared").equals("0"));
   }
 
   @ConcurrentTest

@@ -15,7 +15,7 @@ import java.util.Optional;
 /** For a glob that matches nothing, the path that follows it furthest. */
 record NearestPath(String path, String obstacle) {
   static final HostRead<Glob, Optional<NearestPath>> OF =
-      HostRead.polled(glob -> "the paths near " + glob.quoted(), NearestPath::find);
+      HostRead.announced(glob -> "the paths near " + glob.quoted(), NearestPath::find);
 
   /** Returns nothing if even the first element is missing. */
   private static Optional<NearestPath> find(HostFiles files, Glob glob) throws IOException {
