@@ -7,7 +7,6 @@ import dev.holdfast.e2e.lab.ContainerSpecs;
 import dev.holdfast.e2e.lab.Helm;
 import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.testkit.Samples;
-import dev.holdfast.testkit.Shell;
 import dev.holdfast.testkit.Wait;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -139,7 +138,7 @@ class CpuPinningTest extends LabTestBase {
     Churn churn = Churn.paced(lab, SHARED);
     try (churn) {
       churn.awaitNewPod();
-      holdfast.patchPod("{\"terminationGracePeriodSeconds\": 21}");
+      holdfast.roll();
       holdfast.awaitRollout();
       churn.awaitNewPod();
     }
@@ -165,9 +164,9 @@ class CpuPinningTest extends LabTestBase {
       if (round == 1) {
         plugin.destroyForcibly();
       } else if (round == 3) {
-        Shell.must("kill", "-STOP", Long.toString(plugin.pid()));
+        faults.freeze(plugin);
         started.add(pods.run(Map.of()));
-        Shell.must("kill", "-CONT", Long.toString(plugin.pid()));
+        faults.thaw(plugin);
       }
       arriving.stream().map(pods::awaitRunning).forEach(started::add);
     }
@@ -177,7 +176,7 @@ class CpuPinningTest extends LabTestBase {
     assertThat(started).allMatch(pods::isUndisturbed);
     assertNoFailedContainer();
     // Later tests count restarts.
-    holdfast.patchPod("{\"terminationGracePeriodSeconds\": 22}");
+    holdfast.roll();
     holdfast.awaitRollout();
   }
 

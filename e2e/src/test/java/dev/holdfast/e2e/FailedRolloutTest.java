@@ -53,7 +53,7 @@ class FailedRolloutTest extends RolloutTestBase {
   @MatrixOnly
   void theOldPodIsKeptWhileTheNewOneIsSlowerThanAnyTimer() {
     String old = holdfast.pod();
-    roll();
+    holdfast.roll();
     starveNewWatchdog(() ->
         Wait.holds(
             "the old pod is kept",

@@ -33,7 +33,7 @@ class HandoverTest extends RolloutTestBase {
     holdRollout(true);
     try (WatchService watch = lab.pluginDir().getFileSystem().newWatchService()) {
       lab.pluginDir().register(watch, StandardWatchEventKinds.ENTRY_CREATE);
-      roll();
+      holdfast.roll();
       Wait.until(
           "the new plugin to start",
           Duration.ofMillis(20),
@@ -88,7 +88,7 @@ class HandoverTest extends RolloutTestBase {
   @Test
   void aKubeletRestartInTheMiddleLeavesOneOwner() {
     holdRollout(true);
-    roll();
+    holdfast.roll();
     awaitSuccessor();
     kubelet.timeToList(FULL.keySet(), kubelet.restart(true));
     assertBack(FULL);

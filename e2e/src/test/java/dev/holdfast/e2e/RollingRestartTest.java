@@ -18,7 +18,7 @@ class RollingRestartTest extends RolloutTestBase {
   void rollingRestartsFailNoPodAndNeverLowerTheCount() {
     try (LowestCount lowest = new LowestCount(kubelet, POOL)) {
       for (int i = 0; i < Lab.repeats(1, 10); i++) {
-        roll();
+        holdfast.roll();
         holdfast.awaitRollout();
       }
       churn.awaitNewPod();

@@ -36,12 +36,4 @@ abstract class RolloutTestBase extends LabTestBase {
   void stopChurn() {
     churn.close();
   }
-
-  void roll() {
-    lab.kubectl(
-        "patch " + DAEMONSET + " -p",
-        "{\"spec\": {\"template\": {\"metadata\": {\"annotations\": {\"roll\": \""
-            + System.nanoTime()
-            + "\"}}}}}");
-  }
 }

@@ -287,8 +287,17 @@ public record Holdfast(Lab lab, boolean second) {
   /** Changes the DaemonSet, with a strategic merge patch of its pod's spec. */
   public void patchPod(String spec) {
     lab.kubectl(
-        "patch daemonset/" + (second ? SECOND : "holdfast") + " -n kube-system -p",
+        "patch daemonset/" + name() + " -n kube-system -p",
         "{\"spec\": {\"template\": {\"spec\": " + spec + "}}}");
+  }
+
+  /** Starts a rollout that changes nothing in the pod. */
+  public void roll() {
+    lab.kubectl(
+        "patch daemonset/" + name() + " -n kube-system -p",
+        "{\"spec\": {\"template\": {\"metadata\": {\"annotations\": {\"roll\": \""
+            + System.nanoTime()
+            + "\"}}}}}");
   }
 
   public void setHostPath(String volume, String path) {
@@ -323,6 +332,10 @@ public record Holdfast(Lab lab, boolean second) {
         .toList();
   }
 
+  private String name() {
+    return second ? SECOND : "holdfast";
+  }
+
   private String labelSelector() {
     return "?labelSelector=" + URLEncoder.encode(labels(), UTF_8);
   }
@@ -334,7 +347,7 @@ public record Holdfast(Lab lab, boolean second) {
   }
 
   public void writeConfigMap(Map<String, String> files) {
-    writeConfigMap(second ? SECOND : "holdfast", files);
+    writeConfigMap(name(), files);
   }
 
   public void writeConfigMap(String name, Map<String, String> files) {

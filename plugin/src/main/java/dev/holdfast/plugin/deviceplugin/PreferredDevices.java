@@ -37,18 +37,20 @@ final class PreferredDevices {
 
   private PreferredDevices(Devices devices, Set<String> available, Set<String> required) {
     for (Device device : devices.list()) {
+      boolean chosen = required.contains(device.id());
+      boolean free = !chosen && device.healthy() && available.contains(device.id());
       Group group = pool;
       for (Object place : placeOf(device)) {
         group = group.parts.computeIfAbsent(place, _ -> new Group());
-        if (required.contains(device.id())) {
+        if (chosen) {
           group.chosen++;
-        } else if (device.healthy() && available.contains(device.id())) {
+        } else if (free) {
           group.free++;
         } else if (device.healthy()) {
           group.inUse++;
         }
       }
-      if (device.healthy() && available.contains(device.id()) && !required.contains(device.id())) {
+      if (free) {
         group.freeIds.add(device.id());
       }
     }

@@ -1,6 +1,5 @@
 package dev.holdfast.plugin.family;
 
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.model.AllocationPolicy;
@@ -59,35 +58,31 @@ public final class PoolFields {
 
   /** A wrong value is a warning, because the first release served a pool that had one. */
   public static Optional<AllocationPolicy> allocationPolicy(Fields pool) {
-    Optional<Field> field = pool.get(ALLOCATION_POLICY);
-    Optional<String> written =
-        field
-            .map(found -> found.value().asScalar().map(scalar -> scalar.text().strip()).orElse("?"))
-            .filter(text -> !text.isEmpty());
-    Optional<AllocationPolicy> policy =
-        written.flatMap(text ->
-            Stream.of(AllocationPolicy.values())
-                .filter(known -> known.key().equalsIgnoreCase(text))
-                .findFirst());
-    if (written.isPresent() && policy.isEmpty()) {
-      field
-          .orElseThrow()
-          .warning(
-              "found "
-                  + field.get().value().describe()
-                  + ", so the kubelet chooses the devices; write packed or spread");
-    }
-    return policy;
+    return pool.get(ALLOCATION_POLICY).flatMap(PoolFields::policy);
   }
 
-  /** For a pool whose devices have no port or core to choose by. Always returns nothing. */
-  @CanIgnoreReturnValue
-  public static Optional<AllocationPolicy> noAllocationPolicy(Fields pool) {
+  /** For a pool whose devices have no port or core to choose by. */
+  public static void warnOfAllocationPolicy(Fields pool) {
     pool.get(ALLOCATION_POLICY)
         .ifPresent(field ->
             field.warning(
                 "is ignored, because only SR-IOV and exclusive CPU pools choose their devices;"
                     + " remove it"));
-    return Optional.empty();
+  }
+
+  private static Optional<AllocationPolicy> policy(Field field) {
+    Optional<String> written = field.value().asScalar().map(scalar -> scalar.text().strip());
+    Optional<AllocationPolicy> policy =
+        written.flatMap(text ->
+            Stream.of(AllocationPolicy.values())
+                .filter(known -> known.key().equalsIgnoreCase(text))
+                .findFirst());
+    if (policy.isEmpty() && !written.equals(Optional.of(""))) {
+      field.warning(
+          "found "
+              + field.value().describe()
+              + ", so the kubelet chooses the devices; write packed or spread");
+    }
+    return policy;
   }
 }

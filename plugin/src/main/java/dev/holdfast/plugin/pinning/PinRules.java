@@ -34,7 +34,7 @@ final class PinRules implements NriPlugin.Handler {
 
   /** Hears of a container that a call has left wrong, and that Synchronize should look at. */
   interface Listener {
-    void leftUnpinned();
+    void requestSynchronize();
 
     /** Something else has given it another cpuset. */
     void pinnedByAnother(String what);
@@ -87,7 +87,7 @@ final class PinRules implements NriPlugin.Handler {
     if (!change.cpus().isEmpty()) {
       reportOther(container, container.cpu());
     } else if (change.quota() > 0) {
-      listener.leftUnpinned();
+      listener.requestSynchronize();
     }
     return CpuSettings.NONE;
   }
@@ -172,7 +172,7 @@ final class PinRules implements NriPlugin.Handler {
       return Optional.of(new Grants(pluginDir).of(container));
     } catch (IOException e) {
       LOG.warn("{}", unknown(container, e));
-      listener.leftUnpinned();
+      listener.requestSynchronize();
       return Optional.empty();
     }
   }

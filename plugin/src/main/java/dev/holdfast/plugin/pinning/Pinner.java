@@ -73,7 +73,7 @@ public final class Pinner implements CpuPinning, PinRules.Listener {
     this.clock = clock;
     this.changed = changed;
     rules = new PinRules(pluginDir, () -> desired.layout(), () -> desired.serving(), this);
-    connections = new RuntimeConnections(socket, rules, clock, this::leftUnpinned);
+    connections = new RuntimeConnections(socket, rules, clock, this::requestSynchronize);
   }
 
   /**
@@ -96,7 +96,7 @@ public final class Pinner implements CpuPinning, PinRules.Listener {
     Desired next = new Desired(CpuLayout.of(snapshot), serving, ownsNode.getAsBoolean());
     if (!next.equals(desired)) {
       desired = next;
-      leftUnpinned();
+      requestSynchronize();
     }
   }
 
@@ -123,7 +123,7 @@ public final class Pinner implements CpuPinning, PinRules.Listener {
   }
 
   @Override
-  public void leftUnpinned() {
+  public void requestSynchronize() {
     repairDue.set(true);
     wakeup.signal();
   }
@@ -134,7 +134,7 @@ public final class Pinner implements CpuPinning, PinRules.Listener {
     if (desired.serving() && desired.ownsNode()) {
       LOG.warn("{}", what);
       other = Optional.of(new Sighting(what, clock.instant()));
-      leftUnpinned();
+      requestSynchronize();
     }
   }
 

@@ -116,10 +116,12 @@ record PoolsReader(boolean pinned) {
           CpuList cpus = pool.get("cpus").flatMap(PoolsReader::cpus).orElse(CpuList.NONE);
           boolean multi =
               pool.get("hyperThreadingPolicy").filter(PoolsReader::isMultiThreaded).isPresent();
-          Optional<AllocationPolicy> policy =
-              name.startsWith(EXCLUSIVE)
-                  ? PoolFields.allocationPolicy(pool)
-                  : PoolFields.noAllocationPolicy(pool);
+          Optional<AllocationPolicy> policy = Optional.empty();
+          if (name.startsWith(EXCLUSIVE)) {
+            policy = PoolFields.allocationPolicy(pool);
+          } else {
+            PoolFields.warnOfAllocationPolicy(pool);
+          }
           pool.warnOfUnknownKeys(CpuFamily.LEVELS);
           return new Entry(name, field, cpus, multi, policy);
         })

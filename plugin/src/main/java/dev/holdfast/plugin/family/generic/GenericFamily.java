@@ -155,7 +155,7 @@ public record GenericFamily(FamilyOptions options) implements Family {
             .flatMap(field -> name(field, scalars, names));
     List<Group> groups =
         device.list("groups", field -> field.object().flatMap(new GroupReader(scalars)::read));
-    PoolFields.noAllocationPolicy(device);
+    PoolFields.warnOfAllocationPolicy(device);
     device.warnOfUnknownKeys(LEVELS);
     if (self.hasErrors()) {
       return Optional.empty();

@@ -46,9 +46,7 @@ record UsbGroup(List<Entry> entries, int count) implements Group {
     }
 
     boolean matches(UsbDevice device) {
-      return vendors.contains(device.vendor())
-          && products.contains(device.product())
-          && (serials.isEmpty() || serials.contains(device.serial()));
+      return obstacles(device).isEmpty();
     }
 
     String describe() {

@@ -74,7 +74,7 @@ public record RdmaFamily(FamilyOptions options) implements Family {
     int slots = pool.get("rdmaHcaMax").flatMap(RdmaFamily::slots).orElse(0);
     Map<RdmaSelector, List<String>> selectors = selectors(pool);
     boolean linkHealth = pool.flag("linkHealth");
-    PoolFields.noAllocationPolicy(pool);
+    PoolFields.warnOfAllocationPolicy(pool);
     pool.warnOfUnknownKeys(LEVELS);
     return name.filter(_ -> !self.hasErrors())
         .map(valid ->

@@ -1,6 +1,7 @@
 package dev.holdfast.plugin.family.sriov;
 
 import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.host.PciIdentity;
 import dev.holdfast.plugin.syntax.Field;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -42,5 +43,13 @@ enum DeviceType {
   /** The first two hex digits of its functions' class. */
   String pciClass() {
     return this == ACCELERATOR ? "12" : "02";
+  }
+
+  boolean takes(PciIdentity function) {
+    return function.classCode().startsWith(pciClass());
+  }
+
+  static Optional<DeviceType> firstThatTakes(PciIdentity function) {
+    return Stream.of(values()).filter(type -> type.takes(function)).findFirst();
   }
 }

@@ -10,7 +10,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /** Names the PCI function that came nearest to an empty pool, whether it was a candidate or not. */
 record NearestFunction(DeviceType type, PciInventory candidates, HostView host) {
@@ -69,10 +68,9 @@ record NearestFunction(DeviceType type, PciInventory candidates, HostView host) 
               ? "its number is not among those in " + key.key() + ", " + Text.some(wanted, 3)
               : noChildren());
     }
-    List<String> own = DeviceAttributes.values(host, key, device);
     return key == SelectorKey.IS_RDMA
         ? Obstacle.of("isRdma is set and it has no RDMA device")
-        : Obstacle.mismatch(key.key(), wanted, own);
+        : Obstacle.mismatch(key.key(), wanted, DeviceAttributes.values(host, key, device));
   }
 
   private String whyNotItself(Candidate parent) {
@@ -90,15 +88,12 @@ record NearestFunction(DeviceType type, PciInventory candidates, HostView host) 
   }
 
   private String wrongClass(Candidate device) {
-    String own = device.pci().classCode();
     String advice =
-        Stream.of(DeviceType.NET, DeviceType.ACCELERATOR)
-            .filter(other -> own.startsWith(other.pciClass()))
-            .findFirst()
+        DeviceType.firstThatTakes(device.pci())
             .map(other -> "set deviceType to " + other.key())
             .orElse("no deviceType takes that class");
     return "its PCI class is "
-        + own.substring(0, 4)
+        + device.pci().classCode().substring(0, 4)
         + ", and the deviceType "
         + type.key()
         + " takes only class "
@@ -111,8 +106,7 @@ record NearestFunction(DeviceType type, PciInventory candidates, HostView host) 
   private static boolean mayBeMeant(Selector selector, PciIdentity id) {
     return selector.wanted(SelectorKey.DEVICES).contains(id.device())
         || selector.wanted(SelectorKey.PCI_ADDRESSES).contains(id.address())
-        || id.isNetwork()
-        || id.classCode().startsWith(DeviceType.ACCELERATOR.pciClass())
+        || DeviceType.firstThatTakes(id).isPresent()
         || (selector.wanted(SelectorKey.DEVICES).isEmpty()
             && !selector.wanted(SelectorKey.DRIVERS).isEmpty());
   }

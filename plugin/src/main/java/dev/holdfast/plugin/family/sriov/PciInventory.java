@@ -48,7 +48,7 @@ final class PciInventory {
     this.type = type;
     // A PF's address is below its VFs', so a VF is known by the time its turn comes.
     for (PciIdentity id : PciIdentity.all(host)) {
-      if (id.classCode().startsWith(type.pciClass())) {
+      if (type.takes(id)) {
         KnownVf vf = vfs.get(id.address());
         if (vf == null) {
           VfLayout.of(host, id).ifPresent(layout -> addFunction(id, layout));
@@ -130,7 +130,7 @@ final class PciInventory {
   /** The functions of other PCI classes. Their drivers are read only for this. */
   Stream<Candidate> ofOtherClasses(Predicate<PciIdentity> wanted) {
     return PciIdentity.all(host).stream()
-        .filter(id -> !id.classCode().startsWith(type.pciClass()) && wanted.test(id))
+        .filter(id -> !type.takes(id) && wanted.test(id))
         .flatMap(id ->
             VfLayout.of(host, id).stream()
                 .map(layout ->
