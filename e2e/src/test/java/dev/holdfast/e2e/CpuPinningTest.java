@@ -172,10 +172,44 @@ class CpuPinningTest extends LabTestBase {
     }
     started.forEach(
         pod -> Wait.until(pod + " to be pinned", () -> specs.cpuset(pod).equals("0,8")));
-    assertThat(specs.cpusetsAtStart().values()).as("some started unpinned").contains(List.of(""));
+    assertThat(started)
+        .map(specs.cpusetsAtStart()::get)
+        .as("some started unpinned")
+        .contains(List.of(""));
     assertThat(started).allMatch(pods::isUndisturbed);
     assertNoFailedContainer();
     // Later tests count restarts.
+    holdfast.roll();
+    holdfast.awaitRollout();
+  }
+
+  /** These have no annotation, so the kubelet's checkpoint must tell them from a forged one. */
+  @Test
+  @MatrixOnly
+  void turningItOnPinsRunningContainersThroughAKubeletRestart() {
+    helm.upgrade("holdfast", "--set cpuPinning.enabled=false");
+    holdfast.awaitRollout();
+    String exclusive = pods.run(Map.of(EXCLUSIVE, 1));
+    String shared = pods.run(Map.of(SHARED, 300));
+    String forged = pods.awaitRunning(pods.createWith("EXCLUSIVE_CPUS", "a.example/b", "2-5"));
+    assertThat(Stream.of(exclusive, shared, forged).map(specs::cpuset)).containsOnly("");
+    helm.upgrade("holdfast", "--set cpuPinning.enabled=true");
+    Wait.until("the new pod", () -> holdfast.processes("plugin").size() == 2);
+    kubelet.restart(false);
+    holdfast.awaitRollout();
+    awaitConnected();
+    List<String> expected = List.of(pods.variable(exclusive, "EXCLUSIVE_CPUS"), "1,9", "0,8");
+    Wait.until(
+        "the repairs",
+        () -> Stream.of(exclusive, shared, forged).map(specs::cpuset).toList().equals(expected));
+    assertThat(specs.of(shared).get("linux", "resources", "cpu", "quota").number())
+        .isEqualTo(30_000);
+    events.awaitWith("PinnedLate", "default/" + exclusive, "default/" + shared);
+    String fresh = pods.run(Map.of(EXCLUSIVE, 1));
+    assertThat(specs.cpusetsAtStart())
+        .containsEntry(fresh, List.of(pods.variable(fresh, "EXCLUSIVE_CPUS")));
+    assertThat(List.of(exclusive, shared, forged)).allMatch(pods::isUndisturbed);
+    // Later tests count restarts, and the gate may have made the watchdog exit.
     holdfast.roll();
     holdfast.awaitRollout();
   }
