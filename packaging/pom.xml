@@ -7,7 +7,7 @@
     <version>${revision}</version>
   </parent>
   <artifactId>holdfast-packaging</artifactId>
-  <description>Trains the AOT caches, and writes and pushes the image, for scripts/build</description>
+  <description>Shrinks the jars, trains the AOT caches, and writes and pushes the image, for scripts/build</description>
 
   <dependencies>
     <dependency>
@@ -23,6 +23,13 @@
       <groupId>com.google.cloud.tools</groupId>
       <artifactId>jib-core</artifactId>
       <version>0.28.1</version>
+    </dependency>
+    <!-- It is under the GPL, so it runs as a program of its own and no class here may use it. -->
+    <dependency>
+      <groupId>com.guardsquare</groupId>
+      <artifactId>proguard-base</artifactId>
+      <version>7.10.0</version>
+      <scope>runtime</scope>
     </dependency>
     <!-- To match the jackson-core that the parent sets. -->
     <dependency>

@@ -7,6 +7,8 @@ COMMIT=${HOLDFAST_COMMIT:-$(git -C "$ROOT" describe --always --abbrev=40 --dirty
 # Only a web address counts, and without the credentials that a remote can have.
 SOURCE=${HOLDFAST_SOURCE:-$({ git -C "$ROOT" remote get-url origin 2>/dev/null || true; } |
   sed -nE 's|\.git$||; s|^git@([^:]+):|https://\1/|; s|^https://([^/]*@)?|https://|p')}
+# The jars before they are shrunk, which the lab's stand-in plugins need.
+JARS=$ROOT/target/jars
 MODULES=java.base,java.logging,java.sql,jdk.httpserver,jdk.unsupported
 
 # The programs share one lib directory, so that a node maps each jar once.
@@ -18,7 +20,7 @@ copy_jars() {
       # A read-only root leaves Netty nowhere to unpack its library.
       netty-transport-native-epoll-*-linux-*) (cd "$DIST/lib/native" && "$JAVA_HOME/bin/jar" xf "$jar" META-INF/native) ;;
       *annotation* | jsr305-* | jspecify-* | listenablefuture-* | checker-qual-*) ;;
-      *) cp "$jar" "$DIST/lib/" && names+=("${jar##*/}") ;;
+      *) cp "$jar" "$JARS/" && names+=("${jar##*/}") ;;
     esac
   done
   {
@@ -29,10 +31,29 @@ copy_jars() {
   rm "$DIST/manifest"
 }
 
+# A class cache holds every method of a loaded class, so each one that no program can reach costs memory.
+shrink_jars() {
+  local work=$ROOT/target/shrink file
+  # Without its variants for newer Java versions, a class is the one that ProGuard has analysed.
+  local filter='(!META-INF/versions/**,!module-info.class)'
+  rm -rf "$work" && mkdir -p "$work"
+  "$JAVA_HOME/bin/jimage" extract --dir "$work/jdk" "$DIST/runtime/lib/modules"
+  {
+    cat "$ROOT/packaging/shrink.pro"
+    packaging_tool ReflectionRules "$JARS"/*.jar
+    for file in "$work"/jdk/*; do echo "-libraryjars '$file'$filter"; done
+    for file in "$JARS"/*.jar; do echo "-injars '$file'$filter -outjars '$DIST/lib/${file##*/}'"; done
+  } >"$work/rules.pro"
+  "$JAVA_HOME/bin/java" -XX:+UseParallelGC -Xms768m -Xmx2g -cp "$(<"$ROOT/packaging/target/classpath")" proguard.ProGuard \
+    "@$work/rules.pro" >"$work/log" 2>&1 || die "the jars could not be shrunk; see $work/log"
+  rm -r "$work/jdk"
+  cp "$DIST/lib/plugin.jar" "$JARS/"
+}
+
 assemble_dist() {
   local program
-  rm -rf "$DIST"
-  mkdir -p "$DIST"/{bin,etc,cache,lib/native}
+  rm -rf "$DIST" "$JARS"
+  mkdir -p "$JARS" "$DIST"/{bin,etc,cache,lib/native}
   for program in plugin watchdog boot; do
     copy_jars "$program"
     install -m 755 "$ROOT/packaging/dist/launcher" "$DIST/bin/holdfast-$program"
@@ -49,6 +70,7 @@ assemble_dist() {
   # The watchdog trusts its cluster's authority alone, and the build machine's must not travel.
   rm "$DIST/runtime/lib/security/cacerts" "$DIST/runtime/bin/keytool"
   rm -f "$DIST/runtime/bin/jwebserver"
+  shrink_jars
   # An AOT cache records its jars' times, and the image gives every file this one.
   find "$DIST" -type f -exec touch -d @1 {} +
 }

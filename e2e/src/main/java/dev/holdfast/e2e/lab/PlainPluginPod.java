@@ -5,6 +5,7 @@ import dev.holdfast.common.process.Launch;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.testkit.PlainPlugin;
 import dev.holdfast.testkit.Samples;
+import dev.holdfast.testkit.Shell;
 import dev.holdfast.testkit.Unchecked;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -28,6 +29,7 @@ public record PlainPluginPod(Lab lab) {
             Samples.root().resolve("testkit/target/holdfast-testkit-" + Launch.version() + ".jar"),
             Files.createDirectories(kit()).resolve("kit.jar"),
             StandardCopyOption.REPLACE_EXISTING));
+    Shell.must("cp", "-Ru", Samples.root().resolve("target/jars").toString(), kit().toString());
     List<String> command =
         new ArrayList<>(
             List.of(
@@ -35,7 +37,7 @@ public record PlainPluginPod(Lab lab) {
                 "-XX:+UseSerialGC",
                 "-Djava.library.path=/opt/holdfast/lib/native",
                 "-cp",
-                "/kit/kit.jar:/opt/holdfast/lib/plugin.jar",
+                "/kit/kit.jar:/kit/jars/plugin.jar",
                 PlainPlugin.class.getName(),
                 directory));
     command.addAll(List.of(arguments));
