@@ -70,6 +70,8 @@ watchdog:
   startupGrace: ""
   # How long a DRA driver may take to publish its slices again.
   draGrace: 2m
+  # Events and the Node's condition wait for a random time below this. Empty means 5s; allow 1s for each 100 nodes.
+  writeSpread: ""
   reregisterLimit: 3
   restartBudget: 3
   # The pod to delete when another vendor's resource stays lost. This adds RBAC in its namespace.

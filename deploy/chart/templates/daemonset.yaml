@@ -212,6 +212,7 @@ spec:
               "WATCHDOG_DELETE_POD_NAMESPACE" $watchdog.deletePod.namespace
               "WATCHDOG_DELETE_POD_SELECTOR" $watchdog.deletePod.selector
               "WATCHDOG_DELETE_PODS" (join ";" $deletePods)
+              "WATCHDOG_WRITE_SPREAD" (default "" $watchdog.writeSpread)
               "WATCHDOG_NODE_CONDITION" (ternary "true" "" .Values.nodeCondition.enabled)
               "WATCHDOG_SYNC_ALLOCATABLE" (ternary "true" "" (not (not $watchdog.syncAllocatable)))
               "WATCHDOG_HTTP_PORT" (toString $watchdog.port) }}

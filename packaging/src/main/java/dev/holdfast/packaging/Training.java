@@ -1,6 +1,7 @@
 package dev.holdfast.packaging;
 
 import dev.holdfast.common.files.AtomicFiles;
+import dev.holdfast.common.node.SocketNames;
 import dev.holdfast.testkit.FakeApiServer;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.FakeKubelet;
@@ -74,6 +75,14 @@ public final class Training {
         }
         started.add(builder.start());
       }
+      Wait.until(
+          "the watchdog to be ready",
+          () ->
+              !started.stream().allMatch(Process::isAlive)
+                  || Http.get(port, "/readyz").contains("ok"));
+      if (!started.stream().allMatch(Process::isAlive)) {
+        throw new IOException("a program has ended; see training-*.log in " + dist.getParent());
+      }
       exercise(kubelet, api, port);
       // A cache is written as its process ends.
       started.reversed().forEach(Process::destroy);
@@ -90,8 +99,12 @@ public final class Training {
   private static void exercise(FakeKubelet kubelet, FakeApiServer api, int port)
       throws IOException {
     Wait.until("the plugin to serve", () -> kubelet.serves(RESOURCE, 100));
-    Wait.until("the watchdog to be ready", () -> Http.get(port, "/readyz").contains("ok"));
-    kubelet.restart();
+    var _ = kubelet.allocate(RESOURCE, "0");
+    kubelet.stop();
+    Wait.until(
+        "a spare server",
+        () -> Files.exists(kubelet.pluginDir().resolve(SocketNames.SPARE_DIRECTORY)));
+    kubelet.start();
     Wait.until(
         "the kubelet's restart to be reported",
         () -> kubelet.serves(RESOURCE, 100) && api.reasons().contains("Reregistered"));

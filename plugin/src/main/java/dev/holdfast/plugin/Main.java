@@ -3,6 +3,7 @@ package dev.holdfast.plugin;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.common.process.Flags.UsageException;
+import dev.holdfast.common.process.HeapTrimmer;
 import dev.holdfast.common.process.Launch;
 import dev.holdfast.common.process.Signals;
 import dev.holdfast.common.text.Text;
@@ -27,6 +28,7 @@ public final class Main {
 
   public static void main(String[] arguments) throws InterruptedException {
     Launch.haltOnUncaughtException();
+    HeapTrimmer.start();
     System.exit(
         run(
             Launch.arguments(arguments),

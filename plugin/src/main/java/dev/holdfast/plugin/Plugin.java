@@ -79,6 +79,7 @@ public final class Plugin implements AutoCloseable {
     scheduler = Scheduler.on(rpc, new MonotonicClock());
     allocations = new Allocations(scheduler);
     directory = new KubeletDirectory(paths.pluginDir(), instance, rpc, scheduler);
+    directory.warmUp();
     heartbeats = new Heartbeats(scheduler, allocations);
     KubeletRecords kubelet =
         new KubeletRecords(

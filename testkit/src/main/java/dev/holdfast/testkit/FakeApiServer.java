@@ -90,6 +90,8 @@ public final class FakeApiServer implements AutoCloseable {
         Integer.toString(server.getAddress().getPort()),
         "WATCHDOG_SERVICE_ACCOUNT_DIR",
         account.toString(),
+        "WATCHDOG_WRITE_SPREAD",
+        "10ms",
         "NODE_NAME",
         NODE);
   }

@@ -9,6 +9,7 @@ import dev.holdfast.watchdog.kube.NodeAllocatable;
 import dev.holdfast.watchdog.kube.NodeCondition;
 import dev.holdfast.watchdog.kube.NodeWatch;
 import dev.holdfast.watchdog.kube.PodDeleter;
+import dev.holdfast.watchdog.kube.WriteDelay;
 import dev.holdfast.watchdog.observe.PodResourcesPoll;
 import dev.holdfast.watchdog.status.NodeStatus;
 import java.io.IOException;
@@ -35,12 +36,13 @@ record Cluster(
     KubeApi api = new KubeApi(server.address(), KubeApi.Timeouts.DEFAULT);
     String name = server.nodeName();
     NodeWatch node = new NodeWatch(api, name, changed);
-    EventSender events = new EventSender(api, name, clock);
+    WriteDelay delay = WriteDelay.upTo(settings.writeSpread());
+    EventSender events = new EventSender(api, name, delay, clock);
     Optional<NodeCondition> condition =
         settings.nodeCondition()
             ? Optional.of(
                 new NodeCondition(
-                    api, name, settings.identity(), node::view, InstantSource.system()))
+                    api, name, settings.identity(), node::view, delay, InstantSource.system()))
             : Optional.empty();
     Optional<DraWatch> dra =
         settings.thirdParty().drivers().isEmpty()

@@ -6,6 +6,7 @@ import dev.holdfast.common.node.NodePaths;
 import dev.holdfast.common.process.Environment;
 import dev.holdfast.common.process.Flags;
 import dev.holdfast.common.process.Flags.UsageException;
+import dev.holdfast.common.process.HeapTrimmer;
 import dev.holdfast.common.process.Launch;
 import dev.holdfast.common.process.Signals;
 import dev.holdfast.common.text.Text;
@@ -45,6 +46,7 @@ public final class Main {
 
   public static void main(String[] arguments) throws InterruptedException {
     Launch.haltOnUncaughtException();
+    HeapTrimmer.start();
     System.exit(
         run(
             Launch.arguments(arguments),

@@ -8,6 +8,7 @@ import dev.holdfast.watchdog.diagnose.PodSelector;
 import dev.holdfast.watchdog.diagnose.Policy;
 import dev.holdfast.watchdog.expect.ExpectRule;
 import dev.holdfast.watchdog.kube.KubeApi;
+import dev.holdfast.watchdog.kube.WriteDelay;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -32,6 +33,7 @@ public record Settings(
     Policy policy,
     int restartBudget,
     Optional<ApiServer> apiServer,
+    Duration writeSpread,
     boolean nodeCondition,
     boolean syncAllocatable,
     int httpPort,
@@ -80,6 +82,7 @@ public record Settings(
         policy,
         environment.number("WATCHDOG_RESTART_BUDGET", 3, 0, 1000),
         api.map(address -> new ApiServer(address, nodeName)),
+        environment.duration("WATCHDOG_WRITE_SPREAD", WriteDelay.USUAL_SPREAD, Duration.ZERO),
         environment.flag("WATCHDOG_NODE_CONDITION", false),
         environment.flag("WATCHDOG_SYNC_ALLOCATABLE", false) && policy.repairs(),
         environment.number("WATCHDOG_HTTP_PORT", 9753, 0, 65535),

@@ -31,7 +31,9 @@ import dev.holdfast.watchdog.kube.DraWatch;
 import dev.holdfast.watchdog.observe.NodeView;
 import dev.holdfast.watchdog.observe.Observer;
 import dev.holdfast.watchdog.observe.PluginClient;
+import dev.holdfast.watchdog.observe.PluginExits;
 import dev.holdfast.watchdog.observe.PodResourcesPoll;
+import dev.holdfast.watchdog.observe.Throttle;
 import dev.holdfast.watchdog.status.AdminRequests;
 import dev.holdfast.watchdog.status.AdminSocket;
 import dev.holdfast.watchdog.status.HttpEndpoints;
@@ -51,6 +53,7 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -64,6 +67,8 @@ public final class Watchdog implements AutoCloseable {
   private static final Duration DEBOUNCE = Duration.ofMillis(100);
   // A process that has just made a socket may exit without another change in the directory.
   private static final Duration FOLLOW_UP = Duration.ofSeconds(1);
+
+  private static final Duration CHECKPOINT_INTERVAL = Duration.ofMillis(500);
 
   private final Duration pollInterval;
   private final Wakeup wakeup = new Wakeup();
@@ -136,10 +141,11 @@ public final class Watchdog implements AutoCloseable {
         new RestartBudget(
             settings.restartBudget(), state.open("budget.json"), InstantSource.system());
     Supplier<Optional<NodeView>> node = () -> cluster.flatMap(api -> api.node().view());
+    PluginExits exits = own(new PluginExits(rpc, paths.pluginDir(), countsMayChange));
     loop =
         new Loop(
             settings.policy(),
-            new Observer(paths, plugin, podResources, listPods, node, thirdParty, clock),
+            new Observer(paths, plugin, podResources, listPods, node, thirdParty, exits, clock),
             new Expectations(
                 settings.expect(),
                 others.withRemedy(),
@@ -175,7 +181,8 @@ public final class Watchdog implements AutoCloseable {
             () -> {
               directoryChanged.set(true);
               countsMayChange.run();
-            }));
+            },
+            settings.ownPlugin() ? wakeOnList(rpc) : () -> {}));
   }
 
   /** Runs the loop until {@link #stop} is called. Fails if this pod must hold up a rollout. */
@@ -210,6 +217,22 @@ public final class Watchdog implements AutoCloseable {
         LOG.debug("Closing failed: {}", Text.cause(e));
       }
     }
+  }
+
+  /**
+   * The kubelet writes its checkpoint for each list, which is the only sign of a plugin whose
+   * socket is elsewhere. It does so for each pod too, hence the throttle.
+   */
+  private Runnable wakeOnList(UnixRpc rpc) {
+    return new Throttle(
+        (delay, task) -> {
+          var _ = rpc.loop().schedule(task, delay.toMillis(), TimeUnit.MILLISECONDS);
+        },
+        () -> podResources.scale(CHECKPOINT_INTERVAL),
+        () -> {
+          directoryChanged.set(true);
+          wakeup.signal();
+        });
   }
 
   /** Acts on the rollout gate's decision, and returns how soon the loop must run again. */

@@ -35,11 +35,13 @@ public final class DirectoryWatch implements AutoCloseable {
   }
 
   private static final Logger LOG = LoggerFactory.getLogger(DirectoryWatch.class);
+  private static final String CHECKPOINT = "kubelet_internal_checkpoint";
   private static final Duration POLL = Duration.ofMillis(200);
   private static final int POLLS_PER_RETRY = 25;
 
   private final List<Path> directories;
   private final Runnable changed;
+  private final Runnable checkpointWritten;
   private final Inotify inotify;
   private final FailureLog failureLog = new FailureLog(LOG);
   private final Map<Path, WatchKey> keys = new HashMap<>();
@@ -47,13 +49,20 @@ public final class DirectoryWatch implements AutoCloseable {
   private @Nullable WatchService service;
 
   public DirectoryWatch(List<Path> directories, Runnable changed) {
-    this(directories, changed, () -> FileSystems.getDefault().newWatchService());
+    this(directories, changed, () -> {});
+  }
+
+  /** {@code checkpointWritten} is run only while inotify works. */
+  public DirectoryWatch(List<Path> directories, Runnable changed, Runnable checkpointWritten) {
+    this(directories, changed, checkpointWritten, () -> FileSystems.getDefault().newWatchService());
   }
 
   /** Watching has begun when this returns, so nothing that the caller does next is missed. */
-  public DirectoryWatch(List<Path> directories, Runnable changed, Inotify inotify) {
+  DirectoryWatch(
+      List<Path> directories, Runnable changed, Runnable checkpointWritten, Inotify inotify) {
     this.directories = List.copyOf(directories);
     this.changed = changed;
+    this.checkpointWritten = checkpointWritten;
     this.inotify = inotify;
     register();
     List<String> before = unwatchedSockets();
@@ -100,8 +109,12 @@ public final class DirectoryWatch implements AutoCloseable {
     }
     boolean hasChanged = false;
     for (WatchEvent<?> event : key.pollEvents()) {
+      String name = String.valueOf(event.context());
       // An overflow hides what happened; the caller reads the current state anyway.
-      hasChanged |= event.kind().equals(OVERFLOW) || isSocket(String.valueOf(event.context()));
+      hasChanged |= event.kind().equals(OVERFLOW) || isSocket(name);
+      if (name.equals(CHECKPOINT)) {
+        checkpointWritten.run();
+      }
     }
     if (!key.reset()) {
       keys.values().remove(key);
@@ -155,7 +168,7 @@ public final class DirectoryWatch implements AutoCloseable {
    * temporary files.
    */
   private static boolean isSocket(String name) {
-    return !name.startsWith(".") && !name.startsWith("kubelet_internal");
+    return !name.startsWith(".") && !name.startsWith(CHECKPOINT);
   }
 
   private void closeService() {

@@ -12,6 +12,10 @@ import java.util.regex.Pattern;
 /** File names in the kubelet's device-plugin directory. */
 public final class SocketNames {
   public static final String KUBELET = "kubelet.sock";
+
+  /** A subdirectory for the sockets that wait for a kubelet. */
+  public static final String SPARE_DIRECTORY = ".holdfast-spare";
+
   private static final Pattern OURS = Pattern.compile("holdfast-[0-9a-f]{8}-[0-9]+\\.sock");
   // With its dot, a link wakes nobody who watches the directory for a new plugin.
   private static final String LINK = ".holdfast-link-";
@@ -44,7 +48,11 @@ public final class SocketNames {
   /** Whether this may be a socket of another vendor's plugin. */
   public static boolean isThirdParty(Path file) {
     String name = String.valueOf(file.getFileName());
-    return !name.equals(KUBELET) && !isOurs(name) && !isLink(name) && !Files.isRegularFile(file);
+    return !name.equals(KUBELET)
+        && !isOurs(name)
+        && !isLink(name)
+        && !name.equals(SPARE_DIRECTORY)
+        && !Files.isRegularFile(file);
   }
 
   public static boolean isOurs(String fileName) {

@@ -2,6 +2,7 @@ package dev.holdfast.common.rpc;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.grpc.HandlerRegistry;
 import io.grpc.InsecureChannelCredentials;
 import io.grpc.ManagedChannel;
 import io.grpc.Server;
@@ -34,6 +35,9 @@ public final class UnixRpc implements AutoCloseable {
   // A pod-resources reply covers every plugin and repeats the resource's name for each device.
   private static final int MAX_REPLY_BYTES = 64 << 20;
 
+  // A fixed window, because gRPC tunes one by sending a ping after every message.
+  private static final int WINDOW_BYTES = 1 << 20;
+
   private final EventLoopGroup group =
       new MultiThreadIoEventLoopGroup(
           1, new DefaultThreadFactory("event-loop", true), EpollIoHandler.newFactory());
@@ -61,6 +65,15 @@ public final class UnixRpc implements AutoCloseable {
    * event loop binds the socket. Netty binds and unlinks only there; each is one system call.
    */
   public Server serve(Path socket, ServerServiceDefinition... services) throws IOException {
+    return serverOn(socket).addServices(List.of(services)).build().start();
+  }
+
+  /** The same for services that are added later. */
+  public Server serve(Path socket, HandlerRegistry services) throws IOException {
+    return serverOn(socket).fallbackHandlerRegistry(services).build().start();
+  }
+
+  private NettyServerBuilder serverOn(Path socket) throws IOException {
     checkOffLoop();
     if (socket.toString().getBytes(UTF_8).length > MAX_PATH_BYTES) {
       throw new IOException(
@@ -74,10 +87,8 @@ public final class UnixRpc implements AutoCloseable {
         .bossEventLoopGroup(group)
         .workerEventLoopGroup(group)
         .withChildOption(ChannelOption.SO_KEEPALIVE, null)
-        .directExecutor()
-        .addServices(List.of(services))
-        .build()
-        .start();
+        .flowControlWindow(WINDOW_BYTES)
+        .directExecutor();
   }
 
   public ManagedChannel connect(Path socket) {
@@ -86,6 +97,7 @@ public final class UnixRpc implements AutoCloseable {
         .channelType(EpollDomainSocketChannel.class, DomainSocketAddress.class)
         .eventLoopGroup(group)
         .withOption(ChannelOption.SO_KEEPALIVE, null)
+        .flowControlWindow(WINDOW_BYTES)
         // The default is the socket's path, which is not a valid HTTP/2 authority.
         .overrideAuthority("localhost")
         .maxInboundMessageSize(MAX_REPLY_BYTES)

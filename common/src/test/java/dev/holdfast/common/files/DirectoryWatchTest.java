@@ -28,6 +28,7 @@ class DirectoryWatchTest {
         new DirectoryWatch(
             List.of(directory),
             calls::incrementAndGet,
+            () -> {},
             () -> {
               if (!inotify) {
                 throw new IOException(

@@ -1,5 +1,7 @@
 package dev.holdfast.e2e.bench;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.holdfast.common.text.Json;
 import dev.holdfast.e2e.lab.Audit;
 import dev.holdfast.e2e.lab.Holdfast;
@@ -93,6 +95,19 @@ record ApiLoad(Lab lab, Results results) {
       results.row(
           "A fault on all " + NODES + " at once",
           describe(events, "events", new Audit(lab).since(struck)));
+
+      lab.kubectl("create clusterrole conditions --verb patch --resource nodes/status");
+      lab.kubectl(
+          "create clusterrolebinding conditions --clusterrole conditions --serviceaccount"
+              + " kube-system:holdfast");
+      Instant changed = Instant.now();
+      faults.write("condition\n".getBytes(UTF_8));
+      faults.flush();
+      results.row(
+          "The same with `nodeCondition.enabled`",
+          describe(
+              awaitAll(changed, "patch", NODES), "Node writes", new Audit(lab).since(changed)));
+      lab.kubectl("delete clusterrole,clusterrolebinding conditions");
     } finally {
       clients.destroyForcibly();
     }

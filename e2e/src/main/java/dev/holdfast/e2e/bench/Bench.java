@@ -11,9 +11,13 @@ public final class Bench {
   private static final List<String> PARTS =
       List.of(
           "recovery",
+          "busy",
+          "allocate",
           "memory",
+          "displaced",
           "start",
           "processors",
+          "opt-ins",
           "scale",
           "api",
           "reconnect",
@@ -35,7 +39,11 @@ public final class Bench {
       UsualSize usual = new UsualSize(lab, results);
       for (String part : PARTS.stream().filter(parts::contains).toList()) {
         switch (part) {
-          case "recovery" -> usual.recovery();
+          case "recovery" -> new KubeletRestarts(lab, results).onAnIdleNode();
+          case "busy" -> new KubeletRestarts(lab, results).onABusyNode();
+          case "allocate" -> new AllocateCalls(lab, results).run();
+          case "displaced" -> usual.displaced();
+          case "opt-ins" -> new OptIns(results).run();
           case "memory" -> usual.repairsAndMemory();
           case "start" -> usual.startAndFreeze();
           case "processors" -> usual.manyProcessors();
@@ -46,7 +54,7 @@ public final class Bench {
           default -> new ApiLoad(lab, results).run();
         }
         Files.writeString(out.resolve("results.json"), results.json());
-        Files.writeString(out.resolve("recovery.svg"), Chart.svg(usual.recoveries));
+        Files.writeString(out.resolve("recovery.svg"), results.chart());
       }
     }
     System.out.println("\nThe figures and the chart are in target/bench.");

@@ -12,6 +12,8 @@ final class Results {
   private final List<Object> rows = new ArrayList<>();
   private final Map<String, Object> series = new LinkedHashMap<>();
 
+  private final Map<String, Series> recoveries = new LinkedHashMap<>();
+
   void row(String measure, String result, String target, boolean met) {
     rows.add(
         Json.object()
@@ -27,6 +29,17 @@ final class Results {
   void row(String measure, String result) {
     rows.add(Json.object().with("measure", measure).with("result", result));
     System.out.println("| " + measure + " | " + result + " | | |");
+  }
+
+  /** Keeps a series, and puts it in the chart. */
+  Series recovery(String name, Series values) {
+    recoveries.put(name, values);
+    keep(name, values);
+    return values;
+  }
+
+  String chart() {
+    return Chart.svg(recoveries);
   }
 
   void keep(String name, Series values) {

@@ -53,14 +53,14 @@ record Stopwatch(Lab lab) {
   }
 
   /** Calls on a connection that is already open, as the kubelet's is. */
-  Series allocations(String socket, int calls) {
+  Series allocations(String socket, String id, int calls) {
     try (UnixRpc rpc = new UnixRpc()) {
       ManagedChannel channel = rpc.connect(lab.pluginDir().resolve(socket));
       DevicePluginGrpc.DevicePluginBlockingStub stub = DevicePluginGrpc.newBlockingStub(channel);
       var _ = stub.getDevicePluginOptions(Empty.getDefaultInstance());
       AllocateRequest request =
           AllocateRequest.newBuilder()
-              .addContainers(ContainerAllocateRequest.newBuilder().addIds("7"))
+              .addContainers(ContainerAllocateRequest.newBuilder().addIds(id))
               .build();
       Series times =
           Series.of(

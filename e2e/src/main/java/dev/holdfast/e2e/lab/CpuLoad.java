@@ -8,10 +8,15 @@ import java.util.stream.Stream;
 public final class CpuLoad implements AutoCloseable {
   private static final int PER_CORE = 8;
 
-  private final List<Process> processes =
-      Stream.generate(CpuLoad::start)
-          .limit((long) PER_CORE * Runtime.getRuntime().availableProcessors())
-          .toList();
+  private final List<Process> processes;
+
+  public CpuLoad() {
+    this(PER_CORE * Runtime.getRuntime().availableProcessors());
+  }
+
+  public CpuLoad(int count) {
+    processes = Stream.generate(CpuLoad::start).limit(count).toList();
+  }
 
   @Override
   public void close() {

@@ -33,8 +33,15 @@ public record Faults(Lab lab) {
    * watcher.
    */
   public Instant displaceUnseen(String resource) {
-    compete(resource, ".intruder").close();
-    return Instant.now();
+    return displaceUnseen(resource, () -> {});
+  }
+
+  /** {@code meanwhile} runs while the competitor serves. */
+  public Instant displaceUnseen(String resource, Runnable meanwhile) {
+    try (OtherPlugin _ = compete(resource, ".intruder")) {
+      meanwhile.run();
+      return Instant.now();
+    }
   }
 
   private OtherPlugin compete(String resource, String socket) {

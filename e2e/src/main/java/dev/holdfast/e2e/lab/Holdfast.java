@@ -7,12 +7,16 @@ import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.node.SocketNames;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
+import dev.holdfast.proto.control.ControlGrpc;
+import dev.holdfast.proto.control.Nothing;
+import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.testkit.Samples;
 import dev.holdfast.testkit.Shell;
 import dev.holdfast.testkit.Unchecked;
 import dev.holdfast.testkit.Wait;
 import dev.holdfast.watchdog.status.AdminRequests;
 import dev.holdfast.watchdog.status.AdminSocket;
+import io.grpc.ManagedChannel;
 import java.net.URLEncoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -22,6 +26,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.awaitility.core.ConditionTimeoutException;
 
@@ -330,6 +335,23 @@ public record Holdfast(Lab lab, boolean second) {
     return Unchecked.get(() -> Directories.names(lab.pluginDir())).stream()
         .filter(SocketNames::isOurs)
         .toList();
+  }
+
+  /** The socket that the kubelet uses for each resource. */
+  public Map<String, String> socketsByResource() {
+    ManagedChannel control =
+        lab.rpc()
+            .connect(
+                Path.of("/proc/" + process("plugin").pid() + "/root/run/holdfast/control.sock"));
+    try {
+      return ControlGrpc.newBlockingStub(control)
+          .getStatus(Nothing.getDefaultInstance())
+          .getResourcesList()
+          .stream()
+          .collect(Collectors.toMap(ResourceStatus::getName, ResourceStatus::getSocket));
+    } finally {
+      control.shutdownNow();
+    }
   }
 
   private String name() {

@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.EnumMap;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -88,6 +89,24 @@ final class RandomFaults {
 
   Map<Kind, Integer> struck() {
     return Collections.unmodifiableMap(struck);
+  }
+
+  int crashesAndChanges() {
+    Set<Kind> counted =
+        EnumSet.of(
+            Kind.KILL_KUBELET,
+            Kind.KILL_APISERVER,
+            Kind.KILL_PLUGIN,
+            Kind.KILL_WATCHDOG,
+            Kind.REBOOT,
+            Kind.ROLL_OUT,
+            Kind.BAD_ROLLOUT,
+            Kind.SECOND_RELEASE,
+            Kind.RESIZE,
+            Kind.TYPO,
+            Kind.MOVE_DEVICES,
+            Kind.MOVE_FROM_INIT_CONTAINER);
+    return counted.stream().mapToInt(kind -> struck.getOrDefault(kind, 0)).sum();
   }
 
   int count() {

@@ -3,6 +3,7 @@ package dev.holdfast.e2e.soak;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.e2e.lab.BootUnit;
+import dev.holdfast.e2e.lab.ContainerSpecs;
 import dev.holdfast.e2e.lab.Faults;
 import dev.holdfast.e2e.lab.Helm;
 import dev.holdfast.e2e.lab.Holdfast;
@@ -34,7 +35,7 @@ import java.util.stream.Stream;
 
 /**
  * Bursts of overlapping faults on a real kubelet, with pods arriving: {@code SEED FAULTS KINDS
- * VERSION...}
+ * NODES VERSION...}
  */
 public final class Soak {
   // A link must stay down for 3 s to count, and the kubelet must bring an edit to the pod.
@@ -61,14 +62,14 @@ public final class Soak {
     holdfast = new Holdfast(lab);
     pods = new Pods(lab);
     random = new Random(seed);
-    config = new SoakConfig(lab);
+    config = new SoakConfig(lab, optIns);
     checks = new SoakChecks(lab, config);
     frozen = new FrozenPlugins(config);
     faults = new RandomFaults(lab, random, config, frozen, kinds);
   }
 
   public static void main(String[] arguments) throws Exception {
-    List<String> versions = List.of(arguments).subList(3, arguments.length);
+    List<String> versions = List.of(arguments).subList(4, arguments.length);
     Set<RandomFaults.Kind> kinds = EnumSet.allOf(RandomFaults.Kind.class);
     if (!arguments[2].equals("all")) {
       kinds.retainAll(
@@ -77,7 +78,7 @@ public final class Soak {
               .toList());
     }
     int each = Math.ceilDiv(Integer.parseInt(arguments[1]), versions.size());
-    try (ExecutorService nodes = Executors.newCachedThreadPool()) {
+    try (ExecutorService nodes = Executors.newFixedThreadPool(Integer.parseInt(arguments[3]))) {
       List<Future<String>> reports = new ArrayList<>();
       for (String version : versions) {
         long seed = Long.parseLong(arguments[0]) + reports.size();
@@ -86,11 +87,20 @@ public final class Soak {
               try (Lab lab = Lab.start(version)) {
                 Soak soak = new Soak(lab, seed, kinds);
                 try {
-                  return soak.run(
-                      each, line -> System.out.println(version + ", seed " + seed + ": " + line));
+                  Consumer<String> print =
+                      line -> System.out.println(version + ", seed " + seed + ": " + line);
+                  String report = soak.run(each, print);
+                  print.accept(report);
+                  return report;
                 } catch (RuntimeException | AssertionError e) {
                   System.out.println(
-                      version + " failed: " + e + "\n" + soak.holdfast.diagnostics());
+                      version
+                          + ", seed "
+                          + seed
+                          + " failed: "
+                          + e
+                          + "\n"
+                          + soak.holdfast.diagnostics());
                   throw e;
                 }
               }
@@ -112,7 +122,7 @@ public final class Soak {
               config.files(false),
               BootUnit.ENABLED
                   + " --set"
-                  + " watchdog.syncAllocatable=true,nodeCondition.admissionPolicy=false,watchdog.nodeGrace="
+                  + " cpuPinning.enabled=true,nodeCondition.enabled=true,watchdog.syncAllocatable=true,nodeCondition.admissionPolicy=false,watchdog.nodeGrace="
                   + Durations.format(SoakChecks.GRACE));
       holdfast.awaitRollout();
     } else {
@@ -144,6 +154,9 @@ public final class Soak {
     return faults.count()
         + " faults, all repaired "
         + faults.struck()
+        + "; "
+        + faults.crashesAndChanges()
+        + " were crashes, reboots, rollouts or config changes"
         + "; "
         + Text.count(frozen.killed(), "frozen plugin")
         + " had no watchdog and needed an operator"
@@ -212,10 +225,16 @@ public final class Soak {
             return false;
           }
           String pod = pods.create(oneOfEach);
-          boolean runs = pods.awaitAdmission(pod).get("phase").text().equals("Running");
+          boolean runs =
+              pods.awaitAdmission(pod).get("phase").text().equals("Running")
+                  && (!optIns || isPinned(pod));
           lab.kubectl("delete pod " + pod);
           return runs;
         });
+  }
+
+  private boolean isPinned(String pod) {
+    return !Set.of("", SoakConfig.DEFAULT_CPUS).contains(new ContainerSpecs(lab).cpuset(pod));
   }
 
   /** Returns false if an alarm rightly asked for the pod to be deleted, which it then is. */

@@ -19,7 +19,10 @@ final class SoakConfig {
   private static final int MOVABLE_VF = 3;
   private static final int MOVABLE_CPU = 8;
 
+  static final String DEFAULT_CPUS = "0-1";
+
   private final Lab lab;
+  private final boolean pinning;
   int slots = 100;
   boolean typo;
   boolean hasSecond;
@@ -27,7 +30,8 @@ final class SoakConfig {
   /** The index of the pools that have the movable VF and CPU. */
   int holder;
 
-  SoakConfig(Lab lab) {
+  SoakConfig(Lab lab, boolean pinning) {
+    this.pinning = pinning;
     this.lab = lab;
   }
 
@@ -63,6 +67,9 @@ final class SoakConfig {
       cpus.put(
           "exclusive-" + POOLS.get(i),
           Json.object().with("cpus", 2 * (i + 1) + (i == holder ? "," + MOVABLE_CPU : "")));
+    }
+    if (pinning && !second) {
+      cpus.put("default", Json.object().with("cpus", DEFAULT_CPUS));
     }
     Map<String, String> files =
         new TreeMap<>(

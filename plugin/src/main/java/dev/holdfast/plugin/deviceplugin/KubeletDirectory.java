@@ -14,16 +14,19 @@ import dev.holdfast.proto.deviceplugin.RegisterRequest;
 import dev.holdfast.proto.deviceplugin.RegistrationGrpc;
 import io.grpc.ManagedChannel;
 import io.grpc.Server;
+import io.grpc.ServerServiceDefinition;
 import io.grpc.Status;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -42,6 +45,9 @@ public final class KubeletDirectory implements AutoCloseable {
   private final Scheduler scheduler;
   private final Set<Server> retiring = ConcurrentHashMap.newKeySet();
   private final ExecutorService socketThread = Worker.newThread("sockets");
+  // Used only on the socket thread.
+  private final SpareServers spares;
+  private final AtomicReference<@Nullable ManagedChannel> spareChannel = new AtomicReference<>();
   // These two are used only on the event loop.
   private long serial;
   private @Nullable Connection connection;
@@ -63,23 +69,35 @@ public final class KubeletDirectory implements AutoCloseable {
     this.instance = instance;
     this.rpc = rpc;
     this.scheduler = scheduler;
+    spares = new SpareServers(path, rpc);
+  }
+
+  /** Sets gRPC up while the caller scans the host. */
+  public void warmUp() {
+    socketThread.execute(this::prepareChannel);
   }
 
   /** Removes what a crashed Holdfast left behind. Another plugin's socket, or a live one, stays. */
   public void removeDeadSockets() {
-    socketThread.execute(() -> {
-      try {
-        for (String name : Directories.names(path)) {
-          if (SocketNames.isOurs(name) && SocketState.of(path.resolve(name)) == SocketState.DEAD) {
-            Files.deleteIfExists(path.resolve(name));
-          }
+    socketThread.execute(
+        () -> List.of(path, spares.directory()).forEach(KubeletDirectory::removeDeadSocketsIn));
+  }
+
+  private static void removeDeadSocketsIn(Path directory) {
+    try {
+      for (String name : Directories.names(directory)) {
+        Path socket = directory.resolve(name);
+        if (SocketNames.isOurs(name) && SocketState.of(socket) == SocketState.DEAD) {
+          Files.deleteIfExists(socket);
         }
-      } catch (IOException e) {
-        LOG.warn(
-            "Cannot remove dead sockets: {}",
-            SocketState.isDenial(e) ? SocketState.denial("delete files in", path) : Text.cause(e));
       }
-    });
+    } catch (IOException e) {
+      LOG.warn(
+          "Cannot remove dead sockets: {}",
+          SocketState.isDenial(e)
+              ? SocketState.denial("delete files in", directory)
+              : Text.cause(e));
+    }
   }
 
   /** Identifies the current kubelet.sock, if there is one. */
@@ -98,6 +116,8 @@ public final class KubeletDirectory implements AutoCloseable {
   public void close() {
     rpc.checkOffLoop();
     socketThread.close();
+    spares.close();
+    Optional.ofNullable(spareChannel.get()).ifPresent(ManagedChannel::shutdownNow);
     try {
       for (Server server : retiring) {
         server.awaitTermination(1, TimeUnit.SECONDS);
@@ -119,6 +139,25 @@ public final class KubeletDirectory implements AutoCloseable {
     };
   }
 
+  /** Does on the socket thread what need not wait for the kubelet's return. */
+  void prepare(ResourceName resource, String socketName) {
+    spares.prepare(resource, socketName);
+    prepareChannel();
+  }
+
+  /** Runs on the socket thread. */
+  Server serve(ResourceName resource, Path socket, ServerServiceDefinition service)
+      throws IOException {
+    return spares.serve(resource, socket, service);
+  }
+
+  /** A channel connects only at its first call. */
+  private void prepareChannel() {
+    if (spareChannel.get() == null) {
+      spareChannel.set(rpc.connect(kubeletSocket()));
+    }
+  }
+
   /** Checks the endpoints' sockets, and reports each one that is missing on the event loop. */
   void findDeleted(Set<Endpoint> endpoints, Consumer<Endpoint> deleted) {
     if (!endpoints.isEmpty()) {
@@ -133,7 +172,8 @@ public final class KubeletDirectory implements AutoCloseable {
       String kubeletRun, RegisterRequest request, Duration deadline, Consumer<Status> done) {
     scheduler.checkOnLoop();
     if (connection == null || connection.calls == 0 || !connection.kubeletRun.equals(kubeletRun)) {
-      connection = new Connection(kubeletRun, rpc.connect(kubeletSocket()));
+      ManagedChannel spare = spareChannel.getAndSet(null);
+      connection = new Connection(kubeletRun, spare == null ? rpc.connect(kubeletSocket()) : spare);
     }
     Connection used = connection;
     used.calls++;
@@ -167,8 +207,10 @@ public final class KubeletDirectory implements AutoCloseable {
   }
 
   /** Stops listening now, and drops the connections once any Allocate on them is over. */
-  void retire(Server server) {
+  void retire(Server server, Path socket) {
     retiring.add(server.shutdown());
+    // Netty unlinks only the path that it bound, which a spare server has left.
+    var _ = socket.toFile().delete();
     scheduler.after(
         Allocations.DEADLINE.plusSeconds(1), () -> retiring.remove(server.shutdownNow()));
   }

@@ -70,11 +70,12 @@ final class SocketEndpoint implements Endpoint {
     }
     if (kubelet != SocketState.LISTENING) {
       fail(Obstacle.OBSTACLE_NO_KUBELET, "nothing listens on " + directory.kubeletSocket());
+      directory.prepare(resource.name(), socketName());
       return;
     }
     kubeletRun = directory.kubeletRun().orElse("");
     try {
-      Server started = directory.rpc().serve(socket, service());
+      Server started = directory.serve(resource.name(), socket, service());
       directory.scheduler().execute(() -> register(started));
     } catch (IOException e) {
       if (SocketState.isDenial(e)) {
@@ -121,7 +122,7 @@ final class SocketEndpoint implements Endpoint {
       open.onCompleted();
     }
     if (server != null) {
-      directory.retire(server);
+      directory.retire(server, socket);
       server = null;
     }
   }

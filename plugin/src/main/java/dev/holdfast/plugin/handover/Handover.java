@@ -41,7 +41,8 @@ public final class Handover {
   private static final Logger LOG = LoggerFactory.getLogger(Handover.class);
   // How long a successor may be unable to finish before it lets the old pod serve again.
   private static final Duration TIMEOUT = Duration.ofSeconds(10);
-  private static final Duration OWNER_POLL = Duration.ofSeconds(1);
+  // A fallback: a successor's first socket makes the owner poll at once.
+  private static final Duration OWNER_POLL = Duration.ofSeconds(4);
   private static final Duration HANDOVER_POLL = Duration.ofMillis(20);
 
   private final NodeLocks locks;

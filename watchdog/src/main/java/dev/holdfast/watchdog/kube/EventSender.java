@@ -23,6 +23,7 @@ public final class EventSender implements AutoCloseable {
 
   private final KubeApi api;
   private final String nodeName;
+  private final WriteDelay delay;
   private final InstantSource clock;
   private final InstantSource wallClock;
   private final EventQueue queue;
@@ -31,13 +32,20 @@ public final class EventSender implements AutoCloseable {
   private final FailureLog failures = new FailureLog(LOG);
   private final Thread thread = Thread.ofPlatform().name("events").daemon().unstarted(this::run);
   private volatile boolean closing;
+  private volatile Instant notBefore = Instant.MIN;
 
   /** {@code clock} times the rate limits, and must not jump. */
-  public EventSender(KubeApi api, String nodeName, InstantSource clock) {
-    this(api, nodeName, clock, InstantSource.system());
+  public EventSender(KubeApi api, String nodeName, WriteDelay delay, InstantSource clock) {
+    this(api, nodeName, delay, clock, InstantSource.system());
   }
 
-  EventSender(KubeApi api, String nodeName, InstantSource clock, InstantSource wallClock) {
+  EventSender(
+      KubeApi api,
+      String nodeName,
+      WriteDelay delay,
+      InstantSource clock,
+      InstantSource wallClock) {
+    this.delay = delay;
     this.api = api;
     this.nodeName = nodeName;
     this.clock = clock;
@@ -50,6 +58,10 @@ public final class EventSender implements AutoCloseable {
   }
 
   public void add(NodeEvent event) {
+    // One delay for all that follow in the meantime keeps them in order, and none waits longer.
+    if (queue.size() == 0) {
+      notBefore = clock.instant().plus(delay.next());
+    }
     queue.add(event, clock.instant());
     wakeup.signal();
   }
@@ -76,8 +88,11 @@ public final class EventSender implements AutoCloseable {
     try {
       while (true) {
         boolean last = closing;
-        Optional<EventQueue.Batch> batch = queue.next(clock.instant());
-        if (batch.isPresent()) {
+        Instant now = clock.instant();
+        Optional<EventQueue.Batch> batch = queue.next(now);
+        if (!last && now.isBefore(notBefore)) {
+          wakeup.await(Duration.between(now, notBefore));
+        } else if (batch.isPresent()) {
           send(batch.get());
         } else if (last) {
           return;

@@ -38,6 +38,7 @@ public final class NodeCondition implements AutoCloseable {
   private final String nodeName;
   private final String release;
   private final Supplier<Optional<NodeView>> node;
+  private final WriteDelay delay;
   private final InstantSource wallClock;
   private final Wakeup wakeup = new Wakeup();
   private final Backoff backoff = new Backoff();
@@ -50,7 +51,9 @@ public final class NodeCondition implements AutoCloseable {
       String nodeName,
       String release,
       Supplier<Optional<NodeView>> node,
+      WriteDelay delay,
       InstantSource wallClock) {
+    this.delay = delay;
     this.api = api;
     this.nodeName = nodeName;
     this.release = release;
@@ -101,6 +104,7 @@ public final class NodeCondition implements AutoCloseable {
         Optional<NodeView> view = node.get().filter(NodeView::isCurrent);
         Optional<Condition> current = view.flatMap(NodeView::condition);
         if (view.isPresent() && !withOwnLine(current).equals(current)) {
+          Thread.sleep(delay.next());
           Thread.sleep(write());
           wakeup.signal();
         }

@@ -52,12 +52,14 @@ public final class Observer {
       Callable<PodList> listPods,
       Supplier<Optional<NodeView>> node,
       ThirdPartySource thirdParty,
+      PluginExits exits,
       InstantSource clock) {
     this.paths = paths;
     this.plugin = plugin;
     this.podResources = podResources;
     this.podList = new PodListPoll(listPods);
-    this.otherSockets = new OtherSockets(paths.pluginDir());
+    this.otherSockets =
+        new OtherSockets(paths.pluginDir(), plugin.isPresent() ? exits::watch : _ -> {});
     this.node = node;
     this.thirdParty = thirdParty;
     this.clock = clock;

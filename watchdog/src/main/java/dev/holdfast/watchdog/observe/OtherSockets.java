@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -17,13 +18,15 @@ final class OtherSockets {
   private static final Logger LOG = LoggerFactory.getLogger(OtherSockets.class);
 
   private final Path pluginDir;
+  private final Consumer<List<KubeletView.OtherSocket>> listed;
   private List<KubeletView.OtherSocket> known = List.of();
 
-  OtherSockets(Path pluginDir) {
+  OtherSockets(Path pluginDir, Consumer<List<KubeletView.OtherSocket>> listed) {
+    this.listed = listed;
     this.pluginDir = pluginDir;
   }
 
-  /** Lists the directory, without connecting to any socket. */
+  /** Lists the directory. */
   void refresh(Instant now) {
     List<KubeletView.OtherSocket> present = new ArrayList<>();
     try {
@@ -34,6 +37,7 @@ final class OtherSockets {
         }
       }
       known = present;
+      listed.accept(known);
     } catch (IOException e) {
       LOG.debug("Cannot list {}: {}", pluginDir, Text.cause(e));
     }

@@ -41,7 +41,7 @@ public final class PodResourcesPoll implements AutoCloseable {
   private @Nullable ManagedChannel channel;
   private @Nullable Instant missingSince;
   private boolean warned;
-  private int lastBytes;
+  private volatile int lastBytes;
 
   public PodResourcesPoll(UnixRpc rpc, Path socket) {
     this.rpc = rpc;

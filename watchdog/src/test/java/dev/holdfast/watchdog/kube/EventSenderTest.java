@@ -17,7 +17,7 @@ class EventSenderTest extends ApiServerFixture {
   @Test
   void anOutageOnlyDelaysAnEvent() {
     server.setDown(true);
-    try (EventSender events = new EventSender(api, FakeApiServer.NODE, clock)) {
+    try (EventSender events = new EventSender(api, FakeApiServer.NODE, WriteDelay.NONE, clock)) {
       events.start();
       events.add(TWO_LINES);
       await()
@@ -36,7 +36,7 @@ class EventSenderTest extends ApiServerFixture {
 
   @Test
   void anExpiredEventIsCreatedAgainWithItsCount() {
-    try (EventSender events = new EventSender(api, FakeApiServer.NODE, clock)) {
+    try (EventSender events = new EventSender(api, FakeApiServer.NODE, WriteDelay.NONE, clock)) {
       events.start();
       events.add(TWO_LINES);
       await().until(() -> events.waiting() == 0);
@@ -51,7 +51,7 @@ class EventSenderTest extends ApiServerFixture {
   @Test
   void anEventWaitsAsLongAsTheServerAsks() {
     server.refuseNext("POST", 429, "2");
-    try (EventSender events = new EventSender(api, FakeApiServer.NODE, clock)) {
+    try (EventSender events = new EventSender(api, FakeApiServer.NODE, WriteDelay.NONE, clock)) {
       events.start();
       long before = System.nanoTime();
       events.add(new NodeEvent(Reason.RESOURCE_LOST, "gone"));
@@ -64,7 +64,8 @@ class EventSenderTest extends ApiServerFixture {
   void timestampsFollowACorrectedWallClock() {
     ManualClock wall = new ManualClock();
     NodeEvent event = new NodeEvent(Reason.RESOURCE_LOST, "gone");
-    try (EventSender events = new EventSender(api, FakeApiServer.NODE, clock, wall)) {
+    try (EventSender events =
+        new EventSender(api, FakeApiServer.NODE, WriteDelay.NONE, clock, wall)) {
       events.add(event);
       clock.advance(Duration.ofSeconds(10));
       wall.advance(Duration.ofHours(3).plusSeconds(10));

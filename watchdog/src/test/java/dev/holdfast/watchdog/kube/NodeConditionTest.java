@@ -139,7 +139,7 @@ class NodeConditionTest extends ApiServerFixture {
 
   private NodeCondition start(String release, Optional<NodeEvent> problem) {
     NodeCondition condition =
-        new NodeCondition(api, FakeApiServer.NODE, release, watch::view, clock);
+        new NodeCondition(api, FakeApiServer.NODE, release, watch::view, WriteDelay.NONE, clock);
     condition.start();
     set(condition, problem);
     return condition;

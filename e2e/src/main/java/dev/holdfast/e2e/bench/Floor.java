@@ -1,0 +1,34 @@
+package dev.holdfast.e2e.bench;
+
+import dev.holdfast.e2e.lab.Holdfast;
+import dev.holdfast.e2e.lab.Kubelet;
+import dev.holdfast.e2e.lab.Lab;
+import dev.holdfast.e2e.lab.PlainPluginPod;
+import java.util.stream.Stream;
+
+/** The minimal plugin that Holdfast is compared with. It has the same four pools. */
+record Floor(Lab lab) implements AutoCloseable {
+  static final String SOCKET = "plain-" + Holdfast.RDMA_A.substring("rdma/".length()) + ".sock";
+
+  static Floor deploy(Lab lab) {
+    new Holdfast(lab).remove();
+    new PlainPluginPod(lab)
+        .deploy(
+            "floor",
+            Stream.concat(
+                    Stream.of("follow"),
+                    Holdfast.RDMA_98.keySet().stream().map(name -> name + "=1000"))
+                .toArray(String[]::new));
+    new Kubelet(lab).awaitCounts(Holdfast.RDMA_98);
+    return new Floor(lab);
+  }
+
+  ProcessHandle process() {
+    return new PlainPluginPod(lab).process(Holdfast.RDMA_A);
+  }
+
+  @Override
+  public void close() {
+    new PlainPluginPod(lab).remove("floor");
+  }
+}
