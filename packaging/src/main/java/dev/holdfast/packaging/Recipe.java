@@ -28,9 +28,9 @@ record Recipe(Path layouts, String base, String version, String commit, String s
                 "PATH", "/opt/holdfast/bin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin")
             // The JVM reads file names in the locale's encoding, and no flag overrides that.
             .addEnvironmentVariable("LC_ALL", "C.UTF-8")
-            
-// As in packaging/dist/launcher.
-.addEnvironmentVariable("MALLOC_ARENA_MAX", "1")
+
+            // As in packaging/dist/launcher.
+            .addEnvironmentVariable("MALLOC_ARENA_MAX", "1")
             .addEnvironmentVariable("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0")
             .addLabel("org.opencontainers.image.title", "holdfast")
             .addLabel("org.opencontainers.image.version", version)

@@ -11,10 +11,14 @@ import dev.holdfast.plugin.cli.Capturer;
 import dev.holdfast.plugin.cli.Checker;
 import dev.holdfast.plugin.cli.Command;
 import dev.holdfast.plugin.cli.CommandLine;
+import dev.holdfast.plugin.deviceplugin.RegistrationWarmUp;
 import java.io.IOException;
 import java.io.PrintStream;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -69,6 +73,9 @@ public final class Main {
     try (Plugin plugin = new Plugin(settings, stop::countDown)) {
       Signals.on("HUP", plugin::reload);
       plugin.start();
+      Path scratch = settings.paths().controlSocket().resolveSibling(".warm-up");
+      Optional.ofNullable(Long.getLong("holdfast.warmUpAfter"))
+          .ifPresent(seconds -> RegistrationWarmUp.start(scratch, Duration.ofSeconds(seconds)));
       stop.await();
       log.info("Stopping");
       return 0;

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.holdfast.common.files.AtomicFiles;
+import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.node.SocketNames;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.proto.control.Cause;
@@ -20,6 +21,7 @@ import dev.holdfast.testkit.OtherPlugin;
 import dev.holdfast.testkit.RdmaConfigs;
 import dev.holdfast.testkit.Trees;
 import dev.holdfast.testkit.Unchecked;
+import dev.holdfast.testkit.Wait;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
@@ -30,6 +32,7 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -62,6 +65,38 @@ class ServingTest {
   void stop() {
     plugins.forEach(RunningPlugin::close);
     kubelet.close();
+  }
+
+  @ConcurrentTest
+  void aServerThatWasStartedWhileTheKubeletWasDownIsTheOneRegistered() throws IOException {
+    serving();
+    Optional<String> spare = Directories.identity(stopKubeletAndAwaitSpare());
+
+    kubelet.start();
+    awaitServed();
+    Path socket = kubelet.pluginDir().resolve(kubelet.registrations(A).getLast().getEndpoint());
+    assertThat(Directories.identity(socket)).isPresent().isEqualTo(spare);
+
+    stopKubeletAndAwaitSpare();
+    plugins.pop().close();
+    assertThat(socket).doesNotExist();
+    assertThat(kubelet.pluginDir().resolve(SocketNames.SPARE_DIRECTORY)).doesNotExist();
+  }
+
+  @ConcurrentTest
+  void aSpareServerWhoseSocketWasDeletedIsReplaced() throws IOException {
+    serving();
+    Trees.delete(stopKubeletAndAwaitSpare().getParent());
+
+    kubelet.start();
+    awaitServed();
+  }
+
+  private Path stopKubeletAndAwaitSpare() throws IOException {
+    kubelet.stop();
+    Path spares = kubelet.pluginDir().resolve(SocketNames.SPARE_DIRECTORY);
+    Wait.until("a spare server", () -> SocketNames.live(spares).size() == 1);
+    return SocketNames.live(spares).getFirst();
   }
 
   @ConcurrentTest

@@ -114,6 +114,8 @@ record KubeletRestarts(Lab lab, Results results) {
     Holdfast holdfast = new Holdfast(lab);
     holdfast.remove();
     holdfast.deploy(Holdfast.rdma98(), Map.of());
+    // The plugin warms up 20 s after its start.
+    Stopwatch.idle(Duration.ofSeconds(25));
     return new Subject(List.of(holdfast.process("plugin"), holdfast.process("watchdog")));
   }
 

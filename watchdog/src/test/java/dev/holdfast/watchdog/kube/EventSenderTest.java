@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.testkit.FakeApiServer;
 import dev.holdfast.testkit.ManualClock;
+import dev.holdfast.testkit.Wait;
 import dev.holdfast.watchdog.diagnose.NodeEvent;
 import dev.holdfast.watchdog.diagnose.Reason;
 import java.time.Duration;
+import java.time.Instant;
 import org.junit.jupiter.api.Test;
 
 class EventSenderTest extends ApiServerFixture {
@@ -58,6 +60,38 @@ class EventSenderTest extends ApiServerFixture {
       await().until(() -> server.events().size() == 1);
       assertThat(Duration.ofNanos(System.nanoTime() - before)).isGreaterThan(Duration.ofSeconds(2));
     }
+  }
+
+  @Test
+  void eventsWaitTogetherForTheDelayAndKeepTheirOrderAndTime() {
+    Instant happened = clock.instant();
+    WriteDelay delay = new WriteDelay(Duration.ofHours(2), () -> 0.5);
+    try (EventSender events = new EventSender(api, FakeApiServer.NODE, delay, clock, clock)) {
+      events.start();
+      events.add(new NodeEvent(Reason.RESOURCE_LOST, "gone"));
+      clock.advance(Duration.ofMinutes(59));
+      events.add(new NodeEvent(Reason.REREGISTERED, "again"));
+      Wait.holds("no event", Duration.ofSeconds(1), () -> server.events().isEmpty());
+
+      clock.advance(Duration.ofMinutes(1));
+      events.add(new NodeEvent(Reason.RESOURCE_RESTORED, "back"));
+      await().until(() -> events.waiting() == 0);
+    }
+    assertThat(server.reasons())
+        .containsExactly("ResourceLost", "Reregistered", "ResourceRestored");
+    assertThat(server.events().getFirst().get("firstTimestamp").text())
+        .isEqualTo(happened.toString());
+  }
+
+  @Test
+  void aWatchdogThatStopsDoesNotWaitForTheDelay() {
+    try (EventSender events =
+        new EventSender(
+            api, FakeApiServer.NODE, new WriteDelay(Duration.ofHours(1), () -> 1), clock)) {
+      events.start();
+      events.add(TWO_LINES);
+    }
+    await().until(() -> server.events().size() == 1);
   }
 
   @Test
