@@ -124,6 +124,6 @@ maven() {
 # run_main MODULE CLASS ARGUMENT...: replaces this shell with a main class of a module that is built.
 run_main() {
   exec "$JAVA_HOME/bin/java" --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow \
-    -XX:+UseSerialGC -XX:TieredStopAtLevel=1 "-Dholdfast.root=$ROOT" \
+    -XX:+UseSerialGC "-XX:TieredStopAtLevel=${JIT_LEVEL:-1}" "-Dholdfast.root=$ROOT" \
     -cp "$ROOT/$1/target/classes:$(<"$ROOT/$1/target/classpath")" "dev.holdfast.$1.$2" "${@:3}"
 }
