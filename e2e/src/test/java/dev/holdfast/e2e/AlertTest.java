@@ -78,6 +78,8 @@ class AlertTest extends LabTestBase {
   @Test
   void observeModeOnlyReportsADisplacement() {
     deployAfresh(Holdfast.rdma98(), Map.of("WATCHDOG_MODE", "observe"));
+    // The pod is Ready once it serves, which can be before the API server has answered.
+    Wait.until("all to be well", () -> holdfast.status().status() == 0);
     Shell healthy = holdfast.command("status");
     assertThat(healthy.out()).contains("All is well");
     assertThat(healthy.status()).isZero();

@@ -42,14 +42,14 @@ class ShrunkJarsTest {
     for (Map.Entry<String, String> file : files.entrySet()) {
       Files.writeString(config.resolve(file.getKey()), file.getValue());
     }
-    String subject = " --host-root " + host.root() + " " + config;
+    String subject = " --host-root " + host.root() + " --config " + config;
 
     assertSame(
         "check --verbose" + subject, "rdma/hca_shared_devices_a", "squat.ai/null", "broken.yaml");
     assertSame("check --output json" + subject, "exclusive-a");
     Path capture = node.resolve("node.tar.gz");
     Shell.must("sh", "-c", SHRUNK + " capture" + subject + " >" + capture);
-    assertSame("check --host-root " + capture + " " + config, "rdma/hca_shared_devices_a");
+    assertSame("check --host-root " + capture + " --config " + config, "rdma/hca_shared_devices_a");
   }
 
   private static void assertSame(String arguments, String... expected) {

@@ -63,6 +63,11 @@ final class ModelResource {
     return endpointStopped && !healthy.isEmpty();
   }
 
+  /** Whether it has missed the end of the stream whose last list had no healthy device. */
+  boolean keepsAnUnhealthyList() {
+    return endpoint != null && !endpoint.streaming && !endpointStopped && healthy.isEmpty();
+  }
+
   /** A dial that was retried until its time was up. */
   void dialFailed() {
     slot = null;

@@ -21,7 +21,7 @@ public final class VendorSimulation {
   /** How a sequence ended. */
   public enum Outcome {
     REPAIRED,
-    /** No pod deletion was set up, and an alarm asked for a restart. */
+    /** No remedy was set up or allowed, and an alarm asked for a restart. */
     RESTARTED_BY_HAND,
     /** A displacement left no sign that the watchdog can read. The manual names both cases. */
     HIDDEN
@@ -53,8 +53,11 @@ public final class VendorSimulation {
     }
     if (!unaided) {
       // What is left needs a restart, which the watchdog has asked a person for.
+      // Devices that the plugin last called unhealthy get no remedy, which the manual says.
+      if (!node.kubelet.resource(RESOURCE).keepsAnUnhealthyList()) {
       node.require(!node.deletesPods, "it never recovered, though it could delete the pod");
       node.require(node.isServed() || !node.plugin.isReachable(), "a live plugin stayed lost");
+      }
       node.replacePlugin(SECOND);
       node.driver.restart();
       node.require(awaitWell(), "an alarm outlasted its fault");

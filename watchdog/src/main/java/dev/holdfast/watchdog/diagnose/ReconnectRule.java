@@ -145,10 +145,14 @@ record ReconnectRule(Evaluation eval, String resource, Counts counts) {
     return memory.last().filter(last -> last.socket().equals(socket.identity()));
   }
 
-  /** A list that a reconnect has not changed is the plugin's own. */
+  /**
+   * A list that two reconnects have not changed is the plugin's own. After one, the other process
+   * may have registered again before the plugin's list was seen.
+   */
   private Optional<HealthyIds> confirmedList(Memory memory) {
     return memory
         .last()
+        .filter(last -> last.count() > 1)
         .filter(last -> record().at().filter(at -> !at.isBefore(last.at())).isPresent())
         .filter(last -> !hasJustSucceeded() && last.list().equals(fullList()))
         .flatMap(Attempt::list);

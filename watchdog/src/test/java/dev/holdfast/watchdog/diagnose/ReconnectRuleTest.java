@@ -138,8 +138,8 @@ class ReconnectRuleTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"36, 3, 0", "37, 3, 1", "37, 8, 0"})
-  void onlyFrom137IsAnotherListWithNoUnhealthyDeviceCheckedOnce(
+  @CsvSource({"36, 3, 0", "37, 3, 2", "37, 8, 0"})
+  void onlyFrom137IsAnotherListWithNoUnhealthyDeviceCheckedTwice(
       int minor, int capacity, int reconnects) {
     scenario.kubeletMinor = minor;
     scenario.pass(20);
