@@ -55,8 +55,8 @@ public final class VendorSimulation {
       // What is left needs a restart, which the watchdog has asked a person for.
       // Devices that the plugin last called unhealthy get no remedy, which the manual says.
       if (!node.kubelet.resource(RESOURCE).keepsAnUnhealthyList()) {
-      node.require(!node.deletesPods, "it never recovered, though it could delete the pod");
-      node.require(node.isServed() || !node.plugin.isReachable(), "a live plugin stayed lost");
+        node.require(!node.deletesPods, "it never recovered, though it could delete the pod");
+        node.require(node.isServed() || !node.plugin.isReachable(), "a live plugin stayed lost");
       }
       node.replacePlugin(SECOND);
       node.driver.restart();

@@ -112,15 +112,17 @@ final class VendorWatchdog {
   private void reconcile() {
     nextPass = Instant.MAX;
     Observation observed = observe();
-    if (node.isServed()
-        && observed.nodeCount(RESOURCE).orElse(0) == SimVendorPlugin.DEVICES
-        && node.healthy == SimVendorPlugin.DEVICES) {
-      seenServing = socketAndRun();
-    }
     DiagnosisResult next =
         Diagnosis.of(observed, expectations.update(observed).counts(), 3, policy, history);
     history = next.history();
     resources = next.resources();
+    // With an alert open, it may still take another process's list for the plugin's.
+    if (node.isServed()
+        && !alertsOn(RESOURCE)
+        && observed.nodeCount(RESOURCE).orElse(0) == SimVendorPlugin.DEVICES
+        && node.healthy == SimVendorPlugin.DEVICES) {
+      seenServing = socketAndRun();
+    }
     for (NodeEvent event : next.events()) {
       node.trace(event.reason().text() + ": " + event.message());
       node.warnings += event.reason().isWarning() ? 1 : 0;

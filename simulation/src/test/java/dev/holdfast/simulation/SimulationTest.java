@@ -49,7 +49,8 @@ class SimulationTest {
   @Test
   void everySequenceWithOtherVendorsKeepsTheRulesAndFewHideADisplacement() {
     // These found a plugin's own unhealthy list taken for a loss, and unseen displacements on 1.37.
-    LongStream found = LongStream.of(633, 714, 732, 2039, 2732, 9867, 18345, 31537, 39969);
+    LongStream found =
+        LongStream.of(633, 714, 732, 2039, 2732, 9867, 18345, 31537, 39969, 46317, 82112);
     assertThat(
             LongStream.concat(found, LongStream.range(0, 600))
                 .parallel()

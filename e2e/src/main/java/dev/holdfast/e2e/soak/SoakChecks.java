@@ -29,6 +29,8 @@ final class SoakChecks {
   private final SoakConfig config;
   private final Map<String, Instant> silentSince = new HashMap<>();
 
+  private List<ProcessHandle> watchdogs = List.of();
+
   SoakChecks(Lab lab, SoakConfig config) {
     this.lab = lab;
     this.config = config;
@@ -58,6 +60,15 @@ final class SoakChecks {
         }
       }
     }
+    // A watchdog that was down between two checks was an alarm too, and the next has a new grace.
+    List<ProcessHandle> running =
+        config.releases().stream()
+            .flatMap(release -> release.processes("watchdog").stream())
+            .toList();
+    if (!running.containsAll(watchdogs)) {
+      silentSince.clear();
+    }
+    watchdogs = running;
     Instant now = Instant.now();
     silentSince.keySet().retainAll(silent);
     for (String resource : silent) {
