@@ -1,5 +1,7 @@
 package dev.holdfast.simulation;
 
+import dev.holdfast.watchdog.diagnose.Symptom;
+
 import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.process.Environment;
 import dev.holdfast.common.rpc.SocketState;
@@ -116,9 +118,9 @@ final class VendorWatchdog {
         Diagnosis.of(observed, expectations.update(observed).counts(), 3, policy, history);
     history = next.history();
     resources = next.resources();
-    // With an alert open, it may still take another process's list for the plugin's.
+    // If it calls the plugin's own list a displacement, it has learnt another process's.
     if (node.isServed()
-        && !alertsOn(RESOURCE)
+        && resources.stream().noneMatch(each -> each.symptom() == Symptom.DISPLACED)
         && observed.nodeCount(RESOURCE).orElse(0) == SimVendorPlugin.DEVICES
         && node.healthy == SimVendorPlugin.DEVICES) {
       seenServing = socketAndRun();

@@ -1,5 +1,6 @@
 package dev.holdfast.e2e.bench;
 
+import dev.holdfast.e2e.lab.Faults;
 import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Kubelet;
 import dev.holdfast.e2e.lab.Lab;
@@ -29,6 +30,8 @@ record Floor(Lab lab) implements AutoCloseable {
 
   @Override
   public void close() {
+    // A stopped plugin would block the kubelet.
+    new Faults(lab).thaw(process());
     new PlainPluginPod(lab).remove("floor");
   }
 }

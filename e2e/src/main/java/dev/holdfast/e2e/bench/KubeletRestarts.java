@@ -1,6 +1,7 @@
 package dev.holdfast.e2e.bench;
 
 import dev.holdfast.e2e.lab.CpuLoad;
+import dev.holdfast.e2e.lab.Events;
 import dev.holdfast.e2e.lab.Faults;
 import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Kubelet;
@@ -89,22 +90,29 @@ record KubeletRestarts(Lab lab, Results results) {
                 .formatted(holdfast.median(), baseline.median(), holdfast.zeros, baseline.zeros),
             "no worse than the floor",
             holdfast.median() <= baseline.median() && holdfast.zeros <= baseline.zeros);
-        for (Request request : List.of(new Request("270m", 6), new Request("15m", 19))) {
+        for (Request request :
+            List.of(new Request("500m", 3), new Request("270m", 6), new Request("15m", 19))) {
           Subject weighted = new Subject(holdfast.processes);
+          ProcessHandle plugin = weighted.processes.getFirst();
           // The lab has no cgroups, but each container is a session, which the kernel weighs
           // likewise.
-          Path session = Path.of("/proc/" + weighted.processes.getFirst().pid() + "/autogroup");
+          Path session = Path.of("/proc/" + plugin.pid() + "/autogroup");
           Unchecked.run(() -> Files.writeString(session, Integer.toString(request.nice())));
-          for (int i = 0; i < BUSY_RESTARTS / 2; i++) {
+          new Events(lab).clear();
+          for (int i = 0; i < BUSY_RESTARTS / 2 && plugin.isAlive(); i++) {
             restart(weighted, baseline);
           }
-          new Faults(lab).thaw(floor.process());
           results.row(
               "The same with the weight of a request of "
                   + request.name()
                   + ", not 1000m, median of "
                   + weighted.millis.size(),
-              "%.0f ms; the Node showed 0 after %d".formatted(weighted.median(), weighted.zeros));
+              "%.0f ms; the Node showed 0 after %d; warnings: %s"
+                  .formatted(
+                      weighted.median(),
+                      weighted.zeros,
+                      new Events(lab)
+                          .warnings().stream().map(Events.Event::reason).distinct().toList()));
         }
       }
     }
@@ -132,7 +140,7 @@ record KubeletRestarts(Lab lab, Results results) {
     Faults faults = new Faults(lab);
     other.processes.reversed().forEach(faults::freeze);
     lab.stopComponent("kubelet");
-    measured.processes.forEach(faults::thaw);
+    measured.processes.stream().filter(ProcessHandle::isAlive).forEach(faults::thaw);
     measured.millis.add(new Stopwatch(lab).toList(ALL, kubelet.start(), Duration.ofMillis(900)));
     // A 0 stays on the Node for ten seconds, so one read finds it.
     Map<String, String> allocatable = kubelet.node().get("status", "allocatable").textFields();

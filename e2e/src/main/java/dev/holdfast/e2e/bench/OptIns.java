@@ -31,7 +31,7 @@ record OptIns(Results results) {
     }
   }
 
-  private record Cost(double pss, double millicores) {}
+  private record Cost(double rss, double millicores) {}
 
   private static final List<Variant> VARIANTS =
       List.of(
@@ -60,20 +60,21 @@ record OptIns(Results results) {
         tasks.add(() -> {
           Stopwatch.idle(Duration.ofMinutes(1));
           double millicores = watch.millicoresAtRest(Duration.ofSeconds(40));
-          return new Cost(watch.podPss(), millicores);
+          // Not PSS, which falls when a stand-in plugin shares the image.
+          return new Cost(watch.usage("plugin").rss() + watch.usage("watchdog").rss(), millicores);
         });
       }
       List<Future<Cost>> costs = measures.invokeAll(tasks);
       Cost none = costs.getFirst().get();
       results.row(
           "No opt-in, at rest beside the nodes of the next rows",
-          "%.1f MiB, %.1f millicores".formatted(none.pss(), none.millicores()));
+          "%.1f MiB RSS, %.1f millicores".formatted(none.rss(), none.millicores()));
       for (int i = 1; i < costs.size(); i++) {
         Cost cost = costs.get(i).get();
         results.row(
             "With " + VARIANTS.get(i).name(),
             "%+.1f MiB, %+.1f millicores"
-                .formatted(cost.pss() - none.pss(), cost.millicores() - none.millicores()));
+                .formatted(cost.rss() - none.rss(), cost.millicores() - none.millicores()));
       }
     } finally {
       labs.forEach(Lab::close);

@@ -62,7 +62,8 @@ record TenTimes(Lab lab, Results results) {
             resources);
     double restart = Series.of(3, () -> watch.kubeletRestart(resources)).median();
     new Pods(lab).proveStarts(Map.of("rdma/s0", 1, "intel.com/v1", 1));
-    Stopwatch.idle(Duration.ofSeconds(10));
+    // Until the plugin's warm-up is over.
+    Stopwatch.idle(Duration.ofSeconds(25));
     double millicores = watch.millicoresAtRest(Duration.ofSeconds(30));
     Holdfast holdfast = new Holdfast(lab);
     if (holdfast.restarts("plugin") + holdfast.restarts("watchdog") > 0) {
