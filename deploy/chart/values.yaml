@@ -37,6 +37,7 @@ plugin:
   env: {}
   # Set the selected RDMA links up. This adds NET_ADMIN and a writable /sys.
   rdmaLinksUp: false
+  # On a node whose CPUs are all busy, request 1000m; see docs/performance.md.
   resources:
     requests: {cpu: 5m, memory: 64Mi}
     limits: {memory: 192Mi}
