@@ -45,7 +45,7 @@ class ShrunkJarsTest {
     String subject = " --host-root " + host.root() + " --config " + config;
 
     assertSame(
-        "check --verbose" + subject, "rdma/hca_shared_devices_a", "squat.ai/null", "broken.yaml");
+        "check --verbose" + subject, "rdma/hca_shared_devices_a", "devic.es/null", "broken.yaml");
     assertSame("check --output json" + subject, "exclusive-a");
     Path capture = node.resolve("node.tar.gz");
     Shell.must("sh", "-c", SHRUNK + " capture" + subject + " >" + capture);

@@ -1,7 +1,5 @@
 package dev.holdfast.simulation;
 
-import dev.holdfast.watchdog.diagnose.Symptom;
-
 import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.process.Environment;
 import dev.holdfast.common.rpc.SocketState;
@@ -14,6 +12,7 @@ import dev.holdfast.watchdog.diagnose.NodeEvent;
 import dev.holdfast.watchdog.diagnose.PodSelector;
 import dev.holdfast.watchdog.diagnose.Policy;
 import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
+import dev.holdfast.watchdog.diagnose.Symptom;
 import dev.holdfast.watchdog.expect.ExpectRule;
 import dev.holdfast.watchdog.expect.Expectations;
 import dev.holdfast.watchdog.expect.HighestCounts;
