@@ -11,6 +11,11 @@
 
   <dependencies>
     <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-util</artifactId>
+      <version>${grpc.version}</version>
+    </dependency>
+    <dependency>
       <groupId>dev.holdfast</groupId>
       <artifactId>holdfast-common</artifactId>
     </dependency>

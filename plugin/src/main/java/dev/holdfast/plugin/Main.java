@@ -32,7 +32,6 @@ public final class Main {
 
   public static void main(String[] arguments) throws InterruptedException {
     Launch.haltOnUncaughtException();
-    HeapTrimmer.start();
     System.exit(
         run(
             Launch.arguments(arguments),
@@ -73,6 +72,7 @@ public final class Main {
     try (Plugin plugin = new Plugin(settings, stop::countDown)) {
       Signals.on("HUP", plugin::reload);
       plugin.start();
+      HeapTrimmer.start();
       Path scratch = settings.paths().controlSocket().resolveSibling(".warm-up");
       Optional.ofNullable(Long.getLong("holdfast.warmUpAfter"))
           .ifPresent(seconds -> RegistrationWarmUp.start(scratch, Duration.ofSeconds(seconds)));

@@ -46,7 +46,6 @@ public final class Main {
 
   public static void main(String[] arguments) throws InterruptedException {
     Launch.haltOnUncaughtException();
-    HeapTrimmer.start();
     System.exit(
         run(
             Launch.arguments(arguments),
@@ -137,6 +136,7 @@ public final class Main {
     }
     try (Watchdog watchdog = new Watchdog(settings, new MonotonicClock())) {
       Signals.onStop(watchdog::stop);
+      HeapTrimmer.start();
       watchdog.run();
       log.info("Stopping");
       return 0;

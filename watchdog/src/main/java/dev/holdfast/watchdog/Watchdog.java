@@ -145,7 +145,15 @@ public final class Watchdog implements AutoCloseable {
     loop =
         new Loop(
             settings.policy(),
-            new Observer(paths, plugin, podResources, listPods, node, thirdParty, exits, clock),
+            new Observer(
+                paths,
+                plugin,
+                podResources,
+                listPods,
+                node,
+                thirdParty,
+                settings.ownPlugin() ? exits::watch : _ -> {},
+                clock),
             new Expectations(
                 settings.expect(),
                 others.withRemedy(),

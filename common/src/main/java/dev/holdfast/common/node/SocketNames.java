@@ -51,7 +51,7 @@ public final class SocketNames {
     return !name.equals(KUBELET)
         && !isOurs(name)
         && !isLink(name)
-        && !name.equals(SPARE_DIRECTORY)
+        && !Files.isDirectory(file)
         && !Files.isRegularFile(file);
   }
 

@@ -122,8 +122,7 @@ record KubeletRestarts(Lab lab, Results results) {
     Holdfast holdfast = new Holdfast(lab);
     holdfast.remove();
     holdfast.deploy(Holdfast.rdma98(), Map.of());
-    // The plugin warms up 20 s after its start.
-    Stopwatch.idle(Duration.ofSeconds(25));
+    Stopwatch.awaitWarmUp();
     return new Subject(List.of(holdfast.process("plugin"), holdfast.process("watchdog")));
   }
 

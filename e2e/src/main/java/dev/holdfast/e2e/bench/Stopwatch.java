@@ -90,4 +90,9 @@ record Stopwatch(Lab lab) {
         * (usage("plugin").cpuNanos() + usage("watchdog").cpuNanos() - before)
         / duration.toNanos();
   }
+
+  /** The plugin warms up 20 s after its start. */
+  static void awaitWarmUp() {
+    idle(Duration.ofSeconds(25));
+  }
 }

@@ -62,8 +62,7 @@ record TenTimes(Lab lab, Results results) {
             resources);
     double restart = Series.of(3, () -> watch.kubeletRestart(resources)).median();
     new Pods(lab).proveStarts(Map.of("rdma/s0", 1, "intel.com/v1", 1));
-    // Until the plugin's warm-up is over.
-    Stopwatch.idle(Duration.ofSeconds(25));
+    Stopwatch.awaitWarmUp();
     double millicores = watch.millicoresAtRest(Duration.ofSeconds(30));
     Holdfast holdfast = new Holdfast(lab);
     if (holdfast.restarts("plugin") + holdfast.restarts("watchdog") > 0) {

@@ -218,6 +218,10 @@ public record Holdfast(Lab lab, boolean second) {
         .toList();
   }
 
+  public static Path controlSocket(ProcessHandle plugin) {
+    return Path.of("/proc/" + plugin.pid() + "/root/run/holdfast/control.sock");
+  }
+
   /** The name of the pod that a process runs in. */
   public static String podOf(ProcessHandle process) {
     return Containers.variables(process).getOrDefault("HOSTNAME", "");
@@ -339,10 +343,7 @@ public record Holdfast(Lab lab, boolean second) {
 
   /** The socket that the kubelet uses for each resource. */
   public Map<String, String> socketsByResource() {
-    ManagedChannel control =
-        lab.rpc()
-            .connect(
-                Path.of("/proc/" + process("plugin").pid() + "/root/run/holdfast/control.sock"));
+    ManagedChannel control = lab.rpc().connect(controlSocket(process("plugin")));
     try {
       return ControlGrpc.newBlockingStub(control)
           .getStatus(Nothing.getDefaultInstance())

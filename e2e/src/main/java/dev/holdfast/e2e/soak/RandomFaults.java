@@ -11,7 +11,6 @@ import dev.holdfast.e2e.lab.Kubelet;
 import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.e2e.lab.Pods;
 import dev.holdfast.testkit.OtherPlugin;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.EnumMap;
@@ -190,8 +189,7 @@ final class RandomFaults {
       case FREEZE_PLUGIN -> {
         ProcessHandle plugin = process("plugin");
         // The watchdog finds the process to kill through its socket.
-        if (SocketState.of(Path.of("/proc/" + plugin.pid() + "/root/run/holdfast/control.sock"))
-            != SocketState.LISTENING) {
+        if (SocketState.of(Holdfast.controlSocket(plugin)) != SocketState.LISTENING) {
           throw new IllegalStateException("it is still starting");
         }
         faults.freeze(plugin);

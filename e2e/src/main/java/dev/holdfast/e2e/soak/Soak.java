@@ -79,19 +79,17 @@ public final class Soak {
     }
     int each = Math.ceilDiv(Integer.parseInt(arguments[1]), versions.size());
     try (ExecutorService nodes = Executors.newFixedThreadPool(Integer.parseInt(arguments[3]))) {
-      List<Future<String>> reports = new ArrayList<>();
+      List<Future<?>> runs = new ArrayList<>();
       for (String version : versions) {
-        long seed = Long.parseLong(arguments[0]) + reports.size();
-        reports.add(
+        long seed = Long.parseLong(arguments[0]) + runs.size();
+        runs.add(
             nodes.submit(() -> {
               try (Lab lab = Lab.start(version)) {
                 Soak soak = new Soak(lab, seed, kinds);
                 try {
                   Consumer<String> print =
                       line -> System.out.println(version + ", seed " + seed + ": " + line);
-                  String report = soak.run(each, print);
-                  print.accept(report);
-                  return report;
+                  print.accept(soak.run(each, print));
                 } catch (RuntimeException | AssertionError e) {
                   System.out.println(
                       version
@@ -106,9 +104,10 @@ public final class Soak {
               }
             }));
       }
-      for (int i = 0; i < reports.size(); i++) {
-        System.out.println(versions.get(i) + ": " + reports.get(i).get());
+      for (Future<?> run : runs) {
+        var _ = run.get();
       }
+      System.out.println("All " + runs.size() + " runs passed");
     }
   }
 

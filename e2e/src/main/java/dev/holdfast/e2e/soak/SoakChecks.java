@@ -29,7 +29,7 @@ final class SoakChecks {
   private final SoakConfig config;
   private final Map<String, Instant> silentSince = new HashMap<>();
 
-  private List<ProcessHandle> watchdogs = List.of();
+  private final Map<Boolean, List<ProcessHandle>> watchdogs = new HashMap<>();
 
   SoakChecks(Lab lab, SoakConfig config) {
     this.lab = lab;
@@ -61,14 +61,13 @@ final class SoakChecks {
       }
     }
     // A watchdog that was down between two checks was an alarm too, and the next has a new grace.
-    List<ProcessHandle> running =
-        config.releases().stream()
-            .flatMap(release -> release.processes("watchdog").stream())
-            .toList();
-    if (!running.containsAll(watchdogs)) {
-      silentSince.clear();
+    for (boolean second : List.of(false, true)) {
+      List<ProcessHandle> running = new Holdfast(lab, second).processes("watchdog");
+      if (!running.containsAll(watchdogs.getOrDefault(second, List.of()))) {
+        silentSince.keySet().removeIf(resource -> resource.endsWith(Holdfast.SECOND) == second);
+      }
+      watchdogs.put(second, running);
     }
-    watchdogs = running;
     Instant now = Instant.now();
     silentSince.keySet().retainAll(silent);
     for (String resource : silent) {

@@ -4,17 +4,15 @@ import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.node.SocketNames;
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.common.text.Text;
-import io.grpc.HandlerRegistry;
 import io.grpc.Server;
-import io.grpc.ServerMethodDefinition;
 import io.grpc.ServerServiceDefinition;
+import io.grpc.util.MutableHandlerRegistry;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.HashMap;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -26,18 +24,7 @@ import org.slf4j.LoggerFactory;
 final class SpareServers implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(SpareServers.class);
 
-  private record Spare(Server server, Path socket, Methods methods) {}
-
-  private static final class Methods extends HandlerRegistry {
-    volatile @Nullable ServerServiceDefinition service;
-
-    @Override
-    public @Nullable ServerMethodDefinition<?, ?> lookupMethod(
-        String name, @Nullable String authority) {
-      ServerServiceDefinition known = service;
-      return known == null ? null : known.getMethod(name);
-    }
-  }
+  private record Spare(Server server, Path socket, MutableHandlerRegistry methods) {}
 
   private final Path directory;
   private final UnixRpc rpc;
@@ -58,7 +45,7 @@ final class SpareServers implements AutoCloseable {
       return;
     }
     Path socket = directory.resolve(socketName);
-    Methods methods = new Methods();
+    MutableHandlerRegistry methods = new MutableHandlerRegistry();
     try {
       if (directory.toFile().mkdir() || Files.isDirectory(directory)) {
         spares.put(resource, new Spare(rpc.serve(socket, methods), socket, methods));
@@ -73,7 +60,7 @@ final class SpareServers implements AutoCloseable {
       throws IOException {
     Spare spare = spares.remove(resource);
     if (spare != null) {
-      spare.methods().service = service;
+      var _ = spare.methods().addService(service);
       try {
         Files.move(spare.socket(), socket, StandardCopyOption.ATOMIC_MOVE);
         return spare.server();

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -52,14 +53,13 @@ public final class Observer {
       Callable<PodList> listPods,
       Supplier<Optional<NodeView>> node,
       ThirdPartySource thirdParty,
-      PluginExits exits,
+      Consumer<List<KubeletView.OtherSocket>> socketsListed,
       InstantSource clock) {
     this.paths = paths;
     this.plugin = plugin;
     this.podResources = podResources;
     this.podList = new PodListPoll(listPods);
-    this.otherSockets =
-        new OtherSockets(paths.pluginDir(), plugin.isPresent() ? exits::watch : _ -> {});
+    this.otherSockets = new OtherSockets(paths.pluginDir(), socketsListed);
     this.node = node;
     this.thirdParty = thirdParty;
     this.clock = clock;
