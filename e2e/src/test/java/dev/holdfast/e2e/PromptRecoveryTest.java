@@ -9,6 +9,7 @@ import dev.holdfast.testkit.Wait;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -53,6 +54,21 @@ class PromptRecoveryTest extends LabTestBase {
 
     assertBack(Holdfast.RDMA_98);
     assertThat(identitiesIn(lab.pluginDir())).containsAll(ready);
+  }
+
+  @Test
+  void aPluginThatIsKilledWhileItHasSpareServersLeavesNoneBehind() throws IOException {
+    Path spares = lab.pluginDir().resolve(SocketNames.SPARE_DIRECTORY);
+    lab.stopComponent("kubelet");
+    Wait.until(
+        "the spare servers", () -> SocketNames.live(spares).size() == Holdfast.RDMA_98.size());
+    List<String> left = Directories.names(spares);
+    holdfast.process("plugin").destroyForcibly();
+    Wait.until("its end", () -> SocketNames.live(spares).isEmpty());
+
+    kubelet.start();
+    assertBack(Holdfast.RDMA_98);
+    assertThat(Directories.names(spares)).doesNotContainAnyElementsOf(left);
   }
 
   private static Set<Optional<String>> identitiesIn(Path directory) throws IOException {

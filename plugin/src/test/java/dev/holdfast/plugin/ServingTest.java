@@ -92,6 +92,18 @@ class ServingTest {
     awaitServed();
   }
 
+  @ConcurrentTest
+  void theSpareSocketOfAKilledPluginIsRemoved() throws IOException {
+    Path spares = Files.createDirectory(kubelet.pluginDir().resolve(SocketNames.SPARE_DIRECTORY));
+    Path dead = spares.resolve(SocketNames.ours("0badc0de", 1));
+    try (ServerSocketChannel socket = ServerSocketChannel.open(StandardProtocolFamily.UNIX)) {
+      socket.bind(UnixDomainSocketAddress.of(dead));
+    }
+
+    serving();
+    assertThat(dead).doesNotExist();
+  }
+
   private Path stopKubeletAndAwaitSpare() throws IOException {
     kubelet.stop();
     Path spares = kubelet.pluginDir().resolve(SocketNames.SPARE_DIRECTORY);

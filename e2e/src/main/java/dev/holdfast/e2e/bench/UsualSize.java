@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiFunction;
 
 /** The start, the repairs and the cost of four pools of 1,000. */
 final class UsualSize {
@@ -101,20 +102,25 @@ final class UsualSize {
 
   /** The competitor exits at once, or after the watchdog has seen it, at any point of the poll. */
   void displaced() {
+    Faults faults = new Faults(lab);
+    displaced("Displaced with no trace in the directory", faults::displaceUnseen);
+    displaced("Displaced through plugins_registry", faults::displaceThroughRegistry);
+  }
+
+  private void displaced(String name, BiFunction<String, Runnable, Instant> displace) {
     var _ = fresh(Map.of());
     List<Double> millis = new ArrayList<>();
     for (int lifetime : List.of(0, 0, 200, 700, 1500, 2500, 3500)) {
       Instant exited =
-          new Faults(lab)
-              .displaceUnseen(Holdfast.RDMA_A, () -> Stopwatch.idle(Duration.ofMillis(lifetime)));
+          displace.apply(Holdfast.RDMA_A, () -> Stopwatch.idle(Duration.ofMillis(lifetime)));
       millis.add(watch.toList(Set.of(Holdfast.RDMA_A), exited, Duration.ZERO));
       // While an alert is open the watchdog looks more often, and backs off between its repairs.
       Wait.until("no alert", () -> holdfast.alerts().equals(Optional.of(List.of())));
       Stopwatch.idle(Duration.ofSeconds(2));
     }
-    double worst = results.recovery("Displaced", new Series(millis)).max();
+    double worst = results.recovery(name, new Series(millis)).max();
     results.row(
-        "Displaced with no trace in the directory, worst of " + millis.size(),
+        name + ", worst of " + millis.size(),
         "%.1f s".formatted(worst / 1000),
         "1.5 s",
         worst <= 1500);

@@ -5,6 +5,7 @@ import dev.holdfast.testkit.OtherPlugin;
 import dev.holdfast.testkit.Shell;
 import dev.holdfast.testkit.Trees;
 import dev.holdfast.testkit.Wait;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 
@@ -44,13 +45,28 @@ public record Faults(Lab lab) {
     }
   }
 
+  /** The competitor's socket is in plugins_registry, where the kubelet finds it by itself. */
+  public Instant displaceThroughRegistry(String resource, Runnable meanwhile) {
+    Path socket = lab.outside(lab.kubeletRoot() + "/plugins_registry/intruder.sock");
+    try (OtherPlugin competitor = new OtherPlugin(socket, resource, OtherPlugin.numbered(3))) {
+      competitor.listen();
+      awaitCompetitorsList(resource);
+      meanwhile.run();
+      return Instant.now();
+    }
+  }
+
   private OtherPlugin compete(String resource, String socket) {
     OtherPlugin competitor = OtherPlugin.serving(lab.pluginDir().resolve(socket), resource, 3);
+    awaitCompetitorsList(resource);
+    return competitor;
+  }
+
+  private void awaitCompetitorsList(String resource) {
     Wait.until(
         "the kubelet to take the competitor's list",
         Duration.ofMillis(20),
         () -> new Kubelet(lab).count(resource) == 3);
-    return competitor;
   }
 
   /** Another process takes the name and exits. */

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -137,9 +138,38 @@ class NodeConditionTest extends ApiServerFixture {
     assertThat(Duration.ofNanos(System.nanoTime() - before)).isGreaterThan(Duration.ofSeconds(2));
   }
 
+  @Test
+  void aWriteWaitsForItsDelayAndThenHasTheLatestState() {
+    Semaphore delaying = new Semaphore(0);
+    Semaphore over = new Semaphore(0);
+    WriteDelay delay =
+        new WriteDelay(
+            Duration.ZERO,
+            () -> {
+              delaying.release();
+              over.acquireUninterruptibly();
+              return 0;
+            });
+    NodeCondition condition = start("ns/a", DOWN, delay);
+    try {
+      await().until(delaying::tryAcquire);
+      assertThat(server.conditionHistory()).isEmpty();
+      set(condition, LOST);
+    } finally {
+      over.release(100);
+    }
+
+    awaitCondition("True", "ResourceLost", A_LOST);
+    assertThat(server.conditionHistory()).hasSize(1);
+  }
+
   private NodeCondition start(String release, Optional<NodeEvent> problem) {
+    return start(release, problem, WriteDelay.NONE);
+  }
+
+  private NodeCondition start(String release, Optional<NodeEvent> problem, WriteDelay delay) {
     NodeCondition condition =
-        new NodeCondition(api, FakeApiServer.NODE, release, watch::view, WriteDelay.NONE, clock);
+        new NodeCondition(api, FakeApiServer.NODE, release, watch::view, delay, clock);
     condition.start();
     set(condition, problem);
     return condition;
