@@ -129,6 +129,12 @@ check_usual_values() {
     die "the chart needs a value that an older release lacks"
 }
 
+check_image_name() {
+  expect_lines 2 'image: a.example:5000/b:0' "$(render_chart hf ns --set image.repository=a.example:5000/b)"
+  expect_lines 1 'in image.tag' "$(render_chart hf ns --set image.repository=a.example/b:1 2>&1)"
+  expect_lines 1 'without https' "$(render_chart hf ns --set image.repository=https://a.example/b 2>&1)"
+}
+
 # A pod that surges needs the postStart hook, and any other the readiness probe.
 check_update_strategy() {
   expect_lines 3 'maxSurge: 10%|maxUnavailable: 0|postStart' "$(render_chart hf ns --set updateStrategy.type=RollingUpdate)"
@@ -168,6 +174,7 @@ check_runbooks() {
 check_chart() {
   check_pinning_is_opt_in
   check_usual_values
+  check_image_name
   check_update_strategy
   check_subchart
   check_runbooks

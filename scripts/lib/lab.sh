@@ -18,10 +18,14 @@ lab_obstacle() {
   fi
 }
 
-need_lab() {
+check_lab_can_run() {
   local obstacle
   obstacle=$(lab_obstacle)
   [[ -z $obstacle ]] || die "the throw-away node cannot run here: $obstacle. Unit tests run with scripts/test quick."
+}
+
+need_lab() {
+  check_lab_can_run
   umask 022
   need_packages runc:runc etcd:etcd-server ip:iproute2 openssl:openssl \
     /usr/share/doc/busybox-static:busybox-static /usr/lib/cni/bridge:containernetworking-plugins

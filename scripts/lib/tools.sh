@@ -13,6 +13,17 @@ die() { printf 'error: %s\n' "$*" >&2; exit 1; }
 # Prints the comment at the top of the calling script, and exits with the given status.
 usage() { sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0"; exit "$1"; }
 
+# check_arguments REGEX ARGUMENT...: a mistake must show before the minutes that a build takes.
+check_arguments() {
+  [[ ${2:-} != --help && ${2:-} != -h ]] || usage 0
+  [[ ${*:2} =~ ^($1)$ ]] || misuse "cannot use the arguments '${*:2}'"
+}
+
+misuse() {
+  printf 'error: %s\n\n' "$*" >&2
+  usage 2 >&2
+}
+
 # The machine's architecture as Kubernetes and image registries spell it.
 machine_arch() {
   case $(uname -m) in
