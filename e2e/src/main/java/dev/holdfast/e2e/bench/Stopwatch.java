@@ -91,8 +91,8 @@ record Stopwatch(Lab lab) {
         / duration.toNanos();
   }
 
-  /** The plugin warms up 20 s after its start. */
+  /** The plugin warms up from 20 s after its start, for about 12 s. */
   static void awaitWarmUp() {
-    idle(Duration.ofSeconds(25));
+    idle(Duration.ofSeconds(40));
   }
 }

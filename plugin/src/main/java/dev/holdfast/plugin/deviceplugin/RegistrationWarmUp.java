@@ -23,11 +23,15 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -40,6 +44,8 @@ public final class RegistrationWarmUp {
   private static final Logger LOG = LoggerFactory.getLogger(RegistrationWarmUp.class);
   // The JVM compiles a method after 200 calls, and looks at its count at every 128th.
   private static final int ROUNDS = 260;
+  // A round takes longer on a node that is short of CPU, so there the warm-up takes almost none.
+  private static final int WAIT_FACTOR = 3;
   private static final Duration DEADLINE = Duration.ofSeconds(10);
 
   private RegistrationWarmUp() {}
@@ -52,7 +58,13 @@ public final class RegistrationWarmUp {
         .start(() -> {
           try {
             Thread.sleep(delay);
-            LOG.debug("Warmed up with {} registrations", run(directory, ROUNDS));
+            int rounds =
+                run(
+                    directory,
+                    ROUNDS,
+                    new MonotonicClock(),
+                    wait -> LockSupport.parkNanos(wait.toNanos()));
+            LOG.debug("Warmed up with {} registrations", rounds);
           } catch (IOException | InterruptedException e) {
             LOG.debug("Cannot warm up in {}: {}", directory, Text.cause(e));
           }
@@ -62,7 +74,8 @@ public final class RegistrationWarmUp {
   /**
    * Returns how many rounds got a list through. It has its own event loop, to delay no real call.
    */
-  static int run(Path path, int rounds) throws IOException, InterruptedException {
+  static int run(Path path, int rounds, InstantSource clock, Consumer<Duration> pause)
+      throws IOException, InterruptedException {
     Files.deleteIfExists(Files.createDirectories(path).resolve(SocketNames.KUBELET));
     try (UnixRpc rpc = new UnixRpc()) {
       Scheduler scheduler = Scheduler.on(rpc, new MonotonicClock());
@@ -74,10 +87,12 @@ public final class RegistrationWarmUp {
         Endpoint.Opener opener = directory.opener(resource(scheduler), allocations);
         Rounds listener = new Rounds();
         for (int round = 0; round < rounds; round++) {
+          Instant start = clock.instant();
           scheduler.execute(() -> opener.open(/* decoy= */ false, listener));
           if (!listener.ended.tryAcquire(DEADLINE.toMillis(), TimeUnit.MILLISECONDS)) {
             return round;
           }
+          pause.accept(Duration.between(start, clock.instant()).multipliedBy(WAIT_FACTOR));
         }
         return rounds;
       } finally {

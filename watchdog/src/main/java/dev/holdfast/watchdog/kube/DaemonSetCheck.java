@@ -42,9 +42,15 @@ public final class DaemonSetCheck {
   Result run(InstantSource clock, Sleeper sleeper) throws IOException, InterruptedException {
     Instant deadline = clock.instant().plus(TIMEOUT);
     while (true) {
-      Result result = check();
-      if (result.problems().isEmpty() || clock.instant().isAfter(deadline)) {
-        return result;
+      try {
+        Result result = check();
+        if (result.problems().isEmpty() || clock.instant().isAfter(deadline)) {
+          return result;
+        }
+      } catch (ApiFailure e) {
+        if (!e.isTransient() || clock.instant().isAfter(deadline)) {
+          throw e;
+        }
       }
       sleeper.sleep(POLL);
     }

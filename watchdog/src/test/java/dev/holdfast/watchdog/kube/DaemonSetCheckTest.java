@@ -1,6 +1,7 @@
 package dev.holdfast.watchdog.kube;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
 
 import java.util.List;
 import java.util.stream.IntStream;
@@ -61,5 +62,22 @@ class DaemonSetCheckTest extends ApiServerFixture {
   void failsWhenNoNodeIsSelected() throws Exception {
     deploy(0, 0, "");
     assertThat(problemsWhenTimeIsUp()).singleElement().asString().contains("selects no node");
+  }
+
+  @Test
+  void asksAgainWhileTheApiServerIsBusy() throws Exception {
+    deploy(1, 1, "");
+    server.refuseNext("/daemonsets/", 503, "");
+    assertThat(problemsWhenTimeIsUp()).isEmpty();
+
+    IntStream.range(0, 3).forEach(_ -> server.refuseNext("/daemonsets/", 503, ""));
+    assertThatIOException().isThrownBy(this::problemsWhenTimeIsUp).withMessageContaining("503");
+  }
+
+  @Test
+  void failsAtOnceWithoutThePermission() {
+    deploy(1, 1, "");
+    server.refuseNext("/daemonsets/", 403, "");
+    assertThatIOException().isThrownBy(this::problemsWhenTimeIsUp).withMessageContaining("403");
   }
 }
