@@ -191,6 +191,10 @@ class CanaryTest extends LabTestBase {
               "two-pods rollout");
       assertThat(archive.run("kubectl holdfast --timeout 30 two-pods").orThrow())
           .contains("stand-in-2:", "stand-in-3:");
+
+      fleet.addWithoutImage("no-image");
+      assertThat(archive.run("kubectl holdfast --timeout 30 no-image").out())
+          .contains("cannot run: Pending ImagePullBackOff\n");
     }
     JsonValue node =
         Json.parse(archive.run("kubectl holdfast --timeout 30 -ojson " + Lab.NODE).out())

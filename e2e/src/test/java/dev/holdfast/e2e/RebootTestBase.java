@@ -103,7 +103,7 @@ abstract class RebootTestBase extends LabTestBase {
 
   /** The vendor's plugin goes down with the node, and does not come back by itself. */
   void reboot(Runnable whileDown) {
-    // Other nodes' load would make the lists late, and the lab cannot apply the unit's CPUWeight.
+    // Other nodes' load would make the lists late on a kernel that does not weigh sessions.
     machine.awaitExclusive();
     faults.reboot(() -> {
       vendor.close();

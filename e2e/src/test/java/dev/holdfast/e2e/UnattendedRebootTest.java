@@ -7,6 +7,7 @@ import dev.holdfast.common.node.NodePaths;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.e2e.lab.BootUnit;
 import dev.holdfast.e2e.lab.Containers;
+import dev.holdfast.e2e.lab.CpuLoad;
 import dev.holdfast.testkit.Shell;
 import dev.holdfast.testkit.Wait;
 import java.time.Duration;
@@ -117,8 +118,26 @@ class UnattendedRebootTest extends RebootTestBase {
     awaitNoAlert();
   }
 
+  /** Found by seed 7 of the soak. It fails without the unit's CPUWeight. */
   @Test
   @Order(3)
+  @MatrixOnly
+  void podsLiveThroughARebootOfANodeThatIsShortOfCpu() {
+    List<Before> own = runOneOfEach();
+    List<CpuLoad> load = new ArrayList<>();
+    try {
+      reboot(() -> load.add(new CpuLoad()));
+      Wait.until("the plugin", () -> boot.log().contains(A + ": its plugin has taken over"));
+    } finally {
+      load.forEach(CpuLoad::close);
+    }
+    assertRunAgain(own);
+    startVendor();
+    boot.awaitExit();
+  }
+
+  @Test
+  @Order(4)
   void theChartInstallsAUnitThatSystemdAcceptsAndRemovesItAgain() {
     String unit = BootUnit.DIRECTORY + "/holdfast-boot.service";
     Shell verified = lab.attempt("", "systemd-analyze", "verify", unit);

@@ -1,14 +1,13 @@
 package dev.holdfast.e2e.bench;
 
 import dev.holdfast.e2e.lab.CpuLoad;
+import dev.holdfast.e2e.lab.CpuWeight;
 import dev.holdfast.e2e.lab.Events;
 import dev.holdfast.e2e.lab.Faults;
 import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Kubelet;
 import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.testkit.Unchecked;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,9 +24,6 @@ record KubeletRestarts(Lab lab, Results results) {
   private static final int RESTARTS = 34;
   private static final int BUSY_RESTARTS = 12;
   private static final int BUSY_PROCESSES = 4;
-
-  /** A session's nice value that has the scheduler weight of a CPU request. */
-  private record Request(String name, int nice) {}
 
   private static final class Subject {
     final List<ProcessHandle> processes;
@@ -90,22 +86,18 @@ record KubeletRestarts(Lab lab, Results results) {
                 .formatted(holdfast.median(), baseline.median(), holdfast.zeros, baseline.zeros),
             "no worse than the floor",
             holdfast.median() <= baseline.median() && holdfast.zeros <= baseline.zeros);
-        for (Request request :
-            List.of(new Request("500m", 3), new Request("270m", 6), new Request("15m", 19))) {
+        for (int request : List.of(500, 270, 15)) {
           Subject weighted = new Subject(holdfast.processes);
           ProcessHandle plugin = weighted.processes.getFirst();
-          // The lab has no cgroups, but each container is a session, which the kernel weighs
-          // likewise.
-          Path session = Path.of("/proc/" + plugin.pid() + "/autogroup");
-          Unchecked.run(() -> Files.writeString(session, Integer.toString(request.nice())));
+          Unchecked.run(() -> CpuWeight.set(plugin, request / 1000.0));
           new Events(lab).clear();
           for (int i = 0; i < BUSY_RESTARTS / 2 && plugin.isAlive(); i++) {
             restart(weighted, baseline);
           }
           results.row(
               "The same with the weight of a request of "
-                  + request.name()
-                  + ", not 1000m, median of "
+                  + request
+                  + "m, not 1000m, median of "
                   + weighted.millis.size(),
               "%.0f ms; the Node showed 0 after %d; warnings: %s"
                   .formatted(

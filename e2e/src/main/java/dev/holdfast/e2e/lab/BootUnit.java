@@ -3,6 +3,7 @@ package dev.holdfast.e2e.lab;
 import dev.holdfast.testkit.NotifySocket;
 import dev.holdfast.testkit.Unchecked;
 import dev.holdfast.testkit.Wait;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -18,13 +19,16 @@ public record BootUnit(Lab lab) {
   /** The words for Helm that turn it on. */
   public static final String ENABLED = "--set boot.enabled=true,boot.unitDir=" + DIRECTORY;
 
+  private static final String MAIN_CLASS = "dev.holdfast.boot.Main";
+  private static final int DEFAULT_WEIGHT = 100;
+
   /** The link that enables it. */
   public Path file() {
     return lab.outside(DIRECTORY + "/multi-user.target.wants/holdfast-boot.service");
   }
 
   public boolean isRunning() {
-    return !lab.processes("dev.holdfast.boot.Main").isEmpty();
+    return !lab.processes(MAIN_CLASS).isEmpty();
   }
 
   public void awaitExit() {
@@ -55,6 +59,17 @@ public record BootUnit(Lab lab) {
           logFile(),
           Stream.concat(Stream.of("setsid", "-f"), command.stream()).toArray(String[]::new));
       systemd.awaitReady();
+    }
+    applyCpuWeight();
+  }
+
+  private void applyCpuWeight() {
+    for (ProcessHandle process : lab.processes(MAIN_CLASS)) {
+      try {
+        CpuWeight.set(process, Double.parseDouble(values("CPUWeight").getFirst()) / DEFAULT_WEIGHT);
+      } catch (IOException e) {
+        // It has had nothing to do and has exited, or this kernel does not weigh sessions.
+      }
     }
   }
 

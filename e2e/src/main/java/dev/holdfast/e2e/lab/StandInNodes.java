@@ -91,6 +91,20 @@ public final class StandInNodes implements AutoCloseable {
     }
   }
 
+  /** Adds a Node whose pod's init container cannot get its image. */
+  public void addWithoutImage(String node) {
+    add(node, 1);
+    lab.api()
+        .send(
+            "PATCH",
+            PODS + "/stand-in-" + pods + "/status",
+            """
+            {"status": {"phase": "Pending",
+              "initContainerStatuses": [{"name": "init", "state": {"waiting": {"reason": "ImagePullBackOff"}}}],
+              "containerStatuses": [{"name": "watchdog", "state": {"waiting": {"reason": "PodInitializing"}}}]}}
+            """);
+  }
+
   @Override
   public void close() {
     lab.api().send("DELETE", PODS, "");
