@@ -111,6 +111,9 @@ record ApiLoad(Lab lab, Results results) {
     } finally {
       clients.destroyForcibly();
     }
+    // The later parts use the same cluster.
+    lab.api().send("DELETE", "/api/v1/nodes?fieldSelector=metadata.name!=" + Lab.NODE, "");
+    lab.startComponent("controllers");
   }
 
   private List<Instant> awaitAll(Instant since, String verb, int count) {
