@@ -131,6 +131,7 @@ check_usual_values() {
 
 check_image_name() {
   expect_lines 2 'image: a.example:5000/b:0' "$(render_chart hf ns --set image.repository=a.example:5000/b)"
+  expect_lines 2 'image: a.example/b:1@sha256:ab$' "$(render_chart hf ns --set image.repository=a.example/b:1@sha256,image.tag=ab)"
   expect_lines 1 'in image.tag' "$(render_chart hf ns --set image.repository=a.example/b:1 2>&1)"
   expect_lines 1 'without https' "$(render_chart hf ns --set image.repository=https://a.example/b 2>&1)"
 }

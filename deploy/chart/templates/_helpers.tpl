@@ -42,7 +42,7 @@ labels:
 
 {{- define "holdfast.image" -}}
 {{- $image := .Values.image -}}
-{{- if or (contains "://" $image.repository) (and (not $image.digest) (regexMatch ":[^/]*$" $image.repository)) -}}
+{{- if or (contains "://" $image.repository) (and (not $image.digest) (regexMatch ":[^/@]*$" $image.repository)) -}}
 {{- fail (printf "image.repository is %q. Write it as registry.example.com/holdfast, without https://, and put a tag in image.tag." $image.repository) -}}
 {{- end -}}
 image: {{ $image.repository }}{{ with $image.digest }}@{{ . }}{{ else }}:{{ $image.tag | default .Chart.AppVersion }}{{ end }}
