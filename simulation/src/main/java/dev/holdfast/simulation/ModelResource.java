@@ -25,6 +25,7 @@ final class ModelResource {
   private final Set<SimSocket> forgotten = new HashSet<>();
   private @Nullable SimSocket slot;
   private @Nullable SimSocket endpoint;
+  private @Nullable SimSocket lastFailed;
   private List<String> healthy = List.of();
   private HealthyIds healthyIds = HealthyIds.NONE;
   private Instant lastList = Instant.EPOCH;
@@ -68,6 +69,11 @@ final class ModelResource {
     return endpoint != null && !endpoint.streaming && !endpointStopped && healthy.isEmpty();
   }
 
+  /** The registration whose failure makes the kubelet miss the end of the present stream. */
+  Optional<SimSocket> failedRegistration() {
+    return Optional.ofNullable(lastFailed).filter(_ -> kubelet.generation == Generation.ONE_SLOT);
+  }
+
   /** A dial that was retried until its time was up. */
   void dialFailed() {
     slot = null;
@@ -97,6 +103,7 @@ final class ModelResource {
     } else {
       // A failed registration empties the slot, and leaves the endpoint and the devices alone.
       slot = null;
+      lastFailed = socket;
       boolean reached = socket.exists;
       socket.process.soon(() -> {
         if (reached) {
@@ -129,6 +136,7 @@ final class ModelResource {
 
   private void connect(SimSocket socket) {
     slot = socket;
+    lastFailed = null;
     endpoint = socket;
     endpointStopped = false;
     redirectedUnseen = false;

@@ -5,6 +5,7 @@ import dev.holdfast.testkit.OtherPlugin;
 import dev.holdfast.watchdog.diagnose.Policy;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,11 +24,12 @@ public final class VendorSimulation {
     REPAIRED,
     /** No remedy was set up or allowed, and an alarm asked for a restart. */
     RESTARTED_BY_HAND,
-    /** A displacement left no sign that the watchdog can read. The manual names both cases. */
+    /** Another process left no sign that the watchdog can read. The manual names each case. */
     HIDDEN
   }
 
   private final VendorNode node;
+  private final List<SimSocket> others = new ArrayList<>();
   private boolean hidden;
   private final Map<String, Integer> silentSeconds = new HashMap<>();
 
@@ -66,6 +68,9 @@ public final class VendorSimulation {
     pass(CALM);
     node.require(
         isWell() && node.actions + node.warnings == before, "something acted on a healthy node");
+    if (node.kubelet.resource(RESOURCE).failedRegistration().filter(others::contains).isPresent()) {
+      return Outcome.HIDDEN;
+    }
     checkThatALaterLossIsRepaired();
     return unaided ? Outcome.REPAIRED : Outcome.RESTARTED_BY_HAND;
   }
@@ -109,7 +114,8 @@ public final class VendorSimulation {
     for (long second = 0; second < duration.toSeconds(); second++) {
       node.time.advance(SECOND);
       hidden = isHidden();
-      checkAlert(RESOURCE, node.isServed() || hidden, Policy.DEFAULT.nodeGrace());
+      checkAlert(
+          RESOURCE, node.isServed() || hidden || isServedByAnother(), Policy.DEFAULT.nodeGrace());
       checkAlert(
           SimDraDriver.NAME, node.driver.isServing(), Policy.DEFAULT.thirdParty().draGrace());
     }
@@ -125,6 +131,14 @@ public final class VendorSimulation {
     return node.kubelet.generation == Generation.ALL_KEPT
         ? !listsOurs && !resource.healthy().isEmpty() && !node.watchdog.knowsThePluginsList()
         : resource.listsForAStoppedEndpoint();
+  }
+
+  /** Before 1.37, another process with as many devices looks like the plugin while it runs. */
+  private boolean isServedByAnother() {
+    ModelResource resource = node.kubelet.resource(RESOURCE);
+    return node.kubelet.generation != Generation.ALL_KEPT
+        && resource.healthy().size() == SimVendorPlugin.DEVICES
+        && resource.answering().filter(others::contains).isPresent();
   }
 
   private void checkAlert(String resource, boolean usable, Duration grace) {
@@ -215,6 +229,7 @@ public final class VendorSimulation {
             false,
             () -> ids,
             SimCompetingPlugins.SENDS_ITS_LIST);
+    others.add(socket);
     node.kubelet.register(socket);
     node.inFault(Duration.ofMillis(node.random.nextInt(10, 3000)), socket::close);
   }

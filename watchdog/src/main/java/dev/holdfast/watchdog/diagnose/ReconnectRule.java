@@ -124,7 +124,13 @@ record ReconnectRule(Evaluation eval, String resource, Counts counts) {
     Instant resultAt = memory.last().map(last -> last.at().plus(resultTime())).orElse(eval.now);
     eval.requeueAt(resultAt);
     return !eval.hasReached(resultAt)
-        || socket.filter(each -> lastOn(each, memory).isEmpty()).isPresent();
+        || socket.filter(each -> lastOn(each, memory).isEmpty()).isPresent()
+        || (socket.isPresent() && isDisplaced(memory) && mayBeItsOwnList(memory));
+  }
+
+  /** Only an attempt that leaves the list as it was, and has had its time, can tell. */
+  private boolean mayBeItsOwnList(Memory memory) {
+    return hasJustSucceeded() || memory.last().flatMap(Attempt::list).isEmpty();
   }
 
   Memory reconnect(PluginSocket socket, Memory memory, String why) {

@@ -152,6 +152,20 @@ class ReconnectRuleTest {
   }
 
   @ParameterizedTest
+  @CsvSource({"true, false", "false, true"})
+  void from137ThePodIsDeletedOnlyIfAReconnectLeavesTheListAsItWas(
+      boolean changes, boolean deleted) {
+    scenario.kubeletMinor = 37;
+    scenario.pass(20);
+    scenario.kubeletDigest = 100L;
+    scenario.effect = _ -> scenario.kubeletDigest += changes ? 1 : 0;
+    scenario.pass(60);
+    assertThat(scenario.actionNames()).contains("Reconnect");
+    assertThat(scenario.actionNames().contains("DeletePod")).isEqualTo(deleted);
+    assertThat(scenario.alerts()).contains("displaced");
+  }
+
+  @ParameterizedTest
   @ValueSource(strings = {"paused", "observe", "stalled", "yielding"})
   void nothingIsRegisteredWhen(String situation) {
     scenario.pass(20);
