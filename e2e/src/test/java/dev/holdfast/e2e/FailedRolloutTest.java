@@ -3,7 +3,11 @@ package dev.holdfast.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.common.text.JsonValue;
+import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.testkit.Wait;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import org.junit.jupiter.api.Test;
 
@@ -65,6 +69,35 @@ class FailedRolloutTest extends RolloutTestBase {
     holdfast.awaitRollout();
     churn.awaitNewPod();
     assertThat(churn.failures()).isEmpty();
+  }
+
+  /** Found by seed 226131 of the simulation. */
+  @Test
+  void aNewPluginThatFreezesInTheHandoverIsKilledBeforeItsWatchdogExits() throws IOException {
+    // A device pod would block the kubelet, which has to start the watchdog again.
+    churn.close();
+    // Otherwise the rule for frozen plugins would sometimes come first.
+    lab.kubectl("set env " + DAEMONSET + " -c watchdog WATCHDOG_FROZEN_AFTER=10m");
+    Wait.until(
+        "the new pod to take over",
+        () -> holdfast.processes("plugin").size() == 2 && Files.exists(newPodsMarker()));
+    ProcessHandle frozen = holdfast.processes("plugin").getLast();
+    faults.freeze(frozen);
+    // The moment between the registration and the gate is too short to hit, so close the gate
+    // again.
+    Files.delete(newPodsMarker());
+    holdfast.processes("watchdog").getLast().destroyForcibly();
+
+    Wait.until("the frozen plugin to be killed", () -> !frozen.isAlive());
+    assertThat(events.awaitOne("PluginRestarted")).contains("keeps the old pod from serving");
+    assertBack(FULL);
+    lab.kubectl("rollout undo " + DAEMONSET);
+    holdfast.awaitRollout();
+  }
+
+  private Path newPodsMarker() {
+    return Holdfast.controlSocket(holdfast.processes("plugin").getLast())
+        .resolveSibling("gate-open");
   }
 
   private boolean isKept(String pod) {

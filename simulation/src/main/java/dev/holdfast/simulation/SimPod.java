@@ -75,6 +75,12 @@ final class SimPod {
                 socket -> socket.exists && socket.plugin != null && !socket.plugin.equals(plugin));
   }
 
+  boolean hasASocket() {
+    return plugin != null
+        && node.kubelet.sockets.stream()
+            .anyMatch(socket -> socket.exists && plugin.equals(socket.plugin));
+  }
+
   void killPlugin() {
     if (plugin != null) {
       plugin.end();

@@ -59,7 +59,10 @@ final class SimRelease {
     if (pods.size() > 1) {
       pods.removeLast().delete();
     }
-    pods.getFirst().disturbed = !pods.getFirst().isReady();
+    SimPod old = pods.getFirst();
+    // Without the kubelet's list of pods, only the old plugin's lock shows that there is an old
+    // pod.
+    old.disturbed = !old.isReady() || (!node.podResourcesMounted && old.plugin().isEmpty());
     pods.add(new SimPod(this, defect, startUp));
     node.trace(
         pods.getLast()

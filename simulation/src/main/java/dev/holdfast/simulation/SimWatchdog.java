@@ -62,6 +62,7 @@ final class SimWatchdog {
             Optional.of(pod.release.id),
             pod::seesAnotherPodsSocket,
             () -> pod.release.owner != null,
+            pod::hasASocket,
             started);
     history = History.startingAt(started);
     reconcileWithin(Duration.ZERO);
@@ -126,7 +127,8 @@ final class SimWatchdog {
       switch (gate.evaluate(observed, next)) {
         case RolloutGate.Open _ -> pod.gateOpen = true;
         case RolloutGate.Waiting(Duration atMost) -> reconcileWithin(atMost);
-        case RolloutGate.Refused(String why) -> {
+        case RolloutGate.Refused(String why, Optional<Action.Kill> kill) -> {
+          kill.ifPresent(this::apply);
           node.trace(pod + ": " + why);
           pod.killWatchdog();
         }

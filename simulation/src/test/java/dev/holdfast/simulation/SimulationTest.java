@@ -25,7 +25,9 @@ class SimulationTest {
     "9, a displacement while the list is empty",
     "1272, the kubelet stops while the old pod yields",
     "4695, a pool is withdrawn while its stream is lost",
-    "5807, a pod dies in a handover with a resource that only it had"
+    "5807, a pod dies in a handover with a resource that only it had",
+    "226131, a new pod's plugin freezes before its watchdog exits at the rollout gate",
+    "275921, a rollout begins while the old plugin starts and no list of pods can be had"
   })
   void aSeedThatOnceFoundAFaultConverges(long seed, String story) {
     assertThat(Simulation.run(seed, Flaw.NONE))
@@ -58,6 +60,17 @@ class SimulationTest {
                 .filter(VendorSimulation.Outcome.HIDDEN::equals)
                 .count())
         .isLessThan(6);
+  }
+
+  @ParameterizedTest(name = "{2}")
+  @CsvSource({
+    "203484, REPAIRED, another process registers between two reconnects on 1.37",
+    "295590, REPAIRED, another process serves as many devices for a moment during a loss",
+    "310439, HIDDEN, another process exits before the kubelet has dialled it",
+    "322001, HIDDEN, the same after a restart of the plugin"
+  })
+  void aSeedWithAnotherVendorEndsAs(long seed, VendorSimulation.Outcome outcome, String story) {
+    assertThat(VendorSimulation.run(seed, Flaw.NONE)).as(story).isEqualTo(outcome);
   }
 
   @ParameterizedTest(name = "{0}")

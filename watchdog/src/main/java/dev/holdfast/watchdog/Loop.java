@@ -109,6 +109,13 @@ final class Loop {
     return status;
   }
 
+  /** Kills the plugin, unless the watchdog only reports. */
+  void kill(Action.Kill kill) {
+    if (policy.repairs()) {
+      remediator.apply(kill, Set.of()).ifPresent(this::emit);
+    }
+  }
+
   void emit(NodeEvent event) {
     if (event.reason().isWarning()) {
       LOG.warn("{}: {}", event.reason().text(), event.message());

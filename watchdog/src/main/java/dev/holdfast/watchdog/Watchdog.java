@@ -22,6 +22,7 @@ import dev.holdfast.watchdog.act.RestartBudget;
 import dev.holdfast.watchdog.act.RolloutGate;
 import dev.holdfast.watchdog.act.ServingMarker;
 import dev.holdfast.watchdog.allocatable.AllocatableSync;
+import dev.holdfast.watchdog.diagnose.Action;
 import dev.holdfast.watchdog.diagnose.NodeEvent;
 import dev.holdfast.watchdog.diagnose.Reason;
 import dev.holdfast.watchdog.expect.Expectations;
@@ -52,9 +53,11 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -114,8 +117,9 @@ public final class Watchdog implements AutoCloseable {
     gate =
         new RolloutGate(
             paths.release(),
-            () -> anotherPodListens(paths, rpc),
+            () -> anyListener(paths, rpc, OptionalInt::isEmpty),
             () -> OwnerLock.isHeld(state.path()),
+            () -> anyListener(paths, rpc, OptionalInt::isPresent),
             started);
     // A rollback would take other vendors' counts in counts.json for those of Holdfast's plugin.
     HighestCounts highest =
@@ -252,7 +256,8 @@ public final class Watchdog implements AutoCloseable {
         yield Duration.ZERO;
       }
       case RolloutGate.Waiting(Duration atMost) -> atMost;
-      case RolloutGate.Refused(String why) -> {
+      case RolloutGate.Refused(String why, Optional<Action.Kill> kill) -> {
+        kill.ifPresent(loop::kill);
         loop.emit(new NodeEvent(Reason.ROLLOUT_STALLED, why));
         throw new IOException("Exiting, because this pod has not taken over");
       }
@@ -260,10 +265,9 @@ public final class Watchdog implements AutoCloseable {
   }
 
   /** This pod's plugin shares its PID namespace, so a listener without a PID is another pod's. */
-  private static boolean anotherPodListens(NodePaths paths, UnixRpc rpc) {
+  private static boolean anyListener(NodePaths paths, UnixRpc rpc, Predicate<OptionalInt> pid) {
     try {
-      return SocketNames.live(paths.pluginDir()).stream()
-          .anyMatch(socket -> rpc.listenerPid(socket).isEmpty());
+      return SocketNames.live(paths.pluginDir()).stream().map(rpc::listenerPid).anyMatch(pid);
     } catch (IOException e) {
       return false;
     }

@@ -4,10 +4,12 @@ import dev.holdfast.common.node.Release;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.Role;
+import dev.holdfast.watchdog.diagnose.Action;
 import dev.holdfast.watchdog.diagnose.Counts;
 import dev.holdfast.watchdog.diagnose.DiagnosisResult;
 import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
 import dev.holdfast.watchdog.observe.Observation;
+import dev.holdfast.watchdog.observe.PluginView;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
@@ -41,21 +43,27 @@ public final class RolloutGate {
   /** The gate must be evaluated again within this time. */
   public record Waiting(Duration atMost) implements Decision {}
 
-  /** The time is up, and this pod would replace one that serves. The watchdog must exit. */
-  public record Refused(String why) implements Decision {}
+  /**
+   * The time is up, and this pod would replace one that serves. The watchdog must exit, after
+   * {@code kill} if there is one.
+   */
+  public record Refused(String why, Optional<Action.Kill> kill) implements Decision {}
 
   private final Optional<Release> release;
   private final BooleanSupplier anotherPodListens;
   private final BooleanSupplier lockHeld;
+  private final BooleanSupplier ownPluginListens;
   private final Instant started;
   private @Nullable Instant deadline;
 
-  /** The two suppliers are asked only if neither the plugin nor the kubelet can tell. */
+  /** The suppliers are asked only if neither the plugin nor the kubelet can tell. */
   public RolloutGate(
       Optional<Release> release,
       BooleanSupplier anotherPodListens,
       BooleanSupplier lockHeld,
+      BooleanSupplier ownPluginListens,
       Instant started) {
+    this.ownPluginListens = ownPluginListens;
     this.lockHeld = lockHeld;
     this.release = release;
     this.anotherPodListens = anotherPodListens;
@@ -92,7 +100,22 @@ public final class RolloutGate {
             + Durations.format(TIMEOUT)
             + ": "
             + obstacle.get()
-            + ". Its watchdog exits and tries again, and the rollout keeps the old pod.");
+            + ". Its watchdog exits and tries again, and the rollout keeps the old pod.",
+        kill(observed));
+  }
+
+  /**
+   * The old pod does not register over a frozen plugin that has taken its streams, and each
+   * watchdog of this pod would exit before that plugin counts as frozen. One that has no socket yet
+   * does no harm, and may only be slow.
+   */
+  private Optional<Action.Kill> kill(Observation observed) {
+    return observed.plugin() instanceof PluginView.Unresponsive && ownPluginListens.getAsBoolean()
+        ? Optional.of(
+            new Action.Kill(
+                "The new pod's plugin has stopped answering during the handover, and keeps the old"
+                    + " pod from serving."))
+        : Optional.empty();
   }
 
   /** Why this pod cannot replace another yet. */

@@ -36,10 +36,16 @@ class RolloutGateTest {
   private static final List<String> UNKNOWN = List.of();
 
   private boolean anotherPodListens;
+  private boolean ownPluginListens;
+  private PluginView silent = new PluginView.Absent();
   private Map<String, Expected> expected = Map.of();
   private final RolloutGate gate =
       new RolloutGate(
-          Optional.of(new Release("ns", "hf")), () -> anotherPodListens, () -> true, START);
+          Optional.of(new Release("ns", "hf")),
+          () -> anotherPodListens,
+          () -> true,
+          () -> ownPluginListens,
+          START);
 
   @Test
   void aPodThatServesPassesAtOnce() {
@@ -98,6 +104,18 @@ class RolloutGateTest {
   }
 
   @Test
+  void onlyAPluginThatHasSocketsAndDoesNotAnswerIsKilledBeforeTheExit() {
+    silent = new PluginView.Unresponsive(START);
+    assertThat(evaluate(0, null, BESIDE_OLD)).isInstanceOf(RolloutGate.Waiting.class);
+    assertThat(((RolloutGate.Refused) evaluate(10, null, BESIDE_OLD)).kill()).isEmpty();
+
+    ownPluginListens = true;
+    assertThat(((RolloutGate.Refused) evaluate(10, null, BESIDE_OLD)).kill()).isPresent();
+    assertThat(((RolloutGate.Refused) evaluate(10, plugin(Role.ROLE_SUCCESSOR), BESIDE_OLD)).kill())
+        .isEmpty();
+  }
+
+  @Test
   void aWatchdogThatComesUpLateStillGivesItsPluginTime() {
     assertThat(evaluate(30, plugin(Role.ROLE_STANDBY), BESIDE_OLD))
         .isEqualTo(new RolloutGate.Waiting(Duration.ofSeconds(5)));
@@ -124,7 +142,7 @@ class RolloutGateTest {
     Observation observed =
         new Observation(
             START.plusSeconds(second),
-            plugin == null ? new PluginView.Absent() : new PluginView.Answering(plugin.build()),
+            plugin == null ? silent : new PluginView.Answering(plugin.build()),
             new KubeletView(
                 Path.of("k"),
                 SocketState.LISTENING,
