@@ -46,6 +46,7 @@ final class Invariants {
           watchedSince.isPresent() ? release.config.resources() : List.<String>of()) {
         if (!isUsable(release, resource)
             && !isRedirectedUnseen(resource)
+            && !wasDisplacedBeforeFirstList(resource)
             && isExpected(release, resource)
             && watchdogs.stream().noneMatch(watchdog -> watchdog.alertsOn(resource))) {
           unreported.add(resource);
@@ -53,7 +54,8 @@ final class Invariants {
               Collections.max(
                   List.of(
                       unreportedSince.computeIfAbsent(resource, _ -> now),
-                      watchedSince.orElseThrow()));
+                      successorCountsSince(release, resource)
+                          .orElseGet(watchedSince::orElseThrow)));
           node.require(
               !Durations.elapsed(
                   since,
@@ -118,6 +120,22 @@ final class Invariants {
   private boolean isRedirectedUnseen(String resource) {
     ModelResource listed = node.kubelet.resources.get(resource);
     return listed != null && listed.isRedirectedUnseen();
+  }
+
+  private boolean wasDisplacedBeforeFirstList(String resource) {
+    ModelResource listed = node.kubelet.resources.get(resource);
+    return listed != null && listed.wasDisplacedBeforeFirstList();
+  }
+
+  /** Only a new pod's watchdog counts its devices, and it waits a grace for those still to pass. */
+  private static Optional<Instant> successorCountsSince(SimRelease release, String resource) {
+    return Optional.ofNullable(release.successor)
+        .filter(plugin ->
+            Optional.ofNullable(plugin.resources.get(resource))
+                .filter(served -> !served.healthy.isEmpty() && served.pool.selected().pending() > 0)
+                .isPresent())
+        .flatMap(plugin -> plugin.pod.watchdog())
+        .map(watchdog -> watchdog.started);
   }
 
   /**

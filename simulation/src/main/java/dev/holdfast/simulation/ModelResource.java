@@ -32,6 +32,7 @@ final class ModelResource {
   private int capacity;
   private boolean endpointStopped;
   private boolean redirectedUnseen;
+  private boolean displacedBeforeFirstList;
 
   ModelResource(ModelKubelet kubelet) {
     this.kubelet = kubelet;
@@ -94,6 +95,11 @@ final class ModelResource {
     return redirectedUnseen;
   }
 
+  /** Whether another process came and went between a registration and its first list. */
+  boolean wasDisplacedBeforeFirstList() {
+    return displacedBeforeFirstList && listsForAStoppedEndpoint();
+  }
+
   void register(SimSocket socket) {
     if (kubelet.generation == Generation.ALL_KEPT && kept.contains(socket)) {
       // The refusal makes it forget the live client, so that the endpoint is never cleaned up.
@@ -116,12 +122,14 @@ final class ModelResource {
   }
 
   /** Lists keep their order. */
-  void receive(List<String> list, int unhealthy) {
+  void receive(List<String> list, int unhealthy, boolean first) {
     Instant now = kubelet.time.instant();
     lastList = Collections.max(List.of(lastList, now.plus(kubelet.delay())));
     kubelet.later(
         Duration.between(now, lastList),
         () -> {
+          displacedBeforeFirstList |=
+              first && endpointStopped && endpoint != null && endpoint.plugin == null;
           setHealthy(list);
           capacity = list.size() + unhealthy;
           kubelet.checkpoint.write();
@@ -140,6 +148,7 @@ final class ModelResource {
     endpoint = socket;
     endpointStopped = false;
     redirectedUnseen = false;
+    displacedBeforeFirstList = false;
     kept.add(socket);
     socket.streaming = true;
     socket.process.soon(() -> {

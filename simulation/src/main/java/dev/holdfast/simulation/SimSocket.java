@@ -60,8 +60,8 @@ final class SimSocket implements Endpoint {
   @Override
   public void sendList() {
     if (streaming) {
+      kubelet.resource(resource).receive(list.get(), unhealthy, /* first= */ !sent);
       sent = true;
-      kubelet.resource(resource).receive(list.get(), unhealthy);
     }
   }
 

@@ -26,6 +26,7 @@ class SimulationTest {
     "1272, the kubelet stops while the old pod yields",
     "4695, a pool is withdrawn while its stream is lost",
     "5807, a pod dies in a handover with a resource that only it had",
+    "130328, a rollout begins within the grace of an outage while a link is down",
     "226131, a new pod's plugin freezes before its watchdog exits at the rollout gate",
     "275921, a rollout begins while the old plugin starts and no list of pods can be had"
   })
@@ -33,6 +34,13 @@ class SimulationTest {
     assertThat(Simulation.run(seed, Flaw.NONE))
         .as(story)
         .hasValueSatisfying(took -> assertThat(took).isLessThan(Duration.ofMinutes(1)));
+  }
+
+  @Test
+  void aDisplacementBeforeTheFirstListIsRepairedOnceTheKubeletDropsTheResource() {
+    assertThat(Simulation.run(151110, Flaw.NONE))
+        .hasValueSatisfying(
+            took -> assertThat(took).isBetween(Duration.ofMinutes(4), Duration.ofMinutes(6)));
   }
 
   @Test
