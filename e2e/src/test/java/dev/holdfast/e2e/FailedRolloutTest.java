@@ -90,6 +90,7 @@ class FailedRolloutTest extends RolloutTestBase {
 
     Wait.until("the frozen plugin to be killed", () -> !frozen.isAlive());
     assertThat(events.awaitOne("PluginRestarted")).contains("keeps the old pod from serving");
+    events.awaitWith("Reregistered", "the pod that was taking over has gone");
     assertBack(FULL);
     lab.kubectl("rollout undo " + DAEMONSET);
     holdfast.awaitRollout();

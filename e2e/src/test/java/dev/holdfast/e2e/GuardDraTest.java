@@ -31,6 +31,10 @@ class GuardDraTest extends GuardTestBase {
             + GUARDED
             + "=2}"
             + deletePod(0, GUARDED, "driver"));
+    // Until then the watchdog takes missing slices for a driver that is still starting.
+    Wait.until(
+        "the watchdog to see the slices",
+        () -> holdfast.page("/metrics").contains(GUARDED + "\",view=\"node\"} 2\n"));
   }
 
   @Test
