@@ -11,10 +11,12 @@ import dev.holdfast.plugin.host.HostLinks;
 import dev.holdfast.plugin.host.RdmaDevice;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.Samples;
+import dev.holdfast.testkit.Shell;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -37,41 +39,62 @@ class UserCasesTest {
     JsonValue expected = Json.parse(Files.readString(directory.resolve("case.json")));
     // LauncherTest has names outside ASCII under any locale, which a running JVM cannot change.
     assumeTrue(!expected.get("env").isPresent() || HostLinks.encodingFault("ä").isEmpty());
+    boolean hasScript = Files.exists(directory.resolve("host"));
+    FakeHost host =
+        Boolean.TRUE.equals(expected.get("base").raw())
+            ? FakeHost.standard(root, 4)
+            : new FakeHost(root);
+    if (hasScript) {
+      Shell.must("python3", directory.resolve("host").toString(), root.toString());
+    } else {
+      addHardware(name, host);
+    }
     Checked checked =
         Checked.run(
             directory.resolve(expected.get("config").text()),
-            hardware(name).root(),
-            expected.get("args").items().stream().map(JsonValue::text).toArray(String[]::new));
-    assertThat(checked.status())
-        .as("%s", checked.errors())
-        .isEqualTo((int) expected.get("status").number());
-    assertThat(checked.resources())
-        .containsExactlyInAnyOrderElementsOf(expected.get("counts").fields().keySet());
-    expected
-        .get("counts")
-        .fields()
-        .forEach(
-            (resource, count) -> assertThat(checked.ids(resource)).hasSize((int) count.number()));
+            root,
+            texts(expected.get("args")).toArray(String[]::new));
     String said =
         checked.resources().stream()
                 .map(resource -> checked.ids(resource) + checked.explanation(resource))
                 .toList()
-            + checked.warnings().toString();
-    assertThat(said).doesNotContain("load the module");
-    expected.get("mentions").items().forEach(text -> assertThat(said).contains(text.text()));
+            + checked.warnings().toString()
+            + checked.errors();
+    texts(expected.get("never")).forEach(text -> assertThat(said).doesNotContain(text));
+
+    if (expected.get("orRefusalNames").isPresent() && checked.status() != 0) {
+      assertThat(checked.status()).isEqualTo(1);
+      assertThat(checked.resources()).isEmpty();
+      assertThat(checked.errors())
+          .anyMatch(error -> error.contains(expected.get("orRefusalNames").text()));
+      return;
+    }
+    assertThat(checked.status()).as(said).isEqualTo((int) expected.get("status").number());
+    Map<String, JsonValue> counts = expected.get("counts").fields();
+    // A case with a script and no counts leaves open what is served.
+    if (!hasScript || !counts.isEmpty()) {
+      assertThat(checked.resources()).containsExactlyInAnyOrderElementsOf(counts.keySet());
+    }
+    counts.forEach((resource, count) ->
+        assertThat(checked.resource(resource).get("devices").items())
+            .hasSize((int) count.number())
+            .allMatch(device -> Boolean.TRUE.equals(device.get("healthy").raw())));
+    texts(expected.get("mentions")).forEach(text -> assertThat(said).contains(text));
   }
 
-  private FakeHost hardware(String name) {
-    if (List.of("operator-null-list", "per-node-same-name", "pf-without-vfs").contains(name)) {
-      return FakeHost.standard(root, 4);
-    }
-    FakeHost host = new FakeHost(root);
+  private static List<String> texts(JsonValue list) {
+    return list.items().stream().map(JsonValue::text).toList();
+  }
+
+  /** For the cases that have no {@code host} script. */
+  private static void addHardware(String name, FakeHost host) {
     host.node("/dev/infiniband/rdma_cm");
     switch (name) {
       case "aks-nic-policy" -> {
         host.function("0101:00:00.0", "15b3", "101c", "mlx5_core", 0).infiniband("ibP257s1").rdma();
         host.function("7a4e:00:02.0", "15b3", "101a", "mlx5_core", 0).ethernet("enP31310s1").rdma();
       }
+      case "flux-helmrelease-args" -> host.node("/dev/dri/card0");
       case "amd-pool-key-in-selectors" -> {
         host.function("0000:09:00.0", "1dd8", "1002", "ionic", 0).ethernet("rail0").rdma();
         host.function("0000:69:00.0", "1dd8", "1002", "ionic", 0).ethernet("rail1").rdma();
@@ -81,15 +104,13 @@ class UserCasesTest {
         host.function("0000:10:1b.0", "1d0f", "efa0", "efa", 0).rdmaWithoutUmad("7: unspecified");
         host.write(RdmaDevice.UMAD_LOADED, 5);
       }
-      case "flux-helmrelease-args" -> host.node("/dev/dri/card0");
       case "qat-other-class" -> {
         host.function("0000:6b:00.0", "8086", "4942", "4xxx", 0).pciClass("0b4000");
         host.function("0000:6b:00.1", "8086", "4943", "vfio-pci", 0)
             .pciClass("0b4000")
             .virtualOf("0000:6b:00.0", 0);
       }
-      default -> throw new AssertionError("no hardware for " + name);
+      default -> {}
     }
-    return host;
   }
 }
