@@ -12,7 +12,7 @@ jobs:
     container:
       image: debian:12
       options: --privileged --init --volume /tmp
-    timeout-minutes: 45
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
       - run: scripts/test

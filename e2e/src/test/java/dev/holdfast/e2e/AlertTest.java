@@ -19,7 +19,6 @@ import org.junit.jupiter.api.Test;
 /** What the watchdog says, and does not do, when a repair is not the answer. */
 class AlertTest extends LabTestBase {
   @Test
-  @MatrixOnly
   void expectingMoreThanExistsAlertsAndRestartsNothing() {
     deployAfresh(
         Holdfast.rdma98(),

@@ -12,7 +12,6 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 /** Reboots in which something else goes wrong too. */
-@MatrixOnly
 class BootVariantsTest extends RebootTestBase {
   @AfterEach
   void requireTheExit() {

@@ -86,7 +86,6 @@ class CanaryTest extends LabTestBase {
   }
 
   @Test
-  @MatrixOnly
   void aLabelAlsoMovesTheNodeDuringAnUpgradeAndAKubeletRestart() {
     try (Churn churn = Churn.paced(lab, POOL)) {
       archive.helm().upgrade("hf", "--set podLabels.round=next");

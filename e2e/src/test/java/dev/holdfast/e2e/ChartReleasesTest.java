@@ -37,7 +37,6 @@ class ChartReleasesTest extends LabTestBase {
   }
 
   @Test
-  @MatrixOnly
   void anUpgradeWithAMisspeltDirectoryKeepsTheWorkingPodThroughAKubeletRestart() {
     helm.install("hf", pool("first", 10, "ens24np0"), "");
     holdfast.awaitRollout();
@@ -67,7 +66,6 @@ class ChartReleasesTest extends LabTestBase {
   }
 
   @Test
-  @MatrixOnly
   void aFirstInstallWithAMisspeltDirectoryAlarmsAndDoesNotExit() {
     helm.install("hf", pool("first", 10, "ens24np0"), MISSPELT + ",watchdog.nodeGrace=12s");
     assertAlert("ResourceLost", "rdma/first", "kubelet.devicePluginsDir");
@@ -82,7 +80,6 @@ class ChartReleasesTest extends LabTestBase {
   }
 
   @Test
-  @MatrixOnly
   void twoReleasesServeThroughAKubeletRestartAndShareTheCondition() {
     Holdfast second = new Holdfast(lab, true);
     helm.install("hf", pool("first", 10, "ens24np0"), "--set nodeCondition.enabled=true");

@@ -80,7 +80,6 @@ class ChartTest extends LabTestBase {
   }
 
   @Test
-  @MatrixOnly
   void theWatchdogAloneInstallsAndUpgrades() {
     install(
         "--set"
@@ -130,7 +129,6 @@ class ChartTest extends LabTestBase {
   }
 
   @Test
-  @MatrixOnly
   void prometheusFiresTheShippedAlertDuringAFaultAndClearsIt() throws IOException {
     install("--set watchdog.mode=observe");
     String target = holdfast.pods().getFirst().get("status", "podIP").text() + ":9753";

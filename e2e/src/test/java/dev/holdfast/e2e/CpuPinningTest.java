@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.holdfast.e2e.lab.Churn;
 import dev.holdfast.e2e.lab.ContainerSpecs;
 import dev.holdfast.e2e.lab.Helm;
-import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.testkit.Samples;
 import dev.holdfast.testkit.Wait;
 import java.time.Duration;
@@ -118,9 +117,7 @@ class CpuPinningTest extends LabTestBase {
       lab.processes("echo started").forEach(ProcessHandle::destroyForcibly);
       pods.awaitNewContainer(pod, first);
       assertThat(specs.cpuset(pod)).isEmpty();
-      if (Lab.isMatrix()) {
-        assertAlert("PluginDegraded", "turn NRI on");
-      }
+      assertAlert("PluginDegraded", "turn NRI on");
     } finally {
       lab.exec("sh", "-c", "sed -i 's|^  disable = true|  disable = false|' containerd.toml");
       lab.killComponent("containerd");
@@ -153,7 +150,6 @@ class CpuPinningTest extends LabTestBase {
 
   /** Each edit opens and closes connections, and each kill or freeze breaks one in mid-call. */
   @Test
-  @MatrixOnly
   void aSlowOrDyingPluginFailsNoContainer() {
     List<String> started = new ArrayList<>();
     for (int round = 0; round < 6; round++) {
@@ -185,7 +181,6 @@ class CpuPinningTest extends LabTestBase {
 
   /** These have no annotation, so the kubelet's checkpoint must tell them from a forged one. */
   @Test
-  @MatrixOnly
   void turningItOnPinsRunningContainersThroughAKubeletRestart() {
     helm.upgrade("holdfast", "--set cpuPinning.enabled=false");
     holdfast.awaitRollout();

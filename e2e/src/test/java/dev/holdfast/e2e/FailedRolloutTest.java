@@ -54,7 +54,6 @@ class FailedRolloutTest extends RolloutTestBase {
   }
 
   @Test
-  @MatrixOnly
   void theOldPodIsKeptWhileTheNewOneIsSlowerThanAnyTimer() {
     String old = holdfast.pod();
     holdfast.roll();

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** All four replaced plugins' files in one ConfigMap. */
@@ -132,9 +133,8 @@ class FamiliesTest extends LabTestBase {
   }
 
   @Test
-  @MatrixOnly
+  @Tag(ALONE)
   void aKubeletThatIsSlowToReadALongListRaisesNoAlarm() {
-    machine.awaitExclusive();
     try (CpuLoad _ = new CpuLoad()) {
       // With many more, the kubelet's own time away would add up to a true alarm.
       for (int i = 0; i < 4; i++) {

@@ -46,7 +46,6 @@ class GuardDraTest extends GuardTestBase {
   }
 
   @Test
-  @MatrixOnly
   void aDriverThatGoesWhileItsSlicesStayHasItsPodReplaced() {
     String pod = vendor.podUid("driver");
     Trees.delete(socket());
@@ -55,7 +54,6 @@ class GuardDraTest extends GuardTestBase {
   }
 
   @Test
-  @MatrixOnly
   void anOrdinaryKubeletRestartRaisesNothing() {
     restartKubelet();
     Wait.holds("no event", Duration.ofSeconds(18), () -> events.all().isEmpty());

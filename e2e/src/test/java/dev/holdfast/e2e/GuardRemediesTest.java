@@ -44,7 +44,6 @@ class GuardRemediesTest extends GuardTestBase {
   }
 
   @Test
-  @MatrixOnly
   void oneOfTwoMatchesIsNotReconnectedAndThePodIsDeleted() {
     String pod = vendor.podUid("gpu");
     try (OtherPlugin second =
@@ -57,7 +56,6 @@ class GuardRemediesTest extends GuardTestBase {
   }
 
   @Test
-  @MatrixOnly
   void aSocketThatIsGoneIsNotReconnectedAndThePodIsDeleted() {
     String pod = vendor.podUid("gpu");
     Trees.delete(lab.pluginDir().resolve("plain-gpu.sock"));
@@ -81,7 +79,6 @@ class GuardRemediesTest extends GuardTestBase {
   }
 
   @Test
-  @MatrixOnly
   void aFrozenPluginsPodIsDeleted() {
     String pod = vendor.podUid("gpu");
     faults.freeze(vendor.process(GPU));

@@ -66,7 +66,6 @@ class GuardedPluginTest extends LabTestBase {
   }
 
   @Test
-  @MatrixOnly
   void sickHardwareRaisesDevicesMissingAndNothingIsDeleted() {
     String gpuPod = vendor.podUid("gpu");
     Wait.until("the Node to show the GPUs", () -> kubelet.allocatable(GPU) == 8);
@@ -88,7 +87,6 @@ class GuardedPluginTest extends LabTestBase {
   }
 
   @Test
-  @MatrixOnly
   void itIsQuietWhilePausedAndAboutHardwareThatTheNodeLacks() {
     lab.kubectl("annotate node " + Lab.NODE + " holdfast.dev/pause=true");
     guard(Map.of());

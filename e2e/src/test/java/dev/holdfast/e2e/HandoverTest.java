@@ -3,7 +3,6 @@ package dev.holdfast.e2e;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.e2e.lab.LowestCount;
 import dev.holdfast.testkit.Wait;
 import java.nio.file.StandardWatchEventKinds;
@@ -13,20 +12,15 @@ import java.nio.file.WatchService;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A handover is interrupted. */
 class HandoverTest extends RolloutTestBase {
-  static IntStream steps() {
-    return Lab.isMatrix() ? IntStream.of(1, 2, 3, 4) : IntStream.of(2, 4);
-  }
-
   /** The new plugin makes its second socket once step 1 is done, and its third for step 4. */
   @ParameterizedTest(name = "after step {0}")
-  @MethodSource("steps")
+  @ValueSource(ints = {1, 2, 3, 4})
   void allocateWorksAgainAfterTheNewPluginIsKilled(int step) throws Exception {
     ProcessHandle old = holdfast.process("plugin");
     String oldPod = holdfast.pod();

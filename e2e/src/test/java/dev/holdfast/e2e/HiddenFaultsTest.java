@@ -14,7 +14,6 @@ import org.junit.jupiter.api.Test;
  */
 class HiddenFaultsTest extends ConditionTestBase {
   @Test
-  @MatrixOnly
   void anEditDoesNotEndTheAlarmOfALinkThatIsDown() {
     deployAfresh(BOTH, VARIABLES);
     lab.host().function("0000:3b:00.0").carrier("ens24np0", false);
@@ -57,7 +56,6 @@ class HiddenFaultsTest extends ConditionTestBase {
   }
 
   @Test
-  @MatrixOnly
   void aNewNodeWhoseLinkIsDownAlarms() {
     lab.host().function("0000:3b:00.0").carrier("ens24np0", false);
     deployAfresh(BOTH, VARIABLES);

@@ -7,7 +7,6 @@ import dev.holdfast.e2e.lab.Faults;
 import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Kubelet;
 import dev.holdfast.e2e.lab.Lab;
-import dev.holdfast.e2e.lab.MachineLock;
 import dev.holdfast.e2e.lab.Pods;
 import dev.holdfast.testkit.Wait;
 import java.time.Duration;
@@ -32,11 +31,16 @@ import org.junit.jupiter.api.extension.TestExecutionExceptionHandler;
 @ExtendWith(LabTestBase.Diagnostics.class)
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 abstract class LabTestBase {
+  /** The tag of tests that scripts/test runs beside at most one other node. */
+  static final String QUIET = "quiet";
+
+  /** The tag of tests that scripts/test runs with no other node on the machine. */
+  static final String ALONE = "alone";
+
   static final String A = Holdfast.RDMA_A;
 
   private static Lab idle;
 
-  MachineLock machine;
   Lab lab;
   Holdfast holdfast;
   Kubelet kubelet;
@@ -92,7 +96,6 @@ abstract class LabTestBase {
 
   @BeforeAll
   void startNode() {
-    machine = new MachineLock();
     lab = startLab();
     holdfast = new Holdfast(lab);
     kubelet = new Kubelet(lab);
@@ -103,13 +106,11 @@ abstract class LabTestBase {
 
   @AfterAll
   void releaseNode() {
-    try (MachineLock _ = machine) {
-      if (reusable) {
-        // A node takes itself down when the JVM exits.
-        idle = lab;
-      } else {
-        lab.close();
-      }
+    if (reusable) {
+      // A node takes itself down when the JVM exits.
+      idle = lab;
+    } else {
+      lab.close();
     }
   }
 

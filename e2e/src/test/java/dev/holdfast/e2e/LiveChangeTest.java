@@ -79,7 +79,6 @@ class LiveChangeTest extends LabTestBase {
   }
 
   @Test
-  @MatrixOnly
   void aHeldVfReachesItsNewPoolOnlyWhenItsPodHasEnded() {
     start(Map.of("rdma.json", RdmaConfigs.file(STEADY_POOL), "sriov.json", vfPools("0", "1")));
     String holder = pods.run(Map.of("intel.com/left", 1));
@@ -101,7 +100,6 @@ class LiveChangeTest extends LabTestBase {
   }
 
   @Test
-  @MatrixOnly
   void aChangeOfTheNodesLabelsChoosesAnotherCpuFile() {
     kubelet.labelNode("size", "small");
     start(
@@ -119,7 +117,6 @@ class LiveChangeTest extends LabTestBase {
   }
 
   @Test
-  @MatrixOnly
   void newVfsAreServedWithoutAnEvent() {
     start(
         Map.of(
@@ -154,7 +151,6 @@ class LiveChangeTest extends LabTestBase {
   }
 
   @Test
-  @MatrixOnly
   void aLinkLowersTheCountOnlyWhenItStaysDown() {
     start(Map.of("rdma.json", TWO_PORTS));
     awaitStoredCount("rdma/linked");

@@ -61,7 +61,6 @@ class MigrationTest extends LabTestBase {
   }
 
   @Test
-  @MatrixOnly
   void rollbackInTheOtherOrderLeavesTheOldPluginDisconnected() {
     deploySriov();
     try (OtherPlugin _ = oldPlugin()) {

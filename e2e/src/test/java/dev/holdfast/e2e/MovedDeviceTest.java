@@ -27,7 +27,6 @@ class MovedDeviceTest extends LabTestBase {
   }
 
   @Test
-  @MatrixOnly
   void throughARolloutThatRenamesTheirPools() {
     holdfast.remove();
     deployOld();
@@ -56,7 +55,6 @@ class MovedDeviceTest extends LabTestBase {
   }
 
   @Test
-  @MatrixOnly
   void throughAKubeletRestartWithTheApiServerAway() {
     holdfast.remove();
     deployOld();
@@ -75,7 +73,6 @@ class MovedDeviceTest extends LabTestBase {
   }
 
   @Test
-  @MatrixOnly
   void throughANewPodThatFindsNoStoredState() {
     holdfast.remove();
     faults.mountSmallStateDirectory();

@@ -55,7 +55,6 @@ class OutageTest extends LabTestBase {
   }
 
   @Test
-  @MatrixOnly
   void withoutAKubeletSocketItWaitsQuietlyAndThenServes() {
     holdfast.remove();
     lab.exec("rm", Lab.DEFAULT_ROOT + "/device-plugins/kubelet.sock");

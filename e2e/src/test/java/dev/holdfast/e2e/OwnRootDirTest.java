@@ -7,15 +7,11 @@ import dev.holdfast.e2e.lab.Lab;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
-/**
- * The stock manifest under an old kubelet whose pod-resources socket is not where the manifest
- * looks.
- */
-@MatrixOnly
+/** The stock manifest under a kubelet whose pod-resources socket is not where it looks. */
 class OwnRootDirTest extends LabTestBase {
   @Override
   Lab startLab() {
-    return Lab.start("1.23.6", "/var/lib/elsewhere");
+    return Lab.start(Lab.version(), "/var/lib/elsewhere");
   }
 
   @Test

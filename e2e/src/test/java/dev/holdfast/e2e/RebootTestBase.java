@@ -15,11 +15,14 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 
 /**
  * A node with holdfast-boot from the chart, pools of all four families, and another vendor's
- * plugin.
+ * plugin. The load of many other nodes would make the lists late after a reboot, on a kernel that
+ * does not weigh sessions.
  */
+@Tag(LabTestBase.QUIET)
 abstract class RebootTestBase extends LabTestBase {
   static final String DPDK = "intel.com/dpdk";
   static final String ROCE = "nvidia.com/roce";
@@ -103,8 +106,6 @@ abstract class RebootTestBase extends LabTestBase {
 
   /** The vendor's plugin goes down with the node, and does not come back by itself. */
   void reboot(Runnable whileDown) {
-    // Other nodes' load would make the lists late on a kernel that does not weigh sessions.
-    machine.awaitExclusive();
     faults.reboot(() -> {
       vendor.close();
       whileDown.run();

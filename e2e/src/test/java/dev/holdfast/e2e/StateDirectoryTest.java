@@ -3,7 +3,6 @@ package dev.holdfast.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.e2e.lab.Holdfast;
-import dev.holdfast.e2e.lab.Lab;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -17,11 +16,10 @@ import org.junit.jupiter.params.provider.MethodSource;
 class StateDirectoryTest extends LabTestBase {
   static Stream<String> damages() {
     return Stream.of(
-            "for f in config hardware labels counts budget; do echo '{\"version\":1,\"da' >$f.json;"
-                + " done; head -c 99 /dev/urandom >handover.lock",
-            "mount -t tmpfs -o size=4k tmpfs . && head -c 4096 /dev/zero >$PWD/filler",
-            "mount -t tmpfs -o ro tmpfs .")
-        .limit(Lab.repeats(1, 3));
+        "for f in config hardware labels counts budget; do echo '{\"version\":1,\"da' >$f.json;"
+            + " done; head -c 99 /dev/urandom >handover.lock",
+        "mount -t tmpfs -o size=4k tmpfs . && head -c 4096 /dev/zero >$PWD/filler",
+        "mount -t tmpfs -o ro tmpfs .");
   }
 
   @ParameterizedTest

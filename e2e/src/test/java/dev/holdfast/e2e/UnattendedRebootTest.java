@@ -17,10 +17,11 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 
-/** Reboots with holdfast-boot. Each waits for an idle machine, so its name makes it start late. */
+/** Reboots with holdfast-boot. */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class UnattendedRebootTest extends RebootTestBase {
   @Test
@@ -85,7 +86,6 @@ class UnattendedRebootTest extends RebootTestBase {
 
   @Test
   @Order(2)
-  @MatrixOnly
   void noContainerGetsTheOthersVfWhenLateVfsHaveSwappedGroups() {
     awaitNoAlert();
     List<String> holders = List.of(pods.run(Map.of(DPDK, 1)), pods.run(Map.of(DPDK, 1)));
@@ -121,7 +121,7 @@ class UnattendedRebootTest extends RebootTestBase {
   /** Found by seed 7 of the soak. It fails without the unit's CPUWeight. */
   @Test
   @Order(3)
-  @MatrixOnly
+  @Tag(ALONE)
   void podsLiveThroughARebootOfANodeThatIsShortOfCpu() {
     List<Before> own = runOneOfEach();
     List<CpuLoad> load = new ArrayList<>();

@@ -5,19 +5,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Lab;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
  * A restarted kubelet admits its pods again at a time that no plugin can delay, and other nodes'
- * load would make the list late. So this test runs alone, and its name makes it start last.
+ * load would make the list late. So this test runs alone.
  */
+@Tag(LabTestBase.ALONE)
 class UndisturbedPodTest extends LabTestBase {
   private static final Map<String, Integer> ALL = Holdfast.RDMA_98;
 
   @Test
   void kubeletRestartsCostNoContainerNoPodAndNoWarning() {
     holdfast.deploy(Holdfast.rdma98(), Map.of());
-    machine.awaitExclusive();
     // A pod whose finished init container had a device dies if the list comes late.
     String running = pods.awaitRunning(pods.create(Map.of(A, 1), true));
     for (int i = 0; i < Lab.repeats(4, 10); i++) {

@@ -81,12 +81,7 @@ public final class Lab implements AutoCloseable {
 
   /** How often a test repeats a fault: {@code often} under scripts/soak --matrix. */
   public static int repeats(int usual, int often) {
-    return isMatrix() ? often : usual;
-  }
-
-  /** Whether scripts/soak --matrix runs the tests, and has time for every variant. */
-  public static boolean isMatrix() {
-    return System.getenv("LAB_MATRIX") != null;
+    return System.getenv("LAB_MATRIX") == null ? usual : often;
   }
 
   /**
