@@ -43,7 +43,9 @@ public record FakePciFunction(FakeHost host, String address) {
 
   @CanIgnoreReturnValue
   public FakePciFunction iommuGroup(int group) {
+    host.remove(path() + "/iommu_group/devices/" + address);
     host.link(path() + "/iommu_group", "/sys/kernel/iommu_groups/" + group);
+    host.link("/sys/kernel/iommu_groups/" + group + "/devices/" + address, path());
     return this;
   }
 

@@ -1,5 +1,6 @@
 package dev.holdfast.plugin.capture;
 
+import dev.holdfast.plugin.host.IommuGroups;
 import dev.holdfast.plugin.host.PciIdentity;
 import dev.holdfast.plugin.host.RdmaDevice;
 import dev.holdfast.plugin.host.UsbDevice;
@@ -17,17 +18,18 @@ final class SysfsPaths {
   private static final String INTERFACE =
       "{type,flags,carrier,operstate,master,phys_switch_id,phys_port_name,bonding,lower_*}";
   private static final String RDMA_NODES = "infiniband_{cm,mad,verbs}/*/ibdev";
-  private static final String PORTS = "ports/*/state";
+  private static final String PORTS = "ports/*/{state,link_layer}";
   private static final String PKEY = "ports/*/pkeys/0";
 
   /** Of a PCI function, and of a subfunction. */
   private static final List<String> FUNCTION =
       List.of(
           "{modalias,vendor,device,class,numa_node,acpi_index,sfnum,driver,physfn,virtfn*}",
-          "{*.rdma.*,*.roce.*,*.iwarp.*}",
+          "{sriov_totalvfs,*.rdma.*,*.roce.*,*.iwarp.*}",
           "iommu_group/name",
           "uio/*",
           "net/*/" + INTERFACE,
+          "virtio*/net/*/" + INTERFACE,
           "infiniband/*/" + PORTS,
           "infiniband/*/" + PKEY,
           "infiniband/*/node_type",
@@ -38,6 +40,7 @@ final class SysfsPaths {
           new Group(
               PciIdentity.DEVICES,
               FUNCTION.stream().flatMap(glob -> Stream.of(glob, "*.sf.*/" + glob)).toList()),
+          new Group(IommuGroups.DIRECTORY, List.of("devices/*/{driver,class,vfio-dev}")),
           new Group("/sys/class/net", List.of(INTERFACE)),
           new Group("/sys/devices/virtual/infiniband", List.of("parent", "node_type", PORTS, PKEY)),
           new Group("/sys/bus/vdpa/devices", List.of("{driver,*vhost-vdpa*}")),

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Pattern;
 
 /**
  * A network interface in the host's namespace.
@@ -15,13 +16,31 @@ import java.util.Optional;
  */
 public record NetInterface(
     String name, String linkType, boolean enabled, boolean linkUp, Optional<String> bond) {
+  private static final Pattern VIRTIO = Pattern.compile("virtio[0-9]+");
+
+  /**
+   * The directory that lists a device's interfaces. The driver virtio_net binds to a child of the
+   * PCI function, so its interfaces are one level further down.
+   */
+  public static String directory(HostFiles files, String devicePath) throws IOException {
+    String own = devicePath + "/net";
+    return files.exists(own)
+        ? own
+        : files.names(devicePath).stream()
+            .filter(VIRTIO.asMatchPredicate())
+            .findFirst()
+            .map(child -> devicePath + "/" + child + "/net")
+            .orElse(own);
+  }
+
   /**
    * The interfaces of the device whose sysfs directory this is. Call it from a {@link HostRead}.
    */
   public static List<NetInterface> under(HostFiles files, String devicePath) throws IOException {
     List<NetInterface> interfaces = new ArrayList<>();
-    for (String name : files.names(devicePath + "/net")) {
-      interfaces.add(read(files, devicePath + "/net/" + name, name));
+    String directory = directory(files, devicePath);
+    for (String name : files.names(directory)) {
+      interfaces.add(read(files, directory + "/" + name, name));
     }
     return List.copyOf(interfaces);
   }

@@ -11,8 +11,10 @@ import java.util.Optional;
  * @param nodes its character devices, in the order ucm, issm, umad, uverbs
  * @param portActive false only if it has ports and none is active
  * @param awaitsUmad whether it would have a umad node if the module ib_umad were loaded
+ * @param infiniBand whether a port's link layer is InfiniBand, which shows without an interface
  */
-public record RdmaDevice(String name, List<String> nodes, boolean portActive, boolean awaitsUmad) {
+public record RdmaDevice(
+    String name, List<String> nodes, boolean portActive, boolean awaitsUmad, boolean infiniBand) {
   /** Shared by all devices. It is there once the module rdma_ucm is loaded. */
   public static final String CONNECTION_MANAGER = "/dev/infiniband/rdma_cm";
 
@@ -38,7 +40,8 @@ public record RdmaDevice(String name, List<String> nodes, boolean portActive, bo
               name,
               own,
               portActive(files, directory + "/ports"),
-              lacksUmad && awaitsUmad(files, directory)));
+              lacksUmad && awaitsUmad(files, directory),
+              isInfiniBand(files, directory)));
     }
     return List.copyOf(devices);
   }
@@ -72,6 +75,14 @@ public record RdmaDevice(String name, List<String> nodes, boolean portActive, bo
   private static boolean awaitsUmad(HostFiles files, String directory) {
     return !files.exists(UMAD_LOADED)
         && !files.textIfReadable(directory + "/node_type").orElse("").matches("[4-9]:.*");
+  }
+
+  /** Whether the RDMA device whose sysfs directory this is has an InfiniBand port. */
+  public static boolean isInfiniBand(HostFiles files, String directory) throws IOException {
+    return files.names(directory + "/ports").stream()
+        .flatMap(
+            port -> files.textIfReadable(directory + "/ports/" + port + "/link_layer").stream())
+        .anyMatch("InfiniBand"::equals);
   }
 
   private static boolean portActive(HostFiles files, String ports) throws IOException {

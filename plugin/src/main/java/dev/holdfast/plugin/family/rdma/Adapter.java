@@ -65,6 +65,17 @@ record Adapter(
     return Stream.concat(interfaces.stream().map(NetInterface::name), bonds().stream()).toList();
   }
 
+  List<String> linkTypes() {
+    return lacksIpoib()
+        ? List.of("infiniband")
+        : interfaces.stream().map(NetInterface::linkType).toList();
+  }
+
+  /** An InfiniBand port has no interface until the module ib_ipoib is loaded. */
+  boolean lacksIpoib() {
+    return interfaces.isEmpty() && rdmaDevices.stream().anyMatch(RdmaDevice::infiniBand);
+  }
+
   List<String> bonds() {
     return interfaces.stream().flatMap(link -> link.bond().stream()).toList();
   }

@@ -1,7 +1,6 @@
 package dev.holdfast.plugin.family.rdma;
 
 import dev.holdfast.plugin.family.Selectors;
-import dev.holdfast.plugin.host.NetInterface;
 import dev.holdfast.plugin.host.PciIdentity;
 import dev.holdfast.plugin.syntax.Field;
 import java.util.List;
@@ -40,7 +39,7 @@ enum RdmaSelector {
       case DEVICE_IDS -> adapter.pci().map(PciIdentity::device).stream().toList();
       case DRIVERS -> List.of(adapter.driver());
       case IF_NAMES -> adapter.interfaceNames();
-      case LINK_TYPES -> adapter.interfaces().stream().map(NetInterface::linkType).toList();
+      case LINK_TYPES -> adapter.linkTypes();
     };
   }
 }

@@ -5,11 +5,13 @@ import dev.holdfast.plugin.host.HostRead;
 import dev.holdfast.plugin.host.HostView;
 import dev.holdfast.plugin.host.NetInterface;
 import dev.holdfast.plugin.host.PciIdentity;
+import dev.holdfast.plugin.host.RdmaDevice;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Reads the values that selectors compare with. Each is read only when some pool asks for it. */
 final class DeviceAttributes {
@@ -26,6 +28,8 @@ final class DeviceAttributes {
       HostRead.polled(_ -> "the vhost-net device", (files, _) -> DeviceAccess.hasVhostNet(files));
   private static final HostRead<String, Visible> VISIBLE =
       HostRead.announced(path -> path, DeviceAttributes::readVisible);
+  private static final HostRead<String, String> LINK_TYPE =
+      HostRead.announced(path -> "the link type of " + path, DeviceAttributes::readLinkType);
 
   /**
    * What the host's namespaces show of a device.
@@ -83,22 +87,36 @@ final class DeviceAttributes {
   }
 
   private static Optional<String> linkType(HostView host, Candidate device) {
-    return firstOf(device.path() + "/net/", visible(host, device).interfaces())
-        .or(() -> firstOf(device.port().id().path() + "/net/", device.port().names()))
-        .flatMap(directory -> attribute(host, directory + "/type", CONSTANT))
-        .map(NetInterface::linkTypeOf)
-        .filter(type -> !type.isEmpty());
+    Stream<String> own =
+        device.usesVfio() || device.usesUio() ? Stream.of() : Stream.of(device.path());
+    return Stream.concat(own, Stream.of(device.port().id().path()))
+        .flatMap(path -> host.read(LINK_TYPE, path).stream())
+        .filter(type -> !type.isEmpty())
+        .findFirst();
+  }
+
+  /** An InfiniBand port has no interface until the module ib_ipoib is loaded. */
+  private static String readLinkType(HostFiles files, String path) throws IOException {
+    String directory = NetInterface.directory(files, path);
+    List<String> interfaces = files.names(directory);
+    if (!interfaces.isEmpty()) {
+      return NetInterface.linkTypeOf(
+          files.text(directory + "/" + interfaces.getFirst() + "/type").orElse(""));
+    }
+    for (String name : files.names(path + "/infiniband")) {
+      if (RdmaDevice.isInfiniBand(files, path + "/infiniband/" + name)) {
+        return "infiniband";
+      }
+    }
+    return "";
   }
 
   private static Optional<String> pKey(HostView host, Candidate device) {
     return linkType(host, device)
         .filter("infiniband"::equals)
-        .flatMap(_ -> firstOf(device.path() + "/infiniband/", visible(host, device).rdmaDevices()))
-        .flatMap(directory -> attribute(host, directory + "/ports/1/pkeys/0", ATTRIBUTE));
-  }
-
-  private static Optional<String> firstOf(String directory, List<String> names) {
-    return names.stream().findFirst().map(name -> directory + name);
+        .flatMap(_ -> visible(host, device).rdmaDevices().stream().findFirst())
+        .map(name -> device.path() + "/infiniband/" + name + "/ports/1/pkeys/0")
+        .flatMap(path -> attribute(host, path, ATTRIBUTE));
   }
 
   private static Optional<String> attribute(
@@ -107,7 +125,7 @@ final class DeviceAttributes {
   }
 
   private static Visible readVisible(HostFiles files, String path) throws IOException {
-    List<String> interfaces = files.names(path + "/net");
+    List<String> interfaces = files.names(NetInterface.directory(files, path));
     List<String> rdmaDevices = files.names(path + "/infiniband");
     // Character devices and auxiliary children belong to no namespace, so they stay visible.
     boolean capable =

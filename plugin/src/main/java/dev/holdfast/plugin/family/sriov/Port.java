@@ -42,9 +42,9 @@ record Port(PciIdentity id, List<String> names) {
   }
 
   /** In switchdev mode the VFs' representors are interfaces of the PF too. */
-  private static List<String> readUplink(HostFiles files, Port port) {
+  private static List<String> readUplink(HostFiles files, Port port) throws IOException {
     for (String name : port.names()) {
-      String directory = port.id().path() + "/net/" + name;
+      String directory = NetInterface.directory(files, port.id().path()) + "/" + name;
       if (!files.textIfReadable(directory + "/phys_switch_id").orElse("").isEmpty()
           && files.textIfReadable(directory + "/phys_port_name").stream()
               .allMatch(PHYSICAL.asMatchPredicate())) {
@@ -58,7 +58,8 @@ record Port(PciIdentity id, List<String> names) {
     String path = port.id().path();
     boolean up = port.names().isEmpty();
     for (String name : port.names()) {
-      NetInterface link = NetInterface.read(files, path + "/net/" + name, name);
+      NetInterface link =
+          NetInterface.read(files, NetInterface.directory(files, path) + "/" + name, name);
       // An InfiniBand port works without its IP interface.
       up |= link.linkUp() || link.linkType().equals("infiniband");
     }

@@ -3,6 +3,7 @@ package dev.holdfast.plugin.family.sriov;
 import dev.holdfast.plugin.host.HostFiles;
 import dev.holdfast.plugin.host.HostRead;
 import dev.holdfast.plugin.host.HostView;
+import dev.holdfast.plugin.host.NetInterface;
 import dev.holdfast.plugin.host.PciIdentity;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -24,6 +25,7 @@ record VfLayout(
     String driver,
     Optional<String> physical,
     List<String> interfaces,
+    boolean canHaveVfs,
     List<Vf> vfs,
     List<String> subfunctions) {
   static final String SUBFUNCTION_TYPE = "sf";
@@ -70,7 +72,8 @@ record VfLayout(
     return new VfLayout(
         driver(files, path),
         files.linkName(path + "/physfn"),
-        files.names(path + "/net"),
+        files.names(NetInterface.directory(files, path)),
+        files.exists(path + "/sriov_totalvfs"),
         List.copyOf(vfs),
         List.copyOf(subfunctions));
   }
