@@ -32,7 +32,11 @@ public final class PluginProcess implements AutoCloseable {
     process = Unchecked.get(builder::start);
   }
 
-  String log() {
+  public int exitStatus() throws InterruptedException {
+    return process.waitFor();
+  }
+
+  public String log() {
     return Unchecked.get(() -> Files.readString(errors));
   }
 

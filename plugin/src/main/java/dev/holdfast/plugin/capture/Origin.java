@@ -5,9 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
+import dev.holdfast.plugin.host.HostFiles;
 import dev.holdfast.plugin.model.NodeIdentity;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
@@ -24,11 +24,11 @@ record Origin(NodeIdentity node, Path hostRoot) {
 
   /** Returns nothing for a directory that is no capture. */
   static Optional<Origin> read(Path directory) throws IOException {
-    Path file = directory.resolve(FILE);
-    if (!Files.exists(file)) {
+    Optional<String> text = new HostFiles(directory).text(FILE);
+    if (text.isEmpty()) {
       return Optional.empty();
     }
-    JsonValue json = Json.parse(Files.readString(file));
+    JsonValue json = Json.parse(text.get());
     if (json.get("version").number() != VERSION) {
       throw new IOException(
           "its " + FILE + " is not of version " + VERSION + ", which this release reads");

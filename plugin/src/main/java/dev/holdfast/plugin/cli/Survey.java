@@ -43,7 +43,7 @@ record Survey(Host host, Inventory inventory, Snapshot snapshot, NodeIdentity no
           "the host root "
               + Text.quote(subject.hostRoot().toString())
               + " is not a folder or a capture ("
-              + Text.oneLine(Text.cause(e))
+              + Text.oneLine(Text.shorten(Text.cause(e), 300))
               + "); give --host-root the folder that holds sys and dev, or a file that capture"
               + " wrote");
     }

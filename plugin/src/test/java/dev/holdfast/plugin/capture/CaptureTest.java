@@ -5,9 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.common.files.Directories;
 import dev.holdfast.plugin.Checked;
+import dev.holdfast.plugin.PluginProcess;
 import dev.holdfast.plugin.Ran;
 import dev.holdfast.plugin.family.Machines;
+import dev.holdfast.plugin.host.Host;
 import dev.holdfast.testkit.FakeHost;
+import dev.holdfast.testkit.ManualClock;
 import dev.holdfast.testkit.RdmaConfigs;
 import dev.holdfast.testkit.Samples;
 import dev.holdfast.testkit.Trees;
@@ -17,6 +20,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -24,6 +28,8 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import java.util.zip.GZIPInputStream;
+import java.util.zip.GZIPOutputStream;
+import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -49,6 +55,7 @@ class CaptureTest {
             {"resourceName": "c", "selectors": {"vdpaType": "vhost"}},
             {"resourceName": "d", "selectors": {"isRdma": true, "needVhostNet": true}},
             {"resourceName": "e", "linkHealth": true, "selectors": {"pfNames": ["ens1f0#1-3", "enp5s0f0", "eth1"]}},
+            {"resourceName": "j", "selectors": [{"pfNames": ["ens30np0"]}, {"pfNames": ["ens3"]}, {"pfNames": ["ib9"]}]},
             {"resourceName": "f", "selectors": {"linkTypes": ["ether"]}},
             {"resourceName": "g", "deviceType": "auxNetDevice", "selectors": {"auxTypes": ["sf"]}},
             {"resourceName": "h", "deviceType": "accelerator", "selectors": {"vendors": ["8086"]}},
@@ -142,6 +149,14 @@ class CaptureTest {
         .node(3, "hidraw0");
     host.function("0000:10:1b.0", "15b3", "efa0", "mlx5_core", 0).rdmaWithoutUmad("4: RNIC");
     host.function("0000:10:1c.0", "15b3", "efa0", "mlx5_core", 0).rdmaWithoutUmad("1: CA");
+    host.write(host.function("0000:86:00.0").path() + "/sriov_totalvfs", 8);
+    host.write(
+        host.function("0000:18:00.0", "1af4", "1041", "virtio-pci", 0).path()
+            + "/virtio3/net/ens3/type",
+        1);
+    host.function("0000:19:00.0", "15b3", "101b", "mlx5_core", 0).pciClass("020700").rdma();
+    host.function("0000:1a:00.0", "8086", "104e", "i40e", 0).iommuGroup(90);
+    host.function("0000:1a:00.1", "8086", "104e", "", 0).iommuGroup(90).bind("vfio-pci");
     host.write("/opt/firmware/" + "long".repeat(40), "secret");
     Files.createSymbolicLink(host.path("/dev/absolute"), Path.of("/dev/zero"));
     Files.createSymbolicLink(host.path("/dev/dangling"), Path.of("gone"));
@@ -247,6 +262,78 @@ class CaptureTest {
                 .err())
         .isEmpty();
     assertThat(Directories.names(outside)).containsExactly("kept");
+  }
+
+  @Test
+  void noReadGrowsWithTheNode() throws IOException {
+    int vfs = 3000;
+    FakeHost host = FakeHost.standard(host(), 0);
+    Path pf = host.path(host.function("0000:3b:00.0").path());
+    for (int i = 100; i < 100 + vfs; i++) {
+      Path verbs = Files.createDirectory(host.path("/sys/class/infiniband_verbs/uverbs" + i));
+      Files.writeString(verbs.resolve("ibdev"), "mlx5_" + i);
+      Files.createFile(host.path("/dev/infiniband/uverbs" + i));
+      Files.createSymbolicLink(pf.resolve("virtfn" + i), Path.of("../vf" + i));
+    }
+    try (Host reader = new Host(host(), new ManualClock(), Duration.ofMinutes(1))) {
+      HostCopy copy = new HostCopy(reader.startScan());
+      for (Walk walk : copy.walks(List.of())) {
+        for (boolean more = true; more; ) {
+          int before = copy.entries.size();
+          more = walk.advance();
+          assertThat(copy.entries.size() - before).isLessThan(4 * Walk.STEPS_PER_READ);
+        }
+      }
+      assertThat(copy.entries).hasSizeGreaterThan(4 * vfs);
+      assertThat(HostCopy.of(reader.startScan(), List.of())).isEqualTo(copy.entries);
+    }
+  }
+
+  /** Each kind of header is larger here than the shipped heap. */
+  @ParameterizedTest
+  @ValueSource(chars = {'L', 'K', 'x', 'g', '0'})
+  void aHugeHeaderOrOriginIsRefusedUnderTheShippedHeap(char type) throws Exception {
+    int size = 120 << 20;
+    Path archive = root.resolve("huge.tar.gz");
+    try (OutputStream out = new GZIPOutputStream(Files.newOutputStream(archive))) {
+      out.write(header(type, size));
+      byte[] part = "a".repeat(1 << 20).getBytes(ISO_8859_1);
+      byte[] key = (size + " path=").getBytes(ISO_8859_1);
+      System.arraycopy(key, 0, part, 0, key.length);
+      for (int i = 0; i < size / part.length; i++) {
+        out.write(part);
+      }
+    }
+    try (PluginProcess check =
+        new PluginProcess(root, Map.of(), "check", "--host-root", archive.toString())) {
+      assertThat(check.exitStatus()).as(check::log).isEqualTo(2);
+      assertThat(check.log())
+          .contains(type == '0' ? "or a capture" : "name and headers take more than 32 KiB");
+    }
+  }
+
+  /** Long names nest, and the keys of global headers add up. */
+  @ParameterizedTest
+  @ValueSource(strings = {"L", "g5"})
+  void manySmallHeadersAreRefused(String types) throws IOException {
+    Path archive = root.resolve("many.tar.gz");
+    try (OutputStream out = new GZIPOutputStream(Files.newOutputStream(archive))) {
+      for (int i = 0; i < 20_000; i++) {
+        out.write(header(types.charAt(0), 512));
+        out.write("512 k%05d=%500s\n".formatted(i, "v").getBytes(ISO_8859_1));
+        out.write(types.length() > 1 ? header(types.charAt(1), 0) : new byte[0]);
+      }
+    }
+    assertThat(Ran.plugin("check", "--host-root", archive).err())
+        .containsPattern("more than (32 KiB|64 PAX keys)");
+  }
+
+  private static byte[] header(char type, int size) {
+    TarArchiveEntry entry = new TarArchiveEntry(Origin.FILE, (byte) type);
+    entry.setSize(size);
+    byte[] header = new byte[512];
+    entry.writeEntryHeader(header);
+    return header;
   }
 
   private Path archive(Map<String, Entry> entries) throws IOException {
