@@ -141,6 +141,7 @@ public final class Plugin implements AutoCloseable {
             heartbeats,
             allocations,
             inventory::setLabels,
+            inventory::confirmLoss,
             exit);
   }
 

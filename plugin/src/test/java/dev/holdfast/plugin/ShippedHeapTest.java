@@ -26,7 +26,6 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -34,48 +33,41 @@ import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.MethodSource;
 
 /** Whatever the limits allow must fit the shipped heap, and what they refuse must not fill it. */
 @EnabledOnOs(OS.LINUX)
 class ShippedHeapTest {
-  private static final int MAX_GENERIC = 76_260;
+
+  /** Each generic device has one of these and one more path. */
+  private static final int NODES = Limits.HOST_PATHS / 2;
 
   @TempDir Path node;
   private FakeHost host;
 
-  /** The sizes of a node's large pools, whose names are as long as their weight allows. */
+  /** The sizes of a node's large pools, whose names are long. */
   record Sizes(List<Integer> rdma, List<Integer> generic) {}
 
-  static Stream<Sizes> fullNodes() {
-    int slots = DeviceListSize.MAX_NUMBERED;
-    int left = Limits.DEVICES - 2 * Limits.GENERIC_PATH_WEIGHT;
-    return Stream.of(
-        new Sizes(Collections.nCopies(Limits.DEVICES / slots, slots), List.of()),
-        new Sizes(List.of(slots), List.of(MAX_GENERIC)),
-        new Sizes(
-            List.of(), List.of(MAX_GENERIC, left / Limits.GENERIC_DEVICE_WEIGHT - MAX_GENERIC)));
-  }
-
-  /**
-   * Each takes half a minute, so all but the one that needs most memory wait for scripts/soak
-   * --matrix.
-   */
-  static Stream<Sizes> servedNodes() {
-    return System.getenv("LAB_MATRIX") == null ? fullNodes().skip(1).limit(1) : fullNodes();
-  }
+  /** Every limit is reached, with the two devices that {@link #fillConfig} adds. */
+  private static final Sizes FULL =
+      new Sizes(
+          List.of(
+              DeviceListSize.MAX_NUMBERED,
+              Limits.DEVICES - DeviceListSize.MAX_NUMBERED - Limits.LISTED_DEVICES - 2),
+          List.of(Limits.LISTED_DEVICES));
 
   @BeforeEach
-  void createHost() {
+  void createHost() throws IOException {
     host = FakeHost.standard(node.resolve("host"), 4);
-    IntStream.range(0, 3).forEach(version -> host.node("/dev/v" + version));
+    for (int version = 0; version < 3; version++) {
+      for (int i = 0; i < NODES; i++) {
+        Files.createFile(host.path("/dev/v" + version + "-" + i));
+      }
+    }
   }
 
-  @ParameterizedTest
-  @MethodSource("fullNodes")
-  void checksAFullNode(Sizes sizes) throws Exception {
-    Map<String, Integer> expected = writePools(sizes, 0);
+  @Test
+  void checksAFullNode() throws Exception {
+    Map<String, Integer> expected = writePools(FULL, 0);
     fillConfig(0);
     expected.putAll(Map.of("rdma/filler0", 1, "rdma/filler1", 1));
     assertThat(check(0, "text")).content().contains(expected.size() + " resources, 0 errors");
@@ -83,11 +75,10 @@ class ShippedHeapTest {
   }
 
   /** It takes as long as the other tests together, so it runs beside them. */
-  @ParameterizedTest
+  @Test
   @Execution(ExecutionMode.CONCURRENT)
-  @MethodSource("servedNodes")
-  void servesAFullNodeThroughChangesAndRestarts(Sizes sizes) {
-    Map<String, Integer> expected = writePools(sizes, 0);
+  void servesAFullNodeThroughChangesAndRestarts() {
+    Map<String, Integer> expected = writePools(FULL, 0);
     fillConfig(0);
     try (FakeKubelet kubelet = new FakeKubelet(node)) {
       kubelet.start();
@@ -95,7 +86,7 @@ class ShippedHeapTest {
         awaitServing(plugin, kubelet, expected, 0);
         for (int version = 1; version < 3; version++) {
           fillConfig(version);
-          expected = writePools(sizes, version);
+          expected = writePools(FULL, version);
           awaitServing(plugin, kubelet, expected, version);
         }
         kubelet.restart();
@@ -110,9 +101,11 @@ class ShippedHeapTest {
 
   @Test
   void refusesThePoolsPastTheLimit() throws Exception {
-    writePools(new Sizes(Collections.nCopies(20, 200_000), Collections.nCopies(8, MAX_GENERIC)), 0);
-    assertThat(check(1, "text")).content().contains("28 resources, 24 errors");
-    assertThat(devicesIn(check(1, "json")).values()).containsOnly(0, 200_000);
+    writePools(
+        new Sizes(Collections.nCopies(20, 200_000), Collections.nCopies(8, Limits.LISTED_DEVICES)),
+        0);
+    assertThat(check(1, "text")).content().contains("28 resources, 27 errors");
+    assertThat(devicesIn(check(1, "json")).values()).containsOnly(0, Limits.LISTED_DEVICES);
   }
 
   @Test
@@ -121,7 +114,7 @@ class ShippedHeapTest {
       String text = RdmaConfigs.file(RdmaConfigs.pool("p" + i, 1, "ens24np0"));
       write(i + ".json", text + " ".repeat(Limits.FILE_BYTES - Json.compact(text).length()));
     }
-    assertThat(check(1, "text")).content().contains("2 resources, 98 errors");
+    assertThat(check(1, "text")).content().contains("0 resources, 1 error", "more than 1 MiB");
   }
 
   /** Each version changes every list. */
@@ -129,7 +122,7 @@ class ShippedHeapTest {
     Map<String, Integer> counts = new TreeMap<>();
     List<Object> pools = new ArrayList<>();
     for (int slots : sizes.rdma()) {
-      String name = "r%026d".formatted(counts.size());
+      String name = "r%062d".formatted(counts.size());
       pools.add(RdmaConfigs.pool(name, slots - version, "ens24np0"));
       counts.put("rdma/" + name, slots - version);
     }
@@ -141,9 +134,9 @@ class ShippedHeapTest {
     for (int count : sizes.generic()) {
       String name = "g%062d".formatted(counts.size());
       devices.append(
-          "- {name: %s, groups: [{count: %d, paths: [{path: /dev/v%d}]}]}\n"
-              .formatted(name, count - version, version));
-      counts.put(domain + "/" + name, count - version);
+          "- {name: %s, groups: [{count: %d, paths: [{path: '/dev/v%d-*'}, {path: /dev/zero, limit: %d}]}]}\n"
+              .formatted(name, count / NODES, version, NODES));
+      counts.put(domain + "/" + name, count);
     }
     if (!devices.isEmpty()) {
       write("generic.yaml", "domain: " + domain + "\ndevices:\n" + devices);
@@ -169,7 +162,7 @@ class ShippedHeapTest {
               .formatted(file, version, selectors);
       write(
           "filler" + file + ".json",
-          text + " ".repeat(Limits.NODE_BYTES / 2 - 1024 - Json.compact(text).length()));
+          text + " ".repeat(Limits.FILE_BYTES / 2 - 1024 - text.length()));
     }
   }
 

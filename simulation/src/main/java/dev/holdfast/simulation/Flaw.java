@@ -22,5 +22,7 @@ public enum Flaw {
   /** The plugin is not registered again after holdfast-boot has left. */
   NOT_REGISTERED_AGAIN,
   /** The Node is left to the kubelet's reports. */
-  NO_SYNC
+  NO_SYNC,
+  /** A restart forgets the last good version of each pool. */
+  FORGETS_LAST_GOOD
 }

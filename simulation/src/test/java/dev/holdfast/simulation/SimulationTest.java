@@ -113,6 +113,23 @@ class SimulationTest {
   }
 
   @Test
+  void noCountFallsUnlessTheConfigOrTheHardwareSaysSo() {
+    assertThatCode(() ->
+            LongStream.range(0, 100)
+                .parallel()
+                .forEach(seed -> ConfigSimulation.run(seed, Flaw.NONE)))
+        .doesNotThrowAnyException();
+  }
+
+  @Test
+  void theCheckOfTheCountsFailsOnItsFlaw() {
+    assertThatThrownBy(() ->
+            LongStream.range(0, 100)
+                .forEach(seed -> ConfigSimulation.run(seed, Flaw.FORGETS_LAST_GOOD)))
+        .hasMessageContaining("by accident");
+  }
+
+  @Test
   void everyRebootKeepsTheRules() {
     assertThatCode(() ->
             LongStream.range(0, 4000)

@@ -6,7 +6,6 @@ import dev.holdfast.watchdog.act.LatePinning;
 import dev.holdfast.watchdog.act.LateStart;
 import dev.holdfast.watchdog.act.Remediator;
 import dev.holdfast.watchdog.diagnose.Action;
-import dev.holdfast.watchdog.diagnose.ConfigRule;
 import dev.holdfast.watchdog.diagnose.Diagnosis;
 import dev.holdfast.watchdog.diagnose.DiagnosisResult;
 import dev.holdfast.watchdog.diagnose.History;
@@ -74,6 +73,7 @@ final class Loop {
     remediator.sendNodeLabels(observed);
     remediator.removeLinks(observed);
     Expectations.Result expected = expectations.update(observed);
+    expected.confirmedLosses().forEach(remediator::confirmLoss);
     DiagnosisResult diagnosis =
         Diagnosis.of(observed, expected.counts(), remediator.budgetLeft(), policy, history);
     history = diagnosis.history();
@@ -86,7 +86,7 @@ final class Loop {
     diagnosis
         .actions()
         .forEach(action -> remediator.apply(action, endedBy(action, own)).ifPresent(events::add));
-    ConfigRule.removedByRollout(observed, expected.removedByRollout()).ifPresent(events::add);
+
     events.forEach(this::emit);
     lateStart.update(observed, boot.covered()).ifPresent(this::emit);
     latePinning.update(observed).ifPresent(this::emit);

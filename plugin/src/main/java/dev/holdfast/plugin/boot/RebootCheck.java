@@ -144,7 +144,12 @@ public final class RebootCheck implements InventoryLoop.Reboots {
     }
     StartCheck check = new StartCheck(ids -> allowStart(pool, only, ids), bootLists, blocked);
     return new PublishedPool(
-        pool, published.fingerprint(), waits, published.policy(), Optional.of(check));
+        pool,
+        published.fingerprint(),
+        waits,
+        published.loss(),
+        published.policy(),
+        Optional.of(check));
   }
 
   /** By pod UID, the pod's name and why it may not start. */

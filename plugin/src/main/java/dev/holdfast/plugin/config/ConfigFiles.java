@@ -9,7 +9,6 @@ import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.model.Location;
 import dev.holdfast.plugin.model.Problem;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -17,7 +16,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** Decides which version of each file is served: the current one, the last good one, or none. */
 public final class ConfigFiles {
@@ -37,7 +35,6 @@ public final class ConfigFiles {
   private final Storage storage;
   private final Map<String, Served> served = new TreeMap<>();
   private List<Problem> sourceProblems = List.of();
-  private boolean saved;
 
   public ConfigFiles(ConfigSource source, ConfigLoader loader, Storage storage) {
     this.source = source;
@@ -45,24 +42,20 @@ public final class ConfigFiles {
     this.storage = storage;
   }
 
-  /** Reads every file again. */
+  /** Starts from the versions that an earlier process served. Call it before {@link #reload}. */
+  public void restore() {
+    storage
+        .read()
+        .textFields()
+        .forEach(
+            (name, text) -> served.put(name, Served.lastGood(load(new ConfigText(name, text)))));
+  }
+
+  /** Reads every file again. If they cannot be taken as a whole, the last good ones serve. */
   public void reload() {
-    // Once this process has stored what it serves, reading that back would only take memory.
-    Map<String, String> stored = new TreeMap<>(saved ? Map.of() : storage.read().textFields());
-    stored.keySet().removeAll(served.keySet());
     try {
-      List<ConfigFile> files = source.listForNode(familiesOfNodeFile(stored), loader);
-      Set<String> names = files.stream().map(ConfigFile::name).collect(Collectors.toSet());
-      served.keySet().retainAll(names);
-      stored.keySet().retainAll(names);
-      restore(stored);
-      update(files);
-      sourceProblems = List.of();
+      sourceProblems = update(source.listForNode(familiesOfNodeFile(), loader)).stream().toList();
     } catch (IOException e) {
-      restore(stored);
-      served.replaceAll(
-          (_, entry) -> entry.file().parts().isEmpty() ? entry : Served.lastGood(entry.file()));
-      source.commandLine().ifPresent(this::update);
       sourceProblems =
           List.of(
               Problem.error(
@@ -71,6 +64,11 @@ public final class ConfigFiles {
                       + Text.cause(e)
                       + "); point HOLDFAST_CONFIG or --config at a config file or a folder of"
                       + " them"));
+    }
+    if (!sourceProblems.isEmpty()) {
+      served.values().removeIf(entry -> entry.file().parts().isEmpty());
+      served.replaceAll((_, entry) -> Served.lastGood(entry.file()));
+      source.commandLine().ifPresent(text -> served.put(text.name(), choose(load(text))));
     }
   }
 
@@ -83,7 +81,6 @@ public final class ConfigFiles {
       }
     });
     storage.write(texts);
-    saved = true;
   }
 
   public Collection<Served> served() {
@@ -99,90 +96,59 @@ public final class ConfigFiles {
     return served.values().stream().flatMap(entry -> entry.file().pools()).toList();
   }
 
-  private Set<Family> familiesOfNodeFile(Map<String, String> stored) {
-    Stream<LoadedFile> earlier =
-        stored.entrySet().stream()
-            .filter(entry -> source.nodeFile().isNamed(entry.getKey()))
-            .map(entry -> loader.load(new ConfigText(entry.getKey(), entry.getValue()), source));
-    return Stream.concat(served.values().stream().map(Served::file), earlier)
-        .flatMap(file -> file.parts().stream())
+  /** The pools that one version of a file defines, whichever nodes they are for. */
+  public List<PoolVersion> poolsIn(String name, String text) {
+    return PoolVersion.in(load(new ConfigText(name, text))).toList();
+  }
+
+  private Set<Family> familiesOfNodeFile() {
+    return served.values().stream()
+        .flatMap(entry -> entry.file().parts().stream())
         .filter(LoadedFile.Part::isNodeFile)
         .map(LoadedFile.Part::family)
         .collect(Collectors.toSet());
   }
 
-  /** Starts from what an earlier process served, so that those files still fit the limits. */
-  private void restore(Map<String, String> stored) {
-    stored.forEach((name, text) -> {
-      LoadedFile file = loader.load(new ConfigText(name, text), source);
-      if (sizeWithout(name).plus(file.size()).isWithinLimits()) {
-        served.put(name, Served.lastGood(file));
+  /** Changes nothing, and returns the reason, if the files together are too large. */
+  private Optional<Problem> update(List<ConfigFile> files) {
+    Map<String, Served> next = new TreeMap<>();
+    ConfigSize size = ConfigSize.NONE;
+    for (ConfigFile file : files) {
+      Served entry = choose(load(file.read()));
+      size = size.plus(entry.file().size());
+      if (!size.isWithinLimits()) {
+        return Optional.of(Problem.error(Location.of(file.name()), size.refusal()));
       }
-    });
-  }
-
-  /** Served files go first, so that a new file gets only the room that they leave. */
-  private void update(List<ConfigFile> files) {
-    Map<Boolean, List<ConfigFile>> serving =
-        files.stream().collect(Collectors.partitioningBy(file -> isServed(file.name())));
-    List<ConfigFile> deferred = new ArrayList<>();
-    for (ConfigFile file : serving.getOrDefault(true, List.of())) {
-      if (!update(file.read())) {
-        // A file after this one may shrink in the same edit.
-        deferred.add(file);
-      }
+      next.put(file.name(), entry);
     }
-    deferred.addAll(serving.getOrDefault(false, List.of()));
-    deferred.forEach(file -> update(file.read()));
+    served.clear();
+    served.putAll(next);
+    return Optional.empty();
   }
 
-  /** Returns whether the text fits within the node's limits. */
-  private boolean update(ConfigText text) {
-    String name = text.name();
-    Optional<LoadedFile> previous = Optional.ofNullable(served.get(name)).map(Served::file);
-    LoadedFile current =
-        previous
-            .filter(old -> isServed(name) && old.source().equals(text))
-            .orElseGet(() -> loader.load(text, source));
-    ConfigSize others = sizeWithout(name);
-    boolean fits = others.plus(current.size()).isWithinLimits();
-    if (fits) {
-      served.put(name, choose(current, previous));
-    } else {
-      List<Problem> refusal =
-          List.of(Problem.error(Location.of(name), current.size().refusal(others)));
-      served.put(
-          name,
-          new Served(
-              previous.orElse(LoadedFile.empty(name, Map.of(), refusal)),
-              refusal,
-              current.selectors(),
-              isServed(name)));
-    }
-    return fits;
+  /** Parses a text only if it is not the one that serves already. */
+  private LoadedFile load(ConfigText text) {
+    return previous(text.name())
+        .filter(old -> old.source().equals(text))
+        .orElseGet(() -> loader.load(text, source));
   }
 
-  private boolean isServed(String name) {
-    Served entry = served.get(name);
-    return entry != null && !entry.file().parts().isEmpty();
-  }
-
-  private ConfigSize sizeWithout(String name) {
-    return served.entrySet().stream()
-        .filter(entry -> !entry.getKey().equals(name))
-        .map(entry -> entry.getValue().file().size())
-        .reduce(ConfigSize.NONE, ConfigSize::plus);
+  private Optional<LoadedFile> previous(String name) {
+    return Optional.ofNullable(served.get(name))
+        .map(Served::file)
+        .filter(file -> !file.parts().isEmpty());
   }
 
   /**
    * A file with errors has its valid pools served only if the previous version had errors too, and
    * no resource is lost.
    */
-  private static Served choose(LoadedFile current, Optional<LoadedFile> previous) {
+  private Served choose(LoadedFile current) {
     Optional<LoadedFile> lastGood =
         current.hasErrors()
-            ? previous.filter(
-                old -> !old.hasErrors() || !current.resources().containsAll(old.resources()))
+            ? previous(current.source().name())
+                .filter(
+                    old -> !old.hasErrors() || !current.resources().containsAll(old.resources()))
             : Optional.empty();
     return new Served(
         lastGood.orElse(current), current.problems(), current.selectors(), lastGood.isPresent());

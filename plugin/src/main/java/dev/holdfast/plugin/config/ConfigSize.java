@@ -1,7 +1,5 @@
 package dev.holdfast.plugin.config;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.holdfast.plugin.model.Limits;
 import dev.holdfast.plugin.syntax.Value;
 
@@ -22,29 +20,18 @@ record ConfigSize(long bytes, long values) {
     };
   }
 
-  /** The size as a string in the stored JSON, where an escaped character counts twice. */
-  static long storedBytes(String text) {
-    return text.getBytes(UTF_8).length
-        + text.chars().filter(c -> c < ' ' || c == '"' || c == '\\').count();
-  }
-
   ConfigSize plus(ConfigSize other) {
     return new ConfigSize(bytes + other.bytes, values + other.values);
   }
 
   boolean isWithinLimits() {
-    return bytes <= Limits.NODE_BYTES && values <= Limits.NODE_VALUES;
+    return bytes <= Limits.FILE_BYTES && values <= Limits.NODE_VALUES;
   }
 
-  /** Explains why a file of this size does not fit beside the others. */
-  String refusal(ConfigSize others) {
-    boolean tooLong = bytes + others.bytes > Limits.NODE_BYTES;
-    return "has "
-        + (tooLong ? bytes + " bytes when stored" : values + " values")
-        + "; other files have "
-        + (tooLong ? others.bytes : others.values)
-        + " of the "
-        + (tooLong ? Limits.NODE_BYTES : Limits.NODE_VALUES)
-        + " that a node's config may have, so shorten or remove this file or another";
+  /** Explains a size that is past the limits. */
+  String refusal() {
+    return "with this file the node's config has more than "
+        + (bytes > Limits.FILE_BYTES ? "1 MiB" : Limits.NODE_VALUES + " values")
+        + ", counting what YAML aliases repeat; shorten or remove some files";
   }
 }

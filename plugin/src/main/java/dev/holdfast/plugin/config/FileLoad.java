@@ -56,7 +56,7 @@ final class FileLoad {
     if (parts.isEmpty() && expanded.isWithinLimits()) {
       return LoadedFile.empty(file.name(), selectors, problems.all());
     }
-    long bytes = Math.max(ConfigSize.storedBytes(file.text()), expanded.bytes());
+    long bytes = Math.max(file.text().length(), expanded.bytes());
     return new LoadedFile(
         file,
         List.copyOf(parts),

@@ -15,38 +15,47 @@ import java.util.Optional;
 /**
  * The pools that this node's config asks for, in discovery order.
  *
+ * @param otherPools the pools that the config defines and this node does not serve
  * @param files those that are for this node
  * @param otherFiles the names of those that are for other nodes
  * @param otherProblems the problems of the configs that are for other nodes
+ * @param unread a file for this node that has errors, and so may have pools that are not known
  */
 public record Plan(
-    List<PoolDefinition> pools,
+    List<PoolVersion> pools,
+    List<PoolVersion> otherPools,
     List<FileReport> files,
     List<Problem> problems,
+    Optional<Map<String, String>> labels,
     boolean awaitsLabels,
     List<String> otherFiles,
-    List<Problem> otherProblems) {
-  public static final Plan EMPTY =
-      new Plan(List.of(), List.of(), List.of(), false, List.of(), List.of());
+    List<Problem> otherProblems,
+    Optional<String> unread) {
 
-  /** Chooses this node's files first, then resolves name conflicts among them. */
+  /**
+   * Chooses this node's files first, then resolves name conflicts among them in favour of the pools
+   * that serve already.
+   */
   public static Plan of(
       List<Family> families,
       Collection<ConfigFiles.Served> files,
       Optional<Map<String, String>> labels,
-      Plan previous) {
+      List<PoolDefinition> serving) {
     Problems general = new Problems();
     NodeChoice choice = new NodeChoice(families, files, labels, general);
     PoolOwners owners =
         new PoolOwners(
-            files.stream().flatMap(choice::configsOf).toList(),
-            choice::isUndecided,
-            previous.pools());
+            files.stream().flatMap(choice::configsOf).toList(), choice::isUndecided, serving);
     List<FileReport> reports = new ArrayList<>();
     List<String> otherFiles = new ArrayList<>();
     List<Problem> otherProblems = new ArrayList<>();
+    List<String> unread = new ArrayList<>();
     for (ConfigFiles.Served served : files) {
       Optional<List<Problem>> own = choice.problemsFor(served);
+      if (own.filter(found -> served.lastGood() || found.stream().anyMatch(Problem::isError))
+          .isPresent()) {
+        unread.add(served.file().source().name());
+      }
       own.ifPresentOrElse(
           problems -> reports.add(report(served, problems, choice, owners)),
           () -> otherFiles.add(served.file().source().name()));
@@ -54,13 +63,37 @@ public record Plan(
           .filter(problem -> !own.orElse(List.of()).contains(problem))
           .forEach(otherProblems::add);
     }
+    List<PoolVersion> others =
+        new ArrayList<>(files.stream().flatMap(each -> PoolVersion.in(each.file())).toList());
+    List<PoolVersion> pools =
+        owners.inDiscoveryOrder().stream().map(pool -> take(pool, others)).toList();
     return new Plan(
-        owners.inDiscoveryOrder(),
+        pools,
+        others,
         reports,
         general.all(),
+        labels,
         choice.awaitsLabels(),
         otherFiles,
-        otherProblems);
+        otherProblems,
+        unread.stream().findFirst());
+  }
+
+  public boolean hasNoFile() {
+    return files.isEmpty() && otherFiles.isEmpty();
+  }
+
+  /** Removes the pool's version from the list, and returns it with the definition that serves. */
+  private static PoolVersion take(PoolDefinition pool, List<PoolVersion> versions) {
+    PoolVersion version =
+        versions.stream()
+            .filter(each ->
+                each.name().equals(pool.name())
+                    && each.definition().location().equals(pool.location()))
+            .findFirst()
+            .orElseThrow();
+    versions.remove(version);
+    return new PoolVersion(pool, version.file(), version.nodeSelector());
   }
 
   private static FileReport report(

@@ -2,6 +2,7 @@ package dev.holdfast.plugin.control;
 
 import dev.holdfast.common.rpc.Calls;
 import dev.holdfast.plugin.deviceplugin.Allocations;
+import dev.holdfast.proto.control.ConfirmLossRequest;
 import dev.holdfast.proto.control.ControlGrpc;
 import dev.holdfast.proto.control.ExitRequest;
 import dev.holdfast.proto.control.Explanations;
@@ -24,6 +25,7 @@ public record ControlService(
     Heartbeats heartbeats,
     Allocations allocations,
     Consumer<Map<String, String>> labels,
+    Consumer<String> confirmedLosses,
     Runnable requestExit)
     implements ControlGrpc.AsyncService {
   private static final Logger LOG = LoggerFactory.getLogger(ControlService.class);
@@ -80,6 +82,12 @@ public record ControlService(
   @Override
   public void setNodeLabels(NodeLabels request, StreamObserver<Nothing> call) {
     labels.accept(request.getLabelsMap());
+    Calls.reply(call, NOTHING);
+  }
+
+  @Override
+  public void confirmLoss(ConfirmLossRequest request, StreamObserver<Nothing> call) {
+    confirmedLosses.accept(request.getResource());
     Calls.reply(call, NOTHING);
   }
 

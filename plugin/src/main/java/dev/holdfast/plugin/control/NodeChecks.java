@@ -108,7 +108,10 @@ public final class NodeChecks implements InventoryLoop.Preparer {
             .or(() ->
                 // What the kubelet lists for the node's only pod is that pod's own.
                 Takeover.obstacle(
-                    snapshot.pools(),
+                    snapshot.published().stream()
+                        .filter(each -> each.loss() != Snapshot.Loss.MEANT)
+                        .map(PublishedPool::pool)
+                        .toList(),
                     obstacles,
                     serving && ownsNode.getAsBoolean() ? AllocatedDevices.NONE : allocated));
     Result before = result;

@@ -7,6 +7,7 @@ import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.plugin.model.ContainerAllocation;
 import dev.holdfast.plugin.model.Pool;
+import dev.holdfast.plugin.model.Snapshot.Loss;
 import dev.holdfast.plugin.model.Snapshot.PublishedPool;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.proto.deviceplugin.ContainerPreferredAllocationRequest;
@@ -138,6 +139,8 @@ final class ResourceState {
             .setTotal(list.devices().size())
             .setHealthyDigest(list.healthyIds().digest())
             .setConfigFingerprint(published.fingerprint())
+            .setServingLastGood(published.loss() == Loss.REFUSED)
+            .setEmptied(published.loss() == Loss.MEANT)
             .setShortfall(pool.shortfall())
             .setSelected(pool.selected().count())
             .setPending(pool.selected().pending())

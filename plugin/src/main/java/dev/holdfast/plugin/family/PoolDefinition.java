@@ -10,18 +10,6 @@ import java.util.Optional;
 
 /** One pool as its config file describes it. */
 public interface PoolDefinition {
-  /**
-   * A pool definition whose discovery builds an object for each device, and so must be counted
-   * before it is discovered. Its discovery must not depend on the order of the pools.
-   */
-  interface Countable {
-    /** {@code paths} are the host paths behind the devices; copies of a device share theirs. */
-    record Count(long devices, long paths) {}
-
-    /** What discovery would offer now. */
-    Count count(HostView host);
-  }
-
   ResourceName name();
 
   Location location();
@@ -56,6 +44,14 @@ public interface PoolDefinition {
    */
   default boolean isAdvertised() {
     return true;
+  }
+
+  /**
+   * Whether the config itself gives the pool no devices, with a count of 0 or an empty list. A key
+   * that is absent does not say so, since it may only be misspelt.
+   */
+  default boolean isEmptied() {
+    return false;
   }
 
   /** Which devices the kubelet should choose; empty to leave that to it. */

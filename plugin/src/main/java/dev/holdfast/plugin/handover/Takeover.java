@@ -18,10 +18,7 @@ public final class Takeover {
   /** Why the new pod must not take over. {@code allocateObstacles} is keyed by resource. */
   public static Optional<String> obstacle(
       List<Pool> pools, Map<String, String> allocateObstacles, AllocatedDevices kubelet) {
-    List<Pool> empty =
-        pools.stream()
-            .filter(pool -> pool.devices().healthyCount() + pool.selected().pending() == 0)
-            .toList();
+    List<Pool> empty = pools.stream().filter(pool -> !pool.hasUsableDevices()).toList();
     Set<String> listed = empty.isEmpty() ? Set.of() : listed(kubelet);
     return empty.stream()
         .filter(pool -> listed.contains(pool.name().toString()))

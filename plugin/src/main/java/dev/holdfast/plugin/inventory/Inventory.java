@@ -15,7 +15,6 @@ import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.host.Host;
 import dev.holdfast.plugin.host.HostFiles;
 import dev.holdfast.plugin.host.HostMounts;
-import dev.holdfast.plugin.model.Fingerprint;
 import dev.holdfast.plugin.model.Location;
 import dev.holdfast.plugin.model.Problem;
 import dev.holdfast.plugin.model.Snapshot;
@@ -51,12 +50,13 @@ public final class Inventory {
   private final ConfigSource source;
   private final List<Family> families;
   private final ConfigFiles files;
+  private final LastGoodPools lastGood;
   private final Scanner scanner;
   private final HostFiles hostFiles;
   private final Storage labelStorage;
   private final InstantSource clock;
   private Optional<Map<String, String>> labels;
-  private Plan plan = Plan.EMPTY;
+  private Plan plan;
   private String latestStamp = "";
   private Instant stampChangedAt = Instant.MIN;
   private @Nullable String loadedStamp;
@@ -79,10 +79,14 @@ public final class Inventory {
     this.hostFiles = host.files();
     this.families = loader.families();
     this.files = new ConfigFiles(source, loader, storage.apply("config.json"));
-    this.scanner = new Scanner(host, kubelet, ownsNode, storage.apply("hardware.json"));
+    this.lastGood = new LastGoodPools(storage.apply("last-good.json"));
+    this.scanner = new Scanner(host, kubelet, ownsNode, lastGood, storage.apply("hardware.json"));
     this.labelStorage = storage.apply(LABELS);
     this.clock = clock;
     this.labels = labelsIn(labelStorage);
+    files.restore();
+    this.plan = Plan.of(families, files.served(), labels, List.of());
+    lastGood.load(files, plan.pools());
     scanner.load();
   }
 
@@ -124,6 +128,12 @@ public final class Inventory {
     scanner.recheckHolders();
   }
 
+  /** Applies the loss of a pool whose last good version serves, or of all if the name is empty. */
+  public void confirmLoss(String resource) {
+    thread.check();
+    scanner.confirmLoss(name -> resource.isEmpty() || name.toString().equals(resource));
+  }
+
   public Snapshot refresh() {
     thread.check();
     Instant now = clock.instant();
@@ -140,16 +150,19 @@ public final class Inventory {
       configUnsaved = true;
     }
     if (planOutdated) {
-      plan = Plan.of(families, files.served(), labels, plan);
+      List<PoolDefinition> serving =
+          lastGood.entries().stream().map(entry -> entry.version().definition()).toList();
+      plan = Plan.of(families, files.served(), labels, serving);
       planOutdated = false;
     }
-    return snapshot(scanner.scan(plan.pools(), now));
+    return snapshot(scanner.scan(plan, now));
   }
 
   /** Stores what the next start must know. Only the pod that serves may call this. */
   public void save() {
     thread.check();
     scanner.save();
+    lastGood.save();
     if (configUnsaved) {
       files.save();
       configUnsaved = false;
@@ -184,10 +197,11 @@ public final class Inventory {
   private Snapshot snapshot(Scanner.Result scan) {
     List<Problem> general = new ArrayList<>(files.sourceProblems());
     general.addAll(plan.problems());
-    if (plan.files().isEmpty() && general.isEmpty()) {
+    List<FileReport> reports = FileReports.of(plan, scan);
+    if (reports.isEmpty() && general.isEmpty()) {
       String paths = Text.some(source.paths(), 5);
       String text =
-          plan.otherFiles().isEmpty()
+          plan.hasNoFile()
               ? "there is no config file, so nothing is served; add one"
               : "no file's nodeSelector matches this node, so nothing is served; label the node if"
                   + " it should have devices";
@@ -198,32 +212,11 @@ public final class Inventory {
     if (PublishedPool.anyEmpty(scan.pools())) {
       HostMounts.missing(hostFiles).ifPresent(why -> general.add(warning("host", why)));
     }
-    List<FileReport> reports = plan.files().stream().map(file -> report(file, scan)).toList();
+
     return new Snapshot(scan.pools(), scan.unadvertised(), reports, general, plan.awaitsLabels());
   }
 
   private static Problem warning(String place, String text) {
     return new Problem(Problem.Severity.WARNING, Location.of(place), text);
-  }
-
-  /** Adds the problems that discovery found in the file's pools. */
-  private static FileReport report(FileReport file, Scanner.Result scan) {
-    List<Problem> problems = new ArrayList<>(file.problems());
-    scan.pools().stream()
-        .map(PublishedPool::pool)
-        .filter(pool -> file.resources().contains(pool.name()))
-        .forEach(pool -> problems.addAll(pool.report().problems()));
-    return new FileReport(
-        file.name(), fingerprint(file), file.sha256(), problems, file.lastGood(), file.resources());
-  }
-
-  /** Covers the warnings too: a misspelt key changes no pool, but the edit must be reported. */
-  private static String fingerprint(FileReport file) {
-    List<String> warnings =
-        file.problems().stream()
-            .filter(problem -> problem.severity() == Problem.Severity.WARNING)
-            .map(Problem::message)
-            .toList();
-    return warnings.isEmpty() ? file.fingerprint() : Fingerprint.of(file.fingerprint() + warnings);
   }
 }

@@ -64,6 +64,10 @@ public final class InventoryLoop implements AutoCloseable {
     request(() -> inventory.setLabels(labels));
   }
 
+  public void confirmLoss(String resource) {
+    request(() -> inventory.confirmLoss(resource));
+  }
+
   public void recheckHolders() {
     request(inventory::recheckHolders);
   }

@@ -5,6 +5,7 @@ import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.common.time.Durations;
+import dev.holdfast.plugin.config.Plan;
 import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.family.Scan;
 import dev.holdfast.plugin.host.Host;
@@ -12,6 +13,7 @@ import dev.holdfast.plugin.host.HostView;
 import dev.holdfast.plugin.model.Fingerprint;
 import dev.holdfast.plugin.model.Observation;
 import dev.holdfast.plugin.model.Pool;
+import dev.holdfast.plugin.model.Snapshot.Loss;
 import dev.holdfast.plugin.model.Snapshot.PublishedPool;
 import java.time.Duration;
 import java.time.Instant;
@@ -24,7 +26,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
-import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -40,34 +42,46 @@ final class Scanner implements Scan.History {
   /** The host is read in full this often, in case a change came with no uevent. */
   static final Duration FULL_SCAN = Duration.ofMinutes(1);
 
-  record Result(List<PublishedPool> pools, List<Pool> unadvertised, List<String> failedReads) {}
+  record Result(
+      List<PublishedPool> pools,
+      List<Pool> unadvertised,
+      List<PoolChoice.Kept> kept,
+      List<String> failedReads) {}
 
   /** A scan after which nothing was pending, so that it holds until the config or host changes. */
-  private record Cached(List<PoolDefinition> definitions, Result result, Instant at) {}
+  private record Cached(Plan plan, Result result, Instant at) {}
 
   private final Host host;
   private final Storage storage;
   private final AllocatedDevices kubelet;
   private final DeviceOwners owners;
   private final MissingDevices missing = new MissingDevices();
-  private final DeviceLimit limit = new DeviceLimit();
+  private final LastGoodPools lastGood;
+  private final Set<ResourceName> confirmed = new HashSet<>();
   private final Debouncer setups = new Debouncer(SETTLE);
   private final Debouncer links = new Debouncer(LINK_DEBOUNCE);
   private final Map<String, String> hardwareByInterface = new TreeMap<>();
   private Set<ResourceName> knownPools = Set.of();
+  private List<PoolChoice.Kept> kept = List.of();
   private int savedHash;
   private @Nullable Cached cached;
 
-  Scanner(Host host, AllocatedDevices kubelet, BooleanSupplier ownsNode, Storage storage) {
+  Scanner(
+      Host host,
+      AllocatedDevices kubelet,
+      BooleanSupplier ownsNode,
+      LastGoodPools lastGood,
+      Storage storage) {
+    this.lastGood = lastGood;
     this.host = host;
     this.kubelet = kubelet;
     this.storage = storage;
     this.owners = new DeviceOwners(kubelet, ownsNode);
   }
 
-  Result scan(List<PoolDefinition> definitions, Instant now) {
+  Result scan(Plan plan, Instant now) {
     if (cached != null
-        && cached.definitions().equals(definitions)
+        && cached.plan().equals(plan)
         && !Durations.elapsed(cached.at(), FULL_SCAN, now)
         && host.pollUnchanged()) {
       return cached.result();
@@ -75,11 +89,17 @@ final class Scanner implements Scan.History {
     setups.beginScan(now);
     links.beginScan(now);
     HostView view = host.startScan();
+    PoolChoice choice =
+        new LossGuard(plan, lastGood, confirmed, pools -> trial(pools, view, Map.of())).choose();
+    confirmed.clear();
+    kept = choice.kept();
+    List<PoolDefinition> definitions = choice.definitions();
     List<Pool> wanted = discover(definitions, view, Map.of());
     // What has moved shows only once every pool is known, so a move costs a second pass.
     Map<ResourceName, Map<String, String>> withheld = owners.withhold(wanted, now);
     List<Pool> pools = withheld.isEmpty() ? wanted : discover(definitions, view, withheld);
     owners.record(pools);
+    lastGood.record(choice, pools);
     knownPools = definitions.stream().map(PoolDefinition::name).collect(Collectors.toSet());
     missing.forgetAllBut(knownPools);
 
@@ -103,13 +123,34 @@ final class Scanner implements Scan.History {
               ExclusiveAllocator.around(pool, kubelet),
               fingerprint,
               dormant,
+              loss(pool, choice),
               definition.policy(),
               Optional.empty()));
     }
-    Result result = new Result(List.copyOf(published), unadvertised, view.failedReads());
+    Result result = new Result(List.copyOf(published), unadvertised, kept, view.failedReads());
     boolean complete = view.isConclusive() && withheld.isEmpty() && !isWaiting();
-    cached = complete ? new Cached(definitions, result, now) : null;
+    cached = complete ? new Cached(plan, result, now) : null;
     return result;
+  }
+
+  /** Lets the next scan apply the loss of these pools, if their last good version serves. */
+  void confirmLoss(Predicate<ResourceName> which) {
+    kept.stream()
+        // A config that is too large has stated no loss, and must be corrected.
+        .filter(each -> !(each.reason() instanceof PoolChoice.TooLarge))
+        .map(each -> each.version().name())
+        .filter(which)
+        .forEach(confirmed::add);
+    cached = null;
+  }
+
+  private Loss loss(Pool pool, PoolChoice choice) {
+    if (choice.keeps(pool.name())) {
+      return Loss.REFUSED;
+    }
+    boolean emptied =
+        lastGood.find(pool.name()).orElseThrow().state() == LastGoodPools.State.EMPTIED;
+    return emptied && !pool.hasUsableDevices() ? Loss.MEANT : Loss.NONE;
   }
 
   /** Discovers every pool in order, and then records what they observed. */
@@ -117,22 +158,24 @@ final class Scanner implements Scan.History {
       List<PoolDefinition> definitions,
       HostView view,
       Map<ResourceName, Map<String, String>> withheld) {
-    List<Pool> discovered = new ArrayList<>();
-    Function<PoolDefinition, Pool> discovery =
-        definition -> {
-          Optional<Pool> kept =
-              definition.rescans() ? Optional.empty() : missing.lastFound(definition);
-          if (kept.isPresent()) {
-            return kept.get();
-          }
-          ResourceName name = definition.name();
-          Scan scan = new Scan(name, view, this, withheld.getOrDefault(name, Map.of()), discovered);
-          discovered.add(definition.discover(scan));
-          return discovered.getLast();
-        };
-    List<Pool> pools = limit.discover(definitions, view, discovery);
-    discovered.forEach(this::recordObservations);
+    List<Pool> pools = trial(definitions, view, withheld).pools();
+    pools.forEach(this::recordObservations);
     return pools;
+  }
+
+  private Discovery trial(
+      List<PoolDefinition> definitions,
+      HostView view,
+      Map<ResourceName, Map<String, String>> withheld) {
+    return Discovery.of(
+        definitions,
+        (definition, earlier) -> {
+          ResourceName name = definition.name();
+          Scan scan = new Scan(name, view, this, withheld.getOrDefault(name, Map.of()), earlier);
+          Optional<Pool> first =
+              definition.rescans() ? Optional.empty() : missing.lastFound(definition);
+          return first.orElseGet(() -> definition.discover(scan));
+        });
   }
 
   private void recordObservations(Pool pool) {
@@ -143,8 +186,9 @@ final class Scanner implements Scan.History {
         case Observation.Link link -> links.record(link.key(), link.up(), true);
         case Observation.InterfaceName named ->
             hardwareByInterface.put(named.name(), named.hardware());
-        // These matter only to the later pools of the same scan.
+        // These matter only within one scan.
         case Observation.Reservation _,
+            Observation.Use _,
             Observation.AnnotationKey _,
             Observation.UnreadableRoutes _ -> {}
       }
@@ -187,21 +231,18 @@ final class Scanner implements Scan.History {
   void load() {
     JsonValue stored = storage.read();
     owners.merge(stored.get("offered"));
-    limit.merge(stored.get("shares"));
+
     stored.get("interfaces").textFields().forEach(hardwareByInterface::putIfAbsent);
     savedHash = 0;
     cached = null;
   }
 
   void save() {
-    Object shares = limit.toJson();
-    int hash = Objects.hash(owners.revision(), hardwareByInterface, shares);
+
+    int hash = Objects.hash(owners.revision(), hardwareByInterface);
     if (hash != savedHash) {
       storage.write(
-          Json.object()
-              .with("offered", owners.toJson())
-              .with("interfaces", hardwareByInterface)
-              .with("shares", shares));
+          Json.object().with("offered", owners.toJson()).with("interfaces", hardwareByInterface));
       savedHash = hash;
     }
   }

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** One resource as discovery found it on the host at one moment. It is immutable. */
 public record Pool(
@@ -106,6 +107,19 @@ public record Pool(
     return effects.claims();
   }
 
+  /** The hardware that the pool gives out without a claim to it. */
+  public List<String> uses() {
+    return effects.observations().stream()
+        .flatMap(
+            each -> each instanceof Observation.Use use ? use.hardware().stream() : Stream.empty())
+        .toList();
+  }
+
+  /** Whether a device works, or is on its way to the pool. */
+  public boolean hasUsableDevices() {
+    return devices.healthyCount() + selected().pending() > 0;
+  }
+
   public List<Preparation> preparations() {
     return effects.preparations();
   }
@@ -126,18 +140,12 @@ public record Pool(
   }
 
   public Pool withDevices(Devices devices, String shortfall) {
-    return new Pool(name, devices, allocator, reportWith(shortfall, report.problems()), effects);
-  }
-
-  public Pool withProblems(List<Problem> problems) {
-    return new Pool(name, devices, allocator, reportWith(shortfall(), problems), effects);
+    Report changed =
+        new Report(selected(), adapters(), report.explanation(), shortfall, report.problems());
+    return new Pool(name, devices, allocator, changed, effects);
   }
 
   public Pool withAllocator(Allocator allocator) {
     return new Pool(name, devices, allocator, report, effects);
-  }
-
-  private Report reportWith(String shortfall, List<Problem> problems) {
-    return new Report(selected(), adapters(), report.explanation(), shortfall, problems);
   }
 }

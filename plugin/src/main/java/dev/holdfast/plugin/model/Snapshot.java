@@ -37,6 +37,15 @@ public record Snapshot(
     }
   }
 
+  /** What has become of a change in the config that would leave a pool with no devices. */
+  public enum Loss {
+    NONE,
+    /** It looks like an accident, so the pool's last good version serves. */
+    REFUSED,
+    /** The config states it, or the operator has confirmed it, and the pool is empty. */
+    MEANT
+  }
+
   /**
    * A pool as it goes to the kubelet. A {@code dormant} one waits for devices before its first
    * registration.
@@ -45,10 +54,11 @@ public record Snapshot(
       Pool pool,
       String fingerprint,
       boolean dormant,
+      Loss loss,
       Optional<AllocationPolicy> policy,
       Optional<StartCheck> startCheck) {
     public PublishedPool(Pool pool, String fingerprint, boolean dormant) {
-      this(pool, fingerprint, dormant, Optional.empty(), Optional.empty());
+      this(pool, fingerprint, dormant, Loss.NONE, Optional.empty(), Optional.empty());
     }
 
     public List<String> blockedPods() {

@@ -3,10 +3,15 @@ package dev.holdfast.plugin.inventory;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.common.files.StateDirectory;
+import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.plugin.Families;
+import dev.holdfast.plugin.config.ConfigText;
+import dev.holdfast.plugin.config.Plan;
+import dev.holdfast.plugin.config.PoolVersion;
 import dev.holdfast.plugin.family.FamilyOptions;
+import dev.holdfast.plugin.family.NodeSelector;
 import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.family.Scan;
 import dev.holdfast.plugin.host.Host;
@@ -106,13 +111,18 @@ class DiscoveryTest {
     List<Object> results = new ArrayList<>();
     try (Host reader = new Host(host.root(), clock, Duration.ofSeconds(30))) {
       Scanner scanner =
-          new Scanner(reader, AllocatedDevices.NONE, () -> true, state.open("hardware.json"));
+          new Scanner(
+              reader,
+              AllocatedDevices.NONE,
+              () -> true,
+              new LastGoodPools(Storage.NONE),
+              state.open("hardware.json"));
       for (Runnable change : changes) {
         change.run();
         for (int i = 0; i < 3; i++) {
           clock.advance(Inventory.SCAN_INTERVAL);
           scanner
-              .scan(definitions, clock.instant())
+              .scan(plan(definitions), clock.instant())
               .pools()
               .forEach(published -> results.add(contents(published.pool())));
         }
@@ -179,5 +189,19 @@ class DiscoveryTest {
       before.accept(real, scan);
       return real.discover(scan);
     }
+  }
+
+  private static Plan plan(List<PoolDefinition> definitions) {
+    ConfigText file = new ConfigText("a.json", "", List.of());
+    return new Plan(
+        definitions.stream().map(pool -> new PoolVersion(pool, file, NodeSelector.NONE)).toList(),
+        List.of(),
+        List.of(),
+        List.of(),
+        Optional.empty(),
+        false,
+        List.of("other.json"),
+        List.of(),
+        Optional.empty());
   }
 }

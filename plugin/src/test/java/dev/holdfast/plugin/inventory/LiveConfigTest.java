@@ -79,6 +79,8 @@ class LiveConfigTest {
 
   @Test
   void aFileThatIsGoneForAMomentWhileAnEditorSavesIsNotWithdrawn() throws IOException {
+    fixture.write("other.json", RdmaConfigs.file());
+    fixture.settle();
     Files.delete(fixture.configDir.resolve("m.json"));
     fixture.scan();
     assertThat(fixture.healthy(A)).hasSize(2);

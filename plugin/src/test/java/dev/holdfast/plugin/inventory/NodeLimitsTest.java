@@ -6,8 +6,6 @@ import dev.holdfast.plugin.InventoryFixture;
 import dev.holdfast.plugin.model.Limits;
 import dev.holdfast.plugin.model.Problem;
 import dev.holdfast.testkit.RdmaConfigs;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -16,7 +14,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Which pool or file is refused when a node has too much. */
+/** Past a limit of the node, the last good config serves. */
 class NodeLimitsTest {
   private InventoryFixture fixture;
 
@@ -31,113 +29,76 @@ class NodeLimitsTest {
   }
 
   @Test
-  void aNewPoolIsRefusedUntilThereIsRoomAlsoAfterARestart() throws IOException {
-    startWithFourLargePools();
-    fixture.write("a.json", file("a", 100_000));
-    fixture.settle();
-    assertThat(errors())
-        .singleElement()
-        .asString()
-        .startsWith("a.json:1:16: rdma/a: found 100000 devices; other pools have 800000 of the")
-        .contains("lower rdmaHcaMax");
-    assertThat(sizes()).containsExactly(0, 200_000, 200_000, 200_000, 200_000);
-
+  void oneDeviceTooManyKeepsTheLastGoodPoolsAlsoAfterARestart() {
+    fixture.write("p.json", file("p", 200_000));
+    fixture.write("q.json", file("q", Limits.DEVICES - 200_000));
     fixture.start();
-    assertThat(sizes()).containsExactly(0, 200_000, 200_000, 200_000, 200_000);
+    assertThat(errors()).isEmpty();
 
-    Files.delete(fixture.configDir.resolve("p3.json"));
+    fixture.write("a.json", file("a", 1));
     fixture.settle();
-    assertThat(sizes()).containsExactly(100_000, 200_000, 200_000, 200_000);
+
+    for (int run = 0; run < 2; run++) {
+      assertThat(sizes()).containsExactly(200_000, 100_000);
+      assertThat(errors())
+          .isNotEmpty()
+          .allMatch(error -> error.contains("more than 300000 devices; lower rdmaHcaMax"));
+      fixture.inventory.confirmLoss("");
+      fixture.scan();
+      assertThat(sizes()).containsExactly(200_000, 100_000);
+      fixture.start();
+    }
+    fixture.write("q.json", file("q", 5));
+    fixture.settle();
+    assertThat(sizes()).containsExactly(1, 200_000, 5);
     assertThat(errors()).isEmpty();
   }
 
   @Test
-  void aPoolKeepsItsShareWhileItsHardwareIsAway() {
-    startWithFourLargePools();
-    fixture.write("a.yaml", generic("aa", 10_000, "/dev/vfio/vfio"));
-    fixture.host.remove("/dev/infiniband/rdma_cm");
+  void withNoLastGoodConfigThePoolsFromTheLimitOnAreRefused() {
+    fixture.write("a.yaml", generic("aa", Limits.LISTED_DEVICES, "/dev/vfio/vfio"));
+    fixture.write("b.yaml", generic("bb", 1, "/dev/vfio/vfio"));
     fixture.start();
-    assertThat(sizes()).containsOnly(0);
 
-    fixture.host.node("/dev/infiniband/rdma_cm");
-    fixture.settle();
-    assertThat(sizes()).containsExactly(0, 200_000, 200_000, 200_000, 200_000);
-  }
-
-  @Test
-  void aPoolThatGrowsTooFarKeepsServingAsBefore() {
-    fixture.write("q.json", file("q", 20_000));
-    startWithFourLargePools();
-    fixture.write("q.json", file("q", 30_000));
-    fixture.write("a.json", file("a", 10_000));
-    fixture.settle();
-    assertThat(sizes()).containsExactly(0, 200_000, 200_000, 200_000, 200_000, 20_000);
-    assertThat(errors()).anyMatch(error -> error.contains("rdma/q: found 30000 devices"));
-    fixture.start();
-    assertThat(sizes()).containsExactly(0, 200_000, 200_000, 200_000, 200_000, 0);
-
-    fixture.write("q.json", file("q", 20_000));
-    fixture.settle();
-    assertThat(sizes()).containsExactly(0, 200_000, 200_000, 200_000, 200_000, 20_000);
-  }
-
-  @Test
-  void aSmallPoolIsServedOnAFullNode() {
-    fixture.write("q.json", file("q", Limits.DEVICES - 800_000));
-    startWithFourLargePools();
-    fixture.write("a.json", file("a", Limits.SMALL_POOL));
-    fixture.write("b.json", file("b", Limits.SMALL_POOL + 1));
-    fixture.settle();
-    assertThat(sizes()).startsWith(Limits.SMALL_POOL, 0);
-  }
-
-  @Test
-  void longNamesAndGenericDevicesCountForMore() {
-    startWithFourLargePools();
-    fixture.write("a.json", file("n".repeat(28), 20_000));
-    fixture.write("b.yaml", generic("bb", 4_000, "/dev/vfio/vfio"));
-    fixture.settle();
-    assertThat(errors())
-        .satisfiesExactly(
-            error -> assertThat(error).contains("20000 devices, which count as 40000"),
-            error -> assertThat(error).contains("4000 devices, which count as 32016"));
-  }
-
-  @Test
-  void aNewFileIsRefusedUntilThereIsRoomAlsoAfterARestart() {
-    fixture.write("b.json", padded("b", Limits.FILE_BYTES));
-    fixture.write("c.json", padded("c", Limits.FILE_BYTES));
-    fixture.start();
-    fixture.write("a.json", padded("a", 500));
-    fixture.settle();
+    assertThat(sizes()).containsExactly(Limits.LISTED_DEVICES, 0);
     assertThat(errors())
         .singleElement()
         .asString()
-        .startsWith("a.json: has 500 bytes when stored; other files have 2097152 of the 2097152");
-    assertThat(fixture.resources()).containsExactly("rdma/b", "rdma/c");
-
-    fixture.start();
-    assertThat(fixture.resources()).containsExactly("rdma/b", "rdma/c");
-
-    fixture.write("c.json", padded("c", 500));
-    fixture.settle();
-    assertThat(fixture.resources()).containsExactly("rdma/a", "rdma/b", "rdma/c");
+        .contains("b.yaml:1:", "more than 25000 generic");
   }
 
   @Test
-  void aFileThatGrowsTooFarKeepsItsLastGoodVersion() {
-    fixture.write("a.json", padded("a", 500));
-    fixture.write("b.json", padded("b", Limits.FILE_BYTES));
+  void theHostPathsOfAllPoolsCountTogether() {
+    IntStream.range(0, 130).forEach(i -> fixture.host.node("/dev/many/" + i));
+    String paths = "{path: '/dev/many/*'},".repeat(100);
+    for (String name : List.of("aa", "bb")) {
+      fixture.write(
+          name + ".yaml", "devices: [{name: %s, groups: [{paths: [%s]}]}]".formatted(name, paths));
+    }
+    fixture.start();
+
+    assertThat(sizes()).containsExactly(130, 0);
+    assertThat(errors()).singleElement().asString().contains("more than 25000 host paths");
+  }
+
+  @Test
+  void oneByteTooManyKeepsTheLastGoodFilesAlsoAfterARestart() {
+    fixture.write("b.json", padded("b", 500));
     fixture.write("c.json", padded("c", Limits.FILE_BYTES - 500));
     fixture.start();
-    fixture.write("a.json", padded("grown", 501));
-    fixture.settle();
-    assertThat(errors()).singleElement().asString().startsWith("a.json: has 501 bytes");
-    assertThat(fixture.resources()).containsExactly("rdma/a", "rdma/b", "rdma/c");
+    assertThat(errors()).isEmpty();
 
+    fixture.write("b.json", padded("grown", 501));
+    fixture.settle();
+
+    for (int run = 0; run < 2; run++) {
+      assertThat(errors()).singleElement().asString().contains("config has more than 1 MiB");
+      assertThat(fixture.resources()).containsExactly("rdma/b", "rdma/c");
+      fixture.start();
+    }
     fixture.write("c.json", padded("c", 500));
     fixture.settle();
-    assertThat(fixture.resources()).containsExactly("rdma/grown", "rdma/b", "rdma/c");
+    assertThat(fixture.resources()).containsExactly("rdma/grown", "rdma/c");
   }
 
   @Test
@@ -146,26 +107,13 @@ class NodeLimitsTest {
     for (String name : List.of("aa", "bb", "cc")) {
       fixture.write(name + ".yaml", generic(name, 1, "/dev") + values);
     }
-    fixture.write(
-        "dd.yaml",
-        generic("dd", 1, "/dev")
-            + "a: &a "
-            + "x".repeat(30_000)
-            + "\nb: ["
-            + "*a,".repeat(99)
-            + "]");
     fixture.start();
-    assertThat(fixture.resources()).containsExactly("devic.es/aa", "devic.es/bb");
-    assertThat(errors())
-        .satisfiesExactly(
-            error -> assertThat(error).matches("cc.yaml: has 45\\d{3} values; .*"),
-            error -> assertThat(error).matches("dd.yaml: has 3000\\d{3} bytes when stored; .*"));
-  }
+    assertThat(errors()).singleElement().asString().contains("cc.yaml", "more than 100000 values");
 
-  private void startWithFourLargePools() {
-    IntStream.range(0, 4).forEach(i -> fixture.write("p" + i + ".json", file("p" + i, 200_000)));
-    fixture.start();
-    assertThat(errors()).isEmpty();
+    String text = "a: &a " + "x".repeat(30_000) + "\nb: [" + "*a,".repeat(99) + "]";
+    fixture.write("aa.yaml", generic("aa", 1, "/dev") + text);
+    fixture.settle();
+    assertThat(errors()).singleElement().asString().contains("aa.yaml", "more than 1 MiB");
   }
 
   private List<Integer> sizes() {
@@ -183,11 +131,9 @@ class NodeLimitsTest {
     return RdmaConfigs.file(RdmaConfigs.pool(pool, slots, "ens24np0"));
   }
 
-  /** A file of this size when stored, where a quote takes two bytes. */
   private static String padded(String pool, int bytes) {
     String text = file(pool, 1);
-    long quotes = text.chars().filter(c -> c == '"').count();
-    return text + " ".repeat(bytes - text.length() - (int) quotes);
+    return text + " ".repeat(bytes - text.length());
   }
 
   private static String generic(String pool, int count, String path) {

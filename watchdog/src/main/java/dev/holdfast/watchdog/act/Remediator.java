@@ -46,6 +46,11 @@ public record Remediator(
     }
   }
 
+  /** Passes on what the operator has said in WATCHDOG_EXPECT, so it is no repair. */
+  public void confirmLoss(String resource) {
+    plugin.ifPresent(client -> client.confirmLoss(resource));
+  }
+
   public void removeLinks(Observation observed) {
     reconnector.ifPresent(each -> each.removeLinks(observed));
   }

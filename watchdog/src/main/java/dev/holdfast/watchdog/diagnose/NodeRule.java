@@ -1,5 +1,6 @@
 package dev.holdfast.watchdog.diagnose;
 
+import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.proto.control.NodeFault;
 import dev.holdfast.proto.control.PluginStatus;
@@ -28,6 +29,9 @@ final class NodeRule {
   /** The faults in this observation, each with its detail. */
   private final Map<Symptom, String> found = new EnumMap<>(Symptom.class);
 
+  /** The resources that pods hold and the plugin no longer serves. */
+  private final List<String> withdrawn;
+
   NodeRule(Evaluation eval) {
     this.eval = eval;
     Optional<PluginStatus> plugin = eval.observed.status();
@@ -43,6 +47,24 @@ final class NodeRule {
               + " HOLDFAST_RELEASE in each");
     }
     eval.observed.stateFailure().ifPresent(why -> found.putIfAbsent(Symptom.STATE_NOT_STORED, why));
+    withdrawn =
+        eval.expected.entrySet().stream()
+            .filter(entry -> entry.getValue().withdrawn())
+            .map(Map.Entry::getKey)
+            .toList();
+    if (!withdrawn.isEmpty()) {
+      found.put(
+          Symptom.WITHDRAWN_IN_USE,
+          Text.some(withdrawn.stream().map(this::withHolders).toList(), 3)
+              + ". Those pods can fail when the kubelet next restarts. Restore the pool or the"
+              + " Node's label, or move the pods");
+    }
+  }
+
+  private String withHolders(String resource) {
+    List<String> pods =
+        eval.observed.kubelet().podsUsing(resource).stream().map(pod -> "the pod " + pod).toList();
+    return resource + " (" + Text.some(pods, 2) + ")";
   }
 
   Map<Symptom, AlertState> evaluate(Map<Symptom, AlertState> before) {
@@ -52,11 +74,13 @@ final class NodeRule {
     }
     found.forEach((symptom, detail) -> {
       AlertState state = before.getOrDefault(symptom, AlertState.INITIAL);
-      // Pods that are blocked later need an event that names them too.
+      // Pods that are blocked later, or resources that go later, need an event that names them too.
       AlertState.Occurrence which =
-          symptom == Symptom.STALE_ALLOCATION
-              ? new AlertState.Occurrence.OfDetail(detail)
-              : new AlertState.Occurrence.Any();
+          switch (symptom) {
+            case STALE_ALLOCATION -> new AlertState.Occurrence.OfDetail(detail);
+            case WITHDRAWN_IN_USE -> new AlertState.Occurrence.OfDetail(withdrawn.toString());
+            default -> new AlertState.Occurrence.Any();
+          };
       next.put(symptom, fireIfDue(state.withSymptom(symptom, which, eval.now).notClear(), detail));
     });
     before.forEach((symptom, state) -> {
@@ -81,7 +105,7 @@ final class NodeRule {
     Duration grace =
         switch (state.symptom()) {
           case HANDOVER_STALLED -> HANDOVER_DEADLINE;
-          case HOST_MOUNT_MISSING, STATE_NOT_STORED, STALE_ALLOCATION ->
+          case HOST_MOUNT_MISSING, STATE_NOT_STORED, STALE_ALLOCATION, WITHDRAWN_IN_USE ->
               Durations.min(WRITE_RETRY, eval.policy.nodeGrace());
           default -> eval.policy.nodeGrace();
         };

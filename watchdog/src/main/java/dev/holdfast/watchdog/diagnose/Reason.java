@@ -10,6 +10,7 @@ public enum Reason {
   DEVICES_MISSING("DevicesMissing", true),
   NODE_STATUS_STALE("NodeStatusStale", true),
   RESOURCE_CONTESTED("ResourceContested", true),
+  RESOURCE_WITHDRAWN("ResourceWithdrawn", true),
   PLUGIN_DOWN("PluginDown", true),
   PLUGIN_RESTARTED("PluginRestarted", true),
   PLUGIN_RECONNECTED("PluginReconnected", true),

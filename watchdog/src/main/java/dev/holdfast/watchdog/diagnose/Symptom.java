@@ -52,6 +52,8 @@ public enum Symptom {
       "the Node's labels are not known, so files with a nodeSelector are not served",
       Reason.PLUGIN_DEGRADED),
   HANDOVER_STALLED("the handover between two pods has not finished", Reason.ROLLOUT_STALLED),
+  WITHDRAWN_IN_USE(
+      "pods hold a resource that the config or a label has withdrawn", Reason.RESOURCE_WITHDRAWN),
   STALE_ALLOCATION("pods from before the reboot may not start", Reason.STALE_ALLOCATION),
   PINNING_FAILED("containers may not be pinned to their CPUs", Reason.PLUGIN_DEGRADED);
 

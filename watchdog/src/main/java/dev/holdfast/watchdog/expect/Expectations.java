@@ -25,10 +25,10 @@ public final class Expectations {
    * The expected counts for one observation.
    *
    * @param counts has no entry for a resource whose count cannot be told now
-   * @param removedByRollout the previous pod's resources that this pod's config lacks; set only in
-   *     the pass in which this pod becomes the owner
+   * @param confirmedLosses the resources whose last good version serves, and of which
+   *     WATCHDOG_EXPECT wants none on this node
    */
-  public record Result(Map<String, Expected> counts, List<String> removedByRollout) {}
+  public record Result(Map<String, Expected> counts, List<String> confirmedLosses) {}
 
   private final List<ExpectRule> rules;
   private final Set<String> named;
@@ -61,9 +61,9 @@ public final class Expectations {
 
   /** Records the observed counts, and returns the expected ones. */
   public Result update(Observation observed) {
-    Result own = observed.isWatchdogOnly() ? new Result(Map.of(), List.of()) : recordOwn(observed);
-    Set<String> others = thirdParty.update(observed, own.counts().keySet());
-    Map<String, Expected> counts = new TreeMap<>(own.counts());
+    Map<String, Expected> own = observed.isWatchdogOnly() ? Map.of() : recordOwn(observed);
+    Set<String> others = thirdParty.update(observed, own.keySet());
+    Map<String, Expected> counts = new TreeMap<>(own);
     others.stream()
         .filter(resource -> !named.contains(resource))
         .forEach(resource -> apply(ExpectRule.highest(resource), true, observed, counts));
@@ -72,7 +72,36 @@ public final class Expectations {
           .ifPresent(rule -> apply(rule, others.contains(resource), observed, counts));
     }
     observed.thirdParty().dra().ifPresent(dra -> excuseServedByDra(dra, observed, counts));
-    return new Result(counts, own.removedByRollout());
+    for (String resource : withdrawnInUse(observed)) {
+      counts.put(
+          resource, counts.getOrDefault(resource, new Expected(0, SELECTED, 0)).asWithdrawn());
+    }
+    return new Result(counts, confirmedLosses(observed, counts));
+  }
+
+  /** Only the owner can tell, since the other pod of a rollout may still serve the resource. */
+  private List<String> withdrawnInUse(Observation observed) {
+    return highest.all().entrySet().stream()
+        .filter(peak -> observed.hasRole(Role.ROLE_OWNER) && peak.getValue().devices() == 0)
+        .map(Map.Entry::getKey)
+        .filter(name ->
+            observed.sent(name).map(ResourceStatus::getEmptied).orElse(true)
+                && observed.listedCount(name).orElse(0) == 0
+                && !observed.kubelet().podsUsing(name).isEmpty())
+        .toList();
+  }
+
+  private List<String> confirmedLosses(Observation observed, Map<String, Expected> counts) {
+    return observed.sent().stream()
+        .filter(ResourceStatus::getServingLastGood)
+        .map(ResourceStatus::getName)
+        .filter(name ->
+            counts.containsKey(name)
+                && firstRule(name, observed.labels())
+                    .filter(rule -> !(rule.source() instanceof ExpectRule.Highest))
+                    .flatMap(rule -> count(rule, observed))
+                    .equals(Optional.of(0)))
+        .toList();
   }
 
   private void apply(
@@ -114,23 +143,26 @@ public final class Expectations {
   }
 
   /** The highest counts of Holdfast's own plugin. They also apply while it does not answer. */
-  private Result recordOwn(Observation observed) {
+  private Map<String, Expected> recordOwn(Observation observed) {
     // During a rollout only the owner writes, so that neither pod overwrites the other's counts.
     boolean owner = observed.hasRole(Role.ROLE_OWNER);
-    boolean newOwner = owner && !wasOwner;
-    if (newOwner) {
+    if (owner && !wasOwner) {
       highest.reload();
     }
     wasOwner = observed.status().isEmpty() ? wasOwner : owner;
     Map<String, Expected> counts = new TreeMap<>();
-    List<String> removed = List.of();
+
     // A resource counts as removed only if the whole config is understood and does not have it.
     if (observed.status().filter(Expectations::knowsItsPools).isEmpty()) {
-      Map<String, HighestCounts.Peak> peaks = highest.all();
-      peaks.forEach(
-          (name, peak) -> counts.put(name, new Expected(peak.devices(), HIGHEST, peak.adapters())));
+      highest
+          .all()
+          .forEach((name, peak) -> {
+            if (peak.devices() > 0) {
+              counts.put(name, new Expected(peak.devices(), HIGHEST, peak.adapters()));
+            }
+          });
     } else if (owner) {
-      removed = highest.removeIf(name -> observed.sent(name).isEmpty());
+      forgetRemoved(observed);
     }
     for (ResourceStatus resource : observed.sent()) {
       HighestCounts.Peak peak = owner ? highest.record(resource) : highest.preview(resource);
@@ -140,7 +172,18 @@ public final class Expectations {
       counts.put(
           resource.getName(), new Expected(peak.devices() - pending, source, peak.adapters()));
     }
-    return new Result(counts, newOwner ? removed : List.of());
+    return counts;
+  }
+
+  /** A removed resource stays on record while pods may hold it, so that its alert lasts. */
+  private void forgetRemoved(Observation observed) {
+    highest.removeIf(name ->
+        observed.sent(name).isEmpty()
+            && observed.kubelet().pods().isPresent()
+            && observed.kubelet().podsUsing(name).isEmpty());
+    highest.all().keySet().stream()
+        .filter(name -> observed.sent(name).isEmpty())
+        .forEach(highest::withdraw);
   }
 
   private static boolean knowsItsPools(PluginStatus plugin) {

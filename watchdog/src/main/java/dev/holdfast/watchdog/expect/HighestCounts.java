@@ -76,13 +76,17 @@ public final class HighestCounts {
     return peak;
   }
 
-  /** Removes the resources that match, and returns their names. */
-  synchronized List<String> removeIf(Predicate<String> which) {
-    List<String> names = peaks.keySet().stream().filter(which).toList();
+  synchronized void removeIf(Predicate<String> which) {
     if (peaks.keySet().removeIf(which)) {
       save();
     }
-    return names;
+  }
+
+  /** Expects nothing more of a resource, and remembers only that it was this plugin's. */
+  synchronized void withdraw(String resource) {
+    if (!NONE.equals(peaks.put(resource, NONE))) {
+      save();
+    }
   }
 
   /** Resets the resources that match to their next observed counts, and returns their names. */
@@ -95,15 +99,20 @@ public final class HighestCounts {
     return names;
   }
 
-  private static Peak next(Peak old, ResourceStatus resource) {
+  private static Peak next(Peak before, ResourceStatus resource) {
+    String config = resource.getConfigFingerprint();
+    // A pool that has just been emptied on purpose starts afresh, as it does after forget.
+    Peak old =
+        resource.getEmptied() && !before.config().equals(config)
+            ? new Peak(config, 0, 0, 0, 0, FORGOTTEN.accepted())
+            : before;
     int usable = resource.getHealthy() + resource.getPending();
     int selected = Math.max(resource.getSelected(), usable);
     int accepted = Math.min(old.accepted(), selected - usable);
     int found = selected - accepted;
-    String config = resource.getConfigFingerprint();
     int adapters = resource.getAdapters();
     if (selected == 0) {
-      // A typo selects nothing, and so does hardware that has vanished. Neither lowers the count.
+      // The hardware has vanished, which does not lower the count even if the config changed too.
       return new Peak(
           old.config(), old.devices(), old.adapters(), old.gone(), old.adaptersGone(), 0);
     }

@@ -52,7 +52,7 @@ final class ThirdPartyResources {
     named.stream().filter(name -> isAnotherVendors(name, observed)).forEach(names::add);
     names.removeAll(own);
     if (!own.isEmpty()) {
-      var _ = highest.removeIf(own::contains);
+      highest.removeIf(own::contains);
     }
     names.forEach(name -> record(name, observed.listedCount(name).orElse(0)));
     guarded = names;

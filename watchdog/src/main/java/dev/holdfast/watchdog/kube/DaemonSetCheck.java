@@ -29,6 +29,9 @@ public final class DaemonSetCheck {
   private final String namespace;
   private final String name;
 
+  /** {@code lacksConfig} is true if the pod has a plugin, and that has no config file. */
+  private record Answer(Optional<String> problem, boolean lacksConfig) {}
+
   public DaemonSetCheck(KubeApi api, String namespace, String name) {
     this.api = api;
     this.namespace = namespace;
@@ -65,7 +68,7 @@ public final class DaemonSetCheck {
             .collect(Collectors.joining(","));
     List<String> problems = new ArrayList<>();
     rolloutProblem(set).ifPresent(problems::add);
-    int pods = 0;
+    List<Answer> answers = new ArrayList<>();
     String next = "";
     do {
       JsonValue page =
@@ -79,13 +82,18 @@ public final class DaemonSetCheck {
                   "continue",
                   next));
       page.get("items").items().stream()
-          .gather(Gatherers.mapConcurrent(PODS_AT_ONCE, this::problem))
-          .flatMap(Optional::stream)
-          .forEach(problems::add);
-      pods += page.get("items").items().size();
+          .gather(Gatherers.mapConcurrent(PODS_AT_ONCE, this::ask))
+          .forEach(answers::add);
       next = page.get("metadata", "continue").text();
     } while (!next.isEmpty());
-    return new Result(pods, problems);
+    answers.forEach(answer -> answer.problem().ifPresent(problems::add));
+    // One node may have no file of its own, but an installation in which none has one is a mistake.
+    if (!answers.isEmpty() && answers.stream().allMatch(Answer::lacksConfig)) {
+      problems.add(
+          "no node has a config file, so nothing is served; give helm the files with --set-file,"
+              + " or check their nodeSelectors");
+    }
+    return new Result(answers.size(), problems);
   }
 
   private static Optional<String> rolloutProblem(JsonValue set) {
@@ -102,7 +110,7 @@ public final class DaemonSetCheck {
         .filter(_ -> desired == 0);
   }
 
-  private Optional<String> problem(JsonValue pod) {
+  private Answer ask(JsonValue pod) {
     String node = pod.get("spec", "nodeName").text();
     String port =
         pod.get("spec", "containers").items().stream()
@@ -116,11 +124,14 @@ public final class DaemonSetCheck {
           api.get(
               pods() + "/" + pod.get("metadata", "name").text() + port + "/proxy/status",
               Map.of("output", "json"));
-      return status.get("problems").items().stream()
-          .findFirst()
-          .map(first -> node + ": " + first.text());
+      return new Answer(
+          status.get("problems").items().stream()
+              .findFirst()
+              .map(first -> node + ": " + first.text()),
+          !status.get("role").text().isEmpty() && status.get("configFiles").items().isEmpty());
     } catch (ApiFailure e) {
-      return Optional.of(node + ": the watchdog does not answer: " + e.getMessage());
+      return new Answer(
+          Optional.of(node + ": the watchdog does not answer: " + e.getMessage()), false);
     }
   }
 

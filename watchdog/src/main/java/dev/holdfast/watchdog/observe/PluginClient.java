@@ -1,10 +1,12 @@
 package dev.holdfast.watchdog.observe;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.holdfast.common.process.ThreadOwner;
 import dev.holdfast.common.rpc.Calls;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.common.text.Text;
+import dev.holdfast.proto.control.ConfirmLossRequest;
 import dev.holdfast.proto.control.ControlGrpc;
 import dev.holdfast.proto.control.NodeLabels;
 import dev.holdfast.proto.control.Nothing;
@@ -101,6 +103,13 @@ public final class PluginClient implements AutoCloseable {
     if (!next.equals(sentLabels) && call(stub -> stub.setNodeLabels(request)).isPresent()) {
       sentLabels = next;
     }
+  }
+
+  /** Returns whether the plugin answered. Any thread but gRPC's own may call it. */
+  @CanIgnoreReturnValue
+  public boolean confirmLoss(String resource) {
+    ConfirmLossRequest request = ConfirmLossRequest.newBuilder().setResource(resource).build();
+    return call(stub -> stub.confirmLoss(request)).isPresent();
   }
 
   /** Empty if the plugin does not answer. It blocks, so it is for any thread but gRPC's own. */

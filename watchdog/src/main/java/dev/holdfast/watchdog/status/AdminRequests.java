@@ -5,6 +5,7 @@ import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.proto.control.Explanations;
 import dev.holdfast.proto.control.Nothing;
+import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
 import dev.holdfast.watchdog.expect.HighestCounts;
 import dev.holdfast.watchdog.observe.PluginClient;
@@ -50,20 +51,34 @@ public record AdminRequests(
   }
 
   private AdminSocket.Reply forget(String resource) {
+    List<String> kept =
+        store.latest().map(status -> status.observed().sent()).orElse(List.of()).stream()
+            .filter(ResourceStatus::getServingLastGood)
+            .map(ResourceStatus::getName)
+            .filter(name -> resource.isEmpty() || name.equals(resource))
+            .toList();
+    if (!kept.stream().allMatch(name -> plugin.orElseThrow().confirmLoss(name))) {
+      return new AdminSocket.Reply(1, "The plugin does not answer; try again.");
+    }
     List<String> forgotten =
         highest.stream()
             .flatMap(counts ->
                 counts.forget(name -> resource.isEmpty() || name.equals(resource)).stream())
             .toList();
     wakeLoop.run();
-    if (forgotten.isEmpty()) {
+    if (forgotten.isEmpty() && kept.isEmpty()) {
       return resource.isEmpty()
           ? new AdminSocket.Reply(0, "No count is remembered.")
           : new AdminSocket.Reply(1, "No count is remembered for " + Text.quote(resource) + ".");
     }
-    String names = Text.oneLine(String.join(", ", forgotten));
-    return new AdminSocket.Reply(
-        0, "From now on, the present counts are expected of " + names + ".");
+    List<String> others = forgotten.stream().filter(name -> !kept.contains(name)).toList();
+    String confirmed =
+        kept.isEmpty() ? "" : "The loss of " + String.join(", ", kept) + " is confirmed. ";
+    String expected =
+        others.isEmpty()
+            ? ""
+            : "From now on, the present counts are expected of " + String.join(", ", others) + ".";
+    return new AdminSocket.Reply(0, Text.oneLine((confirmed + expected).strip()));
   }
 
   private Optional<NodeStatus> awaitFreshStatus() {

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.common.files.StateFile;
 import dev.holdfast.common.kubelet.HealthyIds;
+import dev.holdfast.common.kubelet.PodList;
+import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.common.process.Environment;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.proto.control.ConfigFileStatus;
@@ -32,6 +34,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class ExpectationsTest {
   @TempDir Path node;
+  private Optional<List<PodDevices>> holders = Optional.empty();
 
   @ParameterizedTest
   @CsvSource(
@@ -95,8 +98,11 @@ class ExpectationsTest {
           """
           an edit asks for fewer                | a:8/8 b:4/4                 | 4
           fewer, with no edit                   | a:8/8 a:4/4                 | 8
-          a typo selects nothing                | a:8/8 b:0/0                 | 8
-          the typo is corrected to fewer        | a:8/8 b:0/0 c:4/4           | 4
+          an edit while the hardware vanishes   | a:8/8 b:0/0                 | 8
+          it returns under an edit to fewer     | a:8/8 b:0/0 c:4/4           | 4
+          a pool is emptied on purpose          | a:8/8 empty:0/0             | 0
+          it then lists CPUs that are not there | a:8/8 empty:0/4 empty:0/4   | 0
+          it gets devices again, and loses them | a:8/8 empty:0/0 a:4/4 a:0/0 | 4
           an edit while the link is down        | a:63/63 a:0/63 b:0/64       | 64
           an edit to fewer while it is down     | a:63/63 a:0/63 b:0/32       | 32
           an edit while a device is missing     | a:4/4 a:3/3 b:3/3           | 4
@@ -119,6 +125,7 @@ class ExpectationsTest {
         String[] parts = (step + "+0").split("[:/+]", -1);
         ResourceStatus.Builder resource =
             resource(parts[0], Integer.parseInt(parts[1]))
+                .setEmptied(parts[0].equals("empty"))
                 .setSelected(Integer.parseInt(parts[2]))
                 .setPending(Integer.parseInt(parts[3]));
         expected = expected("", owner(PluginStatus.newBuilder().addResources(resource)));
@@ -146,8 +153,54 @@ class ExpectationsTest {
     expected("", serving("a", 8));
     Expectations.Result afterRemoval = expectations("").update(owner(PluginStatus.newBuilder()));
     assertThat(afterRemoval.counts()).isEmpty();
-    assertThat(afterRemoval.removedByRollout()).containsExactly("rdma/a");
+
     assertThat(expected("", observed(new PluginView.Absent(), true))).isEmpty();
+  }
+
+  @Test
+  void aWithdrawnResourceIsOnRecordForAsLongAsAPodHoldsIt() {
+    expected("", serving("a", 8));
+    Observation removed = owner(PluginStatus.newBuilder());
+    assertThat(expected("", removed)).as("while the pods are not known").isEmpty();
+
+    holders = Optional.of(List.of(new PodDevices("rdma/a", List.of("0"), "default/p", "c")));
+    for (int run = 0; run < 2; run++) {
+      assertThat(expected("", owner(PluginStatus.newBuilder())).get("rdma/a"))
+          .matches(each -> each.withdrawn() && each.count() == 0);
+    }
+
+    holders = Optional.of(List.of());
+    assertThat(expected("", owner(PluginStatus.newBuilder()))).isEmpty();
+    assertThat(highestCounts().all()).isEmpty();
+  }
+
+  @Test
+  void anEmptyPoolCountsAsWithdrawnOnlyIfThatWasMeant() {
+    holders = Optional.of(List.of(new PodDevices("rdma/a", List.of("0"), "default/p", "c")));
+    expected("", serving("a", 8));
+    assertThat(expected("", serving("a", 0)).get("rdma/a").withdrawn()).isFalse();
+
+    Observation emptied =
+        owner(PluginStatus.newBuilder().addResources(resource("b", 0).setEmptied(true)));
+    assertThat(expected("rdma/a=0", emptied).get("rdma/a").withdrawn()).isTrue();
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "rdma/a=0, true",
+    "rdma/a=0@size=large, true",
+    "rdma/a=0@size=small, false",
+    "rdma/a=8, false",
+    "rdma/a=max, false",
+    "rdma/b=0, false"
+  })
+  void onlyARuleThatExpectsNoneOnThisNodeConfirmsALoss(String rules, boolean confirms) {
+    Observation kept =
+        owner(PluginStatus.newBuilder().addResources(resource("a", 8).setServingLastGood(true)));
+
+    assertThat(expectations(rules).update(kept).confirmedLosses())
+        .isEqualTo(confirms ? List.of("rdma/a") : List.of());
+    assertThat(expectations(rules).update(serving("a", 8)).confirmedLosses()).isEmpty();
   }
 
   @Test
@@ -194,7 +247,7 @@ class ExpectationsTest {
         new PciCounter(node));
   }
 
-  private static Observation serving(String config, int healthy) {
+  private Observation serving(String config, int healthy) {
     return owner(PluginStatus.newBuilder().addResources(resource(config, healthy)));
   }
 
@@ -205,11 +258,11 @@ class ExpectationsTest {
         .setHealthy(healthy);
   }
 
-  private static Observation owner(PluginStatus.Builder plugin) {
+  private Observation owner(PluginStatus.Builder plugin) {
     return observed(new PluginView.Answering(plugin.setRole(Role.ROLE_OWNER).build()), true);
   }
 
-  private static Observation observed(PluginView plugin, boolean nodeKnown) {
+  private Observation observed(PluginView plugin, boolean nodeKnown) {
     NodeView view =
         new NodeView(
             NodeView.State.READY,
@@ -230,7 +283,7 @@ class ExpectationsTest {
             List.of(),
             Optional.empty(),
             Optional.empty(),
-            Optional.empty()),
+            holders.map(devices -> new PodList(List.of("default/p"), devices))),
         Optional.of(view).filter(_ -> nodeKnown),
         ThirdPartyView.NONE,
         Optional.empty());

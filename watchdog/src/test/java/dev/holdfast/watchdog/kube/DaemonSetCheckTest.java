@@ -59,6 +59,16 @@ class DaemonSetCheckTest extends ApiServerFixture {
   }
 
   @Test
+  void failsWhenNoPluginHasAConfigFile() throws Exception {
+    deploy(1, 1, "");
+    server.put(PODS + "/p:9/proxy/status", "{\"role\": \"owner\", \"configFiles\": []}");
+    assertThat(problemsWhenTimeIsUp()).singleElement().asString().contains("no node has a config");
+
+    server.put(PODS + "/p:9/proxy/status", "{\"role\": \"owner\", \"configFiles\": [{}]}");
+    assertThat(problemsWhenTimeIsUp()).isEmpty();
+  }
+
+  @Test
   void failsWhenNoNodeIsSelected() throws Exception {
     deploy(0, 0, "");
     assertThat(problemsWhenTimeIsUp()).singleElement().asString().contains("selects no node");

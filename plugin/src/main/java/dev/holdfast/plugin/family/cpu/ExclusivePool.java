@@ -30,6 +30,7 @@ record ExclusivePool(
     ResourceName name,
     Location location,
     CpuList cpus,
+    boolean isEmptied,
     SiblingRule siblings,
     Optional<AllocationPolicy> policy,
     Map<String, CpuList> filePools,

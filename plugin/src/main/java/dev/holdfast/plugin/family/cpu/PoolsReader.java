@@ -30,6 +30,7 @@ record PoolsReader(boolean pinned) {
       String name,
       Field field,
       CpuList cpus,
+      boolean emptied,
       boolean multiThreaded,
       Optional<AllocationPolicy> policy) {}
 
@@ -107,13 +108,13 @@ record PoolsReader(boolean pinned) {
 
   private static Optional<Entry> entry(String name, Field field) {
     if (field.value().isNull()) {
-      return Optional.of(new Entry(name, field, CpuList.NONE, false, Optional.empty()));
+      return Optional.of(new Entry(name, field, CpuList.NONE, false, false, Optional.empty()));
     }
 
     return field
         .exactObject()
         .map(pool -> {
-          CpuList cpus = pool.get("cpus").flatMap(PoolsReader::cpus).orElse(CpuList.NONE);
+          Optional<CpuList> cpus = pool.get("cpus").flatMap(PoolsReader::cpus);
           boolean multi =
               pool.get("hyperThreadingPolicy").filter(PoolsReader::isMultiThreaded).isPresent();
           Optional<AllocationPolicy> policy = Optional.empty();
@@ -123,7 +124,8 @@ record PoolsReader(boolean pinned) {
             PoolFields.warnOfAllocationPolicy(pool);
           }
           pool.warnOfUnknownKeys(CpuFamily.LEVELS);
-          return new Entry(name, field, cpus, multi, policy);
+          boolean emptied = cpus.filter(CpuList::isEmpty).isPresent();
+          return new Entry(name, field, cpus.orElse(CpuList.NONE), emptied, multi, policy);
         })
         .filter(_ -> !field.hasErrors());
   }
@@ -181,6 +183,7 @@ record PoolsReader(boolean pinned) {
                 name,
                 entry.field().at(),
                 entry.cpus(),
+                entry.emptied(),
                 threads,
                 entry.policy(),
                 filePools,
@@ -204,7 +207,7 @@ record PoolsReader(boolean pinned) {
     }
     return name(entry)
         .filter(_ -> !field.hasErrors())
-        .map(name -> new SharedPool(name, field.at(), entry.cpus(), pinned));
+        .map(name -> new SharedPool(name, field.at(), entry.cpus(), entry.emptied(), pinned));
   }
 
   private static Optional<ResourceName> name(Entry entry) {

@@ -18,7 +18,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /** CPUs that containers share, counted in millicores. */
-record SharedPool(ResourceName name, Location location, CpuList cpus, boolean pinned)
+record SharedPool(
+    ResourceName name, Location location, CpuList cpus, boolean isEmptied, boolean pinned)
     implements PoolDefinition {
   static final String VARIABLE = "SHARED_CPUS";
 

@@ -163,8 +163,10 @@ public record GenericFamily(FamilyOptions options) implements Family {
     if (groups.isEmpty()) {
       self.warning("is advertised empty; add groups with paths or usb");
     }
+    boolean emptied = device.get("groups").map(Field::items).filter(List::isEmpty).isPresent();
     return domain.flatMap(prefix ->
-        name.map(valid -> new GenericPool(new ResourceName(prefix, valid), self.at(), groups)));
+        name.map(
+            valid -> new GenericPool(new ResourceName(prefix, valid), self.at(), groups, emptied)));
   }
 
   private static Optional<String> name(Field field, Scalars scalars, Map<String, Location> names) {

@@ -5,14 +5,14 @@ import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.family.NearestMiss;
 import dev.holdfast.plugin.family.PoolBuilder;
 import dev.holdfast.plugin.family.PoolDefinition;
-import dev.holdfast.plugin.family.PoolDefinition.Countable;
 import dev.holdfast.plugin.family.Scan;
 import dev.holdfast.plugin.family.generic.DeviceSet.Access;
 import dev.holdfast.plugin.host.HostFiles;
 import dev.holdfast.plugin.host.HostView;
 import dev.holdfast.plugin.model.ContainerAllocation;
-import dev.holdfast.plugin.model.DeviceListSize;
+import dev.holdfast.plugin.model.Limits;
 import dev.holdfast.plugin.model.Location;
+import dev.holdfast.plugin.model.Observation;
 import dev.holdfast.plugin.model.Pool;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -22,11 +22,8 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** The pool for one entry of {@code devices}. It offers the devices of all its groups. */
-record GenericPool(ResourceName name, Location location, List<Group> groups)
-    implements PoolDefinition, Countable {
-  /** An ID has 40 characters, and takes 15 bytes more on the wire. */
-  static final int MAX_DEVICES = DeviceListSize.MAX_BYTES / 55;
-
+record GenericPool(ResourceName name, Location location, List<Group> groups, boolean isEmptied)
+    implements PoolDefinition {
   private static final int MAX_EXPLAINED = 8;
 
   @Override
@@ -51,21 +48,17 @@ record GenericPool(ResourceName name, Location location, List<Group> groups)
   }
 
   @Override
-  public Count count(HostView host) {
-    List<DeviceSet> found = find(host, new PoolBuilder(this)).orElse(List.of());
-    return new Count(
-        found.stream().mapToLong(DeviceSet::count).sum(),
-        found.stream().mapToLong(set -> set.members().size()).sum());
-  }
-
-  @Override
   public Pool discover(Scan scan) {
     PoolBuilder pool = new PoolBuilder(this);
     Optional<List<DeviceSet>> sets = find(scan.host(), pool);
     if (sets.isEmpty()) {
       return pool.build();
     }
-    DeviceIndex index = scan.host().cached(name, sets.get(), DeviceIndex::of);
+    pool.observe(
+        new Observation.Use(sets.get().stream().flatMap(set -> set.hostPaths().stream()).toList()));
+    // An edit and the last good version can both be discovered in one scan.
+    DeviceIndex index =
+        scan.host().cached(List.of(name, fingerprint()), sets.get(), DeviceIndex::of);
     index.explanation().forEach(pool::explain);
     if (sets.get().isEmpty()) {
       NearestMiss nearest = new NearestMiss();
@@ -78,19 +71,21 @@ record GenericPool(ResourceName name, Location location, List<Group> groups)
     return pool.build();
   }
 
-  /** Returns nothing, with an error, if there are more devices than a list can hold. */
+  /** Returns nothing, with an error, before it has built more devices than a node may have. */
   private Optional<List<DeviceSet>> find(HostView host, PoolBuilder pool) {
     List<DeviceSet> found = new ArrayList<>();
-    long total = 0;
+    long devices = 0;
+    long paths = 0;
     for (Group group : groups) {
       List<DeviceSet> sets = group.find(host, pool);
-      total += sets.stream().mapToLong(DeviceSet::count).sum();
-      if (total > MAX_DEVICES) {
+      devices += sets.stream().mapToLong(DeviceSet::count).sum();
+      paths += sets.stream().mapToLong(set -> set.members().size()).sum();
+      if (devices > Limits.LISTED_DEVICES || paths > Limits.HOST_PATHS) {
         pool.error(
-            "a list of more than "
-                + MAX_DEVICES
-                + " devices would pass the kubelet's limit of 4 MiB; lower count, or narrow the"
-                + " paths");
+            (paths > Limits.HOST_PATHS
+                    ? "found more than the " + Limits.HOST_PATHS + " host paths"
+                    : "found more than the " + Limits.LISTED_DEVICES + " generic devices")
+                + " that a node may have; lower count, or narrow the paths");
         return Optional.empty();
       }
       found.addAll(sets);

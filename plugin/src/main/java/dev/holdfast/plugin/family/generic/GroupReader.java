@@ -3,6 +3,7 @@ package dev.holdfast.plugin.family.generic;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.family.generic.DeviceSet.Access;
 import dev.holdfast.plugin.host.UsbNodes;
+import dev.holdfast.plugin.model.Limits;
 import dev.holdfast.plugin.syntax.Field;
 import dev.holdfast.plugin.syntax.Fields;
 import dev.holdfast.plugin.syntax.Value;
@@ -22,13 +23,13 @@ record GroupReader(Scalars scalars) {
   Optional<Group> read(Fields group) {
     Optional<Field> countField = group.get("count");
     int count = Scalars.atLeastOne(countField);
-    if (count > GenericPool.MAX_DEVICES) {
+    if (count > Limits.LISTED_DEVICES) {
       Field field = countField.orElseThrow();
       field.error(
           "found "
               + field.value().describe()
-              + ", whose list would pass the kubelet's limit of 4 MiB; use at most "
-              + GenericPool.MAX_DEVICES);
+              + ", more than a node may have; use at most "
+              + Limits.LISTED_DEVICES);
     }
     Optional<Field> pathsField = group.get("paths");
     List<PathGroup.Entry> paths = objects(pathsField, this::path);

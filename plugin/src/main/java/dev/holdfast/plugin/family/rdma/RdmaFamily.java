@@ -71,14 +71,22 @@ public record RdmaFamily(FamilyOptions options) implements Family {
                     + " is already used at "
                     + other.location()
                     + "; rename one of the pools"));
-    int slots = pool.get("rdmaHcaMax").flatMap(RdmaFamily::slots).orElse(0);
+    Optional<Integer> slots = pool.get("rdmaHcaMax").flatMap(RdmaFamily::slots);
     Map<RdmaSelector, List<String>> selectors = selectors(pool);
     boolean linkHealth = pool.flag("linkHealth");
     PoolFields.warnOfAllocationPolicy(pool);
     pool.warnOfUnknownKeys(LEVELS);
     return name.filter(_ -> !self.hasErrors())
         .map(valid ->
-            new RdmaPool(valid, self.at(), slots, selectors, linkHealth, rescans, options));
+            new RdmaPool(
+                valid,
+                self.at(),
+                slots.orElse(0),
+                slots.equals(Optional.of(0)),
+                selectors,
+                linkHealth,
+                rescans,
+                options));
   }
 
   private static Optional<Integer> slots(Field field) {

@@ -31,6 +31,7 @@ record RdmaPool(
     ResourceName name,
     Location location,
     int slots,
+    boolean isEmptied,
     Map<RdmaSelector, List<String>> selectors,
     boolean linkHealth,
     boolean rescans,
@@ -76,6 +77,7 @@ record RdmaPool(
       }
     }
     pool.adapters(working.size());
+    pool.observe(new Observation.Use(granted.stream().map(Adapter::key).toList()));
     // The kernel sends no uevent for a link's state, nor for a bond's new member.
     if (linkHealth || granted.isEmpty()) {
       scan.host().requestRescan();

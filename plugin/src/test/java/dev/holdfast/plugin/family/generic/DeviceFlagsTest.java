@@ -11,6 +11,7 @@ import dev.holdfast.plugin.config.ConfigFiles;
 import dev.holdfast.plugin.config.ConfigLoader;
 import dev.holdfast.plugin.config.ConfigSource;
 import dev.holdfast.plugin.config.Plan;
+import dev.holdfast.plugin.config.PoolVersion;
 import dev.holdfast.plugin.family.FamilyOptions;
 import dev.holdfast.plugin.model.Problems;
 import dev.holdfast.plugin.syntax.Field;
@@ -146,7 +147,8 @@ class DeviceFlagsTest {
         new ConfigFiles(
             new ConfigSource(List.of(config), List.of("--device=" + device)), loader, stored);
     files.reload();
-    return Plan.of(loader.families(), files.served(), Optional.empty(), Plan.EMPTY).pools().stream()
+    return Plan.of(loader.families(), files.served(), Optional.empty(), List.of()).pools().stream()
+        .map(PoolVersion::definition)
         .map(pool -> pool.name().toString())
         .toList();
   }

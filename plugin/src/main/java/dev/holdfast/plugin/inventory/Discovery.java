@@ -1,0 +1,38 @@
+package dev.holdfast.plugin.inventory;
+
+import dev.holdfast.plugin.family.PoolBuilder;
+import dev.holdfast.plugin.family.PoolDefinition;
+import dev.holdfast.plugin.model.Pool;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BiFunction;
+
+/**
+ * One pass over a list of pool definitions.
+ *
+ * @param excess the limit of the node that the pools pass; that pool and all later ones are refused
+ */
+record Discovery(List<Pool> pools, Optional<String> excess) {
+  /** {@code discover} is given a definition, and the pools before it. */
+  static Discovery of(
+      List<PoolDefinition> definitions, BiFunction<PoolDefinition, List<Pool>, Pool> discover) {
+    List<Pool> pools = new ArrayList<>();
+    NodeSize size = NodeSize.NONE;
+    for (PoolDefinition definition : definitions) {
+      Optional<Pool> found =
+          size.excess().isEmpty()
+              ? Optional.of(discover.apply(definition, pools))
+              : Optional.empty();
+      size = found.map(size::plus).orElse(size);
+      pools.add(size.excess().map(why -> refused(definition, why)).or(() -> found).orElseThrow());
+    }
+    return new Discovery(pools, size.excess());
+  }
+
+  private static Pool refused(PoolDefinition definition, String why) {
+    PoolBuilder pool = new PoolBuilder(definition);
+    pool.error(why);
+    return pool.build();
+  }
+}

@@ -1,0 +1,219 @@
+package dev.holdfast.plugin.inventory;
+
+import dev.holdfast.common.kubelet.ResourceName;
+import dev.holdfast.plugin.config.Plan;
+import dev.holdfast.plugin.config.PoolVersion;
+import dev.holdfast.plugin.family.PoolDefinition;
+import dev.holdfast.plugin.inventory.LastGoodPools.Entry;
+import dev.holdfast.plugin.inventory.LastGoodPools.State;
+import dev.holdfast.plugin.inventory.PoolChoice.Kept;
+import dev.holdfast.plugin.inventory.PoolChoice.Reason;
+import dev.holdfast.plugin.model.Pool;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * Decides, for one scan, which pools keep their last good version. A ConfigMap reaches every node
+ * at once, so a pool loses all its devices only if the config, a label or the operator says so.
+ *
+ * <p>It compares what the two versions find on the host now, and so knows no family.
+ */
+final class LossGuard {
+  private final Plan plan;
+  private final LastGoodPools lastGood;
+  private final Set<ResourceName> confirmed;
+  private final Function<List<PoolDefinition>, Discovery> trial;
+  private final List<Kept> kept = new ArrayList<>();
+  private final Set<ResourceName> released = new HashSet<>();
+  private List<PoolVersion> versions;
+
+  /**
+   * @param confirmed the pools whose loss the operator has confirmed
+   * @param trial discovers pools, and records nothing
+   */
+  LossGuard(
+      Plan plan,
+      LastGoodPools lastGood,
+      Set<ResourceName> confirmed,
+      Function<List<PoolDefinition>, Discovery> trial) {
+    this.plan = plan;
+    this.lastGood = lastGood;
+    this.confirmed = confirmed;
+    this.trial = trial;
+    this.versions = plan.pools();
+  }
+
+  PoolChoice choose() {
+    released.addAll(confirmed);
+    List<Entry> entries =
+        lastGood.entries().stream()
+            .filter(entry -> !confirmed.contains(entry.version().name()))
+            .toList();
+    if (plan.hasNoFile()) {
+      keepAll(entries, new PoolChoice.NoConfig());
+    } else if (!entries.isEmpty() && isEdited()) {
+      Discovery planned = discover(versions);
+      // If the last good pools are too large as well, then the hardware has grown.
+      if (planned.excess().isPresent() && discover(versionsOf(entries)).excess().isEmpty()) {
+        keepAll(entries, new PoolChoice.TooLarge(planned.excess().get()));
+      } else {
+        keepAccidentalLosses(entries, planned.pools());
+      }
+    }
+    return new PoolChoice(versions, kept, released);
+  }
+
+  private boolean isEdited() {
+    return plan.pools().size() != lastGood.entries().size()
+        || !plan.pools().stream()
+            .allMatch(pool ->
+                lastGood.find(pool.name()).filter(old -> old.hasSameSettings(pool)).isPresent());
+  }
+
+  private void keepAll(List<Entry> entries, Reason reason) {
+    List<PoolVersion> selected = versionsOf(entries).stream().filter(this::selectsNode).toList();
+    // A pool that is no resource cannot be confirmed, so it goes with the last of the others.
+    versions =
+        selected.stream().anyMatch(each -> each.definition().isAdvertised()) ? selected : List.of();
+    versions.forEach(version -> kept.add(new Kept(version, reason)));
+  }
+
+  /** Goes in the order of discovery, since a pool that is kept can leave a later one empty. */
+  private void keepAccidentalLosses(List<Entry> entries, List<Pool> planned) {
+    List<Pool> pools = planned;
+    for (Entry entry : entries) {
+      PoolVersion old = entry.version();
+      Optional<Reason> reason = suspectLoss(entry, pools);
+      if (reason.isEmpty() || entry.state() == State.EMPTIED) {
+        continue;
+      }
+      Pool alone = alone(old);
+      Optional<Pool> edited = named(pools, old.name());
+      if (!selectsNode(old) || hasMoved(alone, planned)) {
+        released.add(old.name());
+      } else if (isWorthKeeping(entry, alone, edited)) {
+        List<PoolVersion> next = with(entry);
+        List<Pool> found = discover(next).pools();
+        if (alone.hasUsableDevices()
+            && !named(found, old.name()).orElseThrow().hasUsableDevices()) {
+          // The config has put another pool first, and that one takes the devices.
+          released.add(old.name());
+        } else {
+          versions = next;
+          pools = found;
+          kept.add(new Kept(old, reason.get()));
+        }
+      }
+    }
+  }
+
+  /** Why the plan may have emptied or dropped this pool by accident. */
+  private Optional<Reason> suspectLoss(Entry entry, List<Pool> pools) {
+    PoolVersion old = entry.version();
+    Optional<PoolVersion> edit = planned(old.name());
+    if (edit.isPresent()) {
+      return named(pools, old.name())
+          .filter(pool ->
+              old.definition().isAdvertised()
+                  && !pool.hasUsableDevices()
+                  && !entry.hasSameSettings(edit.get())
+                  && !edit.get().definition().isEmptied())
+          .map(pool -> new PoolChoice.SelectsNone(edit.get(), pool.shortfall()));
+    }
+    boolean deselected =
+        plan.otherPools().stream()
+            .anyMatch(other ->
+                other.name().equals(old.name())
+                    && other.config().equals(old.config())
+                    && !selectsNode(other));
+    return deselected
+        ? Optional.of(new PoolChoice.NodeDeselected())
+        : plan.unread().map(PoolChoice.UnreadFile::new);
+  }
+
+  private boolean isWorthKeeping(Entry entry, Pool alone, Optional<Pool> edited) {
+    if (!entry.version().definition().isAdvertised()) {
+      return kept.stream()
+          .anyMatch(other -> other.version().config().equals(entry.version().config()));
+    }
+    if (edited.isEmpty()) {
+      return alone.hasUsableDevices() || entry.state() == State.GOOD;
+    }
+    // An edit that still lists the same hardware, as Unhealthy, has only found a fault in it.
+    boolean sameHardware =
+        edited.get().devices().size() > 0
+            && !Collections.disjoint(hardwareOf(edited.get()), hardwareOf(alone));
+    return alone.hasUsableDevices() && !sameHardware;
+  }
+
+  /**
+   * Whether the config gives all of this pool's hardware to others. A broad pool that selected it
+   * all along would get it after any typo, so that is no move.
+   */
+  private boolean hasMoved(Pool old, List<Pool> planned) {
+    Set<String> left = hardwareOf(old);
+    if (left.isEmpty()) {
+      return false;
+    }
+    for (Pool other : planned) {
+      Set<String> gained = hardwareOf(other);
+      if (!other.name().equals(old.name()) && !Collections.disjoint(gained, left)) {
+        lastGood
+            .find(other.name())
+            .ifPresent(before -> gained.removeAll(hardwareOf(alone(before.version()))));
+        left.removeAll(gained);
+      }
+    }
+    return left.isEmpty();
+  }
+
+  /** The chosen versions, with this one in place of its edit, or else where it used to be. */
+  private List<PoolVersion> with(Entry entry) {
+    List<PoolVersion> next = new ArrayList<>(versions);
+    Optional<PoolVersion> edit = planned(entry.version().name());
+    if (edit.isPresent()) {
+      next.set(next.indexOf(edit.get()), entry.version());
+    } else {
+      next.add(Math.min(lastGood.entries().indexOf(entry), next.size()), entry.version());
+    }
+    return next;
+  }
+
+  /** False once a label has taken the node out of the version's nodeSelector. */
+  private boolean selectsNode(PoolVersion version) {
+    return version.nodeSelector().matches(plan.labels().orElse(Map.of()));
+  }
+
+  private Optional<PoolVersion> planned(ResourceName name) {
+    return plan.pools().stream().filter(pool -> pool.name().equals(name)).findFirst();
+  }
+
+  private Pool alone(PoolVersion version) {
+    return discover(List.of(version)).pools().getFirst();
+  }
+
+  private Discovery discover(List<PoolVersion> pools) {
+    return trial.apply(pools.stream().map(PoolVersion::definition).toList());
+  }
+
+  private static List<PoolVersion> versionsOf(List<Entry> entries) {
+    return entries.stream().map(Entry::version).toList();
+  }
+
+  private static Optional<Pool> named(List<Pool> pools, ResourceName name) {
+    return pools.stream().filter(pool -> pool.name().equals(name)).findFirst();
+  }
+
+  private static Set<String> hardwareOf(Pool pool) {
+    return Stream.concat(pool.claims().stream().map(Pool.Claim::hardware), pool.uses().stream())
+        .collect(Collectors.toCollection(HashSet::new));
+  }
+}
