@@ -3,9 +3,7 @@ package dev.holdfast.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.testkit.Wait;
-import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -29,7 +27,7 @@ class HiddenFaultsTest extends ConditionTestBase {
   }
 
   @Test
-  void typosThatEmptyPoolsInUseAlarmUntilTheyAreCorrected() {
+  void typosKeepPoolsInUseAndAlarmUntilTheyAreCorrected() {
     deployAfresh(BOTH, VARIABLES);
     String holder = pods.run(Map.of(POOL, 1, VFS, 1));
     holdfast.setConfig(
@@ -38,21 +36,18 @@ class HiddenFaultsTest extends ConditionTestBase {
             rdma(63).replace("rdmaHcaMax", "rdmaHcaMx"),
             "sriov.json",
             vfio("vfio_pci")));
-    assertAlert("DevicesMissing", POOL, "rdmaHcaMax is 0 or missing");
-    assertAlert("DevicesMissing", VFS, "vfio_pci");
-    assertThat(events.of("ConfigApplied"))
-        .anyMatch(
-            event -> event.message().contains("warning") && event.message().contains("rdmaHcaMx"));
-
-    holdfast.setConfig(BOTH);
+    events.awaitWith("ConfigRejected", POOL, "rdmaHcaMax is 0 or missing");
+    events.awaitWith("ConfigRejected", VFS, "vfio_pci");
+    assertThat(holdfast.status().text()).contains("rdmaHcaMx", "Something is wrong");
     kubelet.awaitCounts(Map.of(POOL, 63, VFS, 2));
     // It stays: a deleted pod would hold its VF, and be named, for as long as it takes to end.
     String second = pods.run(Map.of(POOL, 1, VFS, 1));
-    awaitNoAlert();
+
+    holdfast.setConfig(BOTH);
+    Wait.until("all to be well", () -> holdfast.status().status() == 0);
 
     holdfast.setConfig(Map.of("rdma.json", rdma(63)));
-    List<String> holders = Stream.of(holder, second).map(pod -> "default/" + pod).sorted().toList();
-    events.awaitWith("ConfigApplied", VFS + " (" + String.join(", ", holders) + ")");
+    assertAlert("ResourceWithdrawn", VFS, "default/" + holder, "default/" + second);
   }
 
   @Test

@@ -91,11 +91,13 @@ public record Holdfast(Lab lab, boolean second) {
     lab.apply(text);
   }
 
-  /**
-   * Changes the ConfigMap, and nudges the kubelet, which would otherwise take a minute to notice.
-   */
   public void setConfig(Map<String, String> files) {
     writeConfigMap(files);
+    syncConfig();
+  }
+
+  /** Nudges the kubelet, which would otherwise take a minute to notice a changed ConfigMap. */
+  public void syncConfig() {
     lab.kubectl(
         "annotate --overwrite pods -n kube-system -l " + labels() + " nudge=" + System.nanoTime());
   }

@@ -192,7 +192,7 @@ public final class Soak {
         kinds -> burst.stream().anyMatch(name -> name.matches("(" + kinds + ").*"));
     // A kubelet that starts fails a pod whose device is not listed, and whose container does not
     // run.
-    boolean unlisted = has.test("TYPO|LINK_DOWN|RESIZE|KILL_PLUGIN|FREEZE_PLUGIN|BAD_ROLLOUT");
+    boolean unlisted = has.test("LINK_DOWN|RESIZE|KILL_PLUGIN|FREEZE_PLUGIN|BAD_ROLLOUT");
     if (optIns && has.test("REBOOT") && !unlisted) {
       checks.until(
           "the pod to run again",

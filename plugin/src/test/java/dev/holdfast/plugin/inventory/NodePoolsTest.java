@@ -97,6 +97,9 @@ class NodePoolsTest {
         default -> labels = randomLabels(random, 8);
       }
       label(labels);
+      // An edited nodeSelector takes a pool off the node only once that is confirmed.
+      node.inventory.confirmLoss("");
+      node.scan();
 
       Map<String, List<String>> winners = new TreeMap<>();
       for (String file : selectors.keySet()) {

@@ -9,6 +9,7 @@ import dev.holdfast.proto.control.Cause;
 import dev.holdfast.proto.control.ConfigFileStatus;
 import dev.holdfast.proto.control.Obstacle;
 import dev.holdfast.proto.control.Role;
+import dev.holdfast.watchdog.expect.Expected;
 import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.watchdog.observe.NodeView;
 import dev.holdfast.watchdog.observe.PluginView;
@@ -195,32 +196,40 @@ class DiagnosisTest {
   }
 
   @Test
-  void anAppliedConfigNamesThePodsOfAResourceThatItRemoves() {
-    removeAResourceThatAPodUses();
-    assertThat(scenario.lastMessage())
-        .contains("withdraws", "rdma/gone (ns/job)", "1 warning: rdmaHcaMx is unknown");
+  void anAppliedConfigNamesItsWarnings() {
+    editAFile();
+    assertThat(scenario.lastMessage()).contains("a.json", "1 warning: rdmaHcaMx is unknown");
+  }
+
+  @Test
+  void aWithdrawnResourceAlertsForAsLongAsPodsHoldIt() {
+    PodDevices held = new PodDevices(Scenario.A, List.of("0"), "ns/job", "main");
+    scenario.pods = Optional.of(new PodList(List.of("ns/job"), List.of(held)));
+    scenario.expected = new Expected(8, "the config", 0, false, true);
+    scenario.pass(600);
+    assertThat(scenario.reasons()).containsExactly("ResourceWithdrawn");
+    assertThat(scenario.lastMessage()).contains(Scenario.A + " (the pod ns/job)", "move the pods");
+
+    scenario.expected = new Expected(8, "the config", 0);
+    scenario.pass(5);
+    assertThat(scenario.reasons()).containsExactly("ResourceWithdrawn", "PluginRecovered");
   }
 
   @Test
   void aNewWarningAboutHardwareIsNoConfigEdit() {
-    ConfigFileStatus.Builder file = removeAResourceThatAPodUses();
+    ConfigFileStatus.Builder file = editAFile();
     scenario.plugin.setConfigFiles(0, file.addWarnings("the interface is set down"));
     scenario.pass(10);
     assertThat(scenario.reasons()).containsExactly("ConfigApplied", "ConfigApplied");
   }
 
-  private ConfigFileStatus.Builder removeAResourceThatAPodUses() {
+  private ConfigFileStatus.Builder editAFile() {
     ConfigFileStatus.Builder file =
         ConfigFileStatus.newBuilder()
             .setName("a.json")
             .addResources(Scenario.A)
             .addResources("rdma/gone");
     scenario.plugin.addConfigFiles(file);
-    scenario.pods =
-        Optional.of(
-            new PodList(
-                List.of("ns/job"),
-                List.of(new PodDevices("rdma/gone", List.of("0"), "ns/job", "main"))));
     scenario.pass(10);
     scenario.plugin.setConfigFiles(
         0, file.clearResources().addResources(Scenario.A).addWarnings("rdmaHcaMx is unknown"));

@@ -146,6 +146,7 @@ class DeviceFlagsTest {
     ConfigFiles files =
         new ConfigFiles(
             new ConfigSource(List.of(config), List.of("--device=" + device)), loader, stored);
+    files.restore();
     files.reload();
     return Plan.of(loader.families(), files.served(), Optional.empty(), List.of()).pools().stream()
         .map(PoolVersion::definition)

@@ -147,7 +147,7 @@ class GenericFamilyTest {
         "paths: [{path: /dev/x, type: mount}]|write Device or Mount",
         "paths: [{path: /dev/x}], usb: [{vendor: a, product: b}]|both paths and usb",
         "count: -1, paths: [{path: /dev/x}]|whole number",
-        "count: 76261, paths: [{path: /dev/x}]|4 MiB",
+        "count: 25001, paths: [{path: /dev/x}]|at most 25000",
         "usb: [{vendor: xyz, product: b}]|four hex digits",
         "usb: [{vendor: a, product: b, serial: 12}]|in quotes",
         "usb: [{vendor: a, product: b, seriall: x}]|nearest known key is serial"
@@ -176,11 +176,11 @@ class GenericFamilyTest {
   }
 
   @Test
-  void matchesTimesCountMayNotPassTheKubeletsLimit() {
+  void matchesTimesCountMayNotPassTheNodesLimit() {
     List.of("/dev/a0", "/dev/a1").forEach(host::node);
-    Checked checked = check("{count: 40000, paths: [{path: /dev/a*}]}");
+    Checked checked = check("{count: 12501, paths: [{path: /dev/a*}]}");
     assertThat(checked.ids(NAME)).isEmpty();
-    assertThat(checked.errors()).singleElement().asString().contains("4 MiB");
+    assertThat(checked.errors()).singleElement().asString().contains("25000 generic devices");
   }
 
   /** squat/generic-device-plugin#75. */
