@@ -9,6 +9,7 @@ import dev.holdfast.testkit.Shell;
 import dev.holdfast.testkit.Wait;
 import java.time.Duration;
 import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -55,6 +56,35 @@ class OutageTest extends LabTestBase {
   }
 
   @Test
+  void aWarningOutlivesAWatchdogThatExitsWhileTheApiServerIsAway() {
+    deployAfresh(Holdfast.rdma98(), Map.of());
+    ProcessHandle first = holdfast.process("watchdog");
+    Instant outage = Instant.now().truncatedTo(ChronoUnit.SECONDS);
+    Instant repaired;
+    lab.killComponent("apiserver");
+    try {
+      faults.displace(A);
+      Wait.until("the repair to be stored", () -> storedEvents().contains("ResourceRestored"));
+      repaired = Instant.now();
+      first.destroy();
+      Wait.until("the next watchdog", () -> !holdfast.process("watchdog").equals(first));
+    } finally {
+      lab.restoreControlPlane();
+    }
+
+    Wait.until("the stored events to be sent", () -> storedEvents().contains("\"events\":[]"));
+    assertThat(events.reasons()).containsSubsequence("ResourceLost", "ResourceRestored");
+    assertThat(events.warnings())
+        .singleElement()
+        .satisfies(lost -> {
+          assertThat(lost.message()).contains(A);
+          assertThat(lost.count()).isEqualTo(1);
+          assertThat(lost.first()).isBetween(outage, repaired);
+        });
+    assertBack(ALL);
+  }
+
+  @Test
   void withoutAKubeletSocketItWaitsQuietlyAndThenServes() {
     holdfast.remove();
     lab.exec("rm", Lab.DEFAULT_ROOT + "/device-plugins/kubelet.sock");
@@ -83,6 +113,10 @@ class OutageTest extends LabTestBase {
     Wait.until("the watchdog to see the new folder", () -> holdfast.status().status() == 0);
     assertThat(holdfast.restarts("plugin")).isEqualTo(1);
     assertThat(holdfast.restarts("watchdog")).isEqualTo(1);
+  }
+
+  private String storedEvents() {
+    return lab.exec("cat", "/var/lib/holdfast/events.json");
   }
 
   /** kubectl exec needs the API server, so this enters the container through the runtime. */

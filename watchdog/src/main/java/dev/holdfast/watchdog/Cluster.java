@@ -1,5 +1,6 @@
 package dev.holdfast.watchdog;
 
+import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.watchdog.allocatable.AllocatableSync;
 import dev.holdfast.watchdog.kube.DraWatch;
@@ -29,6 +30,7 @@ record Cluster(
       Settings.ApiServer server,
       Settings settings,
       UnixRpc rpc,
+      Storage unsentEvents,
       InstantSource clock,
       Runnable changed)
       throws IOException {
@@ -37,7 +39,7 @@ record Cluster(
     String name = server.nodeName();
     NodeWatch node = new NodeWatch(api, name, changed);
     WriteDelay delay = WriteDelay.upTo(settings.writeSpread());
-    EventSender events = new EventSender(api, name, delay, clock);
+    EventSender events = new EventSender(api, name, delay, unsentEvents, clock);
     Optional<NodeCondition> condition =
         settings.nodeCondition()
             ? Optional.of(

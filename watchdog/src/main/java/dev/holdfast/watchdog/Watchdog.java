@@ -94,7 +94,13 @@ public final class Watchdog implements AutoCloseable {
     Instant started = clock.instant();
     own(listen(settings.httpPort()));
     UnixRpc rpc = own(new UnixRpc());
-    Optional<Cluster> cluster = connect(settings, rpc, clock).map(this::own);
+    Callable<PodList> listPods = () -> PodList.ask(rpc, settings.podResourcesSocket());
+    // Beside a third-party plugin, the chart gives the watchdog a directory of its own.
+    StateDirectory state =
+        settings.ownPlugin()
+            ? ReleaseDirectory.of(paths, () -> listPods.call().pods())
+            : new StateDirectory(paths.stateDir());
+    Optional<Cluster> cluster = connect(settings, rpc, state, clock).map(this::own);
     Optional<AllocatableSync> allocatable = cluster.flatMap(Cluster::allocatable);
     Runnable countsMayChange =
         () -> {
@@ -108,12 +114,6 @@ public final class Watchdog implements AutoCloseable {
     podResources = own(new PodResourcesPoll(rpc, settings.podResourcesSocket()));
     marker = new ServingMarker(paths.controlSocket());
     passedGate = marker.exists();
-    Callable<PodList> listPods = () -> PodList.ask(rpc, settings.podResourcesSocket());
-    // Beside a third-party plugin, the chart gives the watchdog a directory of its own.
-    StateDirectory state =
-        settings.ownPlugin()
-            ? ReleaseDirectory.of(paths, () -> listPods.call().pods())
-            : new StateDirectory(paths.stateDir());
     gate =
         new RolloutGate(
             paths.release(),
@@ -283,7 +283,8 @@ public final class Watchdog implements AutoCloseable {
     }
   }
 
-  private Optional<Cluster> connect(Settings settings, UnixRpc rpc, InstantSource clock)
+  private Optional<Cluster> connect(
+      Settings settings, UnixRpc rpc, StateDirectory state, InstantSource clock)
       throws IOException {
     if (settings.apiServer().isEmpty()) {
       LOG.warn(
@@ -292,7 +293,13 @@ public final class Watchdog implements AutoCloseable {
     }
     try {
       return Optional.of(
-          Cluster.connect(settings.apiServer().get(), settings, rpc, clock, wakeup::signal));
+          Cluster.connect(
+              settings.apiServer().get(),
+              settings,
+              rpc,
+              state.open("events.json"),
+              clock,
+              wakeup::signal));
     } catch (IOException e) {
       String advice = ". Mount its token in the watchdog's container.";
       throw new IOException("Cannot use the service account: " + Text.cause(e) + advice);

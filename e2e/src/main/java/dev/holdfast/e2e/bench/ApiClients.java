@@ -2,6 +2,7 @@ package dev.holdfast.e2e.bench;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.log.LogSettings;
 import dev.holdfast.common.time.MonotonicClock;
 import dev.holdfast.watchdog.diagnose.NodeEvent;
@@ -44,7 +45,7 @@ public final class ApiClients {
       conditions.add(
           new NodeCondition(api, "n" + i, "holdfast", node::view, delay, InstantSource.system()));
       conditions.getLast().start();
-      senders.add(new EventSender(api, "n" + i, delay, new MonotonicClock()));
+      senders.add(new EventSender(api, "n" + i, delay, Storage.NONE, new MonotonicClock()));
       senders.getLast().start();
     }
     BufferedReader commands = new BufferedReader(new InputStreamReader(System.in, UTF_8));

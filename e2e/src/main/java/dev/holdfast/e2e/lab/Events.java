@@ -3,6 +3,7 @@ package dev.holdfast.e2e.lab;
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.holdfast.testkit.Wait;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
@@ -11,8 +12,8 @@ import java.util.stream.Stream;
 public record Events(Lab lab) {
   private static final String PATH = "/api/v1/namespaces/default/events";
 
-  /** One event, with how often it has happened. */
-  public record Event(String type, String reason, String message, int count) {}
+  /** One event, with how often it has happened, and when it first did. */
+  public record Event(String type, String reason, String message, int count, Instant first) {}
 
   /** In the order in which each was last written. */
   public List<Event> all() {
@@ -25,7 +26,8 @@ public record Events(Lab lab) {
                 event.get("type").text(),
                 event.get("reason").text(),
                 event.get("message").text(),
-                (int) event.get("count").number()))
+                (int) event.get("count").number(),
+                Instant.parse(event.get("firstTimestamp").text())))
         .toList();
   }
 

@@ -7,9 +7,11 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.regex.Pattern;
 
 /**
  * Holds the events that wait to be sent. Equal events are merged, their number is bounded, and a
@@ -42,22 +44,46 @@ final class EventQueue {
 
   private record Sent(Batch batch, Instant at) {}
 
-  private final String nodeName;
+  private final String namePrefix;
   private final Map<NodeEvent, Batch> waiting = new LinkedHashMap<>();
   private final Map<NodeEvent, Sent> sent = new LinkedHashMap<>();
   private Instant bucketFullAt = Instant.EPOCH;
 
   EventQueue(String nodeName) {
-    this.nodeName = nodeName;
+    namePrefix =
+        nodeName.substring(0, Math.min(nodeName.length(), 200)).replaceAll("[.-]+$", "")
+            + ".holdfast-";
   }
 
   synchronized void add(NodeEvent event, Instant now) {
     sent.values().removeIf(old -> Durations.elapsed(old.at(), SERIES_LIFE, now));
     Batch before =
         waiting.getOrDefault(event, sent.containsKey(event) ? sent.get(event).batch() : null);
-    waiting.put(
-        event,
-        before == null ? new Batch(event, newName(), false, 1, now, now) : before.repeated(now));
+    put(before == null ? new Batch(event, newName(), false, 1, now, now) : before.repeated(now));
+  }
+
+  /** Queues an event that another watchdog on this node has stored, unless this queue has it. */
+  synchronized void adopt(Batch stored) {
+    Batch queued = waiting.get(stored.event());
+    Sent done = sent.get(stored.event());
+    boolean known =
+        (queued != null && queued.count() >= stored.count())
+            || (done != null
+                && done.batch().name().equals(stored.name())
+                && done.batch().count() >= stored.count());
+    // The name becomes part of a URL, and a disk that was cloned has another node's events.
+    if (!known && stored.name().matches(Pattern.quote(namePrefix) + "[0-9a-f]{16}")) {
+      put(stored);
+    }
+  }
+
+  /** Leaves out the routine events, which come for every resource at each kubelet restart. */
+  synchronized List<Batch> worthStoring() {
+    return waiting.values().stream().filter(batch -> !isRoutine(batch.event())).toList();
+  }
+
+  private void put(Batch batch) {
+    waiting.put(batch.event(), batch);
     if (waiting.size() > CAPACITY) {
       waiting.remove(
           waiting.keySet().stream()
@@ -100,8 +126,6 @@ final class EventQueue {
   }
 
   private String newName() {
-    return nodeName.substring(0, Math.min(nodeName.length(), 200)).replaceAll("[.-]+$", "")
-        + ".holdfast-"
-        + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
+    return namePrefix + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
   }
 }

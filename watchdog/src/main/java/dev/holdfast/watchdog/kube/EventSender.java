@@ -1,5 +1,6 @@
 package dev.holdfast.watchdog.kube;
 
+import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.log.FailureLog;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.Text;
@@ -13,13 +14,18 @@ import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Sends events on the Node from a thread of its own, so that an outage only delays them. */
+/**
+ * Sends events on the Node from a thread of its own, so that an outage only delays them. What this
+ * watchdog cannot send, the next one finds in the {@link EventFile}.
+ */
 public final class EventSender implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(EventSender.class);
   // The only namespace in which the API server takes events on a Node.
   private static final String EVENTS = "/api/v1/namespaces/default/events";
   private static final int MAX_MESSAGE = 1000;
   private static final Duration FLUSH_TIMEOUT = Duration.ofSeconds(2);
+  // The old pod of a rollout may leave events in the file after this watchdog has started.
+  private static final Duration READ_INTERVAL = Duration.ofSeconds(10);
 
   private final KubeApi api;
   private final String nodeName;
@@ -27,6 +33,7 @@ public final class EventSender implements AutoCloseable {
   private final InstantSource clock;
   private final InstantSource wallClock;
   private final EventQueue queue;
+  private final EventFile file;
   private final Wakeup wakeup = new Wakeup();
   private final Backoff backoff = new Backoff();
   private final FailureLog failures = new FailureLog(LOG);
@@ -35,14 +42,16 @@ public final class EventSender implements AutoCloseable {
   private volatile Instant notBefore = Instant.MIN;
 
   /** {@code clock} times the rate limits, and must not jump. */
-  public EventSender(KubeApi api, String nodeName, WriteDelay delay, InstantSource clock) {
-    this(api, nodeName, delay, clock, InstantSource.system());
+  public EventSender(
+      KubeApi api, String nodeName, WriteDelay delay, Storage storage, InstantSource clock) {
+    this(api, nodeName, delay, storage, clock, InstantSource.system());
   }
 
   EventSender(
       KubeApi api,
       String nodeName,
       WriteDelay delay,
+      Storage storage,
       InstantSource clock,
       InstantSource wallClock) {
     this.delay = delay;
@@ -51,18 +60,20 @@ public final class EventSender implements AutoCloseable {
     this.clock = clock;
     this.wallClock = wallClock;
     this.queue = new EventQueue(nodeName);
+    this.file = new EventFile(storage);
   }
 
   public void start() {
+    syncFile();
     thread.start();
   }
 
-  public void add(NodeEvent event) {
-    // One delay for all that follow in the meantime keeps them in order, and none waits longer.
-    if (queue.size() == 0) {
-      notBefore = clock.instant().plus(delay.next());
-    }
-    queue.add(event, clock.instant());
+  /** Stores the event before it returns, because the watchdog may be killed at any time. */
+  public synchronized void add(NodeEvent event) {
+    chooseDelay();
+    String message = Text.shorten(Text.oneLine(event.message()), MAX_MESSAGE);
+    queue.add(new NodeEvent(event.reason(), message), clock.instant());
+    syncFile();
     wakeup.signal();
   }
 
@@ -70,7 +81,10 @@ public final class EventSender implements AutoCloseable {
     return queue.size();
   }
 
-  /** Waits briefly for the queued events to be sent. */
+  /**
+   * Waits briefly for the queued events to be sent, because no watchdog may follow this one, or the
+   * state directory may be unwritable.
+   */
   @Override
   public void close() {
     closing = true;
@@ -82,22 +96,36 @@ public final class EventSender implements AutoCloseable {
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
+    syncFile();
+  }
+
+  private synchronized void syncFile() {
+    chooseDelay();
+    file.sync(queue, clock.instant(), wallAhead());
+  }
+
+  /** One delay for all events that follow in the meantime keeps them in order. */
+  private void chooseDelay() {
+    if (queue.size() == 0) {
+      notBefore = clock.instant().plus(delay.next());
+    }
   }
 
   private void run() {
     try {
       while (true) {
         boolean last = closing;
+        syncFile();
         Instant now = clock.instant();
         Optional<EventQueue.Batch> batch = queue.next(now);
-        if (!last && now.isBefore(notBefore)) {
+        if (!last && batch.isPresent() && now.isBefore(notBefore)) {
           wakeup.await(Duration.between(now, notBefore));
         } else if (batch.isPresent()) {
           send(batch.get());
         } else if (last) {
           return;
         } else {
-          wakeup.await(queue.size() > 0 ? Duration.ofSeconds(1) : Duration.ofDays(1));
+          wakeup.await(queue.size() > 0 ? Duration.ofSeconds(1) : READ_INTERVAL);
         }
       }
     } catch (InterruptedException e) {
@@ -160,16 +188,19 @@ public final class EventSender implements AutoCloseable {
         .with("involvedObject", node)
         .with("type", event.reason().isWarning() ? "Warning" : "Normal")
         .with("reason", event.reason().text())
-        .with("message", Text.shorten(Text.oneLine(event.message()), MAX_MESSAGE))
+        .with("message", event.message())
         .with("source", Json.object().with("component", "holdfast").with("host", nodeName))
         .with("count", batch.count())
         .with("firstTimestamp", timestamp(batch.first()))
         .with("lastTimestamp", timestamp(batch.last()));
   }
 
-  /** By the wall clock as it is now, which may have been corrected while the event waited. */
   private Instant timestamp(Instant time) {
-    Duration age = Duration.between(time, clock.instant());
-    return wallClock.instant().minus(age).truncatedTo(ChronoUnit.SECONDS);
+    return time.plus(wallAhead()).truncatedTo(ChronoUnit.SECONDS);
+  }
+
+  /** By the wall clock as it is now, which may have been corrected while an event waited. */
+  private Duration wallAhead() {
+    return Duration.between(clock.instant(), wallClock.instant());
   }
 }

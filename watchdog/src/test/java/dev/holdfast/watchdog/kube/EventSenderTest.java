@@ -2,6 +2,7 @@ package dev.holdfast.watchdog.kube;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.testkit.FakeApiServer;
 import dev.holdfast.testkit.ManualClock;
@@ -19,7 +20,8 @@ class EventSenderTest extends ApiServerFixture {
   @Test
   void anOutageOnlyDelaysAnEvent() {
     server.setDown(true);
-    try (EventSender events = new EventSender(api, FakeApiServer.NODE, WriteDelay.NONE, clock)) {
+    try (EventSender events =
+        new EventSender(api, FakeApiServer.NODE, WriteDelay.NONE, Storage.NONE, clock)) {
       events.start();
       events.add(TWO_LINES);
       await()
@@ -38,7 +40,8 @@ class EventSenderTest extends ApiServerFixture {
 
   @Test
   void anExpiredEventIsCreatedAgainWithItsCount() {
-    try (EventSender events = new EventSender(api, FakeApiServer.NODE, WriteDelay.NONE, clock)) {
+    try (EventSender events =
+        new EventSender(api, FakeApiServer.NODE, WriteDelay.NONE, Storage.NONE, clock)) {
       events.start();
       events.add(TWO_LINES);
       await().until(() -> events.waiting() == 0);
@@ -53,7 +56,8 @@ class EventSenderTest extends ApiServerFixture {
   @Test
   void anEventWaitsAsLongAsTheServerAsks() {
     server.refuseNext("POST", 429, "2");
-    try (EventSender events = new EventSender(api, FakeApiServer.NODE, WriteDelay.NONE, clock)) {
+    try (EventSender events =
+        new EventSender(api, FakeApiServer.NODE, WriteDelay.NONE, Storage.NONE, clock)) {
       events.start();
       long before = System.nanoTime();
       events.add(new NodeEvent(Reason.RESOURCE_LOST, "gone"));
@@ -66,7 +70,8 @@ class EventSenderTest extends ApiServerFixture {
   void eventsWaitTogetherForTheDelayAndKeepTheirOrderAndTime() {
     Instant happened = clock.instant();
     WriteDelay delay = new WriteDelay(Duration.ofHours(2), () -> 0.5);
-    try (EventSender events = new EventSender(api, FakeApiServer.NODE, delay, clock, clock)) {
+    try (EventSender events =
+        new EventSender(api, FakeApiServer.NODE, delay, Storage.NONE, clock, clock)) {
       events.start();
       events.add(new NodeEvent(Reason.RESOURCE_LOST, "gone"));
       clock.advance(Duration.ofMinutes(59));
@@ -87,7 +92,11 @@ class EventSenderTest extends ApiServerFixture {
   void aWatchdogThatStopsDoesNotWaitForTheDelay() {
     try (EventSender events =
         new EventSender(
-            api, FakeApiServer.NODE, new WriteDelay(Duration.ofHours(1), () -> 1), clock)) {
+            api,
+            FakeApiServer.NODE,
+            new WriteDelay(Duration.ofHours(1), () -> 1),
+            Storage.NONE,
+            clock)) {
       events.start();
       events.add(TWO_LINES);
     }
@@ -99,7 +108,7 @@ class EventSenderTest extends ApiServerFixture {
     ManualClock wall = new ManualClock();
     NodeEvent event = new NodeEvent(Reason.RESOURCE_LOST, "gone");
     try (EventSender events =
-        new EventSender(api, FakeApiServer.NODE, WriteDelay.NONE, clock, wall)) {
+        new EventSender(api, FakeApiServer.NODE, WriteDelay.NONE, Storage.NONE, clock, wall)) {
       events.add(event);
       clock.advance(Duration.ofSeconds(10));
       wall.advance(Duration.ofHours(3).plusSeconds(10));
