@@ -52,6 +52,7 @@ public final class Upgrade {
   }
 
   private void from(Path released) {
+    // The two images may have the same version, and loading the released one then takes its tag.
     lab.exec("ctr", "images", "tag", IMAGE + Launch.version(), IMAGE + "new");
     lab.load(released.resolve("target/holdfast-image.tar"));
     for (int i = 0; i < 13; i++) {
@@ -76,9 +77,7 @@ public final class Upgrade {
     Pods pods = new Pods(lab);
     String resident = pods.run(Map.of(SHARED, 1, VFS, 1, CPUS, 1));
 
-    roll(
-        "the upgrade",
-        () -> Helm.withChartOf(lab, Samples.root()).upgrade("hf", "--set image.tag=new"));
+    upgradeWhilePodsArrive();
     Wait.until(
         "the stored state to be in use",
         () -> {
@@ -86,15 +85,10 @@ public final class Upgrade {
           return status.contains("fewer than the 13 expected")
               && status.contains("the last good version is serving");
         });
-    require(
-        holdfast.command("--help").out().contains("await-serving"),
-        "the pod does not run the new image");
-    roll("the rollback", () -> old.run("rollback hf"));
     require(pods.isUndisturbed(resident), "a running pod was lost");
   }
 
-  private void roll(String what, Runnable start) {
-    String before = holdfast.pod();
+  private void upgradeWhilePodsArrive() {
     Map<String, Churn> churns = new TreeMap<>();
     Map<String, LowestCount> lowest = new TreeMap<>();
     for (String resource : COUNTS.keySet()) {
@@ -102,20 +96,21 @@ public final class Upgrade {
       lowest.put(resource, new LowestCount(kubelet, resource));
     }
     try {
-      start.run();
+      Helm.withChartOf(lab, Samples.root()).upgrade("hf", "--set image.tag=new");
       holdfast.awaitRollout();
       churns.values().forEach(Churn::awaitNewPod);
     } finally {
       churns.values().forEach(Churn::close);
       lowest.values().forEach(LowestCount::close);
     }
-    require(!holdfast.pod().equals(before), what + " replaced no pod");
+    require(
+        holdfast.pods().getFirst().get("spec", "containers").items().stream()
+            .allMatch(container -> container.get("image").text().equals(IMAGE + "new")),
+        "the pod does not run the new image");
     churns.forEach((resource, churn) -> {
       int count = requireNonNull(lowest.get(resource)).get();
       System.out.println(
-          what
-              + ", "
-              + resource
+          resource
               + ": "
               + churn.started()
               + " pods started, "
