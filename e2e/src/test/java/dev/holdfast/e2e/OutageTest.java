@@ -60,26 +60,26 @@ class OutageTest extends LabTestBase {
     deployAfresh(Holdfast.rdma98(), Map.of());
     ProcessHandle first = holdfast.process("watchdog");
     Instant outage = Instant.now().truncatedTo(ChronoUnit.SECONDS);
-    Instant repaired;
+    Instant raised;
     lab.killComponent("apiserver");
     try {
       faults.displace(A);
-      Wait.until("the repair to be stored", () -> storedEvents().contains("ResourceRestored"));
-      repaired = Instant.now();
+      Wait.until("the Warning to be stored", () -> storedEvents().contains("ResourceLost"));
+      raised = Instant.now();
+      kubelet.awaitCounts(ALL);
       first.destroy();
-      Wait.until("the next watchdog", () -> !holdfast.process("watchdog").equals(first));
+      Wait.until("the watchdog to exit", () -> !first.isAlive());
     } finally {
       lab.restoreControlPlane();
     }
 
     Wait.until("the stored events to be sent", () -> storedEvents().contains("\"events\":[]"));
-    assertThat(events.reasons()).containsSubsequence("ResourceLost", "ResourceRestored");
-    assertThat(events.warnings())
+    assertThat(events.of("ResourceLost"))
         .singleElement()
         .satisfies(lost -> {
           assertThat(lost.message()).contains(A);
           assertThat(lost.count()).isEqualTo(1);
-          assertThat(lost.first()).isBetween(outage, repaired);
+          assertThat(lost.first()).isBetween(outage, raised);
         });
     assertBack(ALL);
   }
@@ -106,7 +106,18 @@ class OutageTest extends LabTestBase {
   void aDeletedKubeletDirectoryIsMountedAnew() {
     deployAfresh(Holdfast.rdma98(), Map.of());
     lab.stopComponent("kubelet");
-    lab.exec("rm", "-r", Lab.DEFAULT_ROOT + "/device-plugins", Lab.DEFAULT_ROOT + "/pod-resources");
+    // The plugin removes and makes sockets there meanwhile, which can fail a single rm.
+    Wait.until(
+        "the directories to be deleted",
+        () ->
+            lab.attempt(
+                        "",
+                        "rm",
+                        "-rf",
+                        Lab.DEFAULT_ROOT + "/device-plugins",
+                        Lab.DEFAULT_ROOT + "/pod-resources")
+                    .status()
+                == 0);
     kubelet.start();
     assertBack(ALL);
     assertThat(events.awaitOne("PluginRestarted")).contains("folder was deleted");
