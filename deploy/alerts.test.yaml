@@ -12,6 +12,7 @@ tests:
       - {series: 'holdfast_resource_fault{node="n", resource="x/e", reason="AllocateFailing"}', values: 1x15 stale}
       - {series: 'holdfast_node_fault{node="n", reason="PluginDown", diagnosis="plugin_crashing"}', values: 1x15 stale}
       - {series: 'holdfast_node_fault{node="n", reason="PluginDegraded", diagnosis="scan_stalled"}', values: 1x15 stale}
+      - {series: 'holdfast_node_fault{node="n", reason="ResourceWithdrawn", diagnosis="withdrawn_in_use"}', values: 1x15 stale}
       - {series: 'holdfast_node_fault{node="n", reason="RolloutStalled", diagnosis="handover_stalled"}', values: 1x15 stale}
       - {series: 'holdfast_api_server_up{node="n"}', values: 0x15 1x30}
       - {series: 'holdfast_plugin_up{node="n"}', values: 0x15 1x30}
@@ -38,6 +39,7 @@ tests:
           - {labels: '{alertname="HoldfastPluginUnavailable"}', value: 1}
           - {labels: '{alertname="HoldfastAllocateWouldFail"}', value: 1}
           - {labels: '{alertname="HoldfastPluginDegraded"}', value: 1}
+          - {labels: '{alertname="HoldfastResourceWithdrawn"}', value: 1}
           - {labels: '{alertname="HoldfastRolloutStalled"}', value: 1}
           - {labels: '{alertname="HoldfastApiServerUnreachable"}', value: 1}
           - {labels: '{alertname="HoldfastConfigRejected"}', value: 1}

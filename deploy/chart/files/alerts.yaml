@@ -47,6 +47,14 @@ groups:
           summary: "The counts on {{ $labels.node }} cannot be trusted to last ({{ $labels.diagnosis }})."
           description: *counts
           runbook_url: docs/alerts.md#holdfastplugindegraded
+      - alert: HoldfastResourceWithdrawn
+        expr: holdfast_node_fault{reason="ResourceWithdrawn"} == 1
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "Pods on {{ $labels.node }} hold a resource that is no longer served there."
+          description: *counts
+          runbook_url: docs/alerts.md#holdfastresourcewithdrawn
       - alert: HoldfastRolloutStalled
         expr: holdfast_node_fault{reason="RolloutStalled"} == 1
         for: 5m

@@ -33,7 +33,8 @@ public final class Main {
       Usage: holdfast-watchdog                              watch, repair and report
              holdfast-watchdog status [--output text|json]  ask the running watchdog how things stand;
                                                             exits 0 if all is well, else 1
-             holdfast-watchdog forget [RESOURCE]            expect the present counts from now on
+             holdfast-watchdog forget [RESOURCE]            expect the present counts from now on, and
+                                                            apply an edit that was held back as a loss
              holdfast-watchdog remove NAMESPACE/DAEMONSET   delete it and wait; used by helm uninstall
              holdfast-watchdog verify NAMESPACE/DAEMONSET   exit 0 once all its pods are well; used by helm test
              holdfast-watchdog await-serving                wait until this pod serves; its postStart hook
