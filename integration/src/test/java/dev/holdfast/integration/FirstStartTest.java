@@ -28,7 +28,7 @@ class FirstStartTest {
       assertThat(node.command("status").text())
           .contains(
               "Why rdma/absent is empty",
-              "ifNames matches nothing: wanted ib7; the node has",
+              "ifNames matches nothing: wanted \"ib7\"; the node has",
               "ens24np0");
       assertThat(node.log("plugin") + node.log("watchdog")).doesNotContain("WARN", "ERROR");
     }

@@ -15,7 +15,7 @@ import java.util.function.Consumer;
 /** Prints the report as text. */
 final class TextReport {
   private static final int VERBOSE_LINES = 24;
-  private static final int NEAREST_MISSES = 4;
+  private static final int SHORT_LINES = 4;
   private static final int SHORT_WARNINGS = 8;
 
   private TextReport() {}
@@ -25,7 +25,7 @@ final class TextReport {
     Consumer<String> lines = line -> out.println(Text.oneLine(line));
     for (Pool pool : report.pools()) {
       lines.accept(headline(pool));
-      printFirst(NEAREST_MISSES, whatIsMissing(pool), "more; see --verbose", indented(lines));
+      printFirst(SHORT_LINES, whatIsMissing(pool), "more; see --verbose", indented(lines));
     }
     report.allocation().ifPresent(allocation -> describe(allocation, lines));
     List<String> others =
@@ -44,15 +44,8 @@ final class TextReport {
     Consumer<String> lines = line -> out.println(Text.oneLine(line));
     for (Pool pool : report.pools()) {
       lines.accept(headline(pool));
-      // Hardware that was left out comes last, because a node with many VFs has more than fits.
-      List<String> reasons =
-          pool.report().explanation().stream()
-              .sorted(
-                  Comparator.comparing(
-                      line -> line.leftOut() && !pool.shortfall().contains(line.text())))
-              .map(Pool.Line::text)
-              .toList();
-      printFirst(VERBOSE_LINES, reasons, "more; --output json has them all", indented(lines));
+      printFirst(
+          VERBOSE_LINES, pool.explanation(), "more; --output json has them all", indented(lines));
       lines.accept("");
     }
     report.allocation().ifPresent(allocation -> describe(allocation, lines));
@@ -72,18 +65,11 @@ final class TextReport {
     return line -> lines.accept("  " + line);
   }
 
-  /** For an empty pool, the hardware that came nearest to being taken is first. */
   private static List<String> whatIsMissing(Pool pool) {
-    if (pool.devices().healthyCount() > 0) {
-      return pool.shortfall().isEmpty() ? List.of() : List.of(pool.shortfall());
+    if (pool.devices().healthyCount() == 0) {
+      return pool.explanation();
     }
-    return pool.report().explanation().stream()
-        .sorted(
-            Comparator.comparing((Pool.Line line) -> !pool.shortfall().contains(line.text()))
-                .thenComparing(line -> !line.leftOut())
-                .thenComparingInt(Pool.Line::misses))
-        .map(Pool.Line::text)
-        .toList();
+    return pool.shortfall().isEmpty() ? List.of() : List.of(pool.shortfall());
   }
 
   private static String line(Problem problem) {

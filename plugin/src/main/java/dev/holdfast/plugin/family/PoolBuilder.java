@@ -16,11 +16,13 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Collects what one pool's discovery finds. A pool that is given no devices is empty. */
 public final class PoolBuilder {
   private final PoolDefinition definition;
-  private final List<Pool.Line> explanation = new ArrayList<>();
+  private final List<String> explanation = new ArrayList<>();
+  private final List<String> unselected = new ArrayList<>();
   private final List<String> shortfalls = new ArrayList<>();
   private final Problems problems = new Problems();
   private final List<Claim> claims = new ArrayList<>();
@@ -52,21 +54,20 @@ public final class PoolBuilder {
   }
 
   public void explain(String line) {
-    explain(Pool.Line.of(line));
-  }
-
-  public void explain(Pool.Line line) {
     explanation.add(line);
   }
 
-  /** A reason why the pool has less than its config asks for. It also goes into events. */
-  public void shortfall(String reason) {
-    shortfall(Pool.Line.of(reason));
+  /** Hardware that the config does not select. It is told last, because a node can have much. */
+  public void unselected(String whatAndWhy) {
+    unselected.add("left " + whatAndWhy);
   }
 
-  public void shortfall(Pool.Line reason) {
-    explanation.add(reason);
-    shortfalls.add(reason.text());
+  /**
+   * A reason why the pool has less than its config asks for. The first ones also go into events, so
+   * give the most telling one first.
+   */
+  public void shortfall(String reason) {
+    shortfalls.add(reason);
   }
 
   public void warning(String text) {
@@ -115,7 +116,9 @@ public final class PoolBuilder {
 
   private Pool build(Devices listed, Selected counts, Pool.Effects effects) {
     String shortfall = Text.shorten(String.join("; ", shortfalls), 600);
-    Pool.Report report = new Pool.Report(counts, adapters, explanation, shortfall, problems.all());
+    List<String> lines =
+        Stream.of(shortfalls, explanation, unselected).flatMap(List::stream).toList();
+    Pool.Report report = new Pool.Report(counts, adapters, lines, shortfall, problems.all());
     return new Pool(definition.name(), listed, allocator, report, effects);
   }
 }

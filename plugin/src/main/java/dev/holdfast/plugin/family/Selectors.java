@@ -1,5 +1,6 @@
 package dev.holdfast.plugin.family;
 
+import dev.holdfast.common.text.Spelling;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.syntax.Field;
 import java.util.Collection;
@@ -7,9 +8,9 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.SortedSet;
-import java.util.TreeSet;
+import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -40,9 +41,19 @@ public final class Selectors {
           "uio-pci-generic",
           "uio_pci_generic");
 
-  /** The values that one selector key wants, and those that the node has. */
-  public record Comparison(
-      String key, Collection<String> wanted, Collection<String> found, boolean matched) {}
+  private static final int MAX_SHOWN = 8;
+  private static final int MAX_COMPARED = 4;
+
+  /** One key of a selector, with the values that it wants and those that a device has. */
+  public record Key<D>(
+      String name,
+      Collection<String> wanted,
+      Predicate<D> matches,
+      Function<D, List<String>> values) {
+    private List<String> valuesOf(Collection<D> devices) {
+      return devices.stream().flatMap(device -> values.apply(device).stream()).toList();
+    }
+  }
 
   private Selectors() {}
 
@@ -91,7 +102,7 @@ public final class Selectors {
               + " has "
               + Text.some(absent.stream().map(Text::quote).toList(), 4)
               + ", which this node lacks; it has "
-              + Text.some(new TreeSet<>(found), 8)
+              + shown(absent, found)
               + ". Correct it, or give nodes that differ a file with a nodeSelector");
     }
   }
@@ -123,38 +134,83 @@ public final class Selectors {
     return normal;
   }
 
-  /** Says which keys leave a pool empty. Each line starts with {@code prefix}. */
-  public static void explainNoMatch(
-      String prefix, List<Comparison> keys, String noun, PoolBuilder pool) {
-    for (Comparison key : keys) {
-      String line = prefix + wantedAndFound(key.key(), key.wanted(), key.found(), key.matched());
-      if (key.matched()) {
+  /**
+   * Says which keys leave a pool empty, and what the devices have that all other keys match. Each
+   * line starts with {@code prefix}.
+   */
+  public static <D> void explainNoMatch(
+      String prefix,
+      List<Key<D>> keys,
+      Collection<D> devices,
+      Function<D, String> label,
+      PoolBuilder pool) {
+    boolean blamed = false;
+    for (Key<D> key : keys) {
+      List<D> rest =
+          devices.stream()
+              .filter(device ->
+                  keys.size() > 1
+                      && keys.stream()
+                          .allMatch(other -> other.equals(key) || other.matches().test(device)))
+              .toList();
+      boolean matched = devices.stream().anyMatch(key.matches());
+      String verdict =
+          !matched
+              ? " matches nothing"
+              : rest.isEmpty() ? " matches" : " matches only other devices";
+      String line =
+          prefix
+              + key.name()
+              + verdict
+              + ": "
+              + wantedAndFound(key.wanted(), key.valuesOf(devices));
+      if (!rest.isEmpty()) {
+        line +=
+            "; the other keys match "
+                + label.apply(rest.getFirst())
+                + (rest.size() == 1
+                    ? ", which has "
+                    : " and " + (rest.size() - 1) + " more, which have ")
+                + shown(key.wanted(), key.valuesOf(rest));
+      }
+      if (matched && rest.isEmpty()) {
         pool.explain(line);
       } else {
         pool.shortfall(line);
+        blamed = true;
       }
     }
-    if (keys.stream().allMatch(Comparison::matched)) {
-      pool.shortfall(
-          prefix
-              + "each selector matches some "
-              + noun
-              + ", but no "
-              + noun
-              + " matches all of them");
+    if (!blamed) {
+      pool.shortfall(prefix + "each key matches some device, but no device matches all of them");
     }
   }
 
-  /** The line that sets a selector's wanted values beside the node's. */
-  public static String wantedAndFound(
-      String key, Collection<String> wanted, Collection<String> found, boolean matched) {
-    SortedSet<String> present = new TreeSet<>(found);
-    present.remove("");
-    return key
-        + (matched ? " matches" : " matches nothing")
-        + ": wanted "
-        + Text.some(wanted, 16)
+  /** Sets the values that a config wants beside those that the node has. */
+  public static String wantedAndFound(Collection<String> wanted, Collection<String> found) {
+    return "wanted "
+        + Text.some(wanted.stream().map(Text::quote).toList(), MAX_SHOWN)
         + "; the node has "
-        + (present.isEmpty() ? "none" : Text.some(present, 16));
+        + shown(wanted, found);
+  }
+
+  /** If there are more values than fit, those with the fewest typos come first. */
+  private static String shown(Collection<String> wanted, Collection<String> found) {
+    Map<String, Integer> typos = new TreeMap<>();
+    found.forEach(value -> typos.put(value, 0));
+    typos.remove("");
+    if (typos.size() > MAX_SHOWN) {
+      typos.replaceAll((value, _) ->
+          wanted.stream()
+              .limit(MAX_COMPARED)
+              .mapToInt(each -> Spelling.distance(each, value))
+              .min()
+              .orElse(0));
+    }
+    List<String> values =
+        typos.entrySet().stream()
+            .sorted(Map.Entry.comparingByValue())
+            .map(Map.Entry::getKey)
+            .toList();
+    return values.isEmpty() ? "none" : Text.some(values, MAX_SHOWN);
   }
 }

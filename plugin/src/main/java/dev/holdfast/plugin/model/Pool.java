@@ -38,42 +38,18 @@ public record Pool(
    * What the operator and the watchdog are told about the pool.
    *
    * @param adapters the working adapters behind a shared pool
-   * @param explanation why each candidate was taken or left
+   * @param explanation the reasons for the shortfall, then what was taken, and last what was left
    * @param shortfall in a sentence, why devices are missing; empty if none are known to be
    */
   public record Report(
       Selected selected,
       OptionalInt adapters,
-      List<Line> explanation,
+      List<String> explanation,
       String shortfall,
       List<Problem> problems) {
     public Report {
       explanation = List.copyOf(explanation);
       problems = List.copyOf(problems);
-    }
-  }
-
-  /**
-   * A line of the explanation.
-   *
-   * @param leftOut marks one about hardware that was not taken
-   * @param misses how many selector keys that hardware did not get past
-   */
-  public record Line(String text, boolean leftOut, int misses) {
-    public static Line of(String text) {
-      return new Line(text, false, 0);
-    }
-
-    public static Line left(String whatAndWhy) {
-      return missed(whatAndWhy, 0);
-    }
-
-    public static Line nearest(String whatAndWhy) {
-      return new Line("the nearest is " + whatAndWhy, true, 0);
-    }
-
-    public static Line missed(String whatAndWhy, int misses) {
-      return new Line("left " + whatAndWhy, true, misses);
     }
   }
 
@@ -96,7 +72,7 @@ public record Pool(
   }
 
   public List<String> explanation() {
-    return report.explanation().stream().map(Line::text).toList();
+    return report.explanation();
   }
 
   public String shortfall() {

@@ -118,7 +118,7 @@ class GateTest {
   }
 
   @Test
-  void theDefaultOutputIsShortAndStartsWithTheNearestMisses() {
+  void theDefaultOutputIsShortAndStartsWithTheWrongKey() {
     write("rdma.json", RDMA);
     write("sriov.json", SRIOV.replace("\"mlx5_core\"", "\"iavf\""));
     List<String> lines = check().out().lines().toList();
@@ -126,9 +126,9 @@ class GateTest {
         .hasSizeLessThan(10)
         .startsWith("rdma/hca: 10 devices (IDs 0 to 9), 2 adapters", "a.io/vf: 0 devices");
     assertThat(lines.get(2))
-        .startsWith("  the nearest is 0000:3b:00.1")
-        .endsWith("drivers wants \"iavf\" and it has \"mlx5_core\"");
-    assertThat(lines.subList(4, 6)).allMatch(line -> line.endsWith("does not match drivers"));
+        .startsWith("  drivers matches only other devices: wanted \"iavf\"")
+        .contains("the other keys match 0000:3b:00.1")
+        .endsWith("which have mlx5_core");
     assertThat(check("--verbose").out().lines())
         .hasSizeGreaterThan(lines.size())
         .anyMatch(line -> line.contains("ens30np0"));

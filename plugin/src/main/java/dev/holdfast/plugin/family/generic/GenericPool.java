@@ -2,13 +2,13 @@ package dev.holdfast.plugin.family.generic;
 
 import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.text.Text;
-import dev.holdfast.plugin.family.NearestMiss;
 import dev.holdfast.plugin.family.PoolBuilder;
 import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.family.Scan;
 import dev.holdfast.plugin.family.generic.DeviceSet.Access;
 import dev.holdfast.plugin.host.HostFiles;
 import dev.holdfast.plugin.host.HostView;
+import dev.holdfast.plugin.host.IommuGroups;
 import dev.holdfast.plugin.model.ContainerAllocation;
 import dev.holdfast.plugin.model.Limits;
 import dev.holdfast.plugin.model.Location;
@@ -19,12 +19,14 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** The pool for one entry of {@code devices}. It offers the devices of all its groups. */
 record GenericPool(ResourceName name, Location location, List<Group> groups, boolean isEmptied)
     implements PoolDefinition {
-  private static final int MAX_EXPLAINED = 8;
+  private static final Pattern VFIO_GROUP = Pattern.compile("/dev/vfio/([0-9]+)");
 
   @Override
   public String fingerprint() {
@@ -54,18 +56,22 @@ record GenericPool(ResourceName name, Location location, List<Group> groups, boo
     if (sets.isEmpty()) {
       return pool.build();
     }
-    pool.observe(
-        new Observation.Use(sets.get().stream().flatMap(set -> set.hostPaths().stream()).toList()));
+    List<String> paths = sets.get().stream().flatMap(set -> set.hostPaths().stream()).toList();
+    pool.observe(new Observation.Use(paths));
     // An edit and the last good version can both be discovered in one scan.
     DeviceIndex index =
         scan.host().cached(List.of(name, fingerprint()), sets.get(), DeviceIndex::of);
     index.explanation().forEach(pool::explain);
     if (sets.get().isEmpty()) {
-      NearestMiss nearest = new NearestMiss();
-      groups.stream().limit(MAX_EXPLAINED).forEach(group -> group.addNearest(scan.host(), nearest));
-      nearest.report(pool);
       pool.shortfall("nothing on the node matches any of its groups");
     }
+    List<String> iommuGroups =
+        paths.stream()
+            .map(VFIO_GROUP::matcher)
+            .filter(Matcher::matches)
+            .map(node -> IommuGroups.DIRECTORY + "/" + node.group(1))
+            .toList();
+    IommuGroups.warning(scan.host(), iommuGroups).ifPresent(pool::warning);
     HostFiles files = scan.host().files();
     pool.offer(index.devices(), ids -> allocate(ids, index, files));
     return pool.build();
@@ -74,10 +80,11 @@ record GenericPool(ResourceName name, Location location, List<Group> groups, boo
   /** Returns nothing, with an error, before it has built more devices than a node may have. */
   private Optional<List<DeviceSet>> find(HostView host, PoolBuilder pool) {
     List<DeviceSet> found = new ArrayList<>();
+    List<String> misses = new ArrayList<>();
     long devices = 0;
     long paths = 0;
     for (Group group : groups) {
-      List<DeviceSet> sets = group.find(host, pool);
+      List<DeviceSet> sets = group.find(host, pool, misses);
       devices += sets.stream().mapToLong(DeviceSet::count).sum();
       paths += sets.stream().mapToLong(set -> set.members().size()).sum();
       if (devices > Limits.LISTED_DEVICES || paths > Limits.HOST_PATHS) {
@@ -90,6 +97,7 @@ record GenericPool(ResourceName name, Location location, List<Group> groups, boo
       }
       found.addAll(sets);
     }
+    misses.forEach(found.isEmpty() ? pool::shortfall : pool::explain);
     return Optional.of(found);
   }
 

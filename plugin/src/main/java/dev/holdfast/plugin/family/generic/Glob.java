@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.family.Selectors;
 import dev.holdfast.plugin.host.HostFiles;
 import dev.holdfast.plugin.host.HostLinks;
 import dev.holdfast.plugin.host.HostRead;
@@ -23,6 +24,10 @@ record Glob(String pattern) {
 
   static final HostRead<Glob, List<Match>> MATCHES =
       HostRead.polled(Glob::quoted, (files, glob) -> glob.read(files));
+
+  static final HostRead<Glob, String> WHY_NO_MATCH =
+      HostRead.announced(
+          glob -> "the paths near " + glob.quoted(), (files, glob) -> glob.whyNoMatch(files));
 
   private static final int MAX_LENGTH = 4096;
 
@@ -88,6 +93,30 @@ record Glob(String pattern) {
         .sorted(Comparator.comparing(path -> path.getBytes(UTF_8), Arrays::compareUnsigned))
         .map(path -> new Match(path, HostLinks.follow(files, path).isEmpty()))
         .toList();
+  }
+
+  /** Sets the first element that matches nothing beside the names in its directory. */
+  private String whyNoMatch(HostFiles files) throws IOException {
+    if (HostLinks.isListed(files, pattern)) {
+      return "it is a link that leads nowhere";
+    }
+    String path = pattern;
+    for (int slash = path.lastIndexOf('/'); slash > 0; slash = path.lastIndexOf('/')) {
+      List<String> element = List.of(path.substring(slash + 1));
+      path = path.substring(0, slash);
+      List<Match> parents = new Glob(path).read(files);
+      if (!parents.isEmpty()) {
+        String parent = parents.getFirst().path();
+        return "in "
+            + Text.quote(parent)
+            + ", "
+            + Selectors.wantedAndFound(element, names(files, parent, /* only= */ false));
+      }
+    }
+    return "if the host has "
+        + Text.quote(path)
+        + ", mount it at "
+        + Text.quote(files.mountOf(path).toString());
   }
 
   /** One unreadable directory among several is skipped. If it is the only one, the read fails. */

@@ -1,19 +1,19 @@
 package dev.holdfast.plugin.family.generic;
 
 import dev.holdfast.common.text.Text;
-import dev.holdfast.plugin.family.NearestMiss;
 import dev.holdfast.plugin.family.PoolBuilder;
 import dev.holdfast.plugin.family.generic.DeviceSet.Access;
-import dev.holdfast.plugin.host.HostFiles;
 import dev.holdfast.plugin.host.HostLinks;
 import dev.holdfast.plugin.host.HostView;
-import dev.holdfast.plugin.model.Pool;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 
 /** Pairs the matches of several paths: the first of each, the second of each, and so on. */
 record PathGroup(List<Entry> entries, int count) implements Group {
+  /** Each explanation of a path lists a directory. */
+  private static final int MAX_EXPLAINED = 8;
+
   /** {@code limit} is how often each match may be used. */
   record Entry(Glob glob, String mountPath, Access access, int limit, boolean optional) {
     DeviceSet.Member member(String hostPath) {
@@ -46,12 +46,21 @@ record PathGroup(List<Entry> entries, int count) implements Group {
   }
 
   @Override
-  public List<DeviceSet> find(HostView host, PoolBuilder pool) {
+  public List<DeviceSet> find(HostView host, PoolBuilder pool, List<String> misses) {
+    boolean allOptional = entries.stream().allMatch(Entry::optional);
     List<Found> found = new ArrayList<>();
     for (Entry entry : entries) {
       List<Glob.Match> matches = host.read(Glob.MATCHES, entry.glob()).orElse(List.of());
       if (matches.isEmpty()) {
-        pool.explain(Pool.Line.left(noMatch(entry, host.files())));
+        if ((entry.optional() && !allOptional) || misses.size() >= MAX_EXPLAINED) {
+          pool.unselected(
+              entry.glob().quoted()
+                  + (entry.optional() ? ", which is optional" : "")
+                  + ": nothing matches");
+        } else {
+          host.read(Glob.WHY_NO_MATCH, entry.glob())
+              .ifPresent(why -> misses.add(entry.glob().quoted() + " matches nothing: " + why));
+        }
         HostLinks.encodingFault(entry.glob().pattern()).ifPresent(pool::warning);
       }
       if (!matches.isEmpty() || !entry.optional()) {
@@ -69,19 +78,6 @@ record PathGroup(List<Entry> entries, int count) implements Group {
         .toList();
   }
 
-  @Override
-  public void addNearest(HostView host, NearestMiss nearest) {
-    boolean allOptional = entries.stream().allMatch(Entry::optional);
-    entries.stream()
-        .filter(entry -> allOptional || !entry.optional())
-        .filter(entry -> host.read(Glob.MATCHES, entry.glob()).filter(List::isEmpty).isPresent())
-        .findFirst()
-        .flatMap(entry -> host.read(NearestPath.OF, entry.glob()).flatMap(found -> found))
-        .ifPresent(near ->
-            nearest.add(
-                () -> Text.quote(near.path()), List.of(NearestMiss.Obstacle.of(near.obstacle()))));
-  }
-
   private DeviceSet set(List<Found> found, int index, PoolBuilder pool) {
     List<DeviceSet.Member> members = new ArrayList<>();
     boolean healthy = true;
@@ -97,19 +93,5 @@ record PathGroup(List<Entry> entries, int count) implements Group {
       }
     }
     return new DeviceSet(members, List.of(), count, healthy);
-  }
-
-  private static String noMatch(Entry entry, HostFiles files) {
-    String top = "/" + entry.glob().pattern().split("/", 3)[1];
-    boolean unmounted = !new Glob(top).hasWildcard() && !HostLinks.isListed(files, top);
-    return entry.glob().quoted()
-        + (entry.optional() ? ", which is optional" : "")
-        + ": nothing matches"
-        + (unmounted
-            ? "; if the host has "
-                + Text.quote(top)
-                + ", mount it at "
-                + Text.quote(files.mountOf(top).toString())
-            : "");
   }
 }

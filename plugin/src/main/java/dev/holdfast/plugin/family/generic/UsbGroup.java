@@ -1,7 +1,5 @@
 package dev.holdfast.plugin.family.generic;
 
-import dev.holdfast.common.text.Text;
-import dev.holdfast.plugin.family.NearestMiss;
 import dev.holdfast.plugin.family.PoolBuilder;
 import dev.holdfast.plugin.family.Selectors;
 import dev.holdfast.plugin.family.generic.DeviceSet.Access;
@@ -26,34 +24,17 @@ record UsbGroup(List<Entry> entries, int count) implements Group {
       List<Integer> products,
       List<String> serials,
       Map<UsbNodes.Kind, String> nodes) {
-    List<NearestMiss.Obstacle> obstacles(UsbDevice device) {
-      List<NearestMiss.Obstacle> obstacles = new ArrayList<>();
-      if (!vendors.contains(device.vendor())) {
-        obstacles.add(mismatch("vendor", vendors, device.vendor()));
-      }
-      if (!products.contains(device.product())) {
-        obstacles.add(mismatch("product", products, device.product()));
-      }
-      if (!serials.isEmpty() && !serials.contains(device.serial())) {
-        obstacles.add(NearestMiss.Obstacle.mismatch("serial", serials, List.of(device.serial())));
-      }
-      return obstacles;
-    }
-
-    private static NearestMiss.Obstacle mismatch(String key, List<Integer> wanted, int own) {
-      return NearestMiss.Obstacle.mismatch(
-          key, wanted.stream().map(UsbDevice::hex).toList(), List.of(UsbDevice.hex(own)));
-    }
-
     boolean matches(UsbDevice device) {
-      return obstacles(device).isEmpty();
+      return vendors.contains(device.vendor())
+          && products.contains(device.product())
+          && (serials.isEmpty() || serials.contains(device.serial()));
     }
 
     String describe() {
       return UsbDevice.hex(vendors.getFirst())
           + ":"
           + UsbDevice.hex(products.getFirst())
-          + (serials.isEmpty() ? "" : " with serial " + Text.quote(serials.getFirst()));
+          + (serials.isEmpty() ? "" : " " + serials.getFirst());
     }
   }
 
@@ -69,7 +50,7 @@ record UsbGroup(List<Entry> entries, int count) implements Group {
   }
 
   @Override
-  public List<DeviceSet> find(HostView host, PoolBuilder pool) {
+  public List<DeviceSet> find(HostView host, PoolBuilder pool, List<String> misses) {
     List<UsbDevice> present = UsbDevice.all(host);
     if (present.isEmpty() && !host.files().isDirectory(UsbDevice.DIRECTORY)) {
       pool.warning(
@@ -83,12 +64,9 @@ record UsbGroup(List<Entry> entries, int count) implements Group {
     for (Entry entry : entries) {
       List<UsbDevice> matches = present.stream().filter(entry::matches).toList();
       if (matches.isEmpty()) {
-        pool.explain(
-            Selectors.wantedAndFound(
-                "usb",
-                List.of(entry.describe()),
-                present.stream().map(device -> describe(device, entry)).toList(),
-                false));
+        List<String> found = present.stream().map(device -> describe(device, entry)).toList();
+        misses.add(
+            "usb matches nothing: " + Selectors.wantedAndFound(List.of(entry.describe()), found));
       }
       matches.forEach(device -> members.add(member(device, host.files())));
       // Not by device number, which changes when one of them is plugged in again.
@@ -100,13 +78,6 @@ record UsbGroup(List<Entry> entries, int count) implements Group {
       }
     }
     return members.isEmpty() ? List.of() : List.of(new DeviceSet(members, nodes, count, healthy));
-  }
-
-  @Override
-  public void addNearest(HostView host, NearestMiss nearest) {
-    for (UsbDevice device : UsbDevice.all(host)) {
-      entries.forEach(entry -> nearest.add(device::label, entry.obstacles(device)));
-    }
   }
 
   /** Returns whether the device has each kind of node that the entry asks for. */
@@ -136,7 +107,7 @@ record UsbGroup(List<Entry> entries, int count) implements Group {
   }
 
   private static String describe(UsbDevice device, Entry entry) {
-    return device.ids() + (entry.serials().isEmpty() ? "" : " " + Text.quote(device.serial()));
+    return device.ids() + (entry.serials().isEmpty() ? "" : " " + device.serial());
   }
 
   private static DeviceSet.Member member(UsbDevice device, HostFiles files) {

@@ -1,16 +1,13 @@
 package dev.holdfast.plugin.family.rdma;
 
 import dev.holdfast.common.text.Text;
-import dev.holdfast.plugin.family.NearestMiss;
 import dev.holdfast.plugin.family.PoolBuilder;
 import dev.holdfast.plugin.family.Scan;
 import dev.holdfast.plugin.family.Selectors;
 import dev.holdfast.plugin.host.HostView;
 import dev.holdfast.plugin.model.Observation;
-import dev.holdfast.plugin.model.Pool;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -54,18 +51,15 @@ final class AdapterSelection {
       if (failed.isEmpty()) {
         matching.add(adapter);
       } else {
-        pool.explain(
-            Pool.Line.missed(
-                adapter.label() + ": not in " + String.join(", ", failed), failed.size()));
+        pool.unselected(adapter.label() + ": not in " + String.join(", ", failed));
       }
     }
     if (matching.isEmpty()) {
-      reportNearest();
-      Selectors.explainNoMatch(
-          "", selectors.keySet().stream().map(this::compare).toList(), "adapter", pool);
+      explainNoMatch();
     } else {
-      Selectors.warnOfAbsent(
-          RdmaSelector.IF_NAMES.key(), absentNames, compare(RdmaSelector.IF_NAMES).found(), pool);
+      List<String> names =
+          candidates.stream().flatMap(adapter -> adapter.interfaceNames().stream()).toList();
+      Selectors.warnOfAbsent(RdmaSelector.IF_NAMES.key(), absentNames, names, pool);
     }
     return matching;
   }
@@ -84,38 +78,33 @@ final class AdapterSelection {
         .orElse(adapter);
   }
 
-  private void reportNearest() {
-    NearestMiss nearest = new NearestMiss();
-    // Of equally near adapters, one that would work is the better hint.
-    for (Adapter adapter :
-        candidates.stream()
-            .sorted(Comparator.comparing(each -> providerOf(each).defect().isPresent()))
-            .toList()) {
-      nearest.add(
-          adapter::label,
-          selectors.entrySet().stream()
-              .filter(selector -> !matches(selector.getKey(), adapter))
-              .map(selector ->
-                  NearestMiss.Obstacle.mismatch(
-                      selector.getKey().key(),
-                      selector.getValue(),
-                      selector.getKey().valuesOf(adapter)))
-              .toList());
-    }
+  private void explainNoMatch() {
     List<String> interfaces = absentNames.isEmpty() ? List.of() : host.names("/sys/class/net");
-    absentNames.stream()
-        .filter(interfaces::contains)
-        .forEach(name ->
-            nearest.add(
-                () -> "the interface " + Text.quote(name),
-                List.of(
-                    NearestMiss.Obstacle.of(
-                        "it belongs to no PCI function and has no RDMA device; name the interface"
-                            + " below it"))));
-    nearest.report(pool);
+    for (String name : absentNames.stream().filter(interfaces::contains).toList()) {
+      pool.shortfall(
+          "left the interface "
+              + Text.quote(name)
+              + ": it belongs to no PCI function and has no RDMA device; name the interface below"
+              + " it");
+    }
+    List<String> unnamed =
+        candidates.stream().filter(Adapter::lacksIpoib).map(Adapter::label).toList();
+    if (!interfaces.containsAll(absentNames) && !unnamed.isEmpty()) {
+      pool.shortfall(
+          "left "
+              + Text.some(unnamed, 1)
+              + ": its InfiniBand port has no interface; load the module ib_ipoib, or select it"
+              + " without ifNames");
+    }
     if (candidates.isEmpty()) {
       pool.shortfall("the node has no network adapter on its PCI bus");
     }
+    List<Selectors.Key<Adapter>> keys = new ArrayList<>();
+    selectors.forEach((key, wanted) ->
+        keys.add(
+            new Selectors.Key<>(
+                key.key(), wanted, adapter -> matches(key, adapter), key::valuesOf)));
+    Selectors.explainNoMatch("", keys, candidates, Adapter::label, pool);
   }
 
   private void followRename(String name, Scan scan) {
@@ -147,13 +136,5 @@ final class AdapterSelection {
     return (selector == RdmaSelector.IF_NAMES && renamed.contains(adapter.key()))
         || !Collections.disjoint(
             selectors.getOrDefault(selector, List.of()), selector.valuesOf(adapter));
-  }
-
-  private Selectors.Comparison compare(RdmaSelector selector) {
-    return new Selectors.Comparison(
-        selector.key(),
-        selectors.getOrDefault(selector, List.of()),
-        candidates.stream().flatMap(adapter -> selector.valuesOf(adapter).stream()).toList(),
-        candidates.stream().anyMatch(adapter -> matches(selector, adapter)));
   }
 }

@@ -58,7 +58,7 @@ record RdmaPool(
       Optional<String> defect =
           provider.defect().or(() -> hostDefect(RdmaSubsystem.of(scan.host())));
       if (defect.isPresent()) {
-        pool.shortfall(Pool.Line.left(adapter.label() + ": " + defect.get()));
+        pool.shortfall("left " + adapter.label() + ": " + defect.get());
         continue;
       }
       if (granted.add(provider)) {

@@ -40,12 +40,13 @@ record Candidate(String id, PciIdentity pci, String driver, Port port, OptionalI
   }
 
   String label() {
+    String bound = driver.isEmpty() ? "" : " on " + driver;
     if (!hasParent()) {
-      return port.label() + " on " + driver;
+      return port.label() + bound;
     }
     String kind = isSubfunction() ? "subfunction" : "VF";
     String number = index.isPresent() ? " " + index.getAsInt() : "";
-    return id + " on " + driver + ", " + kind + number + " of " + port.label();
+    return id + bound + ", " + kind + number + " of " + port.label();
   }
 
   private boolean isSubfunction() {

@@ -9,7 +9,7 @@ import dev.holdfast.plugin.family.sriov.Selector.Member;
 import dev.holdfast.plugin.host.DefaultRoute;
 import dev.holdfast.plugin.model.Observation;
 import java.util.ArrayList;
-import java.util.Collections;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -17,10 +17,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
 
 /** Finds the devices that belong to one pool in one scan. */
 final class Selection {
+  private static final int MAX_EXPLAINED = 8;
 
   private final SriovPool definition;
   private final Scan scan;
@@ -29,7 +29,7 @@ final class Selection {
   private final PciInventory candidates;
   private final Map<String, Member> matched = new TreeMap<>();
   private final Set<String> undecided = new HashSet<>();
-  private final Set<String> ddpProfiles = new TreeSet<>();
+  private final Map<String, String> ddpProfiles = new HashMap<>();
   private Optional<String> ddpFailure = Optional.empty();
 
   Selection(SriovPool definition, Scan scan, PoolBuilder pool, SelectionLog log) {
@@ -68,7 +68,7 @@ final class Selection {
       if (mismatch.isEmpty()) {
         matched.put(device.id(), new Member(device, extras));
       } else if (isOnlySelector && !undecided.contains(device.id())) {
-        log.unmatched(device, mismatch.get(), match.selector().keysFrom(mismatch.get()));
+        log.unmatched(device, mismatch.get());
       }
     }
   }
@@ -81,7 +81,7 @@ final class Selection {
     scan.host().requestRescan();
     switch (definition.ddpTool().profileOf(device)) {
       case DdpTool.Loaded(String profile) -> {
-        ddpProfiles.add(profile);
+        ddpProfiles.put(device.id(), profile);
         if (!profile.isEmpty() && wanted.contains(profile)) {
           return Optional.empty();
         }
@@ -168,38 +168,48 @@ final class Selection {
   }
 
   private void explainNoMatch(List<SelectorMatch> matches) {
-    int shown = Math.min(matches.size(), 8);
-    new NearestFunction(definition.settings().type(), candidates, scan.host())
-        .report(matches.subList(0, shown), pool);
-    if (candidates.all().isEmpty()) {
-      pool.shortfall("the node has no " + definition.settings().type().key() + " with a driver");
-    }
-    for (int i = 0; i < shown && !candidates.all().isEmpty(); i++) {
+    DeviceType type = definition.settings().type();
+    for (int i = 0; i < Math.min(matches.size(), MAX_EXPLAINED); i++) {
       String prefix = matches.size() == 1 ? "" : "selectors[" + i + "]: ";
-      Selectors.explainNoMatch(prefix, compare(matches.get(i)), "device", pool);
+      Ineligible ineligible = new Ineligible(type, candidates, matches.get(i), scan.host());
+      ineligible.reasons().forEach(reason -> pool.shortfall(prefix + reason));
+      if (!candidates.all().isEmpty() && !ineligible.namesChildlessPort()) {
+        Selectors.explainNoMatch(
+            prefix, keys(matches.get(i)), candidates.all(), Candidate::label, pool);
+      }
     }
-    if (!candidates.driverless().isEmpty()) {
-      pool.shortfall(
-          "no driver is bound to "
-              + Text.some(candidates.driverless().stream().map(Candidate::id).toList(), 4));
+    if (candidates.all().isEmpty()) {
+      pool.shortfall("the node has no " + type.key() + " with a driver");
     }
   }
 
-  private List<Selectors.Comparison> compare(SelectorMatch match) {
-    List<Selectors.Comparison> keys = new ArrayList<>();
-    for (SelectorKey key : match.selector().wanted().keySet()) {
-      Set<String> wanted = match.selector().wanted(key);
-      List<String> quoted = wanted.stream().map(Text::quote).toList();
-      if (key != SelectorKey.DDP_PROFILES) {
-        keys.add(
-            new Selectors.Comparison(
-                key.key(), quoted, candidates.values(key), match.matchesAny(key)));
-      } else if (!ddpProfiles.isEmpty()) {
-        // If no device got as far as ddptool, another key is the cause.
-        boolean found = !Collections.disjoint(wanted, ddpProfiles);
-        keys.add(new Selectors.Comparison(key.key(), quoted, ddpProfiles, found));
-      }
-    }
+  private List<Selectors.Key<Candidate>> keys(SelectorMatch match) {
+    List<Selectors.Key<Candidate>> keys = new ArrayList<>();
+    match
+        .selector()
+        .wanted()
+        .forEach((key, wanted) -> {
+          if (key != SelectorKey.DDP_PROFILES) {
+            keys.add(
+                new Selectors.Key<>(
+                    key.key(),
+                    wanted,
+                    device -> match.matches(key, device),
+                    device -> values(key, device)));
+          } else if (!ddpProfiles.isEmpty()) {
+            // If no device got as far as ddptool, another key is the cause.
+            keys.add(
+                new Selectors.Key<>(key.key(), wanted, _ -> false, device -> values(key, device)));
+          }
+        });
     return keys;
+  }
+
+  private List<String> values(SelectorKey key, Candidate device) {
+    List<String> values =
+        key == SelectorKey.DDP_PROFILES
+            ? List.of(ddpProfiles.getOrDefault(device.id(), ""))
+            : DeviceAttributes.values(scan.host(), key, device);
+    return key == SelectorKey.IS_RDMA && values.isEmpty() ? List.of("no RDMA device") : values;
   }
 }

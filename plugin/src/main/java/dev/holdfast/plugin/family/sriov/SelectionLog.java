@@ -2,7 +2,6 @@ package dev.holdfast.plugin.family.sriov;
 
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.family.PoolBuilder;
-import dev.holdfast.plugin.model.Pool;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -24,13 +23,13 @@ final class SelectionLog {
   }
 
   private record Reason(State state, String why) {
-    Pool.Line line(List<String> ids) {
+    String line(List<String> ids) {
       String text = Text.some(ids, 4) + ": " + why;
       return switch (state) {
-        case LEFT_OUT -> Pool.Line.left(text);
-        case WAITING -> Pool.Line.of("waiting for " + text);
-        case WITHHELD -> Pool.Line.of("withheld " + text);
-        case UNHEALTHY -> Pool.Line.of("unhealthy " + text);
+        case LEFT_OUT -> "left " + text;
+        case WAITING -> "waiting for " + text;
+        case WITHHELD -> "withheld " + text;
+        case UNHEALTHY -> "unhealthy " + text;
       };
     }
   }
@@ -39,8 +38,6 @@ final class SelectionLog {
   private final Map<Reason, List<String>> unavailable = new LinkedHashMap<>();
   private int taken;
   private int unmatched;
-  private int unlisted;
-  private int fewestMisses = Integer.MAX_VALUE;
 
   SelectionLog(PoolBuilder pool) {
     this.pool = pool;
@@ -52,14 +49,10 @@ final class SelectionLog {
     }
   }
 
-  /** Past the limit it keeps only a device that came nearer than all before it. */
-  void unmatched(Candidate device, SelectorKey key, int misses) {
-    if (++unmatched <= MAX_LINES || misses < fewestMisses) {
-      pool.explain(Pool.Line.missed(device.label() + ": does not match " + key.key(), misses));
-    } else {
-      unlisted++;
+  void unmatched(Candidate device, SelectorKey key) {
+    if (++unmatched <= MAX_LINES) {
+      pool.unselected(device.label() + ": does not match " + key.key());
     }
-    fewestMisses = Math.min(fewestMisses, misses);
   }
 
   void unavailable(State state, Candidate device, String why) {
@@ -71,8 +64,8 @@ final class SelectionLog {
     if (taken > MAX_LINES) {
       pool.explain("took " + (taken - MAX_LINES) + " more");
     }
-    if (unlisted > 0) {
-      pool.explain(Pool.Line.missed(unlisted + " more that do not match", Integer.MAX_VALUE));
+    if (unmatched > MAX_LINES) {
+      pool.unselected((unmatched - MAX_LINES) + " more that do not match");
     }
     unavailable.entrySet().stream()
         .limit(MAX_REASONS)

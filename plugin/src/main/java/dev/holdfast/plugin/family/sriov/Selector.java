@@ -32,11 +32,6 @@ record Selector(
     return wanted.getOrDefault(key, Set.of());
   }
 
-  /** How many of its keys are evaluated from this one on. */
-  int keysFrom(SelectorKey key) {
-    return (int) wanted.keySet().stream().filter(other -> other.compareTo(key) >= 0).count();
-  }
-
   String fingerprint() {
     return wanted + (needVhostNet ? "+vhost" : "");
   }

@@ -111,7 +111,7 @@ final class SelectorMatch {
     return chosen.keySet().stream().flatMap(address -> candidates.childrenOf(address).stream());
   }
 
-  private boolean matches(SelectorKey key, Candidate device) {
+  boolean matches(SelectorKey key, Candidate device) {
     Map<String, PortChoice> chosen = ports.get(key);
     if (chosen != null) {
       PortChoice choice = chosen.get(device.port().address());

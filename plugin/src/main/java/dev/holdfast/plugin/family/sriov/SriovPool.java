@@ -8,6 +8,7 @@ import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.family.Scan;
 import dev.holdfast.plugin.family.sriov.Selector.Member;
 import dev.holdfast.plugin.host.HostView;
+import dev.holdfast.plugin.host.IommuGroups;
 import dev.holdfast.plugin.model.AllocationPolicy;
 import dev.holdfast.plugin.model.Device;
 import dev.holdfast.plugin.model.Devices;
@@ -165,6 +166,13 @@ record SriovPool(
   }
 
   private void warnOfWhatContainersMiss(List<Member> members, HostView host, PoolBuilder pool) {
+    List<String> groups =
+        members.stream()
+            .map(Member::device)
+            .filter(Candidate::usesVfio)
+            .map(device -> device.path() + "/iommu_group")
+            .toList();
+    IommuGroups.warning(host, groups).ifPresent(pool::warning);
     if (members.stream().anyMatch(member -> member.extras().vhostNet())
         && !DeviceAttributes.hasVhostNet(host)) {
       pool.warning(

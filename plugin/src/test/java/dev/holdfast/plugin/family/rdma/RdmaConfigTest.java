@@ -70,10 +70,10 @@ class RdmaConfigTest {
     assertThat(checked.ids("rdma/e810_rdma")).isEmpty();
     assertThat(checked.explanation("rdma/e810_rdma"))
         .contains(
-            "deviceIDs matches nothing: wanted 1c00, c400, 9a00; the node has 159b",
-            "drivers matches nothing: wanted irdma; the node has ice",
-            "linkTypes matches nothing: wanted ethernet; the node has ether",
-            "vendors matches: wanted 8086");
+            "deviceIDs matches nothing: wanted \"1c00\", \"c400\", \"9a00\"; the node has 159b",
+            "drivers matches nothing: wanted \"irdma\"; the node has ice",
+            "linkTypes matches nothing: wanted \"ethernet\"; the node has ether",
+            "vendors matches: wanted \"8086\"");
     String corrected =
         Samples.text("user-configs/rdma-113.configmap.yaml")
             .replace("1c00", "159b")

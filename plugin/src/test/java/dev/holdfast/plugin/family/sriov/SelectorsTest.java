@@ -9,7 +9,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.holdfast.plugin.Checked;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.FakePciFunction;
+import dev.holdfast.testkit.RdmaConfigs;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Objects;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -156,7 +158,45 @@ class SelectorsTest {
   @Test
   void anEmptyPoolSaysWhenItsSelectorsMatchOnlySeparately() {
     assertThat(check(host, "{'vendors':['15b3'],'drivers':['iavf']}").explanation(POOL))
-        .contains("no device matches all");
+        .containsPattern("vendors matches only other devices.*0000:d8:01.0.*which have 8086")
+        .containsPattern("drivers matches only other devices.*0000:3b:.*which have mlx5_core");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "i40e, 020000, true",
+    "vfio-pci, 020000, false",
+    "pci-stub, 020000, false",
+    "'', 020000, false",
+    "shpchp, 060400, false"
+  })
+  void aHostDriverInTheIommuGroupGetsAWarning(String driver, String pciClass, boolean blocks) {
+    host.function("0000:44:00.0", "8086", "15ff", driver, 0).pciClass(pciClass).iommuGroup(31);
+    host.function("0000:44:00.1", "8086", "104e", "", 0).iommuGroup(31).bind("vfio-pci");
+    String generic =
+        "{domain: a.io, devices: [{name: aa, groups: [{paths: [{path: /dev/vfio/*}]}]}]}";
+    for (Checked checked :
+        List.of(check(host, "{'devices':['104e']}"), Checked.text(host, "c.yaml", generic))) {
+      assertThat(checked.ids(checked.resources().getFirst())).isNotEmpty();
+      assertThat(checked.warnings())
+          .hasSize(blocks ? 1 : 0)
+          .allMatch(text -> text.contains("IOMMU group 31 (it also has 0000:44:00.0 on i40e)"));
+    }
+  }
+
+  @Test
+  void aVirtioFunctionHasTheInterfaceOfItsChild() {
+    String pf = host.function("0000:01:00.0", "1af4", "1041", "virtio-pci", 0).path();
+    host.write(pf + "/virtio5/net/enp1s0/type", 1);
+    host.write(pf + "/virtio5/net/enp1s0/carrier", 0);
+    host.function("0000:01:00.1", "1af4", "1041", "vfio-pci", 0).virtualOf("0000:01:00.0", 0);
+    assertThat(
+            check(host, "{'pfNames':['enp1s0'],'linkTypes':['ether']}", "'linkHealth':true")
+                .explanation(POOL))
+        .contains("took 0000:01:00.1", "the link of 0000:01:00.0 (enp1s0) is down");
+    String rdma = RdmaConfigs.file(RdmaConfigs.pool("a", 1, "enp1s0"));
+    assertThat(Checked.text(host, "c.json", rdma).explanation("rdma/a"))
+        .startsWith("left 0000:01:00.0 (enp1s0): it has no RDMA device");
   }
 
   @Test

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -16,8 +17,8 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** The invariant: an empty pool names the device that came nearest, and what kept it out. */
-class NearestMissTest {
+/** The invariant: the shortfall of an empty pool says what the node has, and what is wrong. */
+class EmptyPoolTest {
   @TempDir Path root;
   private InventoryFixture fixture;
 
@@ -30,6 +31,8 @@ class NearestMissTest {
     fixture.host.usb("1-2", "1a86", "7523", 4).serial("A1");
     fixture.host.node("/dev/ttyACM0");
     fixture.host.directory("/sys/class/net/vlan7");
+    fixture.host.write(fixture.host.function("0000:5e:00.0").path() + "/sriov_totalvfs", 8);
+    IntStream.range(0, 20).forEach(i -> fixture.host.node("/dev/loop" + i));
   }
 
   @AfterEach
@@ -57,40 +60,67 @@ class NearestMissTest {
       quoteCharacter = '`',
       textBlock =
           """
-          sriov   | selectors: {pfNames: [ens25np0]}                        | 0000:5e:00.0 (ens25np0) | it has no VFs
-          sriov   | selectors: {rootDevices: ['0000:5e:00.0']}              | 0000:5e:00.0            | it has no VFs
+          sriov   | selectors: {pfNames: [ens25np0]}                        | 0000:5e:00.0 (ens25np0) | it has no VFs; create them
+          sriov   | selectors: {rootDevices: ['0000:5e:00.0']}              | 0000:5e:00.0            | it has no VFs; create them
+          sriov   | selectors: {rootDevices: ['0000:86:00.0']}              | 0000:86:00.0            | select it with pciAddresses
           sriov   | selectors: {pfNames: ['ens1f0#8-9']}                    | VF 0 of 0000:d8:00.0    | its number is not among
-          sriov   | selectors: {pfNames: [ens1f1]}                          | VF 0 of 0000:d8:00.0    | wants "ens1f1" and it has "ens1f0"
+          sriov   | selectors: {pfNames: [ens1f1]}                          | the node has ens1f0     | pfNames matches nothing: wanted "ens1f1"
+          sriov   | selectors: {pciAddresses: ['0000:d8:11.3']}             | the node has 0000:d8:01.3 | pciAddresses matches nothing
           sriov   | selectors: {devices: ['159b']}                          | 0000:d8:00.0 (ens1f0)   | it has VFs, and only those
           sriov   | selectors: {vendors: ['14e4'], drivers: [bnxt_en]}      | 0000:da:00.0            | no driver is bound
           sriov   | selectors: {devices: ['0d90']}                          | 0000:d9:00.0            | set deviceType to accelerator
-          sriov   | selectors: {drivers: [iavf], isRdma: true}              | 0000:d8:01.0            | it has no RDMA device
-          sriov   | selectors: [{vendors: [aaaa], devices: [bbbb]}, {drivers: [iavf], devices: ['1888']}] | 0000:d8:01.0 | wants "1888" and it has "1889"
+          sriov   | selectors: {devices: ['0d90'], drivers: [igb_uio]}      | 0000:d9:00.0            | set deviceType to accelerator
+          sriov   | selectors: {drivers: [iavf], isRdma: true}              | 0000:d8:01.0            | which have no RDMA device
+          sriov   | selectors: [{vendors: [aaaa], devices: [bbbb]}, {drivers: [iavf], devices: ['1888']}] | 0000:d8:01.0 | which have 1889
           sriov   | deviceType: accelerator, selectors: {devices: ['1889']} | 0000:d8:01.0            | set deviceType to netDevice
           sriov   | deviceType: auxNetDevice, selectors: {auxTypes: [sf], pfNames: [ens30np0]} | 0000:86:00.0 | it has no subfunctions
-          rdma    | selectors: {ifNames: [ens30np1]}                        | 0000:86:00.0            | wants "ens30np1" and it has "ens30np0"
-          rdma    | selectors: {ifNames: [ens31np0], linkTypes: [ether], deviceIDs: ['101b'], vendors: [15b3]} | ens3 | and it has
+          rdma    | selectors: {ifNames: [ens30np1]}                        | the node has ens30np0   | ifNames matches nothing: wanted "ens30np1"
+          rdma    | selectors: {ifNames: [ens31np0], linkTypes: [ether], deviceIDs: ['101b'], vendors: [15b3]} | 0000:af:00.0 | which has infiniband
           rdma    | selectors: {ifNames: [vlan7]}                           | the interface "vlan7"   | belongs to no PCI function
           rdma    | selectors: {ifNames: [ens1f0]}                          | 0000:d8:00.0            | it has no RDMA device
-          generic | paths: [{path: /dev/ttyUSB*}]                           | "/dev/ttyACM0"          | does not match "ttyUSB*"
-          generic | paths: [{path: /dev/zero}, {path: /dev/vfoi/vfio}]      | "/dev/vfio"             | does not match "vfoi"
-          generic | usb: [{vendor: 1a86, product: '7522'}]                  | 1a86:7523               | product wants "7522"
-          generic | usb: [{vendor: 1a86, product: '7523', serial: A2}]      | 1a86:7523               | wants "A2" and it has "A1"
+          generic | paths: [{path: /dev/ttyUSB*}]                           | the node has ttyACM0    | in "/dev", wanted "ttyUSB*"
+          generic | paths: [{path: /dev/zero}, {path: /dev/vfoi/vfio}]      | the node has vfio       | in "/dev", wanted "vfoi"
+          generic | usb: [{vendor: 1a86, product: '7522'}]                  | 1a86:7523               | wanted "1a86:7522"
+          generic | usb: [{vendor: 1a86, product: '7523', serial: A2}]      | 1a86:7523 A1            | wanted "1a86:7523 A2"
           cpu     | exclusive: {cpus: 16-17}                                | CPUs 0-15 online        | offline or absent
           cpu     | shared: {}                                              | CPUs 0-15 online        | it lists no cpus
           """)
-  void theFirstReasonHasTheDeviceAndTheObstacle(
+  void aReasonHasTheHardwareAndTheObstacle(
       String family, String config, String device, String obstacle) {
     Pool pool = poolOf(family, config);
     assertThat(pool.devices().healthyCount()).isZero();
-    assertThat(pool.explanation().stream().filter(pool.shortfall()::startsWith))
-        .singleElement()
-        .asString()
-        .contains(device, obstacle);
+    assertThat(pool.explanation())
+        .anySatisfy(line -> {
+          assertThat(line).contains(device, obstacle);
+          assertThat(pool.shortfall()).as("what an event quotes").contains(line);
+        });
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          sriov | selectors: {pfNames: [ib0]} | selectors: {linkTypes: [infiniband], devices: ['1018']}
+          rdma  | selectors: {ifNames: [ib0]} | selectors: {linkTypes: [infiniband], deviceIDs: ['1018']}
+          """)
+  void anInfiniBandPortWithoutAnInterfaceIsKnownByItsLinkLayer(
+      String family, String byName, String byType) {
+    fixture.host.function("0000:0c:00.0", "15b3", "1017", "mlx5_core", 0).pciClass("020700").rdma();
+    fixture
+        .host
+        .function("0000:0c:00.1", "15b3", "1018", "mlx5_core", 0)
+        .pciClass("020700")
+        .rdma()
+        .virtualOf("0000:0c:00.0", 0);
+    assertThat(poolOf(family, byName).shortfall())
+        .startsWith("left 0000:0c:00.0")
+        .contains("ib_ipoib");
+    assertThat(poolOf(family, byType).devices().healthyCount()).isOne();
   }
 
   @Test
-  void anySelectorsThatMatchNothingNameADevice() {
+  void anySelectorsThatMatchNothingGetAReason() {
     List<String> shared =
         List.of(
             "vendors: [15b3]",
@@ -131,7 +161,8 @@ class NearestMissTest {
         empty++;
         assertThat(pool.shortfall())
             .as("%s%s", type, chosen)
-            .containsPattern("^(the nearest is|left) 0000:[^;]*: \\w");
+            .containsPattern(
+                "^(left 0000:[^;]*: \\w|\\w+ matches [\\w ]+: wanted .+; the node has \\w)");
       }
     }
     assertThat(empty).isGreaterThan(60);
