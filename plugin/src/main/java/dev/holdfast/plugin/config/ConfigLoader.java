@@ -2,6 +2,7 @@ package dev.holdfast.plugin.config;
 
 import dev.holdfast.plugin.family.Family;
 import dev.holdfast.plugin.model.Problems;
+import dev.holdfast.plugin.syntax.StrictJson;
 import dev.holdfast.plugin.syntax.Syntax;
 import dev.holdfast.plugin.syntax.SyntaxException;
 import dev.holdfast.plugin.syntax.Value;
@@ -9,7 +10,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -41,20 +41,9 @@ public record ConfigLoader(List<Family> families) {
     return new FileLoad(this, source.nodeFile()).run(file, source.hasFlagsOver(file.name()));
   }
 
-  /** For a file that does not parse, this goes by the keys that its text has. */
-  Optional<Family> likelyFamily(ConfigText file) {
-    Optional<Value> top = peek(file).findFirst();
-    if (top.isPresent()) {
-      return recognising(top.get()).stream().findFirst();
-    }
-    String text = file.text().toLowerCase(Locale.ROOT);
-    return families.stream()
-        .filter(family -> !isManifest(file) && text.contains(family.key().toLowerCase(Locale.ROOT)))
-        .findFirst();
-  }
-
-  static boolean isManifest(ConfigText file) {
-    return file.text().contains("apiVersion");
+  /** Returns nothing for a manifest, and for a file that does not parse. */
+  Optional<Family> familyOf(ConfigText file) {
+    return peek(file).flatMap(top -> recognising(top).stream()).findFirst();
   }
 
   List<Family> recognising(Value top) {
@@ -66,30 +55,18 @@ public record ConfigLoader(List<Family> families) {
   /** Returns no documents if the file cannot be read or parsed, and reports why. */
   List<Value> parse(ConfigText file, Problems problems) {
     file.problems().forEach(problems::add);
+    if (!file.isReadable()) {
+      return List.of();
+    }
     try {
-      return file.isReadable() ? Syntax.parse(file.name(), file.text()) : List.of();
-    } catch (SyntaxException e) {
-      List<Value> documents = yamlInPlaceOfJson(file);
-      if (documents.isEmpty()) {
-        e.reportTo(problems);
+      List<Value> documents = Syntax.parse(file.name(), file.text());
+      if (Syntax.of(file.name(), file.text()) == Syntax.JSON
+          && recognising(documents.getFirst()).stream().noneMatch(Family::acceptsYaml)) {
+        StrictJson.check(file.name(), file.text());
       }
       return documents;
-    }
-  }
-
-  /** Returns no documents unless a family {@link Family#acceptsYaml accepts} them. */
-  private List<Value> yamlInPlaceOfJson(ConfigText file) {
-    try {
-      List<Value> documents =
-          Syntax.of(file.name(), file.text()) == Syntax.JSON
-              ? Syntax.yaml(file.name(), file.text())
-              : List.of();
-      boolean accepted =
-          !documents.isEmpty()
-              && documents.getFirst() instanceof Value.Mapping top
-              && families.stream().anyMatch(family -> family.acceptsYaml(top));
-      return accepted ? documents : List.of();
     } catch (SyntaxException e) {
+      e.reportTo(problems);
       return List.of();
     }
   }

@@ -48,10 +48,11 @@ final class FileLoad {
           manifest.hasFilePerNode() && lacksNodeFile(file.name(), files)
               ? List.of()
               : forNode(files),
+          manifest.containers(),
           flags,
           ownFlags);
-    } else if (!readNested(file.name(), documents, ownFlags)) {
-      readFile(file, documents, ownFlags);
+    } else {
+      read(file.name(), documents, List.of(), ownFlags);
     }
     if (parts.isEmpty() && expanded.isWithinLimits()) {
       return LoadedFile.empty(file.name(), selectors, problems.all());
@@ -63,33 +64,6 @@ final class FileLoad {
         selectors,
         problems.all(),
         new ConfigSize(bytes, expanded.values()));
-  }
-
-  /** Returns whether a file that is no config itself holds one as text or as arguments. */
-  private boolean readNested(String name, List<Value> documents, boolean ownFlags) {
-    if (documents.isEmpty() || !loader.recognising(documents.getFirst()).isEmpty()) {
-      return false;
-    }
-    NestedConfigs nested = new NestedConfigs(documents, families);
-    List<ConfigText> texts =
-        nested.texts(name).stream().filter(text -> loader.likelyFamily(text).isPresent()).toList();
-    Map<FlagReader, List<FlagReader.Container>> flags =
-        flagsIn(nested.containers().stream().map(Manifest::container).toList(), problems);
-    if (texts.isEmpty() && flags.isEmpty()) {
-      return false;
-    }
-    readManifest(name, forNode(texts), flags, ownFlags);
-    return true;
-  }
-
-  /** Advice that names the key under which these documents have a config that is not read. */
-  private Optional<String> adviceOnNested(List<Value> documents) {
-    return new NestedConfigs(documents, families)
-        .firstKey(value -> !flagsIn(List.of(Manifest.container(value)), new Problems()).isEmpty())
-        .map(key ->
-            "a config seems to be under "
-                + Text.oneLine(key)
-                + ", so put that in a file of its own");
   }
 
   private boolean lacksNodeFile(String manifest, List<ConfigText> files) {
@@ -112,18 +86,10 @@ final class FileLoad {
     return nodeFile.narrow(all, Set.of(), loader).stream().map(ConfigFile::read).toList();
   }
 
-  private void readFile(ConfigText file, List<Value> documents, boolean flagsWin) {
-    read(file.name(), documents, flagsWin);
-    // The nodeSelector in a manifest's text can be that of a pod, or of any one of its configs.
-    if (!selectors.containsKey(file.name()) && !ConfigLoader.isManifest(file)) {
-      SelectorInText.find(file, loader.likelyFamily(file).orElse(families.getFirst()))
-          .ifPresent(selector -> selectors.put(file.name(), selector));
-    }
-  }
-
   private void readManifest(
       String name,
       List<ConfigText> files,
+      List<FlagReader.Container> containers,
       Map<FlagReader, List<FlagReader.Container>> flags,
       boolean ownFlags) {
     int configs = files.size() + flags.values().stream().mapToInt(List::size).sum();
@@ -133,28 +99,36 @@ final class FileLoad {
           "holds " + configs + " configs, and at most " + Limits.FILES + " are read; remove some");
       return;
     }
-    files.forEach(
-        file -> readFile(file, loader.parse(file, problems), ownFlags || !flags.isEmpty()));
-    flags.forEach((reader, containers) ->
+    files.forEach(file ->
+        read(file.name(), loader.parse(file, problems), containers, ownFlags || !flags.isEmpty()));
+    flags.forEach((reader, withFlags) ->
         reader
-            .documents(name, containers, files.stream().flatMap(loader::peek), problems)
-            .forEach(document -> read(name, List.of(document), ownFlags)));
+            .documents(name, withFlags, files.stream().flatMap(loader::peek), problems)
+            .forEach(document -> read(name, List.of(document), List.of(), ownFlags)));
   }
 
-  /** With {@code flagsWin}, the config is ignored if its family can take flags. */
-  private void read(String name, List<Value> documents, boolean flagsWin) {
+  /**
+   * With {@code flagsWin}, the config is ignored if its family can take flags.
+   *
+   * @param containers those in the same manifest, whose settings apply to the config
+   */
+  private void read(
+      String name, List<Value> documents, List<FlagReader.Container> containers, boolean flagsWin) {
     if (documents.isEmpty()) {
       return;
     }
     Value top = documents.getFirst();
+    if (loader.recognising(top).isEmpty()
+        && new NestedConfigs(loader, this::hasFlags, problems).refuse(documents)) {
+      return;
+    }
     if (documents.stream().allMatch(Manifest::isKubernetesObject)) {
       String flags = flagReaders().map(FlagReader::flag).collect(Collectors.joining(" or "));
       problems.error(
           top.at(),
           "this manifest has no ConfigMap and no "
               + flags
-              + " argument; "
-              + adviceOnNested(documents).orElse("use the file that has the config"));
+              + " argument; use the file that has the config");
       return;
     }
     if (documents.size() > 1) {
@@ -162,6 +136,12 @@ final class FileLoad {
           documents.get(1).at(),
           "only the first YAML document is read; put this one in a file of its own");
     }
+    // If the file is rejected, its selector still decides which nodes report that.
+    Field.root(top, new Problems())
+        .object()
+        .map(keys -> NodeSelector.read(keys, /* anyLabel= */ false))
+        .filter(selector -> !selector.isEmpty())
+        .ifPresent(selector -> selectors.put(name, selector));
     familyOf(top)
         .ifPresent(family -> {
           Optional<FlagReader> flags = family.flagReader();
@@ -169,11 +149,15 @@ final class FileLoad {
             problems.warning(Location.of(name), flags.get().replacedFileWarning());
             return;
           }
+          Optional<Value> config =
+              flags.isPresent()
+                  ? flags.get().withSettings(top, containers, problems)
+                  : Optional.of(top);
           expanded = expanded.plus(ConfigSize.of(top));
           // Past the limits, ConfigFiles refuses the file, so its pools need not be built.
-          if (expanded.isWithinLimits()) {
-            FileDefinition definition = family.read(name, Field.root(top, problems));
-            parts.add(new LoadedFile.Part(family, definition, nodeFile.namingOf(name)));
+          if (config.isPresent() && expanded.isWithinLimits()) {
+            FileDefinition definition = family.read(name, Field.root(config.get(), problems));
+            parts.add(new LoadedFile.Part(family, definition, nodeFile.isNamed(name)));
             selectors.put(name, definition.nodeSelector());
           }
         });
@@ -191,11 +175,7 @@ final class FileLoad {
               : top.describe();
       problems.error(
           top.at(),
-          "found "
-              + found
-              + "; a config file is an object with one of the keys "
-              + keys(families)
-              + adviceOnNested(List.of(top)).map(advice -> "; " + advice).orElse(""));
+          "found " + found + "; a config file is an object with one of the keys " + keys(families));
     } else if (matching.size() > 1) {
       problems.error(
           top.at(),
@@ -204,6 +184,10 @@ final class FileLoad {
               + ", which belong to different plugins; give each a file of its own");
     }
     return matching.size() == 1 ? Optional.of(matching.getFirst()) : Optional.empty();
+  }
+
+  private boolean hasFlags(Value list) {
+    return !flagsIn(List.of(Manifest.arguments(list)), new Problems()).isEmpty();
   }
 
   private Stream<FlagReader> flagReaders() {

@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 /**
  * One loaded version of a file. {@code parts} has several entries only for a manifest.
  *
- * @param selectors by the name of each config in it, a rejected one too, if it can be told
+ * @param selectors by the name of each config in it, a rejected one too, if it parses
  */
 record LoadedFile(
     ConfigText source,
@@ -23,12 +23,8 @@ record LoadedFile(
     Map<String, NodeSelector> selectors,
     List<Problem> problems,
     ConfigSize size) {
-  /** One config, the family that read it, and whether it is named after a node. */
-  record Part(Family family, FileDefinition definition, NodeFile.Naming naming) {
-    boolean isNodeFile() {
-      return naming == NodeFile.Naming.THIS_NODE;
-    }
-  }
+  /** One config, the family that read it, and whether it has this node's name. */
+  record Part(Family family, FileDefinition definition, boolean isNodeFile) {}
 
   /** A file that defines nothing. Its text is not kept, so it counts against no limit. */
   static LoadedFile empty(

@@ -3,6 +3,7 @@ package dev.holdfast.plugin.config;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.plugin.family.FlagReader.Container;
+import dev.holdfast.plugin.family.NodeSelector;
 import dev.holdfast.plugin.model.Problems;
 import dev.holdfast.plugin.syntax.Field;
 import dev.holdfast.plugin.syntax.Value;
@@ -92,10 +93,14 @@ record Manifest(List<Value> configMaps, List<Container> containers) {
   /** The object may be a workload, a pod, a single container, or a bare list of arguments. */
   private static Stream<Container> containers(Value object) {
     if (object instanceof Value.Sequence) {
-      return Stream.of(new Container(scalars(items(object)), Map.of()));
+      return Stream.of(arguments(object));
     }
     if (at(object, "args").isPresent()) {
-      return Stream.of(container(object));
+      // No container has these. A chart's values do, and reading only the args would lose them.
+      boolean hasOtherSettings =
+          at(object, NodeSelector.KEY).isPresent()
+              || at(object, "env").orElse(null) instanceof Value.Mapping;
+      return hasOtherSettings ? Stream.empty() : Stream.of(container(object));
     }
     return Stream.concat(
             items(object, "spec", "template", "spec", "containers"),
@@ -103,7 +108,11 @@ record Manifest(List<Value> configMaps, List<Container> containers) {
         .map(Manifest::container);
   }
 
-  static Container container(Value container) {
+  static Container arguments(Value list) {
+    return new Container(scalars(items(list)), Map.of());
+  }
+
+  private static Container container(Value container) {
     Map<String, Value.Scalar> variables = new HashMap<>();
     for (Value variable : items(container, "env").toList()) {
       at(variable, "value")
@@ -111,12 +120,6 @@ record Manifest(List<Value> configMaps, List<Container> containers) {
           .filter(value -> !value.isNull() && !value.text().isEmpty())
           .ifPresent(value -> variables.putIfAbsent(text(variable, "name"), value));
     }
-    // Charts often take the variables as an object.
-    at(container, "env")
-        .flatMap(env -> at(env, "DOMAIN"))
-        .flatMap(Value::asScalar)
-        .filter(value -> !value.isNull() && !value.text().isEmpty())
-        .ifPresent(value -> variables.put("DOMAIN", value));
     return new Container(
         scalars(Stream.concat(items(container, "command"), items(container, "args"))), variables);
   }
@@ -125,7 +128,7 @@ record Manifest(List<Value> configMaps, List<Container> containers) {
     return values.flatMap(value -> value.asScalar().stream()).toList();
   }
 
-  private static Optional<Value> at(Value value, String... path) {
+  static Optional<Value> at(Value value, String... path) {
     Optional<Value> found = Optional.of(value);
     for (String key : path) {
       found =

@@ -1,119 +1,103 @@
 package dev.holdfast.plugin.config;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.holdfast.common.text.Text;
-import dev.holdfast.plugin.family.Family;
-import dev.holdfast.plugin.model.Limits;
+import dev.holdfast.plugin.model.Location;
+import dev.holdfast.plugin.model.Problems;
 import dev.holdfast.plugin.syntax.Value;
-import java.util.ArrayList;
-import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
-/** Finds configs deeper down in a document, as in an operator's resource or a chart's values. */
+/**
+ * Refuses the configs inside a document that is no config itself, such as an operator's resource or
+ * a chart's values. Reading one would lose the selectors and variables around it.
+ */
 final class NestedConfigs {
-  /** A value, and the keys that lead to it. */
-  private record Found(@Nullable Found parent, String key, Value value) {
-    String path(String separator) {
-      String own = Text.shorten(key, 253);
-      return parent == null || parent.parent() == null
-          ? own
-          : parent.path(separator) + separator + own;
-    }
-  }
-
   /** These describe an object, and may hold old copies of its spec. */
   private static final Set<String> SKIPPED = Set.of("metadata", "status");
 
-  private final List<Found> all = new ArrayList<>();
-  private final Pattern familyKey;
+  private final ConfigLoader loader;
+  private final Predicate<Value> hasFlags;
+  private final Problems problems;
 
-  NestedConfigs(List<Value> documents, List<Family> families) {
-    documents.forEach(document -> collect(new Found(null, "", document)));
-    String keys = families.stream().map(Family::key).collect(Collectors.joining("|"));
-    familyKey =
-        Pattern.compile("(?im)(^|[{,\\[])[ \\t]*+[\"']?(" + keys + ")[\"']?(\\]\\]|[ \\t]*+[:=])");
+  /** Aliases can repeat one long text many times. */
+  private final Set<Value> parsed = new HashSet<>();
+
+  NestedConfigs(ConfigLoader loader, Predicate<Value> hasFlags, Problems problems) {
+    this.loader = loader;
+    this.hasFlags = hasFlags;
+    this.problems = problems.nested();
   }
 
-  /** The texts that have a family's key, each named {@code file[keys/that/lead/to/it]}. */
-  List<ConfigText> texts(String file) {
-    return configTexts()
-        .map(found ->
-            ConfigText.decode(file + "[" + found.path("/") + "]", text(found).getBytes(UTF_8)))
-        .toList();
+  /** Reports an error for each nested config, and returns whether there is one. */
+  boolean refuse(List<Value> documents) {
+    for (Value document : documents) {
+      // Several objects in one file may have a config under the same key.
+      String select =
+          Manifest.at(document, "metadata", "name")
+              .flatMap(Value::asScalar)
+              .filter(_ -> documents.size() > 1)
+              .map(name -> "select(.metadata.name == " + Text.quote(name.text()) + ") | ")
+              .orElse("");
+      search(document, select, "", "");
+    }
+    return problems.hasErrors();
   }
 
-  /** The objects that have a container's arguments. */
-  List<Value> containers() {
-    return all.stream().filter(NestedConfigs::hasArguments).map(Found::value).toList();
+  private void search(Value value, String select, String path, String key) {
+    if (!path.isEmpty() && isConfig(value, key)) {
+      report(value.at(), select, path);
+    } else if (value instanceof Value.Sequence list) {
+      for (int i = 0; i < list.items().size(); i++) {
+        search(list.items().get(i), select, (path.isEmpty() ? "." : path) + "[" + i + "]", "");
+      }
+    } else if (value instanceof Value.Mapping mapping) {
+      for (Value.Entry entry : mapping.entries()) {
+        String name = entry.key();
+        if (!SKIPPED.contains(name)) {
+          String step = name.matches("[A-Za-z_]\\w{0,99}") ? name : Text.quote(name);
+          search(entry.value(), select, path + "." + step, name);
+        }
+      }
+    }
   }
 
-  /** The first key that holds a config in any form, for a refusal to name. */
-  Optional<String> firstKey(Predicate<Value> hasFlags) {
-    return Stream.of(
-            configTexts().map(found -> found.path(".")),
-            all.stream()
-                .filter(found -> hasArguments(found) && hasFlags.test(found.value()))
-                .map(found -> found.path(".") + ".args"),
-            all.stream().filter(this::isConfig).map(found -> found.path(".")))
-        .flatMap(paths -> paths)
-        .findFirst();
+  /** A text is parsed as a file with the name of its key. */
+  private boolean isConfig(Value value, String key) {
+    return switch (value) {
+      case Value.Sequence _ -> hasFlags.test(value);
+      case Value.Mapping _ -> hasPools(value);
+      case Value.Scalar text ->
+          parsed.add(text)
+              && loader.peek(new ConfigText(key, text.text())).anyMatch(this::hasPools);
+    };
   }
 
-  /** A family's key with objects under it. A selector that is also called "devices" has texts. */
-  private boolean isConfig(Found found) {
-    return found.value() instanceof Value.Mapping mapping
+  /** A family's key has objects under it. The selector that is also called "devices" has texts. */
+  private boolean hasPools(Value value) {
+    return value instanceof Value.Mapping mapping
         && mapping.entries().stream()
-            .filter(entry -> familyKey.matcher(entry.key() + ":").matches())
-            .map(entry ->
-                entry.value() instanceof Value.Sequence list && !list.items().isEmpty()
-                    ? list.items().getFirst()
-                    : entry.value())
-            .anyMatch(Value.Mapping.class::isInstance);
+            .filter(entry ->
+                (entry.value() instanceof Value.Sequence list && !list.items().isEmpty()
+                        ? list.items().getFirst()
+                        : entry.value())
+                    instanceof Value.Mapping)
+            .anyMatch(entry ->
+                !loader.recognising(new Value.Mapping(List.of(entry), entry.at())).isEmpty());
   }
 
-  private Stream<Found> configTexts() {
-    // Aliases can repeat one long text many times.
-    Map<String, Boolean> searched = new HashMap<>();
-    return all.stream()
-        .filter(
-            found -> searched.computeIfAbsent(text(found), text -> familyKey.matcher(text).find()))
-        .limit(Limits.FILES + 1);
-  }
-
-  private void collect(Found parent) {
-    List<Found> children =
-        switch (parent.value()) {
-          case Value.Scalar _ -> List.of();
-          case Value.Mapping mapping ->
-              mapping.entries().stream()
-                  .filter(entry -> !SKIPPED.contains(entry.key()))
-                  .map(entry -> new Found(parent, entry.key(), entry.value()))
-                  .toList();
-          case Value.Sequence list ->
-              IntStream.range(0, list.items().size())
-                  .mapToObj(i -> new Found(parent, Integer.toString(i), list.items().get(i)))
-                  .toList();
-        };
-    all.addAll(children);
-    children.forEach(this::collect);
-  }
-
-  private static boolean hasArguments(Found found) {
-    return found.value() instanceof Value.Mapping mapping
-        && Stream.of("args", "command").anyMatch(key -> mapping.get(key).isPresent());
-  }
-
-  private static String text(Found found) {
-    return found.value().asScalar().map(Value.Scalar::text).orElse("");
+  /** The command works with both programs that are called yq. */
+  private void report(Location at, String select, String path) {
+    problems.error(
+        at,
+        path.substring(1)
+            + ": found a config inside another document, which is not read; save the output of"
+            + " `yq -r '"
+            + select
+            + path
+            + "' "
+            + Location.baseName(at.file())
+            + "` as a file of its own, and add the nodeSelector and the domain that apply to it");
   }
 }

@@ -7,7 +7,6 @@ import dev.holdfast.plugin.config.LoadedFile.Part;
 import dev.holdfast.plugin.family.Family;
 import dev.holdfast.plugin.family.Family.FileDefinition;
 import dev.holdfast.plugin.family.NodeSelector;
-import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.model.Location;
 import dev.holdfast.plugin.model.Problem;
 import dev.holdfast.plugin.model.Problems;
@@ -84,11 +83,12 @@ final class NodeChoice {
 
   private void choose(Family family, List<Part> parts, Problems problems) {
     boolean hasNodeFile = parts.stream().anyMatch(Part::isNodeFile);
-    List<Part> others = hasNodeFile ? List.of() : ofOtherNodes(parts, problems);
     List<FileDefinition> configs =
         parts.stream()
-            .filter(part -> hasNodeFile ? part.isNodeFile() : !others.contains(part))
+            .filter(part -> part.isNodeFile() || !hasNodeFile)
             .map(Part::definition)
+            // A node has one CPU-pool file, and a rejected one must not take that place.
+            .filter(config -> config.nodeSelector().valid())
             .toList();
     if (configs.isEmpty()) {
       return;
@@ -104,35 +104,6 @@ final class NodeChoice {
   }
 
   /**
-   * Files that are named much like this node, and that define one resource twice, can only be meant
-   * for a node each. A name alone would be a guess.
-   */
-  private static List<Part> ofOtherNodes(List<Part> parts, Problems problems) {
-    List<Part> alike =
-        parts.stream()
-            .filter(part ->
-                part.naming() == NodeFile.Naming.LIKE_THIS_NODE
-                    && part.definition().nodeSelector().isEmpty())
-            .toList();
-    List<ResourceName> names =
-        alike.stream()
-            .flatMap(part ->
-                part.definition().pools().stream()
-                    .filter(PoolDefinition::isAdvertised)
-                    .map(PoolDefinition::name)
-                    .distinct())
-            .toList();
-    if (Set.copyOf(names).size() == names.size()) {
-      return List.of();
-    }
-    problems.warning(
-        Location.of(Text.some(alike.stream().map(part -> part.definition().name()).toList(), 3)),
-        "these are named like other nodes and define the same resource, so this node reads none of"
-            + " them; add a file with its own name");
-    return alike;
-  }
-
-  /**
    * A broken edit concerns the nodes of the last good version, and those that it selects itself.
    */
   private boolean isForOthers(String config, Served served) {
@@ -142,9 +113,7 @@ final class NodeChoice {
             .filter(selector -> selector.valid() || !selector.isEmpty())
             .toList();
     return !known.isEmpty()
-        && configsOf(served)
-            .noneMatch(
-                definition -> definition.name().equals(config) && definition.nodeSelector().valid())
+        && configsOf(served).noneMatch(definition -> definition.name().equals(config))
         // If no node can match, then none would report it.
         && known.stream()
             .allMatch(

@@ -1,6 +1,5 @@
 package dev.holdfast.plugin.config;
 
-import dev.holdfast.common.text.Spelling;
 import dev.holdfast.plugin.config.ConfigSource.ConfigFile;
 import dev.holdfast.plugin.family.Family;
 import dev.holdfast.plugin.model.Location;
@@ -13,28 +12,10 @@ import java.util.Set;
 public record NodeFile(Optional<String> nodeName) {
   public static final NodeFile NONE = new NodeFile(Optional.empty());
 
-  /** How a file's name relates to the node's. */
-  enum Naming {
-    THIS_NODE,
-    LIKE_THIS_NODE,
-    OTHER
-  }
-
   boolean isNamed(String file) {
     return nodeName
         .filter(node -> Location.baseName(file).equals(node) || stem(file).equals(node))
         .isPresent();
-  }
-
-  Naming namingOf(String file) {
-    if (isNamed(file)) {
-      return Naming.THIS_NODE;
-    }
-    return nodeName
-            .filter(node -> Spelling.distance(stem(file), node) <= Math.min(node.length(), 40) / 3)
-            .isPresent()
-        ? Naming.LIKE_THIS_NODE
-        : Naming.OTHER;
   }
 
   private static String stem(String file) {
@@ -51,16 +32,14 @@ public record NodeFile(Optional<String> nodeName) {
     Set<Family> replaced = new HashSet<>();
     for (ConfigFile file : files) {
       if (isNamed(file.name())) {
-        loader
-            .likelyFamily(file.read())
-            .ifPresentOrElse(replaced::add, () -> replaced.addAll(served));
+        loader.familyOf(file.read()).ifPresentOrElse(replaced::add, () -> replaced.addAll(served));
       }
     }
     return files.stream()
         .filter(file ->
             replaced.isEmpty()
                 || isNamed(file.name())
-                || loader.likelyFamily(file.read()).filter(replaced::contains).isEmpty())
+                || loader.familyOf(file.read()).filter(replaced::contains).isEmpty())
         .toList();
   }
 }

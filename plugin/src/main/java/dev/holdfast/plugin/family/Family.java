@@ -25,10 +25,10 @@ public interface Family {
   }
 
   /**
-   * Whether this document may be YAML in a file that should be JSON. Most replaced plugins need
+   * Whether this family's file may be YAML although it looks like JSON. Most replaced plugins need
    * strict JSON, and a rollback would fail on anything else.
    */
-  default boolean acceptsYaml(Value.Mapping top) {
+  default boolean acceptsYaml() {
     return false;
   }
 
@@ -50,9 +50,13 @@ public interface Family {
   List<PoolDefinition> pools(String file, Fields top);
 
   default FileDefinition read(String file, Field root) {
+    boolean misplaced = NodeSelector.reportMisplaced(root);
     Optional<Fields> top = top(root);
     NodeSelector selector = top.map(this::nodeSelector).orElse(NodeSelector.NONE);
-    return new FileDefinition(file, top.map(keys -> pools(file, keys)).orElse(List.of()), selector);
+    return new FileDefinition(
+        file,
+        top.filter(_ -> !misplaced).map(keys -> pools(file, keys)).orElse(List.of()),
+        selector);
   }
 
   /**

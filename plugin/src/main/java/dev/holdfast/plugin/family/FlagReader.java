@@ -4,6 +4,7 @@ import dev.holdfast.plugin.model.Problems;
 import dev.holdfast.plugin.syntax.Value;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Reads a family's config from command-line flags. Config in flags replaces the family's files. */
@@ -19,6 +20,12 @@ public interface FlagReader {
 
   /** Returns the containers that have config, and warns of flags that have no effect. */
   List<Container> select(List<Container> containers, Problems problems);
+
+  /**
+   * Returns a file of a manifest with the settings that the manifest's containers give it. If they
+   * disagree, this reports an error and returns nothing.
+   */
+  Optional<Value> withSettings(Value file, List<Container> containers, Problems problems);
 
   /**
    * Returns one document for each container, to pass to {@link Family#read}.

@@ -6,11 +6,13 @@ import dev.holdfast.plugin.syntax.Field;
 import dev.holdfast.plugin.syntax.Fields;
 import dev.holdfast.plugin.syntax.Value;
 import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * The {@code nodeSelector} at the top of a config file. With no labels it selects every node.
@@ -50,6 +52,41 @@ public record NodeSelector(Map<String, String> labels, boolean anyLabel, boolean
           });
     }
     return new NodeSelector(labels, anyLabel, !top.self().hasErrors());
+  }
+
+  /**
+   * Reports each selector below the top of a file, and returns whether there is one. Ignoring it
+   * would give the file's pools to every node.
+   */
+  public static boolean reportMisplaced(Field root) {
+    List<Field> misplaced = children(root).flatMap(NodeSelector::selectorsIn).toList();
+    misplaced.forEach(field ->
+        field.error(
+            "is at the wrong level, where it selects no nodes, so the file is rejected; move it to"
+                + " the top of the file, and give pools for other nodes a file of their own"));
+    return !misplaced.isEmpty();
+  }
+
+  private static Stream<Field> selectorsIn(Field parent) {
+    Stream<Field> own =
+        parent.value() instanceof Value.Mapping
+            ? parent.entries().entrySet().stream()
+                .filter(entry -> entry.getKey().equalsIgnoreCase(KEY))
+                .map(Map.Entry::getValue)
+            : Stream.empty();
+    return Stream.concat(own, children(parent).flatMap(NodeSelector::selectorsIn));
+  }
+
+  /** The keys in an SR-IOV pool's additionalInfo are the user's own, so it is not searched. */
+  private static Stream<Field> children(Field parent) {
+    return switch (parent.value()) {
+      case Value.Scalar _ -> Stream.empty();
+      case Value.Sequence _ -> parent.items().stream();
+      case Value.Mapping _ ->
+          parent.entries().entrySet().stream()
+              .filter(entry -> !entry.getKey().equalsIgnoreCase("additionalInfo"))
+              .map(Map.Entry::getValue);
+    };
   }
 
   public boolean isEmpty() {

@@ -5,7 +5,10 @@ import dev.holdfast.plugin.model.Location;
 import java.util.List;
 import java.util.Locale;
 
-/** Parses the text of a config file as JSON, YAML or TOML. */
+/**
+ * The syntax of a config file. One parser reads both JSON and YAML, because generic-device-plugin
+ * allows YAML in its config.json. {@link StrictJson} holds the other families' files to JSON.
+ */
 public enum Syntax {
   JSON,
   YAML,
@@ -25,17 +28,9 @@ public enum Syntax {
 
   /** Returns the file's documents: at least one. Only YAML can have more. */
   public static List<Value> parse(String file, String text) throws SyntaxException {
-    if (text.stripLeading().startsWith("```")) {
-      throw new SyntaxException(
-          Location.at(file, text, text.indexOf('`')),
-          "found a Markdown fence; remove the lines that start with ```");
-    }
+    Syntax syntax = of(file, text);
     List<Value> documents =
-        switch (of(file, text)) {
-          case JSON -> List.of(JsonSyntax.parse(file, text));
-          case YAML -> yaml(file, text);
-          case TOML -> TomlSyntax.parse(file, text);
-        };
+        syntax == TOML ? TomlSyntax.parse(file, text) : YamlSyntax.parse(file, text, syntax);
     if (documents.isEmpty()) {
       throw new SyntaxException(
           Location.of(file), "the file is empty; to withdraw its resources, delete it");
@@ -45,15 +40,7 @@ public enum Syntax {
 
   /** Returns the YAML documents that are not empty. */
   public static List<Value> yaml(String file, String text) throws SyntaxException {
-    try {
-      return YamlSyntax.parse(file, text);
-    } catch (SyntaxException notYaml) {
-      // The library refuses some JSON with tabs, such as a tab before the first brace.
-      if (text.stripLeading().startsWith("{") && text.contains("\t")) {
-        return List.of(JsonSyntax.parse(file, text));
-      }
-      throw notYaml;
-    }
+    return YamlSyntax.parse(file, text, YAML);
   }
 
   static void checkSize(Location at, int depth, int values) throws SyntaxException {

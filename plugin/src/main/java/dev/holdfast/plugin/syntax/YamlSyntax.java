@@ -28,8 +28,8 @@ import org.snakeyaml.engine.v2.exceptions.ReaderException;
 import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
 
 /**
- * Reads YAML from parser events. The library's composer has no limit on nesting or on what aliases
- * expand to, and it accepts an alias inside its own anchor.
+ * Reads YAML, and so JSON, from parser events. The library's composer has no limit on nesting or on
+ * what aliases expand to, and it accepts an alias inside its own anchor.
  */
 final class YamlSyntax {
   private static final Pattern NUMBER =
@@ -44,13 +44,15 @@ final class YamlSyntax {
 
   private final String file;
   private final String text;
+  private final Syntax syntax;
   private final Iterator<Event> events;
   private final Map<Anchor, Anchored> anchors = new HashMap<>();
   private Location lastLocation;
   private int values;
   private int aliases;
 
-  private YamlSyntax(String file, String text) {
+  private YamlSyntax(String file, String text, Syntax syntax) {
+    this.syntax = syntax;
     this.file = file;
     this.lastLocation = new Location(file, 1, 1);
     this.text = text;
@@ -59,13 +61,26 @@ final class YamlSyntax {
     this.events = new Parse(settings).parseString(text).iterator();
   }
 
-  /** Returns the documents that are not empty. */
-  static List<Value> parse(String file, String text) throws SyntaxException {
-    return new YamlSyntax(file, text).documents();
+  /** Returns the documents that are not empty. {@code syntax} chooses the words of an error. */
+  static List<Value> parse(String file, String text, Syntax syntax) throws SyntaxException {
+    return new YamlSyntax(file, withYamlSpacing(text), syntax).documents();
+  }
+
+  /**
+   * JSON allows a tab before its first bracket and a line break before a colon, and the library
+   * allows neither. Every key and value keeps its line and column.
+   */
+  private static String withYamlSpacing(String text) {
+    String body = text.stripLeading();
+    return body.startsWith("{") || body.startsWith("[")
+        ? text.substring(0, text.length() - body.length()).replace('\t', ' ')
+            + body.replaceAll("\"([ \t]*+\n\\s*+):", "\":$1 ")
+        : text;
   }
 
   private List<Value> documents() throws SyntaxException {
     List<Value> documents = new ArrayList<>();
+    String invalid = "not valid " + syntax;
     try {
       while (events.hasNext()) {
         if (events.next() instanceof DocumentStartEvent) {
@@ -73,21 +88,24 @@ final class YamlSyntax {
         }
       }
     } catch (MarkedYamlEngineException e) {
-      String problem = String.valueOf(e.getProblem());
       throw new SyntaxException(
           locate(e.getProblemMark()),
-          "not valid YAML: "
-              + (problem.contains("(TAB)")
-                  ? "found a tab; use spaces"
-                  : Text.shorten(problem, 200) + "; check the indentation and quoting here"));
+          invalid
+              + ": "
+              + Text.shorten(String.valueOf(e.getProblem()), 200)
+              + "; "
+              + (syntax == Syntax.JSON
+                  ? StrictJson.RULES
+                  : "check the quoting here, and indent with spaces"));
     } catch (ReaderException e) {
       throw new SyntaxException(
           Location.at(file, text, text.indexOf(e.getCodePoint())),
-          "not valid YAML: found the control character "
+          invalid
+              + ": found the control character "
               + Text.quote(Character.toString(e.getCodePoint()))
               + "; remove it");
     } catch (YamlEngineException | IllegalArgumentException e) {
-      throw new SyntaxException(lastLocation, "not valid YAML from here on: " + Text.cause(e));
+      throw new SyntaxException(lastLocation, invalid + " from here on: " + Text.cause(e));
     }
     documents.removeIf(Value::isNull);
     return documents;

@@ -2,6 +2,7 @@ package dev.holdfast.plugin.config;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.common.text.Json;
 import dev.holdfast.plugin.Checked;
 import dev.holdfast.plugin.host.RdmaDevice;
 import dev.holdfast.testkit.FakeHost;
@@ -20,6 +21,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The kinds of file in {@link UserCasesTest}, for every family. */
 class FileShapesTest {
@@ -71,13 +73,10 @@ class FileShapesTest {
           configList   | 0 | 2 |    | periodicUpdateInterval                                | at the top
           configList   | 1 | 2 |    | resourceName resourcePrefix rdmaHcaMax linkHealth     | in a pool,
           configList   | 2 | 2 |    | vendors deviceIDs drivers ifNames linkTypes           | selectors
-          configList   | 0 | 2 | 2  | nodeSelector                                          | at the top
           resourceList | 1 | 2 |    | resourceName resourcePrefix excludeTopology additionalInfo allowDefaultRoute linkHealth allocationPolicy | in a pool,
           resourceList | 1 | 2 | 2  | deviceType                                            | in a pool,
           resourceList | 2 | 2 |    | vendors devices pfNames isRdma needVhostNet pKeys     | selectors
-          resourceList | 0 | 2 | 2  | nodeSelector                                          | at the top
           pools        | 1 | 1 |    | cpus hyperThreadingPolicy allocationPolicy            | a pool's name
-          pools        | 0 | 1 |    | nodeSelector                                          | at the top
           devices      | 0 | 4 |    | domain                                                | at the top
           devices      | 2 | 4 |    | count paths usb                                       | in a group
           devices      | 3 | 4 |    | mountPath type permissions readOnly limit optional    | of paths
@@ -113,19 +112,53 @@ class FileShapesTest {
     }
   }
 
+  @ParameterizedTest
+  @CsvSource({"configList, 2", "resourceList, 2", "pools, 1", "devices, 4"})
+  void aNodeSelectorBelowTheTopRejectsTheWholeFile(String family, int deepest) {
+    for (int level = 1; level <= deepest; level++) {
+      for (String selector : List.of("'nodeSelector': {'a': 'b'}, ", "'nodeselector': 'a=b', ")) {
+        String text =
+            CONFIGS
+                .get(family)
+                .replace("<" + level + ">", selector)
+                .replaceAll("<.>", "")
+                .replace('\'', '"');
+        Checked checked = Checked.text(host, "a.json", text, "--node-label", "a=c");
+        assertThat(checked.resources()).as(text).isEmpty();
+        assertThat(checked.errors())
+            .singleElement()
+            .asString()
+            .contains("elector: is at the wrong level", "move it to the top of the file");
+      }
+    }
+  }
+
   @Test
-  void aCpuPoolOrItsKeyWithTheWrongIndentationIsToldWhereItBelongs() {
-    Checked checked =
+  void additionalInfoMayHaveAKeyCalledNodeSelector() {
+    assertServes(
         Checked.text(
             host,
             "a.yaml",
-            "{shared-a: {cpus: '3'}, pools: {exclusive: {cpus: 1-2}, nodeSelector: {a: b}}}");
+            clean("resourceList")
+                .replace("\"selectors\"", "additionalInfo: {'*': {nodeSelector: x}}, selectors")));
+  }
+
+  @Test
+  void aRejectedCpuFileDoesNotDisplaceTheOneThatServes(@TempDir Path config) throws IOException {
+    Files.writeString(config.resolve("poolconfig-a.yaml"), "pools: {nodeSelector: {a: b}}");
+    Files.writeString(config.resolve("poolconfig-b.yaml"), clean("pools"));
+    Checked checked = Checked.run(config, root, "--node-label", "a=b");
+    assertThat(checked.ids("nokia.k8s.io/exclusive")).hasSize(2);
+    assertThat(checked.errors()).singleElement().asString().startsWith("poolconfig-a.yaml:1:");
+  }
+
+  @Test
+  void aCpuPoolWithTheWrongIndentationIsToldWhereItBelongs() {
+    Checked checked =
+        Checked.text(host, "a.yaml", "{shared-a: {cpus: '3'}, pools: {exclusive: {cpus: 1-2}}}");
     assertServes(checked);
     assertThat(checked.warnings().toString())
-        .contains(
-            "shared-a: is at the wrong level",
-            "under pools",
-            "pools.nodeSelector: is at the wrong level")
+        .contains("shared-a: is at the wrong level", "under pools")
         .doesNotContain("unknown");
   }
 
@@ -149,43 +182,33 @@ class FileShapesTest {
 
   @ParameterizedTest
   @MethodSource("families")
-  void aConfigAsTextDeeperDownIsRead(String family) {
-    String text = '"' + clean(family).replace("\"", "\\\"") + '"';
-    assertServes(
-        Checked.text(
-            host,
-            "a.yaml",
-            "{kind: Policy, metadata: {annotations: {old: "
-                + text
-                + "}}, spec: {plugin: {about: all devices, config: "
-                + text
-                + "}}}"));
-    assertServes(Checked.text(host, "values.yaml", "config: {files: {a.json: " + text + "}}"));
-    assertThat(
-            Checked.text(
-                    host,
-                    "a.yaml",
-                    "spec: {plugin: {config: " + text.replaceFirst("}\"$", "\"") + "}}")
-                .errors())
-        .singleElement()
-        .asString()
-        .startsWith("a.yaml[spec/plugin/config]:1:");
+  void aNestedConfigIsRefusedWithTheCommandThatTakesItOut(String family) {
+    for (String config : List.of(clean(family), Json.compact(clean(family)))) {
+      assertRefused(
+          "{kind: Policy, metadata: {annotations: {old: %s}}, spec: {about: all devices, config: %s}}"
+              .formatted(config, config),
+          ".spec.config");
+      assertRefused("files: [{a.json: " + config + "}]", ".files[0].\"a.json\"");
+      assertRefused(
+          "{kind: Policy, metadata: {name: a}}\n---\n{kind: Policy, metadata: {name: b}, spec: %s}"
+              .formatted(config),
+          "select(.metadata.name == \"b\") | .spec");
+    }
   }
 
   @ParameterizedTest
-  @MethodSource("families")
-  void aConfigAsAnObjectDeeperDownIsNamed(String family) {
-    for (String head : List.of("", "kind: HelmRelease, metadata: {}, ")) {
-      assertThat(
-              Checked.text(
-                      host,
-                      "a.yaml",
-                      "{" + head + "spec: {values: {config: " + clean(family) + "}}}")
-                  .errors())
-          .singleElement()
-          .asString()
-          .contains("under spec.values.config,");
-    }
+  @ValueSource(strings = {"env: {DOMAIN: a.io}", "nodeSelector: {a: b}"})
+  void aChartsArgumentsAreNotReadWithoutTheValuesBesideThem(String setting) {
+    assertRefused(setting + "\nargs: [--device, '{name: it}']", ".args");
+  }
+
+  private void assertRefused(String text, String expression) {
+    Checked checked = Checked.text(host, "a.yaml", text, "--node-label", "a=c");
+    assertThat(checked.resources()).isEmpty();
+    assertThat(checked.errors())
+        .singleElement()
+        .asString()
+        .contains("inside another document", "yq -r '" + expression + "' a.yaml");
   }
 
   @Test
@@ -196,21 +219,21 @@ class FileShapesTest {
         .singleElement()
         .asString()
         .contains("resourceList")
-        .doesNotContain("seems");
+        .doesNotContain("inside another document");
   }
 
   @ParameterizedTest
   @MethodSource("families")
-  void aNodeWithoutAFileOfItsOwnServesNoOtherNodesFile(String family) throws IOException {
-    Path directory = Files.createDirectory(root.resolve("config"));
-    Files.writeString(directory.resolve("worker-1"), clean(family));
-    Files.writeString(directory.resolve("worker-2"), clean(family));
-    assertServes(Checked.run(directory, root, "--node-name", "worker-2"));
-    Checked other = Checked.run(directory, root, "--node-name", "worker-13");
-    assertThat(other.resources()).isEmpty();
-    assertThat(other.warnings()).anyMatch(text -> text.contains("add a file with its own name"));
-    Files.delete(directory.resolve("worker-2"));
-    assertServes(Checked.run(directory, root, "--node-name", "worker-13"));
+  void aNameThatResemblesTheNodesWithdrawsNothing(String family, @TempDir Path config)
+      throws IOException {
+    Files.writeString(config.resolve("gpu-nodes.json"), clean(family));
+    Files.writeString(config.resolve("gpu-nodes2.json"), clean(family));
+    Checked checked = Checked.run(config, root, "--node-name", "gpu-node-7");
+    assertThat(checked.resources())
+        .singleElement()
+        .satisfies(name -> assertThat(checked.ids(name)).hasSize(2));
+    assertThat(checked.errors() + " " + checked.warnings()).contains("gpu-nodes2.json");
+    assertServes(Checked.run(config, root, "--node-name", "gpu-nodes2"));
   }
 
   @Test

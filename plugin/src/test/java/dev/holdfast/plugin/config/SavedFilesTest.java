@@ -19,6 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Files as people save them, and their mistakes. */
 class SavedFilesTest {
@@ -38,7 +39,14 @@ class SavedFilesTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"UTF-8,true", "UTF-16LE,true", "UTF-16BE,true", "UTF-16LE,false", "UTF-16BE,false"})
+  @CsvSource({
+    "UTF-8,true",
+    "UTF-32LE,false",
+    "UTF-16LE,true",
+    "UTF-16BE,true",
+    "UTF-16LE,false",
+    "UTF-16BE,false"
+  })
   void windowsEncodingsLoadWithANote(Charset charset, boolean marked) throws IOException {
     Map<String, String> files =
         Map.of(
@@ -83,8 +91,8 @@ groups = [{paths = [{path = '/dev'}]}]
   }
 
   @Test
-  void utf32IsRefused() throws IOException {
-    Files.writeString(config.resolve("a.json"), RDMA, StandardCharsets.UTF_32LE);
+  void aBinaryFileIsRefused() throws IOException {
+    Files.write(config.resolve("a.json"), new byte[] {0x1f, (byte) 0x8b, 8, 0, 0, 0});
     assertThat(check().errors()).singleElement().asString().contains("save it as UTF-8");
   }
 
@@ -99,6 +107,14 @@ groups = [{paths = [{path = '/dev'}]}]
   void jsonIndentedWithTabsLoadsUnderAnyName(String name) {
     write(name, RDMA.indent(2).replace("  ", "\t"));
     assertThat(check().ids("rdma/a")).hasSize(3);
+  }
+
+  @Test
+  void jsonMayHaveAnyWhiteSpaceBetweenItsTokens() {
+    for (String space : List.of("", "\t", "\n", " \n\t\n ")) {
+      write("a.json", RDMA.replace(" ", "").replaceAll("[\\[\\]{}:,]", space + "$0" + space));
+      assertThat(check().ids("rdma/a")).hasSize(3);
+    }
   }
 
   /** Such a file is also valid UTF-8, so kubectl does not put it under binaryData. */
@@ -153,15 +169,17 @@ groups = [{paths = [{path = '/dev'}]}]
   @CsvSource(
       delimiter = '|',
       value = {
-        "x.json|{\"configList\": [~{},~]}|x.json:3:1|remove the comma",
+        "x.json|{\"configList\": [~{},~]}|x.json:3:1|no comma before a closing bracket",
         "x.json|{~  // ours~}|x.json:2:3|comment",
         "x.json|{'configList': []}|x.json:1:2|straight double quotes",
-        "x.json|{\"configList\": [|x.json:1:17|ends too early",
+        "x.json|{\"configList\": [|x.json:1:17|stream end",
+        "x.json|{\"configList\": [{\u201ca\u201d: 1}]}|x.json:1:18|straight double quotes",
+        "x.json|{\"configList\": [{} {}]}|x.json:1:20|not valid JSON",
         "x.yaml|pools:~  a: 1~ b: 2|x.yaml:3:2|not valid YAML",
         "x.yaml|pools:~  a: b\bc|x.yaml:2:7|control character",
         "x.toml|domain = \"a\"~name = ?|x.toml:2:8|not valid TOML",
-        "x.yaml|pools:~\ta: 1|x.yaml:2:1|found a tab",
-        "x.json|~```json~{}~```|x.json:2:1|Markdown fence",
+        "x.yaml|pools:~\ta: 1|x.yaml:2:1|indent with spaces",
+        "x.json|~```json~{}~```|x.json:2:1|found character '`'",
         "x.toml|# nothing|x.toml|is empty",
         "x.yaml|# nothing|x.yaml|is empty",
         "x.yaml|pool: {}|x.yaml:1:1|one of the keys",
@@ -182,9 +200,16 @@ groups = [{paths = [{path = '/dev'}]}]
         .contains(advice);
   }
 
-  @Test
-  void onlyAGenericJsonFileMayBeFlowStyleYaml() {
-    write("config.json", "{domain: a.b, devices: [{name: it, groups: [{paths: [{path: /dev}]}]}]}");
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "{domain: a.b, devices: [{name: it, groups: [{paths: [{path: /dev}]}]}]}",
+        "domain: a.b\ndevices: [{name: it, groups: [{paths: [{path: /dev}]}]}]",
+        "{\"domain\": \"a.b\", # ours\n"
+            + "\"devices\": [{name: it, groups: [{paths: [{path: /dev}]}]},]}"
+      })
+  void onlyAGenericJsonFileMayBeYaml(String text) {
+    write("config.json", text);
     write("rdma.json", RDMA.replace("\"configList\"", "configList"));
     Checked checked = check();
     assertThat(checked.resources()).containsExactly("a.b/it");

@@ -62,7 +62,8 @@ class UserCasesTest {
             + checked.errors();
     texts(expected.get("never")).forEach(text -> assertThat(said).doesNotContain(text));
 
-    if (expected.get("orRefusalNames").isPresent() && checked.status() != 0) {
+    // Where a case allows a refusal, Holdfast promises one.
+    if (expected.get("orRefusalNames").isPresent()) {
       assertThat(checked.status()).isEqualTo(1);
       assertThat(checked.resources()).isEmpty();
       assertThat(checked.errors())
@@ -90,11 +91,6 @@ class UserCasesTest {
   private static void addHardware(String name, FakeHost host) {
     host.node("/dev/infiniband/rdma_cm");
     switch (name) {
-      case "aks-nic-policy" -> {
-        host.function("0101:00:00.0", "15b3", "101c", "mlx5_core", 0).infiniband("ibP257s1").rdma();
-        host.function("7a4e:00:02.0", "15b3", "101a", "mlx5_core", 0).ethernet("enP31310s1").rdma();
-      }
-      case "flux-helmrelease-args" -> host.node("/dev/dri/card0");
       case "amd-pool-key-in-selectors" -> {
         host.function("0000:09:00.0", "1dd8", "1002", "ionic", 0).ethernet("rail0").rdma();
         host.function("0000:69:00.0", "1dd8", "1002", "ionic", 0).ethernet("rail1").rdma();

@@ -189,7 +189,6 @@ class NodePoolsTest {
   @CsvSource(
       delimiter = '|',
       value = {
-        "\"rdmaHcaMax\":5,|\"rdmaHcaMax\":5",
         "\"rdmaHcaMax\":5|\"rdmaHcaMax\":\"many\"",
         "rdmaHcaMax|rdmaHcaMx",
         "nodeSelector|nodeSelectr",
@@ -208,6 +207,27 @@ class NodePoolsTest {
 
     label(CANARY);
     assertThat(node.problems()).isNotEmpty().allMatch(problem -> problem.startsWith("canary.json"));
+  }
+
+  @Test
+  void aNewFileThatDoesNotParseIsReportedOnEveryNode() {
+    node.write("base.json", file(hca(3)));
+    startWith(Map.of("rack", "1"));
+    node.write("canary.json", fileFor(CANARY, hca(5)).replace("5,", "5"));
+    node.settle();
+    assertThat(node.problems()).singleElement().asString().startsWith("canary.json:1:");
+    assertThat(counts()).isEqualTo(Map.of(HCA, 3));
+  }
+
+  @Test
+  void aSecondFileWithANameLikeTheNodesLeavesTheFirstServing() {
+    node.nodeName = Optional.of("gpu-node-7");
+    node.write("gpu-nodes.json", file(hca(3)));
+    node.start();
+    node.write("gpu-nodes2.json", file(hca(5)));
+    node.settle();
+    assertThat(counts()).isEqualTo(Map.of(HCA, 3));
+    assertThat(node.problems()).singleElement().asString().startsWith("gpu-nodes2.json:1:");
   }
 
   @Test
@@ -248,7 +268,7 @@ class NodePoolsTest {
     for (int other = 0; other < 300; other++) {
       node.write("n" + other, SriovConfigs.file(Map.of("of_" + other, "0")));
     }
-    node.write("n8", "{\"resourceList\": [");
+    node.write("n8", "{\"resourceList\": 1}");
     node.write("rdma.json", file(hca(3)));
     node.start();
     assertThat(counts()).isEqualTo(Map.of(HCA, 3, "intel.com/of_7", 1));

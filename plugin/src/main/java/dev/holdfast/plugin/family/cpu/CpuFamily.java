@@ -19,8 +19,7 @@ import java.util.Optional;
 public record CpuFamily(boolean pinned) implements Family {
   static final KeyLevels LEVELS =
       new KeyLevels(
-          new KeyLevels.Level(
-              "at the top of the file", List.of(NodeSelector.KEY), List.of("pools")),
+          new KeyLevels.Level("at the top of the file", List.of(), List.of("pools")),
           new KeyLevels.Level(
               "under a pool's name",
               List.of("cpus"),

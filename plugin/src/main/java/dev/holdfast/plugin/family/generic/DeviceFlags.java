@@ -1,5 +1,6 @@
 package dev.holdfast.plugin.family.generic;
 
+import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.family.FlagReader;
 import dev.holdfast.plugin.model.Limits;
 import dev.holdfast.plugin.model.Location;
@@ -47,16 +48,38 @@ public final class DeviceFlags implements FlagReader {
 
   @Override
   public List<Container> select(List<Container> containers, Problems problems) {
-    List<Container> selected = new ArrayList<>();
     for (Container container : containers) {
-      warnOfIgnored(container, "resource-prefix", problems);
-      if (values(container, "device").isEmpty()) {
-        warnOfIgnored(container, DOMAIN, problems);
-      } else {
-        selected.add(container);
+      for (Value value : values(container, "resource-prefix")) {
+        problems.warning(
+            value.at(),
+            "--resource-prefix is not taken from a manifest; give it to holdfast-plugin itself");
       }
     }
-    return selected;
+    return containers.stream().filter(container -> !values(container, "device").isEmpty()).toList();
+  }
+
+  /** As in the replaced plugin, a container's domain wins over the file's. */
+  @Override
+  public Optional<Value> withSettings(Value file, List<Container> containers, Problems problems) {
+    List<Value.Scalar> domains =
+        containers.stream().flatMap(container -> domainOf(container).stream()).toList();
+    if (domains.isEmpty() || !(file instanceof Value.Mapping top)) {
+      return Optional.of(file);
+    }
+    Value.Scalar domain = domains.getFirst();
+    List<String> names = domains.stream().map(each -> Text.quote(each.text())).distinct().toList();
+    if (names.size() > 1) {
+      problems.error(
+          file.at(),
+          "the manifest's containers set DOMAIN or --domain to "
+              + Text.some(names, 5)
+              + "; save this config as a file of its own, with its domain");
+      return Optional.empty();
+    }
+    List<Value.Entry> entries = new ArrayList<>(top.entries());
+    entries.removeIf(entry -> entry.key().equalsIgnoreCase(DOMAIN));
+    entries.add(new Value.Entry(DOMAIN, domain, domain.at()));
+    return Optional.of(new Value.Mapping(entries, top.at()));
   }
 
   @Override
@@ -70,9 +93,7 @@ public final class DeviceFlags implements FlagReader {
           entries.add(
               new Value.Entry(
                   DEVICE, new Value.Sequence(devices(file, container, problems), at), at));
-          values(container, DOMAIN).reversed().stream()
-              .findFirst()
-              .or(() -> Optional.ofNullable(container.variables().get("DOMAIN")))
+          domainOf(container)
               .or(() -> fileDomain)
               .ifPresent(domain -> entries.add(new Value.Entry(DOMAIN, domain, domain.at())));
           return new Value.Mapping(entries, at);
@@ -113,13 +134,10 @@ public final class DeviceFlags implements FlagReader {
         .findFirst();
   }
 
-  /** For a flag with which the replaced plugins would give the resources other names. */
-  private static void warnOfIgnored(Container container, String flag, Problems problems) {
-    for (Value value : values(container, flag)) {
-      problems.warning(
-          value.at(),
-          "--" + flag + " is not taken from a manifest; give it to holdfast-plugin itself");
-    }
+  private static Optional<Value.Scalar> domainOf(Container container) {
+    return values(container, DOMAIN).reversed().stream()
+        .findFirst()
+        .or(() -> Optional.ofNullable(container.variables().get("DOMAIN")));
   }
 
   private static List<Value.Scalar> values(Container container, String flag) {

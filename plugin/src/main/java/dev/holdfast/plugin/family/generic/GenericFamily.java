@@ -5,7 +5,6 @@ import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.family.Family;
 import dev.holdfast.plugin.family.FamilyOptions;
 import dev.holdfast.plugin.family.FlagReader;
-import dev.holdfast.plugin.family.NodeSelector;
 import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.family.PoolFields;
 import dev.holdfast.plugin.model.Limits;
@@ -26,8 +25,7 @@ import java.util.stream.Stream;
 public record GenericFamily(FamilyOptions options) implements Family {
   static final KeyLevels LEVELS =
       new KeyLevels(
-          new KeyLevels.Level(
-              "at the top of the file", List.of(NodeSelector.KEY), List.of("domain", "devices")),
+          new KeyLevels.Level("at the top of the file", List.of(), List.of("domain", "devices")),
           new KeyLevels.Level(
               "in a device, beside its groups", List.of(), List.of("name", "groups")),
           new KeyLevels.Level(
@@ -65,8 +63,8 @@ public record GenericFamily(FamilyOptions options) implements Family {
 
   /** The replaced plugin reads its config.json as YAML, so that may be in flow style. */
   @Override
-  public boolean acceptsYaml(Value.Mapping top) {
-    return Stream.of(key(), "device", "domain").anyMatch(top::hasIgnoringCase);
+  public boolean acceptsYaml() {
+    return true;
   }
 
   @Override

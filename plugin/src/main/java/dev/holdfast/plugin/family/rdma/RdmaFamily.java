@@ -4,7 +4,6 @@ import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.family.Family;
 import dev.holdfast.plugin.family.FamilyOptions;
-import dev.holdfast.plugin.family.NodeSelector;
 import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.family.PoolFields;
 import dev.holdfast.plugin.model.DeviceListSize;
@@ -24,9 +23,7 @@ public record RdmaFamily(FamilyOptions options) implements Family {
   private static final KeyLevels LEVELS =
       new KeyLevels(
           new KeyLevels.Level(
-              "at the top of the file",
-              List.of(NodeSelector.KEY, "configList"),
-              List.of("periodicUpdateInterval")),
+              "at the top of the file", List.of("configList"), List.of("periodicUpdateInterval")),
           new KeyLevels.Level(
               "in a pool, beside its selectors",
               List.of("selectors", "devices"),

@@ -3,7 +3,6 @@ package dev.holdfast.plugin.family.sriov;
 import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.plugin.family.Family;
 import dev.holdfast.plugin.family.FamilyOptions;
-import dev.holdfast.plugin.family.NodeSelector;
 import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.family.PoolFields;
 import dev.holdfast.plugin.syntax.Field;
@@ -21,8 +20,7 @@ import java.util.stream.Stream;
 public record SriovFamily(FamilyOptions options, DdpTool ddpTool) implements Family {
   static final KeyLevels LEVELS =
       new KeyLevels(
-          new KeyLevels.Level(
-              "at the top of the file", List.of(NodeSelector.KEY, "resourceList"), List.of()),
+          new KeyLevels.Level("at the top of the file", List.of("resourceList"), List.of()),
           new KeyLevels.Level(
               "in a pool, beside its selectors",
               List.of("selectors", "deviceType"),

@@ -28,6 +28,8 @@ import java.util.Optional;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class DeviceFlagsTest {
   private static final String FUSE =
@@ -122,6 +124,33 @@ class DeviceFlagsTest {
                 .replace("FUSE", FUSE));
     assertThat(checked.ids("a.b/fuse")).hasSize(2);
     assertThat(checked.json().get("problems").items()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"env: [{name: DOMAIN, value: a.b}]", "args: [--domain, a.b]"})
+  void aDaemonSetsDomainAppliesToTheFileInItsConfigMap(String setting) {
+    Checked checked = withContainers("{" + setting + "}, {name: sidecar}");
+    assertThat(checked.resources()).containsExactly("a.b/fuse");
+    assertThat(checked.json().get("problems").items()).isEmpty();
+  }
+
+  @Test
+  void aFileIsRefusedIfTheContainersBesideItHaveDifferentDomains() {
+    Checked checked = withContainers("{args: [--domain=a.b]}, {args: [--domain=c.d]}");
+    assertThat(checked.resources()).isEmpty();
+    assertThat(checked.errors()).singleElement().asString().contains("\"a.b\", \"c.d\"");
+  }
+
+  private Checked withContainers(String containers) {
+    return Checked.text(
+        host,
+        "manifest.yaml",
+        """
+        {kind: ConfigMap, data: {config.yaml: '{domain: in.file, devices: [%s]}'}}
+        ---
+        {kind: DaemonSet, spec: {template: {spec: {containers: [%s]}}}}
+        """
+            .formatted(FUSE, containers));
   }
 
   @Test
