@@ -29,7 +29,7 @@ class CanaryTest extends LabTestBase {
       RdmaConfigs.fileFor(Map.of("canary", "true"), RdmaConfigs.pool("a", 80, "ens25np0"));
   private static final String TYPO =
       RdmaConfigs.fileFor(Map.of("canary", "typo"), RdmaConfigs.pool("a", 9, "ens25np0"))
-          .replace("9,", "9");
+          .replace("9,", "\"nine\",");
 
   private ReleaseArchive archive;
 
