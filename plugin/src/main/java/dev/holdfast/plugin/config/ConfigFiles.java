@@ -3,7 +3,6 @@ package dev.holdfast.plugin.config;
 import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.config.ConfigSource.ConfigFile;
-import dev.holdfast.plugin.family.Family;
 import dev.holdfast.plugin.family.NodeSelector;
 import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.model.Location;
@@ -13,9 +12,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 
 /** Decides which version of each file is served: the current one, the last good one, or none. */
 public final class ConfigFiles {
@@ -54,7 +51,7 @@ public final class ConfigFiles {
   /** Reads every file again. If they cannot be taken as a whole, the last good ones serve. */
   public void reload() {
     try {
-      sourceProblems = update(source.listForNode(familiesOfNodeFile(), loader)).stream().toList();
+      sourceProblems = update(source.listForNode(served.keySet(), loader)).stream().toList();
     } catch (IOException e) {
       sourceProblems =
           List.of(
@@ -99,14 +96,6 @@ public final class ConfigFiles {
   /** The pools that one version of a file defines, whichever nodes they are for. */
   public List<PoolVersion> poolsIn(String name, String text) {
     return PoolVersion.in(load(new ConfigText(name, text))).toList();
-  }
-
-  private Set<Family> familiesOfNodeFile() {
-    return served.values().stream()
-        .flatMap(entry -> entry.file().parts().stream())
-        .filter(LoadedFile.Part::isNodeFile)
-        .map(LoadedFile.Part::family)
-        .collect(Collectors.toSet());
   }
 
   /** Changes nothing, and returns the reason, if the files together are too large. */

@@ -3,7 +3,6 @@ package dev.holdfast.plugin.config;
 import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.Text;
-import dev.holdfast.plugin.family.Family;
 import dev.holdfast.plugin.model.Limits;
 import java.io.IOException;
 import java.io.InputStream;
@@ -135,7 +134,7 @@ public record ConfigSource(List<Path> paths, List<String> arguments, NodeFile no
   }
 
   /** The files that this node reads. {@code served} is as for {@link NodeFile#narrow}. */
-  List<ConfigFile> listForNode(Set<Family> served, ConfigLoader loader) throws IOException {
+  List<ConfigFile> listForNode(Set<String> served, ConfigLoader loader) throws IOException {
     List<ConfigFile> files = nodeFile.narrow(list(), served, loader);
     checkCount(files.size() - (arguments.isEmpty() ? 0 : 1), Limits.FILES);
     return files;

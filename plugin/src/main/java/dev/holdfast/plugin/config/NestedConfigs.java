@@ -47,7 +47,7 @@ final class NestedConfigs {
 
   private void search(Value value, String select, String path, String key) {
     if (!path.isEmpty() && isConfig(value, key)) {
-      report(value.at(), select, path);
+      report(value, select, path);
     } else if (value instanceof Value.Sequence list) {
       for (int i = 0; i < list.items().size(); i++) {
         search(list.items().get(i), select, (path.isEmpty() ? "." : path) + "[" + i + "]", "");
@@ -88,16 +88,15 @@ final class NestedConfigs {
   }
 
   /** The command works with both programs that are called yq. */
-  private void report(Location at, String select, String path) {
+  private void report(Value config, String select, String path) {
+    String advice =
+        config instanceof Value.Sequence
+            ? "add --domain to that list if the document sets DOMAIN"
+            : "add the nodeSelector and the domain that apply to it";
     problems.error(
-        at,
-        path.substring(1)
-            + ": found a config inside another document, which is not read; save the output of"
-            + " `yq -r '"
-            + select
-            + path
-            + "' "
-            + Location.baseName(at.file())
-            + "` as a file of its own, and add the nodeSelector and the domain that apply to it");
+        config.at(),
+        "%s: found a config inside another document, which is not read; save the output of `yq -r '%s' %s` as a file of its own, and %s"
+            .formatted(
+                path.substring(1), select + path, Location.baseName(config.at().file()), advice));
   }
 }

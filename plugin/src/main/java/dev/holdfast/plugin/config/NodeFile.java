@@ -3,7 +3,6 @@ package dev.holdfast.plugin.config;
 import dev.holdfast.plugin.config.ConfigSource.ConfigFile;
 import dev.holdfast.plugin.family.Family;
 import dev.holdfast.plugin.model.Location;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -26,20 +25,25 @@ public record NodeFile(Optional<String> nodeName) {
    * Leaves out the files that this node's file replaces. It does so before any limit applies,
    * because a ConfigMap can have a file for each node of the cluster.
    *
-   * @param served the families of its last good version, which count while it is broken
+   * @param served the names of the files that the node reads already. While its own file has no
+   *     config that can be read, any further file could be another node's, and is left out too.
    */
-  List<ConfigFile> narrow(List<ConfigFile> files, Set<Family> served, ConfigLoader loader) {
-    Set<Family> replaced = new HashSet<>();
-    for (ConfigFile file : files) {
-      if (isNamed(file.name())) {
-        loader.familyOf(file.read()).ifPresentOrElse(replaced::add, () -> replaced.addAll(served));
-      }
-    }
+  List<ConfigFile> narrow(List<ConfigFile> files, Set<String> served, ConfigLoader loader) {
+    List<ConfigText> own =
+        files.stream().filter(file -> isNamed(file.name())).map(ConfigFile::read).toList();
+    List<Family> replaced = own.stream().flatMap(file -> loader.familyOf(file).stream()).toList();
+    boolean broken =
+        own.stream()
+            .anyMatch(file -> new FileLoad(loader, NONE).run(file, false).parts().isEmpty());
     return files.stream()
         .filter(file ->
-            replaced.isEmpty()
+            own.isEmpty()
                 || isNamed(file.name())
-                || loader.familyOf(file.read()).filter(replaced::contains).isEmpty())
+                || loader
+                    .familyOf(file.read())
+                    .filter(family ->
+                        replaced.contains(family) || (broken && !served.contains(file.name())))
+                    .isEmpty())
         .toList();
   }
 }

@@ -282,6 +282,20 @@ class NodePoolsTest {
   }
 
   @Test
+  void aNodeWhoseFileHasNeverParsedTakesNoOtherNodesFileAndKeepsWhatItServes() {
+    node.nodeName = Optional.of("n7");
+    node.write("rdma.json", file(hca(3)));
+    node.start();
+    node.write("n6", SriovConfigs.file(Map.of("of_6", "0")));
+    node.write("n7", "{\"resourceList\": [");
+    node.settle();
+    assertThat(counts()).isEqualTo(Map.of(HCA, 3));
+    node.start();
+    assertThat(counts()).as("after a restart").isEqualTo(Map.of(HCA, 3));
+    assertThat(node.problems()).singleElement().asString().startsWith("n7:1:");
+  }
+
+  @Test
   void aNodeMayLackTheFileThatIsNamedAfterIt() {
     node.write("n1", file(hca(3)));
     Function<Path, Ran> check =
