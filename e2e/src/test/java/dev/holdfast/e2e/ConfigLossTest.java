@@ -118,7 +118,7 @@ class ConfigLossTest extends LabTestBase {
     assertAlert("ResourceWithdrawn", SHARED, "default/" + holder);
     kubelet.awaitCounts(Map.of(SHARED, 0));
     events.clear();
-    holdfast.roll();
+    helm.upgrade("hf", "--set-string podAnnotations.version=2");
     holdfast.awaitRollout();
     assertAlert("ResourceWithdrawn", SHARED, "default/" + holder);
     assertThat(pods.isUndisturbed(holder)).isTrue();
@@ -150,7 +150,8 @@ class ConfigLossTest extends LabTestBase {
       assertBack(Map.of(SHARED, 10, LEFT, 1, RIGHT, 2));
       kubelet.awaitCounts(Map.of("rdma/large", 0, "rdma/spare", 0));
 
-      // One upgrade renames a pool, removes another and replaces the pod.
+      // One upgrade renames a pool, removes another and replaces the pod. The two pods overlap for
+      // longer than the grace, and the renamed pool has to wait for all that time.
       helm.upgrade(
           "hf",
           Map.of(
@@ -158,7 +159,11 @@ class ConfigLossTest extends LabTestBase {
               SriovConfigs.file(Map.of("renamed", "0")),
               "poolconfig-a.yaml",
               "pools: {exclusive: {cpus: ''}}"),
-          "--set-string podAnnotations.version=2");
+          "--set-string podAnnotations.version=2 --set upgrade.minReadySeconds=50");
+      Wait.until(
+          "the new pod to serve",
+          () -> holdfast.pods().size() == 2 && holdfast.hasServed(holdfast.pods().getLast()));
+      holdfast.syncConfig();
       holdfast.awaitRollout();
       assertBack(Map.of(SHARED, 10, "intel.com/renamed", 1));
       kubelet.awaitCounts(Map.of(LEFT, 0, RIGHT, 0, CPUS, 0));

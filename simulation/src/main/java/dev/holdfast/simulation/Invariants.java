@@ -48,6 +48,7 @@ final class Invariants {
             && !isRedirectedUnseen(resource)
             && !wasDisplacedBeforeFirstList(resource)
             && isExpected(release, resource)
+            && !waitsForTheOldPod(release, resource)
             && watchdogs.stream().noneMatch(watchdog -> watchdog.alertsOn(resource))) {
           unreported.add(resource);
           Instant since =
@@ -136,6 +137,18 @@ final class Invariants {
                 .isPresent())
         .flatMap(plugin -> plugin.pod.watchdog())
         .map(watchdog -> watchdog.started);
+  }
+
+  /**
+   * A pool that an upgrade brings gets another pool's devices only when the old pod has gone. A
+   * rollout that does not end has an alarm of its own.
+   */
+  private static boolean waitsForTheOldPod(SimRelease release, String resource) {
+    return !release.disk.getOrDefault("counts", "").contains(resource)
+        && Optional.ofNullable(release.successor)
+            .map(plugin -> plugin.resources.get(resource))
+            .filter(served -> served.pool.selected().pending() > 0)
+            .isPresent();
   }
 
   /**

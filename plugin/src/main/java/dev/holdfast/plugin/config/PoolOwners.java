@@ -76,7 +76,8 @@ final class PoolOwners {
                 + owner.pool().location()
                 + ", which serves it; rename or remove one of the two"
                 + (entry.precedence() == 0
-                    ? ", or, if each file is for one node, name it after that node"
+                    ? ". If each file is for one node, name it after that node, and start the"
+                        + " plugin with --config=/etc/holdfast/$(NODE_NAME)"
                     : ", or give one a nodeSelector with more labels"));
       }
     }

@@ -38,7 +38,11 @@ record PoolChoice(List<PoolVersion> versions, List<Kept> kept, Set<ResourceName>
     return versions.stream().map(PoolVersion::definition).toList();
   }
 
-  boolean keeps(ResourceName name) {
-    return kept.stream().anyMatch(each -> each.version().name().equals(name));
+  /** The kept pools whose loss can be confirmed. A config that is too large must be corrected. */
+  List<ResourceName> refusedLosses() {
+    return kept.stream()
+        .filter(each -> !(each.reason() instanceof TooLarge))
+        .map(each -> each.version().name())
+        .toList();
   }
 }

@@ -62,7 +62,7 @@ final class Scanner implements Scan.History {
   private final Debouncer links = new Debouncer(LINK_DEBOUNCE);
   private final Map<String, String> hardwareByInterface = new TreeMap<>();
   private Set<ResourceName> knownPools = Set.of();
-  private List<PoolChoice.Kept> kept = List.of();
+  private List<ResourceName> refusedLosses = List.of();
   private int savedHash;
   private @Nullable Cached cached;
 
@@ -92,7 +92,7 @@ final class Scanner implements Scan.History {
     PoolChoice choice =
         new LossGuard(plan, lastGood, confirmed, pools -> trial(pools, view, Map.of())).choose();
     confirmed.clear();
-    kept = choice.kept();
+    refusedLosses = choice.refusedLosses();
     List<PoolDefinition> definitions = choice.definitions();
     List<Pool> wanted = discover(definitions, view, Map.of());
     // What has moved shows only once every pool is known, so a move costs a second pass.
@@ -123,11 +123,12 @@ final class Scanner implements Scan.History {
               ExclusiveAllocator.around(pool, kubelet),
               fingerprint,
               dormant,
-              loss(pool, choice),
+              loss(pool),
               definition.policy(),
               Optional.empty()));
     }
-    Result result = new Result(List.copyOf(published), unadvertised, kept, view.failedReads());
+    Result result =
+        new Result(List.copyOf(published), unadvertised, choice.kept(), view.failedReads());
     boolean complete = view.isConclusive() && withheld.isEmpty() && !isWaiting();
     cached = complete ? new Cached(plan, result, now) : null;
     return result;
@@ -135,17 +136,12 @@ final class Scanner implements Scan.History {
 
   /** Lets the next scan apply the loss of these pools, if their last good version serves. */
   void confirmLoss(Predicate<ResourceName> which) {
-    kept.stream()
-        // A config that is too large has stated no loss, and must be corrected.
-        .filter(each -> !(each.reason() instanceof PoolChoice.TooLarge))
-        .map(each -> each.version().name())
-        .filter(which)
-        .forEach(confirmed::add);
+    refusedLosses.stream().filter(which).forEach(confirmed::add);
     cached = null;
   }
 
-  private Loss loss(Pool pool, PoolChoice choice) {
-    if (choice.keeps(pool.name())) {
+  private Loss loss(Pool pool) {
+    if (refusedLosses.contains(pool.name())) {
       return Loss.REFUSED;
     }
     boolean emptied =

@@ -33,7 +33,7 @@ public enum Syntax {
         syntax == TOML ? TomlSyntax.parse(file, text) : YamlSyntax.parse(file, text, syntax);
     if (documents.isEmpty()) {
       throw new SyntaxException(
-          Location.of(file), "the file is empty; to withdraw its resources, delete it");
+          Location.of(file), "the file is empty; to withdraw its resources, give it an empty list");
     }
     return documents;
   }

@@ -164,13 +164,18 @@ public final class Expectations {
     } else if (owner) {
       forgetRemoved(observed);
     }
+    Set<String> onRecord = highest.all().keySet();
     for (ResourceStatus resource : observed.sent()) {
       HighestCounts.Peak peak = owner ? highest.record(resource) : highest.preview(resource);
-      // A pool that has some devices works while others are on their way from another pool.
-      int pending = resource.getHealthy() > 0 ? resource.getPending() : 0;
+      // A pool that has some devices works while others are on their way from another pool. One
+      // that comes with an upgrade gets such devices only when the old pod has gone.
+      boolean comesWithUpgrade = !owner && !onRecord.contains(resource.getName());
+      int pending = resource.getHealthy() > 0 || comesWithUpgrade ? resource.getPending() : 0;
+      // The old pod may read that pool too, but no longer registers anything.
+      int count =
+          comesWithUpgrade && observed.hasRole(Role.ROLE_YIELDING) ? 0 : peak.devices() - pending;
       String source = peak.devices() == resource.getSelected() ? SELECTED : HIGHEST;
-      counts.put(
-          resource.getName(), new Expected(peak.devices() - pending, source, peak.adapters()));
+      counts.put(resource.getName(), new Expected(count, source, peak.adapters()));
     }
     return counts;
   }

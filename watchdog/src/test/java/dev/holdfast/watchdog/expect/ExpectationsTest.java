@@ -134,6 +134,25 @@ class ExpectationsTest {
     assertThat(expected.get("rdma/a").count()).isEqualTo(count);
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "ROLE_SUCCESSOR, 0, 2, 0",
+    "ROLE_SUCCESSOR, 2, 0, 2",
+    "ROLE_YIELDING, 2, 0, 0",
+    "ROLE_OWNER, 0, 2, 2"
+  })
+  void aRenamedPoolMayWaitForTheOldPodToGo(Role role, int healthy, int pending, int count) {
+    PluginStatus.Builder plugin =
+        PluginStatus.newBuilder()
+            .setRole(role)
+            .addResources(resource("a", healthy).setPending(pending));
+    Observation observed = observed(new PluginView.Answering(plugin.build()), true);
+    assertThat(expected("", observed).get("rdma/a").count()).isEqualTo(count);
+
+    expected("", serving("a", 2));
+    assertThat(expected("", observed).get("rdma/a").count()).as("one that has served").isEqualTo(2);
+  }
+
   @Test
   void aResourceIsExpectedWhileItsPluginIsAbsent() {
     assertThat(expected("", serving("a", 8))).containsKey("rdma/a");
