@@ -77,7 +77,7 @@ assemble_dist() {
 
 # add_manual_and_chart REPOSITORY: the chart and the manifests then name that image, and this commit's manual.
 add_manual_and_chart() {
-  cp -R "$ROOT"/{README.md,CONTRIBUTING.md,SECURITY.md,docs,deploy} "$DIST/"
+  cp -R "$ROOT"/{README.md,CHANGELOG.md,CONTRIBUTING.md,SECURITY.md,docs,deploy} "$DIST/"
   rm "$DIST/deploy/alerts.test.yaml"
   install -m 755 "$ROOT/scripts/kubectl-holdfast" "$DIST/bin/"
   find "$DIST/deploy" -name '*.yaml' -exec sed -i "s|localhost/holdfast|$1|" {} +
