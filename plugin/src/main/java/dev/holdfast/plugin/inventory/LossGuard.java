@@ -29,6 +29,7 @@ import java.util.stream.Stream;
 final class LossGuard {
   private final Plan plan;
   private final LastGoodPools lastGood;
+  private final List<ResourceName> keptBefore;
   private final Set<ResourceName> confirmed;
   private final Function<List<PoolDefinition>, Discovery> trial;
   private final List<Kept> kept = new ArrayList<>();
@@ -36,16 +37,19 @@ final class LossGuard {
   private List<PoolVersion> versions;
 
   /**
+   * @param keptBefore the pools that the last scan kept
    * @param confirmed the pools whose loss the operator has confirmed
    * @param trial discovers pools, and records nothing
    */
   LossGuard(
       Plan plan,
       LastGoodPools lastGood,
+      List<ResourceName> keptBefore,
       Set<ResourceName> confirmed,
       Function<List<PoolDefinition>, Discovery> trial) {
     this.plan = plan;
     this.lastGood = lastGood;
+    this.keptBefore = keptBefore;
     this.confirmed = confirmed;
     this.trial = trial;
     this.versions = plan.pools();
@@ -160,7 +164,8 @@ final class LossGuard {
    */
   private boolean hasMoved(Pool old, List<Pool> planned) {
     Set<String> left = hardwareOf(old);
-    if (left.isEmpty()) {
+    // Pools may share an adapter or a path, so only the edit that empties one can move those.
+    if (left.isEmpty() || (!old.uses().isEmpty() && keptBefore.contains(old.name()))) {
       return false;
     }
     for (Pool other : planned) {

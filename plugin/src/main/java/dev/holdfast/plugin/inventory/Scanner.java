@@ -90,7 +90,9 @@ final class Scanner implements Scan.History {
     links.beginScan(now);
     HostView view = host.startScan();
     PoolChoice choice =
-        new LossGuard(plan, lastGood, confirmed, pools -> trial(pools, view, Map.of())).choose();
+        new LossGuard(
+                plan, lastGood, refusedLosses, confirmed, pools -> trial(pools, view, Map.of()))
+            .choose();
     confirmed.clear();
     refusedLosses = choice.refusedLosses();
     List<PoolDefinition> definitions = choice.definitions();

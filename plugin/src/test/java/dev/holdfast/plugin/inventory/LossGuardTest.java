@@ -268,6 +268,17 @@ class LossGuardTest {
   }
 
   @Test
+  void aLaterPoolOnTheSameAdapterDoesNotConfirmATypo() {
+    start("a.json", Family.RDMA.good);
+    edit("a.json", Family.RDMA.typo);
+
+    edit("b.json", Family.RDMA.good.replace("\"a\"", "\"b\""));
+
+    assertKeptAcrossRestarts("rdma/a", "102b");
+    assertThat(fixture.healthy("rdma/b")).hasSize(2);
+  }
+
+  @Test
   void anEditWhileTheHardwareIsAwayIsJudgedWhenItReturns() {
     start("a.yaml", Family.GENERIC.good);
     fixture.host.remove("/dev/tty0");
