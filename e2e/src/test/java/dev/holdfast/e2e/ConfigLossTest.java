@@ -58,7 +58,7 @@ class ConfigLossTest extends LabTestBase {
             helm.run(
                 "upgrade hf " + helm.chart() + " --set host.sysDir=" + lab.host().path("/sys")),
         "no config file is left",
-        "--reuse-values");
+        "helm rollback");
 
     assertThat(holdfast.command("forget").out()).contains("is confirmed");
     kubelet.awaitCounts(Map.of(SHARED, 0, LEFT, 0, RIGHT, 0, CPUS, 0));

@@ -24,7 +24,8 @@ final class ConfigMapModel {
     INTERFACE(SHARED),
     COUNT_KEY(SHARED),
     SECOND_FILE,
-    VF_INDEX(LEFT),
+    SECOND_CPU_FILE,
+ VF_INDEX(LEFT),
     CPU_NUMBER(CPUS),
     PATH(SERIAL),
     NODE_SELECTOR(LABELLED),
@@ -82,8 +83,10 @@ final class ConfigMapModel {
     if (slips.contains(Slip.SECOND_FILE)) {
       files.put("gpu-nodes.json", RdmaConfigs.file(RdmaConfigs.pool("a", 1, "ens24np0")));
     }
-    files.put(
-        "labelled.json",
+    if (slips.contains(Slip.SECOND_CPU_FILE)) {
+      files.put("poolconfig-0.yaml", "pools: {exclusive-other: {cpus: '12'}}");
+    }
+    files.put("labelled.json",
         RdmaConfigs.fileFor(
             Map.of("role", write("gpu", Slip.NODE_SELECTOR, "gup")),
             RdmaConfigs.pool("labelled", 5, "ens25np0")));

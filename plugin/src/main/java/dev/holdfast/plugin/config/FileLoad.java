@@ -63,6 +63,7 @@ final class FileLoad {
         List.copyOf(parts),
         selectors,
         problems.all(),
+        problems.ignoredKeys(),
         new ConfigSize(bytes, expanded.values()));
   }
 

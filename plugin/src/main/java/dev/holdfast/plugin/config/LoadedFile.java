@@ -22,6 +22,7 @@ record LoadedFile(
     List<Part> parts,
     Map<String, NodeSelector> selectors,
     List<Problem> problems,
+    Set<String> ignoredKeys,
     ConfigSize size) {
   /** One config, the family that read it, and whether it has this node's name. */
   record Part(Family family, FileDefinition definition, boolean isNodeFile) {}
@@ -30,7 +31,7 @@ record LoadedFile(
   static LoadedFile empty(
       String name, Map<String, NodeSelector> selectors, List<Problem> problems) {
     return new LoadedFile(
-        new ConfigText(name, ""), List.of(), selectors, problems, ConfigSize.NONE);
+        new ConfigText(name, ""), List.of(), selectors, problems, Set.of(), ConfigSize.NONE);
   }
 
   boolean hasErrors() {

@@ -38,7 +38,14 @@ final class NestedConfigs {
           Manifest.at(document, "metadata", "name")
               .flatMap(Value::asScalar)
               .filter(_ -> documents.size() > 1)
-              .map(name -> "select(.metadata.name == " + Text.quote(name.text()) + ") | ")
+              .map(name ->
+                  "select(.kind == %s and .metadata.name == %s) | "
+                      .formatted(
+                          Manifest.at(document, "kind")
+                              .flatMap(Value::asScalar)
+                              .map(kind -> Text.quote(kind.text()))
+                              .orElse("null"),
+                          Text.quote(name.text())))
               .orElse("");
       search(document, select, "", "");
     }

@@ -22,6 +22,7 @@ import java.util.stream.Stream;
 /** Decides which configs apply to this node, and whose problems it reports. */
 final class NodeChoice {
   private final Optional<Map<String, String>> labels;
+  private final Set<String> serving;
   private final Set<FileDefinition> chosen = new HashSet<>();
   private final Set<ResourceName> undecided = new HashSet<>();
   private boolean awaitsLabels;
@@ -30,8 +31,10 @@ final class NodeChoice {
       List<Family> families,
       Collection<Served> files,
       Optional<Map<String, String>> labels,
+      Set<String> serving,
       Problems problems) {
     this.labels = labels;
+    this.serving = serving;
     List<Part> parts = files.stream().flatMap(served -> served.file().parts().stream()).toList();
     for (Family family : families) {
       choose(
@@ -93,7 +96,7 @@ final class NodeChoice {
     if (configs.isEmpty()) {
       return;
     }
-    Family.Choice choice = family.choose(configs, labels, problems);
+    Family.Choice choice = family.choose(configs, labels, serving, problems);
     chosen.addAll(choice.files());
     awaitsLabels |= choice.awaitsLabels();
     if (labels.isEmpty()) {

@@ -11,6 +11,8 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * The pools that this node's config asks for, in discovery order.
@@ -20,6 +22,7 @@ import java.util.Optional;
  * @param otherFiles the names of those that are for other nodes
  * @param otherProblems the problems of the configs that are for other nodes
  * @param unread a file for this node that has errors, and so may have pools that are not known
+ * @param ignoredKeys by the name of each file
  */
 public record Plan(
     List<PoolVersion> pools,
@@ -30,7 +33,8 @@ public record Plan(
     boolean awaitsLabels,
     List<String> otherFiles,
     List<Problem> otherProblems,
-    Optional<String> unread) {
+    Optional<String> unread,
+    Map<String, Set<String>> ignoredKeys) {
 
   /**
    * Chooses this node's files first, then resolves name conflicts among them in favour of the pools
@@ -42,7 +46,9 @@ public record Plan(
       Optional<Map<String, String>> labels,
       List<PoolDefinition> serving) {
     Problems general = new Problems();
-    NodeChoice choice = new NodeChoice(families, files, labels, general);
+    Set<String> servingConfigs =
+        serving.stream().map(pool -> pool.location().file()).collect(Collectors.toSet());
+    NodeChoice choice = new NodeChoice(families, files, labels, servingConfigs, general);
     PoolOwners owners =
         new PoolOwners(
             files.stream().flatMap(choice::configsOf).toList(), choice::isUndecided, serving);
@@ -76,7 +82,10 @@ public record Plan(
         choice.awaitsLabels(),
         otherFiles,
         otherProblems,
-        unread.stream().findFirst());
+        unread.stream().findFirst(),
+        files.stream()
+            .map(ConfigFiles.Served::file)
+            .collect(Collectors.toMap(file -> file.source().name(), LoadedFile::ignoredKeys)));
   }
 
   public boolean hasNoFile() {
@@ -93,7 +102,7 @@ public record Plan(
             .findFirst()
             .orElseThrow();
     versions.remove(version);
-    return new PoolVersion(pool, version.file(), version.nodeSelector());
+    return new PoolVersion(pool, version.file(), version.nodeSelector(), version.ignoredKeys());
   }
 
   private static FileReport report(

@@ -3,16 +3,23 @@ package dev.holdfast.plugin.config;
 import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.plugin.family.NodeSelector;
 import dev.holdfast.plugin.family.PoolDefinition;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** A pool as one version of a file defines it. That file's text is enough to build it again. */
-public record PoolVersion(PoolDefinition definition, ConfigText file, NodeSelector nodeSelector) {
+public record PoolVersion(
+    PoolDefinition definition,
+    ConfigText file,
+    NodeSelector nodeSelector,
+    Set<String> ignoredKeys) {
   static Stream<PoolVersion> in(LoadedFile file) {
     return file.parts().stream()
         .map(LoadedFile.Part::definition)
         .flatMap(config ->
             config.pools().stream()
-                .map(pool -> new PoolVersion(pool, file.source(), config.nodeSelector())));
+                .map(pool ->
+                    new PoolVersion(
+                        pool, file.source(), config.nodeSelector(), file.ignoredKeys())));
   }
 
   public ResourceName name() {

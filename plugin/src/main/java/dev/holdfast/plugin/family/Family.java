@@ -7,6 +7,7 @@ import dev.holdfast.plugin.syntax.Value;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** A kind of device. It reads the config format of the plugin that it replaces. */
 public interface Family {
@@ -63,9 +64,13 @@ public interface Family {
    * Chooses which of this family's files apply to this node.
    *
    * @param labels empty until the watchdog has sent the Node's labels
+   * @param serving the names of the configs that this node serves from already
    */
   default Choice choose(
-      List<FileDefinition> files, Optional<Map<String, String>> labels, Problems problems) {
+      List<FileDefinition> files,
+      Optional<Map<String, String>> labels,
+      Set<String> serving,
+      Problems problems) {
     return new Choice(
         files.stream()
             .filter(file -> file.nodeSelector().matches(labels.orElse(Map.of())))

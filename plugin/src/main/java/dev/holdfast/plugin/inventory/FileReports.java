@@ -32,7 +32,7 @@ final class FileReports {
           FileReport none = new FileReport(name, "", "", List.of(), false, List.of());
           reports.put(name, withKept(reports.getOrDefault(name, none), kept));
         });
-    return reports.values().stream().map(file -> withDiscovered(file, scan.pools())).toList();
+    return reports.values().stream().map(file -> withFound(file, plan, scan.pools())).toList();
   }
 
   private static String fileOf(Kept kept) {
@@ -61,47 +61,55 @@ final class FileReports {
 
   private static Problem rejection(
       String file, PoolChoice.Reason reason, List<ResourceName> names) {
-    String pools = Text.some(names, 3);
-    ResourceName first = names.getFirst();
-    String confirm =
-        (" If the loss is meant, remove the pool from the config, expect 0 of it on those nodes"
-                + " (%s=0 in WATCHDOG_EXPECT), or run \"holdfast-watchdog forget %s\" on this node")
-            .formatted(first, first);
-    Location at = Location.of(file);
-    return switch (reason) {
-      case PoolChoice.NoConfig _ ->
-          Problem.error(
-              at,
-              "this file is gone and no config file is left, which would withdraw "
-                  + pools
-                  + ". Put the config back; helm upgrade needs the files again, or --reuse-values."
-                  + confirm);
-      case PoolChoice.UnreadFile(String name) ->
-          Problem.error(
-              at,
-              "no longer defines %s, which may have moved to %s. Correct the errors in that file."
-                      .formatted(pools, Text.quote(name))
-                  + confirm);
-      case PoolChoice.NodeDeselected _ ->
-          Problem.error(
-              at,
-              "its edited nodeSelector does not match this node, which would withdraw "
-                  + pools
-                  + ". Correct the nodeSelector."
-                  + confirm);
-      case PoolChoice.SelectsNone(var edit, String why) ->
-          Problem.error(
-              edit.definition().location(),
-              "as edited, %s has no device, although its devices are still there: %s. Correct the pool."
-                      .formatted(pools, Text.shorten(why, 300))
-                  + confirm);
-      case PoolChoice.TooLarge(String excess) ->
-          Problem.error(at, "the new config is not applied, because " + excess);
-    };
+    String pools = Text.some(names, 4);
+    String text =
+        switch (reason) {
+          case PoolChoice.NoConfig _ ->
+              "no config file is left, which would withdraw %s. Put all the files back, with helm rollback or another helm upgrade"
+                  .formatted(pools);
+          case PoolChoice.UnreadFile(String name) ->
+              "no longer defines %s, which may have moved to %s. Correct the errors in that file"
+                  .formatted(pools, Text.quote(name));
+          case PoolChoice.NodeDeselected(Map<String, String> wanted) ->
+              "its nodeSelector now asks for %s, which this node lacks, so %s would be withdrawn. Correct the nodeSelector"
+                  .formatted(Text.shorten(wanted.toString(), 200), pools);
+          case PoolChoice.IgnoredKey(String key) ->
+              "the edit would shrink or withdraw %s, and its new key %s is not understood. Correct or remove that key"
+                  .formatted(pools, Text.quote(key));
+          case PoolChoice.Overlap(List<ResourceName> takers) ->
+              "the edit would leave %s no device, because %s would take them all. Correct the selectors that overlap"
+                  .formatted(pools, Text.some(takers, 3));
+          case PoolChoice.SelectsNone(var _, String why) ->
+              "the edit would leave %s no device, though the hardware is still there (%s). Correct the edit"
+                  .formatted(pools, Text.shorten(why, 300));
+          case PoolChoice.TooLarge(String excess) ->
+              "the new config is not applied, because " + excess;
+        };
+    return Problem.error(
+        reason instanceof PoolChoice.SelectsNone(var edit, var _)
+            ? edit.definition().location()
+            : Location.of(file),
+        reason instanceof PoolChoice.TooLarge ? text : text + howToConfirm(names));
   }
 
-  private static FileReport withDiscovered(FileReport file, List<PublishedPool> pools) {
+  private static String howToConfirm(List<ResourceName> names) {
+    String resource = names.size() == 1 ? names.getFirst().toString() : "RESOURCE";
+    return (". If the loss is meant, remove the pool from the config, expect 0 of it on those nodes"
+            + " (%s=0 in watchdog.expect or WATCHDOG_EXPECT), or run \"holdfast-watchdog forget"
+            + " %s\" in this node's Holdfast pod")
+        .formatted(resource, resource);
+  }
+
+  /**
+   * Whether a problem in the choice of files is an error of this one, and so part of its report.
+   */
+  static boolean isErrorOf(FileReport file, Problem problem) {
+    return problem.isError() && problem.location().file().equals(file.name());
+  }
+
+  private static FileReport withFound(FileReport file, Plan plan, List<PublishedPool> pools) {
     List<Problem> problems = new ArrayList<>(file.problems());
+    plan.problems().stream().filter(problem -> isErrorOf(file, problem)).forEach(problems::add);
     pools.stream()
         .map(PublishedPool::pool)
         .filter(pool -> file.resources().contains(pool.name()))

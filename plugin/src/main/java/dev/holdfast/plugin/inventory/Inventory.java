@@ -198,6 +198,9 @@ public final class Inventory {
     List<Problem> general = new ArrayList<>(files.sourceProblems());
     general.addAll(plan.problems());
     List<FileReport> reports = FileReports.of(plan, scan);
+    reports.forEach(file ->
+        general.removeIf(
+            problem -> FileReports.isErrorOf(file, problem) && plan.problems().contains(problem)));
     if (reports.isEmpty() && general.isEmpty()) {
       String paths = Text.some(source.paths(), 5);
       String text =

@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -95,52 +96,63 @@ final class LossGuard {
     List<Pool> pools = planned;
     for (Entry entry : entries) {
       PoolVersion old = entry.version();
-      Optional<Reason> reason = suspectLoss(entry, pools);
-      if (reason.isEmpty() || entry.state() == State.EMPTIED) {
+      Optional<Reason> suspicion = suspectLoss(entry, pools);
+      if (suspicion.isEmpty() || entry.state() == State.EMPTIED) {
         continue;
       }
       Pool alone = alone(old);
-      Optional<Pool> edited = named(pools, old.name());
-      if (!selectsNode(old) || hasMoved(alone, planned)) {
+      List<ResourceName> takers = takers(old, alone, pools);
+      Reason reason = takers.isEmpty() ? suspicion.get() : new PoolChoice.Overlap(takers);
+      // A misspelt domain renames a pool, which looks like a move.
+      boolean mayHaveMoved = takers.isEmpty() && !(reason instanceof PoolChoice.IgnoredKey);
+      if (!selectsNode(old) || (mayHaveMoved && hasMoved(alone, planned))) {
         released.add(old.name());
-      } else if (isWorthKeeping(entry, alone, edited)) {
-        List<PoolVersion> next = with(entry);
+      } else if (isWorthKeeping(entry, alone, named(pools, old.name()))) {
+        List<PoolVersion> next = withLastGood(old.name(), takers);
         List<Pool> found = discover(next).pools();
-        if (alone.hasUsableDevices()
-            && !named(found, old.name()).orElseThrow().hasUsableDevices()) {
-          // The config has put another pool first, and that one takes the devices.
-          released.add(old.name());
-        } else {
+        // Alone it also finds the devices that earlier pools have always had.
+        if (!alone.hasUsableDevices()
+            || named(found, old.name()).orElseThrow().hasUsableDevices()) {
           versions = next;
           pools = found;
-          kept.add(new Kept(old, reason.get()));
+          kept.add(new Kept(old, reason));
         }
       }
     }
   }
 
-  /** Why the plan may have emptied or dropped this pool by accident. */
+  /** Why the plan may have taken devices from this pool by accident. */
   private Optional<Reason> suspectLoss(Entry entry, List<Pool> pools) {
     PoolVersion old = entry.version();
     Optional<PoolVersion> edit = planned(old.name());
-    if (edit.isPresent()) {
-      return named(pools, old.name())
-          .filter(pool ->
-              old.definition().isAdvertised()
-                  && !pool.hasUsableDevices()
-                  && !entry.hasSameSettings(edit.get())
-                  && !edit.get().definition().isEmptied())
-          .map(pool -> new PoolChoice.SelectsNone(edit.get(), pool.shortfall()));
+    if (edit.isEmpty()) {
+      return plan.otherPools().stream()
+          .filter(other ->
+              other.name().equals(old.name())
+                  && other.config().equals(old.config())
+                  && !selectsNode(other))
+          .findFirst()
+          .<Reason>map(other -> new PoolChoice.NodeDeselected(other.nodeSelector().labels()))
+          .or(() -> plan.unread().map(PoolChoice.UnreadFile::new))
+          .or(() -> newIgnoredKey(old));
     }
-    boolean deselected =
-        plan.otherPools().stream()
-            .anyMatch(other ->
-                other.name().equals(old.name())
-                    && other.config().equals(old.config())
-                    && !selectsNode(other));
-    return deselected
-        ? Optional.of(new PoolChoice.NodeDeselected())
-        : plan.unread().map(PoolChoice.UnreadFile::new);
+    if (!old.definition().isAdvertised()
+        || entry.hasSameSettings(edit.get())
+        || edit.get().definition().isEmptied()) {
+      return Optional.empty();
+    }
+    Optional<Pool> empty = named(pools, old.name()).filter(pool -> !pool.hasUsableDevices());
+    return empty.isPresent()
+        ? Optional.of(new PoolChoice.SelectsNone(edit.get(), empty.get().shortfall()))
+        : newIgnoredKey(old)
+            .filter(_ -> alone(edit.get()).selected().count() < alone(old).selected().count());
+  }
+
+  private Optional<Reason> newIgnoredKey(PoolVersion old) {
+    return plan.ignoredKeys().getOrDefault(old.file().name(), Set.of()).stream()
+        .filter(key -> !old.ignoredKeys().contains(key))
+        .findFirst()
+        .map(PoolChoice.IgnoredKey::new);
   }
 
   private boolean isWorthKeeping(Entry entry, Pool alone, Optional<Pool> edited) {
@@ -151,11 +163,30 @@ final class LossGuard {
     if (edited.isEmpty()) {
       return alone.hasUsableDevices() || entry.state() == State.GOOD;
     }
-    // An edit that still lists the same hardware, as Unhealthy, has only found a fault in it.
-    boolean sameHardware =
+    // An edit that lists the same hardware, all of it Unhealthy, has only found a fault in it.
+    boolean foundFault =
         edited.get().devices().size() > 0
-            && !Collections.disjoint(hardwareOf(edited.get()), hardwareOf(alone));
-    return alone.hasUsableDevices() && !sameHardware;
+            && !edited.get().hasUsableDevices()
+            && overlap(edited.get(), alone);
+    return alone.hasUsableDevices() && !foundFault;
+  }
+
+  /**
+   * The pools that leave this one empty, although its config still selects its devices. A pool with
+   * a nodeSelector of its own is meant to win on this node.
+   */
+  private List<ResourceName> takers(PoolVersion old, Pool alone, List<Pool> pools) {
+    if (named(pools, old.name()).filter(pool -> pool.devices().size() == 0).isEmpty()
+        || planned(old.name()).filter(edit -> overlap(alone(edit), alone)).isEmpty()) {
+      return List.of();
+    }
+    return versions.stream()
+        .takeWhile(other -> !other.name().equals(old.name()))
+        .filter(other ->
+            (other.nodeSelector().isEmpty() || other.nodeSelector().equals(old.nodeSelector()))
+                && overlap(named(pools, other.name()).orElseThrow(), alone))
+        .map(PoolVersion::name)
+        .toList();
   }
 
   /**
@@ -180,15 +211,20 @@ final class LossGuard {
     return left.isEmpty();
   }
 
-  /** The chosen versions, with this one in place of its edit, or else where it used to be. */
-  private List<PoolVersion> with(Entry entry) {
+  /**
+   * The chosen versions, with this pool and the takers of its devices as they last served. A taker
+   * that is new is left out.
+   */
+  private List<PoolVersion> withLastGood(ResourceName pool, List<ResourceName> takers) {
+    Predicate<PoolVersion> restored =
+        each -> each.name().equals(pool) || takers.contains(each.name());
+    List<PoolVersion> before = versionsOf(lastGood.entries());
     List<PoolVersion> next = new ArrayList<>(versions);
-    Optional<PoolVersion> edit = planned(entry.version().name());
-    if (edit.isPresent()) {
-      next.set(next.indexOf(edit.get()), entry.version());
-    } else {
-      next.add(Math.min(lastGood.entries().indexOf(entry), next.size()), entry.version());
-    }
+    long place =
+        (next.stream().anyMatch(restored) ? next : before)
+            .stream().takeWhile(restored.negate()).count();
+    next.removeIf(restored);
+    next.addAll((int) Math.min(place, next.size()), before.stream().filter(restored).toList());
     return next;
   }
 
@@ -215,6 +251,10 @@ final class LossGuard {
 
   private static Optional<Pool> named(List<Pool> pools, ResourceName name) {
     return pools.stream().filter(pool -> pool.name().equals(name)).findFirst();
+  }
+
+  private static boolean overlap(Pool one, Pool other) {
+    return !Collections.disjoint(hardwareOf(one), hardwareOf(other));
   }
 
   private static Set<String> hardwareOf(Pool pool) {

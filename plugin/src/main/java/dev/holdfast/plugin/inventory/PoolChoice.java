@@ -4,6 +4,7 @@ import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.plugin.config.PoolVersion;
 import dev.holdfast.plugin.family.PoolDefinition;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /**
@@ -26,7 +27,13 @@ record PoolChoice(List<PoolVersion> versions, List<Kept> kept, Set<ResourceName>
   record UnreadFile(String name) implements Reason {}
 
   /** The pool's file has a new nodeSelector, which this node's labels do not match. */
-  record NodeDeselected() implements Reason {}
+  record NodeDeselected(Map<String, String> wanted) implements Reason {}
+
+  /** The pool is gone or smaller, and its file has a new key that may be a misspelt one. */
+  record IgnoredKey(String key) implements Reason {}
+
+  /** The pool still selects its devices, but pools that come before it now take them all. */
+  record Overlap(List<ResourceName> takers) implements Reason {}
 
   /** {@code why} is what discovery says of the edited pool. */
   record SelectsNone(PoolVersion edit, String why) implements Reason {}

@@ -148,7 +148,7 @@ final class Scanner implements Scan.History {
     }
     boolean emptied =
         lastGood.find(pool.name()).orElseThrow().state() == LastGoodPools.State.EMPTIED;
-    return emptied && !pool.hasUsableDevices() ? Loss.MEANT : Loss.NONE;
+    return emptied ? Loss.MEANT : Loss.NONE;
   }
 
   /** Discovers every pool in order, and then records what they observed. */

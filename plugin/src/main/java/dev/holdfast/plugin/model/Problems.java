@@ -1,8 +1,10 @@
 package dev.holdfast.plugin.model;
 
+import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** Collects problems, so that all of them are reported at once. */
@@ -11,6 +13,7 @@ public final class Problems {
 
   private final Set<Problem> found;
   private final @Nullable Problems parent;
+  private final Set<String> ignoredKeys = new TreeSet<>();
   private int errors;
 
   public Problems() {
@@ -48,6 +51,19 @@ public final class Problems {
     } else if (problem.isError() ? errors <= MAX_KEPT : found.size() < MAX_KEPT) {
       found.add(problem);
     }
+  }
+
+  /** Records a key that was not understood. Its warning is reported apart from this. */
+  public void ignoredKey(String key) {
+    if (parent != null) {
+      parent.ignoredKey(key);
+    } else {
+      ignoredKeys.add(key);
+    }
+  }
+
+  public Set<String> ignoredKeys() {
+    return Collections.unmodifiableSet(ignoredKeys);
   }
 
   public boolean hasErrors() {

@@ -93,6 +93,12 @@ public record Field(String path, Value value, Problems problems) {
     problems.warning(at(), prefixed(text));
   }
 
+  /** Warns that this field's key is ignored, which may leave a pool with less than was meant. */
+  public void ignoredKey(String key, String text) {
+    problems.ignoredKey(key);
+    warning(text);
+  }
+
   public void note(String text) {
     problems.note(at(), prefixed(text));
   }

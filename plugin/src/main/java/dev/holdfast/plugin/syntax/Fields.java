@@ -112,6 +112,7 @@ public final class Fields {
                   + consequence
                   + "; it belongs "
                   + home.get().where();
+      owner.problems().ignoredKey(entry.key());
       owner
           .problems()
           .add(

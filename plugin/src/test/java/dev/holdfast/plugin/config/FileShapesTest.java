@@ -192,7 +192,7 @@ class FileShapesTest {
       assertRefused(
           "{kind: Policy, metadata: {name: a}}\n---\n{kind: Policy, metadata: {name: b}, spec: %s}"
               .formatted(config),
-          "select(.metadata.name == \"b\") | .spec");
+          "select(.kind == \"Policy\" and .metadata.name == \"b\") | .spec");
     }
   }
 

@@ -77,6 +77,7 @@ class EmptyPoolTest {
           rdma    | selectors: {ifNames: [ens30np1]}                        | the node has ens30np0   | ifNames matches nothing: wanted "ens30np1"
           rdma    | selectors: {ifNames: [ens31np0], linkTypes: [ether], deviceIDs: ['101b'], vendors: [15b3]} | 0000:af:00.0 | which has infiniband
           rdma    | selectors: {ifNames: [vlan7]}                           | the interface "vlan7"   | belongs to no PCI function
+          rdma    | selectors: {ifNames: [mlx5_1]}                          | ens25np0                | is the RDMA device of
           rdma    | selectors: {ifNames: [ens1f0]}                          | 0000:d8:00.0            | it has no RDMA device
           generic | paths: [{path: /dev/ttyUSB*}]                           | the node has ttyACM0    | in "/dev", wanted "ttyUSB*"
           generic | paths: [{path: /dev/zero}, {path: /dev/vfoi/vfio}]      | the node has vfio       | in "/dev", wanted "vfoi"

@@ -31,7 +31,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -194,7 +196,9 @@ class DiscoveryTest {
   private static Plan plan(List<PoolDefinition> definitions) {
     ConfigText file = new ConfigText("a.json", "", List.of());
     return new Plan(
-        definitions.stream().map(pool -> new PoolVersion(pool, file, NodeSelector.NONE)).toList(),
+        definitions.stream()
+            .map(pool -> new PoolVersion(pool, file, NodeSelector.NONE, Set.of()))
+            .toList(),
         List.of(),
         List.of(),
         List.of(),
@@ -202,6 +206,7 @@ class DiscoveryTest {
         false,
         List.of("other.json"),
         List.of(),
-        Optional.empty());
+        Optional.empty(),
+        Map.of());
   }
 }

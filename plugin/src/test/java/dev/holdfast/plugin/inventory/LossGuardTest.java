@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -89,8 +90,7 @@ class LossGuardTest {
 
     edit(family.file, family.typo);
 
-    assertKeptAcrossRestarts(
-        family.resource, family.file + ":1:", "although its devices are still");
+    assertKeptAcrossRestarts(family.resource, family.file + ":1:", "the hardware is still there");
     assertThat(fixture.snapshot.published().getFirst().fingerprint()).isEqualTo(fingerprint);
     edit(family.file, family.good);
     assertApplied(family.resource, 2, Loss.NONE);
@@ -146,7 +146,7 @@ class LossGuardTest {
 
     start(family.file, family.typo);
 
-    assertKeptAcrossRestarts(family.resource, "although its devices are still");
+    assertKeptAcrossRestarts(family.resource, "the hardware is still there");
   }
 
   @ParameterizedTest
@@ -156,7 +156,7 @@ class LossGuardTest {
     label("gpu");
 
     edit(family.file, family.forRole("gup"));
-    assertKeptAcrossRestarts(family.resource, "its edited nodeSelector does not match");
+    assertKeptAcrossRestarts(family.resource, "now asks for {role=gup}");
 
     label("storage");
     assertThat(fixture.resources()).isEmpty();
@@ -245,6 +245,100 @@ class LossGuardTest {
 
     assertKeptAcrossRestarts("intel.com/a", "1888");
     assertThat(fixture.healthy("intel.com/rest")).hasSize(2);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"left, 0-3", "added, 2-3"})
+  void aPoolThatStillSelectsItsVfsKeepsThemFromAnEarlierOne(String taker, String vfs) {
+    Map<String, String> pools = new TreeMap<>(Map.of("left", "0-1", "right", "2-3"));
+    start("a.json", SriovConfigs.file(pools));
+    pools.put(taker, vfs);
+
+    edit("a.json", SriovConfigs.file(pools));
+
+    assertKeptAcrossRestarts("intel.com/right", "intel.com/" + taker + " would take them all");
+    assertThat(fixture.healthy("intel.com/left")).hasSize(2);
+    fixture.inventory.confirmLoss("intel.com/right");
+    fixture.settle();
+    fixture.settle();
+    assertApplied("intel.com/right", 0, Loss.MEANT);
+    assertThat(fixture.healthy("intel.com/" + taker)).contains("0000:d8:01.3");
+  }
+
+  @Test
+  void aLabelGivesAPoolsVfsToAFileForThatLabel() {
+    String labelled = SriovConfigs.file(Map.of("left", "0-1"));
+    fixture.write("a.json", "{\"nodeSelector\": {\"role\": \"gpu\"}, " + labelled.substring(1));
+    start("b.json", SriovConfigs.file(Map.of("right", "0-1")));
+    label("storage");
+
+    label("gpu");
+    fixture.settle();
+
+    assertApplied("intel.com/right", 0, Loss.MEANT);
+    assertThat(fixture.healthy("intel.com/left")).hasSize(2);
+  }
+
+  @Test
+  void anEditDoesNotExcuseTheVanishedVfsOfABroadPool() {
+    start("a.json", SriovConfigs.file(Map.of("left", "0", "right", "0-1")));
+    fixture.host.function("0000:d8:01.1").unplug();
+
+    edit("a.json", SriovConfigs.file(Map.of("left", "0,9", "right", "0-1")));
+
+    assertApplied("intel.com/right", 0, Loss.NONE);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          GENERIC        | "domain"    | "domian"
+          GENERIC        | "count"     | "cuont"
+          EXCLUSIVE_CPUS | "exclusive" | "exlcusive"
+          """)
+  void aMisspeltKeyNeitherRenamesNorShrinksAPool(Family family, String key, String misspelt) {
+    start(family.file, family.good);
+
+    edit(family.file, family.good.replace(key, misspelt));
+
+    assertKeptAcrossRestarts(family.resource, "its new key " + misspelt);
+  }
+
+  @Test
+  void anUnknownKeyThatWasAlwaysThereHoldsNothingBack() {
+    String commented = Family.RDMA.good.replace("{\"configList", "{\"comment\": 1, \"configList");
+    start("a.json", commented);
+
+    edit("a.json", commented.replace(": 2", ": 1"));
+
+    assertApplied("rdma/a", 1, Loss.NONE);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          {pools: {exclusive-q: {cpus: '6'}}}                         | is for the same nodes as
+          {pools: {exclusive: {cpus: '6'}}}                           | is for the same nodes as
+          {nodeSelector: {role: gpu}, pools: {shared: {cpus: '6'}}}   | every CPU-pool file needs
+          """)
+  void aSecondCpuFileDoesNotDisplaceTheOneThatServes(String second, String error) {
+    start("poolconfig-a.yaml", Family.EXCLUSIVE_CPUS.good);
+    label("storage");
+
+    edit("poolconfig-a-new.yaml", second);
+
+    for (int run = 0; run < 2; run++) {
+      assertThat(fixture.resources()).containsExactly("nokia.k8s.io/exclusive");
+      assertThat(fixture.healthy("nokia.k8s.io/exclusive")).containsExactly("4", "5");
+      assertThat(errors()).singleElement().asString().contains(error);
+      assertThat(fixture.snapshot.general()).noneMatch(Problem::isError);
+      fixture.start();
+    }
   }
 
   @Test

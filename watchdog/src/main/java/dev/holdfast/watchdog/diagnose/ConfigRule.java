@@ -53,9 +53,9 @@ final class ConfigRule {
     String outcome =
         file.getServingLastGood()
             ? "The last good version keeps serving"
-            : "Still served from it: " + resources(file);
+            : "The file serves " + resources(file);
     int others = file.getErrorsCount() - 1;
-    String more = others == 0 ? "" : " (and " + others + " more, in the plugin's log)";
+    String more = others == 0 ? "" : " (and " + others + "  more; see holdfast-watchdog status)";
     return Text.shorten(file.getErrors(0), 880) + more + ". " + outcome + ".";
   }
 

@@ -55,7 +55,7 @@ final class NodeRule {
     if (!withdrawn.isEmpty()) {
       found.put(
           Symptom.WITHDRAWN_IN_USE,
-          Text.some(withdrawn.stream().map(this::withHolders).toList(), 3)
+          Text.some(withdrawn.stream().map(this::withHolders).toList(), 8)
               + ". Those pods can fail when the kubelet next restarts. Restore the pool or the"
               + " Node's label, or move the pods");
     }
@@ -127,7 +127,7 @@ final class NodeRule {
       eval.requeueAt(resolveAt);
       return Optional.of(state.clear(eval.now));
     }
-    eval.emit(Reason.PLUGIN_RECOVERED, "This is over: " + state.symptom().description() + ".");
+    eval.emit(Reason.PLUGIN_RECOVERED, "It is no longer true that " + state.symptom().description() + ".");
     return Optional.empty();
   }
 

@@ -79,10 +79,10 @@ public final class Expectations {
     return new Result(counts, confirmedLosses(observed, counts));
   }
 
-  /** Only the owner can tell, since the other pod of a rollout may still serve the resource. */
+  /** These stay on record with no devices, so both pods of a rollout know of them. */
   private List<String> withdrawnInUse(Observation observed) {
     return highest.all().entrySet().stream()
-        .filter(peak -> observed.hasRole(Role.ROLE_OWNER) && peak.getValue().devices() == 0)
+        .filter(peak -> observed.status().isPresent() && peak.getValue().devices() == 0)
         .map(Map.Entry::getKey)
         .filter(name ->
             observed.sent(name).map(ResourceStatus::getEmptied).orElse(true)
@@ -170,7 +170,7 @@ public final class Expectations {
       // A pool that has some devices works while others are on their way from another pool. One
       // that comes with an upgrade gets such devices only when the old pod has gone.
       boolean comesWithUpgrade = !owner && !onRecord.contains(resource.getName());
-      int pending = resource.getHealthy() > 0 || comesWithUpgrade ? resource.getPending() : 0;
+      int pending = resource.getHealthy() > 0 || comesWithUpgrade ? Math.min(resource.getPending(), peak.devices()) : 0;
       // The old pod may read that pool too, but no longer registers anything.
       int count =
           comesWithUpgrade && observed.hasRole(Role.ROLE_YIELDING) ? 0 : peak.devices() - pending;

@@ -99,13 +99,11 @@ public final class HighestCounts {
     return names;
   }
 
-  private static Peak next(Peak before, ResourceStatus resource) {
+  private static Peak next(Peak old, ResourceStatus resource) {
     String config = resource.getConfigFingerprint();
-    // A pool that has just been emptied on purpose starts afresh, as it does after forget.
-    Peak old =
-        resource.getEmptied() && !before.config().equals(config)
-            ? new Peak(config, 0, 0, 0, 0, FORGOTTEN.accepted())
-            : before;
+    if (resource.getEmptied()) {
+      return new Peak(config, 0, 0, 0, 0, 0);
+    }
     int usable = resource.getHealthy() + resource.getPending();
     int selected = Math.max(resource.getSelected(), usable);
     int accepted = Math.min(old.accepted(), selected - usable);

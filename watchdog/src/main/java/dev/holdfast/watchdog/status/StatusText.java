@@ -71,11 +71,17 @@ final class StatusText {
 
   private String diagnosis(ResourceDiagnosis resource) {
     Symptom symptom = resource.symptom();
+    if (symptom == Symptom.HEALTHY && !resource.thirdParty() && resource.counts().sent().isEmpty() && resource.counts().listed().orElse(0) == 0) {
+      return "not served on this node";
+    }
     if (symptom != Symptom.HEALTHY || resource.counts().sent().orElse(1) != 0) {
       return symptom.label().replace('_', ' ') + ": " + symptom.description();
     }
+    if (sent(resource).getEmptied()) {
+      return "empty: its config says so, or its loss was confirmed";
+    }
     return sent(resource).getSelected() > 0
-        ? "empty: nothing that it selects works, which has been accepted"
+        ? "empty: its devices do not work, and that was accepted with forget"
         : "empty: nothing on this node matches";
   }
 

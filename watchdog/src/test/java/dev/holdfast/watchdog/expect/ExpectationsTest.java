@@ -101,7 +101,7 @@ class ExpectationsTest {
           an edit while the hardware vanishes   | a:8/8 b:0/0                 | 8
           it returns under an edit to fewer     | a:8/8 b:0/0 c:4/4           | 4
           a pool is emptied on purpose          | a:8/8 empty:0/0             | 0
-          it then lists CPUs that are not there | a:8/8 empty:0/4 empty:0/4   | 0
+          it then lists CPUs that are not there | a:8/8 empty:0/4+4 empty:0/4 | 0
           it gets devices again, and loses them | a:8/8 empty:0/0 a:4/4 a:0/0 | 4
           an edit while the link is down        | a:63/63 a:0/63 b:0/64       | 64
           an edit to fewer while it is down     | a:63/63 a:0/63 b:0/32       | 32
@@ -187,6 +187,11 @@ class ExpectationsTest {
       assertThat(expected("", owner(PluginStatus.newBuilder())).get("rdma/a"))
           .matches(each -> each.withdrawn() && each.count() == 0);
     }
+
+    PluginStatus yielding = PluginStatus.newBuilder().setRole(Role.ROLE_YIELDING).build();
+    assertThat(expected("", observed(new PluginView.Answering(yielding), true)).get("rdma/a"))
+        .as("during a rollout")
+        .matches(Expected::withdrawn);
 
     holders = Optional.of(List.of());
     assertThat(expected("", owner(PluginStatus.newBuilder()))).isEmpty();

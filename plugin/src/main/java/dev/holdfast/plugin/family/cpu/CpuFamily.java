@@ -14,6 +14,7 @@ import dev.holdfast.plugin.syntax.KeyLevels;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** Reads the config of CPU-Pooler. With {@code pinned}, Holdfast pins in place of its CPUSetter. */
 public record CpuFamily(boolean pinned) implements Family {
@@ -52,7 +53,7 @@ public record CpuFamily(boolean pinned) implements Family {
         .entries()
         .forEach((name, value) -> {
           if (PoolsReader.isPoolName(name)) {
-            value.warning("is at the wrong level and is ignored; it belongs under pools");
+            value.ignoredKey(name, "is at the wrong level and is ignored; it belongs under pools");
             top.ignore(name);
           }
         });
@@ -69,8 +70,11 @@ public record CpuFamily(boolean pinned) implements Family {
 
   @Override
   public Choice choose(
-      List<FileDefinition> files, Optional<Map<String, String>> labels, Problems problems) {
-    return FileChoice.among(files, labels, problems);
+      List<FileDefinition> files,
+      Optional<Map<String, String>> labels,
+      Set<String> serving,
+      Problems problems) {
+    return FileChoice.among(files, labels, serving, problems);
   }
 
   /** The CPUs that a container with these variables has to itself, by their names in claims. */

@@ -10,6 +10,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** Picks the one CPU-pool file that serves this node. */
 final class FileChoice {
@@ -21,7 +22,10 @@ final class FileChoice {
   }
 
   static Family.Choice among(
-      List<FileDefinition> unordered, Optional<Map<String, String>> labels, Problems problems) {
+      List<FileDefinition> unordered,
+      Optional<Map<String, String>> labels,
+      Set<String> serving,
+      Problems problems) {
     // A file that CPUSetter cannot see must never displace the one that it pins by.
     List<FileDefinition> files =
         unordered.stream()
@@ -35,12 +39,24 @@ final class FileChoice {
       problems.note(
           Location.of(files.getFirst().name()),
           "has no nodeSelector and serves every node; CPU-Pooler and its CPUSetter need one");
-      return first(files, problems);
+      return first(files, serving, problems);
     }
     if (labels.filter(Map::isEmpty).isPresent()) {
-      return first(files, problems);
+      return first(files, serving, problems);
     }
+    List<FileDefinition> matching =
+        selective.stream()
+            .filter(file -> file.nodeSelector().matches(labels.orElse(Map.of())))
+            .toList();
     for (FileDefinition file : files) {
+      if (file.nodeSelector().isEmpty() && matching.isEmpty() && serving.contains(file.name())) {
+        problems.error(
+            Location.of(file.name()),
+            "has no nodeSelector, which every CPU-pool file needs now that "
+                + Text.quote(selective.getFirst().name())
+                + " has one. It keeps serving this node, but would not serve a new one; add one");
+        return new Family.Choice(List.of(file), false);
+      }
       if (file.nodeSelector().isEmpty()) {
         problems.warning(
             Location.of(file.name()),
@@ -58,8 +74,7 @@ final class FileChoice {
               + " KEY=VALUE");
       return new Family.Choice(List.of(), true);
     }
-    List<FileDefinition> matching =
-        selective.stream().filter(file -> file.nodeSelector().matches(labels.get())).toList();
+
     if (matching.isEmpty()) {
       problems.warning(
           at,
@@ -70,12 +85,23 @@ final class FileChoice {
               + "; label the node if it should have CPU pools");
       return new Family.Choice(List.of(), false);
     }
-    return first(matching, problems);
+    return first(matching, serving, problems);
   }
 
-  private static Family.Choice first(List<FileDefinition> candidates, Problems problems) {
+  /** Between files with the same selector, a new one cannot displace the one that serves. */
+  private static Family.Choice first(
+      List<FileDefinition> candidates, Set<String> serving, Problems problems) {
     FileDefinition chosen = candidates.getFirst();
     for (FileDefinition other : candidates.subList(1, candidates.size())) {
+      if (serving.contains(other.name()) && other.nodeSelector().equals(chosen.nodeSelector())) {
+        problems.error(
+            Location.of(chosen.name()),
+            "is for the same nodes as "
+                + Text.quote(other.name())
+                + ", which serves this one, and a node has only one CPU-pool file; merge the two,"
+                + " remove one, or give each its own nodeSelector");
+        return new Family.Choice(List.of(other), false);
+      }
       problems.warning(
           Location.of(other.name()),
           "is not used on this node, because "

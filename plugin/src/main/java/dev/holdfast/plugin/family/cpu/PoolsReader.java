@@ -66,7 +66,8 @@ record PoolsReader(boolean pinned) {
       } else if (!entry.name().startsWith(DEFAULT)) {
         entry
             .field()
-            .warning(
+            .ignoredKey(
+                entry.name(),
                 "is not advertised, because its name starts with neither \"exclusive\" nor"
                     + " \"shared\"; rename it, or call it \"default\" if that is meant");
       }

@@ -87,6 +87,16 @@ final class AdapterSelection {
               + ": it belongs to no PCI function and has no RDMA device; name the interface below"
               + " it");
     }
+    for (String name : absentNames) {
+      first(adapter ->
+              adapter.rdmaDevices().stream().anyMatch(device -> device.name().equals(name)))
+          .ifPresent(adapter ->
+              pool.shortfall(
+                  Text.quote(name)
+                      + " is the RDMA device of "
+                      + adapter.label()
+                      + ", and ifNames takes the name of the interface"));
+    }
     List<String> unnamed =
         candidates.stream().filter(Adapter::lacksIpoib).map(Adapter::label).toList();
     if (!interfaces.containsAll(absentNames) && !unnamed.isEmpty()) {

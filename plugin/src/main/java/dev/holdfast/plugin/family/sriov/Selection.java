@@ -210,6 +210,8 @@ final class Selection {
         key == SelectorKey.DDP_PROFILES
             ? List.of(ddpProfiles.getOrDefault(device.id(), ""))
             : DeviceAttributes.values(scan.host(), key, device);
-    return key == SelectorKey.IS_RDMA && values.isEmpty() ? List.of("no RDMA device") : values;
+    return key == SelectorKey.IS_RDMA
+        ? List.of(values.isEmpty() ? "no RDMA device" : "an RDMA device")
+        : values;
   }
 }
