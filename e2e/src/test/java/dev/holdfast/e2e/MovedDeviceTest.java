@@ -40,7 +40,7 @@ class MovedDeviceTest extends LabTestBase {
     assertWithheld(Duration.ofSeconds(3));
     String holder = pods.run(OLD);
     holdfast.awaitRollout();
-    assertThat(events.awaitOne("ConfigApplied")).contains("withdraws", "default/" + holder);
+    assertAlert("ResourceWithdrawn", "intel.com/old", "default/" + holder);
     assertPassesOnlyAfter(holder);
   }
 
