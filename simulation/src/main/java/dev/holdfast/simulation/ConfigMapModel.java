@@ -25,7 +25,7 @@ final class ConfigMapModel {
     COUNT_KEY(SHARED),
     SECOND_FILE,
     SECOND_CPU_FILE,
- VF_INDEX(LEFT),
+    VF_INDEX(LEFT),
     CPU_NUMBER(CPUS),
     PATH(SERIAL),
     NODE_SELECTOR(LABELLED),
@@ -86,7 +86,8 @@ final class ConfigMapModel {
     if (slips.contains(Slip.SECOND_CPU_FILE)) {
       files.put("poolconfig-0.yaml", "pools: {exclusive-other: {cpus: '12'}}");
     }
-    files.put("labelled.json",
+    files.put(
+        "labelled.json",
         RdmaConfigs.fileFor(
             Map.of("role", write("gpu", Slip.NODE_SELECTOR, "gup")),
             RdmaConfigs.pool("labelled", 5, "ens25np0")));

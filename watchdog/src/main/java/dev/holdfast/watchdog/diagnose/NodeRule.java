@@ -127,7 +127,9 @@ final class NodeRule {
       eval.requeueAt(resolveAt);
       return Optional.of(state.clear(eval.now));
     }
-    eval.emit(Reason.PLUGIN_RECOVERED, "It is no longer true that " + state.symptom().description() + ".");
+    eval.emit(
+        Reason.PLUGIN_RECOVERED,
+        "It is no longer true that " + state.symptom().description() + ".");
     return Optional.empty();
   }
 

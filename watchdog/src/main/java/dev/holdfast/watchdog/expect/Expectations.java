@@ -170,7 +170,10 @@ public final class Expectations {
       // A pool that has some devices works while others are on their way from another pool. One
       // that comes with an upgrade gets such devices only when the old pod has gone.
       boolean comesWithUpgrade = !owner && !onRecord.contains(resource.getName());
-      int pending = resource.getHealthy() > 0 || comesWithUpgrade ? Math.min(resource.getPending(), peak.devices()) : 0;
+      int pending =
+          resource.getHealthy() > 0 || comesWithUpgrade
+              ? Math.min(resource.getPending(), peak.devices())
+              : 0;
       // The old pod may read that pool too, but no longer registers anything.
       int count =
           comesWithUpgrade && observed.hasRole(Role.ROLE_YIELDING) ? 0 : peak.devices() - pending;

@@ -71,7 +71,10 @@ final class StatusText {
 
   private String diagnosis(ResourceDiagnosis resource) {
     Symptom symptom = resource.symptom();
-    if (symptom == Symptom.HEALTHY && !resource.thirdParty() && resource.counts().sent().isEmpty() && resource.counts().listed().orElse(0) == 0) {
+    if (symptom == Symptom.HEALTHY
+        && !resource.thirdParty()
+        && resource.counts().sent().isEmpty()
+        && resource.counts().listed().orElse(0) == 0) {
       return "not served on this node";
     }
     if (symptom != Symptom.HEALTHY || resource.counts().sent().orElse(1) != 0) {
