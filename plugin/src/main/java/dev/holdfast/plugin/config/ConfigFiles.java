@@ -4,7 +4,6 @@ import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.config.ConfigSource.ConfigFile;
 import dev.holdfast.plugin.family.NodeSelector;
-import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.model.Location;
 import dev.holdfast.plugin.model.Problem;
 import java.io.IOException;
@@ -86,11 +85,6 @@ public final class ConfigFiles {
 
   public List<Problem> sourceProblems() {
     return sourceProblems;
-  }
-
-  /** The pools of every file, whichever nodes it is for. */
-  public List<PoolDefinition> everyPool() {
-    return served.values().stream().flatMap(entry -> entry.file().pools()).toList();
   }
 
   /** The pools that one version of a file defines, whichever nodes they are for. */

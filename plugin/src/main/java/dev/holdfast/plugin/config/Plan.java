@@ -17,7 +17,7 @@ import java.util.stream.Collectors;
 /**
  * The pools that this node's config asks for, in discovery order.
  *
- * @param otherPools the pools that the config defines and this node does not serve
+ * @param everyPool the pools of every file, whichever nodes it is for
  * @param files those that are for this node
  * @param otherFiles the names of those that are for other nodes
  * @param otherProblems the problems of the configs that are for other nodes
@@ -26,7 +26,7 @@ import java.util.stream.Collectors;
  */
 public record Plan(
     List<PoolVersion> pools,
-    List<PoolVersion> otherPools,
+    List<PoolVersion> everyPool,
     List<FileReport> files,
     List<Problem> problems,
     Optional<Map<String, String>> labels,
@@ -69,13 +69,11 @@ public record Plan(
           .filter(problem -> !own.orElse(List.of()).contains(problem))
           .forEach(otherProblems::add);
     }
-    List<PoolVersion> others =
-        new ArrayList<>(files.stream().flatMap(each -> PoolVersion.in(each.file())).toList());
-    List<PoolVersion> pools =
-        owners.inDiscoveryOrder().stream().map(pool -> take(pool, others)).toList();
+    List<PoolVersion> everyPool =
+        files.stream().flatMap(each -> PoolVersion.in(each.file())).toList();
     return new Plan(
-        pools,
-        others,
+        owners.inDiscoveryOrder().stream().map(pool -> versionOf(pool, everyPool)).toList(),
+        everyPool,
         reports,
         general.all(),
         labels,
@@ -92,8 +90,8 @@ public record Plan(
     return files.isEmpty() && otherFiles.isEmpty();
   }
 
-  /** Removes the pool's version from the list, and returns it with the definition that serves. */
-  private static PoolVersion take(PoolDefinition pool, List<PoolVersion> versions) {
+  /** The definition that serves can differ from its file's, by {@link PoolDefinition#after}. */
+  private static PoolVersion versionOf(PoolDefinition pool, List<PoolVersion> versions) {
     PoolVersion version =
         versions.stream()
             .filter(each ->
@@ -101,7 +99,7 @@ public record Plan(
                     && each.definition().location().equals(pool.location()))
             .findFirst()
             .orElseThrow();
-    versions.remove(version);
+
     return new PoolVersion(pool, version.file(), version.nodeSelector(), version.ignoredKeys());
   }
 

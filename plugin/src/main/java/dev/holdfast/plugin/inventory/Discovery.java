@@ -20,12 +20,13 @@ record Discovery(List<Pool> pools, Optional<String> excess) {
     List<Pool> pools = new ArrayList<>();
     NodeSize size = NodeSize.NONE;
     for (PoolDefinition definition : definitions) {
-      Optional<Pool> found =
-          size.excess().isEmpty()
-              ? Optional.of(discover.apply(definition, pools))
-              : Optional.empty();
-      size = found.map(size::plus).orElse(size);
-      pools.add(size.excess().map(why -> refused(definition, why)).or(() -> found).orElseThrow());
+      if (size.excess().isPresent()) {
+        pools.add(refused(definition, size.excess().get()));
+        continue;
+      }
+      Pool found = discover.apply(definition, pools);
+      size = size.plus(found);
+      pools.add(size.excess().map(why -> refused(definition, why)).orElse(found));
     }
     return new Discovery(pools, size.excess());
   }

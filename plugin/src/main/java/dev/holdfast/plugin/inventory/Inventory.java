@@ -10,6 +10,7 @@ import dev.holdfast.plugin.config.ConfigFiles;
 import dev.holdfast.plugin.config.ConfigLoader;
 import dev.holdfast.plugin.config.ConfigSource;
 import dev.holdfast.plugin.config.Plan;
+import dev.holdfast.plugin.config.PoolVersion;
 import dev.holdfast.plugin.family.Family;
 import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.host.Host;
@@ -85,8 +86,8 @@ public final class Inventory {
     this.clock = clock;
     this.labels = labelsIn(labelStorage);
     files.restore();
-    this.plan = Plan.of(families, files.served(), labels, List.of());
-    lastGood.load(files, plan.pools());
+    this.plan = Plan.of(families, List.of(), labels, List.of());
+    lastGood.load(files, () -> Plan.of(families, files.served(), labels, List.of()).pools());
     scanner.load();
   }
 
@@ -178,7 +179,7 @@ public final class Inventory {
   /** The pools of every file that the last refresh read, whichever nodes it is for. */
   public List<PoolDefinition> everyPool() {
     thread.check();
-    return files.everyPool();
+    return plan.everyPool().stream().map(PoolVersion::definition).toList();
   }
 
   /** Lets another thread take over. */

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /** Remembers the last good version of each pool that the node serves, also across restarts. */
@@ -73,10 +74,10 @@ final class LastGoodPools {
   }
 
   /** A node that has not stored this file yet starts from the pools of its stored config. */
-  void load(ConfigFiles files, List<PoolVersion> ofStoredConfig) {
+  void load(ConfigFiles files, Supplier<List<PoolVersion>> ofStoredConfig) {
     JsonValue stored = storage.read();
     if (!stored.isPresent()) {
-      entries = ofStoredConfig.stream().map(pool -> new Entry(pool, State.UNUSED)).toList();
+      entries = ofStoredConfig.get().stream().map(pool -> new Entry(pool, State.UNUSED)).toList();
       return;
     }
     List<List<PoolVersion>> byFile =

@@ -85,7 +85,7 @@ final class LossGuard {
 
   private void keepAll(List<Entry> entries, Reason reason) {
     List<PoolVersion> selected = versionsOf(entries).stream().filter(this::selectsNode).toList();
-    // A pool that is no resource cannot be confirmed, so it goes with the last of the others.
+    // The default CPU pool has no resource name to confirm, so it is kept only beside others.
     versions =
         selected.stream().anyMatch(each -> each.definition().isAdvertised()) ? selected : List.of();
     versions.forEach(version -> kept.add(new Kept(version, reason)));
@@ -110,7 +110,7 @@ final class LossGuard {
       } else if (isWorthKeeping(entry, alone, named(pools, old.name()))) {
         List<PoolVersion> next = withLastGood(old.name(), takers);
         List<Pool> found = discover(next).pools();
-        // Alone it also finds the devices that earlier pools have always had.
+        // Without the other pools, discovery also finds devices that were never this pool's.
         if (!alone.hasUsableDevices()
             || named(found, old.name()).orElseThrow().hasUsableDevices()) {
           versions = next;
@@ -126,7 +126,7 @@ final class LossGuard {
     PoolVersion old = entry.version();
     Optional<PoolVersion> edit = planned(old.name());
     if (edit.isEmpty()) {
-      return plan.otherPools().stream()
+      return plan.everyPool().stream()
           .filter(other ->
               other.name().equals(old.name())
                   && other.config().equals(old.config())

@@ -13,21 +13,22 @@ public final class Problems {
 
   private final Set<Problem> found;
   private final @Nullable Problems parent;
-  private final Set<String> ignoredKeys = new TreeSet<>();
+  private final Set<String> ignoredKeys;
   private int errors;
 
   public Problems() {
-    this(new LinkedHashSet<>(), null);
+    this(new LinkedHashSet<>(), new TreeSet<>(), null);
   }
 
-  private Problems(Set<Problem> found, @Nullable Problems parent) {
+  private Problems(Set<Problem> found, Set<String> ignoredKeys, @Nullable Problems parent) {
+    this.ignoredKeys = ignoredKeys;
     this.found = found;
     this.parent = parent;
   }
 
   /** Returns a collector that also adds to this one, and whose {@link #hasErrors} is its own. */
   public Problems nested() {
-    return new Problems(found, this);
+    return new Problems(found, ignoredKeys, this);
   }
 
   public void error(Location at, String text) {
@@ -55,11 +56,7 @@ public final class Problems {
 
   /** Records a key that was not understood. Its warning is reported apart from this. */
   public void ignoredKey(String key) {
-    if (parent != null) {
-      parent.ignoredKey(key);
-    } else {
-      ignoredKeys.add(key);
-    }
+    ignoredKeys.add(key);
   }
 
   public Set<String> ignoredKeys() {

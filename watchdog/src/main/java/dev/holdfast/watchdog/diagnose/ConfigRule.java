@@ -55,7 +55,7 @@ final class ConfigRule {
             ? "The last good version keeps serving"
             : "The file serves " + resources(file);
     int others = file.getErrorsCount() - 1;
-    String more = others == 0 ? "" : " (and " + others + "  more; see holdfast-watchdog status)";
+    String more = others == 0 ? "" : " (and " + others + " more; see holdfast-watchdog status)";
     return Text.shorten(file.getErrors(0), 880) + more + ". " + outcome + ".";
   }
 

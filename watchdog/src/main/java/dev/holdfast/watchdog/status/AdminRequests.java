@@ -57,7 +57,7 @@ public record AdminRequests(
             .map(ResourceStatus::getName)
             .filter(name -> resource.isEmpty() || name.equals(resource))
             .toList();
-    if (!kept.stream().allMatch(name -> plugin.orElseThrow().confirmLoss(name))) {
+    if (!kept.isEmpty() && !plugin.orElseThrow().confirmLoss(resource)) {
       return new AdminSocket.Reply(1, "The plugin does not answer; try again.");
     }
     List<String> forgotten =
