@@ -21,7 +21,7 @@ final class FileReports {
   private FileReports() {}
 
   /** A file that is gone, or for other nodes, has a report for as long as its pools are kept. */
-  static List<FileReport> of(Plan plan, Scanner.Result scan) {
+  static List<FileReport> of(Plan plan, Scanner.Result scan, List<Problem> general) {
     Map<String, FileReport> reports = new LinkedHashMap<>();
     plan.files().forEach(file -> reports.put(file.name(), file));
     scan.kept().stream()
@@ -32,7 +32,7 @@ final class FileReports {
           FileReport none = new FileReport(name, "", "", List.of(), false, List.of());
           reports.put(name, withKept(reports.getOrDefault(name, none), kept));
         });
-    return reports.values().stream().map(file -> withFound(file, plan, scan.pools())).toList();
+    return reports.values().stream().map(file -> withFound(file, general, scan.pools())).toList();
   }
 
   private static String fileOf(Kept kept) {
@@ -100,16 +100,15 @@ final class FileReports {
         .formatted(resource, resource);
   }
 
-  /**
-   * Whether a problem in the choice of files is an error of this one, and so part of its report.
-   */
+  /** Whether a problem of the whole config names this file, and so belongs in its report. */
   static boolean isErrorOf(FileReport file, Problem problem) {
     return problem.isError() && problem.location().file().equals(file.name());
   }
 
-  private static FileReport withFound(FileReport file, Plan plan, List<PublishedPool> pools) {
+  private static FileReport withFound(
+      FileReport file, List<Problem> general, List<PublishedPool> pools) {
     List<Problem> problems = new ArrayList<>(file.problems());
-    plan.problems().stream().filter(problem -> isErrorOf(file, problem)).forEach(problems::add);
+    general.stream().filter(problem -> isErrorOf(file, problem)).forEach(problems::add);
     pools.stream()
         .map(PublishedPool::pool)
         .filter(pool -> file.resources().contains(pool.name()))

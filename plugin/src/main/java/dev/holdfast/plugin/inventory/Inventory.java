@@ -198,10 +198,9 @@ public final class Inventory {
   private Snapshot snapshot(Scanner.Result scan) {
     List<Problem> general = new ArrayList<>(files.sourceProblems());
     general.addAll(plan.problems());
-    List<FileReport> reports = FileReports.of(plan, scan);
-    reports.forEach(file ->
-        general.removeIf(
-            problem -> FileReports.isErrorOf(file, problem) && plan.problems().contains(problem)));
+    List<FileReport> reports = FileReports.of(plan, scan, general);
+    // The watchdog goes by a file's name, so each name must be reported only once.
+    reports.forEach(file -> general.removeIf(problem -> FileReports.isErrorOf(file, problem)));
     if (reports.isEmpty() && general.isEmpty()) {
       String paths = Text.some(source.paths(), 5);
       String text =

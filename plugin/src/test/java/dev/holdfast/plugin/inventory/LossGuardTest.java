@@ -342,6 +342,19 @@ class LossGuardTest {
   }
 
   @Test
+  void aSecondCpuFileThatSortsLaterIsRejectedToo() {
+    start("poolconfig-a.yaml", Family.EXCLUSIVE_CPUS.good);
+
+    edit("poolconfig-a2.yaml", "pools: {exclusive: {cpus: '6'}}");
+
+    assertThat(fixture.healthy("nokia.k8s.io/exclusive")).containsExactly("4", "5");
+    assertThat(errors())
+        .singleElement()
+        .asString()
+        .startsWith("poolconfig-a2.yaml: is for the same");
+  }
+
+  @Test
   void aPoolWhoseVfsAllMoveToAnotherIsEmptied() {
     start("a.json", SriovConfigs.file(Map.of("left", "0", "right", "1")));
 

@@ -93,6 +93,7 @@ class NodeLimitsTest {
 
     for (int run = 0; run < 2; run++) {
       assertThat(errors()).singleElement().asString().contains("config has more than 1 MiB");
+      assertThat(fixture.snapshot.general()).as("errors beside the file's own report").isEmpty();
       assertThat(fixture.resources()).containsExactly("rdma/b", "rdma/c");
       fixture.start();
     }

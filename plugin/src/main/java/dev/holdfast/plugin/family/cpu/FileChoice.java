@@ -88,25 +88,32 @@ final class FileChoice {
     return first(matching, serving, problems);
   }
 
-  /** Between files with the same selector, a new one cannot displace the one that serves. */
+  /** Between files with the same selector, the one that serves stays, and the other is an error. */
   private static Family.Choice first(
       List<FileDefinition> candidates, Set<String> serving, Problems problems) {
-    FileDefinition chosen = candidates.getFirst();
-    for (FileDefinition other : candidates.subList(1, candidates.size())) {
-      if (serving.contains(other.name()) && other.nodeSelector().equals(chosen.nodeSelector())) {
+    FileDefinition first = candidates.getFirst();
+    FileDefinition chosen =
+        candidates.stream()
+            .filter(file ->
+                serving.contains(file.name()) && file.nodeSelector().equals(first.nodeSelector()))
+            .findFirst()
+            .orElse(first);
+    for (FileDefinition other : candidates.stream().filter(file -> !file.equals(chosen)).toList()) {
+      if (serving.contains(chosen.name()) && other.nodeSelector().equals(chosen.nodeSelector())) {
         problems.error(
-            Location.of(chosen.name()),
+            Location.of(other.name()),
             "is for the same nodes as "
-                + Text.quote(other.name())
+                + Text.quote(chosen.name())
                 + ", which serves this one, and a node has only one CPU-pool file; merge the two,"
                 + " remove one, or give each its own nodeSelector");
-        return new Family.Choice(List.of(other), false);
+      } else {
+        problems.warning(
+            Location.of(other.name()),
+            "is not used on this node, because "
+                + chosen.name()
+                + " also applies and comes first; merge the two, or give each its own"
+                + " nodeSelector");
       }
-      problems.warning(
-          Location.of(other.name()),
-          "is not used on this node, because "
-              + chosen.name()
-              + " also applies and comes first; merge the two, or give each its own nodeSelector");
     }
     return new Family.Choice(List.of(chosen), false);
   }
