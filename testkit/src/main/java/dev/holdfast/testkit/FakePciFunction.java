@@ -1,7 +1,9 @@
 package dev.holdfast.testkit;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.holdfast.common.files.Directories;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 
@@ -49,6 +51,34 @@ public record FakePciFunction(FakeHost host, String address) {
     return this;
   }
 
+  /** Gives each of two functions the other's IOMMU group, as creating them anew can. */
+  public void swapIommuGroups(FakePciFunction other) {
+    int own = iommuGroup();
+    iommuGroup(other.iommuGroup());
+    other.iommuGroup(own);
+  }
+
+  public int iommuGroup() {
+    Path target = Unchecked.get(() -> Files.readSymbolicLink(host.path(path() + "/iommu_group")));
+    return Integer.parseInt(String.valueOf(target.getFileName()));
+  }
+
+  /** Gives each of two functions the other's uverbs and umad numbers, as a driver reload can. */
+  public void swapRdmaNodes(FakePciFunction other) {
+    for (String kind : List.of("infiniband_verbs", "infiniband_mad")) {
+      String own = names(kind).getLast();
+      String others = other.names(kind).getLast();
+      host.remove(path() + "/" + kind + "/" + own);
+      host.remove(other.path() + "/" + kind + "/" + others);
+      host.write(member(kind, others) + "/ibdev", names("infiniband").getFirst());
+      host.write(other.member(kind, own) + "/ibdev", other.names("infiniband").getFirst());
+    }
+  }
+
+  private List<String> names(String directory) {
+    return Unchecked.get(() -> Directories.names(host.path(path() + "/" + directory)));
+  }
+
   /** An empty name unbinds it. */
   @CanIgnoreReturnValue
   public FakePciFunction bind(String driver) {
@@ -59,10 +89,7 @@ public record FakePciFunction(FakeHost host, String address) {
     host.link(path() + "/driver", "/sys/bus/pci/drivers/" + driver);
     if (driver.equals("vfio-pci")) {
       host.remove(path() + "/net");
-      host.node(
-          "/dev/vfio/"
-              + Unchecked.get(
-                  () -> Files.readSymbolicLink(host.path(path() + "/iommu_group")).getFileName()));
+      host.node("/dev/vfio/" + iommuGroup());
     }
     return this;
   }

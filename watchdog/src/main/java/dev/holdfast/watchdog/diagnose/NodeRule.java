@@ -141,7 +141,7 @@ final class NodeRule {
       case LABELS_UNKNOWN -> Optional.of(Symptom.LABELS_UNKNOWN);
       case STALE_ALLOCATION -> Optional.of(Symptom.STALE_ALLOCATION);
       case PINNING_FAILED -> Optional.of(Symptom.PINNING_FAILED);
-      case KIND_UNSPECIFIED, UNRECOGNIZED -> Optional.empty();
+      case CHECKPOINT_UNREADABLE, HELD_TWICE, KIND_UNSPECIFIED, UNRECOGNIZED -> Optional.empty();
     };
   }
 }
