@@ -40,8 +40,11 @@ public final class FakeUsbDevice {
           case "video" -> "video4linux";
           default -> "0003:046D:C52B.0001/hidraw";
         };
-    host.write(
-        path() + "/" + port + ":1." + usbInterface + "/" + parent + "/" + name + "/dev", "188:0");
+    String directory = path() + "/" + port + ":1." + usbInterface + "/" + parent + "/" + name;
+    host.write(directory + "/dev", "188:0");
+    String inClass = "/sys/class/" + parent.substring(parent.lastIndexOf('/') + 1) + "/" + name;
+    host.link(inClass, directory);
+    nodes.add(inClass);
     addNode("/dev/" + name);
     return this;
   }
