@@ -48,6 +48,7 @@ import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * The kubelet's device manager on real sockets, with the connection handling of Kubernetes 1.25 to
@@ -67,6 +68,7 @@ public final class FakeKubelet implements AutoCloseable {
   private final Map<String, ContainerDevices> held = new ConcurrentHashMap<>();
   private final Map<String, Object> checkpointEntries = new ConcurrentHashMap<>();
   private final Set<String> finished = ConcurrentHashMap.newKeySet();
+  private final AtomicInteger podLists = new AtomicInteger();
   private final List<Server> servers = new ArrayList<>();
   private volatile boolean ignoringLists;
   private volatile boolean refusing;
@@ -143,6 +145,11 @@ public final class FakeKubelet implements AutoCloseable {
   /** How many lists have arrived. */
   public int lists(String resource) {
     return lists.getOrDefault(resource, 0);
+  }
+
+  /** How many pod-resources List calls have arrived. */
+  public int podLists() {
+    return podLists.get();
   }
 
   public List<RegisterRequest> registrations(String resource) {
@@ -373,6 +380,7 @@ public final class FakeKubelet implements AutoCloseable {
 
     @Override
     public void list(Query request, StreamObserver<Assignments> call) {
+      podLists.incrementAndGet();
       checkpointEntries.keySet().removeIf(finished::remove);
       Assignments.Builder reply = Assignments.newBuilder();
       held.forEach((pod, given) ->

@@ -33,6 +33,7 @@ import dev.holdfast.watchdog.observe.NodeView;
 import dev.holdfast.watchdog.observe.Observer;
 import dev.holdfast.watchdog.observe.PluginClient;
 import dev.holdfast.watchdog.observe.PluginExits;
+import dev.holdfast.watchdog.observe.PodListPoll;
 import dev.holdfast.watchdog.observe.PodResourcesPoll;
 import dev.holdfast.watchdog.observe.Throttle;
 import dev.holdfast.watchdog.status.AdminRequests;
@@ -79,6 +80,7 @@ public final class Watchdog implements AutoCloseable {
   private final Deque<AutoCloseable> opened = new ArrayDeque<>();
   private final StatusStore store;
   private final PodResourcesPoll podResources;
+  private final PodListPoll podList;
   private final Loop loop;
   private final RolloutGate gate;
   private final ServingMarker marker;
@@ -112,6 +114,7 @@ public final class Watchdog implements AutoCloseable {
             ? Optional.of(own(new PluginClient(rpc, paths.controlSocket(), clock, countsMayChange)))
             : Optional.empty();
     podResources = own(new PodResourcesPoll(rpc, settings.podResourcesSocket()));
+    podList = new PodListPoll(listPods, paths.pluginDir());
     marker = new ServingMarker(paths.controlSocket());
     passedGate = marker.exists();
     gate =
@@ -153,7 +156,7 @@ public final class Watchdog implements AutoCloseable {
                 paths,
                 plugin,
                 podResources,
-                listPods,
+                podList,
                 node,
                 thirdParty,
                 settings.ownPlugin() ? exits::watch : _ -> {},
@@ -205,6 +208,7 @@ public final class Watchdog implements AutoCloseable {
       Duration poll =
           followUp ? Durations.min(FOLLOW_UP, pollInterval) : podResources.scale(pollInterval);
       Duration wait = Durations.min(poll, status.diagnosis().requeueAfter().orElse(poll));
+      wait = Durations.min(wait, podList.dueIn(status.observed().now()).orElse(wait));
       if (!passedGate) {
         wait = Durations.min(wait, applyGate(status));
       }

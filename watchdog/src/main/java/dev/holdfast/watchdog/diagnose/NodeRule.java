@@ -6,6 +6,7 @@ import dev.holdfast.proto.control.NodeFault;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.Role;
 import dev.holdfast.watchdog.diagnose.DiagnosisResult.NodeAlert;
+import dev.holdfast.watchdog.observe.KubeletView.HeldTwice;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.EnumMap;
@@ -59,6 +60,31 @@ final class NodeRule {
               + ". Those pods can fail when the kubelet next restarts. Restore the pool or the"
               + " Node's label, or move the pods");
     }
+    List<String> twice =
+        eval.observed.kubelet().holders().twice().stream()
+            .filter(held -> isGuarded(held.resource()))
+            .map(NodeRule::describe)
+            .toList();
+    if (!twice.isEmpty()) {
+      found.merge(
+          Symptom.HELD_TWICE,
+          "the kubelet gave "
+              + Text.some(twice, 3)
+              + ". Delete one pod of each pair, and check the work of the other",
+          (fromPlugin, fromKubelet) -> fromKubelet + ". Also, " + fromPlugin);
+    }
+  }
+
+  /** Only the plugin can tell whether one of its own resources is shared. */
+  private boolean isGuarded(String resource) {
+    return eval.isThirdParty(resource)
+        || (eval.observed.status().isPresent() && eval.expected.containsKey(resource));
+  }
+
+  private static String describe(HeldTwice held) {
+    return "the ID %s of %s to the pod %s"
+        .formatted(
+            Text.quote(held.id()), held.resource(), String.join(" and the pod ", held.pods()));
   }
 
   private String withHolders(String resource) {
@@ -74,10 +100,10 @@ final class NodeRule {
     }
     found.forEach((symptom, detail) -> {
       AlertState state = before.getOrDefault(symptom, AlertState.INITIAL);
-      // Pods that are blocked later, or resources that go later, need an event that names them too.
+      // Pods and resources that are affected later need an event that names them too.
       AlertState.Occurrence which =
           switch (symptom) {
-            case STALE_ALLOCATION -> new AlertState.Occurrence.OfDetail(detail);
+            case STALE_ALLOCATION, HELD_TWICE -> new AlertState.Occurrence.OfDetail(detail);
             case WITHDRAWN_IN_USE -> new AlertState.Occurrence.OfDetail(withdrawn.toString());
             default -> new AlertState.Occurrence.Any();
           };
@@ -105,12 +131,21 @@ final class NodeRule {
     Duration grace =
         switch (state.symptom()) {
           case HANDOVER_STALLED -> HANDOVER_DEADLINE;
-          case HOST_MOUNT_MISSING, STATE_NOT_STORED, STALE_ALLOCATION, WITHDRAWN_IN_USE ->
+          case HOST_MOUNT_MISSING,
+              STATE_NOT_STORED,
+              STALE_ALLOCATION,
+              HELD_TWICE,
+              WITHDRAWN_IN_USE ->
               Durations.min(WRITE_RETRY, eval.policy.nodeGrace());
           default -> eval.policy.nodeGrace();
         };
     if (!eval.hasLasted(state, grace)) {
       return eval.requeueWhenLasted(state, grace);
+    }
+    // The next list has the pods' names, and may show that they have gone.
+    if (eval.observed.kubelet().holders().awaitsList()
+        && (state.symptom() == Symptom.HELD_TWICE || state.symptom() == Symptom.WITHDRAWN_IN_USE)) {
+      return state;
     }
     eval.emit(state.symptom().reason(), "On this node " + state.symptom().describe(detail) + ".");
     return state.fired();
@@ -141,7 +176,9 @@ final class NodeRule {
       case LABELS_UNKNOWN -> Optional.of(Symptom.LABELS_UNKNOWN);
       case STALE_ALLOCATION -> Optional.of(Symptom.STALE_ALLOCATION);
       case PINNING_FAILED -> Optional.of(Symptom.PINNING_FAILED);
-      case CHECKPOINT_UNREADABLE, HELD_TWICE, KIND_UNSPECIFIED, UNRECOGNIZED -> Optional.empty();
+      case CHECKPOINT_UNREADABLE -> Optional.of(Symptom.CHECKPOINT_UNREADABLE);
+      case HELD_TWICE -> Optional.of(Symptom.HELD_TWICE);
+      case KIND_UNSPECIFIED, UNRECOGNIZED -> Optional.empty();
     };
   }
 }

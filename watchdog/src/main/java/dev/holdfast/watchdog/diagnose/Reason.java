@@ -23,6 +23,7 @@ public enum Reason {
   PODS_KEPT("PodsKept", false),
   BOOT_INCOMPLETE("BootIncomplete", true),
   STALE_ALLOCATION("StaleAllocation", true),
+  DEVICE_HELD_TWICE("DeviceHeldTwice", true),
   PINNED_LATE("PinnedLate", true);
 
   private final String text;

@@ -54,7 +54,11 @@ public enum Symptom {
   HANDOVER_STALLED("the handover between two pods has not finished", Reason.ROLLOUT_STALLED),
   WITHDRAWN_IN_USE(
       "pods hold a resource that the config or a label has withdrawn", Reason.RESOURCE_WITHDRAWN),
-  STALE_ALLOCATION("pods from before the reboot may not start", Reason.STALE_ALLOCATION),
+  STALE_ALLOCATION(
+      "containers may not start again, because their devices have changed",
+      Reason.STALE_ALLOCATION),
+  HELD_TWICE("two pods hold the same device", Reason.DEVICE_HELD_TWICE),
+  CHECKPOINT_UNREADABLE("the kubelet's checkpoint cannot be read", Reason.PLUGIN_DEGRADED),
   PINNING_FAILED("containers may not be pinned to their CPUs", Reason.PLUGIN_DEGRADED);
 
   private final String description;

@@ -9,6 +9,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * What the kubelet's sockets and files show.
@@ -20,6 +21,7 @@ import java.util.Optional;
  *     checkpoint
  * @param deletedMount a directory that the watchdog has mounted and that is gone on the host
  * @param pods the last list of pods that was not empty
+ * @param holders what the checkpoint adds to that list
  */
 public record KubeletView(
     Path socket,
@@ -29,7 +31,45 @@ public record KubeletView(
     List<OtherSocket> otherSockets,
     Optional<Map<String, Integer>> checkpointed,
     Optional<Path> deletedMount,
-    Optional<PodList> pods) {
+    Optional<PodList> pods,
+    Holders holders) {
+  /** For a kubelet whose checkpoint adds nothing to the list of pods. */
+  public KubeletView(
+      Path socket,
+      SocketState state,
+      Optional<Map<String, HealthyIds>> listed,
+      boolean stalled,
+      List<OtherSocket> otherSockets,
+      Optional<Map<String, Integer>> checkpointed,
+      Optional<Path> deletedMount,
+      Optional<PodList> pods) {
+    this(
+        socket,
+        state,
+        listed,
+        stalled,
+        otherSockets,
+        checkpointed,
+        deletedMount,
+        pods,
+        Holders.NONE);
+  }
+
+  /**
+   * What the checkpoint says of the pods that hold devices.
+   *
+   * @param sinceList by resource, the pods that got devices after the list was made, by their UIDs
+   * @param twice the IDs that several pods have, newest first, without those of shared pools
+   * @param awaitsList whether a new list is due, and waits for allocations to pause
+   */
+  public record Holders(
+      Map<String, List<String>> sinceList, List<HeldTwice> twice, boolean awaitsList) {
+    static final Holders NONE = new Holders(Map.of(), List.of(), false);
+  }
+
+  /** A device ID, and the pods that have it, each as namespace/name or else by its UID. */
+  public record HeldTwice(String resource, String id, List<String> pods) {}
+
   /** Another plugin's socket, and when the watchdog first saw it. */
   public record OtherSocket(String name, String identity, Instant appeared) {}
 
@@ -37,14 +77,20 @@ public record KubeletView(
     return state == SocketState.DEAD || state == SocketState.MISSING;
   }
 
-  /** The pods that have devices of this resource. */
+  /**
+   * The pods that have devices of this resource. Those that are newer than the list go by their
+   * UIDs.
+   */
   public List<String> podsUsing(String resource) {
-    return pods.stream()
-        .flatMap(list -> list.devices().stream())
-        .filter(devices -> devices.resource().equals(resource))
-        .map(PodDevices::pod)
+    Stream<String> named =
+        pods.stream()
+            .flatMap(list -> list.devices().stream())
+            .filter(devices -> devices.resource().equals(resource))
+            .map(PodDevices::pod)
+            .sorted();
+    return Stream.concat(
+            named, holders.sinceList().getOrDefault(resource, List.of()).stream().sorted())
         .distinct()
-        .sorted()
         .toList();
   }
 
@@ -53,6 +99,7 @@ public record KubeletView(
   }
 
   KubeletView with(List<OtherSocket> sockets, Optional<Map<String, Integer>> checkpoint) {
-    return new KubeletView(socket, state, listed, stalled, sockets, checkpoint, deletedMount, pods);
+    return new KubeletView(
+        socket, state, listed, stalled, sockets, checkpoint, deletedMount, pods, holders);
   }
 }

@@ -2,18 +2,15 @@ package dev.holdfast.watchdog.observe;
 
 import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.kubelet.Checkpoint;
-import dev.holdfast.common.kubelet.PodList;
 import dev.holdfast.common.node.NodePaths;
 import dev.holdfast.common.process.ThreadOwner;
 import dev.holdfast.common.rpc.SocketState;
-import dev.holdfast.proto.control.PluginStatus;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.Callable;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -50,7 +47,7 @@ public final class Observer {
       NodePaths paths,
       Optional<PluginClient> plugin,
       PodResourcesPoll podResources,
-      Callable<PodList> listPods,
+      PodListPoll podList,
       Supplier<Optional<NodeView>> node,
       ThirdPartySource thirdParty,
       Consumer<List<KubeletView.OtherSocket>> socketsListed,
@@ -58,7 +55,7 @@ public final class Observer {
     this.paths = paths;
     this.plugin = plugin;
     this.podResources = podResources;
-    this.podList = new PodListPoll(listPods);
+    this.podList = podList;
     this.otherSockets = new OtherSockets(paths.pluginDir(), socketsListed);
     this.node = node;
     this.thirdParty = thirdParty;
@@ -77,7 +74,8 @@ public final class Observer {
     if (!withCheckpoint && basic.sent().stream().noneMatch(basic::differsFrom)) {
       return basic;
     }
-    // Only a wrong count is worth reading the checkpoint and connecting to other plugins' sockets.
+    // Only a wrong count is worth reading the checkpoint's counts and connecting to other plugins'
+    // sockets.
     KubeletView detailed =
         kubelet.with(otherSockets.live(), withCheckpoint ? readCheckpoint() : Optional.empty());
     return new Observation(basic.now(), pluginView, detailed, basic.node(), others, stateFailure);
@@ -96,10 +94,8 @@ public final class Observer {
             .filter(Directories::isDeletedMount)
             .findFirst();
     otherSockets.refresh(clock.instant());
-    if (plugin.isPresent() && allocatable.listed().isPresent()) {
-      podList.refresh(
-          pluginView.answer().orElse(PluginStatus.getDefaultInstance()), clock.instant());
-    }
+    KubeletView.Holders holders =
+        podList.refresh(pluginView, allocatable.listed().isPresent(), clock.instant());
     return new KubeletView(
         paths.kubeletSocket(),
         state,
@@ -108,7 +104,8 @@ public final class Observer {
         List.of(),
         Optional.empty(),
         deletedMount,
-        podList.latest());
+        podList.latest(),
+        holders);
   }
 
   private Optional<Map<String, Integer>> readCheckpoint() {

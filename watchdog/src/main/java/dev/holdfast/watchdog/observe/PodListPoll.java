@@ -1,54 +1,167 @@
 package dev.holdfast.watchdog.observe;
 
 import dev.holdfast.common.kubelet.PodList;
+import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.common.time.Durations;
-import dev.holdfast.proto.control.ConfigFileStatus;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.proto.control.Role;
+import dev.holdfast.watchdog.observe.CheckpointPoll.Contents;
+import dev.holdfast.watchdog.observe.CheckpointPoll.Pair;
+import dev.holdfast.watchdog.observe.KubeletView.HeldTwice;
+import dev.holdfast.watchdog.observe.KubeletView.Holders;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Caches the kubelet's list of pods, and asks again only when it may have changed. */
-final class PodListPoll {
+/**
+ * Caches the kubelet's list of pods, and adds what the checkpoint says of newer holders.
+ *
+ * <p>A pod-resources List call makes the kubelet drop its finished pods. If an Allocate call is
+ * open then, the kubelet also forgets that call's IDs, and can give them to a second pod. So this
+ * class calls List seldom, and waits until allocations have paused.
+ */
+public final class PodListPoll {
   private static final Duration MAX_AGE = Duration.ofSeconds(30);
+  private static final Duration RETRY = Duration.ofSeconds(5);
+  private static final Duration PAUSE = Duration.ofSeconds(2);
+  private static final Duration MAX_WAIT = Duration.ofSeconds(15);
 
-  /** The parts of the plugin's status whose change calls for a new list. */
-  private record Trigger(Role role, List<ConfigFileStatus> files, long allocations) {}
+  /** What calls for a new list when it changes. An allocation alone does not. */
+  private record Trigger(Role role, List<String> served, List<Pair> pairs) {}
 
   private final Callable<PodList> listPods;
+  private final CheckpointPoll checkpoint;
+  // Kept for resources that the plugin no longer reports, since pods may still hold them.
+  private final Map<String, Boolean> shared = new HashMap<>();
+  private PluginStatus plugin = PluginStatus.getDefaultInstance();
+  private Contents held = Contents.NONE;
+  private Instant pausedAt = Instant.EPOCH;
+  private @Nullable Instant waitsUntil;
+  private @Nullable Trigger askedFor;
+  private Instant askAgainAt = Instant.EPOCH;
   private Optional<PodList> latest = Optional.empty();
-  private @Nullable Trigger listedFor;
-  private Instant listedAt = Instant.EPOCH;
+  private Contents heldWhenListed = Contents.NONE;
 
-  PodListPoll(Callable<PodList> listPods) {
+  public PodListPoll(Callable<PodList> listPods, Path pluginDir) {
     this.listPods = listPods;
+    this.checkpoint = new CheckpointPoll(pluginDir);
+  }
+
+  /** How soon a List call that is waiting can be made. */
+  public Optional<Duration> dueIn(Instant now) {
+    return Optional.ofNullable(waitsUntil)
+        .map(deadline -> Duration.between(now, deadline.isBefore(pausedAt) ? deadline : pausedAt))
+        .map(left -> Durations.max(left, Duration.ZERO));
   }
 
   Optional<PodList> latest() {
     return latest;
   }
 
-  void refresh(PluginStatus plugin, Instant now) {
-    long allocations =
-        plugin.getResourcesList().stream().mapToLong(ResourceStatus::getAllocations).sum();
-    Trigger trigger = new Trigger(plugin.getRole(), plugin.getConfigFilesList(), allocations);
-    if (latest.isEmpty()
-        || !trigger.equals(listedFor)
-        || Durations.elapsed(listedAt, MAX_AGE, now)) {
-      listedFor = trigger;
-      listedAt = now;
-      try {
-        // This pod is always in the list, unless the kubelet has yet to hear from the API server.
-        PodList list = listPods.call();
-        latest = list.pods().isEmpty() ? latest : Optional.of(list);
-      } catch (Exception e) {
-        listedFor = null;
-      }
+  /** {@code canAsk} is whether the pod-resources API answers. */
+  Holders refresh(PluginView view, boolean canAsk, Instant now) {
+    noteAllocations(view.answer().orElse(plugin), now);
+    List<Pair> pairs =
+        held.pairs().stream().filter(pair -> !shared.getOrDefault(pair.resource(), false)).toList();
+    List<String> served =
+        plugin.getResourcesList().stream()
+            .filter(resource -> !resource.getEmptied())
+            .map(ResourceStatus::getName)
+            .toList();
+    Trigger trigger = new Trigger(plugin.getRole(), served, pairs);
+    boolean ownPlugin = !(view instanceof PluginView.ThirdParty);
+    boolean wanted =
+        canAsk
+            && (ownPlugin || !pairs.isEmpty())
+            && (!trigger.equals(askedFor) || !now.isBefore(askAgainAt));
+    waitsUntil = wanted ? Objects.requireNonNullElse(waitsUntil, now.plus(MAX_WAIT)) : null;
+    // The rollout gate decides on the first pass, and needs the list to see the old pod.
+    if (wanted && ((ownPlugin && askedFor == null) || dueIn(now).orElseThrow().isZero())) {
+      waitsUntil = null;
+      askedFor = trigger;
+      askAgainAt = now.plus(ask() ? MAX_AGE : RETRY);
     }
+    return new Holders(
+        sinceList(),
+        pairs.stream().flatMap(pair -> name(pair).stream()).distinct().toList(),
+        waitsUntil != null);
+  }
+
+  private void noteAllocations(PluginStatus status, Instant now) {
+    Contents before = held;
+    held = checkpoint.read();
+    if (allocations(status) > allocations(plugin)
+        || !before.holders().containsAll(held.holders())) {
+      pausedAt = now.plus(PAUSE);
+    }
+    plugin = status;
+    status.getResourcesList().forEach(each -> shared.put(each.getName(), each.getShared()));
+  }
+
+  private static long allocations(PluginStatus status) {
+    return status.getResourcesList().stream().mapToLong(ResourceStatus::getAllocations).sum();
+  }
+
+  private boolean ask() {
+    try {
+      // This pod is always in the list, unless the kubelet has yet to hear from the API server.
+      PodList list = listPods.call();
+      if (list.pods().isEmpty()) {
+        return false;
+      }
+      latest = Optional.of(list);
+      heldWhenListed = held;
+      return true;
+    } catch (Exception e) {
+      return false;
+    }
+  }
+
+  /** Follows the words "the pod" in a message. */
+  private static String byUid(String uid) {
+    return "with the UID " + uid;
+  }
+
+  private Map<String, List<String>> sinceList() {
+    return held.holders().stream()
+        .filter(holder -> latest.isPresent() && !heldWhenListed.holders().contains(holder))
+        .collect(
+            Collectors.groupingBy(
+                CheckpointPoll.Holder::resource,
+                Collectors.mapping(holder -> byUid(holder.podUid()), Collectors.toList())));
+  }
+
+  /**
+   * The checkpoint keeps a finished pod until its next write, so a list that is newer than the pair
+   * decides whether both pods are still there. Without such a list, the pods go by their UIDs.
+   */
+  private Optional<HeldTwice> name(Pair pair) {
+    if (!heldWhenListed.pairs().contains(pair)) {
+      return Optional.of(
+          new HeldTwice(
+              pair.resource(),
+              pair.id(),
+              pair.podUids().stream().map(PodListPoll::byUid).toList()));
+    }
+    List<String> pods =
+        latest.orElseThrow().devices().stream()
+            .filter(
+                each -> each.resource().equals(pair.resource()) && each.ids().contains(pair.id()))
+            .map(PodDevices::pod)
+            .distinct()
+            .sorted()
+            .toList();
+    return pods.size() < 2
+        ? Optional.empty()
+        : Optional.of(new HeldTwice(pair.resource(), pair.id(), pods));
   }
 }

@@ -6,6 +6,7 @@ import dev.holdfast.common.kubelet.HealthyIds;
 import dev.holdfast.common.kubelet.PodList;
 import dev.holdfast.common.node.Release;
 import dev.holdfast.common.rpc.SocketState;
+import dev.holdfast.proto.control.NodeFault;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.Role;
 import dev.holdfast.testkit.Samples;
@@ -28,6 +29,8 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 class RolloutGateTest {
   private static final Instant START = Instant.EPOCH;
@@ -51,6 +54,14 @@ class RolloutGateTest {
   void aPodThatServesPassesAtOnce() {
     assertThat(evaluate(0, plugin(Role.ROLE_SUCCESSOR).setReady(true), BESIDE_OLD))
         .isEqualTo(new RolloutGate.Open());
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"HELD_TWICE", "STALE_ALLOCATION", "CHECKPOINT_UNREADABLE"})
+  void aFaultThatTheOldPodHasLeftBehindDoesNotHoldUpTheNewOne(NodeFault.Kind kind) {
+    PluginStatus.Builder plugin =
+        plugin(Role.ROLE_SUCCESSOR).setReady(true).addFaults(NodeFault.newBuilder().setKind(kind));
+    assertThat(evaluate(0, plugin, BESIDE_OLD)).isEqualTo(new RolloutGate.Open());
   }
 
   @Test

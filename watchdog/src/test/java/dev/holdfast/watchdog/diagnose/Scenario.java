@@ -68,6 +68,7 @@ final class Scenario {
   boolean paused;
   boolean stalled;
   Optional<PodList> pods = Optional.empty();
+  KubeletView.Holders holders = new KubeletView.Holders(Map.of(), List.of(), false);
   Optional<String> stateFailure = Optional.empty();
   DiagnosisResult diagnosis;
   List<KubeletView.OtherSocket> otherSockets = List.of();
@@ -146,7 +147,8 @@ final class Scenario {
             otherSockets,
             checkpointed,
             deletedMount,
-            pods);
+            pods,
+            holders);
     NodeView nodeView =
         new NodeView(
             node == null ? NodeView.State.STALE : nodeState,

@@ -69,6 +69,7 @@ class ServingRuleTest {
         reported(NodeFault.Kind.STATE_NOT_STORED),
         reported(NodeFault.Kind.SCAN_STALLED),
         reported(NodeFault.Kind.HOST_MOUNT_MISSING),
+        reported(NodeFault.Kind.CHECKPOINT_UNREADABLE),
         reported(NodeFault.Kind.LABELS_UNKNOWN));
   }
 
