@@ -13,6 +13,8 @@ tests:
       - {series: 'holdfast_node_fault{node="n", reason="PluginDown", diagnosis="plugin_crashing"}', values: 1x15 stale}
       - {series: 'holdfast_node_fault{node="n", reason="PluginDegraded", diagnosis="scan_stalled"}', values: 1x15 stale}
       - {series: 'holdfast_node_fault{node="n", reason="ResourceWithdrawn", diagnosis="withdrawn_in_use"}', values: 1x15 stale}
+      - {series: 'holdfast_node_fault{node="n", reason="DeviceHeldTwice", diagnosis="held_twice"}', values: 1x15 stale}
+      - {series: 'holdfast_node_fault{node="n", reason="StaleAllocation", diagnosis="stale_allocation"}', values: 1x15 stale}
       - {series: 'holdfast_node_fault{node="n", reason="RolloutStalled", diagnosis="handover_stalled"}', values: 1x15 stale}
       - {series: 'holdfast_api_server_up{node="n"}', values: 0x15 1x30}
       - {series: 'holdfast_plugin_up{node="n"}', values: 0x15 1x30}
@@ -40,6 +42,8 @@ tests:
           - {labels: '{alertname="HoldfastAllocateWouldFail"}', value: 1}
           - {labels: '{alertname="HoldfastPluginDegraded"}', value: 1}
           - {labels: '{alertname="HoldfastResourceWithdrawn"}', value: 1}
+          - {labels: '{alertname="HoldfastDeviceHeldTwice"}', value: 1}
+          - {labels: '{alertname="HoldfastStaleAllocation"}', value: 1}
           - {labels: '{alertname="HoldfastRolloutStalled"}', value: 1}
           - {labels: '{alertname="HoldfastApiServerUnreachable"}', value: 1}
           - {labels: '{alertname="HoldfastConfigRejected"}', value: 1}

@@ -70,6 +70,21 @@ spec:
             summary: "{{ $labels.resource }} is listed on {{ $labels.node }}, and pods that ask for it fail."
             description: *counts
             runbook_url: docs/alerts.md#holdfastallocatewouldfail
+        - alert: HoldfastDeviceHeldTwice
+          expr: holdfast_node_fault{reason="DeviceHeldTwice"} == 1
+          labels: {severity: critical}
+          annotations:
+            summary: "Two pods on {{ $labels.node }} hold the same device. The Node's DeviceHeldTwice event names them."
+            description: *counts
+            runbook_url: docs/alerts.md#holdfastdeviceheldtwice
+        - alert: HoldfastStaleAllocation
+          expr: holdfast_node_fault{reason="StaleAllocation"} == 1
+          for: 2m
+          labels: {severity: warning}
+          annotations:
+            summary: "Containers on {{ $labels.node }} may not start again, because their devices have changed. The Node's StaleAllocation event names the pods."
+            description: *counts
+            runbook_url: docs/alerts.md#holdfaststaleallocation
         - alert: HoldfastPluginDegraded
           expr: holdfast_node_fault{reason="PluginDegraded"} == 1
           for: 2m
