@@ -13,6 +13,7 @@ import dev.holdfast.common.process.Environment;
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.common.time.MonotonicClock;
 import dev.holdfast.proto.deviceplugin.ContainerAllocateResponse;
+import dev.holdfast.proto.deviceplugin.ListedDevice;
 import dev.holdfast.testkit.FakeKubelet;
 import dev.holdfast.testkit.FakeRuntime;
 import dev.holdfast.testkit.OtherPlugin;
@@ -168,7 +169,10 @@ class RebootTest {
     reboot(() -> {
       node.host.function(VF2).iommuGroup(22).unplug();
       node.host.function(VF3).iommuGroup(21).unplug();
-      node.host.write("/sys/devices/system/cpu/cpu1/topology/thread_siblings_list", "1,2");
+      Map.of(1, "1,2", 2, "1,2", 9, "9,10", 10, "9,10")
+          .forEach((cpu, core) ->
+              node.host.write(
+                  "/sys/devices/system/cpu/cpu" + cpu + "/topology/thread_siblings_list", core));
     });
     node.launchPrograms();
     Wait.until("the shared pool", () -> kubelet.refusesStart(RDMA, "0").isEmpty());
@@ -187,14 +191,16 @@ class RebootTest {
                 .anyMatch(text ->
                     text.contains("delete the pod default/moved")
                         && text.contains("delete the pod default/cpu")));
-    Wait.until(
-        "the verdicts",
-        () -> Files.readString(node.root.resolve("state/reboot.json")).contains("uid-moved"));
+
     node.endPrograms();
     node.writeConfig("rdma.json", RdmaConfigs.file(RdmaConfigs.pool("a", 10, "ens25np0")));
     kubelet.restart();
     node.launchPrograms();
-    Wait.until("the plugin", () -> kubelet.serves(DPDK, 2) && kubelet.serves(RDMA, 10));
+    Wait.until("the plugin", () -> kubelet.serves(DPDK, 1) && kubelet.serves(RDMA, 10));
+    assertThat(kubelet.devices(DPDK))
+        .as("the other VF has the stale pod's node")
+        .extracting(ListedDevice::getId)
+        .containsExactly(VF2);
     assertThat(kubelet.refusesStart(DPDK, VF2))
         .get()
         .asString()
@@ -210,6 +216,36 @@ class RebootTest {
         () ->
             !kubelet.options(DPDK).getPreStartRequired()
                 && !node.get("/metrics").contains("stale_allocation"));
+  }
+
+  @Test
+  void aPodWhoseVfIsLateDelaysNoNeighbourAndStaysAdmitted() throws IOException {
+    start();
+    kubelet.admit("late", DPDK, VF2);
+    kubelet.admit("neighbour", DPDK, VF3);
+    reboot(() -> node.host.function(VF2).unplug());
+    node.launchPrograms();
+    Wait.until("the neighbour", () -> kubelet.refusesStart(DPDK, VF3).isEmpty());
+    assertThat(kubelet.refusesStart(DPDK, VF2)).get().asString().contains(VF2 + ", which is gone");
+    assertThat(kubelet.healthy(DPDK)).isEqualTo(2);
+    node.host.function(VF2).plug();
+    Wait.until("the late pod", () -> !kubelet.options(DPDK).getPreStartRequired());
+    assertThat(node.api.reasons()).doesNotContain("StaleAllocation", "DevicesMissing");
+  }
+
+  @Test
+  void aSharedSlotThatHasLeftTheListStartsWithItsNeighbour() throws IOException {
+    start();
+    kubelet.admit("high", RDMA, "9");
+    node.writeConfig("rdma.json", RdmaConfigs.file(RdmaConfigs.pool("a", 2, "ens24np0")));
+    Wait.until("the smaller pool", () -> kubelet.serves(RDMA, 2));
+    kubelet.admit("low", RDMA, "0");
+    reboot(() -> {});
+    node.launchPrograms();
+    Wait.until(
+        "the handover",
+        () -> kubelet.serves(RDMA, 2) && !kubelet.options(RDMA).getPreStartRequired());
+    assertThat(node.api.reasons()).doesNotContain("StaleAllocation", "ResourceLost");
   }
 
   @Test
@@ -282,10 +318,9 @@ class RebootTest {
                 .covered())
         .as("reported already")
         .isEmpty();
-    node.host.function(VF2).iommuGroup(23);
     node.launchPrograms();
     Wait.until("the plugin", () -> kubelet.serves(DPDK, 2) && kubelet.serves(CPUS, 2));
-    assertThat(kubelet.refusesStart(DPDK, VF2)).as("passed already").isEmpty();
+    assertThat(kubelet.refusesStart(DPDK, VF2)).isEmpty();
   }
 
   private static void copySample(String name, Path directory) throws IOException {

@@ -8,9 +8,11 @@ import dev.holdfast.plugin.family.generic.GenericFamily;
 import dev.holdfast.plugin.family.rdma.RdmaFamily;
 import dev.holdfast.plugin.family.sriov.DdpTool;
 import dev.holdfast.plugin.family.sriov.SriovFamily;
+import dev.holdfast.plugin.model.Grant;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 
 /** The device families. A new one is a new package and a line here. */
 public final class Families {
@@ -27,8 +29,9 @@ public final class Families {
             new GenericFamily(options)));
   }
 
-  /** The hardware that an answer's variables give to a container, where its IDs do not tell. */
-  public static List<String> hardwareIn(Map<String, String> envs) {
-    return CpuFamily.exclusiveCpus(envs);
+  /** The hardware that the variables of a stored answer give to a container. */
+  public static List<Grant> grantsIn(Map<String, String> envs) {
+    return Stream.concat(CpuFamily.grantsIn(envs).stream(), SriovFamily.grantsIn(envs).stream())
+        .toList();
   }
 }

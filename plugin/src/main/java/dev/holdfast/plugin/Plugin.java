@@ -10,8 +10,8 @@ import dev.holdfast.common.node.ReleaseDirectory;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.common.time.MonotonicClock;
+import dev.holdfast.plugin.boot.BootWait;
 import dev.holdfast.plugin.boot.PoolStore;
-import dev.holdfast.plugin.boot.RebootCheck;
 import dev.holdfast.plugin.cli.Command;
 import dev.holdfast.plugin.control.ControlService;
 import dev.holdfast.plugin.control.CpuPinning;
@@ -83,9 +83,8 @@ public final class Plugin implements AutoCloseable {
     heartbeats = new Heartbeats(scheduler, allocations);
     KubeletRecords kubelet =
         new KubeletRecords(
-            paths.pluginDir(), rpc, settings.podResourcesSocket(), Families::hardwareIn);
-    resources =
-        new Resources(directory, allocations, scheduler, heartbeats::changed, this::recheckHolders);
+            paths.pluginDir(), rpc, settings.podResourcesSocket(), Families::grantsIn);
+    resources = new Resources(directory, allocations, scheduler, heartbeats::changed, this::rescan);
 
     host = new Host(paths.hostRoot(), scheduler, READ_TIMEOUT);
     StateDirectory state =
@@ -121,7 +120,7 @@ public final class Plugin implements AutoCloseable {
                 locks::isOwner,
                 state::open,
                 scheduler),
-            new RebootCheck(kubelet, storedPools, state.open("reboot.json"), scheduler),
+            new BootWait(kubelet, storedPools, scheduler),
             (snapshot, serving) -> {
               checks.prepare(snapshot, serving);
               pinning.prepare(snapshot, serving);
@@ -200,14 +199,15 @@ public final class Plugin implements AutoCloseable {
   /**
    * A device that Allocate has refused must leave the list, or the next pod would be given it too.
    */
-  private void recheckHolders() {
-    inventory.recheckHolders();
+  private void rescan() {
+    inventory.rescan();
   }
 
   /** Runs on the watch's thread, which reads the disk for the event loop. */
   private void directoryChanged() {
     Optional<String> kubeletRun = directory.kubeletRun();
     handover.pollThen(() -> resources.directoryChanged(kubeletRun));
+    inventory.directoryChanged();
   }
 
   /**

@@ -5,16 +5,21 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.holdfast.common.files.AtomicFiles;
+import dev.holdfast.common.kubelet.Checkpoint;
 import dev.holdfast.proto.control.Role;
 import dev.holdfast.proto.deviceplugin.ListedDevice;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.FakeKubelet;
 import dev.holdfast.testkit.Unchecked;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -32,12 +37,13 @@ class ExclusiveDevicesTest {
   private static final String NEW = "intel.com/new";
 
   @TempDir Path node;
+  private FakeHost host;
   private FakeKubelet kubelet;
   private final Deque<RunningPlugin> plugins = new ArrayDeque<>();
 
   @BeforeEach
   void makeNode() {
-    FakeHost.standard(node.resolve("host"), 4);
+    host = FakeHost.standard(node.resolve("host"), 4);
     kubelet = new FakeKubelet(node);
     kubelet.start();
   }
@@ -89,7 +95,7 @@ class ExclusiveDevicesTest {
     await()
         .until(
             () -> kubelet.healthy(NEW) == 0 && plugin.status(NEW).getAllocateObstacle().isEmpty());
-    assertThat(plugin.status(NEW).getShortfall()).contains("default/job");
+    await().until(() -> plugin.status(NEW).getShortfall().contains("default/job"));
   }
 
   @ConcurrentTest
@@ -127,6 +133,52 @@ class ExclusiveDevicesTest {
     kubelet.restart();
     await().until(() -> kubelet.serves(OLD, 1) && kubelet.healthy(NEW) >= 1);
     assertThat(plugins).allMatch(plugin -> plugin.status().getRole() == Role.ROLE_OWNER);
+  }
+
+  @ConcurrentTest
+  void theKubeletIsSteeredToWholeIommuGroupsAndAwayFromTakenOnes() {
+    List<String> vfs = IntStream.range(0, 4).mapToObj(i -> "0000:d8:01." + i).toList();
+    for (int i = 0; i < 4; i++) {
+      host.function(vfs.get(i)).iommuGroup(50 + i % 2).bind("vfio-pci");
+    }
+    start("a", vfPool("new").replace("#0", ""), Map.of());
+    await().until(() -> kubelet.serves(NEW, 4));
+    assertThat(kubelet.preferred(NEW, 2, vfs.toArray(String[]::new)))
+        .containsExactly(vfs.get(0), vfs.get(2));
+    kubelet.admit("first", NEW, vfs.get(0));
+    assertThat(kubelet.preferred(NEW, 1, vfs.get(2), vfs.get(3))).containsExactly(vfs.get(3));
+    await().until(() -> kubelet.serves(NEW, 3));
+    kubelet.release("first");
+    await().atMost(Duration.ofMinutes(1)).until(() -> kubelet.serves(NEW, 4));
+  }
+
+  @ConcurrentTest
+  void preStartIsRequiredOnlyWhileAnAnswerIsStale() {
+    RunningPlugin plugin = start("a", vfPool("new").replace("#0", "#2-3"), Map.of());
+    await().until(() -> kubelet.serves(NEW, 2));
+    kubelet.admit("job", NEW, "0000:d8:01.2");
+    assertThat(kubelet.options(NEW).getPreStartRequired()).isFalse();
+    host.function("0000:d8:01.2").swapIommuGroups(host.function("0000:d8:01.3"));
+    await()
+        .until(
+            () -> kubelet.refusesStart(NEW, "0000:d8:01.2").isPresent() && kubelet.serves(NEW, 1));
+    await()
+        .until(() ->
+            plugin.status().getFaultsList().toString().contains("delete the pod default/job"));
+    kubelet.release("job");
+    await()
+        .atMost(Duration.ofMinutes(1))
+        .until(() -> kubelet.serves(NEW, 2) && !kubelet.options(NEW).getPreStartRequired());
+  }
+
+  @ConcurrentTest
+  void aDamagedCheckpointIsWrittenAgain() throws IOException {
+    start("a", vfPool("new"), Map.of());
+    await().until(() -> kubelet.serves(NEW, 1));
+    Path file = kubelet.pluginDir().resolve(Checkpoint.FILE);
+    await().until(() -> Files.readString(file).contains(VF));
+    Files.writeString(file, "{");
+    await().atMost(Duration.ofMinutes(1)).until(() -> Files.readString(file).contains(VF));
   }
 
   private RunningPlugin start(String pod, String config, Map<String, String> variables) {

@@ -2,19 +2,21 @@ package dev.holdfast.plugin;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.holdfast.common.files.AtomicFiles;
 import dev.holdfast.common.files.StateDirectory;
 import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.plugin.config.ConfigSource;
 import dev.holdfast.plugin.family.FamilyOptions;
 import dev.holdfast.plugin.host.Host;
-import dev.holdfast.plugin.inventory.AllocatedDevices;
-import dev.holdfast.plugin.inventory.AllocatedDevices.Held;
 import dev.holdfast.plugin.inventory.Inventory;
+import dev.holdfast.plugin.model.ContainerAllocation;
 import dev.holdfast.plugin.model.Device;
 import dev.holdfast.plugin.model.Pool;
 import dev.holdfast.plugin.model.Problem;
 import dev.holdfast.plugin.model.Snapshot;
+import dev.holdfast.plugin.ownership.AllocatedDevices;
+import dev.holdfast.plugin.ownership.Held;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.ManualClock;
 import dev.holdfast.testkit.Unchecked;
@@ -24,6 +26,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -36,7 +39,14 @@ import java.util.Set;
 public final class InventoryFixture implements AutoCloseable {
   public final FakeHost host;
   public final ManualClock clock = new ManualClock();
-  public final List<PodDevices> holdings = new ArrayList<>();
+
+  /** The kubelet's checkpoint. A pod's UID is its name. */
+  public final List<Held> holdings = new ArrayList<>();
+
+  /** The pods that the checkpoint still has, and pod-resources no longer lists. */
+  public final Set<String> ended = new HashSet<>();
+
+  public int listCalls;
   public final Path configDir;
   public final Path stateDir;
 
@@ -95,6 +105,30 @@ public final class InventoryFixture implements AutoCloseable {
     pass(Duration.ofSeconds(5));
   }
 
+  /** Admits a pod, and stores the answer as the kubelet does. */
+  @CanIgnoreReturnValue
+  public ContainerAllocation hold(String pod, String resource, String... ids) {
+    ContainerAllocation answer = Unchecked.get(() -> pool(resource).allocate(List.of(ids)));
+    hold(pod, resource, answer, ids);
+    return answer;
+  }
+
+  /** Stores an answer that another program has given. */
+  public void hold(String pod, String resource, ContainerAllocation answer, String... ids) {
+    holdings.add(
+        new Held(
+            pod,
+            "main",
+            resource,
+            List.of(ids),
+            answer.devices(),
+            Families.grantsIn(answer.envs())));
+  }
+
+  public void release(String pod) {
+    holdings.removeIf(held -> held.podUid().equals(pod));
+  }
+
   public List<String> resources() {
     return snapshot.pools().stream().map(pool -> pool.name().toString()).toList();
   }
@@ -132,10 +166,7 @@ public final class InventoryFixture implements AutoCloseable {
       if (!kubeletAnswers) {
         throw new IOException("no answer");
       }
-      return holdings.stream()
-          .map(holding ->
-              new Held(holding.resource(), holding.ids(), Set.copyOf(holding.ids()), "uid"))
-          .toList();
+      return List.copyOf(holdings);
     }
 
     @Override
@@ -145,7 +176,11 @@ public final class InventoryFixture implements AutoCloseable {
 
     @Override
     public List<PodDevices> named() {
-      return holdings;
+      listCalls++;
+      return holdings.stream()
+          .filter(held -> !ended.contains(held.podUid()))
+          .map(held -> new PodDevices(held.resource(), held.ids(), held.podUid(), held.container()))
+          .toList();
     }
   }
 }

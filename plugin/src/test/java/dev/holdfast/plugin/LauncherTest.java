@@ -46,7 +46,8 @@ class LauncherTest {
     assertThat(checked.ids("devic.es/named")).containsExactly(id);
     assertThat(checked.ids("devic.es/matched")).containsExactly(id);
     assertThat(report).doesNotContain("\"healthy\":false");
-    assertThat(checked.warnings()).singleElement().asString().startsWith("geräte.json:");
+    assertThat(checked.warnings()).hasSize(3).allMatch(text -> text.startsWith("geräte.json:"));
+    assertThat(checked.warnings().getLast()).contains("overlaps with devic.es/named in " + DEVICE);
   }
 
   @Test

@@ -1,6 +1,6 @@
 package dev.holdfast.simulation;
 
-import dev.holdfast.plugin.inventory.AllocatedDevices;
+import dev.holdfast.plugin.ownership.Held;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -12,11 +12,11 @@ import java.util.TreeMap;
 final class ModelCheckpoint {
   /** A container with one device. */
   static final class Container {
-    final AllocatedDevices.Held held;
+    final Held held;
     final boolean init;
     boolean running = true;
 
-    Container(AllocatedDevices.Held held, boolean init) {
+    Container(Held held, boolean init) {
       this.held = held;
       this.init = init;
     }
@@ -61,7 +61,7 @@ final class ModelCheckpoint {
     inMemory.removeIf(container -> knowsPods && !container.running);
   }
 
-  List<AllocatedDevices.Held> held() {
+  List<Held> held() {
     return written.stream().map(container -> container.held).toList();
   }
 
@@ -74,7 +74,7 @@ final class ModelCheckpoint {
   }
 
   /** The pod-resources API's List. */
-  List<AllocatedDevices.Held> list() {
+  List<Held> list() {
     dropFinished();
     return inMemory.stream()
         .filter(container -> knowsPods && !container.init)

@@ -124,7 +124,12 @@ final class RebootNode extends SeededNode {
     // The check stays on, as with a blocked pod, so that only the handover registers again.
     changed.set(() ->
         handover.update(
-            registrar, Optional.of(new StartCheck(_ -> {}, bootLists.get(), List.of()))));
+            registrar,
+            new StartCheck(
+                _ -> {},
+                List.of(),
+                bootLists.get() ? StartCheck.Boot.LISTS : StartCheck.Boot.JUST_LEFT,
+                0)));
     scan(
         process,
         () -> {

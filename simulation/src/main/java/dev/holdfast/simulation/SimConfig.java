@@ -1,5 +1,6 @@
 package dev.holdfast.simulation;
 
+import dev.holdfast.plugin.model.Grant;
 import dev.holdfast.testkit.OtherPlugin;
 import java.util.Collections;
 import java.util.List;
@@ -20,6 +21,11 @@ record SimConfig(int slots, boolean typo, Map<String, List<String>> pools) {
   /** A VF's ID is its name, and a CPU's is not. */
   static String idOf(String hardware) {
     return hardware.replace("CPU ", "");
+  }
+
+  static Grant grantOf(String hardware) {
+    Grant.Kind kind = hardware.startsWith(Grant.CPU_PREFIX) ? Grant.Kind.CPUS : Grant.Kind.VF;
+    return new Grant(hardware, kind, List.of(idOf(hardware)), List.of(hardware));
   }
 
   SimConfig {

@@ -3,16 +3,17 @@ package dev.holdfast.simulation;
 import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.common.kubelet.ResourceName;
-import dev.holdfast.plugin.inventory.AllocatedDevices;
-import dev.holdfast.plugin.inventory.DeviceOwners;
-import dev.holdfast.plugin.inventory.ExclusiveAllocator;
 import dev.holdfast.plugin.model.Allocator;
 import dev.holdfast.plugin.model.ContainerAllocation;
 import dev.holdfast.plugin.model.Device;
 import dev.holdfast.plugin.model.Devices;
+import dev.holdfast.plugin.model.Grant;
 import dev.holdfast.plugin.model.Pool;
-import dev.holdfast.plugin.model.Pool.Claim;
 import dev.holdfast.plugin.model.Pool.Selected;
+import dev.holdfast.plugin.model.Targets;
+import dev.holdfast.plugin.ownership.AllocatedDevices;
+import dev.holdfast.plugin.ownership.DeviceOwners;
+import dev.holdfast.plugin.ownership.Held;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -22,7 +23,7 @@ import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 
-/** A plugin's pools, through the production {@link DeviceOwners} and {@link ExclusiveAllocator}. */
+/** A plugin's pools, through the production {@link DeviceOwners}. */
 final class SimInventory implements AllocatedDevices {
   private final SimPod pod;
   private final SimNode node;
@@ -31,23 +32,25 @@ final class SimInventory implements AllocatedDevices {
   private final Map<String, String> fingerprints = new HashMap<>();
   private List<Pool> pools = List.of();
   private Object scannedInputs = "";
+  private boolean wantsRewrite;
 
-  SimInventory(SimPod pod, BooleanSupplier ownsNode, Storage file) {
+  SimInventory(SimPod pod, BooleanSupplier ownsNode, SimState state) {
     this.pod = pod;
     this.node = pod.release.node;
     this.deviceOwners =
-        new DeviceOwners(this, node.flaw == Flaw.TRUSTS_THE_LIST ? () -> true : ownsNode);
-    this.file = file;
+        new DeviceOwners(
+            this, node.flaw == Flaw.TRUSTS_THE_LIST ? () -> true : ownsNode, state::open);
+    this.file = state.open("hardware");
     loadStoredState();
   }
 
   void loadStoredState() {
-    deviceOwners.merge(file.read());
+    deviceOwners.load(file.read());
     scannedInputs = "";
   }
 
   void recheck() {
-    deviceOwners.recheck();
+
     scannedInputs = "";
   }
 
@@ -55,16 +58,29 @@ final class SimInventory implements AllocatedDevices {
     return fingerprints.getOrDefault(resource, "");
   }
 
+  boolean wantsRewrite() {
+    return wantsRewrite;
+  }
+
   /** Returns the same list for as long as nothing has changed. */
   List<Pool> scan(boolean serving) {
     Object inputs = List.of(pod.config, List.copyOf(node.unhealthy));
-    if (!inputs.equals(scannedInputs)) {
-      Map<ResourceName, Map<String, String>> withheld =
-          deviceOwners.withhold(discover(Map.of()), node.time.instant());
-      pools = discover(withheld);
-      deviceOwners.record(pools);
-      scannedInputs = withheld.isEmpty() ? inputs : "";
+    if (!inputs.equals(scannedInputs) || !deviceOwners.isCurrent(node.time.instant())) {
+      List<Pool> wanted = discover();
+      DeviceOwners.Decision decision =
+          deviceOwners.decide(wanted, _ -> "", _ -> Targets.NONE, node.time.instant());
+      pools =
+          wanted.stream()
+              .map(pool -> decision.on(pool.name()).applyTo(pool))
+              .map(pool ->
+                  node.flaw == Flaw.TRUSTS_THE_LIST
+                      ? pool.withAllocator(pool.allocator().unguarded())
+                      : pool)
+              .toList();
+      wantsRewrite = decision.report().wantsRewrite();
+      scannedInputs = inputs;
       if (serving) {
+        deviceOwners.save();
         file.write(deviceOwners.toJson());
       }
     }
@@ -99,7 +115,7 @@ final class SimInventory implements AllocatedDevices {
     return node.kubelet.checkpoint;
   }
 
-  private List<Pool> discover(Map<ResourceName, Map<String, String>> withheld) {
+  private List<Pool> discover() {
     SimConfig config = pod.config;
     boolean noSysfs = pod.defect == SimPod.Defect.NO_SYS;
     List<Pool> found = new ArrayList<>();
@@ -117,37 +133,31 @@ final class SimInventory implements AllocatedDevices {
         .pools()
         .forEach((name, hardware) -> {
           List<String> selected = noSysfs ? List.of() : hardware;
-          Set<String> waiting = withheld.getOrDefault(ResourceName.parse(name), Map.of()).keySet();
-          List<String> offered =
-              selected.stream().filter(piece -> !waiting.contains(piece)).toList();
           fingerprints.put(name, hardware.toString());
           Pool pool =
               pool(
                   name,
                   new Devices.Listed(
-                      offered.stream()
+                      selected.stream()
                           .map(piece ->
                               new Device(
                                   SimConfig.idOf(piece),
                                   !node.unhealthy.contains(piece),
                                   Device.Attributes.NONE))
                           .toList()),
-                  new Selected(selected.size(), waiting.size()),
-                  offered.stream()
-                      .map(piece -> Claim.exclusive(piece, SimConfig.idOf(piece)))
-                      .toList());
-          found.add(
-              node.flaw == Flaw.TRUSTS_THE_LIST ? pool : ExclusiveAllocator.around(pool, this));
+                  new Selected(selected.size(), 0),
+                  selected.stream().map(SimConfig::grantOf).toList());
+          found.add(pool);
         });
     return found;
   }
 
-  private static Pool pool(String name, Devices devices, Selected selected, List<Claim> claims) {
+  private static Pool pool(String name, Devices devices, Selected selected, List<Grant> grants) {
     return new Pool(
         ResourceName.parse(name),
         devices,
         new Allocator.Fixed(ContainerAllocation.EMPTY),
         new Pool.Report(selected, OptionalInt.empty(), List.of(), "", List.of()),
-        new Pool.Effects(claims, List.of(), Set.of()));
+        new Pool.Effects(grants, List.of(), Set.of()));
   }
 }

@@ -7,10 +7,10 @@ import dev.holdfast.plugin.deviceplugin.Worker;
 import dev.holdfast.plugin.handover.Handover;
 import dev.holdfast.plugin.handover.NodeLocks;
 import dev.holdfast.plugin.handover.Takeover;
-import dev.holdfast.plugin.inventory.AllocatedDevices;
 import dev.holdfast.plugin.inventory.Inventory;
 import dev.holdfast.plugin.model.Devices;
 import dev.holdfast.plugin.model.Pool;
+import dev.holdfast.plugin.ownership.AllocatedDevices;
 import dev.holdfast.proto.control.ConfigFileStatus;
 import dev.holdfast.proto.control.NodeFault;
 import dev.holdfast.proto.control.PluginStatus;
@@ -49,7 +49,7 @@ final class SimPlugin implements Handover.Serving, NodeLocks {
     instance = Integer.toString(node.random.nextInt());
     process = new SimProcess(node.time);
     state = new SimState(node, release.disk);
-    inventory = new SimInventory(pod, () -> equals(release.owner), state.open("hardware"));
+    inventory = new SimInventory(pod, () -> equals(release.owner), state);
     // The model locks answer at once.
     Worker inline = new Worker(Runnable::run, Runnable::run);
     handover = new Handover(this, inline, this, process, true, pod::lookSoon);
@@ -144,7 +144,7 @@ final class SimPlugin implements Handover.Serving, NodeLocks {
               _ ->
                   Objects.requireNonNullElseGet(
                       withdrawn.remove(name), () -> new SimResource(this, pool)));
-      resource.update(pool);
+      resource.update(pool, inventory.wantsRewrite());
       resource.registrar.setMode(mode);
       resource.checkSocket();
     }
@@ -152,7 +152,7 @@ final class SimPlugin implements Handover.Serving, NodeLocks {
   }
 
   private void withdraw(SimResource resource) {
-    resource.update(resource.pool.withDevices(Devices.none(), ""));
+    resource.update(resource.pool.withDevices(Devices.none(), ""), false);
     withdrawn.put(resource.name(), resource);
     closeWhenSent(resource);
   }

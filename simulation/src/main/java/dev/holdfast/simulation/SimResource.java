@@ -45,10 +45,9 @@ final class SimResource {
     return pool.name().toString();
   }
 
-  void update(Pool next) {
+  void update(Pool next, boolean wantsRewrite) {
     boolean changed = !next.devices().equals(pool.devices());
-    boolean resend =
-        next.selected().pending() > 0 && Durations.elapsed(resentAt, RESEND, node.time.instant());
+    boolean resend = wantsRewrite && Durations.elapsed(resentAt, RESEND, node.time.instant());
     if (changed || !next.selected().equals(pool.selected())) {
       plugin.pod.lookSoon();
     }

@@ -1,14 +1,12 @@
 package dev.holdfast.simulation;
 
-import dev.holdfast.plugin.inventory.AllocatedDevices;
-import dev.holdfast.plugin.model.Pool.Claim;
+import dev.holdfast.plugin.model.Grant;
+import dev.holdfast.plugin.ownership.Held;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
-import java.util.stream.Collectors;
 
 /**
  * Device pods that arrive, run for a while and end. Every third holds its device in an init
@@ -17,6 +15,8 @@ import java.util.stream.Collectors;
 final class Workloads {
   private final SimNode node;
   private final List<ModelCheckpoint.Container> running = new ArrayList<>();
+
+  private int admitted;
 
   Workloads(SimNode node) {
     this.node = node;
@@ -33,7 +33,8 @@ final class Workloads {
     List<String> free =
         resource.healthy().stream()
             .filter(id ->
-                checkpoint.inMemory.stream().noneMatch(container -> container.held.is(name, id)))
+                checkpoint.inMemory.stream()
+                    .noneMatch(container -> container.held.hasAny(name, List.of(id))))
             .toList();
     Optional<SimResource> answering =
         resource.answering().map(socket -> socket.plugin).map(plugin -> plugin.resources.get(name));
@@ -44,17 +45,14 @@ final class Workloads {
     if (!answering.get().allocate(id)) {
       return;
     }
-    Set<String> hardware =
-        answering.get().pool.claims().stream()
-            .filter(claim -> claim.deviceId().equals(Optional.of(id)))
-            .map(Claim::hardware)
-            .collect(Collectors.toSet());
+    List<Grant> grants =
+        answering.get().pool.grants().stream().filter(grant -> grant.ids().contains(id)).toList();
     node.require(
-        running.stream().allMatch(other -> Collections.disjoint(other.held.hardware(), hardware)),
+        running.stream().allMatch(other -> Collections.disjoint(other.held.named(), grants)),
         "two running containers have the same device");
     ModelCheckpoint.Container container =
         new ModelCheckpoint.Container(
-            new AllocatedDevices.Held(name, List.of(id), hardware, "uid"),
+            new Held("uid-" + admitted++, "main", name, List.of(id), List.of(), grants),
             node.random.nextInt(3) == 0);
     running.add(container);
     checkpoint.inMemory.add(container);

@@ -9,7 +9,6 @@ import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.deviceplugin.AnswerCodec;
-import dev.holdfast.plugin.inventory.ExclusiveAllocator;
 import dev.holdfast.plugin.model.Allocator;
 import dev.holdfast.plugin.model.ContainerAllocation;
 import dev.holdfast.plugin.model.Device;
@@ -27,7 +26,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.UnaryOperator;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -39,12 +37,13 @@ public final class PoolStore {
   /** Each takes an answer of its own. Held devices need none, so more are covered all the same. */
   private static final int MAX_NAMED = 1024;
 
-  /**
-   * What a pool's answers were worked out from. A device's node changes only while the device is
-   * away.
-   */
+  /** What a pool's answers were worked out from. */
   private record Source(
-      String name, String fingerprint, int devices, Optional<ContainerAllocation> fixed) {}
+      String name,
+      String fingerprint,
+      int devices,
+      int grants,
+      Optional<ContainerAllocation> fixed) {}
 
   private final Storage file;
   private final Path stateDir;
@@ -84,19 +83,11 @@ public final class PoolStore {
   }
 
   private void write(Snapshot snapshot) {
-    Map<String, Long> claims =
-        snapshot.pools().stream()
-            .flatMap(pool -> pool.claims().stream())
-            .filter(claim -> claim.deviceId().isPresent())
-            .collect(Collectors.groupingBy(Pool.Claim::hardware, Collectors.counting()));
     Map<String, List<Offer>> offers = new TreeMap<>();
     for (Pool pool : snapshot.pools()) {
       // Only this plugin's Allocate keeps overlapping pools apart.
       Set<String> contested =
-          pool.claims().stream()
-              .filter(claim -> claims.getOrDefault(claim.hardware(), 0L) > 1)
-              .flatMap(claim -> claim.deviceId().stream())
-              .collect(Collectors.toSet());
+          pool.allocator() instanceof Allocator.Guarded guarded ? guarded.contestedIds() : Set.of();
       offers.put(pool.name().toString(), offers(pool, contested));
     }
     file.write(new StoredPools(offers).toJson());
@@ -109,14 +100,15 @@ public final class PoolStore {
             ? list.hashCode()
             : pool.devices().hashCode();
     return new Source(
-        pool.name().toString(), published.fingerprint(), devices, pool.allocator().forAnyIds());
+        pool.name().toString(),
+        published.fingerprint(),
+        devices,
+        pool.grants().hashCode(),
+        pool.allocator().unguarded().forAnyIds());
   }
 
   private static List<Offer> offers(Pool pool, Set<String> contested) {
-    Allocator allocator =
-        pool.allocator() instanceof ExclusiveAllocator(Pool inner, var _)
-            ? inner.allocator()
-            : pool.allocator();
+    Allocator allocator = pool.allocator().unguarded();
     Optional<ContainerAllocation> fixed = allocator.forAnyIds();
     if (pool.devices() instanceof Devices.Numbered numbered && fixed.isPresent()) {
       return List.of(

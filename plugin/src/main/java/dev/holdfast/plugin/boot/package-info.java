@@ -1,7 +1,8 @@
 /**
  * The plugin's part in keeping pods through a reboot: it stores its pools for holdfast-boot, and
- * checks the answers that the kubelet has kept.
+ * gives the hardware time to come back.
  *
- * <p>May use {@code deviceplugin}, {@code inventory}, {@code model} and the common module.
+ * <p>May use {@code deviceplugin}, {@code inventory}, {@code model}, {@code ownership} and the
+ * common module.
  */
 package dev.holdfast.plugin.boot;

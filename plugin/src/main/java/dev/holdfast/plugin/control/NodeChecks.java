@@ -8,12 +8,12 @@ import dev.holdfast.plugin.handover.Takeover;
 import dev.holdfast.plugin.host.Host;
 import dev.holdfast.plugin.host.HostFiles;
 import dev.holdfast.plugin.host.HostMounts;
-import dev.holdfast.plugin.inventory.AllocatedDevices;
 import dev.holdfast.plugin.inventory.Inventory;
 import dev.holdfast.plugin.inventory.InventoryLoop;
 import dev.holdfast.plugin.model.Snapshot;
 import dev.holdfast.plugin.model.Snapshot.PublishedPool;
 import dev.holdfast.plugin.node.NodePreparer;
+import dev.holdfast.plugin.ownership.AllocatedDevices;
 import dev.holdfast.proto.control.NodeFault;
 import java.nio.file.Files;
 import java.time.Duration;
@@ -93,14 +93,8 @@ public final class NodeChecks implements InventoryLoop.Preparer {
               NodeFault.Kind.LABELS_UNKNOWN,
               "check that the watchdog can reach the API server, and NODE_NAME"));
     }
-    List<String> pods =
-        snapshot.published().stream().flatMap(pool -> pool.blockedPods().stream()).toList();
-    if (serving && !pods.isEmpty()) {
-      String more = pods.size() > MAX_PODS ? "; and " + (pods.size() - MAX_PODS) + " more" : "";
-      faults.add(
-          fault(
-              NodeFault.Kind.STALE_ALLOCATION,
-              "delete " + String.join("; delete ", pods.stream().limit(MAX_PODS).toList()) + more));
+    if (serving) {
+      faults.addAll(ownershipFaults(snapshot));
     }
     Optional<String> takeover =
         mount
@@ -141,6 +135,39 @@ public final class NodeChecks implements InventoryLoop.Preparer {
 
   String allocateObstacle(String resource) {
     return result.allocateObstacles().getOrDefault(resource, "");
+  }
+
+  private static List<NodeFault> ownershipFaults(Snapshot snapshot) {
+    List<NodeFault> faults = new ArrayList<>();
+    List<String> stale =
+        snapshot.published().stream()
+            .flatMap(pool -> pool.startCheck().blockedPods().stream())
+            .map(pod -> "delete " + pod)
+            .toList();
+    if (!stale.isEmpty()) {
+      faults.add(fault(NodeFault.Kind.STALE_ALLOCATION, some(stale)));
+    }
+    List<String> twice = snapshot.ownership().heldTwice();
+    if (!twice.isEmpty()) {
+      faults.add(fault(NodeFault.Kind.HELD_TWICE, some(twice) + ". Delete one pod of each pair"));
+    }
+    // A kubelet that has never had a list has no checkpoint.
+    if (snapshot.published().stream().anyMatch(pool -> !pool.dormant())) {
+      snapshot
+          .ownership()
+          .unreadable()
+          .map(why ->
+              why
+                  + ". Devices that overlap or have moved are withheld, and stored answers are not"
+                  + " checked. Check the file's permissions, or restart the kubelet")
+          .ifPresent(detail -> faults.add(fault(NodeFault.Kind.CHECKPOINT_UNREADABLE, detail)));
+    }
+    return faults;
+  }
+
+  private static String some(List<String> pods) {
+    String more = pods.size() > MAX_PODS ? "; and " + (pods.size() - MAX_PODS) + " more" : "";
+    return String.join("; ", pods.stream().limit(MAX_PODS).toList()) + more;
   }
 
   private Optional<String> noKubelet() {

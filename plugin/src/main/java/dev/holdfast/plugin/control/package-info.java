@@ -3,6 +3,6 @@
  * reports.
  *
  * <p>May use {@code deviceplugin}, {@code handover}, {@code host}, {@code inventory}, {@code
- * model}, {@code node} and the common module.
+ * model}, {@code ownership}, {@code node} and the common module.
  */
 package dev.holdfast.plugin.control;

@@ -10,13 +10,14 @@ import dev.holdfast.proto.deviceplugin.AllocateRequest;
 import dev.holdfast.proto.deviceplugin.AllocateResponse;
 import dev.holdfast.proto.deviceplugin.ContainerAllocateRequest;
 import dev.holdfast.proto.deviceplugin.Empty;
+import dev.holdfast.proto.deviceplugin.PreferredAllocationRequest;
+import dev.holdfast.proto.deviceplugin.PreferredAllocationResponse;
 import io.grpc.Status;
 import io.grpc.stub.StreamObserver;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
@@ -47,6 +48,8 @@ public final class Allocations implements AutoCloseable {
           TimeUnit.MINUTES,
           new SynchronousQueue<>(),
           Thread.ofPlatform().name("allocate").daemon().factory());
+  // Many containers can start at once, and must leave Allocate its workers.
+  private final ExecutorService startChecks = Worker.newThread("start-checks");
   private final Map<StreamObserver<?>, CompletableFuture<?>> inFlight = new ConcurrentHashMap<>();
 
   public Allocations(Scheduler scheduler) {
@@ -125,24 +128,27 @@ public final class Allocations implements AutoCloseable {
    * failure.
    */
   void preStart(ResourceState resource, List<String> ids, StreamObserver<Empty> call) {
-    Optional<StartCheck> check = resource.published().startCheck();
-    Runnable work =
-        () -> {
-          try {
-            if (check.isPresent()) {
-              check.get().check().allowStart(ids);
-            }
-            Calls.reply(call, Empty.getDefaultInstance());
-          } catch (IOException e) {
-            call.onError(
-                Status.FAILED_PRECONDITION
-                    .withDescription("holdfast: " + Text.cause(e))
-                    .asRuntimeException());
-          }
-        };
-    if (!submit(work)) {
-      call.onError(
-          Status.UNAVAILABLE.withDescription("holdfast: the plugin is busy").asRuntimeException());
+    StartCheck.Check check = resource.published().startCheck().check();
+    startChecks.execute(() -> {
+      try {
+        check.allowStart(ids);
+        Calls.reply(call, Empty.getDefaultInstance());
+      } catch (IOException e) {
+        call.onError(
+            Status.FAILED_PRECONDITION
+                .withDescription("holdfast: " + Text.cause(e))
+                .asRuntimeException());
+      }
+    });
+  }
+
+  /** Prefers nothing if no worker is free, since an error would fail the pod. */
+  void prefer(
+      ResourceState resource,
+      PreferredAllocationRequest request,
+      StreamObserver<PreferredAllocationResponse> call) {
+    if (!submit(() -> Calls.reply(call, resource.preferred(request)))) {
+      Calls.reply(call, PreferredAllocationResponse.getDefaultInstance());
     }
   }
 
@@ -154,6 +160,7 @@ public final class Allocations implements AutoCloseable {
   @Override
   public void close() {
     workers.shutdownNow();
+    startChecks.shutdownNow();
   }
 
   /** Returns false if no worker is free. */

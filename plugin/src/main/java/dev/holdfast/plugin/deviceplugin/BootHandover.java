@@ -2,7 +2,6 @@ package dev.holdfast.plugin.deviceplugin;
 
 import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.plugin.model.StartCheck;
-import java.util.Optional;
 import java.util.function.Consumer;
 
 /**
@@ -29,13 +28,14 @@ public final class BootHandover {
   }
 
   /** Call this after each scan, and each change of the registration. */
-  public void update(Registrar registrar, Optional<StartCheck> check) {
-    boolean bootLists = check.filter(StartCheck::bootLists).isPresent();
-    // holdfast-boot may also have left by itself, after a decoy.
-    if (check.isPresent() != checked || (bootListed && !bootLists && !asked)) {
+  public void update(Registrar registrar, StartCheck check) {
+    boolean bootLists = check.boot() == StartCheck.Boot.LISTS;
+    // The kubelet reads the options only at a registration. And holdfast-boot may have left by
+    // itself, after a decoy.
+    if (check.isRequired() != checked || (bootListed && !bootLists && !asked)) {
       registrar.registerAgain();
     }
-    checked = check.isPresent();
+    checked = check.isRequired();
     bootListed = bootLists;
     asked &= bootLists;
     if (!bootLists || asked || !registrar.isSettled()) {

@@ -1,20 +1,23 @@
 package dev.holdfast.plugin.deviceplugin;
 
+import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.kubelet.AllocatableReply;
 import dev.holdfast.common.kubelet.Checkpoint;
 import dev.holdfast.common.kubelet.HealthyIds;
 import dev.holdfast.common.kubelet.PodList;
 import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.common.rpc.UnixRpc;
-import dev.holdfast.plugin.inventory.AllocatedDevices;
-import dev.holdfast.plugin.inventory.AllocatedDevices.Held;
+import dev.holdfast.plugin.model.ContainerAllocation;
+import dev.holdfast.plugin.model.Grant;
+import dev.holdfast.plugin.ownership.AllocatedDevices;
+import dev.holdfast.plugin.ownership.Held;
 import io.grpc.ManagedChannel;
 import io.grpc.StatusRuntimeException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -22,25 +25,74 @@ import java.util.Set;
 import java.util.function.Function;
 
 /** Reads the kubelet's checkpoint and asks its pod-resources API. Every method blocks. */
-public record KubeletRecords(
-    Path pluginDir,
-    UnixRpc rpc,
-    Path podResourcesSocket,
-    Function<Map<String, String>, List<String>> hardwareIn)
-    implements AllocatedDevices {
+public final class KubeletRecords implements AllocatedDevices {
   private static final Duration DEADLINE = Duration.ofSeconds(1);
 
-  /** A VF's ID is its address. For other hardware, the stored answer tells what was given. */
+  /** The holders in one version of the checkpoint. */
+  private record Parsed(Optional<String> identity, List<Held> held) {}
+
+  private final Path pluginDir;
+  private final UnixRpc rpc;
+  private final Path podResourcesSocket;
+  private final Function<Map<String, String>, List<Grant>> grantsIn;
+  private volatile Parsed last = new Parsed(Optional.empty(), List.of());
+
+  /** {@code grantsIn} finds the hardware that an answer's variables give. */
+  public KubeletRecords(
+      Path pluginDir,
+      UnixRpc rpc,
+      Path podResourcesSocket,
+      Function<Map<String, String>, List<Grant>> grantsIn) {
+    this.pluginDir = pluginDir;
+    this.rpc = rpc;
+    this.podResourcesSocket = podResourcesSocket;
+    this.grantsIn = grantsIn;
+  }
+
+  public Path pluginDir() {
+    return pluginDir;
+  }
+
+  UnixRpc rpc() {
+    return rpc;
+  }
+
+  /** Every scan and Allocate asks this, so the file is parsed only when it has changed. */
   @Override
   public List<Held> held() throws IOException {
     rpc.checkOffLoop();
+    Path file = pluginDir.resolve(Checkpoint.FILE);
+    Optional<String> identity = Directories.identity(file);
+    Parsed known = last;
+    if (identity.isPresent() && identity.equals(known.identity())) {
+      return known.held();
+    }
     List<Held> held = new ArrayList<>();
     for (Checkpoint.Entry entry : Checkpoint.allocations(pluginDir)) {
-      Set<String> hardware = new HashSet<>(entry.ids());
-      hardware.addAll(hardwareIn.apply(AnswerCodec.of(entry).envs()));
-      held.add(new Held(entry.resource(), entry.ids(), hardware, entry.podUid()));
+      held.add(holder(entry));
     }
-    return held;
+    // The entries have no fixed order either.
+    held.sort(
+        Comparator.comparing(Held::podUid)
+            .thenComparing(Held::container)
+            .thenComparing(Held::resource));
+    // The same list again makes the next comparison with it free.
+    known = new Parsed(identity, held.equals(known.held()) ? known.held() : List.copyOf(held));
+    last = known;
+    return known.held();
+  }
+
+  private Held holder(Checkpoint.Entry entry) throws IOException {
+    ContainerAllocation answer = AnswerCodec.of(entry);
+    List<Grant> named = new ArrayList<>(grantsIn.apply(answer.envs()));
+    for (String name : answer.cdiDevices()) {
+      String device = name.substring(name.indexOf('=') + 1);
+      named.add(new Grant(name, Grant.Kind.SHARED, List.of(), List.of(device)));
+    }
+    // The kubelet writes the IDs in a new order each time.
+    List<String> ids = entry.ids().stream().sorted().toList();
+    return new Held(
+        entry.podUid(), entry.container(), entry.resource(), ids, answer.devices(), named);
   }
 
   @Override

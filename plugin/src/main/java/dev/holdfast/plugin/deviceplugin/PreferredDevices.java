@@ -1,12 +1,16 @@
 package dev.holdfast.plugin.deviceplugin;
 
 import dev.holdfast.plugin.model.AllocationPolicy;
+import dev.holdfast.plugin.model.Allocator;
 import dev.holdfast.plugin.model.Device;
 import dev.holdfast.plugin.model.Devices;
+import dev.holdfast.plugin.model.Pool;
+import dev.holdfast.plugin.model.Snapshot.PublishedPool;
 import dev.holdfast.proto.deviceplugin.ContainerPreferredAllocationRequest;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.Deque;
 import java.util.HashSet;
@@ -55,6 +59,43 @@ final class PreferredDevices {
       }
     }
     ids.addAll(required);
+  }
+
+  /** Keeps the kubelet from devices that Allocate would refuse. This may read its checkpoint. */
+  static List<String> choose(PublishedPool published, ContainerPreferredAllocationRequest request) {
+    Pool pool = published.pool();
+    List<String> available = request.getAvailableIdsList();
+    List<List<String>> groups =
+        pool.allocator() instanceof Allocator.Guarded guarded && !guarded.contestedIds().isEmpty()
+            ? guarded.freeGroups(available)
+            : List.of(available);
+    if (published.policy().isEmpty()) {
+      return published.hasPreference() ? wholeGroups(groups, request) : List.of();
+    }
+    List<String> free = groups.stream().flatMap(List::stream).toList();
+    return choose(
+        published.policy().get(),
+        pool.devices(),
+        request.toBuilder().clearAvailableIds().addAllAvailableIds(free).build());
+  }
+
+  /** A pod that takes one device of a group withholds the others, so it should get whole groups. */
+  private static List<String> wholeGroups(
+      List<List<String>> groups, ContainerPreferredAllocationRequest request) {
+    Set<String> ids = new LinkedHashSet<>(request.getMustIncludeIdsList());
+    List<List<String>> left = new ArrayList<>(groups);
+    while (ids.size() < request.getSize() && !left.isEmpty()) {
+      int needed = request.getSize() - ids.size();
+      List<String> best =
+          Collections.min(
+              left,
+              Comparator.comparing((List<String> group) -> Collections.disjoint(ids, group))
+                  .thenComparingInt(group -> Math.max(0, group.size() - needed))
+                  .thenComparingInt(group -> -group.size()));
+      left.remove(best);
+      ids.addAll(best.stream().filter(id -> !ids.contains(id)).limit(needed).toList());
+    }
+    return List.copyOf(ids);
   }
 
   /** Returns fewer IDs than were asked for if it knows no more. The kubelet then adds its own. */

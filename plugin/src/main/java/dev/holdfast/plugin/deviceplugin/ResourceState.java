@@ -84,11 +84,7 @@ final class ResourceState {
     PublishedPool current = published;
     PreferredAllocationResponse.Builder response = PreferredAllocationResponse.newBuilder();
     for (ContainerPreferredAllocationRequest container : request.getContainersList()) {
-      List<String> ids =
-          current
-              .policy()
-              .map(policy -> PreferredDevices.choose(policy, current.pool().devices(), container))
-              .orElse(List.of());
+      List<String> ids = PreferredDevices.choose(current, container);
       response.addContainers(ContainerPreferredAllocationResponse.newBuilder().addAllIds(ids));
     }
     return response.build();
@@ -141,6 +137,8 @@ final class ResourceState {
             .setConfigFingerprint(published.fingerprint())
             .setServingLastGood(published.loss() == Loss.REFUSED)
             .setEmptied(published.loss() == Loss.MEANT)
+            .setShared(pool.isShared())
+            .setAwaited(published.startCheck().awaited())
             .setShortfall(pool.shortfall())
             .setSelected(pool.selected().count())
             .setPending(pool.selected().pending())

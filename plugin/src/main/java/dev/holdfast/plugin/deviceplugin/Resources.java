@@ -6,9 +6,11 @@ import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.deviceplugin.Registrar.LastList;
 import dev.holdfast.plugin.model.Devices;
+import dev.holdfast.plugin.model.OwnershipReport;
 import dev.holdfast.plugin.model.Pool;
 import dev.holdfast.plugin.model.Snapshot;
 import dev.holdfast.plugin.model.Snapshot.PublishedPool;
+import dev.holdfast.plugin.model.StartCheck;
 import dev.holdfast.proto.control.ResourceStatus;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -46,7 +48,8 @@ public final class Resources {
   private final Runnable allocateFailed;
   private final Map<ResourceName, Resource> served = new TreeMap<>();
   private final Map<ResourceName, Resource> withdrawn = new HashMap<>();
-  private Snapshot snapshot = new Snapshot(List.of(), List.of(), List.of(), List.of(), true);
+  private Snapshot snapshot =
+      new Snapshot(List.of(), List.of(), List.of(), List.of(), true, OwnershipReport.NONE);
   private RegistrationMode mode = RegistrationMode.YIELD;
   private Optional<String> kubeletRun = Optional.empty();
   private boolean closed;
@@ -177,7 +180,7 @@ public final class Resources {
                     withdrawn.remove(name), () -> create(published, list)));
     Pool before = resource.state().published().pool();
     boolean optionsChanged =
-        resource.state().published().policy().isPresent() != published.policy().isPresent();
+        resource.state().published().hasPreference() != published.hasPreference();
     boolean listChanged = resource.state().update(published, list);
     if (listChanged) {
       resource.registrar().listChanged(last);
@@ -250,7 +253,10 @@ public final class Resources {
     ResourceName name = resource.state().name();
     LOG.info("{}: withdrawn, because it has left the config", name);
     Pool empty = resource.state().published().pool().withDevices(Devices.none(), "");
-    resource.state().update(new PublishedPool(empty, "", true), NO_DEVICES);
+    StartCheck check = resource.state().published().startCheck();
+    resource
+        .state()
+        .update(new PublishedPool(empty, "", true).with(empty, true, check), NO_DEVICES);
     resource.registrar().listChanged(LastList.LISTED);
     withdrawn.put(name, resource);
     closeWhenSent(name, resource);

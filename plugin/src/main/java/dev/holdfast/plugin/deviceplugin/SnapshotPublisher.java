@@ -10,11 +10,10 @@ import dev.holdfast.plugin.model.Pool;
 import dev.holdfast.plugin.model.Snapshot;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Passes each snapshot from the inventory's thread to the event loop. It first does the work that
@@ -27,7 +26,7 @@ public final class SnapshotPublisher {
   private final KubeletRecords kubelet;
   private final Scheduler scheduler;
   private Map<ResourceName, DeviceList> encoded = Map.of();
-  private @Nullable Instant pendingSince;
+  private Instant resentAt = Instant.EPOCH;
 
   public SnapshotPublisher(Resources resources, KubeletRecords kubelet, Scheduler scheduler) {
     this.resources = resources;
@@ -63,35 +62,29 @@ public final class SnapshotPublisher {
   }
 
   /**
-   * A withheld device, or the alert about a blocked pod, waits for the kubelet's checkpoint, which
-   * keeps a finished pod until the next list arrives. So an unchanged list is sent, but only one
-   * that the kubelet has: to restore a lost one would hide a displacement.
+   * The kubelet's checkpoint keeps a finished pod, or stays damaged, until the next list arrives.
+   * So an unchanged list is sent, the shortest that the kubelet has. To restore one that it has
+   * lost would hide a displacement.
    */
   private void refreshCheckpoint(Snapshot snapshot) {
-    boolean anyList =
-        snapshot.unadvertised().stream().anyMatch(pool -> pool.selected().pending() > 0);
-    Optional<Pool> waiting =
-        snapshot.published().stream()
-            .filter(each ->
-                !each.dormant()
-                    && (anyList
-                        || each.pool().selected().pending() > 0
-                        || !each.blockedPods().isEmpty()))
-            .map(Snapshot.PublishedPool::pool)
-            .findFirst();
     Instant now = scheduler.instant();
-    pendingSince = waiting.isEmpty() ? null : Objects.requireNonNullElse(pendingSince, now);
-    if (pendingSince == null || !Durations.elapsed(pendingSince, RESEND_INTERVAL, now)) {
+    if (!snapshot.ownership().wantsRewrite()
+        || !Durations.elapsed(resentAt, RESEND_INTERVAL, now)) {
       return;
     }
-    pendingSince = now;
-    ResourceName name = waiting.orElseThrow().name();
-    HealthyIds sent = requireNonNull(encoded.get(name)).healthyIds();
-    if (kubelet
-        .healthyIds()
-        .map(all -> HealthyIds.of(name.toString(), all))
-        .equals(Optional.of(sent))) {
-      scheduler.execute(() -> resources.resend(name));
-    }
+    resentAt = now;
+    Optional<Map<String, HealthyIds>> listed = kubelet.healthyIds();
+    snapshot.published().stream()
+        .filter(each -> !each.dormant())
+        .map(Snapshot.PublishedPool::pool)
+        .filter(pool ->
+            listed
+                .map(all -> HealthyIds.of(pool.name().toString(), all))
+                .equals(Optional.of(requireNonNull(encoded.get(pool.name())).healthyIds())))
+        // An empty list looks the same to the kubelet as a lost one, so it is the last choice.
+        .min(
+            Comparator.comparing((Pool pool) -> pool.devices().healthyCount() == 0)
+                .thenComparingInt(pool -> pool.devices().size()))
+        .ifPresent(pool -> scheduler.execute(() -> resources.resend(pool.name())));
   }
 }

@@ -143,7 +143,7 @@ final class SocketEndpoint implements Endpoint {
         .addMethod(
             DevicePluginGrpc.getGetPreferredAllocationMethod(),
             ServerCalls.asyncUnaryCall(
-                (request, call) -> Calls.reply(call, resource.preferred(request))))
+                (request, call) -> allocations.prefer(resource, request, call)))
         .addMethod(
             DevicePluginGrpc.getPreStartContainerMethod(),
             ServerCalls.asyncUnaryCall(
@@ -151,14 +151,10 @@ final class SocketEndpoint implements Endpoint {
         .build();
   }
 
-  /**
-   * With PreStartContainer no container can restart while the plugin is away, so it is on only
-   * while it is needed.
-   */
   private DevicePluginOptions options() {
     return DevicePluginOptions.newBuilder()
-        .setPreStartRequired(resource.published().startCheck().isPresent())
-        .setGetPreferredAllocationAvailable(resource.published().policy().isPresent())
+        .setPreStartRequired(resource.published().startCheck().isRequired())
+        .setGetPreferredAllocationAvailable(resource.published().hasPreference())
         .build();
   }
 

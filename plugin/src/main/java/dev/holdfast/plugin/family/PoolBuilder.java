@@ -5,9 +5,9 @@ import dev.holdfast.plugin.model.Allocator;
 import dev.holdfast.plugin.model.ContainerAllocation;
 import dev.holdfast.plugin.model.DeviceListSize;
 import dev.holdfast.plugin.model.Devices;
+import dev.holdfast.plugin.model.Grant;
 import dev.holdfast.plugin.model.Observation;
 import dev.holdfast.plugin.model.Pool;
-import dev.holdfast.plugin.model.Pool.Claim;
 import dev.holdfast.plugin.model.Pool.Selected;
 import dev.holdfast.plugin.model.Preparation;
 import dev.holdfast.plugin.model.Problems;
@@ -25,7 +25,7 @@ public final class PoolBuilder {
   private final List<String> unselected = new ArrayList<>();
   private final List<String> shortfalls = new ArrayList<>();
   private final Problems problems = new Problems();
-  private final List<Claim> claims = new ArrayList<>();
+  private final List<Grant> grants = new ArrayList<>();
   private final List<Preparation> preparations = new ArrayList<>();
   private final Set<Observation> observations = new HashSet<>();
   private Devices devices = Devices.none();
@@ -80,8 +80,8 @@ public final class PoolBuilder {
     shortfall(text);
   }
 
-  public void claim(Claim claim) {
-    claims.add(claim);
+  public void grant(Grant grant) {
+    grants.add(grant);
   }
 
   public void adapters(int working) {
@@ -111,11 +111,11 @@ public final class PoolBuilder {
     return build(
         devices,
         new Selected(Math.max(selected, devices.size()), pending),
-        new Pool.Effects(claims, preparations, observations));
+        new Pool.Effects(grants, preparations, observations));
   }
 
   private Pool build(Devices listed, Selected counts, Pool.Effects effects) {
-    String shortfall = Text.shorten(String.join("; ", shortfalls), 600);
+    String shortfall = Text.shorten(String.join("; ", shortfalls), Pool.Report.MAX_SHORTFALL);
     List<String> lines =
         Stream.of(shortfalls, explanation, unselected).flatMap(List::stream).toList();
     Pool.Report report = new Pool.Report(counts, adapters, lines, shortfall, problems.all());

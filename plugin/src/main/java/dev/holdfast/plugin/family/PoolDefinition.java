@@ -34,14 +34,22 @@ public interface PoolDefinition {
     return this;
   }
 
+  /** Whether its grants can be VFs, which other pools then leave out. */
+  default boolean takesVfs() {
+    return false;
+  }
+
+  /** Whether it leaves out the VFs of other pools, so that their config decides its devices too. */
+  default boolean leavesOutVfs() {
+    return false;
+  }
+
   /** The host's paths that the config names, which a capture must hold. */
   default List<String> namedPaths(HostView host) {
     return List.of();
   }
 
-  /**
-   * False for a pool that claims hardware and is no resource, so that the kubelet never sees it.
-   */
+  /** False for a pool that has hardware and is no resource, so that the kubelet never sees it. */
   default boolean isAdvertised() {
     return true;
   }

@@ -2,6 +2,7 @@ package dev.holdfast.plugin.family;
 
 import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.plugin.host.HostView;
+import dev.holdfast.plugin.model.Exclusion;
 import dev.holdfast.plugin.model.Observation;
 import dev.holdfast.plugin.model.Pool;
 import java.util.List;
@@ -12,14 +13,14 @@ import java.util.Optional;
  * The input of one pool's discovery. Nothing can be changed through it: what discovery wants to
  * have remembered, it returns with the pool as an {@link Observation}.
  *
- * @param withheld the hardware that a pod may hold through another pool, with the reason
+ * @param excluded by name, the grants of the whole pool that it must not give out
  * @param earlierPools the pools that this scan has discovered so far, in order
  */
 public record Scan(
     ResourceName pool,
     HostView host,
     History history,
-    Map<String, String> withheld,
+    Map<String, Exclusion> excluded,
     List<Pool> earlierPools) {
 
   /** What earlier scans have established. */
@@ -39,7 +40,7 @@ public record Scan(
   }
 
   public Scan {
-    withheld = Map.copyOf(withheld);
+    excluded = Map.copyOf(excluded);
     earlierPools = List.copyOf(earlierPools);
   }
 
@@ -52,8 +53,8 @@ public record Scan(
         .filter(name -> !name.equals(pool));
   }
 
-  public Optional<String> whyWithheld(String hardware) {
-    return Optional.ofNullable(withheld.get(hardware));
+  public Optional<Exclusion> exclusionOf(String grant) {
+    return Optional.ofNullable(excluded.get(grant));
   }
 
   /** The hardware that last had this interface name, which is how a pool outlasts a rename. */

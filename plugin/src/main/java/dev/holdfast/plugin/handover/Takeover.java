@@ -1,7 +1,7 @@
 package dev.holdfast.plugin.handover;
 
-import dev.holdfast.plugin.inventory.AllocatedDevices;
 import dev.holdfast.plugin.model.Pool;
+import dev.holdfast.plugin.ownership.AllocatedDevices;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;

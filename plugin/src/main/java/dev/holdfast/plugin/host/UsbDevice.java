@@ -47,7 +47,7 @@ public record UsbDevice(
     return HexFormat.of().toHexDigits((short) id);
   }
 
-  private static Optional<UsbDevice> read(HostFiles files, String path) throws IOException {
+  static Optional<UsbDevice> read(HostFiles files, String path) throws IOException {
     Optional<String> vendor = files.text(path + "/idVendor").filter(ID.asMatchPredicate());
     Optional<String> product = files.text(path + "/idProduct").filter(ID.asMatchPredicate());
     OptionalInt bus = files.number(path + "/busnum");

@@ -21,6 +21,7 @@ import dev.holdfast.plugin.model.Problem;
 import dev.holdfast.plugin.model.Snapshot;
 import dev.holdfast.plugin.model.Snapshot.FileReport;
 import dev.holdfast.plugin.model.Snapshot.PublishedPool;
+import dev.holdfast.plugin.ownership.AllocatedDevices;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -81,7 +82,7 @@ public final class Inventory {
     this.families = loader.families();
     this.files = new ConfigFiles(source, loader, storage.apply("config.json"));
     this.lastGood = new LastGoodPools(storage.apply("last-good.json"));
-    this.scanner = new Scanner(host, kubelet, ownsNode, lastGood, storage.apply("hardware.json"));
+    this.scanner = new Scanner(host, kubelet, ownsNode, lastGood, storage);
     this.labelStorage = storage.apply(LABELS);
     this.clock = clock;
     this.labels = labelsIn(labelStorage);
@@ -123,10 +124,10 @@ public final class Inventory {
     scanner.load();
   }
 
-  /** Makes the next refresh look for other holders of every device on offer. */
-  public void recheckHolders() {
+  /** Makes the next refresh read the host in full. */
+  public void rescan() {
     thread.check();
-    scanner.recheckHolders();
+    scanner.rescan();
   }
 
   /** Applies the loss of a pool whose last good version serves, or of all if the name is empty. */
@@ -216,7 +217,8 @@ public final class Inventory {
       HostMounts.missing(hostFiles).ifPresent(why -> general.add(warning("host", why)));
     }
 
-    return new Snapshot(scan.pools(), scan.unadvertised(), reports, general, plan.awaitsLabels());
+    return new Snapshot(
+        scan.pools(), scan.unadvertised(), reports, general, plan.awaitsLabels(), scan.ownership());
   }
 
   private static Problem warning(String place, String text) {

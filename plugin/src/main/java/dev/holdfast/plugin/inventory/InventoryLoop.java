@@ -24,7 +24,7 @@ public final class InventoryLoop implements AutoCloseable {
 
   /** Does the plugin's part in keeping pods through a reboot. */
   public interface Reboots {
-    /** Adds the checks that pods from before a reboot need. */
+    /** Adds what the pods from before a reboot need. */
     Snapshot review(Snapshot snapshot);
 
     /** Stores what the next reboot needs. Only the pod that serves calls this. */
@@ -42,6 +42,7 @@ public final class InventoryLoop implements AutoCloseable {
   private final Thread thread = Thread.ofPlatform().name("inventory").daemon().unstarted(this::run);
   private Set<Problem> logged = Set.of();
   private boolean serving;
+  private volatile boolean wantsEachWrite;
 
   /** {@code preparer} readies the node for the pools, before {@code publish} hands them on. */
   public InventoryLoop(
@@ -68,8 +69,15 @@ public final class InventoryLoop implements AutoCloseable {
     request(() -> inventory.confirmLoss(resource));
   }
 
-  public void recheckHolders() {
-    request(inventory::recheckHolders);
+  public void rescan() {
+    request(inventory::rescan);
+  }
+
+  /** The kubelet may have written its checkpoint. Any thread may call this. */
+  public void directoryChanged() {
+    if (wantsEachWrite) {
+      wakeup.signal();
+    }
   }
 
   public void reload() {
@@ -115,7 +123,9 @@ public final class InventoryLoop implements AutoCloseable {
   }
 
   private void refresh() {
-    Snapshot snapshot = reboots.review(inventory.refresh());
+    Snapshot found = inventory.refresh();
+    Snapshot snapshot = reboots.review(found);
+    wantsEachWrite = found.ownership().wantsEachWrite();
     if (thread.isInterrupted()) {
       return;
     }
@@ -125,7 +135,7 @@ public final class InventoryLoop implements AutoCloseable {
     // After publishing, because the first list must not wait for the disk.
     if (serving) {
       inventory.save();
-      reboots.save(snapshot);
+      reboots.save(found);
     }
   }
 

@@ -196,7 +196,8 @@ final class LossGuard {
   private boolean hasMoved(Pool old, List<Pool> planned) {
     Set<String> left = hardwareOf(old);
     // Pools may share an adapter or a path, so only the edit that empties one can move those.
-    if (left.isEmpty() || (!old.uses().isEmpty() && keptBefore.contains(old.name()))) {
+    boolean shareable = old.grants().stream().anyMatch(grant -> grant.kind().borrowsFunction());
+    if (left.isEmpty() || (shareable && keptBefore.contains(old.name()))) {
       return false;
     }
     for (Pool other : planned) {
@@ -257,8 +258,15 @@ final class LossGuard {
     return !Collections.disjoint(hardwareOf(one), hardwareOf(other));
   }
 
+  /**
+   * A pool that owns a function is compared with no pool that only uses it, and not by its nodes.
+   */
   private static Set<String> hardwareOf(Pool pool) {
-    return Stream.concat(pool.claims().stream().map(Pool.Claim::hardware), pool.uses().stream())
+    return pool.grants().stream()
+        .flatMap(grant ->
+            grant.kind().isFunction()
+                ? Stream.of("function " + grant.name())
+                : grant.hardware().stream())
         .collect(Collectors.toCollection(HashSet::new));
   }
 }

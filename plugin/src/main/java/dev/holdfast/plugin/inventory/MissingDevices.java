@@ -5,8 +5,8 @@ import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.model.Device;
 import dev.holdfast.plugin.model.Devices;
+import dev.holdfast.plugin.model.Grant;
 import dev.holdfast.plugin.model.Pool;
-import dev.holdfast.plugin.model.Pool.Claim;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,20 +28,9 @@ final class MissingDevices {
    * @param largest the most devices that any scan has found
    */
   private record Previous(
-      String fingerprint,
-      Pool found,
-      Devices listed,
-      Map<String, String> hardwareById,
-      int largest) {}
+      String fingerprint, Devices listed, Map<String, String> hardwareById, int largest) {}
 
   private final Map<ResourceName, Previous> previous = new HashMap<>();
-
-  /** The last discovery under the same config, if it found any device. */
-  Optional<Pool> lastFound(PoolDefinition definition) {
-    return underSameConfig(definition)
-        .map(Previous::found)
-        .filter(pool -> pool.devices().size() > 0);
-  }
 
   void forgetAllBut(Set<ResourceName> pools) {
     previous.keySet().retainAll(pools);
@@ -54,11 +43,10 @@ final class MissingDevices {
   Pool update(PoolDefinition definition, Pool found, Set<String> claimed) {
     Previous before =
         underSameConfig(definition)
-            .orElseGet(
-                () -> new Previous(definition.fingerprint(), found, found.devices(), Map.of(), 0));
+            .orElseGet(() -> new Previous(definition.fingerprint(), found.devices(), Map.of(), 0));
     Map<String, String> hardwareById = new HashMap<>(before.hardwareById());
-    for (Claim claim : found.claims()) {
-      claim.deviceId().ifPresent(id -> hardwareById.putIfAbsent(id, claim.hardware()));
+    for (Grant grant : definition.hasStableIds() ? found.grants() : List.<Grant>of()) {
+      grant.ids().forEach(id -> hardwareById.putIfAbsent(id, grant.name()));
     }
     int largest = Math.max(found.devices().size(), before.largest());
     // Where a device may return under a new ID, each new ID replaces a missing one.
@@ -67,8 +55,7 @@ final class MissingDevices {
     Predicate<String> hasMoved = id -> claimed.contains(hardwareById.getOrDefault(id, ""));
     Pool pool = withMissing(found, before.listed(), hasMoved, maxMissing);
     previous.put(
-        found.name(),
-        new Previous(before.fingerprint(), found, pool.devices(), hardwareById, largest));
+        found.name(), new Previous(before.fingerprint(), pool.devices(), hardwareById, largest));
     return pool;
   }
 

@@ -15,7 +15,14 @@ record NodeSize(int devices, int listed, int hostPaths) {
     return new NodeSize(
         devices + size,
         listed + (isListed ? size : 0),
-        hostPaths + (isListed ? pool.uses().size() : 0));
+        hostPaths + (isListed ? hostPaths(pool) : 0));
+  }
+
+  private static int hostPaths(Pool pool) {
+    return pool.grants().stream()
+        .filter(grant -> grant.kind().borrowsFunction())
+        .mapToInt(grant -> grant.hardware().size())
+        .sum();
   }
 
   /** Says which limit is passed, if one is, and what to do. */

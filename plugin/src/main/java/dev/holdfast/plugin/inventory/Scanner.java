@@ -2,19 +2,24 @@ package dev.holdfast.plugin.inventory;
 
 import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.kubelet.ResourceName;
-import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.plugin.config.Plan;
 import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.family.Scan;
+import dev.holdfast.plugin.host.DeviceTargets;
 import dev.holdfast.plugin.host.Host;
 import dev.holdfast.plugin.host.HostView;
 import dev.holdfast.plugin.model.Fingerprint;
 import dev.holdfast.plugin.model.Observation;
+import dev.holdfast.plugin.model.OwnershipReport;
 import dev.holdfast.plugin.model.Pool;
+import dev.holdfast.plugin.model.Problem;
 import dev.holdfast.plugin.model.Snapshot.Loss;
 import dev.holdfast.plugin.model.Snapshot.PublishedPool;
+import dev.holdfast.plugin.ownership.AllocatedDevices;
+import dev.holdfast.plugin.ownership.DeviceOwners;
+import dev.holdfast.plugin.ownership.Verdict;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -26,6 +31,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -46,16 +52,18 @@ final class Scanner implements Scan.History {
       List<PublishedPool> pools,
       List<Pool> unadvertised,
       List<PoolChoice.Kept> kept,
-      List<String> failedReads) {}
+      List<String> failedReads,
+      OwnershipReport ownership) {}
 
   /** A scan after which nothing was pending, so that it holds until the config or host changes. */
   private record Cached(Plan plan, Result result, Instant at) {}
 
   private final Host host;
   private final Storage storage;
-  private final AllocatedDevices kubelet;
+
   private final DeviceOwners owners;
   private final MissingDevices missing = new MissingDevices();
+  private final FirstDiscoveries firstFound = new FirstDiscoveries();
   private final LastGoodPools lastGood;
   private final Set<ResourceName> confirmed = new HashSet<>();
   private final Debouncer setups = new Debouncer(SETTLE);
@@ -71,18 +79,18 @@ final class Scanner implements Scan.History {
       AllocatedDevices kubelet,
       BooleanSupplier ownsNode,
       LastGoodPools lastGood,
-      Storage storage) {
+      Function<String, Storage> storage) {
     this.lastGood = lastGood;
     this.host = host;
-    this.kubelet = kubelet;
-    this.storage = storage;
-    this.owners = new DeviceOwners(kubelet, ownsNode);
+    this.storage = storage.apply("hardware.json");
+    this.owners = new DeviceOwners(kubelet, ownsNode, storage);
   }
 
   Result scan(Plan plan, Instant now) {
     if (cached != null
         && cached.plan().equals(plan)
         && !Durations.elapsed(cached.at(), FULL_SCAN, now)
+        && owners.isCurrent(now)
         && host.pollUnchanged()) {
       return cached.result();
     }
@@ -90,50 +98,91 @@ final class Scanner implements Scan.History {
     links.beginScan(now);
     HostView view = host.startScan();
     PoolChoice choice =
-        new LossGuard(
-                plan, lastGood, refusedLosses, confirmed, pools -> trial(pools, view, Map.of()))
+        new LossGuard(plan, lastGood, refusedLosses, confirmed, pools -> trial(pools, view))
             .choose();
     confirmed.clear();
     refusedLosses = choice.refusedLosses();
     List<PoolDefinition> definitions = choice.definitions();
-    List<Pool> wanted = discover(definitions, view, Map.of());
-    // What has moved shows only once every pool is known, so a move costs a second pass.
-    Map<ResourceName, Map<String, String>> withheld = owners.withhold(wanted, now);
-    List<Pool> pools = withheld.isEmpty() ? wanted : discover(definitions, view, withheld);
-    owners.record(pools);
-    lastGood.record(choice, pools);
+    List<Pool> wanted = trial(definitions, view).pools();
+    wanted.forEach(this::recordObservations);
+    firstFound.record(definitions, wanted);
+    lastGood.record(choice, wanted);
     knownPools = definitions.stream().map(PoolDefinition::name).collect(Collectors.toSet());
     missing.forgetAllBut(knownPools);
+    Result result = publish(choice, wanted, view, now);
+    cached = view.isConclusive() && !isWaiting() ? new Cached(plan, result, now) : null;
+    return result;
+  }
 
+  /** Adds each pool's missing devices, and takes out what it may not offer. */
+  private Result publish(PoolChoice choice, List<Pool> wanted, HostView view, Instant now) {
+    List<PoolDefinition> definitions = choice.definitions();
+    Map<ResourceName, String> configs = fingerprints(definitions);
+    DeviceOwners.Decision decision =
+        owners.decide(
+            wanted,
+            name -> configs.getOrDefault(name, ""),
+            names -> DeviceTargets.find(view, names),
+            now);
     Set<String> claimed = new HashSet<>();
-    wanted.forEach(pool -> pool.claims().forEach(claim -> claimed.add(claim.hardware())));
+    for (Pool pool : wanted) {
+      pool.grants().stream()
+          .filter(grant -> !grant.kind().borrowsFunction())
+          .forEach(grant -> claimed.addAll(grant.hardware()));
+    }
     List<PublishedPool> published = new ArrayList<>();
     List<Pool> unadvertised = new ArrayList<>();
-    for (int i = 0; i < pools.size(); i++) {
+    for (int i = 0; i < wanted.size(); i++) {
       PoolDefinition definition = definitions.get(i);
+      ResourceName name = definition.name();
+      Verdict verdict = decision.on(name);
+      Pool found =
+          verdict.poolWide().isEmpty()
+              ? wanted.get(i)
+              : definition.discover(
+                  new Scan(name, view, this, verdict.poolWide(), wanted.subList(0, i)));
       if (!definition.isAdvertised()) {
-        unadvertised.add(pools.get(i));
+        unadvertised.add(found);
         continue;
       }
-      Pool pool = missing.update(definition, pools.get(i), claimed);
+      Pool pool =
+          verdict
+              .applyTo(missing.update(definition, found, claimed))
+              .withProblems(
+                  verdict.warnings().stream()
+                      .map(text ->
+                          new Problem(
+                              Problem.Severity.WARNING, definition.location(), name + ": " + text))
+                      .toList());
       // Withheld devices wait for the checkpoint, which the kubelet rewrites when a list arrives.
-      boolean registers = definition.registersWhenEmpty() || withheld.containsKey(pool.name());
-      boolean dormant = pool.devices().size() == 0 && !registers;
-      String fingerprint = Fingerprint.of(definition.fingerprint());
+      boolean registers = definition.registersWhenEmpty() || !verdict.exclusions().isEmpty();
+      // The watchdog accepts a lower count when the fingerprint changes.
+      String fingerprint =
+          configs.get(name) + (verdict.lingering() == 0 ? "" : "+" + verdict.lingering());
       published.add(
           new PublishedPool(
-              ExclusiveAllocator.around(pool, kubelet),
+              pool,
               fingerprint,
-              dormant,
+              pool.devices().size() == 0 && !registers,
               loss(pool),
               definition.policy(),
-              Optional.empty()));
+              verdict.startCheck()));
     }
-    Result result =
-        new Result(List.copyOf(published), unadvertised, choice.kept(), view.failedReads());
-    boolean complete = view.isConclusive() && withheld.isEmpty() && !isWaiting();
-    cached = complete ? new Cached(plan, result, now) : null;
-    return result;
+    return new Result(
+        List.copyOf(published), unadvertised, choice.kept(), view.failedReads(), decision.report());
+  }
+
+  private static Map<ResourceName, String> fingerprints(List<PoolDefinition> definitions) {
+    String ofVfs =
+        definitions.stream()
+            .filter(PoolDefinition::takesVfs)
+            .map(PoolDefinition::fingerprint)
+            .collect(Collectors.joining());
+    return definitions.stream()
+        .collect(
+            Collectors.toMap(
+                PoolDefinition::name,
+                pool -> Fingerprint.of(pool.fingerprint() + (pool.leavesOutVfs() ? ofVfs : ""))));
   }
 
   /** Lets the next scan apply the loss of these pools, if their last good version serves. */
@@ -151,29 +200,14 @@ final class Scanner implements Scan.History {
     return emptied ? Loss.MEANT : Loss.NONE;
   }
 
-  /** Discovers every pool in order, and then records what they observed. */
-  private List<Pool> discover(
-      List<PoolDefinition> definitions,
-      HostView view,
-      Map<ResourceName, Map<String, String>> withheld) {
-    List<Pool> pools = trial(definitions, view, withheld).pools();
-    pools.forEach(this::recordObservations);
-    return pools;
-  }
-
-  private Discovery trial(
-      List<PoolDefinition> definitions,
-      HostView view,
-      Map<ResourceName, Map<String, String>> withheld) {
+  /** Discovers every pool in order, and records nothing. */
+  private Discovery trial(List<PoolDefinition> definitions, HostView view) {
     return Discovery.of(
         definitions,
-        (definition, earlier) -> {
-          ResourceName name = definition.name();
-          Scan scan = new Scan(name, view, this, withheld.getOrDefault(name, Map.of()), earlier);
-          Optional<Pool> first =
-              definition.rescans() ? Optional.empty() : missing.lastFound(definition);
-          return first.orElseGet(() -> definition.discover(scan));
-        });
+        (definition, earlier) ->
+            firstFound.firstOr(
+                definition,
+                definition.discover(new Scan(definition.name(), view, this, Map.of(), earlier))));
   }
 
   private void recordObservations(Pool pool) {
@@ -186,7 +220,6 @@ final class Scanner implements Scan.History {
             hardwareByInterface.put(named.name(), named.hardware());
         // These matter only within one scan.
         case Observation.Reservation _,
-            Observation.Use _,
             Observation.AnnotationKey _,
             Observation.UnreadableRoutes _ -> {}
       }
@@ -220,15 +253,15 @@ final class Scanner implements Scan.History {
     return setups.isWaiting() || links.isWaiting();
   }
 
-  void recheckHolders() {
-    owners.recheck();
+  /** Makes the next scan read the host in full. */
+  void rescan() {
     cached = null;
   }
 
   /** Adds what an earlier process stored. */
   void load() {
     JsonValue stored = storage.read();
-    owners.merge(stored.get("offered"));
+    owners.load(stored);
 
     stored.get("interfaces").textFields().forEach(hardwareByInterface::putIfAbsent);
     savedHash = 0;
@@ -236,11 +269,11 @@ final class Scanner implements Scan.History {
   }
 
   void save() {
+    owners.save();
 
     int hash = Objects.hash(owners.revision(), hardwareByInterface);
     if (hash != savedHash) {
-      storage.write(
-          Json.object().with("offered", owners.toJson()).with("interfaces", hardwareByInterface));
+      storage.write(owners.toJson().with("interfaces", hardwareByInterface));
       savedHash = hash;
     }
   }

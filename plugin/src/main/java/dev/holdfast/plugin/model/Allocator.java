@@ -3,6 +3,7 @@ package dev.holdfast.plugin.model;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /** Answers Allocate for one container. */
 public interface Allocator {
@@ -21,6 +22,20 @@ public interface Allocator {
   /** An answer that would do for any IDs, if there is one. holdfast-boot gives that. */
   default Optional<ContainerAllocation> forAnyIds() {
     return Optional.empty();
+  }
+
+  /** The allocator without the check for other holders, for answers that no pod gets now. */
+  default Allocator unguarded() {
+    return this;
+  }
+
+  /** Refuses hardware that another pod has. Its calls read the kubelet's checkpoint. */
+  interface Guarded extends Allocator {
+    /** The devices that give exclusive hardware which another device gives too. */
+    Set<String> contestedIds();
+
+    /** Those of these IDs that it would not refuse. IDs that share hardware are in one group. */
+    List<List<String>> freeGroups(List<String> available);
   }
 
   /** Returns the same answer for any IDs. */

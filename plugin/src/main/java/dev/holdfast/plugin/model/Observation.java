@@ -1,18 +1,9 @@
 package dev.holdfast.plugin.model;
 
-import java.util.List;
-
 /** A fact that a pool's discovery reports for later pools of the same scan, or for later scans. */
 public sealed interface Observation {
   /** The pool selects this hardware, or may turn out to. A later pool cannot have it. */
   record Reservation(String hardware) implements Observation {}
-
-  /** The adapters or host paths behind the pool's devices, which other pools may use as well. */
-  record Use(List<String> hardware) implements Observation {
-    public Use {
-      hardware = List.copyOf(hardware);
-    }
-  }
 
   /** The pool's answers use this annotation key. A later pool must use another. */
   record AnnotationKey(String key) implements Observation {}

@@ -3,8 +3,11 @@ package dev.holdfast.plugin.model;
 import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.text.Text;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Optional;
+import java.util.Map;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -12,21 +15,6 @@ import java.util.stream.Stream;
 /** One resource as discovery found it on the host at one moment. It is immutable. */
 public record Pool(
     ResourceName name, Devices devices, Allocator allocator, Report report, Effects effects) {
-  /**
-   * A piece of hardware that a pool hands out, such as "0000:3b:02.0" or "CPU 4".
-   *
-   * @param deviceId the device that gives it to one container alone; empty if the pool shares it
-   */
-  public record Claim(String hardware, Optional<String> deviceId) {
-    public static Claim exclusive(String hardware, String deviceId) {
-      return new Claim(hardware, Optional.of(deviceId));
-    }
-
-    public static Claim shared(String hardware) {
-      return new Claim(hardware, Optional.empty());
-    }
-  }
-
   /**
    * How many devices a pool's config selects among the hardware that is there, usable or not.
    *
@@ -47,6 +35,8 @@ public record Pool(
       List<String> explanation,
       String shortfall,
       List<Problem> problems) {
+    public static final int MAX_SHORTFALL = 600;
+
     public Report {
       explanation = List.copyOf(explanation);
       problems = List.copyOf(problems);
@@ -55,9 +45,9 @@ public record Pool(
 
   /** What discovery asks its caller to record or to do, since it changes nothing itself. */
   public record Effects(
-      List<Claim> claims, List<Preparation> preparations, Set<Observation> observations) {
+      List<Grant> grants, List<Preparation> preparations, Set<Observation> observations) {
     public Effects {
-      claims = List.copyOf(claims);
+      grants = List.copyOf(grants);
       preparations = List.copyOf(preparations);
       observations = Set.copyOf(observations);
     }
@@ -79,16 +69,13 @@ public record Pool(
     return report.shortfall();
   }
 
-  public List<Claim> claims() {
-    return effects.claims();
+  public List<Grant> grants() {
+    return effects.grants();
   }
 
-  /** The hardware that the pool gives out without a claim to it. */
-  public List<String> uses() {
-    return effects.observations().stream()
-        .flatMap(
-            each -> each instanceof Observation.Use use ? use.hardware().stream() : Stream.empty())
-        .toList();
+  /** Whether every ID is a share of something that several containers may have at once. */
+  public boolean isShared() {
+    return !grants().isEmpty() && grants().stream().allMatch(grant -> grant.kind().isShared());
   }
 
   /** Whether a device works, or is on its way to the pool. */
@@ -118,6 +105,56 @@ public record Pool(
   public Pool withDevices(Devices devices, String shortfall) {
     Report changed =
         new Report(selected(), adapters(), report.explanation(), shortfall, report.problems());
+    return new Pool(name, devices, allocator, changed, effects);
+  }
+
+  /** Takes the excluded devices out of the list, and says why. */
+  public Pool without(List<Exclusion> exclusions) {
+    Map<String, Exclusion> byId = new HashMap<>();
+    Map<Exclusion, List<String>> namesByReason = new LinkedHashMap<>();
+    for (Exclusion each : exclusions.stream().filter(one -> !one.ids().isEmpty()).toList()) {
+      each.ids().forEach(id -> byId.put(id, each));
+      namesByReason
+          .computeIfAbsent(
+              new Exclusion("", List.of(), each.why(), each.lasting()), _ -> new ArrayList<>())
+          .add(each.name());
+    }
+    if (byId.isEmpty()) {
+      return this;
+    }
+    List<Device> kept = new ArrayList<>();
+    int count = selected().count();
+    int pending = selected().pending();
+    for (Device device : devices.list()) {
+      Exclusion exclusion = byId.get(device.id());
+      if (exclusion == null) {
+        kept.add(device);
+      } else if (exclusion.lasting()) {
+        count = Math.max(0, count - 1);
+      } else if (device.healthy()) {
+        pending++;
+      }
+    }
+    List<String> lines = new ArrayList<>();
+    List<String> shortfalls = new ArrayList<>();
+    namesByReason.forEach((reason, names) -> {
+      lines.add(
+          (reason.lasting() ? "left " : "withheld ") + Text.some(names, 4) + ": " + reason.why());
+      if (!reason.lasting() || kept.isEmpty()) {
+        shortfalls.add(lines.getLast());
+      }
+    });
+    lines.addAll(explanation());
+    Stream.of(shortfall()).filter(text -> !text.isEmpty()).forEach(shortfalls::add);
+    String why = Text.shorten(String.join("; ", shortfalls), Report.MAX_SHORTFALL);
+    Report changed =
+        new Report(new Selected(count, pending), adapters(), lines, why, report.problems());
+    return new Pool(name, new Devices.Listed(kept), allocator, changed, effects);
+  }
+
+  public Pool withProblems(List<Problem> more) {
+    List<Problem> all = Stream.concat(report.problems().stream(), more.stream()).toList();
+    Report changed = new Report(selected(), adapters(), explanation(), shortfall(), all);
     return new Pool(name, devices, allocator, changed, effects);
   }
 

@@ -16,7 +16,8 @@ public record Snapshot(
     List<Pool> unadvertised,
     List<FileReport> files,
     List<Problem> general,
-    boolean awaitsLabels) {
+    boolean awaitsLabels,
+    OwnershipReport ownership) {
   /**
    * The state of one config file.
    *
@@ -56,13 +57,20 @@ public record Snapshot(
       boolean dormant,
       Loss loss,
       Optional<AllocationPolicy> policy,
-      Optional<StartCheck> startCheck) {
+      StartCheck startCheck) {
     public PublishedPool(Pool pool, String fingerprint, boolean dormant) {
-      this(pool, fingerprint, dormant, Loss.NONE, Optional.empty(), Optional.empty());
+      this(pool, fingerprint, dormant, Loss.NONE, Optional.empty(), StartCheck.NONE);
     }
 
-    public List<String> blockedPods() {
-      return startCheck.map(StartCheck::blocked).orElse(List.of());
+    /** Whether the kubelet is to call GetPreferredAllocation. */
+    public boolean hasPreference() {
+      return policy.isPresent()
+          || (pool.allocator() instanceof Allocator.Guarded guarded
+              && !guarded.contestedIds().isEmpty());
+    }
+
+    public PublishedPool with(Pool changed, boolean waits, StartCheck check) {
+      return new PublishedPool(changed, fingerprint, waits, loss, policy, check);
     }
 
     public static boolean anyEmpty(List<PublishedPool> pools) {
@@ -80,6 +88,10 @@ public record Snapshot(
   public List<Problem> problems() {
     return Stream.concat(files.stream().flatMap(file -> file.problems().stream()), general.stream())
         .toList();
+  }
+
+  public Snapshot withPublished(List<PublishedPool> changed) {
+    return new Snapshot(changed, unadvertised, files, general, awaitsLabels, ownership);
   }
 
   public List<Pool> pools() {

@@ -3,11 +3,11 @@ package dev.holdfast.plugin.node;
 import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.text.Text;
-import dev.holdfast.plugin.inventory.AllocatedDevices;
 import dev.holdfast.plugin.model.ContainerAllocation.NodeFile;
 import dev.holdfast.plugin.model.Devices;
 import dev.holdfast.plugin.model.Pool;
 import dev.holdfast.plugin.model.Preparation;
+import dev.holdfast.plugin.ownership.AllocatedDevices;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.HashMap;
@@ -48,7 +48,8 @@ final class HeldDeviceFiles {
               .filter(id -> Files.notExists(files.directory().resolve(files.nameOf().apply(id))))
               .filter(pool::offers)
               .toList();
-      for (NodeFile file : ids.isEmpty() ? List.<NodeFile>of() : pool.allocate(ids).files()) {
+      for (NodeFile file :
+          ids.isEmpty() ? List.<NodeFile>of() : pool.allocator().unguarded().answer(ids).files()) {
         file.write();
         LOG.info("Wrote {} again, for a device that a pod holds", file.path());
       }

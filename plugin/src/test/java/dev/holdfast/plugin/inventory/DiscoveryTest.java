@@ -19,6 +19,7 @@ import dev.holdfast.plugin.model.Device;
 import dev.holdfast.plugin.model.Location;
 import dev.holdfast.plugin.model.Pool;
 import dev.holdfast.plugin.model.Problems;
+import dev.holdfast.plugin.ownership.AllocatedDevices;
 import dev.holdfast.plugin.syntax.Field;
 import dev.holdfast.plugin.syntax.Syntax;
 import dev.holdfast.testkit.FakeHost;
@@ -118,7 +119,7 @@ class DiscoveryTest {
               AllocatedDevices.NONE,
               () -> true,
               new LastGoodPools(Storage.NONE),
-              state.open("hardware.json"));
+              state::open);
       for (Runnable change : changes) {
         change.run();
         for (int i = 0; i < 3; i++) {
@@ -143,7 +144,7 @@ class DiscoveryTest {
         pool.name(),
         List.copyOf(pool.devices().list()),
         pool.report(),
-        pool.claims(),
+        pool.grants(),
         pool.effects().observations(),
         Unchecked.get(() -> pool.allocator().answer(ids)));
   }

@@ -2,7 +2,6 @@ package dev.holdfast.plugin.inventory;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.plugin.InventoryFixture;
 import dev.holdfast.plugin.model.Fingerprint;
 import dev.holdfast.testkit.RdmaConfigs;
@@ -116,8 +115,7 @@ class LiveConfigTest {
     fixture.write(
         "poolconfig-a.yaml", "pools: {exclusive-a: {cpus: '5'}, exclusive-b: {cpus: '4'}}");
     fixture.settle();
-    fixture.holdings.add(
-        new PodDevices("nokia.k8s.io/exclusive-b", List.of("4"), "default/p", "c"));
+    fixture.hold("default/p", "nokia.k8s.io/exclusive-b", "4");
     fixture.write(
         "poolconfig-a.yaml", "pools: {exclusive-a: {cpus: '4'}, exclusive-b: {cpus: '6'}}");
     fixture.pass(Duration.ofSeconds(20));

@@ -203,7 +203,7 @@ class LossGuardTest {
     edit("poolconfig-a.yaml", "pools: {shared: {cpus: '44'}}");
 
     assertThat(fixture.healthy("nokia.k8s.io/shared")).hasSize(1000);
-    assertThat(fixture.pool("nokia.k8s.io/shared").claims())
+    assertThat(fixture.pool("nokia.k8s.io/shared").grants())
         .singleElement()
         .asString()
         .contains("CPU 4,");

@@ -177,6 +177,8 @@ public final class Expectations {
       // The old pod may read that pool too, but no longer registers anything.
       int count =
           comesWithUpgrade && observed.hasRole(Role.ROLE_YIELDING) ? 0 : peak.devices() - pending;
+      // After a reboot the list can have IDs that are there only for their pods.
+      count = resource.getAwaited() > 0 ? Math.max(count, resource.getHealthy()) : count;
       String source = peak.devices() == resource.getSelected() ? SELECTED : HIGHEST;
       counts.put(resource.getName(), new Expected(count, source, peak.adapters()));
     }

@@ -104,7 +104,7 @@ public final class HighestCounts {
     if (resource.getEmptied()) {
       return new Peak(config, 0, 0, 0, 0, 0);
     }
-    int usable = resource.getHealthy() + resource.getPending();
+    int usable = resource.getHealthy() - resource.getAwaited() + resource.getPending();
     int selected = Math.max(resource.getSelected(), usable);
     int accepted = Math.min(old.accepted(), selected - usable);
     int found = selected - accepted;

@@ -4,28 +4,30 @@ import dev.holdfast.plugin.family.PoolBuilder;
 import dev.holdfast.plugin.family.Scan;
 import dev.holdfast.plugin.host.CpuList;
 import dev.holdfast.plugin.host.CpuTopology;
-import dev.holdfast.plugin.model.Pool.Claim;
+import dev.holdfast.plugin.model.Exclusion;
+import dev.holdfast.plugin.model.Grant;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 
 /** Explains, for each kind of pool, why a configured CPU cannot be used. */
 final class Availability {
   private Availability() {}
 
-  /** The CPU's name in claims. It is stored on nodes, so it must not change. */
-  static String hardware(int cpu) {
-    return "CPU " + cpu;
-  }
-
-  static Optional<String> whyWithheld(int cpu, Scan scan) {
-    return scan.whyWithheld(hardware(cpu)).map(why -> hardware(cpu) + " is withheld: " + why);
-  }
-
-  /** Claims the CPUs for many containers, and returns those that no container has to itself. */
+  /** Grants the CPUs to many containers, and returns those that no container has to itself. */
   static CpuList share(CpuList cpus, Scan scan, PoolBuilder pool) {
-    cpus.stream().forEach(cpu -> whyWithheld(cpu, scan).ifPresent(pool::shortfall));
-    CpuList granted = CpuList.of(cpus.stream().filter(cpu -> whyWithheld(cpu, scan).isEmpty()));
-    granted.stream().forEach(cpu -> pool.claim(Claim.shared(hardware(cpu))));
-    return granted;
+    List<Integer> granted = new ArrayList<>();
+    for (int cpu : cpus.stream().toArray()) {
+      String name = Grant.cpu(cpu);
+      Optional<Exclusion> exclusion = scan.exclusionOf(name);
+      if (exclusion.isPresent()) {
+        pool.shortfall("withheld " + name + ": " + exclusion.get().why());
+      } else {
+        pool.grant(new Grant(name, Grant.Kind.SHARED_CPU, List.of(), List.of(name)));
+        granted.add(cpu);
+      }
+    }
+    return CpuList.of(granted.stream().mapToInt(Integer::intValue));
   }
 
   /** Says why a pool has no usable CPU, or fewer than it lists. */

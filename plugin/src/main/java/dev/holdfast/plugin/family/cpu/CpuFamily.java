@@ -6,6 +6,7 @@ import dev.holdfast.plugin.family.NodeSelector;
 import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.family.PoolFields;
 import dev.holdfast.plugin.host.CpuList;
+import dev.holdfast.plugin.model.Grant;
 import dev.holdfast.plugin.model.Location;
 import dev.holdfast.plugin.model.Problems;
 import dev.holdfast.plugin.syntax.Field;
@@ -15,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** Reads the config of CPU-Pooler. With {@code pinned}, Holdfast pins in place of its CPUSetter. */
 public record CpuFamily(boolean pinned) implements Family {
@@ -77,10 +79,17 @@ public record CpuFamily(boolean pinned) implements Family {
     return FileChoice.among(files, labels, serving, problems);
   }
 
-  /** The CPUs that a container with these variables has to itself, by their names in claims. */
-  public static List<String> exclusiveCpus(Map<String, String> envs) {
-    return CpuList.parseOrNone(envs.getOrDefault(ExclusivePool.VARIABLE, "")).stream()
-        .mapToObj(Availability::hardware)
+  /** The CPUs that an answer with these variables gives. */
+  public static List<Grant> grantsIn(Map<String, String> envs) {
+    return Stream.of(
+            grantIn(envs, ExclusivePool.VARIABLE, Grant.Kind.CPUS),
+            grantIn(envs, SharedPool.VARIABLE, Grant.Kind.SHARED_CPU))
+        .filter(grant -> !grant.hardware().isEmpty())
         .toList();
+  }
+
+  private static Grant grantIn(Map<String, String> envs, String variable, Grant.Kind kind) {
+    CpuList cpus = CpuList.parseOrNone(envs.getOrDefault(variable, ""));
+    return new Grant(variable, kind, List.of(), cpus.stream().mapToObj(Grant::cpu).toList());
   }
 }

@@ -10,9 +10,9 @@ import dev.holdfast.plugin.model.AllocationPolicy;
 import dev.holdfast.plugin.model.ContainerAllocation;
 import dev.holdfast.plugin.model.Device;
 import dev.holdfast.plugin.model.Devices;
+import dev.holdfast.plugin.model.Grant;
 import dev.holdfast.plugin.model.Location;
 import dev.holdfast.plugin.model.Pool;
-import dev.holdfast.plugin.model.Pool.Claim;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -62,21 +62,9 @@ record ExclusivePool(
     pool.selected(listed.size());
     List<Device> devices = new ArrayList<>();
     for (int cpu : listed.stream().toArray()) {
-      Optional<String> withheld =
-          siblings
-              .granted(cpu, topology)
-              .mapToObj(thread -> Availability.whyWithheld(thread, scan))
-              .flatMap(Optional::stream)
-              .findFirst();
-      if (withheld.isPresent()) {
-        pool.shortfall(withheld.get());
-        pool.pending(1);
-        continue;
-      }
       String id = Integer.toString(cpu);
-      siblings
-          .granted(cpu, topology)
-          .forEach(thread -> pool.claim(Claim.exclusive(Availability.hardware(thread), id)));
+      List<String> threads = siblings.granted(cpu, topology).mapToObj(Grant::cpu).toList();
+      pool.grant(new Grant(Grant.cpu(cpu), Grant.Kind.CPUS, List.of(id), threads));
       boolean healthy = topology.online().contains(cpu) && !siblingsUnknown;
       OptionalInt core = topology.siblings(cpu).stream().findFirst();
       devices.add(

@@ -3,6 +3,7 @@ package dev.holdfast.plugin.family.generic;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.model.Device;
 import dev.holdfast.plugin.model.Devices;
+import dev.holdfast.plugin.model.Grant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -14,7 +15,8 @@ import java.util.Map;
  * @param setByDevice the set of each device, in the same order; a map would take ten times the
  *     memory
  */
-record DeviceIndex(List<DeviceSet> setByDevice, Devices devices, List<String> explanation) {
+record DeviceIndex(
+    List<DeviceSet> setByDevice, Devices devices, List<Grant> grants, List<String> explanation) {
   static DeviceIndex of(List<DeviceSet> sets) {
     Map<String, DeviceSet> byId = new LinkedHashMap<>();
     List<String> explanation = new ArrayList<>();
@@ -39,7 +41,12 @@ record DeviceIndex(List<DeviceSet> setByDevice, Devices devices, List<String> ex
             .map(entry ->
                 new Device(entry.getKey(), entry.getValue().healthy(), Device.Attributes.NONE))
             .toList();
-    return new DeviceIndex(List.copyOf(byId.values()), new Devices.Listed(devices), explanation);
+    Map<DeviceSet, List<String>> idsBySet = new LinkedHashMap<>();
+    byId.forEach((id, set) -> idsBySet.computeIfAbsent(set, _ -> new ArrayList<>(1)).add(id));
+    List<Grant> grants = new ArrayList<>();
+    idsBySet.forEach((set, ids) -> grants.addAll(set.grants(ids)));
+    return new DeviceIndex(
+        List.copyOf(byId.values()), new Devices.Listed(devices), List.copyOf(grants), explanation);
   }
 
   DeviceSet setOf(String id) {

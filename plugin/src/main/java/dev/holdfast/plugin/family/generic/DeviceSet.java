@@ -4,11 +4,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.holdfast.plugin.host.HostFiles;
 import dev.holdfast.plugin.host.HostLinks;
+import dev.holdfast.plugin.model.Grant;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /**
  * The host paths that one device grants. The device is offered {@code count} times.
@@ -49,6 +53,27 @@ record DeviceSet(List<Member> members, List<Member> usbNodes, int count, boolean
       ids.add(HexFormat.of().formatHex(sha1.digest(paths)).intern());
     }
     return ids;
+  }
+
+  /** What these copies of the device give. A mount is never exclusive, since it opens no device. */
+  List<Grant> grants(List<String> ids) {
+    Map<Grant.Kind, List<String>> paths = new TreeMap<>();
+    for (Member member : Stream.concat(members.stream(), usbNodes.stream()).toList()) {
+      boolean once = ids.size() == 1 && member.access() instanceof Access.Node;
+      paths
+          .computeIfAbsent(once ? Grant.Kind.NODES : Grant.Kind.SHARED, _ -> new ArrayList<>())
+          .add(member.hostPath());
+    }
+    List<Grant> grants = new ArrayList<>();
+    paths.forEach((kind, hardware) -> {
+      String name =
+          hardware.stream()
+              .filter(path -> !Grant.isControlNode(path))
+              .findFirst()
+              .orElse(hardware.getFirst());
+      grants.add(new Grant(name, kind, ids, hardware));
+    });
+    return grants;
   }
 
   List<String> hostPaths() {

@@ -12,7 +12,6 @@ import dev.holdfast.plugin.host.IommuGroups;
 import dev.holdfast.plugin.model.ContainerAllocation;
 import dev.holdfast.plugin.model.Limits;
 import dev.holdfast.plugin.model.Location;
-import dev.holdfast.plugin.model.Observation;
 import dev.holdfast.plugin.model.Pool;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -50,6 +49,11 @@ record GenericPool(ResourceName name, Location location, List<Group> groups, boo
   }
 
   @Override
+  public boolean leavesOutVfs() {
+    return true;
+  }
+
+  @Override
   public Pool discover(Scan scan) {
     PoolBuilder pool = new PoolBuilder(this);
     Optional<List<DeviceSet>> sets = find(scan.host(), pool);
@@ -57,11 +61,12 @@ record GenericPool(ResourceName name, Location location, List<Group> groups, boo
       return pool.build();
     }
     List<String> paths = sets.get().stream().flatMap(set -> set.hostPaths().stream()).toList();
-    pool.observe(new Observation.Use(paths));
+
     // An edit and the last good version can both be discovered in one scan.
     DeviceIndex index =
         scan.host().cached(List.of(name, fingerprint()), sets.get(), DeviceIndex::of);
     index.explanation().forEach(pool::explain);
+    index.grants().forEach(pool::grant);
     if (sets.get().isEmpty()) {
       pool.shortfall("nothing on the node matches any of its groups");
     }

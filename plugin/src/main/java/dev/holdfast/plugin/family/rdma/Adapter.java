@@ -65,9 +65,10 @@ record Adapter(
     return Stream.concat(interfaces.stream().map(NetInterface::name), bonds().stream()).toList();
   }
 
+  /** The RDMA device tells while there is no interface, as when a pod has it in its namespace. */
   List<String> linkTypes() {
-    return lacksIpoib()
-        ? List.of("infiniband")
+    return interfaces.isEmpty()
+        ? rdmaDevices.stream().map(device -> device.infiniBand() ? "infiniband" : "ether").toList()
         : interfaces.stream().map(NetInterface::linkType).toList();
   }
 

@@ -128,6 +128,10 @@ final class AdapterSelection {
         .ifPresentOrElse(
             adapter -> {
               renamed.add(adapter.key());
+              // A pod that takes a VF moves its interface off the host, which is no rename.
+              if (adapter.interfaces().isEmpty()) {
+                return;
+              }
               pool.warning(
                   "no interface is called "
                       + Text.quote(name)

@@ -14,17 +14,21 @@ import dev.holdfast.plugin.model.Allocator;
 import dev.holdfast.plugin.model.ContainerAllocation;
 import dev.holdfast.plugin.model.ContainerAllocation.DeviceNode;
 import dev.holdfast.plugin.model.Devices;
+import dev.holdfast.plugin.model.Exclusion;
+import dev.holdfast.plugin.model.Grant;
 import dev.holdfast.plugin.model.Location;
 import dev.holdfast.plugin.model.Observation;
 import dev.holdfast.plugin.model.Pool;
 import dev.holdfast.plugin.model.Preparation;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /** A shared pool: {@code slots} interchangeable IDs, each of which grants all selected adapters. */
 record RdmaPool(
@@ -47,22 +51,37 @@ record RdmaPool(
   }
 
   @Override
+  public boolean leavesOutVfs() {
+    return true;
+  }
+
+  @Override
   public Pool discover(Scan scan) {
     PoolBuilder pool = new PoolBuilder(this);
     AdapterSelection selection = new AdapterSelection(selectors, scan, pool);
     Set<Adapter> granted = new LinkedHashSet<>();
     Set<String> working = new HashSet<>();
+    List<String> leftOut = new ArrayList<>();
     for (Adapter adapter : selection.matching()) {
-      pool.selected(slots);
       Adapter provider = selection.providerOf(adapter);
+      Optional<Exclusion> exclusion = scan.exclusionOf(provider.name());
+      if (exclusion.filter(Exclusion::lasting).isPresent()) {
+        leftOut.add(adapter.label() + ": " + exclusion.get().why());
+        continue;
+      }
+      pool.selected(slots);
       Optional<String> defect =
           provider.defect().or(() -> hostDefect(RdmaSubsystem.of(scan.host())));
       if (defect.isPresent()) {
         pool.shortfall("left " + adapter.label() + ": " + defect.get());
         continue;
       }
-      if (granted.add(provider)) {
+      // An adapter that a pod has to itself still works, and counts.
+      if (exclusion.isPresent()) {
+        pool.shortfall("withheld " + adapter.label() + ": " + exclusion.get().why());
+      } else if (granted.add(provider)) {
         pool.explain("took " + provider.label() + ": " + String.join(" ", provider.nodes()));
+        pool.grant(grant(provider));
       }
       prepareLinks(adapter, pool);
       Observation.Link link = new Observation.Link(adapter.key(), adapter.linkUp());
@@ -76,10 +95,13 @@ record RdmaPool(
         pool.shortfall("the link of " + adapter.label() + " is down");
       }
     }
+    leftOut.forEach(working.isEmpty() ? line -> pool.shortfall("left " + line) : pool::unselected);
     pool.adapters(working.size());
-    pool.observe(new Observation.Use(granted.stream().map(Adapter::key).toList()));
+    if (granted.isEmpty() && !working.isEmpty()) {
+      pool.pending(slots);
+    }
     // The kernel sends no uevent for a link's state, nor for a bond's new member.
-    if (linkHealth || granted.isEmpty()) {
+    if (linkHealth || (granted.isEmpty() && working.isEmpty())) {
       scan.host().requestRescan();
     }
     if (slots == 0) {
@@ -92,6 +114,15 @@ record RdmaPool(
           new Allocator.Fixed(allocation(granted, scan, pool)));
     }
     return pool.build();
+  }
+
+  private static Grant grant(Adapter adapter) {
+    Stream<String> nodes = adapter.nodes().stream().filter(node -> !Grant.isControlNode(node));
+    return new Grant(
+        adapter.name(),
+        Grant.Kind.SHARED,
+        List.of(),
+        Stream.concat(Stream.of(adapter.name()), nodes).toList());
   }
 
   /** Every ID grants the same: the adapters' device nodes, or their CDI names. */

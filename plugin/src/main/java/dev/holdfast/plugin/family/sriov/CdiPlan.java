@@ -4,7 +4,6 @@ import dev.holdfast.plugin.family.CdiKind;
 import dev.holdfast.plugin.family.PoolBuilder;
 import dev.holdfast.plugin.family.Scan;
 import dev.holdfast.plugin.family.sriov.Selector.Member;
-import dev.holdfast.plugin.host.HostRead;
 import dev.holdfast.plugin.model.ContainerAllocation;
 import dev.holdfast.plugin.model.ContainerAllocation.DeviceNode;
 import dev.holdfast.plugin.model.ContainerAllocation.NodeFile;
@@ -22,18 +21,13 @@ record CdiPlan(
     Path directory,
     String owner,
     Map<String, List<DeviceNode>> nodes) {
-  private static final HostRead<Member, List<DeviceNode>> NODES =
-      HostRead.announced(
-          member -> "the device nodes of " + member.device().id(),
-          (files, member) -> DeviceAccess.of(files, member).nodes());
-
   /** Withheld members are in it too: the pod that holds one needs it to restart a container. */
   static CdiPlan of(
       SriovPool pool, Path directory, List<Member> members, Scan scan, PoolBuilder builder) {
     CdiKind kind = CdiKind.of(pool.name().domain(), pool.settings().type().cdiClass());
     Map<String, List<DeviceNode>> nodes = new TreeMap<>();
     for (Member member : members) {
-      nodes.put(member.device().id(), scan.host().read(NODES, member).orElse(List.of()));
+      nodes.put(member.device().id(), DeviceAccess.nodes(scan.host(), member));
     }
     String annotationKey = kind.chooseAnnotationKey(pool, scan, builder);
     return new CdiPlan(kind, annotationKey, directory, pool.name().name(), nodes);

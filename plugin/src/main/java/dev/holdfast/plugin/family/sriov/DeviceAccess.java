@@ -2,6 +2,8 @@ package dev.holdfast.plugin.family.sriov;
 
 import dev.holdfast.plugin.family.sriov.Selector.Member;
 import dev.holdfast.plugin.host.HostFiles;
+import dev.holdfast.plugin.host.HostRead;
+import dev.holdfast.plugin.host.HostView;
 import dev.holdfast.plugin.host.RdmaDevice;
 import dev.holdfast.plugin.model.ContainerAllocation.DeviceNode;
 import java.io.IOException;
@@ -27,6 +29,23 @@ record DeviceAccess(
   private static final String VHOST_NET = "/dev/vhost-net";
   private static final String TUN = "/dev/net/tun";
   private static final String PERMISSIONS = "rw";
+
+  private static final HostRead<Member, List<DeviceNode>> NODES =
+      HostRead.announced(
+          member -> "the device nodes of " + member.device().id(),
+          (files, member) -> of(files, member).nodes());
+
+  /** As of this scan. A function on a kernel driver has none, and costs no read. */
+  static List<DeviceNode> nodes(HostView host, Member member) {
+    Selector.Extras extras = member.extras();
+    boolean hasNodes =
+        member.device().usesVfio()
+            || member.device().usesUio()
+            || extras.rdma()
+            || extras.vdpa()
+            || extras.vhostNet();
+    return hasNodes ? host.read(NODES, member).orElse(List.of()) : List.of();
+  }
 
   static DeviceAccess of(HostFiles files, Member member) throws IOException {
     Candidate device = member.device();

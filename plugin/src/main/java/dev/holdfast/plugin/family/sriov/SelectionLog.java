@@ -18,7 +18,6 @@ final class SelectionLog {
   enum State {
     LEFT_OUT,
     WAITING,
-    WITHHELD,
     UNHEALTHY
   }
 
@@ -28,7 +27,7 @@ final class SelectionLog {
       return switch (state) {
         case LEFT_OUT -> "left " + text;
         case WAITING -> "waiting for " + text;
-        case WITHHELD -> "withheld " + text;
+
         case UNHEALTHY -> "unhealthy " + text;
       };
     }

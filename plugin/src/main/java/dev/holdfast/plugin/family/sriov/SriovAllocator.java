@@ -2,12 +2,14 @@ package dev.holdfast.plugin.family.sriov;
 
 import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.text.Json;
+import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.family.sriov.Selector.Member;
 import dev.holdfast.plugin.host.HostFiles;
 import dev.holdfast.plugin.model.Allocator;
 import dev.holdfast.plugin.model.ContainerAllocation;
 import dev.holdfast.plugin.model.ContainerAllocation.NodeFile;
+import dev.holdfast.plugin.model.Grant;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -17,11 +19,15 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Answers Allocate as the replaced plugin does. */
 record SriovAllocator(SriovPool pool, List<Member> members, HostFiles files, Optional<CdiPlan> cdi)
     implements Allocator {
   private static final int MAX_FILE_NAME = 255;
+  private static final String VARIABLE_PREFIX = "PCIDEVICE_";
+  private static final String INFO_SUFFIX = "_INFO";
+  private static final String EXTRA = "extra";
 
   SriovAllocator {
     members = List.copyOf(members);
@@ -35,6 +41,36 @@ record SriovAllocator(SriovPool pool, List<Member> members, HostFiles files, Opt
   /** Multus looks under no other name, so there is no file if this one is too long. */
   static boolean hasDeviceInfo(ResourceName resource, String id) {
     return deviceInfoName(resource, id).length() <= MAX_FILE_NAME;
+  }
+
+  /** With CDI the answer has no device nodes, and only the _INFO variable tells which they were. */
+  static List<Grant> grantsIn(Map<String, String> envs) {
+    List<Grant> grants = new ArrayList<>();
+    envs.forEach((variable, value) -> {
+      if (variable.startsWith(VARIABLE_PREFIX) && variable.endsWith(INFO_SUFFIX)) {
+        info(value).fields().forEach((id, sections) -> grants.add(grantIn(id, sections)));
+      }
+    });
+    return grants;
+  }
+
+  private static JsonValue info(String value) {
+    try {
+      return Json.parse(value);
+    } catch (IOException e) {
+      // A resource whose own name ends in "_info" has its list of IDs there.
+      return JsonValue.ABSENT;
+    }
+  }
+
+  private static Grant grantIn(String id, JsonValue sections) {
+    Stream<String> nodes =
+        sections.fields().entrySet().stream()
+            .filter(section -> !section.getKey().equals(EXTRA))
+            .flatMap(section -> section.getValue().textFields().values().stream())
+            .filter(value -> value.startsWith("/dev/"));
+    return new Grant(
+        id, Grant.Kind.FUNCTION, List.of(id), Stream.concat(Stream.of(id), nodes).toList());
   }
 
   @Override
@@ -58,11 +94,12 @@ record SriovAllocator(SriovPool pool, List<Member> members, HostFiles files, Opt
                 accessById.values().stream().flatMap(access -> access.nodes().stream()).toList());
     written.addAll(answer.files());
     String variable =
-        ("PCIDEVICE_" + pool.name().domain() + "_" + pool.name().name())
+        (VARIABLE_PREFIX + pool.name().domain() + "_" + pool.name().name())
             .replace('.', '_')
             .toUpperCase(Locale.ROOT);
     return answer
-        .withEnvs(Map.of(variable, String.join(",", ids), variable + "_INFO", GoJson.write(info)))
+        .withEnvs(
+            Map.of(variable, String.join(",", ids), variable + INFO_SUFFIX, GoJson.write(info)))
         .withFiles(written);
   }
 
@@ -90,7 +127,7 @@ record SriovAllocator(SriovPool pool, List<Member> members, HostFiles files, Opt
           Map<String, String> extra =
               new HashMap<>(byAddress.getOrDefault(SriovPool.ALL_DEVICES, Map.of()));
           extra.putAll(byAddress.getOrDefault(device.pci().address(), Map.of()));
-          sections.put("extra", extra);
+          sections.put(EXTRA, extra);
         });
     return sections;
   }

@@ -5,6 +5,7 @@ import dev.holdfast.plugin.family.Family;
 import dev.holdfast.plugin.family.FamilyOptions;
 import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.family.PoolFields;
+import dev.holdfast.plugin.model.Grant;
 import dev.holdfast.plugin.syntax.Field;
 import dev.holdfast.plugin.syntax.Fields;
 import dev.holdfast.plugin.syntax.KeyLevels;
@@ -97,5 +98,10 @@ public record SriovFamily(FamilyOptions options, DdpTool ddpTool) implements Fam
           byAddress.put(forAll ? key : SelectorReader.pciAddress(entry, key), values);
         });
     return byAddress;
+  }
+
+  /** The functions and nodes that an answer with these variables gives. */
+  public static List<Grant> grantsIn(Map<String, String> envs) {
+    return SriovAllocator.grantsIn(envs);
   }
 }

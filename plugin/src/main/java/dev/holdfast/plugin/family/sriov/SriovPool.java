@@ -10,13 +10,14 @@ import dev.holdfast.plugin.family.sriov.Selector.Member;
 import dev.holdfast.plugin.host.HostView;
 import dev.holdfast.plugin.host.IommuGroups;
 import dev.holdfast.plugin.model.AllocationPolicy;
+import dev.holdfast.plugin.model.ContainerAllocation.DeviceNode;
 import dev.holdfast.plugin.model.Device;
 import dev.holdfast.plugin.model.Devices;
 import dev.holdfast.plugin.model.Fingerprint;
+import dev.holdfast.plugin.model.Grant;
 import dev.holdfast.plugin.model.Location;
 import dev.holdfast.plugin.model.Observation;
 import dev.holdfast.plugin.model.Pool;
-import dev.holdfast.plugin.model.Pool.Claim;
 import dev.holdfast.plugin.model.Preparation;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,6 +25,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * A pool of PCI functions or subfunctions, each of which goes to one container.
@@ -88,6 +90,11 @@ record SriovPool(
   }
 
   @Override
+  public boolean takesVfs() {
+    return true;
+  }
+
+  @Override
   public boolean registersWhenEmpty() {
     return false;
   }
@@ -99,6 +106,7 @@ record SriovPool(
     List<Member> members = new Selection(this, scan, pool, log).members();
     List<Device> devices = new ArrayList<>();
     for (Member member : members) {
+      pool.grant(grant(member, scan.host()));
       admit(member.device(), scan, pool, log).ifPresent(devices::add);
     }
     log.finish();
@@ -117,19 +125,25 @@ record SriovPool(
     return pool.build();
   }
 
+  /** A node's path in the container is its name: that of an IOMMU group has no "noiommu-". */
+  private static Grant grant(Member member, HostView host) {
+    Candidate device = member.device();
+    Stream<String> nodes =
+        DeviceAccess.nodes(host, member).stream()
+            .map(DeviceNode::containerPath)
+            .filter(node -> !Grant.isControlNode(node));
+    return new Grant(
+        device.id(),
+        device.hasParent() ? Grant.Kind.VF : Grant.Kind.FUNCTION,
+        List.of(device.id()),
+        Stream.concat(Stream.of(device.id()), nodes).toList());
+  }
+
   private Optional<Device> admit(Candidate device, Scan scan, PoolBuilder pool, SelectionLog log) {
     String id = device.id();
     Observation.Setup setup = new Observation.Setup(id, device.setup());
     pool.observe(setup);
-    Optional<String> withheld = scan.whyWithheld(id);
-    if (withheld.isPresent()) {
-      pool.pending(1);
-      log.unavailable(SelectionLog.State.WITHHELD, device, withheld.get());
-      return Optional.empty();
-    }
     if (!scan.history().hasSettled(setup, name)) {
-      // Claiming it already lets the wait for its last pool run alongside the wait for its driver.
-      pool.claim(Claim.shared(id));
       pool.pending(1);
       log.unavailable(
           SelectionLog.State.WAITING, device, "new or just rebound, and not settled yet");
@@ -137,7 +151,7 @@ record SriovPool(
           ? Optional.of(listed(device, false, scan))
           : Optional.empty();
     }
-    pool.claim(Claim.exclusive(id, id));
+
     log.took(device);
     Port port = device.port();
     boolean healthy = !settings.linkHealth() || isUp(port, scan, pool);

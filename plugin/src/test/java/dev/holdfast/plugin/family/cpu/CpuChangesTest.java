@@ -2,7 +2,6 @@ package dev.holdfast.plugin.family.cpu;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.plugin.InventoryFixture;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -118,7 +117,7 @@ class CpuChangesTest {
   @Test
   void aHeldCpuMovedToAnotherPoolIsWithheldUntilFree() {
     start("exclusive-a: {cpus: 1-2}, exclusive-b: {cpus: 3}");
-    fixture.holdings.add(new PodDevices(A, List.of("2"), "ns/dpdk", "main"));
+    fixture.hold("ns/dpdk", A, "2");
     change("exclusive-a: {cpus: 1}, exclusive-b: {cpus: 2-3}");
     assertThat(fixture.healthy(B)).containsExactly("3");
     assertThat(fixture.pool(B).shortfall()).contains("CPU 2", "ns/dpdk");
@@ -130,7 +129,7 @@ class CpuChangesTest {
   @Test
   void aHeldSiblingStaysOutOfTheSharedPoolUntilFree() throws IOException {
     start("exclusive-a: {cpus: 2, hyperThreadingPolicy: multiThreaded}, shared: {cpus: 1}");
-    fixture.holdings.add(new PodDevices(A, List.of("2"), "ns/dpdk", "main"));
+    fixture.hold("ns/dpdk", A, "2");
     change("exclusive-a: {cpus: 2}, shared: {cpus: '1,10'}");
     assertThat(fixture.healthy(SHARED)).hasSize(1000);
     assertThat(fixture.pool(SHARED).allocate(List.of("0")).envs())

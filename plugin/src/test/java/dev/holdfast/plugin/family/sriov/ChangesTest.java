@@ -6,7 +6,6 @@ import static dev.holdfast.plugin.family.sriov.Configs.pool;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.plugin.InventoryFixture;
 import dev.holdfast.plugin.model.ContainerAllocation;
 import dev.holdfast.plugin.model.Device;
@@ -161,7 +160,7 @@ class ChangesTest {
   @Test
   void vfioDevicesInUseAreAdvertisedAfterACrash() {
     start(pool("p", "{'drivers':['vfio-pci']}"));
-    fixture.holdings.add(new PodDevices(POOL, List.of(VFIO_VF), "default/vm", "compute"));
+    fixture.hold("default/vm", POOL, VFIO_VF);
     fixture.start();
     assertThat(fixture.healthy(POOL)).containsExactly(VFIO_VF, "0000:d8:01.3");
   }
@@ -200,7 +199,7 @@ class ChangesTest {
   @Test
   void aHeldVfThatMovesToAnotherPoolIsWithheldUntilItIsKnownToBeFree() {
     start(pool("p", "{'pfNames':['ens1f0#0-1']}"), pool("q", "{'pfNames':['ens1f0#2']}"));
-    fixture.holdings.add(new PodDevices(POOL, List.of(KERNEL_VF), "default/web", "app"));
+    fixture.hold("default/web", POOL, KERNEL_VF);
     fixture.write(
         "sriov.json",
         file(pool("p", "{'pfNames':['ens1f0#3']}"), pool("q", "{'pfNames':['ens1f0#0-2']}")));
@@ -214,7 +213,7 @@ class ChangesTest {
     fixture.kubeletAnswers = false;
     fixture.settle();
     assertThat(fixture.healthy(OTHER)).doesNotContain(KERNEL_VF);
-    assertThat(fixture.pool(OTHER).shortfall()).contains("the kubelet cannot be asked");
+    assertThat(fixture.pool(OTHER).shortfall()).contains("the kubelet's checkpoint cannot be read");
 
     fixture.kubeletAnswers = true;
     fixture.settle();

@@ -1,7 +1,6 @@
-package dev.holdfast.plugin.inventory;
+package dev.holdfast.plugin.ownership;
 
 import dev.holdfast.common.kubelet.PodList.PodDevices;
-import dev.holdfast.plugin.model.Pool.Claim;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -30,27 +29,6 @@ public interface AllocatedDevices {
           return List.of();
         }
       };
-
-  /**
-   * The devices of one container, init containers included.
-   *
-   * @param hardware the hardware behind those devices, named as in a {@link Claim}
-   */
-  record Held(String resource, List<String> ids, Set<String> hardware, String podUid) {
-    /** Whether this container was given that device. */
-    public boolean is(String otherResource, String id) {
-      return resource.equals(otherResource) && ids.contains(id);
-    }
-
-    /** Names the pod for a message. */
-    public String pod(List<PodDevices> named) {
-      return named.stream()
-          .filter(holding -> holding.ids().stream().anyMatch(id -> is(holding.resource(), id)))
-          .findFirst()
-          .map(holding -> "the pod " + holding.pod())
-          .orElse("the pod with the UID " + podUid);
-    }
-  }
 
   /** Every device that may be in a container. Those of a finished pod can still be among them. */
   List<Held> held() throws IOException;

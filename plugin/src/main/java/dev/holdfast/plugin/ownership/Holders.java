@@ -1,0 +1,134 @@
+package dev.holdfast.plugin.ownership;
+
+import dev.holdfast.plugin.model.Grant;
+import dev.holdfast.plugin.ownership.Overlaps.Use;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+
+/**
+ * Finds the container that keeps an offer from being given out. Both a scan and Allocate ask this,
+ * so they follow one rule.
+ */
+final class Holders {
+  /** How a container has a piece of hardware. */
+  private enum Hold {
+    /** Nobody else may use it at all. */
+    ALONE,
+    /** Nobody else may have it to itself. */
+    USES,
+    /** As USES, but only while its pool has it: pinning then moves the container away. */
+    FOLLOWS_POOL
+  }
+
+  private record Holding(Held held, Hold hold) {}
+
+  /** A container, and the hardware of an offer that it has. */
+  record Conflict(Held held, String hardware) {
+    String describe(String pod, String grantName) {
+      return pod
+          + " holds "
+          + (hardware.equals(grantName) ? "it" : hardware)
+          + " as "
+          + held.resource();
+    }
+  }
+
+  private final Overlaps overlaps;
+  private final Map<String, List<Holding>> byHardware = new HashMap<>();
+
+  /** Only the {@code wanted} hardware is indexed, since pods can hold thousands of IDs. */
+  Holders(List<Held> held, Overlaps overlaps, Set<String> wanted) {
+    this.overlaps = overlaps;
+    for (Held each : held) {
+      BiConsumer<String, Hold> add =
+          (hardware, hold) -> {
+            if (wanted.contains(hardware)) {
+              byHardware
+                  .computeIfAbsent(hardware, _ -> new ArrayList<>())
+                  .add(new Holding(each, hold));
+            }
+          };
+      // Every SR-IOV plugin takes a function's address for its ID.
+      each.ids().forEach(id -> add.accept(id, Hold.ALONE));
+      for (Grant grant : each.named()) {
+        if (grant.kind().isCpu()) {
+          Hold hold = grant.kind() == Grant.Kind.CPUS ? Hold.ALONE : Hold.FOLLOWS_POOL;
+          grant.hardware().forEach(cpu -> add.accept(cpu, hold));
+        }
+      }
+      each.hardware()
+          .filter(name -> !name.startsWith(Grant.CPU_PREFIX))
+          .map(overlaps.targets()::of)
+          .forEach(target -> {
+            add.accept(target.node(), Hold.USES);
+            if (Collections.disjoint(target.devices(), each.ids())) {
+              target.devices().forEach(device -> add.accept(device, Hold.USES));
+            }
+          });
+    }
+  }
+
+  /** {@code excused} are the containers that do not count. */
+  Optional<Conflict> conflict(Offer offer, List<Use> uses, Predicate<Held> excused) {
+    for (Use use : uses) {
+      List<Holding> holdings = byHardware.getOrDefault(use.hardware(), List.of());
+      for (Holding holding : holdings) {
+        if (conflicts(offer, use, holding, holdings) && !excused.test(holding.held())) {
+          return Optional.of(new Conflict(holding.held(), use.hardware()));
+        }
+      }
+    }
+    return Optional.empty();
+  }
+
+  /** The pairs of pods that have one exclusive node or CPU, each under an ID of its own. */
+  Set<List<Conflict>> heldTwice(Set<String> exclusive) {
+    Map<List<String>, List<Conflict>> byPods = new LinkedHashMap<>();
+    for (String hardware :
+        byHardware.keySet().stream().filter(exclusive::contains).sorted().toList()) {
+      List<Held> holders =
+          byHardware.getOrDefault(hardware, List.of()).stream()
+              .filter(holding -> holding.hold() == Hold.ALONE || hardware.startsWith("/"))
+              .map(Holding::held)
+              .toList();
+      for (Held other : holders) {
+        Held first = holders.getFirst();
+        if (!other.podUid().equals(first.podUid())
+            && !other.hasAny(first.resource(), first.ids())) {
+          byPods.putIfAbsent(
+              Stream.of(first.podUid(), other.podUid()).sorted().toList(),
+              Stream.of(first, other)
+                  .sorted(Comparator.comparing(Held::podUid))
+                  .map(held -> new Conflict(held, hardware))
+                  .toList());
+        }
+      }
+    }
+    return new LinkedHashSet<>(byPods.values());
+  }
+
+  private boolean conflicts(Offer offer, Use use, Holding holding, List<Holding> all) {
+    // Under the same name and ID, the kubelet itself knows whether the holder has finished.
+    if (offer.isHeldBy(holding.held())) {
+      return false;
+    }
+    boolean stillInItsPool = overlaps.isContestedBy(holding.held().resource(), use.hardware());
+    if (use.exclusive()) {
+      return holding.hold() != Hold.FOLLOWS_POOL || stillInItsPool;
+    }
+    // Where both sides have the hardware already, withholding it would only take IDs from pods.
+    boolean bothHaveIt = stillInItsPool && all.stream().anyMatch(own -> offer.isHeldBy(own.held()));
+    return holding.hold() == Hold.ALONE && !bothHaveIt;
+  }
+}

@@ -1,0 +1,281 @@
+package dev.holdfast.plugin.ownership;
+
+import dev.holdfast.common.kubelet.ResourceName;
+import dev.holdfast.common.text.Json;
+import dev.holdfast.common.text.JsonValue;
+import dev.holdfast.common.time.Durations;
+import dev.holdfast.plugin.model.Grant;
+import dev.holdfast.plugin.ownership.Overlaps.Use;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Remembers which devices have offered each piece of exclusive hardware. When it passes to another
+ * pool, the kubelet, an old Holdfast pod or another plugin may still give it out under the old name
+ * for a while, although no pod holds it yet.
+ */
+final class Moves {
+  /** For this long the kubelet, or {@code Allocate}, may still go by the old pool's list. */
+  static final Duration RELEASE_DELAY = Duration.ofSeconds(2);
+
+  /** A device through which a pool gives a piece of hardware to one container. */
+  private record Owner(String resource, String deviceId) {}
+
+  private final AllocatedDevices kubelet;
+
+  /**
+   * By hardware, every device that has offered it and is not known to be rid of it. It is stored.
+   */
+  private final Map<String, List<Owner>> owners = new TreeMap<>();
+
+  /** The offers of the last scan, which need no second check. */
+  private Set<Offer> accepted = Set.of();
+
+  /** The devices of the last scan. Before the first scan, the stored ones stand in. */
+  private @Nullable Set<Owner> lastOffered;
+
+  private Map<Owner, Instant> releasedAt = Map.of();
+  private long revision;
+
+  Moves(AllocatedDevices kubelet) {
+    this.kubelet = kubelet;
+  }
+
+  boolean wasOffered(String hardware, ResourceName pool) {
+    return owners.getOrDefault(hardware, List.of()).stream()
+        .anyMatch(owner -> owner.resource().equals(pool.toString()));
+  }
+
+  /** Adds stored owners: the pod before this one may have offered more since this one started. */
+  void merge(JsonValue json) {
+    accepted = Set.of();
+    json.fields()
+        .forEach((hardware, list) ->
+            list.items()
+                .forEach(owner ->
+                    add(
+                        hardware,
+                        new Owner(owner.get("resource").text(), owner.get("id").text()))));
+  }
+
+  Object toJson() {
+    Map<String, Object> json = new TreeMap<>();
+    owners.forEach((hardware, list) ->
+        json.put(
+            hardware,
+            list.stream()
+                .map(owner ->
+                    Json.object().with("resource", owner.resource()).with("id", owner.deviceId()))
+                .toList()));
+    return json;
+  }
+
+  /** Grows whenever {@link #toJson()} changes. */
+  long revision() {
+    return revision;
+  }
+
+  private void add(String hardware, Owner owner) {
+    List<Owner> known = owners.getOrDefault(hardware, List.of());
+    if (!known.contains(owner)) {
+      owners.put(hardware, Stream.concat(known.stream(), Stream.of(owner)).toList());
+      revision++;
+    }
+  }
+
+  private static Owner ownerOf(Offer offer) {
+    List<String> ids = offer.grant().ids();
+    return new Owner(offer.pool().toString(), ids.isEmpty() ? "" : ids.getFirst());
+  }
+
+  /** The checks of one scan. It reads the kubelet's lists at most once, and only when needed. */
+  final class Check {
+    private final Overlaps overlaps;
+    private final Map<Owner, Grant> wanted = new HashMap<>();
+    private final Map<Owner, Instant> released = new HashMap<>();
+    private final boolean oldPodGone;
+    private final Instant now;
+    private Optional<String> failure;
+    private @Nullable Map<String, Set<String>> listed;
+
+    /**
+     * @param failure why the kubelet's checkpoint cannot be read
+     */
+    Check(
+        List<Offer> offers,
+        Overlaps overlaps,
+        Optional<String> failure,
+        boolean oldPodGone,
+        Instant now) {
+      offers.stream()
+          .filter(offer -> overlaps.isExclusive(offer.grant()))
+          .forEach(offer -> wanted.put(ownerOf(offer), offer.grant()));
+      this.overlaps = overlaps;
+      this.failure = failure;
+      this.oldPodGone = oldPodGone;
+      this.now = now;
+    }
+
+    /** Why the pool must not offer this yet, although no pod is known to hold it. */
+    Optional<String> obstacle(Offer offer) {
+      if (accepted.contains(offer)) {
+        return Optional.empty();
+      }
+      List<Owner> former = former(offer).values().stream().flatMap(List::stream).toList();
+      // A device that is still offered has only had its nodes renumbered.
+      List<Owner> left =
+          former.stream()
+              .filter(owner ->
+                  !wanted.containsKey(owner) && !owner.resource().equals(ownerOf(offer).resource()))
+              .toList();
+      if (wasLastOffered(offer)) {
+        return unknownHolder(former).or(() -> offeredByOldPod(offer, left.isEmpty()));
+      }
+      // Only a pool of this process can still answer Allocate for a device that it has just lost.
+      left.stream()
+          .filter(owner ->
+              releasedAt.containsKey(owner) || (lastOffered != null && lastOffered.contains(owner)))
+          .forEach(owner -> released.put(owner, releasedAt.getOrDefault(owner, now)));
+      return justReleased(left)
+          .or(() -> listedElsewhere(offer, left))
+          .or(() -> unknownHolder(former))
+          .or(() -> offeredByOldPod(offer, false));
+    }
+
+    /** Whether the kubelet lists the offer's device. */
+    boolean isListed(Offer offer) {
+      return isListed(ownerOf(offer));
+    }
+
+    /** Records what the pools offer, and forgets the former owners of that hardware. */
+    void finish(List<Offer> offered) {
+      Set<Owner> devices = new HashSet<>();
+      for (Offer offer : offered) {
+        if (failure.isEmpty() && (oldPodGone || !wasLastOffered(offer))) {
+          former(offer).forEach(this::forget);
+        }
+        for (Use use : overlaps.uses(offer.grant())) {
+          if (use.exclusive()) {
+            devices.add(ownerOf(offer));
+            add(use.hardware(), ownerOf(offer));
+          }
+        }
+      }
+      accepted = Set.copyOf(offered);
+      lastOffered = devices;
+      releasedAt = released;
+    }
+
+    private void forget(String hardware, List<Owner> former) {
+      owners.computeIfPresent(
+          hardware,
+          (_, all) ->
+              all.size() == former.size()
+                  ? null
+                  : all.stream().filter(owner -> !former.contains(owner)).toList());
+      revision++;
+    }
+
+    private boolean wasLastOffered(Offer offer) {
+      return lastOffered == null
+          ? overlaps.uses(offer.grant()).stream()
+              .limit(1)
+              .anyMatch(use -> wasOffered(use.hardware(), offer.pool()))
+          : lastOffered.contains(ownerOf(offer));
+    }
+
+    /** By the offer's hardware, the other devices that offered it and no longer do. */
+    private Map<String, List<Owner>> former(Offer offer) {
+      Map<String, List<Owner>> found = new LinkedHashMap<>();
+      for (Use use : overlaps.uses(offer.grant())) {
+        List<Owner> others =
+            owners.getOrDefault(use.hardware(), List.of()).stream()
+                .filter(
+                    owner -> !owner.equals(ownerOf(offer)) && !stillOffers(owner, use.hardware()))
+                .toList();
+        if (!others.isEmpty()) {
+          found.put(use.hardware(), others);
+        }
+      }
+      return found;
+    }
+
+    private boolean stillOffers(Owner owner, String hardware) {
+      Grant grant = wanted.get(owner);
+      return grant != null && overlaps.uses(grant).contains(new Use(hardware, true));
+    }
+
+    private Optional<String> justReleased(List<Owner> left) {
+      return left.stream()
+          .filter(owner ->
+              !Durations.elapsed(released.getOrDefault(owner, Instant.MIN), RELEASE_DELAY, now))
+          .findFirst()
+          .map(owner -> "it has just left " + owner.resource());
+    }
+
+    private Optional<String> unknownHolder(List<Owner> former) {
+      return former.stream()
+          .findFirst()
+          .flatMap(owner ->
+              failure.map(why -> "a pod may hold it as " + owner.resource() + ", and " + why));
+    }
+
+    /** Finds another plugin or release that lists the function. Its ID is the same in each. */
+    private Optional<String> listedElsewhere(Offer offer, List<Owner> left) {
+      Owner own = ownerOf(offer);
+      return (offer.grant().kind().isFunction() ? listed().keySet() : Set.<String>of())
+          .stream()
+              .map(resource -> new Owner(resource, own.deviceId()))
+              // Nobody serves this release's former names, whatever the kubelet has kept of them.
+              .filter(
+                  owner -> isListed(owner) && !wanted.containsKey(owner) && !left.contains(owner))
+              .findFirst()
+              .map(owner -> "the kubelet still lists it as " + owner.resource());
+    }
+
+    /**
+     * The old pod may serve again, so until it has gone this one offers only what that one does.
+     */
+    private Optional<String> offeredByOldPod(Offer offer, boolean neverMoved) {
+      Owner own = ownerOf(offer);
+      if (oldPodGone || !wanted.containsKey(own)) {
+        return Optional.empty();
+      }
+      // A kubelet that has just started lists nothing, and only the stored state can tell.
+      boolean sameName = listed().containsKey(own.resource()) ? isListed(own) : neverMoved;
+      return sameName
+          ? Optional.empty()
+          : Optional.of("the old Holdfast pod may still offer it under another name");
+    }
+
+    private boolean isListed(Owner owner) {
+      return listed().getOrDefault(owner.resource(), Set.of()).contains(owner.deviceId());
+    }
+
+    private Map<String, Set<String>> listed() {
+      if (listed == null) {
+        try {
+          listed =
+              kubelet.listed(
+                  wanted.keySet().stream().map(Owner::deviceId).collect(Collectors.toSet()));
+        } catch (IOException e) {
+          listed = Map.of();
+          failure = Optional.of(DeviceOwners.unreadable(e));
+        }
+      }
+      return listed;
+    }
+  }
+}

@@ -1,0 +1,35 @@
+package dev.holdfast.plugin.ownership;
+
+import dev.holdfast.plugin.model.Exclusion;
+import dev.holdfast.plugin.model.Pool;
+import dev.holdfast.plugin.model.StartCheck;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+
+/**
+ * What one pool may offer.
+ *
+ * @param warnings about its overlaps with other grants
+ * @param lingering how many devices that it leaves out are still listed, because pods hold them
+ * @param guard puts the check of Allocate around the pool's allocator, where one is needed
+ */
+public record Verdict(
+    List<Exclusion> exclusions,
+    List<String> warnings,
+    int lingering,
+    StartCheck startCheck,
+    UnaryOperator<Pool> guard) {
+  /** By name, the excluded grants that every device gives. Only a new discovery can drop those. */
+  public Map<String, Exclusion> poolWide() {
+    return exclusions.stream()
+        .filter(exclusion -> exclusion.ids().isEmpty())
+        .collect(Collectors.toMap(Exclusion::name, exclusion -> exclusion, (first, _) -> first));
+  }
+
+  /** {@code pool} must have been discovered without the {@link #poolWide} exclusions. */
+  public Pool applyTo(Pool pool) {
+    return guard.apply(pool.without(exclusions));
+  }
+}
