@@ -24,5 +24,11 @@ public enum Flaw {
   /** The Node is left to the kubelet's reports. */
   NO_SYNC,
   /** A restart forgets the last good version of each pool. */
-  FORGETS_LAST_GOOD
+  FORGETS_LAST_GOOD,
+
+  /** As in eda5162, only a VF's address and an exclusive CPU have an owner. */
+  OWNS_BY_ADDRESS,
+
+  /** As in eda5162 without a reboot, a container restarts with whatever answer it has. */
+  NEVER_CHECKS_ANSWERS
 }

@@ -54,6 +54,11 @@ abstract class SeededNode {
     }
   }
 
+  /** For details that would take long to put into words in every sequence. */
+  void trace(String what, Object details) {
+    LOG.info("at {}: {} {}", time.instant(), what, details);
+  }
+
   void trace(String what) {
     LOG.info("at {}: {}", time.instant(), what);
   }

@@ -37,6 +37,7 @@ public final class Simulation {
             .flatMap(seed -> {
               try {
                 RebootSimulation.run(seed, Flaw.NONE);
+                OwnershipSimulation.run(seed, Flaw.NONE);
                 // This one reads real files, and takes as long as a hundred of the others.
                 if (seed % 100 == 0) {
                   ConfigSimulation.run(seed / 100, Flaw.NONE);

@@ -130,6 +130,26 @@ class SimulationTest {
   }
 
   @Test
+  void noExclusiveNodeGroupOrCpuIsInTwoRunningContainers() {
+    assertThatCode(() ->
+            LongStream.range(0, 1000)
+                .parallel()
+                .forEach(seed -> OwnershipSimulation.run(seed, Flaw.NONE)))
+        .doesNotThrowAnyException();
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @CsvSource({
+    "OWNS_BY_ADDRESS, two running containers have the same exclusive hardware",
+    "NEVER_CHECKS_ANSWERS, a container restarted with other hardware"
+  })
+  void eachCheckOfOwnershipFailsOnItsFlaw(Flaw flaw, String message) {
+    assertThatThrownBy(
+            () -> LongStream.range(0, 1000).forEach(seed -> OwnershipSimulation.run(seed, flaw)))
+        .hasMessageContaining(message);
+  }
+
+  @Test
   void everyRebootKeepsTheRules() {
     assertThatCode(() ->
             LongStream.range(0, 4000)

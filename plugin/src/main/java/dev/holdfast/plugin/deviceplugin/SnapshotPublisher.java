@@ -22,10 +22,14 @@ import java.util.Optional;
 public final class SnapshotPublisher {
   private static final Duration RESEND_INTERVAL = Duration.ofSeconds(10);
 
+  /** One pod after another can change a list faster than the kubelet reads it. */
+  private static final Duration DELIVERY = Duration.ofSeconds(1);
+
   private final Resources resources;
   private final KubeletRecords kubelet;
   private final Scheduler scheduler;
   private Map<ResourceName, DeviceList> encoded = Map.of();
+  private Instant changedAt = Instant.EPOCH;
   private Instant resentAt = Instant.EPOCH;
 
   public SnapshotPublisher(Resources resources, KubeletRecords kubelet, Scheduler scheduler) {
@@ -58,6 +62,10 @@ public final class SnapshotPublisher {
     Map<ResourceName, LastList> last = new HashMap<>();
     sent.forEach((name, ids) ->
         last.put(name, LastList.of(listed.map(all -> HealthyIds.of(name.toString(), all)), ids)));
+    if (!Durations.elapsed(changedAt, DELIVERY, scheduler.instant())) {
+      last.replaceAll((_, state) -> state == LastList.LOST ? LastList.UNKNOWN : state);
+    }
+    changedAt = sent.isEmpty() ? changedAt : scheduler.instant();
     return last;
   }
 

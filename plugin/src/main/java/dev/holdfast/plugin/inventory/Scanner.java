@@ -168,6 +168,12 @@ final class Scanner implements Scan.History {
               definition.policy(),
               verdict.startCheck()));
     }
+    decision
+        .withdrawn()
+        .forEach((name, check) ->
+            published.add(
+                new PublishedPool(
+                    Pool.empty(name), "", false, Loss.MEANT, Optional.empty(), check)));
     return new Result(
         List.copyOf(published), unadvertised, choice.kept(), view.failedReads(), decision.report());
   }

@@ -53,6 +53,15 @@ public record Pool(
     }
   }
 
+  public static Pool empty(ResourceName name) {
+    return new Pool(
+        name,
+        Devices.none(),
+        new Allocator.Fixed(ContainerAllocation.EMPTY),
+        new Report(new Selected(0, 0), OptionalInt.empty(), List.of(), "", List.of()),
+        new Effects(List.of(), List.of(), Set.of()));
+  }
+
   public Selected selected() {
     return report.selected();
   }

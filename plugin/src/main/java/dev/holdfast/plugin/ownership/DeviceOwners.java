@@ -25,6 +25,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -44,8 +45,17 @@ import java.util.stream.Stream;
  * </ol>
  */
 public final class DeviceOwners {
-  /** The verdict on each pool of one scan. */
-  public record Decision(Map<ResourceName, Verdict> verdicts, OwnershipReport report) {
+  /**
+   * The verdict on each pool of one scan.
+   *
+   * @param withdrawn the resources that have left the config and have a stale answer. They must be
+   *     registered with no devices, since the kubelet asks only its plugin before a container
+   *     starts
+   */
+  public record Decision(
+      Map<ResourceName, Verdict> verdicts,
+      Map<ResourceName, StartCheck> withdrawn,
+      OwnershipReport report) {
     public Verdict on(ResourceName pool) {
       return Objects.requireNonNull(verdicts.get(pool));
     }
@@ -107,7 +117,14 @@ public final class DeviceOwners {
         leavesOutUnder.put(pool.name().toString(), config.apply(pool.name()));
       }
     }
-    return new Decision(verdicts, scan.finish());
+    Map<ResourceName, StartCheck> withdrawn = new TreeMap<>();
+    for (Held holder : stale.keySet()) {
+      ResourceName name = ResourceName.parse(holder.resource());
+      if (!verdicts.containsKey(name) && !withdrawn.containsKey(name) && scan.isUnserved(name)) {
+        withdrawn.put(name, startChecks.of(Pool.empty(name), held, stale, now));
+      }
+    }
+    return new Decision(verdicts, withdrawn, scan.finish());
   }
 
   /** Whether the last decision would be the same now, if the pools and the host are. */
@@ -178,6 +195,11 @@ public final class DeviceOwners {
     private final Moves.Check moving;
     private final List<Offer> offered = new ArrayList<>();
 
+    /** The offers that stay listed only because a pod holds them. */
+    private final Set<Offer> doubtful = new HashSet<>();
+
+    private final Set<String> renumbered = ConcurrentHashMap.newKeySet();
+
     /** Whether something is withheld for a reason that can pass although no pod ends. */
     private boolean waits;
 
@@ -236,6 +258,8 @@ public final class DeviceOwners {
 
           grant.ids().stream().map(kept::get).filter(Objects::nonNull).forEach(names::watch);
           lingering += grant.ids().size() - free.size();
+        } else if (why.isEmpty() && !grant.isPoolWide() && free.isEmpty() && isDoubtful(offer)) {
+          doubtful.add(offer);
         } else if (why.isEmpty()
             && (grant.isPoolWide() || listed.contains(grant.ids().getFirst()))) {
           offered.add(offer);
@@ -248,6 +272,13 @@ public final class DeviceOwners {
           lingering,
           startCheck,
           found -> guarded(found, known));
+    }
+
+    /** Another plugin may have taken the name over, or the kubelet may have yet to see it go. */
+    boolean isUnserved(ResourceName name) {
+      boolean listed = moving.listsDevicesOf(name);
+      waits |= listed;
+      return !listed;
     }
 
     OwnershipReport finish() {
@@ -276,10 +307,19 @@ public final class DeviceOwners {
           rewrite || !asked.isEmpty() || overlaps.anyContested());
     }
 
+    private boolean isDoubtful(Offer offer) {
+      return conflict(offer).isPresent()
+          || (records.failure().isPresent() && moving.obstacle(offer).isPresent());
+    }
+
+    private Optional<Holders.Conflict> conflict(Offer offer) {
+      return holders.conflict(
+          offer, overlaps.uses(offer.grant()), holder -> isExcused(holder, offer));
+    }
+
     private Optional<String> obstacle(Offer offer) {
       Optional<String> held =
-          holders
-              .conflict(offer, overlaps.uses(offer.grant()), holder -> isExcused(holder, offer))
+          conflict(offer)
               .map(conflict -> conflict.describe(names.of(conflict.held()), offer.grant().name()));
       if (held.isPresent()) {
         return held.map(text -> text + records.failure().map(why -> ", and " + why).orElse(""));
@@ -305,20 +345,21 @@ public final class DeviceOwners {
               || (overlaps.leavesOut(holder.resource()) && moving.isListed(offer)));
     }
 
-    /** A shared pool that overlaps with nothing answers without reading the checkpoint. */
     private Pool guarded(Pool pool, List<Held> known) {
-      List<Offer> contested = Offer.allOf(pool).filter(overlaps::isContested).toList();
+      Set<Offer> contested =
+          Offer.allOf(pool)
+              .filter(offer -> overlaps.isContested(offer) || doubtful.contains(offer))
+              .collect(Collectors.toSet());
       if (contested.isEmpty() && pool.grants().stream().noneMatch(overlaps::isExclusive)) {
-        return pool;
+        return pool.withAllocator(new SharedAllocator(pool.allocator(), renumbered));
       }
-      Set<String> ids = new HashSet<>();
-      contested.forEach(offer -> ids.addAll(offer.grant().ids()));
       Set<Held> excused =
           pool.grants().stream().allMatch(grant -> grant.kind().isFunction())
               ? inherited
               : Set.of();
       return pool.withAllocator(
-          new GuardedAllocator(pool, overlaps, kubelet, known, excused::contains, ids));
+          new GuardedAllocator(
+              pool, overlaps, kubelet, known, excused::contains, contested, renumbered));
     }
   }
 }

@@ -27,6 +27,8 @@ import java.util.stream.Stream;
  *
  * @param known the holders as of the last scan, for when the checkpoint cannot be read
  * @param excused the holders that do not count
+ * @param contested the offers whose hardware a pod may have under another ID
+ * @param renumbered the nodes that Allocate has found under another function than the scan did
  */
 record GuardedAllocator(
     Pool pool,
@@ -34,7 +36,8 @@ record GuardedAllocator(
     AllocatedDevices kubelet,
     List<Held> known,
     Predicate<Held> excused,
-    Set<String> contestedIds)
+    Set<Offer> contested,
+    Set<String> renumbered)
     implements Allocator.Guarded {
 
   @Override
@@ -51,7 +54,14 @@ record GuardedAllocator(
         wanted.put(new Offer(pool.name(), grant), usesNow(grant, answer));
       }
     }
-    List<Held> held = held(wanted.keySet().stream().anyMatch(overlaps::isContested));
+    Set<String> moved = new HashSet<>();
+    wanted.values().forEach(uses -> uses.forEach(use -> moved.add(use.hardware())));
+    wanted
+        .keySet()
+        .forEach(
+            offer -> overlaps.uses(offer.grant()).forEach(use -> moved.remove(use.hardware())));
+    List<Held> held =
+        held(!moved.isEmpty() || wanted.keySet().stream().anyMatch(contested::contains));
     // The kubelet gives a pod's ID again only once that pod has ended, or within that pod.
     Set<String> replaced =
         held.stream()
@@ -73,19 +83,27 @@ record GuardedAllocator(
                 + " would give it to a second pod");
       }
     }
+    renumbered.addAll(moved);
     return answer;
   }
 
   @Override
+  public Set<String> contestedIds() {
+    return contested.stream()
+        .flatMap(offer -> offer.grant().ids().stream())
+        .collect(Collectors.toSet());
+  }
+
+  @Override
   public List<List<String>> freeGroups(List<String> available) {
-    Map<Offer, List<Use>> contested = new LinkedHashMap<>();
+    Map<Offer, List<Use>> wanted = new LinkedHashMap<>();
     Offer.allOf(pool)
-        .filter(overlaps::isContested)
-        .forEach(offer -> contested.put(offer, overlaps.uses(offer.grant())));
-    Holders holders = index(heldOrKnown(), contested);
+        .filter(contested::contains)
+        .forEach(offer -> wanted.put(offer, overlaps.uses(offer.grant())));
+    Holders holders = index(heldOrKnown(), wanted);
     Set<String> free = new LinkedHashSet<>(available);
     Map<String, List<String>> groups = new LinkedHashMap<>();
-    contested.forEach((offer, uses) -> {
+    wanted.forEach((offer, uses) -> {
       List<String> ids = offer.grant().ids().stream().filter(free::remove).toList();
       if (!ids.isEmpty() && holders.conflict(offer, uses, excused).isEmpty()) {
         groups.computeIfAbsent(groupOf(offer), _ -> new ArrayList<>()).addAll(ids);
@@ -123,8 +141,8 @@ record GuardedAllocator(
   }
 
   /** A device that has moved is listed only after a good read, and the others need none. */
-  private List<Held> held(boolean contested) throws IOException {
-    if (!contested) {
+  private List<Held> held(boolean needed) throws IOException {
+    if (!needed) {
       return heldOrKnown();
     }
     try {

@@ -34,6 +34,11 @@ public record Held(
     return resource.equals(otherResource) && !Collections.disjoint(ids, otherIds);
   }
 
+  /** Whether an SR-IOV pool gave the answer, so that its IDs are PCI functions. */
+  boolean hasFunctions() {
+    return named.stream().anyMatch(grant -> grant.kind().isFunction());
+  }
+
   /** The hardware that the answer names for as long as the pod lives. */
   Stream<String> hardware() {
     return Stream.concat(

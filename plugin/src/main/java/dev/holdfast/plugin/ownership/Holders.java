@@ -67,11 +67,12 @@ final class Holders {
           grant.hardware().forEach(cpu -> add.accept(cpu, hold));
         }
       }
+      Hold onNodes = each.hasFunctions() ? Hold.ALONE : Hold.USES;
       each.hardware()
           .filter(name -> !name.startsWith(Grant.CPU_PREFIX))
           .map(overlaps.targets()::of)
           .forEach(target -> {
-            add.accept(target.node(), Hold.USES);
+            add.accept(target.node(), onNodes);
             if (Collections.disjoint(target.devices(), each.ids())) {
               target.devices().forEach(device -> add.accept(device, Hold.USES));
             }

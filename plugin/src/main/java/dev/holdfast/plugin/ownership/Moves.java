@@ -4,7 +4,6 @@ import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.common.time.Durations;
-import dev.holdfast.plugin.model.Grant;
 import dev.holdfast.plugin.ownership.Overlaps.Use;
 import java.io.IOException;
 import java.time.Duration;
@@ -14,6 +13,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
@@ -22,16 +22,20 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Remembers which devices have offered each piece of exclusive hardware. When it passes to another
- * pool, the kubelet, an old Holdfast pod or another plugin may still give it out under the old name
- * for a while, although no pod holds it yet.
+ * Remembers which devices have offered each piece of hardware. When it passes to another pool, the
+ * kubelet, an old Holdfast pod or another plugin may still give it out under the old name for a
+ * while, although no pod holds it yet.
  */
 final class Moves {
   /** For this long the kubelet, or {@code Allocate}, may still go by the old pool's list. */
   static final Duration RELEASE_DELAY = Duration.ofSeconds(2);
 
-  /** A device through which a pool gives a piece of hardware to one container. */
-  private record Owner(String resource, String deviceId) {}
+  /** A device through which a pool gives hardware to one container; with no ID, to many. */
+  private record Owner(String resource, String deviceId) {
+    boolean shares() {
+      return deviceId.isEmpty();
+    }
+  }
 
   private final AllocatedDevices kubelet;
 
@@ -40,8 +44,10 @@ final class Moves {
    */
   private final Map<String, List<Owner>> owners = new TreeMap<>();
 
-  /** The offers of the last scan, which need no second check. */
-  private Set<Offer> accepted = Set.of();
+  /**
+   * The offers of the last scan, with a hash of their uses. Unchanged ones need no second check.
+   */
+  private Map<Offer, Integer> accepted = Map.of();
 
   /** The devices of the last scan. Before the first scan, the stored ones stand in. */
   private @Nullable Set<Owner> lastOffered;
@@ -60,7 +66,7 @@ final class Moves {
 
   /** Adds stored owners: the pod before this one may have offered more since this one started. */
   void merge(JsonValue json) {
-    accepted = Set.of();
+    accepted = Map.of();
     json.fields()
         .forEach((hardware, list) ->
             list.items()
@@ -103,7 +109,8 @@ final class Moves {
   /** The checks of one scan. It reads the kubelet's lists at most once, and only when needed. */
   final class Check {
     private final Overlaps overlaps;
-    private final Map<Owner, Grant> wanted = new HashMap<>();
+    private final Set<Owner> wanted = new HashSet<>();
+    private final Set<Map.Entry<String, Owner>> wantedHardware = new HashSet<>();
     private final Map<Owner, Instant> released = new HashMap<>();
     private final boolean oldPodGone;
     private final Instant now;
@@ -119,10 +126,13 @@ final class Moves {
         Optional<String> failure,
         boolean oldPodGone,
         Instant now) {
-      offers.stream()
-          .filter(offer -> overlaps.isExclusive(offer.grant()))
-          .forEach(offer -> wanted.put(ownerOf(offer), offer.grant()));
       this.overlaps = overlaps;
+      for (Offer offer : offers) {
+        wantedHardware.addAll(ownersIn(offer).entrySet());
+        if (overlaps.isExclusive(offer.grant())) {
+          wanted.add(ownerOf(offer));
+        }
+      }
       this.failure = failure;
       this.oldPodGone = oldPodGone;
       this.now = now;
@@ -130,7 +140,7 @@ final class Moves {
 
     /** Why the pool must not offer this yet, although no pod is known to hold it. */
     Optional<String> obstacle(Offer offer) {
-      if (accepted.contains(offer)) {
+      if (Objects.equals(accepted.get(offer), usesHash(offer))) {
         return Optional.empty();
       }
       List<Owner> former = former(offer).values().stream().flatMap(List::stream).toList();
@@ -138,7 +148,7 @@ final class Moves {
       List<Owner> left =
           former.stream()
               .filter(owner ->
-                  !wanted.containsKey(owner) && !owner.resource().equals(ownerOf(offer).resource()))
+                  !wanted.contains(owner) && !owner.resource().equals(ownerOf(offer).resource()))
               .toList();
       if (wasLastOffered(offer)) {
         return unknownHolder(former).or(() -> offeredByOldPod(offer, left.isEmpty()));
@@ -154,6 +164,10 @@ final class Moves {
           .or(() -> offeredByOldPod(offer, false));
     }
 
+    boolean listsDevicesOf(ResourceName resource) {
+      return listed().containsKey(resource.toString());
+    }
+
     /** Whether the kubelet lists the offer's device. */
     boolean isListed(Offer offer) {
       return isListed(ownerOf(offer));
@@ -166,16 +180,34 @@ final class Moves {
         if (failure.isEmpty() && (oldPodGone || !wasLastOffered(offer))) {
           former(offer).forEach(this::forget);
         }
-        for (Use use : overlaps.uses(offer.grant())) {
-          if (use.exclusive()) {
-            devices.add(ownerOf(offer));
-            add(use.hardware(), ownerOf(offer));
-          }
-        }
+        ownersIn(offer)
+            .forEach((hardware, owner) -> {
+              devices.add(owner);
+              add(hardware, owner);
+            });
       }
-      accepted = Set.copyOf(offered);
+      accepted =
+          offered.stream()
+              .collect(Collectors.toMap(offer -> offer, this::usesHash, (first, _) -> first));
       lastOffered = devices;
       releasedAt = released;
+    }
+
+    /** A shared CPU has no owner, because pinning takes the containers off it when it moves. */
+    private Map<String, Owner> ownersIn(Offer offer) {
+      Map<String, Owner> found = new HashMap<>();
+      for (Use use : overlaps.uses(offer.grant())) {
+        if (use.exclusive()) {
+          found.put(use.hardware(), ownerOf(offer));
+        } else if (!offer.grant().kind().isCpu()) {
+          found.putIfAbsent(use.hardware(), new Owner(offer.pool().toString(), ""));
+        }
+      }
+      return found;
+    }
+
+    private int usesHash(Offer offer) {
+      return overlaps.uses(offer.grant()).hashCode();
     }
 
     private void forget(String hardware, List<Owner> former) {
@@ -189,10 +221,11 @@ final class Moves {
     }
 
     private boolean wasLastOffered(Offer offer) {
+      if (!wanted.contains(ownerOf(offer))) {
+        return false;
+      }
       return lastOffered == null
-          ? overlaps.uses(offer.grant()).stream()
-              .limit(1)
-              .anyMatch(use -> wasOffered(use.hardware(), offer.pool()))
+          ? wasOffered(overlaps.uses(offer.grant()).getFirst().hardware(), offer.pool())
           : lastOffered.contains(ownerOf(offer));
     }
 
@@ -202,19 +235,15 @@ final class Moves {
       for (Use use : overlaps.uses(offer.grant())) {
         List<Owner> others =
             owners.getOrDefault(use.hardware(), List.of()).stream()
-                .filter(
-                    owner -> !owner.equals(ownerOf(offer)) && !stillOffers(owner, use.hardware()))
+                .filter(owner ->
+                    (use.exclusive() || !owner.shares())
+                        && !wantedHardware.contains(Map.entry(use.hardware(), owner)))
                 .toList();
         if (!others.isEmpty()) {
           found.put(use.hardware(), others);
         }
       }
       return found;
-    }
-
-    private boolean stillOffers(Owner owner, String hardware) {
-      Grant grant = wanted.get(owner);
-      return grant != null && overlaps.uses(grant).contains(new Use(hardware, true));
     }
 
     private Optional<String> justReleased(List<Owner> left) {
@@ -239,8 +268,7 @@ final class Moves {
           .stream()
               .map(resource -> new Owner(resource, own.deviceId()))
               // Nobody serves this release's former names, whatever the kubelet has kept of them.
-              .filter(
-                  owner -> isListed(owner) && !wanted.containsKey(owner) && !left.contains(owner))
+              .filter(owner -> isListed(owner) && !wanted.contains(owner) && !left.contains(owner))
               .findFirst()
               .map(owner -> "the kubelet still lists it as " + owner.resource());
     }
@@ -250,7 +278,7 @@ final class Moves {
      */
     private Optional<String> offeredByOldPod(Offer offer, boolean neverMoved) {
       Owner own = ownerOf(offer);
-      if (oldPodGone || !wanted.containsKey(own)) {
+      if (oldPodGone || !wanted.contains(own)) {
         return Optional.empty();
       }
       // A kubelet that has just started lists nothing, and only the stored state can tell.
@@ -267,9 +295,7 @@ final class Moves {
     private Map<String, Set<String>> listed() {
       if (listed == null) {
         try {
-          listed =
-              kubelet.listed(
-                  wanted.keySet().stream().map(Owner::deviceId).collect(Collectors.toSet()));
+          listed = kubelet.listed(wanted.stream().map(Owner::deviceId).collect(Collectors.toSet()));
         } catch (IOException e) {
           listed = Map.of();
           failure = Optional.of(DeviceOwners.unreadable(e));

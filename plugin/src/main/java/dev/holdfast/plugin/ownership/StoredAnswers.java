@@ -75,7 +75,7 @@ final class StoredAnswers {
     }
   }
 
-  /** Returns the stale answers among those of these pools. */
+  /** Returns the stale answers among those of these pools, and of the pools that were served. */
   Map<Held, Fault> check(List<Pool> pools, List<Held> held, Targets targets, boolean ownsNode) {
     Scan scan =
         new Scan(pools.stream().collect(Collectors.toMap(Pool::name, Pool::grants)), targets);
@@ -89,6 +89,18 @@ final class StoredAnswers {
       }
       for (Held each : held.stream().filter(one -> one.isOf(pool.name())).toList()) {
         fault(pool, each, record(pool, each, scan), targets)
+            .ifPresent(why -> faults.put(each, why));
+      }
+    }
+    for (Held each : held.stream().filter(one -> seen.containsKey(one.resource())).toList()) {
+      ResourceName name = ResourceName.parse(each.resource());
+      // Another plugin may have given any later answers under a name that has been withdrawn.
+      boolean own =
+          seen.getOrDefault(each.resource(), Map.of()).containsKey(each.key())
+              || previous.grants().containsKey(name);
+      if (own && !scan.grants().containsKey(name)) {
+        Pool empty = Pool.empty(name);
+        fault(empty, each, record(empty, each, scan), targets)
             .ifPresent(why -> faults.put(each, why));
       }
     }
@@ -183,7 +195,7 @@ final class StoredAnswers {
       return Optional.of(now);
     }
     // A function's ID says what it was meant to be, whoever gave the answer.
-    if (held.named().stream().anyMatch(grant -> grant.kind().isFunction())) {
+    if (held.hasFunctions()) {
       return Optional.of(Set.copyOf(held.ids()));
     }
     if (previous.gives(pool.name(), held, name)) {
@@ -264,10 +276,9 @@ final class StoredAnswers {
         held.stream().map(each -> List.of(each.resource(), each.key())).collect(Collectors.toSet());
     seen.forEach((resource, containers) ->
         unsaved |= containers.keySet().removeIf(key -> !live.contains(List.of(resource, key))));
-    Set<String> served =
-        pools.stream().map(pool -> pool.name().toString()).collect(Collectors.toSet());
-    unsaved |=
-        seen.entrySet()
-            .removeIf(entry -> entry.getValue().isEmpty() && !served.contains(entry.getKey()));
+    Set<String> inUse =
+        held.stream().map(Held::resource).collect(Collectors.toCollection(HashSet::new));
+    pools.forEach(pool -> inUse.add(pool.name().toString()));
+    unsaved |= seen.keySet().retainAll(inUse);
   }
 }

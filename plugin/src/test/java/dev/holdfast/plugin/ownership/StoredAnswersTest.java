@@ -1,6 +1,7 @@
 package dev.holdfast.plugin.ownership;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.holdfast.common.text.Text;
@@ -110,6 +111,34 @@ class StoredAnswersTest {
     assertThat(refusal(RDMA, "0")).contains("was " + PORT + " and is now 0000:3b:00.1");
     assertThat(node.healthy(ROCE)).hasSize(3);
     assertThat(node.healthy(RDMA)).hasSize(10);
+  }
+
+  @Test
+  void aVfsNodeStaysOutOfASharedPoolWhoseAdapterTakesItsNumberAlsoBeforeTheNextScan() {
+    swapRdma(PORT, "0000:3b:00.1");
+    node.hold("vf", ROCE, "0000:3b:00.1");
+    assertThatThrownBy(() -> node.hold("early", RDMA, "0")).hasMessageContaining("renumbered");
+    node.settle();
+    assertThat(node.healthy(RDMA)).hasSize(10);
+    swapRdma(PORT, "0000:3b:00.1");
+    node.settle();
+    assertThat(node.healthy(RDMA)).isEmpty();
+    assertThat(node.pool(RDMA).shortfall()).contains("the pod vf holds /dev/infiniband/umad0");
+  }
+
+  @Test
+  void aResourceThatHasLeftTheConfigIsServedEmptyWhileItHasAStaleAnswer() {
+    node.hold("pod", DPDK, VF2);
+    node.write("sriov.json", SriovConfigs.dpdkAndRoce().replace("dpdk", "renamed"));
+    node.settle();
+    assertThat(node.resources()).doesNotContain(DPDK);
+    node.host.function(VF2).swapIommuGroups(node.host.function(VF3));
+    node.settle();
+    assertThat(node.healthy(DPDK)).isEmpty();
+    assertThat(refusal(DPDK, VF2)).contains("/dev/vfio/21");
+    node.release("pod");
+    node.settle();
+    assertThat(node.resources()).doesNotContain(DPDK);
   }
 
   @Test

@@ -70,6 +70,15 @@ public final class Observer {
     ThirdPartyView others = thirdParty.observe(kubelet);
     Observation basic =
         new Observation(clock.instant(), pluginView, kubelet, node.get(), others, stateFailure);
+    if (basic.sent().stream().anyMatch(basic::differsFrom)) {
+      // The plugin may have sent a new list between its answer and the kubelet's.
+      pluginView =
+          plugin
+              .map(PluginClient::probe)
+              .filter(view -> view.answer().isPresent())
+              .orElse(pluginView);
+      basic = new Observation(basic.now(), pluginView, kubelet, basic.node(), others, stateFailure);
+    }
     boolean withCheckpoint = needsCheckpoint.test(basic);
     if (!withCheckpoint && basic.sent().stream().noneMatch(basic::differsFrom)) {
       return basic;
