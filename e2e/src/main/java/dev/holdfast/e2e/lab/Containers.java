@@ -1,5 +1,6 @@
 package dev.holdfast.e2e.lab;
 
+import dev.holdfast.testkit.Wait;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -81,6 +82,18 @@ public record Containers(Lab lab) {
       });
     }
     return holders;
+  }
+
+  /** Kills the processes of a pod's running container, if it has one, and waits for their end. */
+  public void crash(String pod) {
+    List<ProcessHandle> processes =
+        lab.processes("sleep 1000000").stream()
+            .filter(process -> pod.equals(variables(process).get("POD_NAME")))
+            .toList();
+    processes.forEach(ProcessHandle::destroyForcibly);
+    Wait.until(
+        "the container of " + pod + " to end",
+        () -> processes.stream().noneMatch(ProcessHandle::isAlive));
   }
 
   public void requireNoDeviceInTwo() {

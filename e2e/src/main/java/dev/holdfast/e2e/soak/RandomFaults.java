@@ -48,6 +48,14 @@ final class RandomFaults {
     MOVE_FROM_INIT_CONTAINER(4),
     FULL_STATE_DIRECTORY(4),
     SECOND_RELEASE(3),
+    RENUMBER_UVERBS(5),
+    RENUMBER_VFIO(5),
+    REPLUG(5),
+    JOIN_IOMMU_GROUPS(4),
+    OVERLAP_RDMA(5),
+    OVERLAP_GENERIC(5),
+    OVERLAP_CPUS(5),
+    RENAME_POOLS(4),
     KILL_PLUGIN(8),
     KILL_WATCHDOG(4),
     FREEZE_PLUGIN(3),
@@ -64,23 +72,35 @@ final class RandomFaults {
     boolean endsAProcess() {
       return compareTo(KILL_PLUGIN) >= 0;
     }
+
+    boolean isContest() {
+      return !Contests.heldFor(this).isEmpty();
+    }
   }
 
   private final Lab lab;
   private final Random random;
   private final SoakConfig config;
   private final FrozenPlugins frozen;
+  private final Contests contests;
   private final Set<Kind> kinds;
   private final Holdfast holdfast;
   private final Faults faults;
   private final Map<Kind, Integer> struck = new EnumMap<>(Kind.class);
   private final Map<Kind, Runnable> corrections = new EnumMap<>(Kind.class);
 
-  RandomFaults(Lab lab, Random random, SoakConfig config, FrozenPlugins frozen, Set<Kind> kinds) {
+  RandomFaults(
+      Lab lab,
+      Random random,
+      SoakConfig config,
+      FrozenPlugins frozen,
+      Contests contests,
+      Set<Kind> kinds) {
     this.lab = lab;
     this.random = random;
     this.config = config;
     this.frozen = frozen;
+    this.contests = contests;
     this.kinds = kinds;
     holdfast = new Holdfast(lab);
     faults = new Faults(lab);
@@ -103,6 +123,10 @@ final class RandomFaults {
             Kind.SECOND_RELEASE,
             Kind.RESIZE,
             Kind.TYPO,
+            Kind.OVERLAP_RDMA,
+            Kind.OVERLAP_GENERIC,
+            Kind.OVERLAP_CPUS,
+            Kind.RENAME_POOLS,
             Kind.MOVE_DEVICES,
             Kind.MOVE_FROM_INIT_CONTAINER);
     return counted.stream().mapToInt(kind -> struck.getOrDefault(kind, 0)).sum();
@@ -112,15 +136,18 @@ final class RandomFaults {
     return struck.values().stream().mapToInt(Integer::intValue).sum();
   }
 
-  /** It does not wait for the repair, so the next one overlaps. Returns the fault's name. */
-  String inject(boolean mayEndAProcess) {
+  Kind draw(boolean mayEndAProcess) {
     boolean gentle = !mayEndAProcess && !kinds.stream().allMatch(Kind::endsAProcess);
     List<Kind> drawn =
         kinds.stream()
             .filter(kind -> !gentle || !kind.endsAProcess())
             .flatMap(kind -> Collections.nCopies(kind.weight, kind).stream())
             .toList();
-    Kind kind = drawn.get(random.nextInt(drawn.size()));
+    return drawn.get(random.nextInt(drawn.size()));
+  }
+
+  /** It does not wait for the repair, so the next one overlaps. Returns the fault's name. */
+  String inject(Kind kind) {
     try {
       apply(kind, Duration.ofMillis(random.nextInt(400)));
       struck.merge(kind, 1, Integer::sum);
@@ -132,7 +159,7 @@ final class RandomFaults {
 
   /** Whether a fault is still there that only an operator can end. */
   boolean needCorrection() {
-    return !corrections.isEmpty();
+    return !corrections.isEmpty() || contests.isOpen();
   }
 
   /** Does what the operator would. Throws while the API server is away, and can be called again. */
@@ -141,6 +168,7 @@ final class RandomFaults {
       requireNonNull(corrections.get(kind)).run();
       corrections.remove(kind);
     }
+    contests.correct();
     config.apply();
   }
 
@@ -184,6 +212,15 @@ final class RandomFaults {
         faults.fillStateDirectory(true);
       }
       case SECOND_RELEASE -> installSecond();
+      case RENUMBER_UVERBS,
+          RENUMBER_VFIO,
+          REPLUG,
+          JOIN_IOMMU_GROUPS,
+          OVERLAP_RDMA,
+          OVERLAP_GENERIC,
+          OVERLAP_CPUS,
+          RENAME_POOLS ->
+          contests.strike(kind);
       case KILL_PLUGIN -> process("plugin").destroyForcibly();
       case KILL_WATCHDOG -> process("watchdog").destroyForcibly();
       case FREEZE_PLUGIN -> {

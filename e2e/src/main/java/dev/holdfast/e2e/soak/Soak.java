@@ -50,6 +50,7 @@ public final class Soak {
   private final SoakConfig config;
   private final SoakChecks checks;
   private final FrozenPlugins frozen;
+  private final Contests contests;
   private final RandomFaults faults;
   private int kept;
   private int stale;
@@ -65,7 +66,11 @@ public final class Soak {
     config = new SoakConfig(lab, optIns);
     checks = new SoakChecks(lab, config);
     frozen = new FrozenPlugins(config);
-    faults = new RandomFaults(lab, random, config, frozen, kinds);
+    contests = new Contests(lab, random, config, checks);
+    faults = new RandomFaults(lab, random, config, frozen, contests, kinds);
+    if (kinds.stream().anyMatch(RandomFaults.Kind::isContest)) {
+      config.contested.reset();
+    }
   }
 
   public static void main(String[] arguments) throws Exception {
@@ -132,10 +137,13 @@ public final class Soak {
     while (faults.count() < count) {
       // At first no process is ended, so that a leak has time to show.
       boolean mayEndAProcess = faults.count() > count * 0.45;
+      List<RandomFaults.Kind> kinds =
+          Stream.generate(() -> faults.draw(mayEndAProcess)).limit(random.nextInt(2, 13)).toList();
+      contests.prepare(kinds);
       pods.create(ONE_OF_EACH);
       List<String> burst = new ArrayList<>();
-      for (int left = random.nextInt(2, 13); left > 0; left--) {
-        burst.add(faults.inject(mayEndAProcess));
+      for (RandomFaults.Kind kind : kinds) {
+        burst.add(faults.inject(kind));
         checks.check();
         if (!mayEndAProcess) {
           measure();
@@ -157,6 +165,8 @@ public final class Soak {
         + faults.crashesAndChanges()
         + " were crashes, reboots, rollouts or config changes"
         + "; "
+        + contests.summary()
+        + "; "
         + Text.count(frozen.killed(), "frozen plugin")
         + " had no watchdog and needed an operator"
         + (optIns
@@ -170,8 +180,8 @@ public final class Soak {
   }
 
   /**
-   * Leaves the faults in place until each has shown, while pods ask for the devices that have
-   * moved.
+   * Leaves the faults in place until each has shown, while pods ask for the devices that have moved
+   * or are contested.
    */
   private void outlast() {
     Instant since = Instant.now();
@@ -180,7 +190,22 @@ public final class Soak {
         SoakConfig.resourcesOf(SoakConfig.POOLS.get(config.holder)).stream()
             .collect(Collectors.toMap(name -> name, _ -> 2));
     checks.until("a pod's admission", () -> pods.awaitAdmission(pods.create(moved)).isPresent());
+    if (contests.isOpen()) {
+      checks.until("the config to reach the plugin", this::deliverConfig);
+    }
     checks.until("each resource to be usable or to have an alarm", checks::check);
+    if (contests.isOpen()) {
+      contests.contend();
+    }
+  }
+
+  /** An edit is lost if the API server was away, so this makes it again. */
+  private boolean deliverConfig() {
+    if (config.isDelivered()) {
+      return true;
+    }
+    config.apply();
+    return false;
   }
 
   /** Returns the pod that runs from now on. */
@@ -220,6 +245,7 @@ public final class Soak {
         () -> {
           config.releases().forEach(this::endBackOff);
           if (!config.releases().stream().allMatch(Holdfast::isRolledOut)
+              || !config.isDelivered()
               || !new Kubelet(lab).lists(counts)) {
             return false;
           }

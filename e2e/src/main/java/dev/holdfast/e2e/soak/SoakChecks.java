@@ -1,5 +1,7 @@
 package dev.holdfast.e2e.soak;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.e2e.lab.Containers;
@@ -14,9 +16,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.Callable;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 
 /** The promises, checked on the lab node. Each failure is an {@link AssertionError}. */
 final class SoakChecks {
@@ -42,12 +46,13 @@ final class SoakChecks {
    */
   @CanIgnoreReturnValue
   boolean check() {
+    requireOneOwner();
     new Containers(lab).requireNoDeviceInTwo();
     Map<String, Set<String>> listed = listed();
     Map<Boolean, Optional<List<String>>> alerts = new HashMap<>();
     Set<String> silent = new TreeSet<>();
     boolean watched = true;
-    for (String resource : config.counts().keySet()) {
+    for (String resource : config.expected()) {
       if (!listed.containsKey(resource)) {
         Optional<List<String>> open =
             alerts.computeIfAbsent(
@@ -94,6 +99,34 @@ final class SoakChecks {
         throw new AssertionError("gave up waiting for " + what);
       }
       LockSupport.parkNanos(Duration.ofSeconds(1).toNanos());
+    }
+  }
+
+  /**
+   * No exclusive device node or CPU is in two running containers. A container has an IOMMU group by
+   * having its node in /dev/vfio.
+   */
+  private void requireOneOwner() {
+    Map<String, Set<String>> owners = new TreeMap<>();
+    List<Containers.Running> running = new Containers(lab).running();
+    for (Containers.Running process : running) {
+      Stream.concat(
+              process.nodes().stream().filter(node -> !config.hardware.isShared(node)),
+              process.cpus("EXCLUSIVE_CPUS").stream())
+          .forEach(name -> owners.computeIfAbsent(name, _ -> new TreeSet<>()).add(process.pod()));
+    }
+    // A container keeps its SHARED_CPUS when a CPU leaves that pool, so only an overlap counts.
+    if (config.contested.has(ContestedPools.Pool.SHARED_CPUS)) {
+      for (Containers.Running process : running) {
+        process.cpus("SHARED_CPUS").stream()
+            .filter(owners::containsKey)
+            .forEach(cpu -> requireNonNull(owners.get(cpu)).add(process.pod()));
+      }
+    }
+    owners.values().removeIf(pods -> pods.size() == 1);
+    if (!owners.isEmpty()) {
+      throw new AssertionError(
+          "two running containers have the same exclusive hardware: " + owners);
     }
   }
 

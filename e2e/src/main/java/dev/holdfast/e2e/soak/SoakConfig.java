@@ -5,8 +5,12 @@ import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.testkit.RdmaConfigs;
 import dev.holdfast.testkit.SriovConfigs;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 
 /** The ConfigMaps of the soak's two releases, as the faults change them. */
@@ -23,6 +27,8 @@ final class SoakConfig {
 
   private final Lab lab;
   private final boolean pinning;
+  final ContestedHardware hardware;
+  final ContestedPools contested;
   int slots = 100;
   boolean typo;
   boolean hasSecond;
@@ -33,6 +39,8 @@ final class SoakConfig {
   SoakConfig(Lab lab, boolean pinning) {
     this.pinning = pinning;
     this.lab = lab;
+    hardware = new ContestedHardware(lab);
+    contested = new ContestedPools(hardware);
   }
 
   static List<String> resourcesOf(String pool) {
@@ -51,6 +59,35 @@ final class SoakConfig {
 
   /** What each resource has when nothing is wrong and no pod holds a moved device. */
   Map<String, Integer> counts() {
+    Map<String, Integer> counts = fixedCounts();
+    counts.putAll(contested.counts());
+    return counts;
+  }
+
+  /** A pool that a fault adds or renames is expected once the kubelet has delivered the edit. */
+  Set<String> expected() {
+    return (isDelivered() ? counts() : fixedCounts()).keySet();
+  }
+
+  /** Whether each plugin of the first release has the present files in its container. */
+  boolean isDelivered() {
+    try {
+      for (ProcessHandle plugin : new Holdfast(lab).processes("plugin")) {
+        Path directory = Path.of("/proc/" + plugin.pid() + "/root/etc/holdfast");
+        for (Map.Entry<String, String> file : files(false).entrySet()) {
+          if (!Files.readString(directory.resolve(file.getKey())).equals(file.getValue())) {
+            return false;
+          }
+        }
+      }
+      return true;
+    } catch (IOException e) {
+      // The plugin has just ended.
+      return false;
+    }
+  }
+
+  private Map<String, Integer> fixedCounts() {
     Map<String, Integer> counts = new TreeMap<>(Map.of("rdma/a", slots, "rdma/b", 100));
     pools()
         .forEach(pool ->
@@ -71,6 +108,9 @@ final class SoakConfig {
     if (pinning && !second) {
       cpus.put("default", Json.object().with("cpus", DEFAULT_CPUS));
     }
+    if (!second) {
+      cpus.putAll(contested.cpuPools());
+    }
     Map<String, String> files =
         new TreeMap<>(
             Map.of(
@@ -84,6 +124,7 @@ final class SoakConfig {
               RdmaConfigs.pool("a", slots, "ens24np0"),
               RdmaConfigs.withLinkHealth(RdmaConfigs.pool("b", 100, "ens25np0")));
       files.put("rdma.json", typo ? rdma.replaceFirst("rdmaHcaMax", "rdmaHcaMx") : rdma);
+      files.putAll(contested.files());
     }
     return files;
   }
