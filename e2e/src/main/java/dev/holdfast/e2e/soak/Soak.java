@@ -97,13 +97,7 @@ public final class Soak {
                   print.accept(soak.run(each, print));
                 } catch (RuntimeException | AssertionError e) {
                   System.out.println(
-                      version
-                          + ", seed "
-                          + seed
-                          + " failed: "
-                          + e
-                          + "\n"
-                          + soak.holdfast.diagnostics());
+                      version + ", seed " + seed + " failed: " + e + "\n" + soak.diagnostics());
                   throw e;
                 }
               }
@@ -114,6 +108,12 @@ public final class Soak {
       }
       System.out.println("All " + runs.size() + " runs passed");
     }
+  }
+
+  /** The checks name pods, so this starts with what each has asked for. */
+  private String diagnostics() {
+    String columns = "-ocustom-columns=POD:.metadata.name,ASKS:..limits,UID:.metadata.uid";
+    return lab.attempt("", "kubectl", "get", "pods", columns).out() + holdfast.diagnostics();
   }
 
   /** Returns a summary. Throws at the first broken promise, lost pod or leak. */
