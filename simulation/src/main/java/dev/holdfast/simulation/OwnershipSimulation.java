@@ -283,8 +283,10 @@ public final class OwnershipSimulation extends SeededNode implements AllocatedDe
     Set<String> alone = new HashSet<>(hardware);
     switch (pool.family()) {
       case SRIOV ->
-          ids.forEach(
-              id -> named.add(new Grant(id, Grant.Kind.FUNCTION, List.of(id), List.of(id))));
+          ids.forEach(id ->
+              named.add(
+                  new Grant(
+                      id, Grant.Kind.FUNCTION, List.of(id), List.of(id, host.nodes.get(id)))));
       case GENERIC -> alone.removeAll(sharedNodes);
       case RDMA, GENERIC_WITH_COUNT, SHARED_CPUS -> alone.clear();
       case EXCLUSIVE_CPUS -> {}

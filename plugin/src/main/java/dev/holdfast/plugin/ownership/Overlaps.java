@@ -86,8 +86,8 @@ final class Overlaps {
   }
 
   /** The VF for which this offer is left out. */
-  Optional<Rival> leftOutFor(Offer offer) {
-    return Optional.ofNullable(leftOut.get(offer));
+  Optional<Offer> leftOutFor(Offer offer) {
+    return Optional.ofNullable(leftOut.get(offer)).map(Rival::offer);
   }
 
   boolean leavesOut(String pool) {

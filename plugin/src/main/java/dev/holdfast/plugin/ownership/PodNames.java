@@ -90,8 +90,12 @@ final class PodNames {
     var _ = find(holder);
   }
 
+  /** When this scan's answers are out of date. */
   Instant nextCall() {
-    return askedAt.plus(INTERVAL);
+    if (answers.isEmpty()) {
+      return Instant.MAX;
+    }
+    return answers.contains(Answer.NOT_ASKED_YET) ? now : askedAt.plus(INTERVAL);
   }
 
   Set<Answer> answers() {

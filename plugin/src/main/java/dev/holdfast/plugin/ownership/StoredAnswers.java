@@ -189,7 +189,13 @@ final class StoredAnswers {
     Set<String> now = scan.targets().of(name).devices();
     Set<String> own = now.stream().filter(held.ids()::contains).collect(Collectors.toSet());
     if (!own.isEmpty()) {
-      return Optional.of(own);
+      // Two of its own functions may have swapped nodes already. The answer says whose it was.
+      Set<String> stated =
+          held.named().stream()
+              .filter(grant -> grant.hardware().contains(name))
+              .flatMap(grant -> grant.ids().stream())
+              .collect(Collectors.toSet());
+      return Optional.of(stated.isEmpty() ? own : stated);
     }
     if (scan.gives(pool.name(), held, name)) {
       return Optional.of(now);

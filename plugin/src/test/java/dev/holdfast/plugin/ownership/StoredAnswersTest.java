@@ -142,6 +142,14 @@ class StoredAnswersTest {
   }
 
   @Test
+  void aPodsOwnVfsMayNotSwapNodesBecauseItsVariableSaysWhichIsWhose() {
+    node.hold("pod", DPDK, VF2, VF3);
+    node.host.function(VF2).swapIommuGroups(node.host.function(VF3));
+    node.settle();
+    assertThat(check(DPDK).blockedPods()).singleElement().asString().contains("was " + VF2);
+  }
+
+  @Test
   void noEditOfTheConfigMakesAnAnswerStaleAndALaterRenumberingStillDoes() {
     node.hold("slot", RDMA, "9");
     node.hold("vf", ROCE, "0000:3b:00.1");
