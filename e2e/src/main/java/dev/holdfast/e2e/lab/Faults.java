@@ -1,6 +1,7 @@
 package dev.holdfast.e2e.lab;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.holdfast.common.kubelet.Checkpoint;
 import dev.holdfast.testkit.OtherPlugin;
 import dev.holdfast.testkit.Shell;
 import dev.holdfast.testkit.Trees;
@@ -106,6 +107,20 @@ public record Faults(Lab lab) {
         "sh",
         "-c",
         "mkdir -p /var/lib/holdfast && mount -t tmpfs -o size=256k tmpfs /var/lib/holdfast");
+  }
+
+  /**
+   * Takes all permissions from the kubelet's checkpoint and from each later version of that file.
+   * The kubelet has CAP_DAC_OVERRIDE and goes on as before, but the plugin cannot read the file.
+   */
+  public void hideCheckpoint() {
+    Syscalls.denyAccessToNewFiles(lab.pluginDir());
+    Shell.must("chmod", "000", lab.pluginDir().resolve(Checkpoint.FILE).toString());
+  }
+
+  /** The checkpoint is readable again once the kubelet has written it anew. */
+  public void stopHidingCheckpoint() {
+    Syscalls.allowAccessToNewFiles(lab.pluginDir());
   }
 
   public void fillStateDirectory(boolean full) {

@@ -97,6 +97,16 @@ public record Kubelet(Lab lab) {
     return quantity.isEmpty() ? 0 : Integer.parseInt(quantity.replace("k", "000"));
   }
 
+  /** Waits until the Node has these counts too, so that the scheduler goes by them. */
+  public void awaitAllocatable(Map<String, Integer> counts) {
+    awaitCounts(counts);
+    counts.forEach((resource, count) ->
+        Wait.until(
+            "the Node to have " + count + " of " + resource,
+            Duration.ofMillis(400),
+            () -> allocatable(resource) == count));
+  }
+
   /** Returns the time at which the new kubelet.sock appeared. */
   @CanIgnoreReturnValue
   public Instant restart(boolean kill) {

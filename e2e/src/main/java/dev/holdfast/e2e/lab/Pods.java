@@ -160,6 +160,19 @@ public record Pods(Lab lab) {
     awaitRunning(name);
   }
 
+  /** Kills the pod's running container, and returns that container's ID. */
+  @CanIgnoreReturnValue
+  public Optional<String> crash(String name) {
+    Optional<String> id = containerId(name);
+    lab.exec("ctr", "tasks", "kill", "-s", "KILL", id.orElseThrow().replace("containerd://", ""));
+    return id;
+  }
+
+  /** Kills the pod's running container, and waits until the kubelet has started another. */
+  public void proveRestarts(String name) {
+    awaitNewContainer(name, crash(name));
+  }
+
   public List<String> failed() {
     return lab.api().list(PATH + "?fieldSelector=status.phase%3DFailed").stream()
         // The containers of a pod that is being deleted end with an error.

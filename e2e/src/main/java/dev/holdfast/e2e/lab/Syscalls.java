@@ -14,22 +14,31 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 
-/** Cuts another process's connections from outside, as no Java API can. */
+/** Faults for which Java has no API: cutting another process's connections, and default ACLs. */
 final class Syscalls {
   // The same numbers on every architecture.
   private static final long PIDFD_OPEN = 434;
   private static final long PIDFD_GETFD = 438;
   private static final long SHUT_RDWR = 2;
   private static final int ADDRESS_BYTES = 112;
+  private static final String DEFAULT_ACL = "system.posix_acl_default";
+
+  /** Version 2 of the kernel's format, with no permission for the owner, the group or others. */
+  private static final byte[] NO_ACCESS =
+      HexFormat.of()
+          .parseHex("02000000" + "01000000ffffffff" + "04000000ffffffff" + "20000000ffffffff");
 
   private static final MethodHandle SYSCALL = function("syscall", 4);
   private static final MethodHandle GETSOCKNAME = function("getsockname", 3);
   private static final MethodHandle GETPEERNAME = function("getpeername", 3);
   private static final MethodHandle SHUTDOWN = function("shutdown", 2);
   private static final MethodHandle CLOSE = function("close", 1);
+  private static final MethodHandle SETXATTR = function("setxattr", 5);
+  private static final MethodHandle REMOVEXATTR = function("removexattr", 2);
 
   private Syscalls() {}
 
@@ -65,6 +74,27 @@ final class Syscalls {
     } finally {
       copies.forEach(copy -> call(CLOSE, copy));
       call(CLOSE, pidfd);
+    }
+  }
+
+  /** Gives the directory a default ACL, with which each file that is made in it has mode 000. */
+  static void denyAccessToNewFiles(Path directory) {
+    try (Arena arena = Arena.ofConfined()) {
+      long path = arena.allocateFrom(directory.toString()).address();
+      long name = arena.allocateFrom(DEFAULT_ACL).address();
+      long value = arena.allocateFrom(ValueLayout.JAVA_BYTE, NO_ACCESS).address();
+      if (call(SETXATTR, path, name, value, (long) NO_ACCESS.length, 0L) != 0) {
+        throw new IllegalStateException("cannot set an ACL on " + directory);
+      }
+    }
+  }
+
+  static void allowAccessToNewFiles(Path directory) {
+    try (Arena arena = Arena.ofConfined()) {
+      long path = arena.allocateFrom(directory.toString()).address();
+      if (call(REMOVEXATTR, path, arena.allocateFrom(DEFAULT_ACL).address()) != 0) {
+        throw new IllegalStateException("cannot remove the ACL of " + directory);
+      }
     }
   }
 
