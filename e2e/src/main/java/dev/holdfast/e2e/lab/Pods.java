@@ -156,7 +156,7 @@ public record Pods(Lab lab) {
         Duration.ofMillis(500),
         () ->
             failed().contains(name)
-                || (containerId(name).isPresent() && !containerId(name).equals(old)));
+                || containerId(name).filter(id -> !old.equals(Optional.of(id))).isPresent());
     awaitRunning(name);
   }
 
