@@ -2,10 +2,12 @@ package dev.holdfast.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.testkit.Samples;
 import dev.holdfast.testkit.Wait;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
@@ -79,6 +81,29 @@ class BootVariantsTest extends RebootTestBase {
   }
 
   @Test
+  void aPodWhoseSharedSlotHasLeftTheListStartsAndDelaysNoOther() {
+    String first = runWithASlotFrom(2);
+    try {
+      setRdmaConfig(Samples.text("user-configs/rdma-98.json").replace("1000", "2"));
+      kubelet.awaitCounts(Map.of(A, 2));
+      List<Before> both = List.of(before(first), before(pods.run(Map.of(A, 1))));
+      reboot(() -> {});
+      Wait.until("the plugin", () -> !holdfast.processes("plugin").isEmpty());
+      Instant pluginStarted = Instant.now();
+
+      assertRunAgain(both);
+      // The plugin leaves a pool that lacks a held device to holdfast-boot for 2 minutes.
+      assertThat(Duration.between(pluginStarted, Instant.now())).isLessThan(Duration.ofMinutes(1));
+      events.awaitWith("PodsKept", A);
+      awaitNoAlert();
+      assertThat(events.reasons()).doesNotContain("ResourceLost", "StaleAllocation");
+    } finally {
+      setRdmaConfig(Samples.text("user-configs/rdma-98.json"));
+    }
+    kubelet.awaitCounts(Map.of(A, 1000));
+  }
+
+  @Test
   void anUpgradeInstallsTheNewSettingsForTheNextReboot() {
     Before held = before(pods.run(Map.of(A, 1)));
     helm.upgrade("holdfast", "--set boot.timeout=7m");
@@ -86,5 +111,23 @@ class BootVariantsTest extends RebootTestBase {
     reboot(() -> {});
     assertRunAgain(List.of(held));
     assertThat(boot.log()).contains("Waiting up to 7m");
+  }
+
+  /** The kubelet picks any of the 1,000 slots, so the first pod nearly always has such a one. */
+  private String runWithASlotFrom(int lowest) {
+    while (true) {
+      String pod = pods.run(Map.of(A, 1));
+      if (kubelet.holdings().stream()
+          .filter(held -> held.pod().equals("default/" + pod))
+          .anyMatch(held -> Integer.parseInt(held.ids().getFirst()) >= lowest)) {
+        return pod;
+      }
+      pods.deleteAll();
+    }
+  }
+
+  private void setRdmaConfig(String text) {
+    helm.upgrade("holdfast", Map.of("rdma.json", text), "");
+    holdfast.syncConfig();
   }
 }

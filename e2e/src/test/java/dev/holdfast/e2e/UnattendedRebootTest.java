@@ -103,7 +103,10 @@ class UnattendedRebootTest extends RebootTestBase {
         "delete the pod default/" + holders.getFirst(),
         "delete the pod default/" + holders.getLast(),
         "/dev/vfio/21");
-    holders.forEach(pod -> pods.awaitEvent(pod, "which is no longer its device"));
+    holders.forEach(pod ->
+        pods.awaitEvent(
+            pod,
+            "this container may not start, because its answer for " + DPDK + " names /dev/vfio/"));
     assertThat(new Containers(lab).holders()).isEmpty();
     assertThat(pods.failed()).isEmpty();
     boot.awaitExit();
