@@ -176,7 +176,9 @@ final class LossGuard {
    * a nodeSelector of its own is meant to win on this node.
    */
   private List<ResourceName> takers(PoolVersion old, Pool alone, List<Pool> pools) {
-    if (named(pools, old.name()).filter(pool -> pool.devices().size() == 0).isEmpty()
+    // Only functions go to the first pool that selects them. All else can be in several.
+    if (alone.grants().stream().noneMatch(grant -> grant.kind().isFunction())
+        || named(pools, old.name()).filter(pool -> pool.devices().size() == 0).isEmpty()
         || planned(old.name()).filter(edit -> overlap(alone(edit), alone)).isEmpty()) {
       return List.of();
     }

@@ -3,18 +3,16 @@ package dev.holdfast.plugin.ownership;
 import dev.holdfast.plugin.model.Grant;
 import dev.holdfast.plugin.ownership.Overlaps.Use;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 
 /**
  * Finds the container that keeps an offer from being given out. Both a scan and Allocate ask this,
@@ -82,41 +80,55 @@ final class Holders {
 
   /** {@code excused} are the containers that do not count. */
   Optional<Conflict> conflict(Offer offer, List<Use> uses, Predicate<Held> excused) {
+    Optional<Conflict> indirect = Optional.empty();
     for (Use use : uses) {
       List<Holding> holdings = byHardware.getOrDefault(use.hardware(), List.of());
       for (Holding holding : holdings) {
         if (conflicts(offer, use, holding, holdings) && !excused.test(holding.held())) {
-          return Optional.of(new Conflict(holding.held(), use.hardware()));
+          Optional<Conflict> found = Optional.of(new Conflict(holding.held(), use.hardware()));
+          // A message should name the node that the pod has, and not the function behind it.
+          if (holding.hold() != Hold.USES || use.hardware().startsWith("/")) {
+            return found;
+          }
+          indirect = indirect.or(() -> found);
         }
       }
     }
-    return Optional.empty();
+    return indirect;
   }
 
-  /** The pairs of pods that have one exclusive node or CPU, each under an ID of its own. */
-  Set<List<Conflict>> heldTwice(Set<String> exclusive) {
-    Map<List<String>, List<Conflict>> byPods = new LinkedHashMap<>();
+  /**
+   * The pairs of pods that have one node or CPU, each under an ID of its own, although one of them
+   * was to have it alone. {@code exclusive} has the offers that give each piece in that way.
+   */
+  Collection<List<Conflict>> heldTwice(Map<String, List<Offer>> exclusive) {
+    Map<Set<String>, List<Conflict>> byPods = new LinkedHashMap<>();
     for (String hardware :
-        byHardware.keySet().stream().filter(exclusive::contains).sorted().toList()) {
-      List<Held> holders =
+        byHardware.keySet().stream().filter(exclusive::containsKey).sorted().toList()) {
+      List<Holding> holdings =
           byHardware.getOrDefault(hardware, List.of()).stream()
               .filter(holding -> holding.hold() == Hold.ALONE || hardware.startsWith("/"))
-              .map(Holding::held)
               .toList();
-      for (Held other : holders) {
-        Held first = holders.getFirst();
+      Optional<Held> owner =
+          holdings.stream()
+              .filter(holding ->
+                  holding.hold() == Hold.ALONE
+                      || exclusive.getOrDefault(hardware, List.of()).stream()
+                          .anyMatch(offer -> offer.isHeldBy(holding.held())))
+              .map(Holding::held)
+              .findFirst();
+      for (Holding holding : owner.isPresent() ? holdings : List.<Holding>of()) {
+        Held first = owner.orElseThrow();
+        Held other = holding.held();
         if (!other.podUid().equals(first.podUid())
             && !other.hasAny(first.resource(), first.ids())) {
           byPods.putIfAbsent(
-              Stream.of(first.podUid(), other.podUid()).sorted().toList(),
-              Stream.of(first, other)
-                  .sorted(Comparator.comparing(Held::podUid))
-                  .map(held -> new Conflict(held, hardware))
-                  .toList());
+              Set.of(first.podUid(), other.podUid()),
+              List.of(new Conflict(first, hardware), new Conflict(other, hardware)));
         }
       }
     }
-    return new LinkedHashSet<>(byPods.values());
+    return byPods.values();
   }
 
   private boolean conflicts(Offer offer, Use use, Holding holding, List<Holding> all) {

@@ -40,7 +40,7 @@ final class Judge {
   private final Records records;
   private final Moves moves;
   private final PodNames names;
-  private final Set<String> exclusive = new HashSet<>();
+  private final Map<String, List<Offer>> exclusive = new HashMap<>();
   private final Holders holders;
   private final Moves.Check moving;
   private final List<Offer> offered = new ArrayList<>();
@@ -80,7 +80,7 @@ final class Judge {
       for (Use use : overlaps.uses(offer.grant())) {
         wanted.add(use.hardware());
         if (use.exclusive()) {
-          exclusive.add(use.hardware());
+          exclusive.computeIfAbsent(use.hardware(), _ -> new ArrayList<>(1)).add(offer);
         }
       }
     }

@@ -88,15 +88,22 @@ final class YamlSyntax {
         }
       }
     } catch (MarkedYamlEngineException e) {
+      boolean atEnd =
+          e.getProblemMark()
+              .filter(mark -> mark.getIndex() >= text.codePointCount(0, text.length()))
+              .isPresent();
+      String advice =
+          syntax == Syntax.JSON
+              ? StrictJson.RULES
+              : "check the quoting here, and indent with spaces";
       throw new SyntaxException(
           locate(e.getProblemMark()),
           invalid
               + ": "
-              + Text.shorten(String.valueOf(e.getProblem()), 200)
-              + "; "
-              + (syntax == Syntax.JSON
-                  ? StrictJson.RULES
-                  : "check the quoting here, and indent with spaces"));
+              + (atEnd
+                  ? "the file ends too early; it may be half-written, or lack a closing bracket or"
+                      + " quote"
+                  : Text.shorten(String.valueOf(e.getProblem()), 200) + "; " + advice));
     } catch (ReaderException e) {
       throw new SyntaxException(
           Location.at(file, text, text.indexOf(e.getCodePoint())),

@@ -172,7 +172,7 @@ groups = [{paths = [{path = '/dev'}]}]
         "x.json|{\"configList\": [~{},~]}|x.json:3:1|no comma before a closing bracket",
         "x.json|{~  // ours~}|x.json:2:3|comment",
         "x.json|{'configList': []}|x.json:1:2|straight double quotes",
-        "x.json|{\"configList\": [|x.json:1:17|stream end",
+        "x.json|{\"configList\": [|x.json:1:17|the file ends too early",
         "x.json|{\"configList\": [{\u201ca\u201d: 1}]}|x.json:1:18|straight double quotes",
         "x.json|{\"configList\": [{} {}]}|x.json:1:20|not valid JSON",
         "x.yaml|pools:~  a: 1~ b: 2|x.yaml:3:2|not valid YAML",

@@ -59,6 +59,19 @@ class OverlapsTest {
   }
 
   @Test
+  void aSecondSharedPoolOnAnAdapterServesBesideOneThatIsKept() {
+    String config = RdmaConfigs.file(RdmaConfigs.pool("a", 2, "ens24np0"));
+    node.write("z.json", config);
+    node.start();
+    node.write("z.json", config.replace("rdmaHcaMax", "rdmaHcaMx"));
+    node.settle();
+    rdma("vendors: ['15b3']");
+    node.settle();
+    assertThat(counts()).containsExactlyInAnyOrder(2, 5);
+    assertThat(node.problems()).noneMatch(text -> text.contains("would take them all"));
+  }
+
+  @Test
   void theVfsStayLeftOutWhenThePoolsOwnAdaptersFailAlsoAfterARestart() {
     node.write("sriov.json", SriovConfigs.dpdkAndRoce());
     rdma("ifNames: [ens25np0, ens24v0]");
@@ -232,16 +245,21 @@ class OverlapsTest {
     // The released version offered the VFs beside such a pod, and recorded no answers.
     Trees.delete(node.stateDir.resolve("answers.json"));
     node.hold("older", RDMA, withVfs, "0");
+    node.hold("peer", RDMA, withVfs, "1");
     node.start();
     node.start();
     assertThat(node.healthy(ROCE)).hasSize(4);
     assertThat(node.snapshot.published()).noneMatch(pool -> pool.startCheck().isRequired());
+    node.settle();
+    assertThat(node.snapshot.ownership().heldTwice()).as("two that share").isEmpty();
+    node.release("peer");
     node.hold("second", ROCE, ROCE_VF);
     node.settle();
     assertThat(node.snapshot.ownership().heldTwice())
         .containsExactly(
-            "the pod older holds /dev/infiniband/umad4 as rdma/all, and the pod second holds it as "
-                + ROCE);
+            "the pod second holds /dev/infiniband/umad4 as nvidia.com/roce, and the pod older holds"
+                + " it as "
+                + RDMA);
   }
 
   @Test

@@ -71,6 +71,7 @@ class StoredAnswersTest {
         .asString()
         .startsWith("the pod pod, because");
     assertThat(node.healthy(resource)).contains(held).doesNotContain(other);
+    assertThat(node.pool(resource).shortfall()).contains("the pod pod holds " + path);
     swap.run();
     node.settle();
     assertThat(check(resource).isRequired()).isFalse();
