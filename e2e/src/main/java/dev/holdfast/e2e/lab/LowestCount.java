@@ -1,22 +1,30 @@
 package dev.holdfast.e2e.lab;
 
 import io.grpc.StatusRuntimeException;
+import java.util.Collections;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 
-/** Asks the kubelet for a resource's count 25 times a second, and keeps the lowest answer. */
+/** Asks the kubelet for its counts 25 times a second, and keeps each resource's lowest. */
 public final class LowestCount implements AutoCloseable {
-  private final AtomicInteger lowest = new AtomicInteger(Integer.MAX_VALUE);
+  private final Map<String, Integer> lowest = new ConcurrentHashMap<>();
   private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
 
-  public LowestCount(Kubelet kubelet, String resource) {
+  public LowestCount(Kubelet kubelet, String... resources) {
+    Stream.of(resources).forEach(resource -> lowest.put(resource, Integer.MAX_VALUE));
     var _ =
         timer.scheduleWithFixedDelay(
             () -> {
               try {
-                lowest.accumulateAndGet(kubelet.count(resource), Math::min);
+                Map<String, Set<String>> listed = kubelet.listed();
+                lowest.replaceAll((resource, count) ->
+                    Math.min(count, listed.getOrDefault(resource, Set.of()).size()));
               } catch (StatusRuntimeException e) {
                 // No answer is not a count.
               }
@@ -26,8 +34,13 @@ public final class LowestCount implements AutoCloseable {
             TimeUnit.MILLISECONDS);
   }
 
+  /** The lowest count of any of the resources. */
   public int get() {
-    return lowest.get();
+    return Collections.min(lowest.values());
+  }
+
+  public Map<String, Integer> byResource() {
+    return new TreeMap<>(lowest);
   }
 
   @Override
