@@ -97,16 +97,20 @@ final class ContestedHardware {
     vfio.getFirst().swapIommuGroups(vfio.getLast());
   }
 
-  /** Puts both VFs into the IOMMU group whose node is among these. */
+  /** Puts both VFs into the IOMMU group whose node is among these. The other group goes. */
   void joinIommuGroups(Set<String> nodes) {
     int group =
         groups.stream().filter(each -> nodes.contains(vfioNode(each))).findFirst().orElseThrow();
+    host.remove(vfioNode(otherGroup(group)));
+    removeNodes(vfioNode(otherGroup(group)));
     vfio.stream().filter(vf -> vf.iommuGroup() != group).forEach(vf -> vf.iommuGroup(group));
   }
 
   void splitIommuGroups() {
     if (isOneGroup()) {
-      vfio.getLast().iommuGroup(groups.get(1 - groups.indexOf(vfio.getFirst().iommuGroup())));
+      vfio.getLast().iommuGroup(otherGroup(vfio.getFirst().iommuGroup()));
+      host.node(vfioNode(vfio.getLast().iommuGroup()));
+      lab.addDeviceNodes();
     }
   }
 
@@ -114,11 +118,19 @@ final class ContestedHardware {
   void replug(boolean swap) {
     radio.unplug();
     modem.unplug();
-    lab.exec("sh", "-c", "for node in /dev/bus/usb/001/*; do umount $node && rm $node; done");
+    removeNodes("/dev/bus/usb/001/*");
     Collections.swap(usbNumbers, 0, swap ? 1 : 2);
     radio = plugRadio();
     modem = plugModem();
     lab.addDeviceNodes();
+  }
+
+  private void removeNodes(String glob) {
+    lab.exec("sh", "-c", "for node in " + glob + "; do umount $node && rm $node; done");
+  }
+
+  private int otherGroup(int group) {
+    return groups.get(1 - groups.indexOf(group));
   }
 
   private boolean isOneGroup() {
