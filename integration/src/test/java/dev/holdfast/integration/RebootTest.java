@@ -234,6 +234,18 @@ class RebootTest {
   }
 
   @Test
+  void aPoolWhoseDevicesAreAllWithheldForStalePodsIsTakenOver() throws IOException {
+    start();
+    kubelet.admit("one", DPDK, VF2);
+    kubelet.admit("other", DPDK, VF3);
+    reboot(() -> node.host.function(VF2).swapIommuGroups(node.host.function(VF3)));
+    node.launchPrograms();
+    assertThat(awaitEvent("StaleAllocation")).contains("default/one", "default/other");
+    Wait.until("holdfast-boot to exit", () -> !running.isAlive());
+    assertThat(kubelet.healthy(DPDK)).isZero();
+  }
+
+  @Test
   void aSharedSlotThatHasLeftTheListStartsWithItsNeighbour() throws IOException {
     start();
     kubelet.admit("high", RDMA, "9");

@@ -131,8 +131,10 @@ class SimulationTest {
 
   @Test
   void noExclusiveNodeGroupOrCpuIsInTwoRunningContainers() {
+    // All but the first found a gap while the checkpoint could not be read.
+    LongStream found = LongStream.of(25957, 2208, 2636, 46243, 53485, 77359, 81409);
     assertThatCode(() ->
-            LongStream.range(0, 1000)
+            LongStream.concat(found, LongStream.range(0, 1000))
                 .parallel()
                 .forEach(seed -> OwnershipSimulation.run(seed, Flaw.NONE)))
         .doesNotThrowAnyException();

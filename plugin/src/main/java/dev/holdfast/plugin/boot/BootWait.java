@@ -85,10 +85,12 @@ public final class BootWait implements InventoryLoop.Reboots {
       return published;
     }
     Set<String> held = heldIds(pool);
+    boolean renumbered = published.startCheck().stale().stream().anyMatch(pod -> !pod.mayReturn());
     // Our list would replace that of holdfast-boot, and a kubelet restart would then fail the pods.
     boolean waits =
         boot == StartCheck.Boot.LISTS
             && pool.devices().healthyCount() == 0
+            && !renumbered
             && (early || !held.isEmpty());
     Pool listed = early && !waits ? withLateDevices(pool, held) : pool;
     List<StartCheck.Stale> stale =

@@ -9,6 +9,7 @@ import dev.holdfast.plugin.ownership.Overlaps.Use;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -37,7 +38,7 @@ record GuardedAllocator(
     List<Held> known,
     Predicate<Held> excused,
     Set<Offer> contested,
-    Set<String> renumbered)
+    Map<String, Offer> renumbered)
     implements Allocator.Guarded {
 
   @Override
@@ -54,14 +55,20 @@ record GuardedAllocator(
         wanted.put(new Offer(pool.name(), grant), usesNow(grant, answer));
       }
     }
-    Set<String> moved = new HashSet<>();
-    wanted.values().forEach(uses -> uses.forEach(use -> moved.add(use.hardware())));
-    wanted
-        .keySet()
-        .forEach(
-            offer -> overlaps.uses(offer.grant()).forEach(use -> moved.remove(use.hardware())));
-    List<Held> held =
-        held(!moved.isEmpty() || wanted.keySet().stream().anyMatch(contested::contains));
+    Map<String, Offer> moved = new HashMap<>();
+    boolean needsCheckpoint = false;
+    for (Map.Entry<Offer, List<Use>> offer : wanted.entrySet()) {
+      for (Use use : offer.getValue()) {
+        if (offer.getKey().grant().kind().isFunction()
+            && wanted.keySet().stream()
+                .noneMatch(any -> any.grant().hardware().contains(use.hardware()))) {
+          moved.put(use.hardware(), offer.getKey());
+        }
+        needsCheckpoint |= renumbered.containsKey(use.hardware());
+      }
+      needsCheckpoint |= contested.contains(offer.getKey());
+    }
+    List<Held> held = held(needsCheckpoint || !moved.isEmpty());
     // The kubelet gives a pod's ID again only once that pod has ended, or within that pod.
     Set<String> replaced =
         held.stream()
@@ -83,7 +90,7 @@ record GuardedAllocator(
                 + " would give it to a second pod");
       }
     }
-    renumbered.addAll(moved);
+    renumbered.putAll(moved);
     return answer;
   }
 

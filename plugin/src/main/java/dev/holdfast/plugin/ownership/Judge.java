@@ -18,7 +18,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 
 /**
@@ -48,7 +47,7 @@ final class Judge {
   /** The offers that stay listed only because a pod holds them. */
   private final Set<Offer> doubtful = new HashSet<>();
 
-  private final Set<String> renumbered = ConcurrentHashMap.newKeySet();
+  private final Map<String, Offer> renumbered;
 
   private boolean waits;
 
@@ -70,6 +69,7 @@ final class Judge {
     this.inherited = inherited;
     this.moves = moves;
     this.names = names;
+    renumbered = moves.nextRenumbered();
     List<Offer> offers =
         pools.stream()
             .flatMap(Offer::allOf)
@@ -201,7 +201,7 @@ final class Judge {
             .filter(offer -> overlaps.isContested(offer) || doubtful.contains(offer))
             .collect(Collectors.toSet());
     if (contested.isEmpty() && pool.grants().stream().noneMatch(overlaps::isExclusive)) {
-      return pool.withAllocator(new SharedAllocator(pool.allocator(), renumbered));
+      return pool.withAllocator(new SharedAllocator(pool.allocator(), renumbered.keySet()));
     }
     Set<Held> excused =
         pool.grants().stream().allMatch(grant -> grant.kind().isFunction()) ? inherited : Set.of();

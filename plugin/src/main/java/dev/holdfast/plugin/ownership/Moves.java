@@ -17,6 +17,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -52,6 +53,9 @@ final class Moves {
   /** The devices of the last scan. Before the first scan, the stored ones stand in. */
   private @Nullable Set<Owner> lastOffered;
 
+  /** By node, the function under which Allocate has found it, where the scan had not. */
+  private Map<String, Offer> renumbered = new ConcurrentHashMap<>();
+
   private Map<Owner, Instant> releasedAt = Map.of();
   private long revision;
 
@@ -62,6 +66,13 @@ final class Moves {
   boolean wasOffered(String hardware, ResourceName pool) {
     return owners.getOrDefault(hardware, List.of()).stream()
         .anyMatch(owner -> owner.resource().equals(pool.toString()));
+  }
+
+  /** Starts a scan's set of renumbered nodes, and records the owners in the last one. */
+  Map<String, Offer> nextRenumbered() {
+    renumbered.forEach((node, offer) -> add(node, ownerOf(offer)));
+    renumbered = new ConcurrentHashMap<>();
+    return renumbered;
   }
 
   /** Adds stored owners: the pod before this one may have offered more since this one started. */
@@ -141,7 +152,10 @@ final class Moves {
     /** Why the pool must not offer this yet, although no pod is known to hold it. */
     Optional<String> obstacle(Offer offer) {
       if (Objects.equals(accepted.get(offer), usesHash(offer))) {
-        return Optional.empty();
+        // A rival may have left the config since, and its pod be in no checkpoint that was read.
+        return failure.isEmpty()
+            ? failure
+            : unknownHolder(former(offer).values().stream().flatMap(List::stream).toList());
       }
       List<Owner> former = former(offer).values().stream().flatMap(List::stream).toList();
       // A device that is still offered has only had its nodes renumbered.

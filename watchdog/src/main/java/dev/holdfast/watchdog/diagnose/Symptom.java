@@ -58,7 +58,7 @@ public enum Symptom {
       "containers may not start again, because their devices have changed",
       Reason.STALE_ALLOCATION),
   HELD_TWICE("two pods hold the same device", Reason.DEVICE_HELD_TWICE),
-  CHECKPOINT_UNREADABLE("the kubelet's checkpoint cannot be read", Reason.PLUGIN_DEGRADED),
+  CHECKPOINT_UNREADABLE("it is not known which pods hold which devices", Reason.PLUGIN_DEGRADED),
   PINNING_FAILED("containers may not be pinned to their CPUs", Reason.PLUGIN_DEGRADED);
 
   private final String description;
