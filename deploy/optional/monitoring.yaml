@@ -82,7 +82,7 @@ spec:
           for: 2m
           labels: {severity: warning}
           annotations:
-            summary: "Containers on {{ $labels.node }} may not start again, because their devices have changed. The Node's StaleAllocation event names the pods."
+            summary: "Containers on {{ $labels.node }} are blocked from starting again, because their devices have changed. The Node's StaleAllocation event names the pods."
             description: *counts
             runbook_url: docs/alerts.md#holdfaststaleallocation
         - alert: HoldfastPluginDegraded

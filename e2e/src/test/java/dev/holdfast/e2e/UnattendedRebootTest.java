@@ -105,8 +105,7 @@ class UnattendedRebootTest extends RebootTestBase {
         "/dev/vfio/21");
     holders.forEach(pod ->
         pods.awaitEvent(
-            pod,
-            "this container may not start, because its answer for " + DPDK + " names /dev/vfio/"));
+            pod, "this container may not start, because " + DPDK + " gave it /dev/vfio/"));
     assertThat(new Containers(lab).holders()).isEmpty();
     assertThat(pods.failed()).isEmpty();
     boot.awaitExit();

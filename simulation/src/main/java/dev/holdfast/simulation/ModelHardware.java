@@ -62,7 +62,7 @@ final class ModelHardware {
         found.put(name, new Target(name, devices, !devices.isEmpty()));
       }
     }
-    return new Targets(found);
+    return new Targets(found, "");
   }
 
   private void number(String prefix, List<String> devices) {

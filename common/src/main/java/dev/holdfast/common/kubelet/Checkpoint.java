@@ -2,6 +2,7 @@ package dev.holdfast.common.kubelet;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
@@ -69,6 +70,8 @@ public final class Checkpoint {
         }
       }
       return entries;
+    } catch (JsonProcessingException e) {
+      throw new IOException(pluginDir.resolve(FILE) + " is damaged");
     }
   }
 

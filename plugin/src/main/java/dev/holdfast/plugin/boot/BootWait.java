@@ -97,7 +97,7 @@ public final class BootWait implements InventoryLoop.Reboots {
         published.startCheck().stale().stream()
             .map(pod ->
                 pod.mayReturn() && (early || waits)
-                    ? new StartCheck.Stale(pod.text(), true, false)
+                    ? new StartCheck.Stale(pod.pod(), pod.why(), true, false)
                     : pod)
             .toList();
     StartCheck.Check check =

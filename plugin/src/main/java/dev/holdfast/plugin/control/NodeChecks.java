@@ -12,6 +12,7 @@ import dev.holdfast.plugin.inventory.Inventory;
 import dev.holdfast.plugin.inventory.InventoryLoop;
 import dev.holdfast.plugin.model.Snapshot;
 import dev.holdfast.plugin.model.Snapshot.PublishedPool;
+import dev.holdfast.plugin.model.StartCheck;
 import dev.holdfast.plugin.node.NodePreparer;
 import dev.holdfast.plugin.ownership.AllocatedDevices;
 import dev.holdfast.proto.control.NodeFault;
@@ -139,13 +140,19 @@ public final class NodeChecks implements InventoryLoop.Preparer {
 
   private static List<NodeFault> ownershipFaults(Snapshot snapshot) {
     List<NodeFault> faults = new ArrayList<>();
-    List<String> stale =
+    List<StartCheck.Stale> stale =
         snapshot.published().stream()
-            .flatMap(pool -> pool.startCheck().blockedPods().stream())
-            .map(pod -> "delete " + pod)
+            .flatMap(pool -> pool.startCheck().reported().stream())
             .toList();
     if (!stale.isEmpty()) {
-      faults.add(fault(NodeFault.Kind.STALE_ALLOCATION, some(stale)));
+      List<String> first =
+          stale.stream()
+              .limit(MAX_PODS)
+              .map(pod -> "delete " + pod.pod() + ", because " + pod.why())
+              .toList();
+      List<String> others = stale.stream().skip(MAX_PODS).map(StartCheck.Stale::pod).toList();
+      String more = others.isEmpty() ? "" : "; also delete " + String.join(", ", others);
+      faults.add(fault(NodeFault.Kind.STALE_ALLOCATION, some(first) + more));
     }
     List<String> twice = snapshot.ownership().heldTwice();
     if (!twice.isEmpty()) {
@@ -159,7 +166,7 @@ public final class NodeChecks implements InventoryLoop.Preparer {
           .map(why ->
               why
                   + ". Devices that overlap or have moved are withheld, and stored answers are not"
-                  + " checked. Check the file's permissions, or restart the kubelet")
+                  + " checked. Check that the plugin may read the file")
           .ifPresent(detail -> faults.add(fault(NodeFault.Kind.CHECKPOINT_UNREADABLE, detail)));
     }
     return faults;

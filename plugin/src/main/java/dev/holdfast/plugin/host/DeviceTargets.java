@@ -5,7 +5,10 @@ import dev.holdfast.plugin.model.Grant;
 import dev.holdfast.plugin.model.Targets;
 import dev.holdfast.plugin.model.Targets.Target;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -15,6 +18,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Gatherers;
+import java.util.stream.Stream;
 
 /**
  * Finds the hardware behind device nodes. The kernel numbers them in the order in which it finds
@@ -24,6 +28,7 @@ public final class DeviceTargets {
   private static final Pattern PCI_ADDRESS =
       Pattern.compile("[0-9a-f]{4,}:[0-9a-f]{2}:[0-9a-f]{2}\\.[0-7]");
   private static final Pattern SUBFUNCTION = Pattern.compile("\\w+\\.sf\\.[0-9]+");
+  private static final Pattern USB_PORT = Pattern.compile("[0-9]+-[0-9]+(\\.[0-9]+)*");
   private static final Pattern VFIO_GROUP = Pattern.compile("/dev/vfio/(?:noiommu-)?([0-9]+)");
   private static final int NAMES_PER_READ = 256;
 
@@ -49,6 +54,15 @@ public final class DeviceTargets {
       HostRead.announced(
           names -> "the hardware behind " + Text.some(names, 1), DeviceTargets::read);
 
+  /** The container's own /proc has the host's value. */
+  private static final HostRead<String, String> BOOT_ID =
+      HostRead.constant(
+          _ -> "the kernel's boot ID",
+          (_, _) ->
+              new HostFiles(Path.of("/"))
+                  .textIfReadable("/proc/sys/kernel/random/boot_id")
+                  .orElse(""));
+
   private DeviceTargets() {}
 
   /** {@code names} are as in a {@link Grant}'s hardware. */
@@ -63,14 +77,7 @@ public final class DeviceTargets {
         found.put(name, cpu(name, CpuTopology.of(host)));
       }
     }
-    if (found.values().stream().anyMatch(target -> target.node().startsWith("/dev/bus/usb/"))) {
-      Map<String, Set<String>> usb = new HashMap<>();
-      UsbDevice.all(host).forEach(device -> usb.put(device.node(), Set.of(identity(device))));
-      found.replaceAll((_, target) ->
-          new Target(
-              target.node(), usb.getOrDefault(target.node(), target.devices()), target.exists()));
-    }
-    return new Targets(found);
+    return new Targets(found, found.isEmpty() ? "" : host.read(BOOT_ID).orElse(""));
   }
 
   private static Target cpu(String name, CpuTopology topology) {
@@ -84,13 +91,14 @@ public final class DeviceTargets {
   private static Map<String, Target> read(HostFiles files, List<String> names) throws IOException {
     boolean mounted = HostMounts.missing(files).isEmpty();
     Map<String, Target> found = new HashMap<>();
+    List<UsbDevice> usb = new ArrayList<>();
     for (String name : mounted ? names : List.<String>of()) {
       if (PCI_ADDRESS.matcher(name).matches()) {
         found.put(
             name, new Target(name, Set.of(name), files.exists("/sys/bus/pci/devices/" + name)));
       } else if (name.startsWith("/")) {
-        Target target = node(files, name);
-        if (!target.equals(Target.unknown(name)) || name.startsWith("/dev/bus/usb/")) {
+        Target target = node(files, name, usb);
+        if (!target.equals(Target.unknown(name))) {
           found.put(name, target);
         }
       }
@@ -98,44 +106,82 @@ public final class DeviceTargets {
     return found;
   }
 
-  private static Target node(HostFiles files, String name) throws IOException {
+  /** {@code usb} has the host's USB devices once one has been needed. */
+  private static Target node(HostFiles files, String name, List<UsbDevice> usb) throws IOException {
     Optional<Path> real = HostLinks.follow(files, name);
+    boolean exists = real.isPresent();
     String node = real.map(path -> "/" + files.root().relativize(path)).orElse(name);
+    if (exists && node.startsWith("/dev/") && Files.isDirectory(real.get())) {
+      return new Target(nodesIn(files, real.get()), Set.of(), Optional.empty(), true);
+    }
     Matcher group = VFIO_GROUP.matcher(node);
     if (group.matches()) {
       List<String> members = files.names(IommuGroups.DIRECTORY + "/" + group.group(1) + "/devices");
-      return new Target("/dev/vfio/" + group.group(1), Set.copyOf(members), real.isPresent());
+      return new Target("/dev/vfio/" + group.group(1), Set.copyOf(members), exists);
     }
-    Optional<String> device = Optional.empty();
-    for (Map.Entry<String, String> known : CLASSES.entrySet()) {
-      if (node.startsWith(known.getKey())) {
-        String entry = "/sys/class/" + known.getValue() + node.substring(node.lastIndexOf('/'));
-        device = deviceAbove(files, entry);
-        device = device.isPresent() ? device : softwareRdmaParent(files, entry);
-      }
+    Optional<String> entry =
+        CLASSES.entrySet().stream()
+            .filter(known -> node.startsWith(known.getKey()))
+            .map(known -> "/sys/class/" + known.getValue() + node.substring(node.lastIndexOf('/')))
+            .findFirst();
+    List<String> parents = entry.isPresent() ? files.realParents(entry.get()) : List.of();
+    if (node.startsWith("/dev/bus/usb/")
+        || parents.stream().anyMatch(USB_PORT.asMatchPredicate())) {
+      String port = parents.stream().filter(USB_PORT.asMatchPredicate()).findFirst().orElse("");
+      return usbNode(files, node, port, exists, usb);
     }
-    if (device.isPresent() && node.startsWith("/dev/vfio/devices/")) {
-      node =
-          files
-              .linkName("/sys/bus/pci/devices/" + device.get() + "/iommu_group")
-              .map(number -> "/dev/vfio/" + number)
-              .orElse(node);
+    Optional<String> function = function(parents);
+    if (function.isPresent() && node.startsWith("/dev/vfio/devices/")) {
+      Optional<String> number =
+          files.linkName("/sys/bus/pci/devices/" + function.get() + "/iommu_group");
+      return new Target(
+          number.map(own -> "/dev/vfio/" + own).orElse(node), Set.of(function.get()), exists);
     }
-    return new Target(node, device.map(Set::of).orElse(Set.of()), real.isPresent());
+    Optional<String> device =
+        function.isEmpty() && entry.isPresent() ? softwareRdmaParent(files, entry.get()) : function;
+    return new Target(node, device.map(Set::of).orElse(Set.of()), exists);
   }
 
-  /** The nearest USB device, subfunction or PCI function that has this entry of sysfs below it. */
-  private static Optional<String> deviceAbove(HostFiles files, String entry) throws IOException {
-    for (String parent : files.realParents(entry)) {
-      if (PCI_ADDRESS.matcher(parent).matches() || SUBFUNCTION.matcher(parent).matches()) {
-        return Optional.of(parent);
-      }
-      Optional<UsbDevice> usb = UsbDevice.read(files, UsbDevice.DIRECTORY + "/" + parent);
-      if (usb.isPresent()) {
-        return usb.map(DeviceTargets::identity);
+  /** A container runtime gives every node below a directory that is named as a device. */
+  private static List<String> nodesIn(HostFiles files, Path directory) throws IOException {
+    try (Stream<Path> found =
+        Files.find(directory, 2, (_, file) -> !file.isDirectory() && !file.isSymbolicLink())) {
+      return found.map(path -> "/" + files.root().relativize(path)).sorted().toList();
+    } catch (UncheckedIOException e) {
+      throw e.getCause();
+    }
+  }
+
+  private static Optional<String> function(List<String> parents) {
+    return parents.stream()
+        .filter(PCI_ADDRESS.asMatchPredicate().or(SUBFUNCTION.asMatchPredicate()))
+        .findFirst();
+  }
+
+  /**
+   * A USB device is known by its IDs and serial wherever it is plugged in. If the host has another
+   * just like it, only the port tells them apart.
+   */
+  private static Target usbNode(
+      HostFiles files, String node, String port, boolean exists, List<UsbDevice> all)
+      throws IOException {
+    for (String name : all.isEmpty() ? files.names(UsbDevice.DIRECTORY) : List.<String>of()) {
+      UsbDevice.read(files, UsbDevice.DIRECTORY + "/" + name).ifPresent(all::add);
+    }
+    for (UsbDevice device : all) {
+      String ownPort = device.directory().substring(UsbDevice.DIRECTORY.length() + 1);
+      if (ownPort.equals(port) || device.node().equals(node)) {
+        String inPort = identity(device) + " in port " + ownPort;
+        boolean unique =
+            all.stream().filter(other -> identity(other).equals(identity(device))).count() == 1;
+        return new Target(
+            List.of(node),
+            unique ? Set.of(inPort, identity(device)) : Set.of(inPort),
+            Optional.of(device.node()).filter(whole -> !whole.equals(node)),
+            exists);
       }
     }
-    return Optional.empty();
+    return new Target(node, Set.of(), exists);
   }
 
   /** Soft-RoCE has no device of its own. It can take any name, so its interface stands for it. */
@@ -148,12 +194,11 @@ public final class DeviceTargets {
     if (parent.isEmpty()) {
       return parent;
     }
-    return deviceAbove(files, "/sys/class/net/" + parent.get())
+    return function(files.realParents("/sys/class/net/" + parent.get()))
         .or(() -> parent)
         .map(port -> "the software RDMA device on " + port);
   }
 
-  /** Without the port and the number, so that it is the same wherever it is plugged in again. */
   private static String identity(UsbDevice device) {
     return ("the USB device " + device.ids() + " " + device.serial()).strip();
   }

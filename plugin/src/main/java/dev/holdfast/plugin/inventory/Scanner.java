@@ -14,7 +14,6 @@ import dev.holdfast.plugin.model.Fingerprint;
 import dev.holdfast.plugin.model.Observation;
 import dev.holdfast.plugin.model.OwnershipReport;
 import dev.holdfast.plugin.model.Pool;
-import dev.holdfast.plugin.model.Problem;
 import dev.holdfast.plugin.model.Snapshot.Loss;
 import dev.holdfast.plugin.model.Snapshot.PublishedPool;
 import dev.holdfast.plugin.ownership.AllocatedDevices;
@@ -148,12 +147,7 @@ final class Scanner implements Scan.History {
       Pool pool =
           verdict
               .applyTo(missing.update(definition, found, claimed))
-              .withProblems(
-                  verdict.warnings().stream()
-                      .map(text ->
-                          new Problem(
-                              Problem.Severity.WARNING, definition.location(), name + ": " + text))
-                      .toList());
+              .withProblems(verdict.problems(name, definition.location()));
       // Withheld devices wait for the checkpoint, which the kubelet rewrites when a list arrives.
       boolean registers = definition.registersWhenEmpty() || !verdict.exclusions().isEmpty();
       // The watchdog accepts a lower count when the fingerprint changes.

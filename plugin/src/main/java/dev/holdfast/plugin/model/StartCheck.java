@@ -21,11 +21,11 @@ public record StartCheck(Check check, List<Stale> stale, Boot boot, int awaited)
   /**
    * A pod whose containers may not start.
    *
-   * @param text names the pod and the reason
+   * @param pod its name, as it follows a verb in a message
    * @param mayReturn whether its hardware is only gone, and no other has taken its place
    * @param reported false while the pod may turn out to have ended, or its hardware to come back
    */
-  public record Stale(String text, boolean mayReturn, boolean reported) {}
+  public record Stale(String pod, String why, boolean mayReturn, boolean reported) {}
 
   /** Whether holdfast-boot may still give answers that no scan has seen. */
   public enum Boot {
@@ -39,7 +39,7 @@ public record StartCheck(Check check, List<Stale> stale, Boot boot, int awaited)
     return !stale.isEmpty() || boot != Boot.AWAY;
   }
 
-  public List<String> blockedPods() {
-    return stale.stream().filter(Stale::reported).map(Stale::text).toList();
+  public List<Stale> reported() {
+    return stale.stream().filter(Stale::reported).toList();
   }
 }

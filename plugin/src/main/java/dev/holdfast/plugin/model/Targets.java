@@ -2,22 +2,33 @@ package dev.holdfast.plugin.model;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
-/** Where some of the names in grants and answers lead on the host, as of one scan. */
-public record Targets(Map<String, Target> byName) {
-  public static final Targets NONE = new Targets(Map.of());
+/**
+ * Where some of the names in grants and answers lead on the host, as of one scan.
+ *
+ * @param bootId changes at each reboot, which ends every container
+ */
+public record Targets(Map<String, Target> byName, String bootId) {
+  public static final Targets NONE = new Targets(Map.of(), "");
 
   /**
    * Where one name leads.
    *
-   * @param node the one name of a device node that has several. Links are followed, and every vfio
-   *     node of an IOMMU group is called /dev/vfio/GROUP
-   * @param devices what is behind it: PCI addresses, a USB device's IDs and serial, or the numbers
-   *     of a CPU's threads. Empty if the host does not tell
+   * @param nodes the device nodes that a container gets for it, each by one fixed name. Links are
+   *     followed, a directory stands for its nodes, and an IOMMU group is /dev/vfio/GROUP
+   * @param devices what is behind it: PCI addresses, the names of a USB device, or the numbers of a
+   *     CPU's threads. Empty if the host does not tell
+   * @param usbNode the node under /dev/bus/usb that gives the whole device to which it belongs
    * @param exists false only if it is known to be gone
    */
-  public record Target(String node, Set<String> devices, boolean exists) {
+  public record Target(
+      List<String> nodes, Set<String> devices, Optional<String> usbNode, boolean exists) {
+    public Target(String node, Set<String> devices, boolean exists) {
+      this(List.of(node), devices, Optional.empty(), exists);
+    }
+
     public static Target unknown(String name) {
       return new Target(name, Set.of(), true);
     }

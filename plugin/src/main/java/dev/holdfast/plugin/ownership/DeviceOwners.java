@@ -16,11 +16,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -87,15 +85,12 @@ public final class DeviceOwners {
     Overlaps overlaps =
         new Overlaps(
             pools, targets, pool -> config.apply(pool).equals(leavesOutUnder.get(pool.toString())));
-    Map<Held, StoredAnswers.Fault> stale =
+    StoredAnswers.Findings found =
         records.failure().isPresent() && held.isEmpty()
-            ? Map.of()
+            ? StoredAnswers.Findings.NONE
             : answers.check(pools, held, targets, records.ownsNode());
-    Set<Held> inherited =
-        held.stream()
-            .filter(each -> answers.isInherited(each) && !stale.containsKey(each))
-            .collect(Collectors.toSet());
-    Judge judge = new Judge(pools, overlaps, records, stale.keySet(), inherited, moves, names, now);
+    Map<Held, StoredAnswers.Fault> stale = found.stale();
+    Judge judge = new Judge(pools, overlaps, records, found, moves, names, now);
     Map<ResourceName, Verdict> verdicts = new HashMap<>();
     for (Pool pool : pools) {
       verdicts.put(

@@ -36,6 +36,7 @@ record GuardedAllocator(
     Overlaps overlaps,
     AllocatedDevices kubelet,
     List<Held> known,
+    Map<Held, Set<String>> formerNodes,
     Predicate<Held> excused,
     Set<Offer> contested,
     Map<String, Offer> renumbered)
@@ -144,7 +145,7 @@ record GuardedAllocator(
   private Holders index(List<Held> held, Map<Offer, List<Use>> wanted) {
     Set<String> hardware = new HashSet<>();
     wanted.values().forEach(uses -> uses.forEach(use -> hardware.add(use.hardware())));
-    return new Holders(held, overlaps, hardware);
+    return new Holders(held, formerNodes, overlaps, hardware);
   }
 
   /** A device that has moved is listed only after a good read, and the others need none. */

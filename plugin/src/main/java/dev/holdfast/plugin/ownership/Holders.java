@@ -25,6 +25,10 @@ final class Holders {
     ALONE,
     /** Nobody else may have it to itself. */
     USES,
+    /** As USES, but it has only a part of it, such as the serial port of a USB device. */
+    IN_PART,
+    /** As USES, if the container has not restarted since its link or CDI name led there. */
+    FORMERLY,
     /** As USES, but only while its pool has it: pinning then moves the container away. */
     FOLLOWS_POOL
   }
@@ -32,8 +36,12 @@ final class Holders {
   private record Holding(Held held, Hold hold) {}
 
   /** A container, and the hardware of an offer that it has. */
-  record Conflict(Held held, String hardware) {
+  record Conflict(Held held, String hardware, boolean former) {
     String describe(String pod, String grantName) {
+      if (former) {
+        return "%s may still have %s from before it was renumbered; delete that pod"
+            .formatted(pod, hardware);
+      }
       return pod
           + " holds "
           + (hardware.equals(grantName) ? "it" : hardware)
@@ -46,7 +54,8 @@ final class Holders {
   private final Map<String, List<Holding>> byHardware = new HashMap<>();
 
   /** Only the {@code wanted} hardware is indexed, since pods can hold thousands of IDs. */
-  Holders(List<Held> held, Overlaps overlaps, Set<String> wanted) {
+  Holders(
+      List<Held> held, Map<Held, Set<String>> formerNodes, Overlaps overlaps, Set<String> wanted) {
     this.overlaps = overlaps;
     for (Held each : held) {
       BiConsumer<String, Hold> add =
@@ -70,11 +79,13 @@ final class Holders {
           .filter(name -> !name.startsWith(Grant.CPU_PREFIX))
           .map(overlaps.targets()::of)
           .forEach(target -> {
-            add.accept(target.node(), onNodes);
+            target.nodes().forEach(node -> add.accept(node, onNodes));
+            target.usbNode().ifPresent(whole -> add.accept(whole, Hold.IN_PART));
             if (Collections.disjoint(target.devices(), each.ids())) {
-              target.devices().forEach(device -> add.accept(device, Hold.USES));
+              target.devices().forEach(device -> add.accept(device, Hold.IN_PART));
             }
           });
+      formerNodes.getOrDefault(each, Set.of()).forEach(node -> add.accept(node, Hold.FORMERLY));
     }
   }
 
@@ -85,9 +96,11 @@ final class Holders {
       List<Holding> holdings = byHardware.getOrDefault(use.hardware(), List.of());
       for (Holding holding : holdings) {
         if (conflicts(offer, use, holding, holdings) && !excused.test(holding.held())) {
-          Optional<Conflict> found = Optional.of(new Conflict(holding.held(), use.hardware()));
+          Optional<Conflict> found =
+              Optional.of(
+                  new Conflict(holding.held(), use.hardware(), holding.hold() == Hold.FORMERLY));
           // A message should name the node that the pod has, and not the function behind it.
-          if (holding.hold() != Hold.USES || use.hardware().startsWith("/")) {
+          if (holding.hold() != Hold.IN_PART) {
             return found;
           }
           indirect = indirect.or(() -> found);
@@ -107,7 +120,9 @@ final class Holders {
         byHardware.keySet().stream().filter(exclusive::containsKey).sorted().toList()) {
       List<Holding> holdings =
           byHardware.getOrDefault(hardware, List.of()).stream()
-              .filter(holding -> holding.hold() == Hold.ALONE || hardware.startsWith("/"))
+              .filter(holding ->
+                  holding.hold() == Hold.ALONE
+                      || (holding.hold() == Hold.USES && hardware.startsWith("/")))
               .toList();
       Optional<Held> owner =
           holdings.stream()
@@ -124,7 +139,7 @@ final class Holders {
             && !other.hasAny(first.resource(), first.ids())) {
           byPods.putIfAbsent(
               Set.of(first.podUid(), other.podUid()),
-              List.of(new Conflict(first, hardware), new Conflict(other, hardware)));
+              List.of(new Conflict(first, hardware, false), new Conflict(other, hardware, false)));
         }
       }
     }
@@ -142,6 +157,10 @@ final class Holders {
     }
     // Where both sides have the hardware already, withholding it would only take IDs from pods.
     boolean bothHaveIt = stillInItsPool && all.stream().anyMatch(own -> offer.isHeldBy(own.held()));
-    return holding.hold() == Hold.ALONE && !bothHaveIt;
+    boolean alone =
+        holding.hold() == Hold.ALONE
+            || (holding.hold() == Hold.USES
+                && overlaps.isExclusiveIn(holding.held().resource(), use.hardware()));
+    return alone && !bothHaveIt;
   }
 }

@@ -34,8 +34,7 @@ import java.util.stream.Collectors;
  */
 final class Judge {
   private final Overlaps overlaps;
-  private final Set<Held> stale;
-  private final Set<Held> inherited;
+  private final StoredAnswers.Findings answers;
   private final Records records;
   private final Moves moves;
   private final PodNames names;
@@ -51,22 +50,17 @@ final class Judge {
 
   private boolean waits;
 
-  /**
-   * @param inherited the holders of a shared pool whose answer an earlier release gave
-   */
   Judge(
       List<Pool> pools,
       Overlaps overlaps,
       Records records,
-      Set<Held> stale,
-      Set<Held> inherited,
+      StoredAnswers.Findings answers,
       Moves moves,
       PodNames names,
       Instant now) {
     this.overlaps = overlaps;
-    this.stale = stale;
     this.records = records;
-    this.inherited = inherited;
+    this.answers = answers;
     this.moves = moves;
     this.names = names;
     renumbered = moves.nextRenumbered();
@@ -84,7 +78,7 @@ final class Judge {
         }
       }
     }
-    holders = new Holders(records.held(), overlaps, wanted);
+    holders = new Holders(records.held(), answers.formerNodes(), overlaps, wanted);
     moving = moves.new Check(offers, overlaps, records.failure(), records.ownsNode(), now);
   }
 
@@ -95,7 +89,7 @@ final class Judge {
     if (pool.devices() instanceof Devices.Listed(List<Device> devices)) {
       devices.forEach(device -> listed.add(device.id()));
       records.held().stream()
-          .filter(held -> held.isOf(pool.name()) && !stale.contains(held))
+          .filter(held -> held.isOf(pool.name()) && !answers.stale().containsKey(held))
           .forEach(held -> held.ids().forEach(id -> kept.put(id, held)));
     }
     List<Exclusion> exclusions = new ArrayList<>();
@@ -122,6 +116,7 @@ final class Judge {
     return new Verdict(
         exclusions,
         overlaps.warnings(pool.name()),
+        overlaps.notes(pool.name()),
         lingering,
         startCheck,
         found -> guarded(found, kubelet));
@@ -189,7 +184,7 @@ final class Judge {
    * would take their own pool to 0 at an upgrade, so those that were on offer stay so.
    */
   private boolean isExcused(Held holder, Offer offer) {
-    return inherited.contains(holder)
+    return answers.inherited().contains(holder)
         && offer.grant().kind().isFunction()
         && (moves.wasOffered(offer.grant().name(), offer.pool())
             || (overlaps.leavesOut(holder.resource()) && moving.isListed(offer)));
@@ -204,9 +199,18 @@ final class Judge {
       return pool.withAllocator(new SharedAllocator(pool.allocator(), renumbered.keySet()));
     }
     Set<Held> excused =
-        pool.grants().stream().allMatch(grant -> grant.kind().isFunction()) ? inherited : Set.of();
+        pool.grants().stream().allMatch(grant -> grant.kind().isFunction())
+            ? answers.inherited()
+            : Set.of();
     return pool.withAllocator(
         new GuardedAllocator(
-            pool, overlaps, kubelet, records.held(), excused::contains, contested, renumbered));
+            pool,
+            overlaps,
+            kubelet,
+            records.held(),
+            answers.formerNodes(),
+            excused::contains,
+            contested,
+            renumbered));
   }
 }

@@ -16,8 +16,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Compares the grants of one scan's pools with each other. It says which hardware is exclusive,
@@ -30,9 +34,13 @@ final class Overlaps {
   /** Another offer with the same hardware. */
   record Rival(Offer offer, String hardware) {}
 
+  private static final int MAX_RIVALS = 8;
+
   private final Targets targets;
   private final Set<String> sharedNodes = new HashSet<>();
   private final Map<String, Set<String>> poolsByContested = new HashMap<>();
+  private final Map<String, Set<String>> poolsByExclusive = new HashMap<>();
+  private final Map<ResourceName, Map<ResourceName, Set<String>>> sharedWith = new HashMap<>();
   private final Map<Offer, Rival> leftOut = new LinkedHashMap<>();
   private final Map<Offer, Set<Rival>> contested = new LinkedHashMap<>();
 
@@ -55,8 +63,11 @@ final class Overlaps {
                         .add(offer)));
     byHardware.values().removeIf(offers -> offers.size() < 2);
     byHardware.forEach((hardware, offers) -> {
-      if (isSharedOnPurpose(offers)) {
+      List<Offer> givers =
+          offers.stream().filter(offer -> nodes(offer.grant()).contains(hardware)).toList();
+      if (isSharedOnPurpose(givers)) {
         sharedNodes.add(hardware);
+        noteSharing(hardware, givers);
       }
     });
     byHardware.forEach(this::findRivals);
@@ -66,7 +77,7 @@ final class Overlaps {
     return targets;
   }
 
-  /** The hardware in a grant. A borrowed node also uses the function behind it. */
+  /** The hardware in a grant. A borrowed node also uses the function or USB device behind it. */
   List<Use> uses(Grant grant) {
     Set<Use> uses = new LinkedHashSet<>();
     for (String node : nodes(grant)) {
@@ -75,7 +86,10 @@ final class Overlaps {
     }
     if (grant.kind().borrowsFunction()) {
       for (String name : grant.hardware()) {
-        targets.of(name).devices().forEach(device -> uses.add(new Use(device, false)));
+        Targets.Target target = targets.of(name);
+        Stream.concat(target.devices().stream(), target.usbNode().stream())
+            .filter(whole -> !uses.contains(new Use(whole, true)))
+            .forEach(whole -> uses.add(new Use(whole, false)));
       }
     }
     return List.copyOf(uses);
@@ -110,56 +124,77 @@ final class Overlaps {
     return poolsByContested.getOrDefault(hardware, Set.of()).contains(resource);
   }
 
+  /** Whether that resource gives this contested hardware to one container alone. */
+  boolean isExclusiveIn(String resource, String hardware) {
+    return poolsByExclusive.getOrDefault(hardware, Set.of()).contains(resource);
+  }
+
   boolean anyContested() {
     return !contested.isEmpty();
   }
 
-  /** What {@code check} says about one pool. The CPU family words its own overlaps. */
+  /** What {@code check} warns of in one pool. The CPU family words its own overlaps. */
   List<String> warnings(ResourceName pool) {
-    Map<ResourceName, Set<String>> lost = new LinkedHashMap<>();
-    leftOut.forEach((offer, vf) -> add(lost, pool, offer, vf, offer.grant().name()));
-    Map<ResourceName, Set<String>> shared = new LinkedHashMap<>();
+    Map<ResourceName, Map<Offer, String>> lost = new LinkedHashMap<>();
+    leftOut.forEach(
+        (offer, vf) -> add(lost, pool, offer, new Rival(vf.offer(), offer.grant().name())));
+    Map<ResourceName, Map<Offer, String>> shared = new LinkedHashMap<>();
     contested.forEach((offer, rivals) ->
         rivals.stream()
             .filter(_ -> !offer.grant().kind().isCpu())
-            .forEach(rival -> add(shared, pool, offer, rival, describe(offer, rival))));
+            .forEach(rival -> add(shared, pool, offer, rival)));
     List<String> warnings = new ArrayList<>();
     lost.forEach((owner, names) ->
         warnings.add(
             "it leaves out %s, because %s has those VFs; narrow this pool so that it does not select them"
-                .formatted(Text.some(names, 4), owner)));
+                .formatted(Text.some(names.values(), 4), owner)));
     shared.forEach((other, what) ->
         warnings.add(
             other.equals(pool)
-                ? "several of its devices give the same hardware: %s. The pod that takes one of them keeps the others from every other pod; offer only one of them, or have one container ask for them all"
-                    .formatted(Text.some(what, 4))
-                : "it overlaps with %s in %s. The pod that takes it from one pool keeps it from the other; give it to one pool only"
-                    .formatted(other, Text.some(what, 4))));
+                ? "several of its devices give the same hardware: %s. While a pod holds one of them, no other pod can have the others; offer only one of them, unless one container is to get them all"
+                    .formatted(Text.some(what.values(), 4))
+                : "it overlaps with %s in %s. While a pod holds that through one pool, the other cannot offer it; give it to one pool only"
+                    .formatted(other, Text.some(what.values(), 4))));
     return warnings;
   }
 
-  private static String describe(Offer offer, Rival rival) {
-    String name = offer.grant().name();
-    if (rival.offer().pool().equals(offer.pool())) {
-      return name + " (" + rival.hardware() + ")";
+  /** Says which nodes a pool offers once, and that are shared all the same. */
+  List<String> notes(ResourceName pool) {
+    return sharedWith.getOrDefault(pool, Map.of()).entrySet().stream()
+        .map(other ->
+            "pods share %s with those of %s, which gives it out with a count or with other nodes"
+                .formatted(Text.some(other.getValue(), 4), other.getKey()))
+        .toList();
+  }
+
+  private void noteSharing(String node, List<Offer> givers) {
+    List<ResourceName> pools = givers.stream().map(Offer::pool).distinct().toList();
+    for (Offer offer : givers) {
+      for (ResourceName other : pools) {
+        if (offer.grant().kind() == Kind.NODES && !other.equals(offer.pool())) {
+          sharedWith
+              .computeIfAbsent(offer.pool(), _ -> new TreeMap<>())
+              .computeIfAbsent(other, _ -> new TreeSet<>())
+              .add(node);
+        }
+      }
     }
-    return name;
   }
 
   private static void add(
-      Map<ResourceName, Set<String>> byPool,
-      ResourceName pool,
-      Offer offer,
-      Rival rival,
-      String what) {
+      Map<ResourceName, Map<Offer, String>> byPool, ResourceName pool, Offer offer, Rival rival) {
     if (offer.pool().equals(pool)) {
-      byPool.computeIfAbsent(rival.offer().pool(), _ -> new LinkedHashSet<>()).add(what);
+      String name = offer.grant().name();
+      byPool
+          .computeIfAbsent(rival.offer().pool(), _ -> new LinkedHashMap<>())
+          .putIfAbsent(
+              offer, name.equals(rival.hardware()) ? name : name + " (" + rival.hardware() + ")");
     }
   }
 
   private List<String> nodes(Grant grant) {
     return grant.hardware().stream()
-        .map(name -> targets.of(name).node())
+        .flatMap(name -> targets.of(name).nodes().stream())
         .filter(node -> !Grant.isControlNode(node))
         .toList();
   }
@@ -212,19 +247,31 @@ final class Overlaps {
         .anyMatch(i -> !devices.get(i).containsAll(devices.get(i - 1)));
   }
 
-  /** Each offer gets one rival for each piece of hardware, so that this takes linear time. */
+  /**
+   * Each offer gets only a few rivals for each piece of hardware, so that this takes linear time.
+   */
   private void findRivals(String hardware, List<Offer> offers) {
-    Optional<Offer> exclusive =
+    List<Offer> exclusive =
         offers.stream()
             .filter(offer -> uses(offer.grant()).contains(new Use(hardware, true)))
-            .findFirst();
-    for (Offer other : exclusive.isPresent() ? offers : List.<Offer>of()) {
-      poolsByContested.computeIfAbsent(hardware, _ -> new HashSet<>()).add(other.pool().toString());
-      if (!other.equals(exclusive.orElseThrow())) {
-        addRival(other, new Rival(exclusive.orElseThrow(), hardware));
-        addRival(exclusive.orElseThrow(), new Rival(other, hardware));
+            .toList();
+    if (exclusive.isEmpty()) {
+      return;
+    }
+    poolsByContested.put(hardware, poolsOf(offers));
+    poolsByExclusive.put(hardware, poolsOf(exclusive));
+    for (Offer one : exclusive.stream().limit(MAX_RIVALS).toList()) {
+      for (Offer other : offers) {
+        if (!other.equals(one)) {
+          addRival(other, new Rival(one, hardware));
+          addRival(one, new Rival(other, hardware));
+        }
       }
     }
+  }
+
+  private static Set<String> poolsOf(List<Offer> offers) {
+    return offers.stream().map(offer -> offer.pool().toString()).collect(Collectors.toSet());
   }
 
   private void addRival(Offer offer, Rival rival) {

@@ -36,8 +36,10 @@ final class StartChecks {
         Instant since = staleSince.computeIfAbsent(held, _ -> now);
         boolean lives =
             names.find(held).isPresent() || Durations.elapsed(since, REPORT_UNNAMED_AFTER, now);
-        String text = names.of(held) + ", because " + fault.why();
-        byPod.putIfAbsent(held.podUid(), new StartCheck.Stale(text, fault.mayReturn(), lives));
+
+        byPod.putIfAbsent(
+            held.podUid(),
+            new StartCheck.Stale(names.of(held), fault.why(), fault.mayReturn(), lives));
       }
     });
     return new StartCheck(

@@ -35,10 +35,24 @@ final class StoredAnswers {
   record Fault(String why, boolean mayReturn) {}
 
   /**
-   * @param devices by each name in the answer, what it led to; a name is absent until that is known
-   * @param inherited whether a release that knew no grants gave this share
+   * What one check has found.
+   *
+   * @param inherited the holders of a shared pool whose answer an earlier release gave
+   * @param formerNodes the nodes to which a container's links and CDI names no longer lead. It has
+   *     them until it restarts, and the kubelet does not tell when that is
    */
-  private record Seen(Map<String, Set<String>> devices, boolean inherited) {}
+  record Findings(Map<Held, Fault> stale, Set<Held> inherited, Map<Held, Set<String>> formerNodes) {
+    static final Findings NONE = new Findings(Map.of(), Set.of(), Map.of());
+  }
+
+  /**
+   * What is recorded of one container's answer.
+   *
+   * @param devices by each name in the answer, what it led to; a name is absent until that is known
+   * @param reached by boot ID, the nodes to which its links and CDI names have led in that boot
+   */
+  private record Seen(
+      Map<String, Set<String>> devices, Map<String, Set<String>> reached, boolean inherited) {}
 
   /** The pools and the host as of one scan. */
   private record Scan(Map<ResourceName, List<Grant>> grants, Targets targets) {
@@ -76,7 +90,7 @@ final class StoredAnswers {
   }
 
   /** Returns the stale answers among those of these pools, and of the pools that were served. */
-  Map<Held, Fault> check(List<Pool> pools, List<Held> held, Targets targets, boolean ownsNode) {
+  Findings check(List<Pool> pools, List<Held> held, Targets targets, boolean ownsNode) {
     Scan scan =
         new Scan(pools.stream().collect(Collectors.toMap(Pool::name, Pool::grants)), targets);
     besideOldPod |= !ownsNode;
@@ -104,18 +118,48 @@ final class StoredAnswers {
             .ifPresent(why -> faults.put(each, why));
       }
     }
+    Set<Held> inherited = new HashSet<>();
+    Map<Held, Set<String>> formerNodes = new HashMap<>();
+    for (Held each : held) {
+      Seen record = seen.getOrDefault(each.resource(), Map.of()).get(each.key());
+      if (record != null) {
+        formerNodes.put(each, formerNodes(each, record, scan));
+        if (record.inherited() && !faults.containsKey(each)) {
+          inherited.add(each);
+        }
+      }
+    }
     forgetEnded(pools, held);
     previous = scan;
     if (ownsNode) {
       besideOldPod = false;
       unrecorded.clear();
     }
-    return faults;
+    return new Findings(faults, inherited, formerNodes);
   }
 
-  boolean isInherited(Held held) {
-    Seen record = seen.getOrDefault(held.resource(), Map.of()).get(held.key());
-    return record != null && record.inherited();
+  private Set<String> formerNodes(Held held, Seen record, Scan scan) {
+    Set<String> now = new HashSet<>();
+    held.nodes().stream()
+        .map(node -> scan.targets().of(node.hostPath()))
+        .filter(Target::exists)
+        .forEach(target -> now.addAll(target.nodes()));
+    List<String> names = held.hardware().toList();
+    for (Grant grant : scan.grants().getOrDefault(ResourceName.parse(held.resource()), List.of())) {
+      if (grant.kind() == Grant.Kind.SHARED && grant.isPoolWide() && names.contains(grant.name())) {
+        now.addAll(grant.hardware());
+      }
+    }
+    now.removeAll(names);
+    String boot = scan.targets().bootId();
+    if (!boot.isEmpty() && !now.isEmpty()) {
+      record.reached().keySet().retainAll(Set.of(boot));
+      unsaved |= record.reached().computeIfAbsent(boot, _ -> new TreeSet<>()).addAll(now);
+    }
+    Set<String> former = new HashSet<>(record.reached().getOrDefault(boot, Set.of()));
+    // A CDI name's present nodes count as held through its adapter, and a link's through the link.
+    former.removeAll(now);
+    return former;
   }
 
   /** Adds what is stored. The pod that served until now has seen the answers first. */
@@ -140,6 +184,7 @@ final class StoredAnswers {
                 key,
                 Json.object()
                     .with("devices", new TreeMap<>(record.devices()))
+                    .with("reached", new TreeMap<>(record.reached()))
                     .with("inherited", record.inherited())));
         json.with(resource, each);
       });
@@ -149,13 +194,22 @@ final class StoredAnswers {
   }
 
   private static Seen fromJson(JsonValue json) {
-    Map<String, Set<String>> devices = new HashMap<>();
-    json.get("devices")
-        .fields()
-        .forEach((name, list) ->
-            devices.put(
-                name, list.items().stream().map(JsonValue::text).collect(Collectors.toSet())));
-    return new Seen(devices, Boolean.parseBoolean(json.get("inherited").text()));
+    return new Seen(
+        sets(json.get("devices")),
+        sets(json.get("reached")),
+        Boolean.parseBoolean(json.get("inherited").text()));
+  }
+
+  private static Map<String, Set<String>> sets(JsonValue json) {
+    Map<String, Set<String>> sets = new HashMap<>();
+    json.fields()
+        .forEach((key, list) ->
+            sets.put(
+                key,
+                list.items().stream()
+                    .map(JsonValue::text)
+                    .collect(Collectors.toCollection(TreeSet::new))));
+    return sets;
   }
 
   /** Adds to the container's record the names whose meaning has become known. */
@@ -169,7 +223,8 @@ final class StoredAnswers {
             .anyMatch(grant -> grant.kind() == Grant.Kind.SHARED && grant.comesWith(held.ids()));
     Map<String, Set<String>> devices =
         containers
-            .computeIfAbsent(held.key(), _ -> new Seen(new HashMap<>(), foreign && shared))
+            .computeIfAbsent(
+                held.key(), _ -> new Seen(new HashMap<>(), new HashMap<>(), foreign && shared))
             .devices();
     int before = devices.size();
     for (String name : held.hardware().filter(each -> !devices.containsKey(each)).toList()) {
@@ -224,7 +279,7 @@ final class StoredAnswers {
     for (String name : held.hardware().toList()) {
       Target target = targets.of(name);
       Set<String> was = meant.get(name);
-      String start = "its answer for " + held.resource() + " names " + name + ", which ";
+      String start = held.resource() + " gave it " + name + ", which ";
       if (!target.exists()) {
         gone = gone.isPresent() ? gone : Optional.of(new Fault(start + "is gone", true));
       } else if (was == null) {
@@ -241,8 +296,13 @@ final class StoredAnswers {
   }
 
   private static String describe(String name, Set<String> devices) {
-    return (name.startsWith(Grant.CPU_PREFIX) ? "on one core with CPU " : "")
-        + Text.some(new TreeSet<>(devices), 2);
+    // A USB device has a second name, which adds its port to the first.
+    List<String> names =
+        devices.stream()
+            .filter(one -> devices.stream().noneMatch(other -> one.startsWith(other + " ")))
+            .sorted()
+            .toList();
+    return (name.startsWith(Grant.CPU_PREFIX) ? "on one core with CPU " : "") + Text.some(names, 2);
   }
 
   /**
@@ -268,7 +328,7 @@ final class StoredAnswers {
       if (!now.contains(node.hostPath())) {
         return Optional.of(
             new Fault(
-                "its answer for %s puts %s at %s, where %s belongs now"
+                "%s gave it %s at %s, where %s belongs now"
                     .formatted(
                         held.resource(), node.hostPath(), node.containerPath(), now.getFirst()),
                 false));

@@ -1,7 +1,11 @@
 package dev.holdfast.plugin.ownership;
 
+import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.plugin.model.Exclusion;
+import dev.holdfast.plugin.model.Location;
 import dev.holdfast.plugin.model.Pool;
+import dev.holdfast.plugin.model.Problem;
+import dev.holdfast.plugin.model.Problems;
 import dev.holdfast.plugin.model.StartCheck;
 import java.util.List;
 import java.util.Map;
@@ -12,12 +16,14 @@ import java.util.stream.Collectors;
  * What one pool may offer.
  *
  * @param warnings about its overlaps with other grants
+ * @param notes about the nodes that it shares without saying so
  * @param lingering how many devices that it leaves out are still listed, because pods hold them
  * @param guard puts the check of Allocate around the pool's allocator, where one is needed
  */
 public record Verdict(
     List<Exclusion> exclusions,
     List<String> warnings,
+    List<String> notes,
     int lingering,
     StartCheck startCheck,
     UnaryOperator<Pool> guard) {
@@ -26,6 +32,14 @@ public record Verdict(
     return exclusions.stream()
         .filter(exclusion -> exclusion.ids().isEmpty())
         .collect(Collectors.toMap(Exclusion::name, exclusion -> exclusion, (first, _) -> first));
+  }
+
+  /** The warnings and notes, at the pool's place in its file. */
+  public List<Problem> problems(ResourceName pool, Location at) {
+    Problems problems = new Problems();
+    warnings.forEach(text -> problems.warning(at, pool + ": " + text));
+    notes.forEach(text -> problems.note(at, pool + ": " + text));
+    return problems.all();
   }
 
   /** {@code pool} must have been discovered without the {@link #poolWide} exclusions. */

@@ -9,6 +9,7 @@ import dev.holdfast.plugin.model.ContainerAllocation;
 import dev.holdfast.plugin.model.ContainerAllocation.DeviceNode;
 import dev.holdfast.plugin.model.OwnershipReport;
 import dev.holdfast.plugin.model.Pool;
+import dev.holdfast.plugin.model.Problem;
 import dev.holdfast.testkit.RdmaConfigs;
 import dev.holdfast.testkit.SriovConfigs;
 import dev.holdfast.testkit.Trees;
@@ -24,6 +25,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Hardware that several devices lead to goes to one pod. */
@@ -155,6 +157,38 @@ class OverlapsTest {
     assertThat(node.healthy("x.io/new")).hasSize(2);
   }
 
+  @ParameterizedTest(name = "{0} is taken first")
+  @CsvSource({"x.io/whole, x.io/tty", "x.io/tty, x.io/whole"})
+  void aUsbDeviceAndItsSerialPortGoToOnePod(String first, String second) {
+    node.host.usb("1-1", "0403", "6001", 2).node(0, "ttyUSB0");
+    generic(
+        pool("tty", 1, "/dev/ttyUSB*"),
+        "{name: whole, groups: [{usb: [{vendor: '0403', product: '6001'}]}]}");
+    node.start();
+    assertThat(node.problems()).hasSize(2).allMatch(text -> text.contains("/dev/bus/usb/001/002"));
+    hold("pod", first);
+    assertThatThrownBy(() -> hold("second", second)).hasMessageContaining(first);
+    node.settle();
+    assertThat(node.healthy(first)).hasSize(1);
+    assertThat(node.healthy(second)).isEmpty();
+  }
+
+  @Test
+  void aDirectoryIsTheNodesInItUnlessItIsOnlyMounted() {
+    node.write("sriov.json", SriovConfigs.dpdkAndRoce());
+    generic(
+        pool("all", 1, "/dev/vfio"),
+        "{name: view, groups: [{paths: [{path: /dev/vfio, type: Mount}]}]}");
+    node.start();
+    hold("viewer", "x.io/view");
+    node.settle();
+    assertThat(node.healthy(DPDK)).hasSize(2);
+    hold("pod", "x.io/all");
+    node.settle();
+    assertThat(node.healthy(DPDK)).isEmpty();
+    assertThat(node.problems()).noneMatch(text -> text.contains("x.io/view"));
+  }
+
   @Test
   void aLinkIsTheNodeThatItLeadsTo() throws IOException {
     Files.createSymbolicLink(node.host.path("/dev/by-id"), Path.of("a"));
@@ -184,7 +218,11 @@ class OverlapsTest {
     node.resources().forEach(resource -> hold(resource, resource));
     node.settle();
     assertThat(counts()).isEqualTo(before).hasSize(10).doesNotContain(0);
-    assertThat(node.problems()).isEmpty();
+    assertThat(node.snapshot.problems())
+        .allMatch(problem -> problem.severity() == Problem.Severity.NOTE);
+    assertThat(node.problems())
+        .hasSize(5)
+        .anyMatch(text -> text.contains("x.io/left: pods share /dev/ctl with those of x.io/right"));
     assertThat(node.snapshot.ownership()).isEqualTo(OwnershipReport.NONE);
     assertThat(node.listCalls).isZero();
   }

@@ -19,9 +19,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -66,10 +69,7 @@ class StoredAnswersTest {
     node.settle();
     assertThat(refusal(resource, held))
         .contains(path + ", which was " + held + " and is now " + other);
-    assertThat(check(resource).blockedPods())
-        .singleElement()
-        .asString()
-        .startsWith("the pod pod, because");
+    assertThat(check(resource).reported()).singleElement().asString().contains("the pod pod,");
     assertThat(node.healthy(resource)).contains(held).doesNotContain(other);
     assertThat(node.pool(resource).shortfall()).contains("the pod pod holds " + path);
     swap.run();
@@ -147,7 +147,7 @@ class StoredAnswersTest {
     node.hold("pod", DPDK, VF2, VF3);
     node.host.function(VF2).swapIommuGroups(node.host.function(VF3));
     node.settle();
-    assertThat(check(DPDK).blockedPods()).singleElement().asString().contains("was " + VF2);
+    assertThat(check(DPDK).reported()).singleElement().asString().contains("was " + VF2);
   }
 
   @Test
@@ -249,7 +249,7 @@ class StoredAnswersTest {
   }
 
   @Test
-  void twoLikeDevicesThatSwapTheirContainerPathsAreStale() {
+  void twoLikeDevicesAreToldApartByTheirPorts() {
     List<FakeUsbDevice> ports =
         List.of(serialPort("1-1", 2, "", "ttyUSB0"), serialPort("1-2", 3, "", "ttyUSB1"));
     String id = holdUsb("{usb: [{vendor: 1a86, product: '7523', nodes: {tty: /dev/port0}}]}");
@@ -258,7 +258,51 @@ class StoredAnswersTest {
     serialPort("1-2", 3, "", "ttyUSB0");
     node.settle();
     assertThat(refusal(USB, id))
-        .contains("puts /dev/ttyUSB0 at /dev/port0, where /dev/ttyUSB1 belongs now");
+        .contains(
+            "gave it /dev/ttyUSB0, which was the USB device 1a86:7523 in port 1-1 and is now the"
+                + " USB device 1a86:7523 in port 1-2");
+  }
+
+  @Test
+  void twoNodesOfOneDeviceThatSwapTheirContainerPathsAreStale() {
+    FakeUsbDevice modem = serialPort("1-1", 2, "", "ttyUSB0").node(1, "ttyUSB1");
+    String id = holdUsb("{usb: [{vendor: 1a86, product: '7523', nodes: {tty: /dev/port0}}]}");
+    modem.unplug();
+    serialPort("1-1", 2, "", "ttyUSB1").node(1, "ttyUSB0");
+    node.settle();
+    assertThat(refusal(USB, id))
+        .contains("/dev/ttyUSB0 at /dev/port0, where /dev/ttyUSB1 belongs now");
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void theNodeThatALinkLedToIsWithheldWhileItsContainerMayRestart() throws IOException {
+    List<FakeUsbDevice> ports =
+        List.of(serialPort("1-1", 2, "A", "ttyUSB0"), serialPort("1-2", 3, "B", "ttyUSB1"));
+    link("ttyUSB0", "ttyUSB1");
+    String id = holdUsb("{paths: [{path: /dev/by-id-*}]}");
+    ports.forEach(FakeUsbDevice::unplug);
+    serialPort("1-1", 4, "A", "ttyUSB1");
+    serialPort("1-2", 5, "B", "ttyUSB0");
+    link("ttyUSB1", "ttyUSB0");
+    node.start();
+    node.settle();
+    assertThat(check(USB).isRequired()).isFalse();
+    assertThat(node.healthy(USB)).containsExactly(id);
+    assertThat(node.pool(USB).shortfall()).contains("the pod pod may still have /dev/ttyUSB0");
+
+    Path file = node.stateDir.resolve("answers.json");
+    String bootId = Files.readString(Path.of("/proc/sys/kernel/random/boot_id")).strip();
+    Files.writeString(file, Files.readString(file).replace(bootId, "an earlier boot"));
+    node.start();
+    assertThat(node.healthy(USB)).hasSize(2);
+  }
+
+  private void link(String a, String b) throws IOException {
+    for (Map.Entry<String, String> link : Map.of("/dev/by-id-a", a, "/dev/by-id-b", b).entrySet()) {
+      node.host.remove(link.getKey());
+      Files.createSymbolicLink(node.host.path(link.getKey()), Path.of(link.getValue()));
+    }
   }
 
   @Test
@@ -268,10 +312,10 @@ class StoredAnswersTest {
     node.ended.add("ended");
     node.host.function(VF2).swapIommuGroups(node.host.function(VF3));
     node.settle();
-    assertThat(check(DPDK).blockedPods()).isEmpty();
+    assertThat(check(DPDK).reported()).isEmpty();
     assertThat(node.snapshot.ownership().wantsRewrite()).isTrue();
     node.pass(Duration.ofSeconds(25));
-    assertThat(check(DPDK).blockedPods())
+    assertThat(check(DPDK).reported())
         .as("as for an init container")
         .singleElement()
         .asString()

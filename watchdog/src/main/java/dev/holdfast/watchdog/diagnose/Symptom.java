@@ -55,7 +55,7 @@ public enum Symptom {
   WITHDRAWN_IN_USE(
       "pods hold a resource that the config or a label has withdrawn", Reason.RESOURCE_WITHDRAWN),
   STALE_ALLOCATION(
-      "containers may not start again, because their devices have changed",
+      "containers are blocked from starting again, because their devices have changed",
       Reason.STALE_ALLOCATION),
   HELD_TWICE("two pods hold the same device", Reason.DEVICE_HELD_TWICE),
   CHECKPOINT_UNREADABLE("it is not known which pods hold which devices", Reason.PLUGIN_DEGRADED),

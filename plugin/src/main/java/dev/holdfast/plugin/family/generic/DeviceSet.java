@@ -59,10 +59,11 @@ record DeviceSet(List<Member> members, List<Member> usbNodes, int count, boolean
   List<Grant> grants(List<String> ids) {
     Map<Grant.Kind, List<String>> paths = new TreeMap<>();
     for (Member member : Stream.concat(members.stream(), usbNodes.stream()).toList()) {
-      boolean once = ids.size() == 1 && member.access() instanceof Access.Node;
+      boolean isNode = member.access() instanceof Access.Node;
+      boolean once = ids.size() == 1 && isNode;
       paths
           .computeIfAbsent(once ? Grant.Kind.NODES : Grant.Kind.SHARED, _ -> new ArrayList<>())
-          .add(member.hostPath());
+          .add(isNode ? member.hostPath() : "the mount " + member.hostPath());
     }
     List<Grant> grants = new ArrayList<>();
     paths.forEach((kind, hardware) -> {
