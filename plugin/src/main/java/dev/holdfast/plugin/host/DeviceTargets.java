@@ -54,6 +54,11 @@ public final class DeviceTargets {
       HostRead.announced(
           names -> "the hardware behind " + Text.some(names, 1), DeviceTargets::read);
 
+  /** Without the host's /sys and /dev, everything would seem to be gone. */
+  private static final HostRead<String, Boolean> MOUNTED =
+      HostRead.announced(
+          _ -> "the host's mounts", (files, _) -> HostMounts.missing(files).isEmpty());
+
   /** The container's own /proc has the host's value. */
   private static final HostRead<String, String> BOOT_ID =
       HostRead.constant(
@@ -71,6 +76,7 @@ public final class DeviceTargets {
     names.stream()
         .filter(name -> !name.startsWith(Grant.CPU_PREFIX))
         .gather(Gatherers.windowFixed(NAMES_PER_READ))
+        .filter(_ -> host.read(MOUNTED).orElse(false))
         .forEach(some -> host.read(TARGETS, some).ifPresent(found::putAll));
     for (String name : names) {
       if (name.startsWith(Grant.CPU_PREFIX)) {
@@ -89,10 +95,10 @@ public final class DeviceTargets {
   }
 
   private static Map<String, Target> read(HostFiles files, List<String> names) throws IOException {
-    boolean mounted = HostMounts.missing(files).isEmpty();
+
     Map<String, Target> found = new HashMap<>();
     List<UsbDevice> usb = new ArrayList<>();
-    for (String name : mounted ? names : List.<String>of()) {
+    for (String name : names) {
       if (PCI_ADDRESS.matcher(name).matches()) {
         found.put(
             name, new Target(name, Set.of(name), files.exists("/sys/bus/pci/devices/" + name)));

@@ -103,8 +103,8 @@ final class LossGuard {
       Pool alone = alone(old);
       List<ResourceName> takers = takers(old, alone, pools);
       Reason reason = takers.isEmpty() ? suspicion.get() : new PoolChoice.Overlap(takers);
-      // A misspelt domain renames a pool, which looks like a move.
-      boolean mayHaveMoved = takers.isEmpty() && !(reason instanceof PoolChoice.IgnoredKey);
+      // A misspelt key can look like a move: it renames the pool, or empties it beside a new one.
+      boolean mayHaveMoved = takers.isEmpty() && newIgnoredKey(old).isEmpty();
       if (!selectsNode(old) || (mayHaveMoved && hasMoved(alone, planned))) {
         released.add(old.name());
       } else if (isWorthKeeping(entry, alone, named(pools, old.name()))) {

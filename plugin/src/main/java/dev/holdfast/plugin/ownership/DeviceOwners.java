@@ -123,7 +123,7 @@ public final class DeviceOwners {
 
   /** Adds what an earlier process has stored. {@code stored} is as from {@link #toJson}. */
   public void load(JsonValue stored) {
-    moves.merge(stored.get("offered"));
+    moves.merge(stored);
     stored.get("leavesOut").textFields().forEach(leavesOutUnder::putIfAbsent);
     answers.load();
     validUntil = Instant.MIN;
@@ -135,9 +135,7 @@ public final class DeviceOwners {
   }
 
   public Json.Builder toJson() {
-    return Json.object()
-        .with("offered", moves.toJson())
-        .with("leavesOut", new TreeMap<>(leavesOutUnder));
+    return moves.toJson().with("leavesOut", new TreeMap<>(leavesOutUnder));
   }
 
   public int revision() {

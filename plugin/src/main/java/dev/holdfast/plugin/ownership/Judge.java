@@ -135,7 +135,7 @@ final class Judge {
   }
 
   OwnershipReport finish() {
-    moving.finish(offered);
+    moving.finish(offered, records.held());
     List<String> twice =
         holders.heldTwice(exclusive).stream()
             .filter(pair -> pair.stream().allMatch(one -> names.find(one.held()).isPresent()))

@@ -8,6 +8,7 @@ import dev.holdfast.plugin.ownership.Overlaps.Use;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -33,6 +34,11 @@ final class Moves {
 
   /** A device through which a pool gives hardware to one container; with no ID, to many. */
   private record Owner(String resource, String deviceId) {
+    // Thousands of owners have the same resource.
+    Owner {
+      resource = resource.intern();
+    }
+
     boolean shares() {
       return deviceId.isEmpty();
     }
@@ -78,25 +84,46 @@ final class Moves {
   /** Adds stored owners: the pod before this one may have offered more since this one started. */
   void merge(JsonValue json) {
     accepted = Map.of();
-    json.fields()
+    json.get("offered")
+        .fields()
         .forEach((hardware, list) ->
             list.items()
                 .forEach(owner ->
                     add(
                         hardware,
                         new Owner(owner.get("resource").text(), owner.get("id").text()))));
+    json.get("nodes")
+        .fields()
+        .forEach((resource, nodes) ->
+            nodes
+                .fields()
+                .forEach((node, ids) ->
+                    ids.items().forEach(id -> add(node, new Owner(resource, id.text())))));
   }
 
-  Object toJson() {
-    Map<String, Object> json = new TreeMap<>();
-    owners.forEach((hardware, list) ->
-        json.put(
-            hardware,
-            list.stream()
-                .map(owner ->
-                    Json.object().with("resource", owner.resource()).with("id", owner.deviceId()))
-                .toList()));
-    return json;
+  /** A node can have 25,000 device nodes, so those are stored under their resource's name. */
+  Json.Builder toJson() {
+    Map<String, List<Object>> offered = new TreeMap<>();
+    Map<String, Map<String, List<String>>> nodes = new TreeMap<>();
+    owners.forEach((hardware, list) -> {
+      for (Owner owner : list) {
+        if (isNode(hardware)) {
+          nodes
+              .computeIfAbsent(owner.resource(), _ -> new TreeMap<>())
+              .computeIfAbsent(hardware, _ -> new ArrayList<>(1))
+              .add(owner.deviceId());
+        } else {
+          offered
+              .computeIfAbsent(hardware, _ -> new ArrayList<>())
+              .add(Json.object().with("resource", owner.resource()).with("id", owner.deviceId()));
+        }
+      }
+    });
+    return Json.object().with("offered", offered).with("nodes", nodes);
+  }
+
+  private static boolean isNode(String hardware) {
+    return hardware.startsWith("/");
   }
 
   /** Grows whenever {@link #toJson()} changes. */
@@ -167,10 +194,13 @@ final class Moves {
       if (wasLastOffered(offer)) {
         return unknownHolder(former).or(() -> offeredByOldPod(offer, left.isEmpty()));
       }
-      // Only a pool of this process can still answer Allocate for a device that it has just lost.
+      // A stored owner can be months old. So where either side is a shared or generic pool, which
+      // must not dip at a start, only an owner that this process has offered makes it wait.
       left.stream()
           .filter(owner ->
-              releasedAt.containsKey(owner) || (lastOffered != null && lastOffered.contains(owner)))
+              (!offer.grant().kind().borrowsFunction() && !owner.shares())
+                  || releasedAt.containsKey(owner)
+                  || (lastOffered != null && lastOffered.contains(owner)))
           .forEach(owner -> released.put(owner, releasedAt.getOrDefault(owner, now)));
       return justReleased(left)
           .or(() -> listedElsewhere(offer, left))
@@ -188,7 +218,10 @@ final class Moves {
     }
 
     /** Records what the pools offer, and forgets the former owners of that hardware. */
-    void finish(List<Offer> offered) {
+    void finish(List<Offer> offered, List<Held> held) {
+      if (failure.isEmpty() && oldPodGone) {
+        forgetUnusedNodes(held);
+      }
       Set<Owner> devices = new HashSet<>();
       for (Offer offer : offered) {
         if (failure.isEmpty() && (oldPodGone || !wasLastOffered(offer))) {
@@ -218,6 +251,20 @@ final class Moves {
         }
       }
       return found;
+    }
+
+    /**
+     * Nodes come and go under ever new names. One that is neither wanted nor held needs no owner.
+     */
+    private void forgetUnusedNodes(List<Held> held) {
+      Set<String> inUse = new HashSet<>();
+      wantedHardware.forEach(each -> inUse.add(each.getKey()));
+      held.stream()
+          .flatMap(Held::hardware)
+          .forEach(name -> inUse.addAll(overlaps.targets().of(name).nodes()));
+      if (owners.keySet().removeIf(hardware -> isNode(hardware) && !inUse.contains(hardware))) {
+        revision++;
+      }
     }
 
     private int usesHash(Offer offer) {

@@ -60,13 +60,14 @@ class OverlapsTest {
     assertThat(node.problems()).singleElement().asString().contains("leaves out " + ROCE_VF, ROCE);
   }
 
-  @Test
-  void aSecondSharedPoolOnAnAdapterServesBesideOneThatIsKept() {
+  @ParameterizedTest(name = "{0} s after the typo")
+  @ValueSource(ints = {0, 5})
+  void aSecondSharedPoolOnAnAdapterServesBesideOneThatIsKept(int seconds) {
     String config = RdmaConfigs.file(RdmaConfigs.pool("a", 2, "ens24np0"));
     node.write("z.json", config);
     node.start();
     node.write("z.json", config.replace("rdmaHcaMax", "rdmaHcaMx"));
-    node.settle();
+    node.pass(Duration.ofSeconds(seconds));
     rdma("vendors: ['15b3']");
     node.settle();
     assertThat(counts()).containsExactlyInAnyOrder(2, 5);
