@@ -339,7 +339,9 @@ public final class OwnershipSimulation extends SeededNode implements AllocatedDe
   /** Judged only where the plugin has seen the answer under its pool, and the host as it is. */
   private void restart(Container container) {
     StartCheck check = checks.getOrDefault(container.held.resource(), StartCheck.NONE);
-    if (container.meant == null
+    // That flaw's grants name no nodes, so no answer can be compared with them.
+    if (flaw == Flaw.OWNS_BY_ADDRESS
+        || container.meant == null
         || container.meant.isEmpty()
         || hostChangesScanned != hostChanges
         || !container.recorded

@@ -85,12 +85,11 @@ public final class BootWait implements InventoryLoop.Reboots {
       return published;
     }
     Set<String> held = heldIds(pool);
-    boolean renumbered = published.startCheck().stale().stream().anyMatch(pod -> !pod.mayReturn());
     // Our list would replace that of holdfast-boot, and a kubelet restart would then fail the pods.
     boolean waits =
         boot == StartCheck.Boot.LISTS
             && pool.devices().healthyCount() == 0
-            && !renumbered
+            && !isWithheldForStalePods(published)
             && (early || !held.isEmpty());
     Pool listed = early && !waits ? withLateDevices(pool, held) : pool;
     List<StartCheck.Stale> stale =
@@ -110,6 +109,12 @@ public final class BootWait implements InventoryLoop.Reboots {
         listed,
         waits || (published.dormant() && awaited == 0 && boot != StartCheck.Boot.LISTS),
         new StartCheck(check, stale, boot, awaited));
+  }
+
+  /** The hardware is back in that case, so there is nothing to wait for. */
+  private static boolean isWithheldForStalePods(PublishedPool published) {
+    return published.pool().selected().pending() > 0
+        && published.startCheck().stale().stream().anyMatch(pod -> !pod.mayReturn());
   }
 
   /**

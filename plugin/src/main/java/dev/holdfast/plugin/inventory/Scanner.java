@@ -151,8 +151,10 @@ final class Scanner implements Scan.History {
       // Withheld devices wait for the checkpoint, which the kubelet rewrites when a list arrives.
       boolean registers = definition.registersWhenEmpty() || !verdict.exclusions().isEmpty();
       // The watchdog accepts a lower count when the fingerprint changes.
+      String config = configs.getOrDefault(name, "");
       String fingerprint =
-          configs.get(name) + (verdict.lingering() == 0 ? "" : "+" + verdict.lingering());
+          (owners.leavesOutVfs(name, config) ? config : Fingerprint.of(definition.fingerprint()))
+              + (verdict.lingering() == 0 ? "" : "+" + verdict.lingering());
       published.add(
           new PublishedPool(
               pool,
@@ -172,6 +174,7 @@ final class Scanner implements Scan.History {
         List.copyOf(published), unadvertised, choice.kept(), view.failedReads(), decision.report());
   }
 
+  /** Each covers the pool's config, and that of the pools whose VFs it would leave out. */
   private static Map<ResourceName, String> fingerprints(List<PoolDefinition> definitions) {
     String ofVfs =
         definitions.stream()

@@ -83,8 +83,7 @@ public final class DeviceOwners {
     names.beginScan(held, now);
     Targets targets = host.find(namesToLookUp(pools, held));
     Overlaps overlaps =
-        new Overlaps(
-            pools, targets, pool -> config.apply(pool).equals(leavesOutUnder.get(pool.toString())));
+        new Overlaps(pools, targets, pool -> leavesOutVfs(pool, config.apply(pool)));
     StoredAnswers.Findings found =
         records.failure().isPresent() && held.isEmpty()
             ? StoredAnswers.Findings.NONE
@@ -114,6 +113,11 @@ public final class DeviceOwners {
   /** Whether the last decision would be the same now, if the pools and the host are. */
   public boolean isCurrent(Instant now) {
     return now.isBefore(validUntil) && read().equals(records);
+  }
+
+  /** Whether the pool has left VFs out under this config. It stays so if those VFs vanish. */
+  public boolean leavesOutVfs(ResourceName pool, String config) {
+    return config.equals(leavesOutUnder.get(pool.toString()));
   }
 
   /** Whether the pool has offered this hardware, in this process or an earlier one. */

@@ -60,6 +60,23 @@ class OverlapsTest {
     assertThat(node.problems()).singleElement().asString().contains("leaves out " + ROCE_VF, ROCE);
   }
 
+  /** The watchdog accepts a lower count only when the fingerprint changes. */
+  @Test
+  void aPoolsFingerprintChangesWhenItBeginsToLeaveOutVfsAndNotWhenTheyVanish() {
+    rdma("vendors: ['15b3']");
+    node.start();
+    String alone = fingerprint(RDMA);
+    node.write("sriov.json", SriovConfigs.dpdkAndRoce());
+    node.settle();
+    String beside = fingerprint(RDMA);
+    assertThat(beside).isNotEqualTo(alone);
+
+    node.healthy(ROCE).forEach(vf -> node.host.function(vf).unplug());
+    node.settle();
+    assertThat(node.healthy(ROCE)).isEmpty();
+    assertThat(fingerprint(RDMA)).isEqualTo(beside);
+  }
+
   @ParameterizedTest(name = "{0} s after the typo")
   @ValueSource(ints = {0, 5})
   void aSecondSharedPoolOnAnAdapterServesBesideOneThatIsKept(int seconds) {
@@ -366,5 +383,13 @@ class OverlapsTest {
 
   private static List<String> nodes(ContainerAllocation answer) {
     return answer.devices().stream().map(DeviceNode::hostPath).toList();
+  }
+
+  private String fingerprint(String resource) {
+    return node.snapshot.published().stream()
+        .filter(each -> each.pool().name().toString().equals(resource))
+        .findFirst()
+        .orElseThrow()
+        .fingerprint();
   }
 }
