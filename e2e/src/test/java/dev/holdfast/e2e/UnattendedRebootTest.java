@@ -111,7 +111,8 @@ class UnattendedRebootTest extends RebootTestBase {
     boot.awaitExit();
 
     pods.deleteAll();
-    String fresh = pods.run(Map.of(DPDK, 1));
+    // Both VFs are withheld until the plugin has seen the stale pods go, so this one waits.
+    String fresh = pods.awaitRunning(pods.schedule(Map.of(DPDK, 1)));
     assertThat(pods.deviceNodes(fresh))
         .contains(
             pods.variable(fresh, "PCIDEVICE_INTEL_COM_DPDK").equals(VFS.getFirst())

@@ -53,7 +53,7 @@ public final class Soak {
   private final Contests contests;
   private final RandomFaults faults;
   private int kept;
-  private int stale;
+
   private final Map<ProcessHandle, List<Usage>> usage = new LinkedHashMap<>();
 
   private Soak(Lab lab, long seed, Set<RandomFaults.Kind> kinds) {
@@ -155,7 +155,8 @@ public final class Soak {
         outlast();
       }
       awaitRepair(resident);
-      resident = awaitNoAlarm(resident) ? checkResident(resident, burst) : pods.run(ONE_OF_EACH);
+      awaitNoAlarm();
+      resident = checkResident(resident, burst);
       measure();
     }
     return faults.count()
@@ -172,9 +173,7 @@ public final class Soak {
         + (optIns
             ? "; with the opt-ins, and a pod kept through "
                 + Text.count(kept, "burst")
-                + " with a reboot, and "
-                + stale
-                + " deleted for StaleAllocation; "
+                + " with a reboot; "
             : "; ")
         + checkForLeaks();
   }
@@ -262,32 +261,12 @@ public final class Soak {
     return !Set.of("", SoakConfig.DEFAULT_CPUS).contains(new ContainerSpecs(lab).cpuset(pod));
   }
 
-  /** Returns false if an alarm rightly asked for the pod to be deleted, which it then is. */
-  private boolean awaitNoAlarm(String resident) {
-    int before = stale;
+  private void awaitNoAlarm() {
     checks.until(
         "the alarms to end with their faults",
-        () -> {
-          if (stale == before && isBlockedByAResize(resident)) {
-            lab.kubectl("delete pod " + resident);
-            stale++;
-          }
-          return config.releases().stream()
-              .allMatch(release -> release.alerts().equals(Optional.of(List.of())));
-        });
-    return stale == before;
-  }
-
-  /** After a reboot, a pod whose device the config no longer has may not start. */
-  private boolean isBlockedByAResize(String resident) {
-    Kubelet kubelet = new Kubelet(lab);
-    Set<String> slots = kubelet.listed().getOrDefault("rdma/a", Set.of());
-    return slots.size() == config.slots
-        && holdfast.alerts().orElseThrow().toString().contains("StaleAllocation")
-        && pods.containerId(resident).isEmpty()
-        && kubelet.holdings().stream()
-            .filter(held -> held.pod().equals("default/" + resident))
-            .anyMatch(held -> held.resource().equals("rdma/a") && !slots.containsAll(held.ids()));
+        () ->
+            config.releases().stream()
+                .allMatch(release -> release.alerts().equals(Optional.of(List.of()))));
   }
 
   /**

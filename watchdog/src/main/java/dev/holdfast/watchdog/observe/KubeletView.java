@@ -60,7 +60,8 @@ public record KubeletView(
    *
    * @param sinceList by resource, the pods that got devices after the list was made, by their UIDs
    * @param twice the IDs that several pods have, newest first, without those of shared pools
-   * @param awaitsList whether a new list is due, and waits for allocations to pause
+   * @param awaitsList whether a new list is due, and waits for allocations to pause or for a
+   *     kubelet that has just started
    */
   public record Holders(
       Map<String, List<String>> sinceList, List<HeldTwice> twice, boolean awaitsList) {

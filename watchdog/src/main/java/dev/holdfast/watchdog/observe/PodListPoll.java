@@ -46,6 +46,7 @@ public final class PodListPoll {
   private Contents held = Contents.NONE;
   private Instant pausedAt = Instant.EPOCH;
   private @Nullable Instant waitsUntil;
+  private @Nullable Instant failingSince;
   private @Nullable Trigger askedFor;
   private Instant askAgainAt = Instant.EPOCH;
   private Optional<PodList> latest = Optional.empty();
@@ -88,12 +89,14 @@ public final class PodListPoll {
     if (wanted && ((ownPlugin && askedFor == null) || dueIn(now).orElseThrow().isZero())) {
       waitsUntil = null;
       askedFor = trigger;
-      askAgainAt = now.plus(ask() ? MAX_AGE : RETRY);
+      failingSince = ask() ? null : Objects.requireNonNullElse(failingSince, now);
+      askAgainAt = now.plus(failingSince == null ? MAX_AGE : RETRY);
     }
     return new Holders(
         sinceList(),
         pairs.stream().flatMap(pair -> name(pair).stream()).distinct().toList(),
-        waitsUntil != null);
+        waitsUntil != null
+            || (failingSince != null && !Durations.elapsed(failingSince, MAX_WAIT, now)));
   }
 
   private void noteAllocations(PluginStatus status, Instant now) {

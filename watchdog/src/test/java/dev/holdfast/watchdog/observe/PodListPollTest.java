@@ -74,6 +74,16 @@ class PodListPollTest {
   }
 
   @Test
+  void aListThatFailsIsAwaitedForFifteenSeconds() {
+    poll = new PodListPoll(() -> new PodList(List.of(), List.of()), kubelet.pluginDir());
+    passAfter(0);
+    passAfter(14);
+    assertThat(holders.awaitsList()).isTrue();
+    passAfter(1);
+    assertThat(holders.awaitsList()).isFalse();
+  }
+
+  @Test
   void aCallWaitsUntilTheAllocationsOfEveryPluginHavePaused() {
     passAfter(0);
     resource.setEmptied(true);
