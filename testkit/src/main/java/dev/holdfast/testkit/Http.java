@@ -4,12 +4,18 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.io.InputStream;
-import java.net.InetAddress;
+import java.io.UncheckedIOException;
+import java.net.BindException;
 import java.net.ServerSocket;
 import java.net.URI;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** Requests to a watchdog's HTTP port on loopback. */
 public final class Http {
+  // The tests run in several JVMs at once, so each has a range of its own.
+  private static final AtomicInteger NEXT_PORT =
+      new AtomicInteger(10_000 + (int) (ProcessHandle.current().pid() % 67) * 300);
+
   private Http() {}
 
   public static String get(int port, String path) throws IOException {
@@ -18,11 +24,17 @@ public final class Http {
     }
   }
 
+  /**
+   * It is below the kernel's ephemeral ports, so no other test's connection can take it meanwhile.
+   */
   public static int freePort() {
-    return Unchecked.get(() -> {
-      try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-        return socket.getLocalPort();
-      }
-    });
+
+    try (ServerSocket socket = new ServerSocket(NEXT_PORT.getAndIncrement())) {
+      return socket.getLocalPort();
+    } catch (BindException e) {
+      return freePort();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 }
