@@ -24,11 +24,8 @@ public final class Http {
     }
   }
 
-  /**
-   * It is below the kernel's ephemeral ports, so no other test's connection can take it meanwhile.
-   */
+  /** The port is below the ephemeral range, so no test's outgoing connection can take it. */
   public static int freePort() {
-
     try (ServerSocket socket = new ServerSocket(NEXT_PORT.getAndIncrement())) {
       return socket.getLocalPort();
     } catch (BindException e) {

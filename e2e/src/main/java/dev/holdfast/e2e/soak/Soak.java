@@ -53,7 +53,6 @@ public final class Soak {
   private final Contests contests;
   private final RandomFaults faults;
   private int kept;
-
   private final Map<ProcessHandle, List<Usage>> usage = new LinkedHashMap<>();
 
   private Soak(Lab lab, long seed, Set<RandomFaults.Kind> kinds) {

@@ -111,7 +111,7 @@ public final class BootWait implements InventoryLoop.Reboots {
         new StartCheck(check, stale, boot, awaited));
   }
 
-  /** The hardware is back in that case, so there is nothing to wait for. */
+  /** Devices that are withheld have come back, so the pool has no hardware to wait for. */
   private static boolean isWithheldForStalePods(PublishedPool published) {
     return published.pool().selected().pending() > 0
         && published.startCheck().stale().stream().anyMatch(pod -> !pod.mayReturn());
