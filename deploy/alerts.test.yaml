@@ -58,7 +58,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, node: "n", resource: x/a, reason: ResourceLost, diagnosis: displaced}
             exp_annotations:
-              summary: "x/a is lost on n (displaced), and repairs have not brought it back."
+              summary: "x/a is lost on n (displaced)."
               description: "Cause: the kubelet does not list it. Devices: expected 1000000, kubelet 0"
               runbook_url: docs/alerts.md#holdfastresourcelost
       - alertname: HoldfastConfigRejected
@@ -129,7 +129,12 @@ tests:
       - {series: 'holdfast_resource_fault{node="n", resource="x/a", reason="ResourceLost"}', values: 1 stale}
       - {series: 'holdfast_plugin_up{node="n"}', values: 0 1x20}
       - {series: 'holdfast_plugin_up{node="paused"}', values: 0x20}
-      - {series: 'holdfast_paused{node="paused"}', values: 1x20}
+      - {series: 'holdfast_paused{node="paused"}', values: 1x60}
+      - {series: 'holdfast_api_server_up{node="paused"}', values: 0x60}
+      - {series: 'holdfast_config_errors{node="paused", file="a"}', values: 1x60}
+      - {series: 'holdfast_allocation_errors_total{node="paused", resource="x/a"}', values: 0+1x60}
+      - {series: 'holdfast_resource_reconnected{node="paused", resource="x/a"}', values: 1x60}
+      - {series: 'holdfast_restart_budget_remaining{node="paused"}', values: 3 0x59}
       - {series: 'holdfast_restart_budget_remaining{node="n"}', values: 0x20}
     promql_expr_test:
-      - {expr: 'max_over_time(ALERTS{alertstate="firing"}[5m])', eval_time: 4m, exp_samples: []}
+      - {expr: 'max_over_time(ALERTS{alertstate="firing"}[15m])', eval_time: 14m, exp_samples: []}

@@ -142,7 +142,7 @@ spec:
             limits:
               memory: 192Mi
             requests:
-              cpu: 5m
+              cpu: 250m
               memory: 64Mi
           securityContext:
             allowPrivilegeEscalation: false
@@ -208,7 +208,7 @@ spec:
             limits:
               memory: 384Mi
             requests:
-              cpu: 5m
+              cpu: 25m
               memory: 80Mi
           securityContext:
             allowPrivilegeEscalation: false

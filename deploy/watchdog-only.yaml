@@ -151,7 +151,7 @@ spec:
             limits:
               memory: 384Mi
             requests:
-              cpu: 5m
+              cpu: 25m
               memory: 80Mi
           securityContext:
             allowPrivilegeEscalation: false

@@ -37,9 +37,9 @@ plugin:
   env: {}
   # Set the selected RDMA links up. This adds NET_ADMIN and a writable /sys.
   rdmaLinksUp: false
-  # On a node whose CPUs are all busy, request 1000m; see docs/performance.md.
+  # With less CPU, a node whose CPUs are all busy can lose pods at a kubelet restart; see docs/performance.md.
   resources:
-    requests: {cpu: 5m, memory: 64Mi}
+    requests: {cpu: 250m, memory: 64Mi}
     limits: {memory: 192Mi}
 
 cdi:
@@ -62,12 +62,13 @@ watchdog:
   # or "intel.com/sriov=registry".
   reconnect: []
   # Write the kubelet's counts to the Node at once, so that pods wait while a plugin is away.
-  # This adds RBAC to patch nodes/status, which nodeCondition.admissionPolicy confines.
-  syncAllocatable: false
+  # This adds RBAC to patch nodes/status. "auto" turns it on where nodeCondition.admissionPolicy confines that,
+  # which is from Kubernetes 1.30.
+  syncAllocatable: auto
   pollInterval: 5s
   nodeGrace: 35s
   frozenAfter: 10s
-  # Empty means 0s for Holdfast's plugin, and 5m for another.
+  # From the node's start. Empty means 0s for Holdfast's plugin, and 5m for another.
   startupGrace: ""
   # How long a DRA driver may take to publish its slices again.
   draGrace: 2m
@@ -85,7 +86,7 @@ watchdog:
   port: 9753
   env: {}
   resources:
-    requests: {cpu: 5m, memory: 80Mi}
+    requests: {cpu: 25m, memory: 80Mi}
     limits: {memory: 384Mi}
 
 boot:

@@ -38,7 +38,7 @@ spec:
           for: 30s
           labels: {severity: critical}
           annotations:
-            summary: "{{ $labels.resource }} is lost on {{ $labels.node }} ({{ $labels.diagnosis }}), and repairs have not brought it back."
+            summary: "{{ $labels.resource }} is lost on {{ $labels.node }} ({{ $labels.diagnosis }})."
             description: &counts >-
               {{ range printf "group by (cause) (holdfast_fault_info{node=%q, instance=%q, resource=%q, file=%q, diagnosis=%q})"
               $labels.node $labels.instance $labels.resource $labels.file $labels.diagnosis | query }}Cause: {{ .Labels.cause }}. {{ end }}
@@ -90,7 +90,7 @@ spec:
           for: 2m
           labels: {severity: warning}
           annotations:
-            summary: "The counts on {{ $labels.node }} cannot be trusted to last ({{ $labels.diagnosis }})."
+            summary: "A safeguard of Holdfast on {{ $labels.node }} does not work ({{ $labels.diagnosis }})."
             description: *counts
             runbook_url: docs/alerts.md#holdfastplugindegraded
         - alert: HoldfastResourceWithdrawn
@@ -110,7 +110,7 @@ spec:
             description: *counts
             runbook_url: docs/alerts.md#holdfastrolloutstalled
         - alert: HoldfastApiServerUnreachable
-          expr: holdfast_api_server_up == 0
+          expr: holdfast_api_server_up == 0 unless on (node, instance) holdfast_paused == 1
           for: 10m
           labels: {severity: warning}
           annotations:
@@ -166,7 +166,7 @@ spec:
             description: *counts
             runbook_url: docs/alerts.md#holdfastnodestatusstale
         - alert: HoldfastConfigRejected
-          expr: holdfast_config_errors > 0
+          expr: holdfast_config_errors > 0 unless on (node, instance) holdfast_paused == 1
           for: 5m
           labels: {severity: warning}
           annotations:
@@ -174,14 +174,14 @@ spec:
             description: *counts
             runbook_url: docs/alerts.md#holdfastconfigrejected
         - alert: HoldfastAllocationsFailing
-          expr: increase(holdfast_allocation_errors_total[10m]) > 0
+          expr: increase(holdfast_allocation_errors_total[10m]) > 0 unless on (node, instance) holdfast_paused == 1
           labels: {severity: warning}
           annotations:
             summary: "Pods that ask for {{ $labels.resource }} have failed on {{ $labels.node }}."
             description: *counts
             runbook_url: docs/alerts.md#holdfastallocationsfailing
         - alert: HoldfastPluginNeedsRestart
-          expr: holdfast_resource_reconnected == 1
+          expr: holdfast_resource_reconnected == 1 unless on (node, instance) holdfast_paused == 1
           for: 10m
           labels: {severity: info}
           annotations:
@@ -189,7 +189,7 @@ spec:
             description: *counts
             runbook_url: docs/alerts.md#holdfastpluginneedsrestart
         - alert: HoldfastRestartBudgetSpent
-          expr: holdfast_restart_budget_remaining == 0 and max_over_time(holdfast_restart_budget_remaining[1h]) > 0
+          expr: holdfast_restart_budget_remaining == 0 and max_over_time(holdfast_restart_budget_remaining[1h]) > 0 unless on (node, instance) holdfast_paused == 1
           labels: {severity: warning}
           annotations:
             summary: "The watchdog on {{ $labels.node }} has used up its restarts for this hour."

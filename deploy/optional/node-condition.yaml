@@ -41,16 +41,30 @@ spec:
   matchConditions:
     - name: holdfast
       expression: request.userInfo.username == "system:serviceaccount:kube-system:holdfast"
+  variables:
+    # Each check runs in both directions, so that it covers what is added and what is removed.
+    - name: pairs
+      expression: "[[dyn(object), dyn(oldObject)], [dyn(oldObject), dyn(object)]]"
   validations:
     - expression: >-
         request.userInfo.?extra[?"authentication.kubernetes.io/node-name"].orValue([]) == [object.metadata.name]
       message: a Holdfast pod may change only its own Node
       reason: Forbidden
-    # The status subresource would let these through.
+    # The status subresource would let labels, annotations, owners and finalizers through.
     - expression: >-
-        object.metadata.?labels == oldObject.metadata.?labels &&
-        object.metadata.?annotations == oldObject.metadata.?annotations
-      message: a Holdfast pod may not change its Node's labels or annotations
+        variables.pairs.all(p, p[0].metadata.all(key,
+          key in ["managedFields", "resourceVersion"] || (key in p[1].metadata && p[0].metadata[key] == p[1].metadata[key])))
+      message: a Holdfast pod may not change its Node's labels or other metadata
+      reason: Forbidden
+    - expression: >-
+        variables.pairs.all(p,
+          p[0].status.all(key,
+            key in ["allocatable", "conditions"] || (key in p[1].status && p[0].status[key] == p[1].status[key])) &&
+          p[0].status.?allocatable.orValue({}).all(name,
+            name.contains("/") || p[1].status.?allocatable[?name] == p[0].status.?allocatable[?name]) &&
+          p[0].status.?conditions.orValue([]).all(each,
+            each.type == "DevicePluginProblem" || each in p[1].status.?conditions.orValue([])))
+      message: a Holdfast pod may change only its own condition and the allocatable of extended resources
       reason: Forbidden
 ---
 apiVersion: admissionregistration.k8s.io/v1

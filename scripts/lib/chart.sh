@@ -81,20 +81,34 @@ check_third_party_access_is_opt_in() {
   expect_lines 0 'readOnly: false}' "$text"
 }
 
-check_boot_and_sync_are_opt_in() {
-  local text access='initContainers|/etc/systemd|nodes/status|WATCHDOG_SYNC'
+check_boot_is_opt_in() {
+  local text access='initContainers|/etc/systemd'
   expect_lines 0 "$access" "$(render_chart hf ns)"
   # As after `helm upgrade --reuse-values` from a chart that had no such values.
-  text=$(render_chart hf ns --set boot=null,watchdog.syncAllocatable=null)
+  text=$(render_chart hf ns --set boot=null)
   expect_lines 1 '^kind: DaemonSet' "$text"
   expect_lines 0 "$access" "$text"
   text=$(render_chart hf ns --set boot.enabled=true,boot.dir=null,boot.unitDir=null,boot.resources=null,boot.timeout=null)
   expect_lines 2 'path: (/opt/holdfast-boot|/etc/systemd/system),' "$text"
   expect_lines 2 'mountPath: /host/(boot|units)' "$text"
 
-  expect_lines 1 '^kind: ValidatingAdmissionPolicy$' "$(render_chart hf ns --set watchdog.syncAllocatable=true)"
   expect_lines 1 'no effect' "$(render_chart hf ns --set 'boot.resources={a/b=b.sock}' 2>&1)"
   expect_lines 1 'must not be inside' "$(render_chart hf ns --set boot.enabled=true,boot.dir=/var/lib/holdfast/boot 2>&1)"
+}
+
+check_sync_is_on_where_it_is_confined() {
+  local words parts='nodes/status], verbs|WATCHDOG_SYNC|^kind: ValidatingAdmissionPolicy$'
+  for words in '' '--set mode=watchdog-only' '--set watchdog.syncAllocatable=null' '--kube-version v1.34.3-eks-1'; do
+    # shellcheck disable=SC2086
+    expect_lines 3 "$parts" "$(render_chart hf ns $words)"
+  done
+  for words in '--set watchdog.syncAllocatable=false' '--kube-version 1.29.4' '--set nodeCondition.admissionPolicy=false' \
+    '--set watchdog.mode=observe'; do
+    # shellcheck disable=SC2086
+    expect_lines 0 "$parts" "$(render_chart hf ns $words)"
+  done
+  expect_lines 2 "$parts" "$(render_chart hf ns --kube-version 1.29.4 --set watchdog.syncAllocatable=true,nodeCondition.admissionPolicy=false)"
+  expect_lines 1 'needs Kubernetes 1.30' "$(render_chart hf ns --kube-version 1.29.4 --set watchdog.syncAllocatable=true 2>&1)"
 }
 
 check_pinning_is_opt_in() {
@@ -179,7 +193,8 @@ check_chart() {
   check_update_strategy
   check_subchart
   check_runbooks
-  check_boot_and_sync_are_opt_in
+  check_sync_is_on_where_it_is_confined
+  check_boot_is_opt_in
   check_third_party_access_is_opt_in
   check_uninstall_hook
   check_names_stay_strings

@@ -134,3 +134,10 @@ rules:
 {{- end }}
 {{- end }}
 {{- end }}
+
+{{/* Not empty if the watchdog writes the Node's allocatable. By default it does wherever the admission policy confines it. */}}
+{{- define "holdfast.syncsAllocatable" -}}
+{{- $wanted := toString .Values.watchdog.syncAllocatable }}
+{{- $confined := and .Values.nodeCondition.admissionPolicy (semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version) }}
+{{- if or (eq $wanted "true") (and (ne $wanted "false") $confined (ne .Values.watchdog.mode "observe")) }}true{{ end }}
+{{- end }}

@@ -214,7 +214,7 @@ spec:
               "WATCHDOG_DELETE_PODS" (join ";" $deletePods)
               "WATCHDOG_WRITE_SPREAD" (default "" $watchdog.writeSpread)
               "WATCHDOG_NODE_CONDITION" (ternary "true" "" .Values.nodeCondition.enabled)
-              "WATCHDOG_SYNC_ALLOCATABLE" (ternary "true" "" (not (not $watchdog.syncAllocatable)))
+              "WATCHDOG_SYNC_ALLOCATABLE" (include "holdfast.syncsAllocatable" .)
               "WATCHDOG_HTTP_PORT" (toString $watchdog.port) }}
             {{- include "holdfast.env" (merge dict $watchdog.env $env $common) | trim | nindent 12 }}
           ports:

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.e2e.lab.Audit;
 import dev.holdfast.e2e.lab.Helm;
-import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.testkit.OtherPlugin;
 import dev.holdfast.testkit.RdmaConfigs;
 import dev.holdfast.testkit.Samples;
@@ -17,7 +16,9 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
-/** WATCHDOG_SYNC_ALLOCATABLE. How fast it is, the benchmark says. */
+/**
+ * The chart keeps the Node's allocatable in step by default. How fast it is, the benchmark says.
+ */
 class AllocatableTest extends LabTestBase {
   private static final String GPU = "vendor.example/gpu";
 
@@ -33,9 +34,7 @@ class AllocatableTest extends LabTestBase {
         Map.of(
             "rdma.json",
             RdmaConfigs.file(RdmaConfigs.pool("hca_shared_devices_a", 100, "ens24np0"))),
-        "--set watchdog.syncAllocatable=true,watchdog.frozenAfter=5m --set watchdog.reconnect={"
-            + GPU
-            + "=gpu.sock}");
+        "--set watchdog.frozenAfter=5m --set watchdog.reconnect={" + GPU + "=gpu.sock}");
     holdfast.awaitRollout();
   }
 
@@ -94,7 +93,7 @@ class AllocatableTest extends LabTestBase {
 
   @Test
   void podsWaitWhileThePluginIsKilled() {
-    for (int kill = 0; kill < Lab.repeats(1, 3); kill++) {
+    for (int kill = 0; kill < 3; kill++) {
       awaitNode(A, 100);
       Instant start = Instant.now();
       holdfast.process("plugin").destroyForcibly();

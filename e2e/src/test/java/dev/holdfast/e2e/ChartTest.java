@@ -101,7 +101,7 @@ class ChartTest extends LabTestBase {
         "{\"apiVersion\": \"v1\", \"kind\": \"Node\", \"metadata\": {\"name\": \"node-2\"},"
             + " \"spec\": {\"unschedulable\": true}}");
     try {
-      install("--set nodeCondition.enabled=true");
+      install("");
       String token =
           Files.readString(
               Path.of(
@@ -109,20 +109,36 @@ class ChartTest extends LabTestBase {
                       + holdfast.process("watchdog").pid()
                       + "/root/var/run/secrets/kubernetes.io/serviceaccount/token"));
 
-      assertThat(
-              patchAs(
-                  token,
-                  "node-1",
-                  "{\"status\": {\"conditions\": [{\"type\": \"Other\", \"status\": \"True\"}]}}"))
-          .contains("\"Other\"");
-      assertThat(
-              patchAs(
-                  token,
-                  "node-2",
-                  "{\"status\": {\"conditions\": [{\"type\": \"Other\", \"status\": \"True\"}]}}"))
-          .contains("403", "may change only its own Node");
-      assertThat(patchAs(token, "node-1", "{\"metadata\": {\"labels\": {\"a\": \"b\"}}}"))
-          .contains("403", "may not change its Node's labels");
+      String own =
+          "{'status': {'allocatable': {'a.example/b': '0'}, 'conditions': [{'type':"
+              + " 'DevicePluginProblem', 'status': 'Unknown'}]}}";
+      assertThat(patchAs(token, "node-1", own))
+          .contains("a.example/b", "Unknown")
+          .doesNotContain("Forbidden");
+      assertThat(patchAs(token, "node-2", own)).contains("403", "may change only its own Node");
+      for (String metadata :
+          List.of(
+              "'labels': {'a': 'b'}",
+              "'labels': null",
+              "'annotations': {'a': 'b'}",
+              "'finalizers': ['a.example/b']",
+              "'ownerReferences': [{'apiVersion': 'v1', 'kind': 'Node', 'name': 'a', 'uid':"
+                  + " 'b'}]")) {
+        assertThat(patchAs(token, "node-1", "{'metadata': {" + metadata + "}}"))
+            .as(metadata)
+            .contains("403", "may not change its Node's labels or other metadata");
+      }
+      for (String status :
+          List.of(
+              "'conditions': [{'type': 'Ready', 'status': 'False'}]",
+              "'conditions': [{'type': 'Ready', '$patch': 'delete'}]",
+              "'allocatable': {'cpu': '0'}",
+              "'capacity': {'a.example/b': '9'}",
+              "'addresses': [{'type': 'InternalIP', 'address': '192.0.2.1'}]")) {
+        assertThat(patchAs(token, "node-1", "{'status': {" + status + "}}"))
+            .as(status)
+            .contains("403", "may change only its own condition");
+      }
     } finally {
       lab.kubectl("delete node node-2");
     }
@@ -225,7 +241,7 @@ class ChartTest extends LabTestBase {
         "-H",
         "Content-Type: application/strategic-merge-patch+json",
         "-d",
-        patch,
+        patch.replace('\'', '"'),
         "https://127.0.0.1/api/v1/nodes/" + node + "/status?dryRun=All");
   }
 

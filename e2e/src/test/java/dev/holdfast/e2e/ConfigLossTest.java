@@ -117,10 +117,10 @@ class ConfigLossTest extends LabTestBase {
 
     assertAlert("ResourceWithdrawn", SHARED, "default/" + holder);
     kubelet.awaitCounts(Map.of(SHARED, 0));
-    events.clear();
     helm.upgrade("hf", "--set-string podAnnotations.version=2");
     holdfast.awaitRollout();
     assertAlert("ResourceWithdrawn", SHARED, "default/" + holder);
+    assertThat(holdfast.status().text()).contains("default/" + holder);
     assertThat(pods.isUndisturbed(holder)).isTrue();
 
     pods.delete(holder);

@@ -88,7 +88,7 @@ class FailedRolloutTest extends RolloutTestBase {
     holdfast.processes("watchdog").getLast().destroyForcibly();
 
     Wait.until("the frozen plugin to be killed", () -> !frozen.isAlive());
-    assertThat(events.awaitOne("PluginRestarted")).contains("keeps the old pod from serving");
+    assertThat(events.awaitOne("PluginRestarted")).contains("holds up the handover");
     events.awaitWith("Reregistered", "the pod that was taking over has gone");
     assertBack(FULL);
     lab.kubectl("rollout undo " + DAEMONSET);

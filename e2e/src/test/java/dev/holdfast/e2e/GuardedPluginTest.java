@@ -90,6 +90,8 @@ class GuardedPluginTest extends LabTestBase {
   void itIsQuietWhilePausedAndAboutHardwareThatTheNodeLacks() {
     lab.kubectl("annotate node " + Lab.NODE + " holdfast.dev/pause=true");
     guard(Map.of());
+    Wait.until(
+        "the pause to be seen", () -> holdfast.page("/metrics").contains("holdfast_paused 1"));
     vendor.setHealthy(7);
     Wait.holds("no event", Duration.ofSeconds(8), () -> events.all().isEmpty());
     lab.kubectl("annotate node " + Lab.NODE + " holdfast.dev/pause-");

@@ -31,7 +31,7 @@ class OutageTest extends LabTestBase {
     Wait.until(
         "status to name the API server",
         Duration.ofSeconds(1),
-        () -> statusWithoutApi().out().contains("the API server cannot be reached"));
+        () -> statusWithoutApi().out().contains("the Node cannot be seen"));
     assertThat(statusWithoutApi().status()).isEqualTo(1);
 
     kubelet.timeToList(ALL.keySet(), kubelet.restart(false));

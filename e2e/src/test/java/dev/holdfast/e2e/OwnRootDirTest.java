@@ -26,7 +26,7 @@ class OwnRootDirTest extends LabTestBase {
     assertThat(events.awaitOne("ResourceLost")).contains(A, "kubelet unknown", "Node 0");
     assertBack(Holdfast.RDMA_98);
     assertThat(lab.kubectl("describe node " + Lab.NODE)).contains("ResourceLost");
-    assertThat(holdfast.logs("watchdog")).containsOnlyOnce("WATCHDOG_POD_RESOURCES_SOCKET");
+    assertAlert("PluginDegraded", "kubelet.rootDir");
     assertNoRestarts();
   }
 }

@@ -4,8 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.testkit.Wait;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -49,6 +55,31 @@ class ProcessFaultsTest extends LabTestBase {
     Wait.until("the plugin's restart", () -> holdfast.restarts("plugin") == 1);
     assertBack(ALL);
     assertThat(holdfast.sockets()).hasSize(ALL.size());
+  }
+
+  @Test
+  void aPluginThatHangsBeforeItListensIsKilled() throws IOException {
+    ProcessHandle first = holdfast.process("plugin");
+    Path stat =
+        Path.of("/proc/" + holdfast.process("watchdog").pid() + "/root/run/holdfast/plugin.stat");
+    String old = Files.readString(stat);
+    first.destroyForcibly();
+    // The next process writes that file first, and listens half a second later.
+    AtomicReference<ProcessHandle> next = new AtomicReference<>(first);
+    Wait.until(
+        "the next process",
+        Duration.ofMillis(5),
+        () ->
+            !next.updateAndGet(
+                    last -> holdfast.processes("plugin").stream().findFirst().orElse(last))
+                .equals(first));
+    Wait.until(
+        "its stat file",
+        Duration.ofMillis(2),
+        () -> !List.of(old, "").contains(Files.readString(stat)));
+    faults.freeze(next.get());
+    assertThat(events.awaitOne("PluginRestarted")).contains("without listening", "killed");
+    assertBack(ALL);
   }
 
   @Test

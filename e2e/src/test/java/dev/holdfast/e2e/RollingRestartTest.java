@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.holdfast.e2e.lab.Churn;
 import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.e2e.lab.LowestCount;
+import dev.holdfast.e2e.lab.Sampler;
 import org.junit.jupiter.api.Test;
 
 /** Rollouts that succeed, while pods arrive without pause. */
@@ -16,13 +17,15 @@ class RollingRestartTest extends RolloutTestBase {
 
   @Test
   void rollingRestartsFailNoPodAndNeverLowerTheCount() {
-    try (LowestCount lowest = new LowestCount(kubelet, POOL)) {
+    try (LowestCount lowest = new LowestCount(kubelet, POOL);
+        Sampler states = new Sampler(() -> holdfast.pages("/status?output=summary"))) {
       for (int i = 0; i < Lab.repeats(1, 10); i++) {
         holdfast.roll();
         holdfast.awaitRollout();
       }
       churn.awaitNewPod();
       assertThat(lowest.get()).isEqualTo(50);
+      assertThat(states.samples()).isNotEmpty().noneMatch(page -> page.contains("unwell"));
     }
     assertThat(churn.failures()).isEmpty();
     assertThat(events.warnings()).isEmpty();

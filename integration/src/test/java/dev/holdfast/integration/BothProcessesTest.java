@@ -105,7 +105,7 @@ class BothProcessesTest {
         "status",
         () ->
             status().contains("the kubelet does not listen")
-                && status().contains("the API server cannot be reached"));
+                && status().contains("the Node cannot be seen"));
     assertThat(fake.get("/readyz") + fake.get("/healthz")).isEqualTo("ok\nok\n");
     assertThat(fake.get("/metrics"))
         .contains("holdfast_kubelet_up 0", "holdfast_api_server_up 0")

@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -61,19 +62,32 @@ class HttpStatusTest {
   }
 
   @Test
-  void namesNoWorkloadsPod(@TempDir Path root) throws IOException {
+  void namesNoWorkloadsPodAndQuotesNoConfig(@TempDir Path root) throws IOException {
     try (FakeNode node = new FakeNode(root, 4)) {
       node.writeConfig("sriov.json", SriovConfigs.file(Map.of("left", "0", "right", "1")));
-      node.variables.put("WATCHDOG_EXPECT", "intel.com/right=1");
+      node.variables.putAll(
+          Map.of("WATCHDOG_EXPECT", "intel.com/right=1,rdma/idle=3", "WATCHDOG_NODE_GRACE", "2s"));
       node.start();
       node.kubelet.hold("secret-trainer", "intel.com/left", "0000:d8:01.0");
       node.writeConfig("sriov.json", SriovConfigs.file(Map.of("left", "1", "right", "0")));
       Wait.until(
           "the holder", () -> node.command("status").text().contains("secret-trainer holds it"));
-      assertThat(node.get("/status")).contains("a pod holds it");
+      node.writeConfig(
+          "bad.json",
+          "{\"configList\": [{\"resourceName\": \"b\", \"rdmaHcaMax\": \"secret-value\"}]}");
+      node.writeConfig("idle.json", RdmaConfigs.file(RdmaConfigs.pool("idle", 3, "secret-link")));
+      Wait.until(
+          "both values",
+          () ->
+              Stream.of("secret-value", "secret-link")
+                  .allMatch(node.command("status").text()::contains));
+      Wait.until(
+          "the alarm",
+          () -> node.get("/metrics").contains("holdfast_fault_info{resource=\"intel.com/right"));
+      assertThat(node.get("/status")).contains("1 waiting for a pod", "bad.json:1:");
       for (String page :
           List.of("/status", "/status?output=json", "/status?output=summary", "/metrics")) {
-        assertThat(node.get(page)).doesNotContain("secret-trainer");
+        assertThat(node.get(page)).doesNotContain("secret");
       }
     }
   }

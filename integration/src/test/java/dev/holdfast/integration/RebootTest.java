@@ -23,7 +23,7 @@ import dev.holdfast.testkit.SriovConfigs;
 import dev.holdfast.testkit.Trees;
 import dev.holdfast.testkit.Unchecked;
 import dev.holdfast.testkit.Wait;
-import dev.holdfast.watchdog.act.BootEvents;
+import dev.holdfast.watchdog.reboot.BootReports;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -324,7 +324,7 @@ class RebootTest {
     assertThat(BootReport.read(kubelet.pluginDir()).orElseThrow().resources())
         .containsExactly(Map.entry(DPDK, new BootReport.Resource(2, BootReport.State.HANDED_OVER)));
     assertThat(
-            new BootEvents(
+            new BootReports(
                     NodePaths.from(new Environment(node.variables)),
                     new StateFile(state, "boot.json"))
                 .covered())

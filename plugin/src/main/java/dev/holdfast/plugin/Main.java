@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.holdfast.common.process.Flags.UsageException;
 import dev.holdfast.common.process.HeapTrimmer;
 import dev.holdfast.common.process.Launch;
+import dev.holdfast.common.process.ProcStat;
 import dev.holdfast.common.process.Signals;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.cli.Capturer;
@@ -65,6 +66,12 @@ public final class Main {
   private static int serve(Command.Serve settings) throws InterruptedException {
     settings.log().install();
     Logger log = LoggerFactory.getLogger(Main.class);
+    try {
+      // First, so that the watchdog can kill a plugin that hangs before it listens.
+      ProcStat.leaveCopy(settings.paths().pluginStat());
+    } catch (IOException e) {
+      log.warn("The watchdog will not be able to kill this process: {}", Text.cause(e));
+    }
     log.info("holdfast-plugin {} is starting", Launch.version());
     settings.notes().forEach(note -> log.info("{}", note));
     CountDownLatch stop = new CountDownLatch(1);

@@ -237,6 +237,14 @@ class ServingTest {
     assertThat(kubelet.sockets()).containsExactly(SocketNames.KUBELET, "vendor.sock");
   }
 
+  @ConcurrentTest
+  void anAllocateForAnUnknownIdShowsAnotherPluginsListSoItRegistersAgain() {
+    serving();
+    int before = kubelet.registrations(A).size();
+    assertThatThrownBy(() -> kubelet.allocate(A, "other-0")).hasMessageContaining("has no device");
+    Wait.until("a registration", () -> kubelet.registrations(A).size() > before);
+  }
+
   @ParameterizedTest
   @Execution(ExecutionMode.CONCURRENT)
   @ValueSource(strings = {"10", "-1", "01", "", "a\nb"})

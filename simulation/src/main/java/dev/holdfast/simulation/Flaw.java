@@ -5,6 +5,10 @@ public enum Flaw {
   NONE,
   /** No alert comes from a state of waiting, such as a kubelet that does not answer. */
   WAITS_WITHOUT_END,
+  /** A new watchdog knows nothing of the last one's alarms. */
+  FORGETS_ALARMS,
+  /** /proc shows no runnable thread of a plugin that waits for a CPU. */
+  TAKES_STARVED_FOR_FROZEN,
   /** A device is free if the pod-resources API lists no pod with it. */
   TRUSTS_THE_LIST,
   /** A write that has failed is not repeated. */

@@ -1,11 +1,12 @@
 package dev.holdfast.simulation;
 
-import dev.holdfast.common.time.Durations;
 import dev.holdfast.plugin.inventory.Inventory;
+import dev.holdfast.watchdog.alarm.Alarm;
+import dev.holdfast.watchdog.alarm.Subject;
+import dev.holdfast.watchdog.alarm.Symptom;
+import dev.holdfast.watchdog.diagnose.DiagnosisResult;
+import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
 import java.time.Duration;
-import java.time.Instant;
-import java.util.Collections;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -20,67 +21,96 @@ import java.util.Set;
 final class Invariants {
   // The watchdog polls, and the plugin scans, every few seconds.
   private static final Duration ALERT_DEADLINE =
-      SimWatchdog.POLICY.nodeGrace().plus(SimWatchdog.POLL).plus(Inventory.SCAN_INTERVAL);
+      SimWatchdog.POLICY.nodeGrace().plus(SimLoop.POLL).plus(Inventory.SCAN_INTERVAL);
   // The Node trails by 10 s, and as much again after an API outage. Meanwhile it shows the resource
   // as serving.
   private static final Duration NODE_LAG = Duration.ofSeconds(30);
 
+  // A watchdog may end before its next poll, and it stores the downtime in steps of 5 s.
+  private static final Duration LOST_WITH_A_WATCHDOG = SimLoop.POLL.plusSeconds(5);
+
   private final SimNode node;
-  private final Map<String, Instant> unreportedSince = new HashMap<>();
+  private final Map<String, Long> unreportedSeconds = new HashMap<>();
+
+  /** The resources that have an alarm which a watchdog has stored. */
+  private final Set<String> stored = new HashSet<>();
 
   Invariants(SimNode node) {
     this.node = node;
   }
 
-  /** Each expected resource is usable, or an alert fires within the grace period. */
+  /** Each second: every expected resource is usable, or an alarm opens within the grace period. */
   void checkAlerts() {
-    Instant now = node.time.instant();
     Set<String> unreported = new HashSet<>();
+    Duration deadline = node.podResourcesMounted ? ALERT_DEADLINE : ALERT_DEADLINE.plus(NODE_LAG);
     for (SimRelease release : node.releases) {
-      // With no watchdog at all, Prometheus alerts. One that starts gets a new grace period.
       List<SimWatchdog> watchdogs =
           release.pods.stream().flatMap(pod -> pod.watchdog().stream()).toList();
-      Optional<Instant> watchedSince =
-          watchdogs.stream().map(watchdog -> watchdog.started).min(Comparator.naturalOrder());
-      for (String resource :
-          watchedSince.isPresent() ? release.config.resources() : List.<String>of()) {
-        if (!isUsable(release, resource)
+      for (String resource : release.config.resources()) {
+        if (!node.paused
+            && !isUsable(release, resource)
             && !isRedirectedUnseen(resource)
             && !wasDisplacedBeforeFirstList(resource)
             && isExpected(release, resource)
             && !waitsForTheOldPod(release, resource)
             && watchdogs.stream().noneMatch(watchdog -> watchdog.alertsOn(resource))) {
           unreported.add(resource);
-          Instant since =
-              Collections.max(
-                  List.of(
-                      unreportedSince.computeIfAbsent(resource, _ -> now),
-                      successorCountsSince(release, resource)
-                          .orElseGet(watchedSince::orElseThrow)));
+          long seconds =
+              unreportedSeconds.merge(resource, isWatched(release, resource) ? 1L : 0L, Long::sum);
           node.require(
-              !Durations.elapsed(
-                  since,
-                  node.podResourcesMounted ? ALERT_DEADLINE : ALERT_DEADLINE.plus(NODE_LAG),
-                  now),
-              resource + " was not usable, and no alarm was open");
+              seconds <= deadline.toSeconds(), resource + " was not usable, and no alarm was open");
         }
       }
     }
-    unreportedSince.keySet().retainAll(unreported);
+    unreportedSeconds.keySet().retainAll(unreported);
   }
 
-  /** An alert or a recovery between two checks counts too. */
-  void afterPass(SimRelease release, SimWatchdog watchdog) {
-    unreportedSince
+  /**
+   * A new watchdog goes on with the stored alarms. An alarm or a recovery between two checks counts
+   * too.
+   */
+  void afterPass(
+      SimRelease release, SimWatchdog watchdog, DiagnosisResult diagnosis, boolean first) {
+    for (ResourceDiagnosis resource : diagnosis.resources()) {
+      node.require(
+          !first
+              || node.paused
+              || !stored.contains(resource.name())
+              || !release.config.has(resource.name())
+              || watchdog.alertsOn(resource.name()),
+          "an alarm was lost with its watchdog");
+    }
+    stored.removeIf(resource -> release.config.has(resource) && !watchdog.alertsOn(resource));
+    if (watchdog.hasStoredItsAlarms()) {
+      stored.removeIf(resource ->
+          release.config.has(resource)
+              || node.releases.stream().noneMatch(each -> each.config.has(resource)));
+      watchdog.alarms().open().stream()
+          .map(Alarm::subject)
+          .filter(Subject::isResource)
+          .forEach(subject -> stored.add(subject.name()));
+    }
+    unreportedSeconds
         .keySet()
         .removeIf(resource ->
             release.config.has(resource)
                 && (watchdog.alertsOn(resource) || isUsable(release, resource)));
   }
 
-  /** A watchdog that exits forgets how much of the grace period has passed. */
-  void watchdogEnded(SimRelease release) {
-    unreportedSince.keySet().removeIf(release.config::has);
+  /** Only a watchdog that speaks for the node, and whose disk has room, passes its downtime on. */
+  void watchdogEnded(SimRelease release, SimWatchdog watchdog) {
+    unreportedSeconds.replaceAll((resource, seconds) -> {
+      long kept =
+          watchdog.hasStoredItsAlarms()
+              ? Math.max(0, seconds - LOST_WITH_A_WATCHDOG.toSeconds())
+              : 0;
+      return release.config.has(resource) ? kept : seconds;
+    });
+  }
+
+  /** A node that has booted gets a whole grace. */
+  void rebooted() {
+    unreportedSeconds.clear();
   }
 
   /** One pod for each release, every device listed everywhere, and an Allocate that works. */
@@ -99,10 +129,14 @@ final class Invariants {
                             && node.allocatable(resource) == release.config.ids(resource).size()));
   }
 
-  boolean hasAlert() {
+  /** On a healthy node there is an alarm for a missing pod-resources socket, and no other. */
+  boolean hasOnlyRightAlarms() {
+    List<Symptom> right =
+        node.podResourcesMounted ? List.of() : List.of(Symptom.POD_RESOURCES_MISSING);
     return node.pods().stream()
         .flatMap(pod -> pod.watchdog().stream())
-        .anyMatch(SimWatchdog::hasAlert);
+        .allMatch(watchdog ->
+            watchdog.alarms().open().stream().map(Alarm::symptom).toList().equals(right));
   }
 
   /**
@@ -118,6 +152,23 @@ final class Invariants {
                     && node.releases.stream().noneMatch(release -> release.config.has(resource))));
   }
 
+  /**
+   * Prometheus alerts on a watchdog that is down. Another pod's stands in for it, except for a
+   * resource that is newer than that watchdog and that its own plugin does not have.
+   */
+  private static boolean isWatched(SimRelease release, String resource) {
+    return release.pods.stream()
+        .anyMatch(pod ->
+            pod.watchdog()
+                .filter(watchdog ->
+                    watchdog.countsAtStart.contains(resource)
+                        || pod.plugin()
+                            .filter(plugin -> plugin.resources.containsKey(resource))
+                            .isPresent()
+                        || release.pods.size() == 1)
+                .isPresent());
+  }
+
   private boolean isRedirectedUnseen(String resource) {
     ModelResource listed = node.kubelet.resources.get(resource);
     return listed != null && listed.isRedirectedUnseen();
@@ -126,17 +177,6 @@ final class Invariants {
   private boolean wasDisplacedBeforeFirstList(String resource) {
     ModelResource listed = node.kubelet.resources.get(resource);
     return listed != null && listed.wasDisplacedBeforeFirstList();
-  }
-
-  /** Only a new pod's watchdog counts its devices, and it waits a grace for those still to pass. */
-  private static Optional<Instant> successorCountsSince(SimRelease release, String resource) {
-    return Optional.ofNullable(release.successor)
-        .filter(plugin ->
-            Optional.ofNullable(plugin.resources.get(resource))
-                .filter(served -> !served.healthy.isEmpty() && served.pool.selected().pending() > 0)
-                .isPresent())
-        .flatMap(plugin -> plugin.pod.watchdog())
-        .map(watchdog -> watchdog.started);
   }
 
   /**

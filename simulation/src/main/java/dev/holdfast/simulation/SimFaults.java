@@ -3,6 +3,7 @@ package dev.holdfast.simulation;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.random.RandomGenerator;
 import java.util.stream.IntStream;
 
 /**
@@ -36,6 +37,14 @@ record SimFaults(SimNode node) {
     CLOSED_DIRECTORY,
     ROLL_OUT,
     BAD_ROLLOUT
+  }
+
+  /** Faults of the watchdog's own work, one of which comes with every fourth of the others. */
+  private enum Extra {
+    STARVE_PLUGIN,
+    HANG_AT_START,
+    PAUSE,
+    REPLACE_WATCHDOG_LATER
   }
 
   void inject() {
@@ -85,9 +94,11 @@ record SimFaults(SimNode node) {
       }
       case REBOOT -> {
         kubelet.stop();
+        node.bootedAt = node.time.instant();
         node.workloads.endAll();
         node.pods().forEach(SimPod::killPlugin);
         node.pods().forEach(SimPod::killWatchdog);
+        node.invariants.rebooted();
         later(node::startKubelet);
       }
       case LINK_DOWN -> {
@@ -135,6 +146,37 @@ record SimFaults(SimNode node) {
         later(pod.release::rollBack);
       }
     }
+  }
+
+  void injectExtra(RandomGenerator random) {
+    Extra extra = Extra.values()[random.nextInt(Extra.values().length)];
+    SimPod pod = node.pods().get(random.nextInt(node.pods().size()));
+    Duration span = Duration.ofSeconds(random.nextInt(1, 90));
+    node.trace(extra + " on " + pod + " for " + span);
+    switch (extra) {
+      case STARVE_PLUGIN ->
+          pod.plugin()
+              .ifPresent(plugin -> {
+                plugin.process.starve();
+                node.inFault(span, plugin.process::thaw);
+              });
+      case HANG_AT_START -> {
+        pod.hangsAtNextStart = pod.plugin().isPresent();
+        pod.killPlugin();
+        // A freeze ends only when the watchdog ends it, and this one takes a whole grace.
+        node.inFault(Duration.ofMinutes(1), () -> {});
+      }
+      case PAUSE -> {
+        setPaused(true);
+        node.inFault(span, () -> setPaused(false));
+      }
+      case REPLACE_WATCHDOG_LATER -> node.inFault(span, pod::killWatchdog);
+    }
+  }
+
+  private void setPaused(boolean paused) {
+    node.paused = paused;
+    node.pods().forEach(SimPod::lookSoon);
   }
 
   private SimRelease second() {

@@ -6,10 +6,11 @@ import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.watchdog.observe.NodeView;
 import dev.holdfast.watchdog.observe.Observation;
-import dev.holdfast.watchdog.observe.PluginView;
+import dev.holdfast.watchdog.observe.Safeguard;
 import dev.holdfast.watchdog.observe.ThirdPartyView;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -32,6 +33,8 @@ final class SimNode extends SeededNode {
   /** Hardware whose link is down, or the shared pool's name for its port. */
   final List<String> unhealthy = new ArrayList<>();
 
+  Instant bootedAt = time.instant();
+  boolean paused;
   int apiOutages;
   int fullDisks;
   int closedDirectories;
@@ -96,7 +99,7 @@ final class SimNode extends SeededNode {
         : Optional.empty();
   }
 
-  Observation observe(PluginView plugin, SimPod from, Optional<String> stateFailure) {
+  Observation observe(SimPod from, Optional<String> stateFailure) {
     SocketState state = kubelet.isUp() ? SocketState.LISTENING : SocketState.DEAD;
     boolean wrongDirectory = from.defect == SimPod.Defect.WRONG_KUBELET_DIRECTORY;
     Optional<Map<String, HealthyIds>> listed = askKubelet();
@@ -106,7 +109,7 @@ final class SimNode extends SeededNode {
             .map(_ -> new PodList(pods().stream().map(SimPod::toString).toList(), List.of()));
     return new Observation(
         time.instant(),
-        plugin,
+        from.view(),
         new KubeletView(
             KUBELET_SOCKET,
             wrongDirectory ? SocketState.MISSING : state,
@@ -119,14 +122,24 @@ final class SimNode extends SeededNode {
         Optional.of(
             new NodeView(
                 apiOutages == 0 ? NodeView.State.READY : NodeView.State.STALE,
+                bootedAt,
                 Map.of(),
-                false,
+                paused,
                 kubelet.generation.minor,
                 allocatable,
                 Map.of(),
                 Optional.empty())),
         ThirdPartyView.NONE,
-        stateFailure);
+        Map.of(
+            Safeguard.NODE_WATCH,
+            new Safeguard.Works(),
+            Safeguard.STATE,
+            Safeguard.Health.of(stateFailure),
+            Safeguard.POD_RESOURCES,
+            Safeguard.Health.of(
+                Optional.of("it is not mounted").filter(_ -> !podResourcesMounted))),
+        from.sample(),
+        bootedAt);
   }
 
   private void everySecond(int second) {

@@ -1,6 +1,9 @@
 package dev.holdfast.simulation;
 
+import dev.holdfast.watchdog.observe.PluginView;
+import dev.holdfast.watchdog.observe.ProcessSample;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -21,6 +24,7 @@ final class SimPod {
   final Defect defect;
   SimConfig config;
   boolean gateOpen;
+  boolean hangsAtNextStart;
 
   /** Whether a container has ended since the last rollout began. */
   boolean disturbed;
@@ -32,6 +36,8 @@ final class SimPod {
   private @Nullable SimWatchdog watchdog;
   private int hookedInRun = -1;
   private boolean pluginRuns;
+  private int pluginPid;
+  private boolean hungAtStart;
   private boolean deleted;
 
   /** {@code startUp} is the most that a container's program takes to come up. */
@@ -75,14 +81,37 @@ final class SimPod {
                 socket -> socket.exists && socket.plugin != null && !socket.plugin.equals(plugin));
   }
 
-  boolean hasASocket() {
-    return plugin != null
-        && node.kubelet.sockets.stream()
-            .anyMatch(socket -> socket.exists && plugin.equals(socket.plugin));
+  PluginView view() {
+    if (plugin == null) {
+      return new PluginView.Absent();
+    }
+    Optional<Instant> frozenAt = plugin.process.frozenAt();
+    return frozenAt.isPresent()
+        ? new PluginView.Unresponsive(frozenAt.get())
+        : new PluginView.Answering(plugin.status());
+  }
+
+  /** A process that is starting has a runnable thread, as one that is starved does. */
+  Optional<ProcessSample> sample() {
+    boolean runnable =
+        plugin == null
+            ? !hungAtStart
+            : plugin.process.isStarved() && node.flaw != Flaw.TAKES_STARVED_FOR_FROZEN;
+    return Optional.of(new ProcessSample(pluginPid, runnable, Duration.ZERO))
+        .filter(_ -> pluginRuns);
+  }
+
+  boolean hangs() {
+    return plugin == null
+        ? hungAtStart
+        : plugin.process.frozenAt().isPresent() && !plugin.process.isStarved();
   }
 
   void killPlugin() {
-    if (plugin != null) {
+    if (hungAtStart) {
+      hungAtStart = false;
+      pluginEnded();
+    } else if (plugin != null) {
       plugin.end();
       plugin = null;
       pluginEnded();
@@ -92,7 +121,7 @@ final class SimPod {
   void killWatchdog() {
     if (watchdog != null) {
       watchdog.process.end();
-      node.invariants.watchdogEnded(release);
+      node.invariants.watchdogEnded(release, watchdog);
       watchdog = null;
       hookedInRun = -1;
       disturbed = true;
@@ -118,9 +147,13 @@ final class SimPod {
 
   private void startPlugin() {
     pluginRuns = true;
+    pluginPid++;
     afterStartUp(() -> {
       if (defect == Defect.PLUGIN_CRASHES) {
         pluginEnded();
+      } else if (hangsAtNextStart) {
+        hangsAtNextStart = false;
+        hungAtStart = true;
       } else {
         plugin = new SimPlugin(this);
         lookSoon();

@@ -16,6 +16,7 @@ final class SimProcess implements Scheduler {
   private final VirtualTime time;
   private final List<Runnable> deferred = new ArrayList<>();
   private boolean alive = true;
+  private boolean starved;
   private @Nullable Instant frozenAt;
 
   SimProcess(VirtualTime time) {
@@ -65,12 +66,26 @@ final class SimProcess implements Scheduler {
     return Optional.ofNullable(frozenAt);
   }
 
+  /** Whether it is held up only because it gets no CPU. */
+  boolean isStarved() {
+    return starved;
+  }
+
+  void starve() {
+    if (frozenAt == null) {
+      freeze();
+      starved = true;
+    }
+  }
+
   void freeze() {
+    starved = false;
     frozenAt = Objects.requireNonNullElse(frozenAt, time.instant());
   }
 
   void thaw() {
     frozenAt = null;
+    starved = false;
     List<Runnable> due = List.copyOf(deferred);
     deferred.clear();
     due.forEach(this::run);

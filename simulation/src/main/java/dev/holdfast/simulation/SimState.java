@@ -44,6 +44,10 @@ final class SimState {
     };
   }
 
+  boolean hasUnwritten() {
+    return !unwritten.isEmpty();
+  }
+
   Optional<String> flush() {
     if (!full.getAsBoolean() && flaw != Flaw.WRITES_ONCE) {
       disk.putAll(unwritten);

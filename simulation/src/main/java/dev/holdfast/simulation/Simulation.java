@@ -7,9 +7,11 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.SplittableRandom;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.random.RandomGenerator;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.slf4j.event.Level;
@@ -72,14 +74,23 @@ public final class Simulation {
    * state that needs a kubelet restart. Throws if a rule is broken.
    */
   public static Optional<Duration> run(long seed, Flaw flaw) {
+    return run(seed, flaw, /* withExtras= */ true);
+  }
+
+  /** The extra faults have choices of their own, so a seed has the same story without them. */
+  static Optional<Duration> run(long seed, Flaw flaw, boolean withExtras) {
     SimNode node = new SimNode(seed, flaw);
     Invariants invariants = node.invariants;
     node.time.advance(Duration.ofSeconds(11));
     node.require(invariants.isHealthy() && node.warnings == 0, "it did not start cleanly");
     SimFaults faults = new SimFaults(node);
+    RandomGenerator extras = new SplittableRandom(~seed);
     for (int left = node.random.nextInt(1, 11); left > 0; left--) {
       node.time.advance(node.span());
       faults.inject();
+      if (withExtras && extras.nextInt(4) == 0) {
+        faults.injectExtra(extras);
+      }
     }
     while (node.faultSteps > 0) {
       node.time.advance(STEP);
@@ -96,7 +107,7 @@ public final class Simulation {
       node.require(
           !Durations.elapsed(over, LIMIT, node.time.instant()),
           well ? "an alarm outlasted its fault" : "it never recovered");
-      well &= !invariants.hasAlert();
+      well &= invariants.hasOnlyRightAlarms();
       node.time.advance(STEP);
       wellSince = well ? wellSince : node.time.instant();
     }

@@ -3,6 +3,7 @@ package dev.holdfast.simulation;
 import dev.holdfast.testkit.OtherPlugin;
 import dev.holdfast.watchdog.observe.NodeView;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -13,6 +14,7 @@ final class VendorNode extends SeededNode {
   static final String RESOURCE = SimVendorPlugin.RESOURCE;
 
   final ModelKubelet kubelet;
+  final Instant bootedAt = time.instant();
   final boolean inRegistry;
   final boolean deletesPods;
   final Map<String, String> disk = new HashMap<>();
@@ -88,6 +90,7 @@ final class VendorNode extends SeededNode {
   NodeView view() {
     return new NodeView(
         NodeView.State.READY,
+        bootedAt,
         Map.of(),
         false,
         kubelet.generation.minor,

@@ -2,7 +2,7 @@ package dev.holdfast.simulation;
 
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.testkit.OtherPlugin;
-import dev.holdfast.watchdog.diagnose.Policy;
+import dev.holdfast.watchdog.alarm.Policy;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -200,7 +200,8 @@ public final class VendorSimulation {
     node.trace("the watchdog restarts");
     node.watchdog.process.end();
     node.watchdog = new VendorWatchdog(node);
-    silentSeconds.clear();
+    // The last poll and the last step of the stored downtime are lost.
+    silentSeconds.replaceAll((_, seconds) -> Math.max(0, seconds - 10));
   }
 
   private void cutStreams() {

@@ -3,16 +3,13 @@ package dev.holdfast.simulation;
 import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.process.Environment;
 import dev.holdfast.common.rpc.SocketState;
-import dev.holdfast.common.time.Durations;
-import dev.holdfast.watchdog.diagnose.Action;
-import dev.holdfast.watchdog.diagnose.Diagnosis;
-import dev.holdfast.watchdog.diagnose.DiagnosisResult;
-import dev.holdfast.watchdog.diagnose.History;
-import dev.holdfast.watchdog.diagnose.NodeEvent;
-import dev.holdfast.watchdog.diagnose.PodSelector;
-import dev.holdfast.watchdog.diagnose.Policy;
+import dev.holdfast.watchdog.Loop;
+import dev.holdfast.watchdog.alarm.Action;
+import dev.holdfast.watchdog.alarm.NodeEvent;
+import dev.holdfast.watchdog.alarm.PodSelector;
+import dev.holdfast.watchdog.alarm.Policy;
+import dev.holdfast.watchdog.alarm.Symptom;
 import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
-import dev.holdfast.watchdog.diagnose.Symptom;
 import dev.holdfast.watchdog.expect.ExpectRule;
 import dev.holdfast.watchdog.expect.Expectations;
 import dev.holdfast.watchdog.expect.HighestCounts;
@@ -21,6 +18,7 @@ import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.observe.PluginSocket;
 import dev.holdfast.watchdog.observe.PluginView;
+import dev.holdfast.watchdog.observe.Safeguard;
 import dev.holdfast.watchdog.observe.SocketMatches;
 import dev.holdfast.watchdog.observe.ThirdPartyView;
 import dev.holdfast.watchdog.thirdparty.ReconnectRecords;
@@ -33,33 +31,24 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/**
- * One run of the watchdog on a {@link VendorNode}: the production {@link Expectations}, {@link
- * Diagnosis} and {@link ReconnectRecords}.
- */
-final class VendorWatchdog {
+/** The watchdog alone on a {@link VendorNode}, with the production {@link ReconnectRecords}. */
+final class VendorWatchdog extends SimLoop {
   private static final String RESOURCE = SimVendorPlugin.RESOURCE;
   private static final Duration DIAL_TIMEOUT = Duration.ofSeconds(10);
   private static final PodSelector PLUGIN_POD = new PodSelector("vendor", "app=plugin");
   private static final PodSelector DRIVER_POD = new PodSelector("vendor", "app=driver");
 
-  final SimProcess process;
   private final VendorNode node;
-  private final Policy policy;
-  private final Expectations expectations;
+  private final Loop loop;
   private final ReconnectRecords records;
   private final Map<String, Instant> firstSeen = new HashMap<>();
   private String seenServing = "";
-  private History history;
-  private List<ResourceDiagnosis> resources = List.of();
-  private Runnable cancelPass = () -> {};
-  private Instant nextPass = Instant.MAX;
 
   VendorWatchdog(VendorNode node) {
+    super(node);
     this.node = node;
-    process = new SimProcess(node.time);
     Policy usual = Policy.DEFAULT;
-    policy =
+    Policy policy =
         new Policy(
             true,
             usual.nodeGrace(),
@@ -73,7 +62,7 @@ final class VendorWatchdog {
                     ? Map.of(RESOURCE, PLUGIN_POD, SimDraDriver.NAME, DRIVER_POD)
                     : Map.of()));
     SimState state = new SimState(node.disk, () -> false, node.flaw);
-    expectations =
+    Expectations expectations =
         new Expectations(
             ExpectRule.from(new Environment(Map.of("E", SimDraDriver.NAME)), "E"),
             Set.of(RESOURCE),
@@ -81,13 +70,20 @@ final class VendorWatchdog {
             new HighestCounts(state.open("counts")),
             new PciCounter(Path.of("host")));
     records = new ReconnectRecords(state.open("reconnects"), node.time);
-    history = History.startingAt(node.time.instant());
+    loop =
+        new Loop(
+            policy,
+            _ -> observe(),
+            _ -> List.of(),
+            expectations,
+            alarmFile(state, "boot"),
+            Optional.empty(),
+            this);
     wake();
   }
 
   boolean alertsOn(String resource) {
-    return resources.stream()
-        .anyMatch(each -> each.name().equals(resource) && !each.alerts().isEmpty());
+    return alarms().open().stream().anyMatch(alarm -> alarm.subject().isResource(resource));
   }
 
   boolean knowsThePluginsList() {
@@ -102,21 +98,25 @@ final class VendorWatchdog {
     reconcileWithin(Duration.ofMillis(100));
   }
 
-  private void reconcileWithin(Duration delay) {
-    if (node.time.instant().plus(delay).isBefore(nextPass)) {
-      cancelPass.run();
-      nextPass = node.time.instant().plus(delay);
-      cancelPass = process.after(delay, this::reconcile);
-    }
+  @Override
+  Loop loop() {
+    return loop;
   }
 
-  private void reconcile() {
-    nextPass = Instant.MAX;
-    Observation observed = observe();
-    DiagnosisResult next =
-        Diagnosis.of(observed, expectations.update(observed).counts(), 3, policy, history);
-    history = next.history();
-    resources = next.resources();
+  @Override
+  public int budgetLeft() {
+    return 3;
+  }
+
+  @Override
+  public void openGate() {
+    node.require(false, "a watchdog that has no gate opened one");
+  }
+
+  @Override
+  void afterPass(Loop.Result result, boolean first) {
+    Observation observed = result.status().observed();
+    List<ResourceDiagnosis> resources = result.status().diagnosis().resources();
     // If it calls the plugin's own list a displacement, it has learnt another process's.
     if (node.isServed()
         && resources.stream().noneMatch(each -> each.symptom() == Symptom.DISPLACED)
@@ -124,12 +124,6 @@ final class VendorWatchdog {
         && node.healthy == SimVendorPlugin.DEVICES) {
       seenServing = socketAndRun();
     }
-    for (NodeEvent event : next.events()) {
-      node.trace(event.reason().text() + ": " + event.message());
-      node.warnings += event.reason().isWarning() ? 1 : 0;
-    }
-    next.actions().forEach(this::apply);
-    reconcileWithin(Durations.min(next.requeueAfter().orElse(SimWatchdog.POLL), SimWatchdog.POLL));
   }
 
   private Observation observe() {
@@ -165,10 +159,13 @@ final class VendorWatchdog {
         Optional.of(node.view()),
         new ThirdPartyView(
             sockets, records.update(sockets, kubelet), Optional.of(node.driver.view())),
-        Optional.empty());
+        Map.of(Safeguard.NODE_WATCH, new Safeguard.Works()),
+        Optional.empty(),
+        node.bootedAt);
   }
 
-  private void apply(Action action) {
+  @Override
+  public Optional<NodeEvent> apply(Action action, Set<String> ended) {
     node.actions++;
     node.trace(action.getClass().getSimpleName());
     switch (action) {
@@ -183,6 +180,7 @@ final class VendorWatchdog {
       }
       default -> node.require(false, "nothing called for " + action);
     }
+    return Optional.empty();
   }
 
   private void reconnect(PluginSocket socket) {
@@ -207,5 +205,10 @@ final class VendorWatchdog {
         succeeded.run();
       }
     }
+  }
+
+  @Override
+  public String toString() {
+    return "the watchdog";
   }
 }

@@ -31,14 +31,27 @@ class SimulationTest {
     "275921, a rollout begins while the old plugin starts and no list of pods can be had"
   })
   void aSeedThatOnceFoundAFaultConverges(long seed, String story) {
-    assertThat(Simulation.run(seed, Flaw.NONE))
+    assertThat(Simulation.run(seed, Flaw.NONE, /* withExtras= */ false))
         .as(story)
         .hasValueSatisfying(took -> assertThat(took).isLessThan(Duration.ofMinutes(1)));
   }
 
+  @ParameterizedTest(name = "{1}")
+  @CsvSource({
+    "214, a new pod's plugin hangs before it listens while its watchdog keeps exiting",
+    "382, two pods write the alarms while the old one's plugin hangs",
+    "1868, a pod on standby does not know of a pool that the owner has gained",
+    "3936, the rollout gate and the rule for a frozen plugin both want to kill it",
+    "53839, the gate's time is up just after that rule has killed the plugin",
+    "64448, the watchdog is replaced while the plugin of a pool that never had a device is down"
+  })
+  void aSeedThatOnceFoundAFaultOfTheWatchdogConverges(long seed, String story) {
+    assertThat(Simulation.run(seed, Flaw.NONE)).as(story).isPresent();
+  }
+
   @Test
   void aDisplacementBeforeTheFirstListIsRepairedOnceTheKubeletDropsTheResource() {
-    assertThat(Simulation.run(151110, Flaw.NONE))
+    assertThat(Simulation.run(151110, Flaw.NONE, /* withExtras= */ false))
         .hasValueSatisfying(
             took -> assertThat(took).isBetween(Duration.ofMinutes(4), Duration.ofMinutes(6)));
   }
@@ -102,6 +115,8 @@ class SimulationTest {
       textBlock =
           """
           WAITS_WITHOUT_END | was not usable, and no alarm was open
+          FORGETS_ALARMS    | an alarm was lost with its watchdog
+          TAKES_STARVED_FOR_FROZEN | a plugin that did not hang was killed
           TRUSTS_THE_LIST   | two running containers have the same device
           WRITES_ONCE       | an alarm outlasted its fault
           NO_HOOK           | a pod that served was replaced with one that cannot

@@ -15,6 +15,8 @@ import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyStore;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.Collections;
@@ -56,6 +58,9 @@ public final class FakeApiServer implements AutoCloseable {
   private final Map<String, Map<String, Object>> events =
       Collections.synchronizedMap(new LinkedHashMap<>());
   private final List<String> requests = new CopyOnWriteArrayList<>();
+  private final List<String> dryRuns = new CopyOnWriteArrayList<>();
+  private volatile String forbidden = "";
+  private final Instant readySince = Instant.now().truncatedTo(ChronoUnit.SECONDS);
   private final List<Object> pods = new CopyOnWriteArrayList<>();
   private final Map<String, String> labels = new ConcurrentHashMap<>();
   private final Map<String, String> annotations = new ConcurrentHashMap<>();
@@ -177,7 +182,21 @@ public final class FakeApiServer implements AutoCloseable {
     return watches.size();
   }
 
-  /** Each as "METHOD path?query". */
+  /** From now on every request that contains this text gets 403. An empty text ends that. */
+  public void forbid(String request) {
+    forbidden = request;
+  }
+
+  /** Makes the pod's token invalid. Open watches go on, as they do on a real server. */
+  public void revokeToken() {
+    token = UUID.randomUUID().toString();
+  }
+
+  public List<String> dryRuns() {
+    return List.copyOf(dryRuns);
+  }
+
+  /** Each as "METHOD path?query", without the dry runs. */
   public List<String> requests() {
     return List.copyOf(requests);
   }
@@ -271,8 +290,9 @@ public final class FakeApiServer implements AutoCloseable {
       String query = Objects.requireNonNullElse(exchange.getRequestURI().getQuery(), "");
       String body = new String(exchange.getRequestBody().readAllBytes(), UTF_8);
       String request = method + " " + path + "?" + query;
-      requests.add(request);
-      Refusal refusal = refusals.peek();
+      boolean dryRun = query.contains("dryRun=All");
+      (dryRun ? dryRuns : requests).add(request);
+      Refusal refusal = dryRun ? null : refusals.peek();
       if (refusal != null && request.contains(refusal.request()) && refusals.remove(refusal)) {
         if (!refusal.retryAfter().isEmpty()) {
           exchange.getResponseHeaders().set("Retry-After", refusal.retryAfter());
@@ -281,6 +301,10 @@ public final class FakeApiServer implements AutoCloseable {
       } else if (down
           || !("Bearer " + token).equals(exchange.getRequestHeaders().getFirst("Authorization"))) {
         reply(exchange, down ? 503 : 401, Json.object().with("message", "not now"));
+      } else if (!forbidden.isEmpty() && request.contains(forbidden)) {
+        reply(exchange, 403, Json.object().with("message", "forbidden"));
+      } else if (dryRun) {
+        reply(exchange, 200, Json.object());
       } else if (fixedReplies.containsKey(path)) {
         reply(exchange, 200, requireNonNull(Json.parse(fixedReplies.getOrDefault(path, "")).raw()));
       } else if (path.contains("/events")) {
@@ -407,6 +431,7 @@ public final class FakeApiServer implements AutoCloseable {
                 Json.object()
                     .with("type", "Ready")
                     .with("status", "True")
+                    .with("lastTransitionTime", readySince)
                     .with("fromTheFuture", 1)));
     if (condition.isPresent()) {
       conditions.add(condition);

@@ -10,17 +10,22 @@ import dev.holdfast.watchdog.kube.NodeAllocatable;
 import dev.holdfast.watchdog.kube.NodeCondition;
 import dev.holdfast.watchdog.kube.NodeWatch;
 import dev.holdfast.watchdog.kube.PodDeleter;
+import dev.holdfast.watchdog.kube.WriteAccess;
 import dev.holdfast.watchdog.kube.WriteDelay;
+import dev.holdfast.watchdog.observe.Observer;
 import dev.holdfast.watchdog.observe.PodResourcesPoll;
-import dev.holdfast.watchdog.status.NodeStatus;
+import dev.holdfast.watchdog.observe.Safeguard;
 import java.io.IOException;
 import java.time.InstantSource;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Optional;
 
 /** The watchdog's clients of the API server. All but {@code pods} run a thread of their own. */
 record Cluster(
     NodeWatch node,
     EventSender events,
+    WriteAccess access,
     Optional<NodeCondition> condition,
     Optional<DraWatch> dra,
     PodDeleter pods,
@@ -55,31 +60,31 @@ record Cluster(
             ? Optional.of(
                 new AllocatableSync(
                     new PodResourcesPoll(rpc, settings.podResourcesSocket()),
-                    settings.paths().pluginDir(),
                     node::view,
                     new NodeAllocatable(api, name, clock),
                     clock))
             : Optional.empty();
+    WriteAccess access = new WriteAccess(api, name, node, events, settings.writesNode(), changed);
     node.start();
+    access.start();
     allocatable.ifPresent(AllocatableSync::start);
     dra.ifPresent(DraWatch::start);
     events.start();
     condition.ifPresent(NodeCondition::start);
-    return new Cluster(node, events, condition, dra, new PodDeleter(api, name), allocatable);
+    return new Cluster(
+        node, events, access, condition, dra, new PodDeleter(api, name), allocatable);
   }
 
-  /** During a rollout, only the pod that serves writes the condition. */
-  void updateCondition(NodeStatus status) {
-    if (status.observed().actsForNode()) {
-      condition.ifPresent(writer -> writer.set(status.problem()));
-    } else {
-      condition.ifPresent(NodeCondition::leaveAlone);
-    }
+  Observer.Surroundings observe() {
+    Map<Safeguard, Safeguard.Health> safeguards = new HashMap<>(access.health());
+    safeguards.put(Safeguard.NODE_WATCH, node.health());
+    return new Observer.Surroundings(node.view(), safeguards);
   }
 
   @Override
   public void close() {
     allocatable.ifPresent(AllocatableSync::close);
+    access.close();
     events.close();
     condition.ifPresent(NodeCondition::close);
     dra.ifPresent(DraWatch::close);

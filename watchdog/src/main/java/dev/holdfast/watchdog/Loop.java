@@ -1,128 +1,149 @@
 package dev.holdfast.watchdog;
 
-import dev.holdfast.common.files.StateDirectory;
-import dev.holdfast.watchdog.act.BootEvents;
-import dev.holdfast.watchdog.act.LatePinning;
-import dev.holdfast.watchdog.act.LateStart;
-import dev.holdfast.watchdog.act.Remediator;
-import dev.holdfast.watchdog.diagnose.Action;
+import dev.holdfast.common.time.Durations;
+import dev.holdfast.watchdog.act.RolloutGate;
+import dev.holdfast.watchdog.alarm.Action;
+import dev.holdfast.watchdog.alarm.AlarmFile;
+import dev.holdfast.watchdog.alarm.Finding;
+import dev.holdfast.watchdog.alarm.NodeEvent;
+import dev.holdfast.watchdog.alarm.PodSelector;
+import dev.holdfast.watchdog.alarm.Policy;
 import dev.holdfast.watchdog.diagnose.Diagnosis;
 import dev.holdfast.watchdog.diagnose.DiagnosisResult;
 import dev.holdfast.watchdog.diagnose.History;
-import dev.holdfast.watchdog.diagnose.NodeEvent;
-import dev.holdfast.watchdog.diagnose.PodSelector;
-import dev.holdfast.watchdog.diagnose.Policy;
 import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
 import dev.holdfast.watchdog.expect.Expectations;
-import dev.holdfast.watchdog.observe.NodeView;
 import dev.holdfast.watchdog.observe.Observation;
-import dev.holdfast.watchdog.observe.Observer;
 import dev.holdfast.watchdog.status.NodeStatus;
-import java.time.Instant;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
  * The body of the watchdog's loop: observe, diagnose, act and report. Each pass reads the present
- * state, so a missed wake-up only delays it.
+ * state, so a missed wake-up only delays it. All its I/O is passed in, so the simulation runs it
+ * too.
  */
-final class Loop {
+public final class Loop {
   private static final Logger LOG = LoggerFactory.getLogger(Loop.class);
 
-  private final Policy policy;
-  private final Observer observer;
-  private final Expectations expectations;
-  private final Remediator remediator;
-  private final StateDirectory state;
-  private final LateStart lateStart;
-  private final BootEvents boot;
-  private final Optional<Cluster> cluster;
-  private final LatePinning latePinning = new LatePinning();
-  private History history;
-
-  Loop(
-      Policy policy,
-      Observer observer,
-      Expectations expectations,
-      Remediator remediator,
-      StateDirectory state,
-      LateStart lateStart,
-      BootEvents boot,
-      Optional<Cluster> cluster,
-      Instant now) {
-    this.policy = policy;
-    this.observer = observer;
-    this.expectations = expectations;
-    this.remediator = remediator;
-    this.state = state;
-    this.lateStart = lateStart;
-    this.boot = boot;
-    this.cluster = cluster;
-    this.history = History.startingAt(now);
+  /** What the loop reads. */
+  public interface Senses {
+    Observation observe(Predicate<Observation> needsCheckpoint);
   }
 
-  /** A new pod leaves the Node's condition to the old one until it has passed the rollout gate. */
-  NodeStatus reconcile(boolean passedGate) {
-    Observation observed = observer.observe(expectations::needsCheckpoint, state.flush());
-    remediator.sendNodeLabels(observed);
-    remediator.removeLinks(observed);
+  /**
+   * The result of one pass.
+   *
+   * @param nextWithin empty if the regular poll will do
+   * @param mustExit whether this pod has failed to take over, and must hold up the rollout
+   */
+  public record Result(NodeStatus status, Optional<Duration> nextWithin, boolean mustExit) {}
+
+  private final Policy policy;
+  private final Senses senses;
+  private final Function<Observation, List<Finding>> afterReboot;
+  private final Expectations expectations;
+  private final AlarmFile stored;
+  private final Effects effects;
+  private Optional<RolloutGate> gate;
+  private History history = History.NONE;
+  private boolean actsForNode = true;
+  private boolean speaksForNode;
+
+  /** {@code gate} is empty if an earlier watchdog of this pod has passed it. */
+  public Loop(
+      Policy policy,
+      Senses senses,
+      Function<Observation, List<Finding>> afterReboot,
+      Expectations expectations,
+      AlarmFile stored,
+      Optional<RolloutGate> gate,
+      Effects effects) {
+    this.policy = policy;
+    this.senses = senses;
+    this.afterReboot = afterReboot;
+    this.expectations = expectations;
+    this.stored = stored;
+    this.gate = gate;
+    this.effects = effects;
+  }
+
+  public Result reconcile() {
+    Observation observed = senses.observe(expectations::needsCheckpoint);
+    // A plugin that does not answer has the role that it had last.
+    actsForNode = observed.status().isPresent() ? observed.actsForNode() : actsForNode;
+    if (!speaksForNode || !actsForNode) {
+      history = history.with(stored.follow(history.alarms(), observed.now()));
+    }
     Expectations.Result expected = expectations.update(observed);
-    expected.confirmedLosses().forEach(remediator::confirmLoss);
+    effects.keepHouse(observed, expected.confirmedLosses());
+
+    Optional<RolloutGate.Decision> decision =
+        gate.map(
+            closed -> closed.evaluate(observed, expected.counts(), history.pluginHangs(observed)));
+    List<Finding> others = new ArrayList<>(afterReboot.apply(observed));
+    decision.ifPresent(each -> others.addAll(each.findings()));
     DiagnosisResult diagnosis =
-        Diagnosis.of(observed, expected.counts(), remediator.budgetLeft(), policy, history);
+        Diagnosis.of(observed, expected.counts(), others, effects.budgetLeft(), policy, history);
     history = diagnosis.history();
-    List<NodeEvent> events = new ArrayList<>(diagnosis.events());
+    if (decision.orElse(null) instanceof RolloutGate.Open) {
+      gate = Optional.empty();
+      effects.openGate();
+    }
+    // A new pod leaves the stored alarms and the condition to the old one until it has passed the
+    // gate.
+    speaksForNode = gate.isEmpty() && actsForNode;
+    if (speaksForNode) {
+      stored.store(diagnosis.alarms());
+    }
+    act(observed, diagnosis);
+
+    NodeStatus status =
+        new NodeStatus(observed, diagnosis, effects.budgetLeft(), effects.eventsWaiting());
+    if (speaksForNode) {
+      effects.setCondition(status);
+    } else {
+      effects.leaveConditionAlone();
+    }
+    Optional<Duration> next = diagnosis.requeueAfter();
+    if (decision.orElse(null) instanceof RolloutGate.Waiting(Duration atMost)) {
+      next = Optional.of(Durations.min(atMost, next.orElse(atMost)));
+    }
+    return new Result(status, next, decision.orElse(null) instanceof RolloutGate.Refused);
+  }
+
+  private void act(Observation observed, DiagnosisResult diagnosis) {
     Set<String> own = resources(diagnosis, /* thirdParty= */ false);
-    cluster
-        .flatMap(Cluster::allocatable)
-        .ifPresent(
-            sync -> sync.update(observed, own, resources(diagnosis, /* thirdParty= */ true)));
+    if (actsForNode && !diagnosis.alarms().isPaused()) {
+      effects.guardAllocatable(observed, own, resources(diagnosis, /* thirdParty= */ true));
+    } else {
+      effects.guardAllocatable(observed, Set.of(), Set.of());
+    }
+    List<NodeEvent> events = new ArrayList<>(diagnosis.events());
     diagnosis
         .actions()
-        .forEach(action -> remediator.apply(action, endedBy(action, own)).ifPresent(events::add));
-
-    events.forEach(this::emit);
-    lateStart.update(observed, boot.covered()).ifPresent(this::emit);
-    latePinning.update(observed).ifPresent(this::emit);
-    boot.update().forEach(this::emit);
-    NodeStatus status =
-        new NodeStatus(
-            observed,
-            diagnosis,
-            remediator.budgetLeft(),
-            // A failure since the observation waits for the next pass, which has no Node counts.
-            cluster.isPresent()
-                ? cluster
-                    .get()
-                    .node()
-                    .failure()
-                    .filter(_ -> observed.node().filter(NodeView::isCurrent).isEmpty())
-                : Optional.of("KUBERNETES_SERVICE_HOST is not set"),
-            cluster.map(api -> api.events().waiting()).orElse(0));
-    cluster.filter(_ -> passedGate).ifPresent(api -> api.updateCondition(status));
-    return status;
-  }
-
-  /** Kills the plugin, unless the watchdog only reports. */
-  void kill(Action.Kill kill) {
-    if (policy.repairs()) {
-      remediator.apply(kill, Set.of()).ifPresent(this::emit);
+        .forEach(action -> effects.apply(action, endedBy(action, own)).ifPresent(events::add));
+    for (NodeEvent event : events) {
+      if (event.reason().isWarning()) {
+        LOG.warn("{}: {}", event.reason().text(), event.message());
+      } else {
+        LOG.info("{}: {}", event.reason().text(), event.message());
+      }
+      effects.send(event);
     }
-  }
-
-  void emit(NodeEvent event) {
-    if (event.reason().isWarning()) {
-      LOG.warn("{}: {}", event.reason().text(), event.message());
-    } else {
-      LOG.info("{}: {}", event.reason().text(), event.message());
-    }
-    cluster.ifPresent(api -> api.events().add(event));
+    diagnosis
+        .unsent()
+        .forEach(event ->
+            LOG.info("{}, not sent during the pause: {}", event.reason().text(), event.message()));
   }
 
   /** The resources that the action takes away for a while. */

@@ -4,8 +4,8 @@ import dev.holdfast.common.log.LogSettings;
 import dev.holdfast.common.node.NodePaths;
 import dev.holdfast.common.node.Release;
 import dev.holdfast.common.process.Environment;
-import dev.holdfast.watchdog.diagnose.PodSelector;
-import dev.holdfast.watchdog.diagnose.Policy;
+import dev.holdfast.watchdog.alarm.PodSelector;
+import dev.holdfast.watchdog.alarm.Policy;
 import dev.holdfast.watchdog.expect.ExpectRule;
 import dev.holdfast.watchdog.kube.KubeApi;
 import dev.holdfast.watchdog.kube.WriteDelay;
@@ -87,6 +87,10 @@ public record Settings(
         environment.flag("WATCHDOG_SYNC_ALLOCATABLE", false) && policy.repairs(),
         environment.number("WATCHDOG_HTTP_PORT", 9753, 0, 65535),
         LogSettings.from(environment, Level.INFO));
+  }
+
+  boolean writesNode() {
+    return nodeCondition || syncAllocatable;
   }
 
   /** The name that marks this release's line in the Node condition. */

@@ -2,7 +2,7 @@ package dev.holdfast.watchdog;
 
 import dev.holdfast.common.process.Environment;
 import dev.holdfast.common.vendor.SocketEntry;
-import dev.holdfast.watchdog.diagnose.PodSelector;
+import dev.holdfast.watchdog.alarm.PodSelector;
 import dev.holdfast.watchdog.expect.ExpectRule;
 import dev.holdfast.watchdog.observe.DraView;
 import java.nio.file.Path;

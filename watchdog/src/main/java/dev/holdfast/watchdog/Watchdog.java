@@ -15,27 +15,28 @@ import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.common.time.Wakeup;
-import dev.holdfast.watchdog.act.BootEvents;
-import dev.holdfast.watchdog.act.LateStart;
 import dev.holdfast.watchdog.act.Remediator;
 import dev.holdfast.watchdog.act.RestartBudget;
 import dev.holdfast.watchdog.act.RolloutGate;
 import dev.holdfast.watchdog.act.ServingMarker;
+import dev.holdfast.watchdog.alarm.AlarmFile;
+import dev.holdfast.watchdog.alarm.Finding;
 import dev.holdfast.watchdog.allocatable.AllocatableSync;
-import dev.holdfast.watchdog.diagnose.Action;
-import dev.holdfast.watchdog.diagnose.NodeEvent;
-import dev.holdfast.watchdog.diagnose.Reason;
 import dev.holdfast.watchdog.expect.Expectations;
 import dev.holdfast.watchdog.expect.HighestCounts;
 import dev.holdfast.watchdog.expect.PciCounter;
 import dev.holdfast.watchdog.kube.DraWatch;
-import dev.holdfast.watchdog.observe.NodeView;
+import dev.holdfast.watchdog.observe.Boot;
+import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.observe.Observer;
 import dev.holdfast.watchdog.observe.PluginClient;
 import dev.holdfast.watchdog.observe.PluginExits;
 import dev.holdfast.watchdog.observe.PodListPoll;
 import dev.holdfast.watchdog.observe.PodResourcesPoll;
+import dev.holdfast.watchdog.observe.Safeguard;
 import dev.holdfast.watchdog.observe.Throttle;
+import dev.holdfast.watchdog.reboot.BootReports;
+import dev.holdfast.watchdog.reboot.LateStart;
 import dev.holdfast.watchdog.status.AdminRequests;
 import dev.holdfast.watchdog.status.AdminSocket;
 import dev.holdfast.watchdog.status.HttpEndpoints;
@@ -51,15 +52,17 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Predicate;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -82,10 +85,7 @@ public final class Watchdog implements AutoCloseable {
   private final PodResourcesPoll podResources;
   private final PodListPoll podList;
   private final Loop loop;
-  private final RolloutGate gate;
-  private final ServingMarker marker;
 
-  private boolean passedGate;
   private volatile boolean stopping;
 
   /** Fails with a message for the user if a port, a socket or the credentials cannot be used. */
@@ -111,18 +111,16 @@ public final class Watchdog implements AutoCloseable {
         };
     Optional<PluginClient> plugin =
         settings.ownPlugin()
-            ? Optional.of(own(new PluginClient(rpc, paths.controlSocket(), clock, countsMayChange)))
+            ? Optional.of(own(new PluginClient(rpc, paths, clock, countsMayChange)))
             : Optional.empty();
     podResources = own(new PodResourcesPoll(rpc, settings.podResourcesSocket()));
     podList = new PodListPoll(listPods, paths.pluginDir());
-    marker = new ServingMarker(paths.controlSocket());
-    passedGate = marker.exists();
-    gate =
+    ServingMarker marker = new ServingMarker(paths.controlSocket());
+    RolloutGate gate =
         new RolloutGate(
             paths.release(),
-            () -> anyListener(paths, rpc, OptionalInt::isEmpty),
+            () -> anotherPodListens(paths, rpc),
             () -> OwnerLock.isHeld(state.path()),
-            () -> anyListener(paths, rpc, OptionalInt::isPresent),
             started);
     // A rollback would take other vendors' counts in counts.json for those of Holdfast's plugin.
     HighestCounts highest =
@@ -147,37 +145,46 @@ public final class Watchdog implements AutoCloseable {
     RestartBudget budget =
         new RestartBudget(
             settings.restartBudget(), state.open("budget.json"), InstantSource.system());
-    Supplier<Optional<NodeView>> node = () -> cluster.flatMap(api -> api.node().view());
     PluginExits exits = own(new PluginExits(rpc, paths.pluginDir(), countsMayChange));
+    Boot boot = Boot.read(clock);
+    Observer observer =
+        new Observer(
+            paths,
+            plugin,
+            podResources,
+            podList,
+            () -> surroundings(cluster, state, settings),
+            boot.at(),
+            thirdParty,
+            settings.ownPlugin() || settings.syncAllocatable() ? exits::watch : _ -> {},
+            clock);
+    Remediator remediator =
+        new Remediator(
+            plugin, cluster.map(Cluster::pods), reconnector, allocatable, budget, this::stop);
     loop =
         new Loop(
             settings.policy(),
-            new Observer(
-                paths,
-                plugin,
-                podResources,
-                podList,
-                node,
-                thirdParty,
-                settings.ownPlugin() ? exits::watch : _ -> {},
-                clock),
+            observer::observe,
+            afterReboot(paths, state),
             new Expectations(
                 settings.expect(),
                 others.withRemedy(),
                 highest,
                 othersHighest,
                 new PciCounter(paths.hostRoot())),
-            new Remediator(
-                plugin, cluster.map(Cluster::pods), reconnector, allocatable, budget, this::stop),
-            state,
-            new LateStart(
-                state.open("kubelet.json"), () -> Directories.identity(paths.kubeletSocket())),
-            new BootEvents(paths, state.open("boot.json")),
-            cluster,
-            clock.instant());
+            new AlarmFile(state.open("alarms.json"), boot.id()),
+            Optional.of(gate).filter(_ -> !marker.exists()),
+            new NodeEffects(remediator, cluster, marker));
+
     Path admin = AdminSocket.beside(paths.controlSocket());
     AdminRequests requests =
-        new AdminRequests(store, wakeup::signal, List.of(highest, othersHighest), plugin, listPods);
+        new AdminRequests(
+            store,
+            () -> cluster.ifPresent(api -> api.access().checkNow()),
+            wakeup::signal,
+            List.of(highest, othersHighest),
+            plugin,
+            listPods);
     try {
       own(new AdminSocket(admin, requests::answer));
     } catch (IOException e) {
@@ -204,14 +211,15 @@ public final class Watchdog implements AutoCloseable {
   public void run() throws InterruptedException, IOException {
     while (!stopping) {
       boolean followUp = directoryChanged.getAndSet(false);
-      NodeStatus status = loop.reconcile(passedGate);
+      Loop.Result pass = loop.reconcile();
+      if (pass.mustExit()) {
+        throw new IOException("Exiting, because this pod has not taken over");
+      }
+      NodeStatus status = pass.status();
       Duration poll =
           followUp ? Durations.min(FOLLOW_UP, pollInterval) : podResources.scale(pollInterval);
-      Duration wait = Durations.min(poll, status.diagnosis().requeueAfter().orElse(poll));
+      Duration wait = Durations.min(poll, pass.nextWithin().orElse(poll));
       wait = Durations.min(wait, podList.dueIn(status.observed().now()).orElse(wait));
-      if (!passedGate) {
-        wait = Durations.min(wait, applyGate(status));
-      }
       store.publish(status, wait);
       if (wakeup.await(wait) && !stopping) {
         Thread.sleep(DEBOUNCE);
@@ -251,27 +259,43 @@ public final class Watchdog implements AutoCloseable {
         });
   }
 
-  /** Acts on the rollout gate's decision, and returns how soon the loop must run again. */
-  private Duration applyGate(NodeStatus status) throws IOException {
-    return switch (gate.evaluate(status.observed(), status.diagnosis())) {
-      case RolloutGate.Open _ -> {
-        passedGate = true;
-        marker.create();
-        yield Duration.ZERO;
-      }
-      case RolloutGate.Waiting(Duration atMost) -> atMost;
-      case RolloutGate.Refused(String why, Optional<Action.Kill> kill) -> {
-        kill.ifPresent(loop::kill);
-        loop.emit(new NodeEvent(Reason.ROLLOUT_STALLED, why));
-        throw new IOException("Exiting, because this pod has not taken over");
-      }
+  /** Also retries the writes to the state directory that have failed. */
+  private static Observer.Surroundings surroundings(
+      Optional<Cluster> cluster, StateDirectory state, Settings settings) {
+    Optional<Observer.Surroundings> api = cluster.map(Cluster::observe);
+    Map<Safeguard, Safeguard.Health> safeguards =
+        new HashMap<>(api.map(Observer.Surroundings::safeguards).orElse(Map.of()));
+    safeguards.put(Safeguard.STATE, Safeguard.Health.of(state.flush()));
+    if (cluster.isEmpty() && settings.writesNode()) {
+      safeguards.put(
+          Safeguard.NODE_WRITES,
+          new Safeguard.Fails(
+              "KUBERNETES_SERVICE_HOST is not set. Set it, or turn WATCHDOG_SYNC_ALLOCATABLE and"
+                  + " WATCHDOG_NODE_CONDITION off"));
+    }
+    return new Observer.Surroundings(api.flatMap(Observer.Surroundings::node), safeguards);
+  }
+
+  private static Function<Observation, List<Finding>> afterReboot(
+      NodePaths paths, StateDirectory state) {
+    LateStart lateStart =
+        new LateStart(
+            state.open("kubelet.json"), () -> Directories.identity(paths.kubeletSocket()));
+    BootReports reports = new BootReports(paths, state.open("boot.json"));
+    return observed -> {
+      List<Finding> found = new ArrayList<>();
+      lateStart.update(observed, reports.covered()).ifPresent(found::add);
+      found.addAll(reports.update());
+      return found;
     };
   }
 
   /** This pod's plugin shares its PID namespace, so a listener without a PID is another pod's. */
-  private static boolean anyListener(NodePaths paths, UnixRpc rpc, Predicate<OptionalInt> pid) {
+  private static boolean anotherPodListens(NodePaths paths, UnixRpc rpc) {
     try {
-      return SocketNames.live(paths.pluginDir()).stream().map(rpc::listenerPid).anyMatch(pid);
+      return SocketNames.live(paths.pluginDir()).stream()
+          .map(rpc::listenerPid)
+          .anyMatch(OptionalInt::isEmpty);
     } catch (IOException e) {
       return false;
     }

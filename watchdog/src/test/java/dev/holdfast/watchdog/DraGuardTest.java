@@ -86,7 +86,9 @@ class DraGuardTest {
     node.start();
     awaitDevices(2);
     node.skip(Duration.ofMinutes(10));
-    assertThat(node.status()).contains("All is well");
+    assertThat(node.await("PluginDegraded")).contains("kubelet.rootDir");
+    assertThat(node.api.reasons()).containsExactly("PluginDegraded");
+    assertThat(node.deletions()).isEmpty();
   }
 
   @Test

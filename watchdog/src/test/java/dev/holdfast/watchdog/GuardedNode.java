@@ -111,7 +111,11 @@ final class GuardedNode implements AutoCloseable {
   }
 
   String metrics() throws IOException {
-    return Http.get(port, "/metrics");
+    return page("/metrics");
+  }
+
+  String page(String path) throws IOException {
+    return Http.get(port, path);
   }
 
   List<String> links() throws IOException {

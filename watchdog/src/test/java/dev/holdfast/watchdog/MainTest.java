@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.holdfast.common.node.NodePaths;
 import dev.holdfast.common.process.Environment;
 import dev.holdfast.testkit.Unchecked;
-import dev.holdfast.watchdog.diagnose.Policy;
+import dev.holdfast.watchdog.alarm.Policy;
 import dev.holdfast.watchdog.status.AdminSocket;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

@@ -92,6 +92,7 @@ class ReconnectTest {
     node.start();
     assertThat(node.links()).isEmpty();
     assertThat(node.metrics()).contains(RECONNECTED + 1);
+    node.skipTo("ResourceRestored");
     assertThat(node.status()).contains("restart its plugin when convenient", "All is well");
     plugin.register();
     Wait.until("the metric to clear", () -> node.metrics().contains(RECONNECTED + 0));

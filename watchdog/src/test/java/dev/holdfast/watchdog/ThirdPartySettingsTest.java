@@ -3,7 +3,7 @@ package dev.holdfast.watchdog;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.common.process.Environment;
-import dev.holdfast.watchdog.diagnose.PodSelector;
+import dev.holdfast.watchdog.alarm.PodSelector;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.stream.Stream;

@@ -27,4 +27,9 @@ public record NodePaths(
   public Path bootInstallFailure() {
     return controlSocket.resolveSibling("boot-install-failure");
   }
+
+  /** Where the plugin copies /proc/self/stat, so that the watchdog can find its process. */
+  public Path pluginStat() {
+    return controlSocket.resolveSibling("plugin.stat");
+  }
 }

@@ -39,10 +39,7 @@ record Allocatable(Lab lab, Results results) {
     Holdfast holdfast = new Holdfast(lab);
     Helm helm = Helm.withChartOf(lab, Lab.build());
     try (OtherPlugin vendor = OtherPlugin.serving(lab.pluginDir().resolve("gpu.sock"), GPU, 100)) {
-      helm.install(
-          "holdfast",
-          Holdfast.rdma98(),
-          "--set watchdog.syncAllocatable=true --set watchdog.expect={" + GPU + "=100}");
+      helm.install("holdfast", Holdfast.rdma98(), "--set watchdog.expect={" + GPU + "=100}");
       holdfast.awaitRollout();
       report(
           "another vendor's plugin away for 8 s",
@@ -129,7 +126,7 @@ record Allocatable(Lab lab, Results results) {
     List<Usage> before = Stream.of(watchdog, kubelet).map(Usage::of).toList();
     LockSupport.parkNanos(span.toNanos());
     results.row(
-        "At rest with the Node in step",
+        "At rest with another vendor's resource guarded",
         "watchdog %.0f millicores; kubelet %.0f"
             .formatted(
                 1e3

@@ -12,6 +12,7 @@ public final class Bench {
       List.of(
           "recovery",
           "busy",
+          "requests",
           "allocate",
           "memory",
           "displaced",
@@ -41,6 +42,7 @@ public final class Bench {
         switch (part) {
           case "recovery" -> new KubeletRestarts(lab, results).onAnIdleNode();
           case "busy" -> new KubeletRestarts(lab, results).onABusyNode();
+          case "requests" -> new CpuRequests(lab, results).run();
           case "allocate" -> new AllocateCalls(lab, results).run();
           case "displaced" -> usual.displaced();
           case "opt-ins" -> new OptIns(results).run();

@@ -1,13 +1,10 @@
 package dev.holdfast.e2e.bench;
 
 import dev.holdfast.e2e.lab.CpuLoad;
-import dev.holdfast.e2e.lab.CpuWeight;
-import dev.holdfast.e2e.lab.Events;
 import dev.holdfast.e2e.lab.Faults;
 import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Kubelet;
 import dev.holdfast.e2e.lab.Lab;
-import dev.holdfast.testkit.Unchecked;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -86,26 +83,6 @@ record KubeletRestarts(Lab lab, Results results) {
                 .formatted(holdfast.median(), baseline.median(), holdfast.zeros, baseline.zeros),
             "no worse than the floor",
             holdfast.median() <= baseline.median() && holdfast.zeros <= baseline.zeros);
-        for (int request : List.of(500, 270, 15)) {
-          Subject weighted = new Subject(holdfast.processes);
-          ProcessHandle plugin = weighted.processes.getFirst();
-          Unchecked.run(() -> CpuWeight.set(plugin, request / 1000.0));
-          new Events(lab).clear();
-          for (int i = 0; i < BUSY_RESTARTS / 2 && plugin.isAlive(); i++) {
-            restart(weighted, baseline);
-          }
-          results.row(
-              "The same with the weight of a request of "
-                  + request
-                  + "m, not 1000m, median of "
-                  + weighted.millis.size(),
-              "%.0f ms; the Node showed 0 after %d; warnings: %s"
-                  .formatted(
-                      weighted.median(),
-                      weighted.zeros,
-                      new Events(lab)
-                          .warnings().stream().map(Events.Event::reason).distinct().toList()));
-        }
       }
     }
   }

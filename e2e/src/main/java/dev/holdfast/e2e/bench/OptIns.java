@@ -37,7 +37,7 @@ record OptIns(Results results) {
       List.of(
           new Variant("none", "", _ -> {}),
           new Variant("`nodeCondition.enabled`", "nodeCondition.enabled=true"),
-          new Variant("`watchdog.syncAllocatable`", "watchdog.syncAllocatable=true"),
+          new Variant("`watchdog.syncAllocatable` off", "watchdog.syncAllocatable=false"),
           new Variant("`cpuPinning.enabled`", "cpuPinning.enabled=true"),
           new Variant("`boot.enabled`", BootUnit.ENABLED, _ -> {}),
           new Variant(

@@ -265,34 +265,50 @@ public record Holdfast(Lab lab, boolean second) {
    * The fault metrics of this release's watchdogs, which the alerts read; empty if none answers.
    */
   public Optional<List<String>> alerts() {
-    List<String> pages =
-        processes("watchdog").stream()
-            .map(process ->
-                Shell.run(
-                    Map.of(),
-                    "",
-                    List.of(
-                        "nsenter",
-                        "-t",
-                        Long.toString(process.pid()),
-                        "-n",
-                        "timeout",
-                        "5",
-                        "busybox",
-                        "wget",
-                        "-qO-",
-                        "-Y",
-                        "off",
-                        "http://127.0.0.1:9753/metrics")))
-            .filter(reply -> reply.status() == 0)
-            .map(Shell::out)
-            .toList();
+    List<String> pages = pages("/metrics");
     return Optional.of(
             pages.stream()
                 .flatMap(String::lines)
                 .filter(line -> line.matches("holdfast_(resource|node)_fault.*"))
                 .toList())
         .filter(_ -> !pages.isEmpty());
+  }
+
+  /** This page of each of this release's watchdogs that answers, also before its pod is Ready. */
+  public List<String> pages(String path) {
+    return processes("watchdog").stream()
+        .map(process ->
+            Shell.run(
+                Map.of(),
+                "",
+                List.of(
+                    "nsenter",
+                    "-t",
+                    Long.toString(process.pid()),
+                    "-n",
+                    "timeout",
+                    "5",
+                    "busybox",
+                    "wget",
+                    "-qO-",
+                    "-Y",
+                    "off",
+                    "http://127.0.0.1:9753" + path)))
+        .filter(reply -> reply.status() == 0)
+        .map(Shell::out)
+        .toList();
+  }
+
+  /** Gives each container the share of a busy node's CPUs that its request would. */
+  public void imitateCpuRequests() {
+    for (JsonValue container : pods().getFirst().get("spec", "containers").items()) {
+      String request = container.get("resources", "requests", "cpu").text();
+      double cpus =
+          request.endsWith("m")
+              ? Double.parseDouble(request.replace("m", "")) / 1000
+              : Double.parseDouble(request);
+      Unchecked.run(() -> CpuWeight.set(process(container.get("name").text()), cpus));
+    }
   }
 
   /** Changes the DaemonSet, with a strategic merge patch of its pod's spec. */

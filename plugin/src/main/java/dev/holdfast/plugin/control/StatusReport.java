@@ -50,6 +50,12 @@ public record StatusReport(
               .setSha256(file.sha256())
               .setServingLastGood(file.lastGood())
               .addAllErrors(messages(file.problems(), Problem.Severity.ERROR))
+              .addAllErrorLocations(
+                  file.problems().stream()
+                      .filter(Problem::isError)
+                      .limit(MAX_MESSAGES)
+                      .map(error -> error.location().toString())
+                      .toList())
               .addAllWarnings(messages(file.problems(), Problem.Severity.WARNING))
               .addAllResources(file.resources().stream().map(ResourceName::toString).toList()));
     }
@@ -60,6 +66,7 @@ public record StatusReport(
                 ConfigFileStatus.newBuilder()
                     .setName(problem.location().file())
                     .addErrors(problem.message())
+                    .addErrorLocations(problem.location().toString())
                     .setServingLastGood(!snapshot.published().isEmpty())));
     return status;
   }

@@ -25,6 +25,7 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -178,6 +179,7 @@ public final class Allocations implements AutoCloseable {
     LOG.warn("{}: Allocate failed, and the pod with it: {}", resource.name(), why);
     call.onError(
         Status.FAILED_PRECONDITION.withDescription("holdfast: " + why).asRuntimeException());
+    resource.noteFailed(ids(request));
     if (resource.setFailure(why).isEmpty()) {
       retryLater(resource, request);
     }
@@ -199,9 +201,7 @@ public final class Allocations implements AutoCloseable {
 
   private void retry(ResourceState resource, AllocateRequest request) {
     try {
-      if (request.getContainersList().stream()
-          .flatMap(container -> container.getIdsList().stream())
-          .allMatch(resource.published().pool()::offers)) {
+      if (ids(request).allMatch(resource.published().pool()::offers)) {
         var _ = answer(resource, request);
       }
       resource.setFailure("");
@@ -221,5 +221,10 @@ public final class Allocations implements AutoCloseable {
       response.addContainers(AnswerCodec.encode(answer));
     }
     return response.build();
+  }
+
+  private static Stream<String> ids(AllocateRequest request) {
+    return request.getContainersList().stream()
+        .flatMap(container -> container.getIdsList().stream());
   }
 }

@@ -19,8 +19,10 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,6 +40,7 @@ final class ResourceState {
 
   private final Scheduler scheduler;
   private final Runnable failureChanged;
+  private final AtomicBoolean askedForUnknownId = new AtomicBoolean();
   private final AtomicLong allocations = new AtomicLong();
   private final AtomicLong errors = new AtomicLong();
   private final AtomicReference<String> failure = new AtomicReference<>("");
@@ -77,6 +80,19 @@ final class ResourceState {
         .filter(_ -> ids.stream().anyMatch(id -> pool.devices().find(id).isEmpty()))
         .orElse(pool)
         .allocate(ids);
+  }
+
+  /** Notes whether a call that has failed asked for an ID that is not in this resource's list. */
+  void noteFailed(Stream<String> ids) {
+    Pool pool = published.pool();
+    if (ids.anyMatch(id -> pool.devices().find(id).isEmpty())) {
+      askedForUnknownId.set(true);
+    }
+  }
+
+  /** Whether that has happened since this was last called. */
+  boolean wasAskedForUnknownId() {
+    return askedForUnknownId.getAndSet(false);
   }
 
   /** Prefers nothing once the policy has gone, since an error would fail the pod. */

@@ -235,6 +235,12 @@ public final class Resources {
   }
 
   private void failureChanged() {
+    for (Resource resource : served.values()) {
+      // The kubelet picks IDs from the last list that it got, so that list was another plugin's.
+      if (resource.state().wasAskedForUnknownId()) {
+        resource.registrar().registerAgain();
+      }
+    }
     if (served.values().stream().anyMatch(resource -> !resource.state().failure().isEmpty())) {
       allocateFailed.run();
     }

@@ -5,10 +5,10 @@ import dev.holdfast.proto.control.ControlGrpc;
 import dev.holdfast.proto.control.ExitRequest;
 import dev.holdfast.proto.control.Nothing;
 import dev.holdfast.proto.control.ReregisterRequest;
+import dev.holdfast.watchdog.alarm.Action;
+import dev.holdfast.watchdog.alarm.NodeEvent;
+import dev.holdfast.watchdog.alarm.Reason;
 import dev.holdfast.watchdog.allocatable.AllocatableSync;
-import dev.holdfast.watchdog.diagnose.Action;
-import dev.holdfast.watchdog.diagnose.NodeEvent;
-import dev.holdfast.watchdog.diagnose.Reason;
 import dev.holdfast.watchdog.kube.PodDeleter;
 import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.observe.PluginClient;
@@ -16,7 +16,6 @@ import dev.holdfast.watchdog.thirdparty.Reconnector;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Function;
 import org.slf4j.Logger;
@@ -98,13 +97,7 @@ public record Remediator(
   }
 
   private NodeEvent kill(Action.Kill kill) {
-    OptionalInt pid = plugin.map(PluginClient::pid).orElse(OptionalInt.empty());
-    boolean killed =
-        pid.isPresent()
-            && ProcessHandle.of(pid.getAsInt())
-                .filter(process -> !process.equals(ProcessHandle.current()))
-                .map(ProcessHandle::destroyForcibly)
-                .orElse(false);
+    boolean killed = plugin.filter(client -> client.process().kill()).isPresent();
     return killed
         ? new NodeEvent(Reason.PLUGIN_RESTARTED, kill.why() + " The watchdog has killed it.")
         : new NodeEvent(

@@ -4,18 +4,19 @@ import dev.holdfast.common.node.Release;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.Role;
-import dev.holdfast.watchdog.diagnose.Action;
-import dev.holdfast.watchdog.diagnose.Counts;
-import dev.holdfast.watchdog.diagnose.DiagnosisResult;
-import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
+import dev.holdfast.watchdog.alarm.Action;
+import dev.holdfast.watchdog.alarm.Finding;
+import dev.holdfast.watchdog.alarm.Symptom;
+import dev.holdfast.watchdog.expect.Expected;
 import dev.holdfast.watchdog.observe.Observation;
-import dev.holdfast.watchdog.observe.PluginView;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,8 +35,17 @@ public final class RolloutGate {
   // The plugin takes over only once its watchdog is there, which on a slow node is late.
   private static final Duration MIN_WAIT = Duration.ofSeconds(5);
 
+  // The gate kills a plugin that hangs, because this watchdog exits before the plugin's grace is
+  // over. The old pod does not register again for as long as that plugin has the successor's lock.
+  private static final Action.Kill KILL =
+      new Action.Kill("The new pod's plugin hangs, and holds up the handover.");
+
   /** Whether this pod may turn Ready. */
-  public sealed interface Decision {}
+  public sealed interface Decision {
+    default List<Finding> findings() {
+      return List.of();
+    }
+  }
 
   /** This pod serves, or there is no old pod to lose. */
   public record Open() implements Decision {}
@@ -47,12 +57,19 @@ public final class RolloutGate {
    * The time is up, and this pod would replace one that serves. The watchdog must exit, after
    * {@code kill} if there is one.
    */
-  public record Refused(String why, Optional<Action.Kill> kill) implements Decision {}
+  public record Refused(String why, Optional<Action.Kill> kill) implements Decision {
+    @Override
+    public List<Finding> findings() {
+      return Stream.<Finding>concat(
+              kill.map(Finding.Precaution::new).stream(),
+              Stream.of(new Finding.Notice(Symptom.TAKEOVER_REFUSED, why)))
+          .toList();
+    }
+  }
 
   private final Optional<Release> release;
   private final BooleanSupplier anotherPodListens;
   private final BooleanSupplier lockHeld;
-  private final BooleanSupplier ownPluginListens;
   private final Instant started;
   private @Nullable Instant deadline;
 
@@ -61,9 +78,7 @@ public final class RolloutGate {
       Optional<Release> release,
       BooleanSupplier anotherPodListens,
       BooleanSupplier lockHeld,
-      BooleanSupplier ownPluginListens,
       Instant started) {
-    this.ownPluginListens = ownPluginListens;
     this.lockHeld = lockHeld;
     this.release = release;
     this.anotherPodListens = anotherPodListens;
@@ -74,11 +89,12 @@ public final class RolloutGate {
    * The first call starts the wait. Do not call it again after {@link Open}: an old pod must never
    * exit because of a new one.
    */
-  public Decision evaluate(Observation observed, DiagnosisResult diagnosis) {
+  public Decision evaluate(
+      Observation observed, Map<String, Expected> expected, boolean pluginHangs) {
     if (deadline == null) {
       deadline = Collections.max(List.of(started.plus(TIMEOUT), observed.now().plus(MIN_WAIT)));
     }
-    Optional<String> obstacle = obstacle(observed, diagnosis);
+    Optional<String> obstacle = obstacle(observed, expected);
     Optional<Boolean> anotherPod = anotherPod(observed);
     if (obstacle.isEmpty() || !anotherPod.orElse(true)) {
       return new Open();
@@ -88,8 +104,7 @@ public final class RolloutGate {
     }
     // On a node that has never served, the lock can only be this pod's own slow plugin's.
     boolean hasServed =
-        diagnosis.resources().stream()
-            .anyMatch(each -> !each.thirdParty() && each.counts().expected().orElse(0) > 0);
+        expected.values().stream().anyMatch(each -> !each.thirdParty() && each.count() > 0);
     if (anotherPod.isEmpty()
         && !anotherPodListens.getAsBoolean()
         && !(hasServed && lockHeld.getAsBoolean())) {
@@ -101,25 +116,11 @@ public final class RolloutGate {
             + ": "
             + obstacle.get()
             + ". Its watchdog exits and tries again, and the rollout keeps the old pod.",
-        kill(observed));
-  }
-
-  /**
-   * The old pod does not register over a frozen plugin that has taken its streams, and each
-   * watchdog of this pod would exit before that plugin counts as frozen. One that has no socket yet
-   * does no harm, and may only be slow.
-   */
-  private Optional<Action.Kill> kill(Observation observed) {
-    return observed.plugin() instanceof PluginView.Unresponsive && ownPluginListens.getAsBoolean()
-        ? Optional.of(
-            new Action.Kill(
-                "The new pod's plugin has stopped answering during the handover, and keeps the old"
-                    + " pod from serving."))
-        : Optional.empty();
+        Optional.of(KILL).filter(_ -> pluginHangs));
   }
 
   /** Why this pod cannot replace another yet. */
-  private static Optional<String> obstacle(Observation observed, DiagnosisResult diagnosis) {
+  private static Optional<String> obstacle(Observation observed, Map<String, Expected> expected) {
     if (observed.isWatchdogOnly()) {
       return Optional.empty();
     }
@@ -133,14 +134,16 @@ public final class RolloutGate {
     if (!plugin.getReady()) {
       return Optional.of("its plugin has not registered its resources; see kubectl logs -c plugin");
     }
-    for (ResourceDiagnosis resource : diagnosis.resources()) {
-      Counts counts = resource.counts();
-      if (!resource.thirdParty()
-          && counts.sent().isEmpty()
-          && counts.expected().orElse(0) > 0
-          && counts.listed().orElse(1) > 0) {
-        String advice = ", which the old pod serves; see kubectl logs -c plugin";
-        return Optional.of("it has no config for " + resource.name() + advice);
+    for (Map.Entry<String, Expected> resource : expected.entrySet()) {
+      String name = resource.getKey();
+      if (!resource.getValue().thirdParty()
+          && resource.getValue().count() > 0
+          && observed.sent(name).isEmpty()
+          && observed.listedCount(name).orElse(1) > 0) {
+        return Optional.of(
+            "it has no config for "
+                + name
+                + ", which the old pod serves; see kubectl logs -c plugin");
       }
     }
     return Optional.empty();

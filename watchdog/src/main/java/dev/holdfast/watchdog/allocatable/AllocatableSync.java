@@ -1,7 +1,5 @@
 package dev.holdfast.watchdog.allocatable;
 
-import dev.holdfast.common.files.Directories;
-import dev.holdfast.common.kubelet.Checkpoint;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.common.time.Wakeup;
 import dev.holdfast.watchdog.kube.NodeAllocatable;
@@ -11,68 +9,71 @@ import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.observe.PluginView;
 import dev.holdfast.watchdog.observe.PodResourcesPoll;
 import dev.holdfast.watchdog.observe.SocketMatches;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.util.HashMap;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.Queue;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * Polls the kubelet and writes what {@link SyncRule} says, on a thread of its own, so that neither
- * a slow pass of the loop nor the API server delays the other.
+ * Asks the kubelet and writes what {@link SyncRule} says, on a thread of its own, so that neither a
+ * slow pass of the loop nor the API server delays the other.
+ *
+ * <p>The control stream tells of each change to Holdfast's own pools, so for those it polls only
+ * for a moment after such a sign.
  */
 public final class AllocatableSync implements AutoCloseable {
-  /** The kubelet gives no notice of a lost stream. */
-  public static final Duration POLL = Duration.ofMillis(200);
+  /** Nothing tells of a stream that another vendor's plugin has lost while it runs. */
+  public static final Duration POLL = Duration.ofMillis(400);
 
   // A reply of this size costs the kubelet about 6 ms. Larger ones are asked for less often.
   private static final int CHEAP_BYTES = 175_000;
   private static final int MAX_SCALE = 25;
-  // After a sign of change, such as a plugin's exit, the kubelet needs a moment to take it in.
-  private static final Duration FOLLOW_UP = Duration.ofMillis(50);
+  // After a sign of change, such as a plugin's exit, the kubelet needs a moment to take it in. The
+  // pauses between these looks double, and add up to three seconds.
+  private static final Duration FIRST_FOLLOW_UP = Duration.ofMillis(25);
+  private static final int FOLLOW_UPS = 7;
+  private static final Duration AT_REST = Duration.ofDays(1);
   // The default time that a deleted pod has to stop.
   private static final Duration MAX_HOLD = Duration.ofSeconds(30);
   private static final Duration WRITE_DEADLINE = Duration.ofSeconds(2);
 
-  private record Scope(Set<String> guarded, Set<String> frozen) {}
+  /**
+   * {@code listed} and {@code shown} are the kubelet's and the Node's counts as the loop saw them.
+   */
+  private record Scope(
+      Set<String> guarded,
+      Set<String> frozen,
+      boolean polls,
+      Map<String, Integer> listed,
+      Map<String, Integer> shown) {}
 
   private final PodResourcesPoll kubelet;
-  private final Path pluginDir;
   private final Supplier<Optional<NodeView>> node;
   private final NodeAllocatable writer;
   private final InstantSource clock;
   private final SyncRule rule = new SyncRule();
   private final Wakeup wakeup = new Wakeup();
   private final Map<String, Instant> restarting = new ConcurrentHashMap<>();
-  private final Queue<CompletableFuture<Void>> awaitingPass = new ConcurrentLinkedQueue<>();
   private final Thread thread =
       Thread.ofPlatform().name("allocatable").daemon().unstarted(this::run);
-  private volatile Scope scope = new Scope(Set.of(), Set.of());
-  private boolean podServes = true;
+  private volatile Scope scope = new Scope(Set.of(), Set.of(), false, Map.of(), Map.of());
 
   /** It uses {@code kubelet} from its own thread, and closes it. */
   public AllocatableSync(
       PodResourcesPoll kubelet,
-      Path pluginDir,
       Supplier<Optional<NodeView>> node,
       NodeAllocatable writer,
       InstantSource clock) {
     this.kubelet = kubelet;
-    this.pluginDir = pluginDir;
     this.node = node;
     this.writer = writer;
     this.clock = clock;
@@ -91,24 +92,29 @@ public final class AllocatableSync implements AutoCloseable {
    * The loop calls this after each pass, with the resources of its own plugin and those of others.
    */
   public void update(Observation observed, Set<String> own, Set<String> others) {
-    // A plugin that does not answer has the role that it had last.
-    podServes = observed.status().isPresent() ? observed.actsForNode() : podServes;
     Set<String> guarded =
         Stream.concat(own.stream(), others.stream())
-            .filter(name -> podServes && !DraView.isDriver(name))
+            .filter(name -> !DraView.isDriver(name))
             .collect(Collectors.toSet());
     Set<String> frozen =
         guarded.stream()
             .filter(name ->
                 own.contains(name)
                     ? observed.plugin() instanceof PluginView.Unresponsive
+                        && !observed.isPluginRunnable()
                     : observed
                         .thirdParty()
                         .sockets(name)
                         .flatMap(SocketMatches::unresponsiveSince)
                         .isPresent())
             .collect(Collectors.toSet());
-    Scope next = new Scope(guarded, frozen);
+    Map<String, Integer> listed = new HashMap<>();
+    Map<String, Integer> shown = new HashMap<>();
+    for (String name : guarded) {
+      observed.kubeletCount(name).ifPresent(count -> listed.put(name, count));
+      observed.nodeCount(name).ifPresent(count -> shown.put(name, count));
+    }
+    Scope next = new Scope(guarded, frozen, !own.containsAll(guarded), listed, shown);
     if (!next.equals(scope)) {
       scope = next;
       wake();
@@ -121,7 +127,7 @@ public final class AllocatableSync implements AutoCloseable {
    */
   public void beforeRestart(Set<String> resources) {
     resources.forEach(name -> restarting.put(name, clock.instant()));
-    awaitPass();
+    wakeup.signalAndWait(WRITE_DEADLINE);
   }
 
   public void cancelRestart(Set<String> resources) {
@@ -132,45 +138,36 @@ public final class AllocatableSync implements AutoCloseable {
   /** The pod's plugin is stopped at the same moment, and its end is worth a last write. */
   @Override
   public void close() {
-    LockSupport.parkNanos(POLL.multipliedBy(2).toNanos());
-    awaitPass();
+    LockSupport.parkNanos(POLL.toNanos());
+    wakeup.signalAndWait(WRITE_DEADLINE);
     thread.interrupt();
   }
 
-  private void awaitPass() {
-    CompletableFuture<Void> pass = new CompletableFuture<>();
-    awaitingPass.add(pass);
-    wake();
-    pass.completeOnTimeout(null, WRITE_DEADLINE.toMillis(), TimeUnit.MILLISECONDS).join();
-  }
-
   private void run() {
-    Optional<String> checkpoint = Optional.empty();
-    int followUps = 0;
-    int skipped = 0;
+    int followUps = FOLLOW_UPS;
+    boolean unsettled = false;
     try (kubelet) {
       while (true) {
-        boolean woken = wakeup.await(followUps == 2 ? FOLLOW_UP : POLL);
-        // Each list that the kubelet takes rewrites its checkpoint.
-        Optional<String> written = Directories.identity(pluginDir.resolve(Checkpoint.FILE));
         int scale = Math.clamp(Math.ceilDiv(kubelet.lastBytes(), CHEAP_BYTES), 1, MAX_SCALE);
-        if (woken || followUps > 0 || !written.equals(checkpoint) || ++skipped >= scale) {
-          checkpoint = written;
-          skipped = 0;
-          followUps = woken ? 2 : Math.max(0, followUps - 1);
-          sync();
-        }
+        Duration poll = scope.polls() || unsettled ? POLL.multipliedBy(scale) : AT_REST;
+        Duration wait =
+            followUps < FOLLOW_UPS
+                ? Durations.backOff(FIRST_FOLLOW_UP.multipliedBy(scale), followUps, poll)
+                : poll;
+        followUps = wakeup.await(wait) ? 0 : Math.min(followUps + 1, FOLLOW_UPS);
+        unsettled = wakeup.iterate(this::sync);
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
   }
 
-  private void sync() {
-    List<CompletableFuture<Void>> waiting =
-        Stream.generate(awaitingPass::poll).takeWhile(Objects::nonNull).toList();
+  /** Returns whether a hold or a write is still open. */
+  private boolean sync() {
     Scope now = scope;
-    Optional<Map<String, Integer>> listed = kubelet.healthyCounts(clock.instant());
+    Optional<Map<String, Integer>> listed =
+        now.guarded().isEmpty() ? Optional.empty() : kubelet.healthyCounts();
+    rule.noteListed(now.listed());
     restarting
         .entrySet()
         .removeIf(hold ->
@@ -178,15 +175,15 @@ public final class AllocatableSync implements AutoCloseable {
                 || listed.filter(counts -> !counts.containsKey(hold.getKey())).isPresent());
     Set<String> atZero = new HashSet<>(restarting.keySet());
     atZero.addAll(now.frozen());
-    node.get()
-        .filter(NodeView::isCurrent)
-        .ifPresent(view -> {
-          Map<String, Integer> writes =
-              rule.next(now.guarded(), listed, atZero, view.allocatable(), clock.instant());
-          if (!writes.isEmpty() && writer.write(writes)) {
-            rule.wrote(writes, clock.instant());
-          }
-        });
-    waiting.forEach(pass -> pass.complete(null));
+    Map<String, Integer> writes =
+        node.get()
+            .filter(NodeView::isCurrent)
+            .map(view ->
+                rule.next(now.guarded(), listed, atZero, view.allocatable(), clock.instant()))
+            .orElse(Map.of());
+    if (!writes.isEmpty() && writer.write(writes)) {
+      rule.wrote(writes, clock.instant());
+    }
+    return !atZero.isEmpty() || !writes.isEmpty();
   }
 }

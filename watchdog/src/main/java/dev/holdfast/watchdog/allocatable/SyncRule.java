@@ -54,12 +54,7 @@ public final class SyncRule {
       Map<String, Integer> node,
       Instant now) {
     resources.keySet().retainAll(guarded);
-    kubelet.ifPresent(all ->
-        all.forEach((name, count) -> {
-          if (count > 0) {
-            everListed.add(name);
-          }
-        }));
+    kubelet.ifPresent(this::noteListed);
     Map<String, Integer> writes = new TreeMap<>();
     for (String name : guarded) {
       boolean held = atZero.contains(name);
@@ -88,6 +83,15 @@ public final class SyncRule {
       }
     }
     return writes;
+  }
+
+  /** Takes in counts that the kubelet has had. */
+  void noteListed(Map<String, Integer> counts) {
+    counts.forEach((name, count) -> {
+      if (count > 0) {
+        everListed.add(name);
+      }
+    });
   }
 
   /** Records a write that the API server has accepted. */

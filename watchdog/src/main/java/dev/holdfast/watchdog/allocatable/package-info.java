@@ -1,5 +1,5 @@
 /**
- * Keeps the Node's allocatable in step with the kubelet, if WATCHDOG_SYNC_ALLOCATABLE is set.
+ * Keeps the Node's allocatable in step with the kubelet, if WATCHDOG_SYNC_ALLOCATABLE is on.
  *
  * <p>May use {@code kube}, {@code observe} and the common module.
  */

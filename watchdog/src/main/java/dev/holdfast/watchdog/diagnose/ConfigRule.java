@@ -2,16 +2,35 @@ package dev.holdfast.watchdog.diagnose;
 
 import dev.holdfast.common.text.Text;
 import dev.holdfast.proto.control.ConfigFileStatus;
+import dev.holdfast.proto.control.Role;
+import dev.holdfast.watchdog.alarm.Finding.Notice;
+import dev.holdfast.watchdog.alarm.Symptom;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 
-/** Turns changes in the plugin's config files into events. */
+/** Notices changes in the plugin's config files. */
 final class ConfigRule {
   private ConfigRule() {}
 
   /** {@code before} is empty at the plugin's first status, when only rejections are reported. */
-  static Map<String, ConfigFileStatus> evaluate(
+  static Optional<Map<String, ConfigFileStatus>> evaluate(
+      Evaluation eval, Optional<Map<String, ConfigFileStatus>> before) {
+    // During a rollout both pods read the same files, and one report is enough.
+    boolean reports =
+        eval.observed.status().isPresent() && !eval.observed.hasRole(Role.ROLE_YIELDING);
+    Optional<Map<String, ConfigFileStatus>> files =
+        reports ? Optional.of(reportEdits(eval, before)) : before;
+    files.orElse(Map.of()).values().stream()
+        .filter(file -> file.getErrorsCount() > 0)
+        .forEach(file ->
+            eval.report(
+                new Notice(
+                    Symptom.CONFIG_REJECTED, file.getErrorsList().toString(), rejection(file))));
+    return files;
+  }
+
+  private static Map<String, ConfigFileStatus> reportEdits(
       Evaluation eval, Optional<Map<String, ConfigFileStatus>> before) {
     Map<String, ConfigFileStatus> files = new TreeMap<>();
     Map<String, ConfigFileStatus> known = before.orElse(Map.of());
@@ -19,18 +38,20 @@ final class ConfigRule {
       files.put(file.getName(), file);
       ConfigFileStatus old =
           known.getOrDefault(file.getName(), ConfigFileStatus.getDefaultInstance());
-      if (file.getErrorsCount() > 0 && !old.getErrorsList().equals(file.getErrorsList())) {
-        eval.emit(Reason.CONFIG_REJECTED, rejection(file));
-      } else if (file.getErrorsCount() == 0 && before.isPresent() && isEdited(old, file)) {
+      if (file.getErrorsCount() == 0 && before.isPresent() && isEdited(old, file)) {
         String change = " is in effect, and defines " + resources(file) + " on this node.";
-        eval.emit(Reason.CONFIG_APPLIED, Text.quote(file.getName()) + change + warnings(file));
+        eval.report(
+            new Notice(
+                Symptom.CONFIG_APPLIED,
+                file.getFingerprint(),
+                Text.quote(file.getName()) + change + warnings(file)));
       }
     }
     for (ConfigFileStatus old : known.values()) {
       if (!files.containsKey(old.getName()) && old.getResourcesCount() > 0) {
         String change =
             " is gone or for other nodes, and no longer defines " + resources(old) + ".";
-        eval.emit(Reason.CONFIG_APPLIED, Text.quote(old.getName()) + change);
+        eval.report(new Notice(Symptom.CONFIG_APPLIED, Text.quote(old.getName()) + change));
       }
     }
     return files;

@@ -1,76 +1,113 @@
 package dev.holdfast.watchdog.diagnose;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.holdfast.common.text.Text;
 import dev.holdfast.proto.control.ResourceStatus;
+import dev.holdfast.watchdog.alarm.Circumstance;
+import dev.holdfast.watchdog.alarm.Detail;
+import dev.holdfast.watchdog.alarm.Fault;
+import dev.holdfast.watchdog.alarm.Finding;
+import dev.holdfast.watchdog.alarm.Finding.Blocked;
+import dev.holdfast.watchdog.alarm.Finding.Clear;
+import dev.holdfast.watchdog.alarm.Finding.Unknown;
+import dev.holdfast.watchdog.alarm.Finding.Verdict;
+import dev.holdfast.watchdog.alarm.Subject;
+import dev.holdfast.watchdog.alarm.Subject.Check;
+import dev.holdfast.watchdog.alarm.Symptom;
 import dev.holdfast.watchdog.expect.Expected;
 import dev.holdfast.watchdog.observe.DraView;
-import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 
 /**
- * Checks that a resource has as many healthy devices as expected. It only alerts, because a restart
- * would hide a hardware fault.
+ * Checks that a resource has as many healthy devices as expected. It offers no repair, because a
+ * restart would hide a hardware fault.
  */
 record DeviceCountRule(Evaluation eval, String resource, Counts counts) {
-  private static final Duration GRACE = Duration.ofSeconds(1);
 
-  /**
-   * {@code registered} is false while the registration is broken. The count then means nothing, so
-   * an alert neither fires nor resolves.
-   */
-  AlertState evaluate(AlertState before, boolean registered, ResourceHistory history) {
+  Verdict evaluate(Verdict registration) {
+    Subject subject = Check.COUNT.of(resource);
     Expected expected = eval.expected.get(resource);
-    if (!registered || expected == null || actual().isEmpty()) {
-      return before.withSymptom(Symptom.UNVERIFIED, eval.now).notClear();
+    if (!isRegistered(registration) || actual().isEmpty()) {
+      return new Unknown(subject, Symptom.UNVERIFIED);
+    }
+    if (expected == null) {
+      return eval.observed.labels().isPresent()
+          ? new Clear(subject)
+          : new Unknown(subject, Symptom.UNVERIFIED);
     }
     int actual = actual().getAsInt();
-    int adapters = adapters(expected);
-    if (actual == expected.count() && adapters >= expected.adapters()) {
-      return eval.resolveAfter(
-          Evaluation.SETTLE, resource, before.withSymptom(Symptom.HEALTHY, eval.now));
+    String present =
+        actual + " devices on " + sent().map(ResourceStatus::getAdapters).orElse(0) + " adapters,";
+    if (actual == expected.count() && adapters(expected) >= expected.adapters()) {
+      boolean unchanged =
+          eval.alarms
+              .open(subject)
+              .filter(alarm -> alarm.occurrence().startsWith(present))
+              .isPresent();
+      return new Clear(
+          subject,
+          unchanged ? Finding.Ending.ACCEPTED : Finding.Ending.RECOVERED,
+          "",
+          Optional.empty());
     }
-    if (!history.hadDevices() && eval.isStartingUp(resource)) {
-      return before.withSymptom(Symptom.STARTING, eval.now);
+    if (eval.isStarting(resource)) {
+      return new Unknown(subject, Symptom.STARTING);
     }
-    var occurrence = new AlertState.Occurrence.OfCount(actual, expected.count(), adapters);
-    AlertState state = before.withSymptom(Symptom.DEVICES_MISSING, occurrence, eval.now).notClear();
-    if (state.isFiringForThisOccurrence()) {
-      return state;
-    }
-    Duration grace = mayBeTransient(actual, history.hadDevices()) ? eval.policy.nodeGrace() : GRACE;
-    if (!eval.hasLasted(state, grace)) {
-      return eval.requeueWhenLasted(state, grace);
-    }
-    // ServingRule may have reported the same a moment earlier.
-    if (!history.serving().state().isFiring(Symptom.DEVICES_MISSING)) {
-      String problem = resource + " " + describe() + " (" + counts + ").";
-      eval.emit(
-          Reason.DEVICES_MISSING,
-          problem + " Nothing is restarted, since that would only hide it.");
-    }
-    return state.fired();
+    String occurrence = present + " expected " + expected.count();
+    Fault fault =
+        eval.fault(Check.COUNT, resource, Symptom.DEVICES_MISSING, describe(expected, actual))
+            .evidence(occurrence)
+            .occurrence(occurrence)
+            .advice("Nothing is restarted, since that would only hide it.");
+    return maySettle(actual) ? fault.given(Circumstance.MAY_SETTLE) : fault;
   }
 
-  /** Says how the count is wrong. Only for a resource whose symptom is DEVICES_MISSING. */
-  String describe() {
-    Expected expected = requireNonNull(eval.expected.get(resource));
-    int actual = actual().orElseThrow();
+  /** While the registration is broken, the count means nothing. */
+  private boolean isRegistered(Verdict registration) {
+    return switch (registration) {
+      case Clear _ -> true;
+      case Unknown unknown ->
+          unknown.symptom() == Symptom.HEALTHY || unknown.symptom() == Symptom.UNVERIFIED;
+      case Fault fault ->
+          fault.symptom() == Symptom.ALLOCATE_FAILING
+              || (fault.mayBeLag() && !eval.alarms.isOpen(fault.subject(), fault.symptom()));
+      case Blocked _ -> false;
+    };
+  }
+
+  private Detail describe(Expected expected, int actual) {
     String what =
-        "has only %s of the %s adapters that it has had"
-            .formatted(adapters(expected), expected.adapters());
-    if (actual != expected.count()) {
-      String devices = Text.count(actual, "healthy device");
-      String comparison = actual < expected.count() ? "fewer" : "more";
-      what =
-          "has %s, %s than the %s expected from %s"
-              .formatted(devices, comparison, expected.count(), expected.source());
+        actual == expected.count()
+            ? "has only %s of the %s adapters that it has had"
+                .formatted(adapters(expected), expected.adapters())
+            : "has %s, %s than the %s expected from %s"
+                .formatted(
+                    Text.count(actual, "healthy device"),
+                    actual < expected.count() ? "fewer" : "more",
+                    expected.count(),
+                    expected.source());
+    // Why some devices do not work does not explain why there are too many.
+    if (actual > expected.count() || eval.isThirdParty(resource)) {
+      return Detail.of(what);
     }
-    String unsent = eval.isThirdParty(resource) ? "" : "no config file defines it on this node";
-    String why = sent().map(ResourceStatus::getShortfall).orElse(unsent);
-    return why.isEmpty() ? what : what + ": " + why;
+    ResourceStatus sent = sent().orElse(null);
+    if (sent == null) {
+      return Detail.of(what + ": no config file defines it on this node");
+    }
+    // The plugin's own words can name pods and quote selectors, so the port gets its numbers.
+    List<String> numbers = new ArrayList<>();
+    if (sent.getTotal() > actual) {
+      numbers.add((sent.getTotal() - actual) + " unhealthy");
+    }
+    if (sent.getPending() > 0) {
+      numbers.add(sent.getPending() + " waiting for a pod, another pool or a driver");
+    }
+    numbers.add("the Node's event has the details");
+    return sent.getShortfall().isEmpty()
+        ? Detail.of(what)
+        : new Detail(what + ": " + sent.getShortfall(), what + ": " + String.join("; ", numbers));
   }
 
   /**
@@ -78,9 +115,10 @@ record DeviceCountRule(Evaluation eval, String resource, Counts counts) {
    * up, devices are on their way from another pool, or a DRA driver publishes one pool after
    * another.
    */
-  private boolean mayBeTransient(int actual, boolean hadDevices) {
+  private boolean maySettle(int actual) {
     return sent()
-        .map(status -> status.getPending() > 0 || (actual == 0 && !hadDevices))
+        .map(status ->
+            status.getPending() > 0 || (actual == 0 && !eval.history(resource).hadDevices()))
         .orElse(actual == 0 || DraView.isDriver(resource));
   }
 

@@ -1,238 +1,148 @@
 package dev.holdfast.watchdog.diagnose;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.holdfast.proto.control.ConfigFileStatus;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.proto.control.Role;
-import dev.holdfast.watchdog.diagnose.DiagnosisResult.NodeAlert;
+import dev.holdfast.watchdog.alarm.Action;
+import dev.holdfast.watchdog.alarm.Circumstance;
+import dev.holdfast.watchdog.alarm.Detail;
+import dev.holdfast.watchdog.alarm.Engine;
+import dev.holdfast.watchdog.alarm.Finding;
+import dev.holdfast.watchdog.alarm.Finding.Blocked;
+import dev.holdfast.watchdog.alarm.Finding.Clear;
+import dev.holdfast.watchdog.alarm.Finding.Unknown;
+import dev.holdfast.watchdog.alarm.Finding.Verdict;
+import dev.holdfast.watchdog.alarm.Outcome;
+import dev.holdfast.watchdog.alarm.Policy;
+import dev.holdfast.watchdog.alarm.Subject;
+import dev.holdfast.watchdog.alarm.Subject.Check;
+import dev.holdfast.watchdog.alarm.Symptom;
 import dev.holdfast.watchdog.expect.Expected;
 import dev.holdfast.watchdog.observe.DraView;
+import dev.holdfast.watchdog.observe.NodeView;
 import dev.holdfast.watchdog.observe.Observation;
-import dev.holdfast.watchdog.observe.PluginView;
-import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.stream.Stream;
 
 /**
  * A pure function from one observation and the history to the actions to take and the events to
- * send. It runs the rules in this order:
+ * send. It runs the rules in this order, and gives their findings to the {@link Engine}:
  *
  * <ol>
- *   <li>{@link ProcessRule} and {@link CrashRule} for the plugin's process.
+ *   <li>{@link ProcessRule} for the plugin's process.
  *   <li>For each resource, {@link RegistrationRule}, {@link ThirdPartyRule} or {@link DraRule}, and
  *       then {@link DeviceCountRule}.
- *   <li>{@link ConfigRule} and {@link NodeRule}.
- *   <li>For each resource, {@link ServingRule}, which alerts on whatever the others have missed.
+ *   <li>{@link ConfigRule}, {@link NodeRule} and {@link SafeguardRule}.
+ *   <li>For each resource, {@link ServingRule}, which catches whatever the others have missed.
  * </ol>
  */
 public final class Diagnosis {
-  private final Evaluation eval;
-  private final History history;
-  private final Map<String, ResourceHistory> nextHistory = new TreeMap<>();
-  private final List<ResourceDiagnosis> resources = new ArrayList<>();
+  private Diagnosis() {}
 
-  private Diagnosis(Evaluation eval, History history) {
-    this.eval = eval;
-    this.history = history;
-  }
-
+  /** {@code others} are the findings of the detectors that read files, and of the rollout gate. */
   public static DiagnosisResult of(
       Observation observed,
       Map<String, Expected> expected,
+      List<Finding> others,
       int budgetLeft,
       Policy policy,
       History history) {
-    return new Diagnosis(new Evaluation(observed, expected, budgetLeft, policy, history), history)
-        .run();
-  }
+    Evaluation eval = new Evaluation(observed, expected, policy, history);
+    List<String> names = List.copyOf(eval.resources.keySet());
+    Verdict process = new ProcessRule(eval).evaluate();
+    names.forEach(name -> evaluateResource(eval, name, process));
+    Optional<Map<String, ConfigFileStatus>> files =
+        ConfigRule.evaluate(eval, history.configFiles());
+    new NodeRule(eval).evaluate();
+    new SafeguardRule(eval).evaluate();
+    others.forEach(eval::report);
+    names.forEach(name -> eval.report(new ServingRule(eval, name).evaluate()));
 
-  private DiagnosisResult run() {
-    PluginView view = eval.observed.plugin();
-    int missedProbes = view instanceof PluginView.Unresponsive ? history.missedProbes() + 1 : 0;
-    ProcessRule processRule = new ProcessRule(eval, knownResources());
-    AlertState process = processRule.evaluate(history.process(), missedProbes);
-    CrashRule crashes = history.crashes().evaluate(eval, process);
-    Optional<Map<String, ConfigFileStatus>> files = history.configFiles();
-    switch (view) {
-      case PluginView.Answering(PluginStatus status) -> {
-        evaluateOwnResources(status);
-        // During a rollout both pods read the same files, and one report is enough.
-        if (status.getRole() != Role.ROLE_YIELDING) {
-          files = Optional.of(ConfigRule.evaluate(eval, files));
-        }
+    Outcome outcome =
+        Engine.run(history.alarms(), eval.findings, situation(eval, budgetLeft), policy, eval.next);
+    for (Action action : outcome.actions()) {
+      if (action instanceof Action.Reconnect made) {
+        new ReconnectRule(eval, made.resource(), eval.counts(made.resource()))
+            .remember(made.socket());
       }
-      case PluginView.ThirdParty _ -> {}
-      case PluginView.Absent _, PluginView.Denied _, PluginView.Unresponsive _ ->
-          copyToResources(
-              crashes.firing() && process.alert().isEmpty()
-                  ? process.fired(Symptom.PLUGIN_CRASHING, process.since())
-                  : process);
     }
-    eval.expected.keySet().stream().filter(eval::isThirdParty).forEach(this::evaluateThirdParty);
-    processRule.remountIfNeeded();
-    NodeRule nodeRule = new NodeRule(eval);
-    Map<Symptom, AlertState> nodeFaults = nodeRule.evaluate(history.nodeFaults());
-    List<NodeAlert> nodeAlerts = new ArrayList<>();
-    process.alert().ifPresent(alert -> nodeAlerts.add(new NodeAlert(alert.symptom(), "")));
-    if (crashes.firing()) {
-      nodeAlerts.add(
-          new NodeAlert(Symptom.PLUGIN_CRASHING, "see kubectl logs --previous -c plugin"));
-    }
-    nodeAlerts.addAll(nodeRule.alerts(nodeFaults));
-    resources.replaceAll(this::evaluateServing);
     return new DiagnosisResult(
         new History(
-            history.started(),
-            process,
-            missedProbes,
-            crashes,
-            Map.copyOf(nextHistory),
-            nodeFaults,
-            eval.budgetSpentReported,
-            Map.copyOf(eval.podDeletions),
-            files),
-        List.copyOf(resources),
-        List.copyOf(nodeAlerts),
-        eval.actions.stream().distinct().toList(),
-        List.copyOf(eval.events),
-        List.copyOf(eval.repairs),
-        eval.requeueAfter());
+            outcome.alarms(), eval.plugin, Map.copyOf(eval.resources), files, eval.nodeStart),
+        names.stream()
+            .map(name ->
+                ResourceDiagnosis.of(
+                    name, eval.isThirdParty(name), eval.counts(name), outcome.alarms()))
+            .toList(),
+        outcome.actions(),
+        outcome.events(),
+        outcome.unsent(),
+        Stream.concat(eval.selfRepairs.stream(), outcome.repairs().stream()).toList(),
+        eval.next.after());
   }
 
-  private void evaluateOwnResources(PluginStatus plugin) {
-    for (ResourceStatus resource : plugin.getResourcesList()) {
-      String name = resource.getName();
-      ResourceHistory.Update result =
-          new RegistrationRule(eval, plugin, resource, eval.counts(name)).evaluate(previous(name));
-      evaluateDeviceCount(name, result.history(), result.detail());
+  private static void evaluateResource(Evaluation eval, String name, Verdict process) {
+    Subject subject = Check.REGISTRATION.of(name);
+    Optional<PluginStatus> plugin = eval.observed.status();
+    Optional<ResourceStatus> sent = eval.observed.sent(name);
+    Verdict registration;
+    if (eval.isThirdParty(name)) {
+      registration =
+          DraView.isDriver(name)
+              ? new DraRule(eval, name).evaluate()
+              : new ThirdPartyRule(eval, name).evaluate();
+    } else if (plugin.isEmpty()) {
+      registration = new Blocked(subject, process.symptom());
+    } else if (sent.isPresent()) {
+      registration =
+          new RegistrationRule(eval, plugin.get(), sent.get(), eval.counts(name)).evaluate();
+    } else {
+      // It is expected and not served, which is for DeviceCountRule to say.
+      registration =
+          plugin.get().getRole() == Role.ROLE_OWNER
+              ? new Clear(subject)
+              : new Unknown(subject, Symptom.HANDOVER);
     }
-    if (eval.isRestarting()) {
-      // The new process gets a full set of attempts for every resource.
-      Instant nextAt = eval.now.plus(RegistrationRule.REGISTER_GRACE);
-      nextHistory.replaceAll((_, old) ->
-          old.registration().attempts().count() == 0
-              ? old
-              : old.withRegistration(old.registration().withAttempt(Repair.Kind.EXIT, 0, nextAt)));
-    }
-    // What is left is expected, but the plugin does not serve it.
-    Symptom symptom = plugin.getRole() == Role.ROLE_OWNER ? Symptom.HEALTHY : Symptom.HANDOVER;
-    AlertState unserved =
-        AlertState.INITIAL.withSymptom(eval.isPaused() ? Symptom.PAUSED : symptom, eval.now);
-    for (String name : eval.expected.keySet()) {
-      if (!nextHistory.containsKey(name) && !eval.isThirdParty(name)) {
-        evaluateDeviceCount(name, previous(name).withRegistration(unserved), "");
-      }
-    }
+    eval.report(registration);
+    eval.report(nodeStatus(eval, name, registration));
+    eval.report(new DeviceCountRule(eval, name, eval.counts(name)).evaluate(registration));
   }
 
-  private void evaluateThirdParty(String name) {
+  /** Whether the Node shows what the kubelet has. That matters once the kubelet has the devices. */
+  private static Verdict nodeStatus(Evaluation eval, String name, Verdict registration) {
+    Subject subject = Check.NODE_STATUS.of(name);
     Counts counts = eval.counts(name);
-    ResourceHistory before =
-        counts.listed().orElse(0) > 0 ? previous(name).withDevices() : previous(name);
-    ResourceHistory.Update result =
-        DraView.isDriver(name)
-            ? new DraRule(eval, name, counts).evaluate(before)
-            : new ThirdPartyRule(eval, name, counts).evaluate(before);
-    evaluateDeviceCount(name, result.history(), result.detail());
-  }
-
-  /** {@code detail} explains the symptom that the rule for the registration has found. */
-  private void evaluateDeviceCount(String name, ResourceHistory resource, String detail) {
-    Symptom symptom = resource.registration().symptom();
-    // The Node trails the kubelet by up to ten seconds, and a busy kubelet the plugin. Neither is a
-    // fault.
-    boolean catchingUp =
-        (symptom == Symptom.NODE_STALE
-                || symptom == Symptom.PROBABLY_DISPLACED
-                || resource.registration().awaitsList())
-            && !resource.registration().isFiring(symptom);
-    boolean registered =
-        catchingUp
-            || symptom == Symptom.HEALTHY
-            || symptom == Symptom.ALLOCATE_FAILING
-            || symptom == Symptom.UNVERIFIED;
-    // Once the other pod serves, its watchdog counts the devices.
-    AlertState before =
-        symptom == Symptom.HANDOVER ? resource.deviceCount().resolved() : resource.deviceCount();
-    DeviceCountRule rule = new DeviceCountRule(eval, name, eval.counts(name));
-    ResourceHistory next = resource.withDeviceCount(rule.evaluate(before, registered, resource));
-    switch (next.deviceCount().symptom()) {
-      case DEVICES_MISSING -> add(name, next, Symptom.DEVICES_MISSING, rule.describe());
-      case STARTING -> add(name, next, Symptom.STARTING, "");
-      default ->
-          add(name, next, catchingUp ? Symptom.CATCHING_UP : symptom, catchingUp ? "" : detail);
+    if (counts.node().isPresent() && counts.node().equals(counts.listed())) {
+      return new Clear(subject);
     }
-  }
-
-  /**
-   * While the plugin cannot be asked, each resource takes on the alert of the process, so that each
-   * is reported as restored when it is back.
-   */
-  private void copyToResources(AlertState process) {
-    for (String name : knownResources()) {
-      ResourceHistory before = previous(name);
-      AlertState state = before.registration().withSymptom(process.symptom(), eval.now).notClear();
-      if (process.alert().isPresent() && state.alert().isEmpty()) {
-        AlertState.Alert alert = process.alert().get();
-        state = state.fired(alert.symptom(), alert.startedAt());
-        if (alert.attempts().last().isPresent()) {
-          state = state.withAttempt(alert.attempts().last().get(), 0, eval.now);
-        }
-      }
-      add(name, before.withRegistration(state), process.symptom(), "");
+    if (!(registration instanceof Clear) || counts.node().isEmpty()) {
+      return new Unknown(subject, Symptom.UNVERIFIED);
     }
+    // Something other than a device plugin may be what gives the Node a resource of that name.
+    if (counts.listed().orElse(0) == 0
+        && eval.observed.sent(name).filter(ResourceStatus::getStreaming).isEmpty()) {
+      return new Clear(subject);
+    }
+    return eval.fault(Check.NODE_STATUS, name, Symptom.NODE_STALE, Detail.NONE)
+        .evidence(counts.listed())
+        .given(Circumstance.NODE_TRAILS)
+        .advice(
+            "Nothing is done, since the plugin is not at fault. Check the kubelet's connection to"
+                + " the API server.");
   }
 
-  private ResourceDiagnosis evaluateServing(ResourceDiagnosis soFar) {
-    String name = soFar.name();
-    ResourceHistory resource = requireNonNull(nextHistory.get(name));
-    ServingRule.Memory serving =
-        new ServingRule(eval, soFar).evaluate(resource.serving(), resource.hadDevices());
-    nextHistory.put(name, resource.withServing(serving));
-    AlertState state = serving.state();
-    List<Symptom> alerts = firing(state);
-    return alerts.isEmpty()
-        ? soFar
-        : new ResourceDiagnosis(
-            name, soFar.thirdParty(), soFar.counts(), state.symptom(), soFar.detail(), alerts);
-  }
-
-  private void add(String name, ResourceHistory next, Symptom symptom, String detail) {
-    nextHistory.put(name, next);
-    List<Symptom> alerts = firing(next.registration(), next.deviceCount());
-    resources.add(
-        new ResourceDiagnosis(
-            name, eval.isThirdParty(name), eval.counts(name), symptom, detail, alerts));
-  }
-
-  /** The resources that the plugin has served, or should serve. */
-  private Set<String> knownResources() {
-    Set<String> names = new TreeSet<>(history.resources().keySet());
-    names.addAll(eval.expected.keySet());
-    names.removeIf(eval::isThirdParty);
-    return names;
-  }
-
-  /** A pause resolves the alerts. Whatever is still wrong after the pause fires again. */
-  private ResourceHistory previous(String name) {
-    ResourceHistory old = history.resources().getOrDefault(name, ResourceHistory.INITIAL);
-    return eval.isPaused()
-        ? old.withRegistration(old.registration().resolved())
-            .withDeviceCount(old.deviceCount().resolved())
-        : old;
-  }
-
-  private static List<Symptom> firing(AlertState... states) {
-    return Stream.of(states)
-        .flatMap(state -> state.alert().stream().map(AlertState.Alert::symptom))
-        .toList();
+  private static Engine.Situation situation(Evaluation eval, int budgetLeft) {
+    Observation observed = eval.observed;
+    // Which resources are expected can depend on the Node's labels, and on the plugin's config.
+    boolean complete =
+        (observed.node().isPresent() || !observed.hasApiServer())
+            && (observed.isWatchdogOnly() || observed.hasRole(Role.ROLE_OWNER));
+    Optional<Boolean> paused =
+        observed.hasApiServer() ? observed.node().map(NodeView::paused) : Optional.of(false);
+    return new Engine.Situation(
+        eval.now, paused, observed.awaitsNode(), observed.actsForNode(), complete, budgetLeft);
   }
 }

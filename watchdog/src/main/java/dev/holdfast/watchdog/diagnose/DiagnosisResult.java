@@ -1,5 +1,9 @@
 package dev.holdfast.watchdog.diagnose;
 
+import dev.holdfast.watchdog.alarm.Action;
+import dev.holdfast.watchdog.alarm.Alarms;
+import dev.holdfast.watchdog.alarm.NodeEvent;
+import dev.holdfast.watchdog.alarm.Repair;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -8,20 +12,19 @@ import java.util.Optional;
  * The outcome of one diagnosis.
  *
  * @param history the input of the next diagnosis
+ * @param unsent the events that the pause keeps in the log
  * @param requeueAfter how soon the next diagnosis is needed; empty if the regular poll will do
  */
 public record DiagnosisResult(
     History history,
     List<ResourceDiagnosis> resources,
-    List<NodeAlert> nodeAlerts,
     List<Action> actions,
     List<NodeEvent> events,
+    List<NodeEvent> unsent,
     List<Repair> repairs,
     Optional<Duration> requeueAfter) {
-  /** A firing alert that is not about a single resource. */
-  public record NodeAlert(Symptom symptom, String detail) {
-    public String message() {
-      return symptom.describe(detail);
-    }
+
+  public Alarms alarms() {
+    return history.alarms();
   }
 }

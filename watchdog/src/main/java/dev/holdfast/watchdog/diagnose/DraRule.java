@@ -1,76 +1,66 @@
 package dev.holdfast.watchdog.diagnose;
 
 import dev.holdfast.common.text.Text;
+import dev.holdfast.watchdog.alarm.Detail;
+import dev.holdfast.watchdog.alarm.Fault;
+import dev.holdfast.watchdog.alarm.Finding.Clear;
+import dev.holdfast.watchdog.alarm.Finding.Unknown;
+import dev.holdfast.watchdog.alarm.Finding.Verdict;
+import dev.holdfast.watchdog.alarm.Subject;
+import dev.holdfast.watchdog.alarm.Subject.Check;
+import dev.holdfast.watchdog.alarm.Symptom;
 import dev.holdfast.watchdog.observe.DraView;
 import dev.holdfast.watchdog.observe.PluginSocket;
 import dev.holdfast.watchdog.observe.SocketMatches;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 
-/**
- * Checks that a DRA driver answers and has published its slices. A kubelet deletes the slices when
- * it starts, and the usual library publishes them again after 30 s, so the grace is long.
- */
-record DraRule(Evaluation eval, String driver, Counts counts) {
-  private record Finding(Symptom symptom, String detail) {}
+/** Checks that a DRA driver answers and has published its slices. */
+record DraRule(Evaluation eval, String driver) {
 
-  ResourceHistory.Update evaluate(ResourceHistory before) {
-    Finding finding = diagnose(before.hadDevices());
-    AlertState state = alertAndRepair(before.registration(), finding);
-    return new ResourceHistory.Update(before.withRegistration(state), finding.detail());
-  }
-
-  private AlertState alertAndRepair(AlertState before, Finding finding) {
-    Symptom symptom = finding.symptom();
-    // A driver that starts again makes a new socket, and gets a new grace period with it.
-    List<PluginSocket> live = sockets().map(SocketMatches::live).orElse(List.of());
-    var occurrence =
-        new AlertState.Occurrence.OfSockets(live.stream().map(PluginSocket::identity).toList());
-    AlertState state = before.withSymptom(symptom, occurrence, eval.now);
-    if (symptom == Symptom.HEALTHY) {
-      return eval.resolveAfter(Evaluation.SETTLE, driver, state);
-    }
-    state = state.notClear();
-    if (!symptom.isFault()) {
-      return state;
-    }
-    Duration grace = symptom == Symptom.DRIVER_DOWN ? eval.policy.nodeGrace() : eval.grace(driver);
-    if (!eval.hasLasted(state, grace)) {
-      return eval.requeueWhenLasted(state, grace);
-    }
-    Escalation escalation = new Escalation(eval, driver, counts);
-    return escalation.escalate(state, escalation.why(symptom, finding.detail()));
-  }
-
-  private Finding diagnose(boolean hadDevices) {
+  Verdict evaluate() {
+    Subject subject = Check.REGISTRATION.of(driver);
+    Counts counts = eval.counts(driver);
     Optional<Symptom> waiting = ThirdPartyRule.waiting(eval);
-    if (waiting.isPresent() || counts.expected().orElse(0) == 0) {
-      return new Finding(waiting.orElse(Symptom.HEALTHY), "");
+    if (waiting.isPresent()) {
+      return new Unknown(subject, waiting.get());
     }
-    if (!hadDevices && eval.isStartingUp(driver)) {
-      return new Finding(Symptom.STARTING, "");
+    if (counts.expected().orElse(0) == 0) {
+      return new Clear(subject);
+    }
+    if (eval.isStarting(driver)) {
+      return new Unknown(subject, Symptom.STARTING);
     }
     Optional<SocketMatches> down =
         sockets().filter(each -> each.live().stream().noneMatch(this::works));
     if (down.isPresent()) {
-      return new Finding(Symptom.DRIVER_DOWN, down.get().describe());
+      return fault(Symptom.DRIVER_DOWN, down.get().describe());
     }
     Optional<DraView> dra = eval.observed.thirdParty().dra();
     if (counts.listed().isEmpty()) {
-      return new Finding(Symptom.UNVERIFIED, dra.flatMap(DraView::failure).orElse(""));
+      return new Unknown(
+          subject, Symptom.UNVERIFIED, Detail.of(dra.flatMap(DraView::failure).orElse("")));
     }
     List<DraView.Pool> pools = dra.orElseThrow().pools(driver);
     if (pools.isEmpty()) {
-      return new Finding(Symptom.SLICES_MISSING, "this node has no ResourceSlice of it");
+      return fault(Symptom.SLICES_MISSING, "this node has no ResourceSlice of it");
     }
     return pools.stream()
         .filter(pool -> !pool.complete())
-        .map(pool -> "the pool " + Text.quote(pool.name()) + " lacks some of its slices")
-        .map(detail -> new Finding(Symptom.SLICES_MISSING, detail))
+        .<Verdict>map(pool ->
+            fault(
+                Symptom.SLICES_MISSING,
+                "the pool " + Text.quote(pool.name()) + " lacks some of its slices"))
         .findFirst()
-        .orElse(new Finding(Symptom.HEALTHY, ""));
+        .orElse(new Clear(subject));
+  }
+
+  /** A driver that starts again makes a new socket, and gets a new grace period with it. */
+  private Fault fault(Symptom symptom, String detail) {
+    List<PluginSocket> live = sockets().map(SocketMatches::live).orElse(List.of());
+    return ThirdPartyRule.fault(eval, driver, symptom, detail)
+        .evidence(live.stream().map(PluginSocket::identity).toList());
   }
 
   /** One slow answer is no fault. */

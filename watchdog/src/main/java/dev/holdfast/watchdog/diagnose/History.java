@@ -1,38 +1,46 @@
 package dev.holdfast.watchdog.diagnose;
 
 import dev.holdfast.proto.control.ConfigFileStatus;
-import java.time.Instant;
+import dev.holdfast.watchdog.alarm.Alarms;
+import dev.holdfast.watchdog.observe.Observation;
+import dev.holdfast.watchdog.observe.PluginView;
 import java.util.Map;
 import java.util.Optional;
 
 /**
- * What one diagnosis hands to the next. Only this package reads it.
+ * What one diagnosis hands to the next.
  *
- * @param started when the watchdog started
- * @param missedProbes how many probes in a row the plugin has not answered
- * @param podDeletions when each third-party pod was last to be deleted
  * @param configFiles empty until the plugin has reported them once
+ * @param nodeStart since when the start-up grace runs
  */
 public record History(
-    Instant started,
-    AlertState process,
-    int missedProbes,
-    CrashRule crashes,
+    Alarms alarms,
+    PluginHistory plugin,
     Map<String, ResourceHistory> resources,
-    Map<Symptom, AlertState> nodeFaults,
-    boolean budgetSpentReported,
-    Map<PodSelector, Instant> podDeletions,
-    Optional<Map<String, ConfigFileStatus>> configFiles) {
-  public static History startingAt(Instant now) {
-    return new History(
-        now,
-        AlertState.INITIAL,
-        0,
-        CrashRule.INITIAL,
-        Map.of(),
-        Map.of(),
-        false,
-        Map.of(),
-        Optional.empty());
+    Optional<Map<String, ConfigFileStatus>> configFiles,
+    NodeStart nodeStart) {
+
+  public static final History NONE =
+      new History(Alarms.NONE, PluginHistory.NONE, Map.of(), Optional.empty(), NodeStart.UNKNOWN);
+
+  public History with(Alarms next) {
+    return new History(next, plugin, resources, configFiles, nodeStart);
+  }
+
+  ResourceHistory resource(String name) {
+    return resources.getOrDefault(name, ResourceHistory.INITIAL);
+  }
+
+  /**
+   * Whether the last few looks have all found the plugin silent, and none of its threads runnable.
+   */
+  public boolean pluginHangs(Observation latest) {
+    return plugin
+        .next(latest)
+        .silence()
+        .filter(PluginHistory.Silence::isIdle)
+        .filter(silence ->
+            silence.first().isPresent() || silence.view() instanceof PluginView.Unresponsive)
+        .isPresent();
   }
 }

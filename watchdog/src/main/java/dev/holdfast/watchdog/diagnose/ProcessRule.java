@@ -5,6 +5,19 @@ import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
+import dev.holdfast.proto.control.Role;
+import dev.holdfast.watchdog.alarm.Action;
+import dev.holdfast.watchdog.alarm.Circumstance;
+import dev.holdfast.watchdog.alarm.Detail;
+import dev.holdfast.watchdog.alarm.Engine;
+import dev.holdfast.watchdog.alarm.Fault;
+import dev.holdfast.watchdog.alarm.Finding.Clear;
+import dev.holdfast.watchdog.alarm.Finding.Precaution;
+import dev.holdfast.watchdog.alarm.Finding.Unknown;
+import dev.holdfast.watchdog.alarm.Finding.Verdict;
+import dev.holdfast.watchdog.alarm.Repair;
+import dev.holdfast.watchdog.alarm.Subject;
+import dev.holdfast.watchdog.alarm.Symptom;
 import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.watchdog.observe.PluginView;
 import java.time.Duration;
@@ -12,149 +25,139 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalInt;
-import java.util.Set;
 
 /**
- * Checks the processes as a whole: a plugin that is absent or frozen, a socket that may not be
- * used, and a mounted directory that was deleted on the host.
- *
- * @param resources the resources that the plugin was last known to serve
+ * Checks the processes as a whole: a plugin that is absent, frozen, starved or in a crash loop, a
+ * socket that may not be used, and a mounted directory that was deleted on the host.
  */
-record ProcessRule(Evaluation eval, Set<String> resources) {
-  /**
-   * If the watchdog itself was stopped for a while, its one late probe must not kill the plugin.
-   */
-  private static final int MIN_MISSED_PROBES = 3;
+record ProcessRule(Evaluation eval) {
+  private static final Duration NEXT_LOOK = Duration.ofMillis(500);
 
-  private static final Duration RETRY = Duration.ofMillis(500);
-  private static final Duration KILL_AGAIN = Duration.ofSeconds(30);
-
-  AlertState evaluate(AlertState before, int missedProbes) {
-    // A frozen plugin blocks the whole node, so it is killed even during a pause.
-    if (eval.isPaused() && !(eval.observed.plugin() instanceof PluginView.Unresponsive)) {
-      return AlertState.INITIAL.withSymptom(Symptom.PAUSED, eval.now);
+  /** Returns the verdict on the process that runs now. */
+  Verdict evaluate() {
+    Verdict verdict =
+        switch (eval.observed.plugin()) {
+          case PluginView.ThirdParty _ -> kubeletAccess();
+          case PluginView.Absent _ -> onAbsent(eval.plugin.silence().orElseThrow());
+          case PluginView.Denied(String detail) -> denied("the plugin", detail);
+          case PluginView.Unresponsive(Instant since) ->
+              onUnresponsive(since, eval.plugin.silence().orElseThrow());
+          case PluginView.Answering(PluginStatus status) -> onAnswer(status);
+        };
+    eval.report(verdict);
+    eval.report(crashes());
+    // If the plugin needs a restart too, that comes first, because the watchdog's next container
+    // may not reach that plugin.
+    if (eval.observed.status().filter(PluginStatus::getFolderDeleted).isEmpty()
+        || eval.alarms.isBudgetSpent()) {
+      eval.observed
+          .kubelet()
+          .deletedMount()
+          .ifPresent(directory -> eval.report(new Precaution(new Action.Remount(directory))));
     }
-    return switch (eval.observed.plugin()) {
-      case PluginView.ThirdParty _ -> checkKubeletAccess(before);
-      case PluginView.Absent _ -> onAbsent(before.withSymptom(Symptom.PLUGIN_DOWN, eval.now));
-      case PluginView.Denied(String detail) ->
-          onDenied(before, Reason.PLUGIN_DOWN, "The watchdog cannot reach the plugin: " + detail);
-      case PluginView.Unresponsive(Instant since) -> onUnresponsive(before, since, missedProbes);
-      case PluginView.Answering(PluginStatus status) -> onAnswer(before, status);
-    };
+    return verdict;
   }
 
-  /**
-   * Restarts the watchdog if one of its own mounts was deleted. If the plugin needs a restart too,
-   * that comes first, because the watchdog's next container may not reach that plugin.
-   */
-  void remountIfNeeded() {
-    boolean pluginFirst =
-        eval.observed.status().filter(PluginStatus::getFolderDeleted).isPresent()
-            && !eval.isRestarting()
-            && !eval.budgetSpentReported;
-    if (eval.policy.repairs() && !eval.isPaused() && !pluginFirst) {
-      eval.observed.kubelet().deletedMount().map(Action.Remount::new).ifPresent(eval.actions::add);
-    }
-  }
-
-  private AlertState onAnswer(AlertState before, PluginStatus status) {
+  private Verdict onAnswer(PluginStatus status) {
     // While a stream is open the plugin still serves, and a restart would find no kubelet.sock.
     if (!status.getFolderDeleted()
         || status.getResourcesList().stream().anyMatch(ResourceStatus::getStreaming)) {
-      return checkKubeletAccess(before);
+      return kubeletAccess();
     }
-    var process = new AlertState.Occurrence.OfProcess(status.getInstance());
-    AlertState state = before.withSymptom(Symptom.FOLDER_DELETED, process, eval.now);
-    String why =
-        "The kubelet's device-plugin folder was deleted on the host, and the plugin still had the"
-            + " old one mounted."
-            + affected();
-    Action exit = new Action.Exit(status.getInstance(), why);
-    if (eval.policy.repairs()
-        && !state.isFiringForThisOccurrence()
-        && eval.tryRestart(exit, why, "the plugin keeps its dead mount")) {
-      return state
-          .fired(Symptom.FOLDER_DELETED, eval.now)
-          .withAttempt(Repair.Kind.EXIT, 1, eval.now);
-    }
-    return state;
+    return fault(Symptom.FOLDER_DELETED, "")
+        .offer(Repair.Kind.EXIT, why -> new Action.Exit(status.getInstance(), why));
   }
 
-  private AlertState checkKubeletAccess(AlertState before) {
+  private Verdict kubeletAccess() {
     KubeletView kubelet = eval.observed.kubelet();
-    if (kubelet.state() != SocketState.DENIED) {
-      return AlertState.INITIAL;
-    }
-    String detail = SocketState.denial("connect to", kubelet.socket());
-    return onDenied(
-        before, Reason.RESOURCE_LOST, "The watchdog cannot reach the kubelet: " + detail);
+    return kubelet.state() == SocketState.DENIED
+        ? denied("the kubelet", SocketState.denial("connect to", kubelet.socket()))
+        : new Clear(Subject.PROCESS);
   }
 
-  private AlertState onDenied(AlertState before, Reason reason, String message) {
-    AlertState state = before.withSymptom(Symptom.PERMISSION_DENIED, eval.now);
-    return fireAfter(RETRY, state, reason, message + ".");
+  private Fault denied(String whom, String detail) {
+    return fault(Symptom.PERMISSION_DENIED, "the watchdog cannot reach " + whom + ": " + detail);
   }
 
-  private AlertState onAbsent(AlertState state) {
-    String message =
-        "The plugin has not been running for "
-            + Durations.format(eval.policy.nodeGrace())
-            + "."
-            + affected()
-            + " Only the kubelet can start it; see kubectl logs --previous -c plugin.";
-    return fireAfter(eval.policy.nodeGrace(), state, Reason.PLUGIN_DOWN, message);
+  /** A process that is there may be starting, and gets a whole grace of its own for that. */
+  private Fault onAbsent(PluginHistory.Silence silence) {
+    Duration grace = eval.policy.nodeGrace();
+    eval.next.requestAt(silence.since().plus(Engine.SETTLE));
+    if (silence.first().isPresent()
+        && eval.next.isDue(silence.since().plus(grace))
+        && silence.hangs(grace)) {
+      return fault(
+              Symptom.PLUGIN_DOWN,
+              "its process is there, but has hung for "
+                  + Durations.format(grace)
+                  + " without listening")
+          .offer(Repair.Kind.KILL, Action.Kill::new);
+    }
+    Fault fault =
+        fault(Symptom.PLUGIN_DOWN, "")
+            .advice(
+                silence.first().isPresent()
+                    ? "Its process has started and does not listen yet; see kubectl logs -c plugin."
+                    : "Only the kubelet can start it; see kubectl logs --previous -c plugin. If its"
+                        + " container is Running, delete this pod.");
+    boolean handedOver =
+        eval.plugin.lastAnswer().filter(last -> last.getRole() == Role.ROLE_YIELDING).isPresent();
+    return handedOver ? fault.given(Circumstance.POD_MAY_STOP) : fault;
   }
 
-  private AlertState fireAfter(Duration grace, AlertState state, Reason reason, String message) {
-    if (state.isFiring(state.symptom())) {
-      return state;
+  /** A new process would wait for a CPU as this one does, and has its whole start ahead of it. */
+  private Fault onUnresponsive(Instant since, PluginHistory.Silence silence) {
+    eval.next.requestAt(eval.now.plus(NEXT_LOOK));
+    boolean hangs = silence.hangs(eval.policy.frozenAfter());
+    if (!hangs && silence.wasRunnable()) {
+      return fault(Symptom.PLUGIN_STARVED, "")
+          .since(since)
+          .advice(
+              "It is not restarted, since that would not help. Raise plugin.resources.requests.cpu,"
+                  + " and set no CPU limit.");
     }
-    if (!eval.hasLasted(state, grace)) {
-      return eval.requeueWhenLasted(state, grace);
-    }
-    eval.emit(reason, message);
-    return state.fired();
+    return fault(
+            Symptom.PLUGIN_FROZEN,
+            "it has not answered for "
+                + Durations.format(eval.policy.frozenAfter())
+                + ", and one Allocate call to it would stop every pod from starting on this node")
+        .since(since)
+        .evidence(since)
+        .awaitsEvidence(!hangs)
+        .offer(Repair.Kind.KILL, Action.Kill::new);
   }
 
-  private AlertState onUnresponsive(AlertState before, Instant since, int missedProbes) {
-    var freeze = new AlertState.Occurrence.OfFreeze(since);
-    AlertState state = before.withSymptom(Symptom.PLUGIN_FROZEN, freeze, eval.now);
-    Instant frozenAt = since.plus(eval.policy.frozenAfter());
-    eval.requeueAt(eval.now.plus(RETRY));
-    eval.requeueAt(frozenAt);
-    if (!eval.hasReached(frozenAt) || missedProbes < MIN_MISSED_PROBES) {
-      return state;
+  /** Finds a crash loop in which the plugin is back each time within the grace. */
+  private Verdict crashes() {
+    List<Instant> exits = eval.plugin.exits();
+    if (exits.size() > 1 && exits.getLast().equals(eval.now)) {
+      eval.next.requestAt(eval.now.plus(NEXT_LOOK));
+      String detail =
+          "it has ended more than once in "
+              + Durations.format(PluginHistory.CRASH_WINDOW)
+              + ", and serves no device while the kubelet waits to restart it; see kubectl logs"
+              + " --previous -c plugin";
+      return new Fault(Subject.CRASHES, Symptom.PLUGIN_CRASHING, Detail.of(detail))
+          .occurrence(eval.plugin.lastExited());
     }
-    String why =
-        "The plugin has not answered for "
-            + Durations.format(eval.policy.frozenAfter())
-            + ", and one Allocate call to it would stop every pod from starting on this node."
-            + affected();
-    boolean reported = state.isFiringForThisOccurrence();
-    AlertState firing = state.fired(Symptom.PLUGIN_FROZEN, since);
-    if (!eval.policy.repairs()) {
-      if (!reported) {
-        eval.emit(Reason.PLUGIN_DOWN, why + " " + eval.unlessObserving(""));
-      }
-      return firing;
-    }
-    if (reported && !eval.hasReached(firing.attempts().nextAt())) {
-      eval.requeueAt(firing.attempts().nextAt());
-      return firing;
-    }
-    eval.actions.add(new Action.Kill(why));
-    return firing.withAttempt(Repair.Kind.KILL, 1, eval.now.plus(KILL_AGAIN));
+    return eval.plugin.silence().isPresent()
+        ? new Unknown(Subject.CRASHES, Symptom.PLUGIN_DOWN)
+        : new Clear(Subject.CRASHES).given(Circumstance.MAY_SETTLE);
   }
 
   /** Leaves out the count that was sent, since the plugin's process is at fault. */
-  private String affected() {
-    List<String> each = new ArrayList<>();
-    for (String name : resources) {
+  private Fault fault(Symptom symptom, String detail) {
+    List<String> affected = new ArrayList<>();
+    for (String name : eval.resources.keySet()) {
       Counts all = eval.counts(name);
-      Counts shown = new Counts(all.expected(), OptionalInt.empty(), all.kubelet(), all.node());
-      each.add(name + " (" + shown + ")");
+      if (!eval.isThirdParty(name)) {
+        affected.add(
+            name
+                + " ("
+                + new Counts(all.expected(), OptionalInt.empty(), all.kubelet(), all.node())
+                + ")");
+      }
     }
-    return each.isEmpty() ? "" : " Affected: " + Text.some(each, 4) + ".";
+    return new Fault(Subject.PROCESS, symptom, Detail.of(detail)).counts(Text.some(affected, 4));
   }
 }

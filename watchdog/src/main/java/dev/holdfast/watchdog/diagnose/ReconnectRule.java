@@ -2,6 +2,8 @@ package dev.holdfast.watchdog.diagnose;
 
 import dev.holdfast.common.kubelet.HealthyIds;
 import dev.holdfast.common.time.Durations;
+import dev.holdfast.watchdog.alarm.Engine;
+import dev.holdfast.watchdog.alarm.Symptom;
 import dev.holdfast.watchdog.observe.NodeView;
 import dev.holdfast.watchdog.observe.PluginSocket;
 import dev.holdfast.watchdog.observe.SocketMatches;
@@ -39,25 +41,30 @@ record ReconnectRule(Evaluation eval, String resource, Counts counts) {
     }
   }
 
-  /** Takes in this observation. {@code well} says that no alert is firing. */
-  Memory update(Memory before, boolean well) {
+  /** Takes in this observation. {@code well} says that no alarm is open. */
+  void update(boolean well) {
+    Memory before = memory();
     List<PluginSocket> live = sockets().map(SocketMatches::live).orElse(List.of());
     boolean listed = counts.listed().orElse(0) > 0;
     boolean samePlugin = live.stream().allMatch(before.sockets()::hasServed);
-    return new Memory(
-        listed ? before.sockets().whileListed(live, eval.now) : before.sockets().whileLost(live),
-        samePlugin ? confirmedList(before).or(before::fullList).or(this::fullList) : fullList(),
-        before
-            .last()
-            .filter(_ -> !well || record().dialEnds().isPresent())
-            .map(last -> last.seeing(fullList())));
+    keep(
+        new Memory(
+            listed
+                ? before.sockets().whileListed(live, eval.now)
+                : before.sockets().whileLost(live),
+            samePlugin ? confirmedList(before).or(before::fullList).or(this::fullList) : fullList(),
+            before
+                .last()
+                .filter(_ -> !well || record().dialEnds().isPresent())
+                .map(last -> last.seeing(fullList()))));
   }
 
   /**
    * From 1.37 a displacement does not empty the list: the other process's devices stay. They differ
    * from a change of health in that the kubelet counts no unhealthy device in the capacity.
    */
-  boolean isDisplaced(Memory memory) {
+  boolean isDisplaced() {
+    Memory memory = memory();
     return eval.policy.repairs()
         && eval.observed.node().map(NodeView::kubeletMinor).orElse(0) >= KEEPS_ALL_STREAMS_FROM
         && sockets().flatMap(SocketMatches::usable).isPresent()
@@ -76,13 +83,13 @@ record ReconnectRule(Evaluation eval, String resource, Counts counts) {
   }
 
   /** Why no socket can be registered. Empty if one can, or if none is named. */
-  Optional<String> obstacle(Memory memory, Symptom symptom, boolean hadDevices) {
+  Optional<String> obstacle(Symptom symptom) {
     SocketMatches sockets = sockets().orElse(null);
     if (sockets == null || sockets.usable().isEmpty()) {
       return sockets().map(SocketMatches::describe);
     }
     PluginSocket socket = sockets.usable().get();
-    if (!sockets.identified() && memory.sockets().mayBeAnotherPlugins(socket)) {
+    if (!sockets.identified() && memory().sockets().mayBeAnotherPlugins(socket)) {
       return Optional.of(
           socket.name() + " was one of several matches, and may be another plugin's");
     }
@@ -93,7 +100,8 @@ record ReconnectRule(Evaluation eval, String resource, Counts counts) {
       return Optional.of("the plugin's last list may have been empty");
     }
     // A misspelt name would offer the plugin's devices a second time.
-    boolean known = hadDevices || sockets.identified() || capacity().isPresent();
+    boolean known =
+        eval.history(resource).hadDevices() || sockets.identified() || capacity().isPresent();
     return known
         ? Optional.empty()
         : Optional.of("this node has never had a resource of that name");
@@ -107,8 +115,9 @@ record ReconnectRule(Evaluation eval, String resource, Counts counts) {
   }
 
   /** When this socket is next to be registered, for a fault that was first seen {@code since}. */
-  Instant dueAt(PluginSocket socket, Memory memory, Instant since) {
-    Instant confirmed = since.plus(counts.kubelet().isPresent() ? Evaluation.SETTLE : NODE_LAG);
+  Instant dueAt(PluginSocket socket, Instant since) {
+    Memory memory = memory();
+    Instant confirmed = since.plus(counts.kubelet().isPresent() ? Engine.SETTLE : NODE_LAG);
     Instant settled =
         memory.sockets().hasServed(socket) ? since : socket.since().plus(SELF_REGISTRATION);
     Duration first = Durations.max(FIRST_BACKOFF, resultTime().plus(RESULT_TIME.dividedBy(2)));
@@ -120,12 +129,13 @@ record ReconnectRule(Evaluation eval, String resource, Counts counts) {
   }
 
   /** Whether the next step must wait: for a first attempt, or for the result of the last one. */
-  boolean isPending(Optional<PluginSocket> socket, Memory memory) {
+  boolean isPending(Optional<PluginSocket> socket) {
+    Memory memory = memory();
     Instant resultAt = memory.last().map(last -> last.at().plus(resultTime())).orElse(eval.now);
-    eval.requeueAt(resultAt);
+    eval.next.requestAt(resultAt);
     return !eval.hasReached(resultAt)
         || socket.filter(each -> lastOn(each, memory).isEmpty()).isPresent()
-        || (socket.isPresent() && isDisplaced(memory) && mayBeItsOwnList(memory));
+        || (socket.isPresent() && isDisplaced() && mayBeItsOwnList(memory));
   }
 
   /** Only an attempt that leaves the list as it was, and has had its time, can tell. */
@@ -133,14 +143,24 @@ record ReconnectRule(Evaluation eval, String resource, Counts counts) {
     return hasJustSucceeded() || memory.last().flatMap(Attempt::list).isEmpty();
   }
 
-  Memory reconnect(PluginSocket socket, Memory memory, String why) {
-    eval.actions.add(new Action.Reconnect(resource, socket, why));
-    eval.requeueAt(eval.now.plus(Evaluation.SETTLE));
+  boolean hasHadTimeToRegister(PluginSocket socket) {
+    return eval.next.isDue(socket.since().plus(SELF_REGISTRATION));
+  }
+
+  boolean wasTried() {
+    return memory().last().isPresent();
+  }
+
+  /** Records that the engine has decided to register this socket. */
+  void remember(PluginSocket socket) {
+    Memory memory = memory();
+    eval.next.requestAt(eval.now.plus(Engine.SETTLE));
     int count = lastOn(socket, memory).map(Attempt::count).orElse(0) + 1;
-    return new Memory(
-        memory.sockets(),
-        memory.fullList(),
-        Optional.of(new Attempt(socket.identity(), count, eval.now, fullList())));
+    keep(
+        new Memory(
+            memory.sockets(),
+            memory.fullList(),
+            Optional.of(new Attempt(socket.identity(), count, eval.now, fullList()))));
   }
 
   Optional<SocketMatches> sockets() {
@@ -181,5 +201,13 @@ record ReconnectRule(Evaluation eval, String resource, Counts counts) {
 
   private ThirdPartyView.Reconnect record() {
     return eval.observed.thirdParty().reconnect(resource);
+  }
+
+  private Memory memory() {
+    return eval.history(resource).reconnect();
+  }
+
+  private void keep(Memory next) {
+    eval.resources.put(resource, eval.history(resource).with(next));
   }
 }

@@ -1,75 +1,56 @@
 package dev.holdfast.watchdog.diagnose;
 
 import dev.holdfast.common.rpc.SocketState;
-import dev.holdfast.common.time.Durations;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.proto.control.Role;
+import dev.holdfast.watchdog.alarm.Circumstance;
+import dev.holdfast.watchdog.alarm.Detail;
+import dev.holdfast.watchdog.alarm.Fault;
+import dev.holdfast.watchdog.alarm.Finding;
+import dev.holdfast.watchdog.alarm.Finding.Clear;
+import dev.holdfast.watchdog.alarm.Finding.Unknown;
+import dev.holdfast.watchdog.alarm.Finding.Verdict;
+import dev.holdfast.watchdog.alarm.Subject;
+import dev.holdfast.watchdog.alarm.Subject.Check;
+import dev.holdfast.watchdog.alarm.Symptom;
+import dev.holdfast.watchdog.observe.DraView;
 import dev.holdfast.watchdog.observe.KubeletView;
-import java.time.Duration;
-import java.time.Instant;
+import dev.holdfast.watchdog.observe.PluginView;
 import java.util.Optional;
 
 /**
- * Alerts when a resource is not seen to serve and no other rule has alerted, and reports when it is
- * restored. It decides from the observation alone, so that a gap in the other rules cannot hide an
- * outage. Their diagnosis only supplies the explanation.
- *
- * @param soFar the other rules' diagnosis
+ * The backstop: is the resource seen to work? It goes by the observation and the expected count
+ * alone, and reads no other rule's finding, so that a gap in those cannot hide an outage.
  */
-record ServingRule(Evaluation eval, ResourceDiagnosis soFar) {
-  /**
-   * @param downtime grows while the resource does not serve and shrinks while it does, so that a
-   *     flapping resource still alerts
-   * @param resolved the alert that ended last, until ResourceRestored has been sent for it
-   */
-  record Memory(
-      AlertState state, Duration downtime, Instant updatedAt, Optional<AlertState.Alert> resolved) {
-    static final Memory INITIAL =
-        new Memory(AlertState.INITIAL, Duration.ZERO, Instant.EPOCH, Optional.empty());
+record ServingRule(Evaluation eval, String resource) {
+
+  Verdict evaluate() {
+    Subject subject = Check.SERVING.of(resource);
+    Counts counts = eval.counts(resource);
+    if (isServing(counts)) {
+      Finding.Ending ending =
+          counts.listed().orElse(0) > 0 ? Finding.Ending.RECOVERED : Finding.Ending.GONE;
+      return new Clear(subject, ending, counts.toString(), Optional.empty());
+    }
+    if (eval.isStarting(resource)) {
+      return new Unknown(subject, Symptom.STARTING);
+    }
+    Fault fault = eval.fault(Check.SERVING, resource, symptom(counts), Detail.of(detail()));
+    return fault.given(
+        DraView.isDriver(resource) ? Circumstance.DRA_DRIVER : Circumstance.MAY_SETTLE);
   }
 
-  private static final Duration RECHECK = Duration.ofSeconds(1);
-
-  Memory evaluate(Memory before, boolean hadDevices) {
-    if (eval.isPaused() || (!hadDevices && eval.isStartingUp(soFar.name()))) {
-      if (!eval.isPaused()) {
-        // The other rules wait for the end of the start-up grace too, and rely on this requeue.
-        eval.requeueAt(eval.startupEnds(soFar.name()));
-      }
-      return new Memory(AlertState.INITIAL, Duration.ZERO, eval.now, resolved(before));
-    }
-    Duration passed = Duration.between(before.updatedAt(), eval.now);
-    Duration downtime =
-        before.state().symptom() == Symptom.HEALTHY
-            ? Durations.max(Duration.ZERO, before.downtime().minus(passed))
-            : Durations.min(eval.grace(soFar.name()), before.downtime().plus(passed));
-    boolean serving = isServing(hadDevices);
-    AlertState state = before.state().withSymptom(serving ? Symptom.HEALTHY : symptom(), eval.now);
-    if (!soFar.alerts().isEmpty()) {
-      state = state.resolved();
-    } else if (!serving) {
-      state = fireIfDue(state.notClear(), downtime);
-    } else {
-      state = eval.resolveAfter(Evaluation.SETTLE, soFar.name(), state);
-      if (state.alert().isEmpty() && resolved(before).isPresent()) {
-        reportRestored(resolved(before).get());
-        return Memory.INITIAL;
-      }
-    }
-    return new Memory(state, downtime, eval.now, resolved(before));
-  }
-
-  private boolean isServing(boolean hadDevices) {
-    Counts counts = soFar.counts();
-    int expected = counts.expected().orElse(counts.sent().orElse(hadDevices ? 1 : 0));
+  private boolean isServing(Counts counts) {
+    int expected =
+        counts.expected().orElse(counts.sent().orElse(eval.history(resource).hadDevices() ? 1 : 0));
     int listed = counts.listed().orElse(0);
     if (expected == 0 || isKubeletDown()) {
       return expected == 0;
     }
-    if (eval.isThirdParty(soFar.name())) {
+    if (eval.isThirdParty(resource)) {
       return listed >= expected;
     }
-    Optional<ResourceStatus> sent = eval.observed.sent(soFar.name());
+    Optional<ResourceStatus> sent = eval.observed.sent(resource);
     boolean canAllocate = sent.map(ResourceStatus::getAllocateObstacle).orElse("").isEmpty();
     if (eval.observed.status().isPresent()
         && !eval.observed.hasRole(Role.ROLE_OWNER)
@@ -86,62 +67,40 @@ record ServingRule(Evaluation eval, ResourceDiagnosis soFar) {
   /** While the kubelet is down, the Node keeps its last counts, so they prove nothing. */
   private boolean isKubeletDown() {
     KubeletView kubelet = eval.observed.kubelet();
-    return kubelet.stalled()
-        || (kubelet.listed().isEmpty()
-            && kubelet.state() != SocketState.LISTENING
-            && eval.observed.sent(soFar.name()).filter(ResourceStatus::getStreaming).isEmpty());
+    return kubelet.stalled() || (kubelet.listed().isEmpty() && lacksKubeletAndStream());
   }
 
-  /** The best explanation for a resource that does not serve. */
-  private Symptom symptom() {
-    if (soFar.symptom().isFault() || soFar.symptom() == Symptom.KUBELET_DOWN) {
-      return soFar.symptom();
+  private boolean lacksKubeletAndStream() {
+    return eval.observed.kubelet().state() != SocketState.LISTENING
+        && eval.observed.sent(resource).filter(ResourceStatus::getStreaming).isEmpty();
+  }
+
+  private Symptom symptom(Counts counts) {
+    if (!eval.isThirdParty(resource) && eval.observed.status().isEmpty()) {
+      Symptom silent =
+          eval.observed.isPluginRunnable() ? Symptom.PLUGIN_STARVED : Symptom.PLUGIN_FROZEN;
+      return eval.observed.plugin() instanceof PluginView.Unresponsive
+          ? silent
+          : Symptom.PLUGIN_DOWN;
     }
-    if (isKubeletDown()) {
+    if (isKubeletDown() || lacksKubeletAndStream()) {
       return Symptom.KUBELET_DOWN;
     }
-    return soFar.counts().listed().isEmpty() ? Symptom.UNVERIFIED : Symptom.UNPROVEN;
+    return counts.listed().isEmpty() ? Symptom.UNVERIFIED : Symptom.UNPROVEN;
   }
 
-  private AlertState fireIfDue(AlertState state, Duration downtime) {
-    if (state.isFiring(state.symptom())) {
-      return state;
+  private String detail() {
+    KubeletView kubelet = eval.observed.kubelet();
+    if (kubelet.state() == SocketState.MISSING) {
+      return "there is no "
+          + kubelet.socket()
+          + "; if the kubelet runs, check the chart's kubelet.devicePluginsDir";
     }
-    Duration grace = eval.grace(soFar.name());
-    // An alert that is firing changes its symptom only once the new one has lasted.
-    Instant checkAt =
-        state.alert().isPresent()
-            ? state.since().plus(grace)
-            : eval.now.plus(Durations.min(grace.minus(downtime), RECHECK));
-    if (!eval.hasReached(checkAt)) {
-      eval.requeueAt(checkAt);
-      return state;
-    }
-    String why = state.symptom().describe(soFar.detail());
-    eval.emit(
-        state.symptom().reason(),
-        "%s has not been seen to work for %s: %s (%s)."
-            .formatted(soFar.name(), Durations.format(grace), why, soFar.counts()));
-    return state.fired();
-  }
-
-  private Optional<AlertState.Alert> resolved(Memory before) {
-    return Optional.ofNullable(eval.resolved.get(soFar.name())).or(before::resolved);
-  }
-
-  private void reportRestored(AlertState.Alert alert) {
-    String how =
-        switch (alert.attempts().last().orElse(null)) {
-          case REREGISTER -> "after the plugin registered it again";
-          case EXIT, KILL -> "after the plugin was restarted";
-          case RECONNECT -> "after the watchdog registered its socket again";
-          case DELETE_POD -> "after its plugin's pod was deleted";
-          case null -> "without the watchdog's help";
-        };
-    if (soFar.counts().listed().orElse(0) > 0) {
-      eval.emit(
-          Reason.RESOURCE_RESTORED,
-          soFar.name() + " is back " + how + " (" + soFar.counts() + ").");
-    }
+    return eval.observed
+        .thirdParty()
+        .dra()
+        .filter(_ -> DraView.isDriver(resource))
+        .flatMap(DraView::failure)
+        .orElse("");
   }
 }

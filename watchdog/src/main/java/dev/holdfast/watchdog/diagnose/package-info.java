@@ -1,7 +1,6 @@
 /**
- * The rules: a pure function from an observation and the history to actions and events. It does no
- * I/O.
+ * The rules, which turn an observation into findings for the engine. They do no I/O.
  *
- * <p>May use {@code expect}, {@code observe} and the common module.
+ * <p>May use {@code alarm}, {@code expect}, {@code observe} and the common module.
  */
 package dev.holdfast.watchdog.diagnose;

@@ -146,7 +146,7 @@ public final class Expectations {
   private Map<String, Expected> recordOwn(Observation observed) {
     // During a rollout only the owner writes, so that neither pod overwrites the other's counts.
     boolean owner = observed.hasRole(Role.ROLE_OWNER);
-    if (owner && !wasOwner) {
+    if (observed.status().isPresent() && !(owner && wasOwner)) {
       highest.reload();
     }
     wasOwner = observed.status().isEmpty() ? wasOwner : owner;

@@ -1,8 +1,8 @@
 package dev.holdfast.watchdog.kube;
 
 import dev.holdfast.common.time.Durations;
-import dev.holdfast.watchdog.diagnose.NodeEvent;
-import dev.holdfast.watchdog.diagnose.Reason;
+import dev.holdfast.watchdog.alarm.NodeEvent;
+import dev.holdfast.watchdog.alarm.Reason;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HexFormat;
@@ -125,7 +125,7 @@ final class EventQueue {
     return event.reason() == Reason.REREGISTERED;
   }
 
-  private String newName() {
+  String newName() {
     return namePrefix + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
   }
 }

@@ -5,7 +5,8 @@ import dev.holdfast.common.log.FailureLog;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Wakeup;
-import dev.holdfast.watchdog.diagnose.NodeEvent;
+import dev.holdfast.watchdog.alarm.NodeEvent;
+import dev.holdfast.watchdog.alarm.Reason;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -21,7 +22,7 @@ import org.slf4j.LoggerFactory;
 public final class EventSender implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(EventSender.class);
   // The only namespace in which the API server takes events on a Node.
-  private static final String EVENTS = "/api/v1/namespaces/default/events";
+  static final String EVENTS = "/api/v1/namespaces/default/events";
   private static final int MAX_MESSAGE = 1000;
   private static final Duration FLUSH_TIMEOUT = Duration.ofSeconds(2);
   // The old pod of a rollout may leave events in the file after this watchdog has started.
@@ -79,6 +80,14 @@ public final class EventSender implements AutoCloseable {
 
   public int waiting() {
     return queue.size();
+  }
+
+  /** A write like those that it makes, for a dry run. */
+  KubeApi.Write sample() {
+    Instant now = clock.instant();
+    NodeEvent event = new NodeEvent(Reason.PLUGIN_RECOVERED, "A dry run.");
+    return new KubeApi.Write(
+        "POST", EVENTS, toJson(new EventQueue.Batch(event, queue.newName(), false, 1, now, now)));
   }
 
   /**

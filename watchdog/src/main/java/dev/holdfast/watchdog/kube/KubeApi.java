@@ -29,6 +29,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import okhttp3.Call;
 import okhttp3.Response;
@@ -41,6 +42,9 @@ import org.jspecify.annotations.Nullable;
 public final class KubeApi {
   /** Where the API server is, and the directory with the pod's token and ca.crt. */
   public record Address(String url, Path serviceAccount) {}
+
+  /** A request that changes something. */
+  record Write(String method, String path, Object body) {}
 
   /** One event of a watch. */
   record Change(String type, JsonValue object) {}
@@ -67,6 +71,7 @@ public final class KubeApi {
   private final ApiClient client;
   private final Address address;
   private byte @Nullable [] trustedCa;
+  private volatile BiConsumer<Write, ApiFailure> failedWrites = (_, _) -> {};
 
   /**
    * Call this before the first watch. It replaces the client's Gson, which is global to the JVM and
@@ -97,9 +102,32 @@ public final class KubeApi {
   }
 
   void send(String method, String path, Object body) throws ApiFailure {
+    Write write = new Write(method, path, body);
+    try {
+      send(write, Map.of());
+    } catch (ApiFailure e) {
+      failedWrites.accept(write, e);
+      throw e;
+    }
+  }
+
+  private void send(Write write, Map<String, String> query) throws ApiFailure {
     String type =
-        method.equals("PATCH") ? "application/strategic-merge-patch+json" : "application/json";
-    execute(call(method, path, Map.of(), type, Json.compact(body).getBytes(UTF_8)));
+        write.method().equals("PATCH")
+            ? "application/strategic-merge-patch+json"
+            : "application/json";
+    execute(
+        call(
+            write.method(), write.path(), query, type, Json.compact(write.body()).getBytes(UTF_8)));
+  }
+
+  /** Passes authentication, RBAC and admission as the write would, and stores nothing. */
+  void dryRun(Write write) throws ApiFailure {
+    send(write, Map.of("dryRun", "All"));
+  }
+
+  void onFailedWrite(BiConsumer<Write, ApiFailure> listener) {
+    failedWrites = listener;
   }
 
   WatchEnd watch(String path, String fieldSelector, String version, Consumer<Change> changes)

@@ -4,7 +4,7 @@ import dev.holdfast.common.log.FailureLog;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.common.time.Wakeup;
-import dev.holdfast.watchdog.diagnose.NodeEvent;
+import dev.holdfast.watchdog.alarm.NodeEvent;
 import dev.holdfast.watchdog.observe.NodeView;
 import dev.holdfast.watchdog.observe.NodeView.Condition;
 import java.time.Duration;
@@ -30,8 +30,8 @@ public final class NodeCondition implements AutoCloseable {
   private static final int CONFLICT = 409;
   private static final int ATTEMPTS = 5;
 
-  private record Desired(boolean managed, Optional<NodeEvent> problem) {
-    static final Desired LEFT_ALONE = new Desired(false, Optional.empty());
+  private record Desired(boolean managed, Optional<NodeEvent> problem, boolean paused) {
+    static final Desired LEFT_ALONE = new Desired(false, Optional.empty(), false);
   }
 
   private final KubeApi api;
@@ -67,7 +67,13 @@ public final class NodeCondition implements AutoCloseable {
 
   /** {@code problem} is empty when all is well. */
   public void set(Optional<NodeEvent> problem) {
-    desired = new Desired(true, problem);
+    desired = new Desired(true, problem, false);
+    wakeup.signal();
+  }
+
+  /** A paused watchdog has no alarms, which does not mean that all is well. */
+  public void setPaused() {
+    desired = new Desired(true, Optional.empty(), true);
     wakeup.signal();
   }
 
@@ -116,9 +122,12 @@ public final class NodeCondition implements AutoCloseable {
 
   private Optional<Condition> withOwnLine(Optional<Condition> current) {
     Desired now = desired;
-    return now.managed()
-        ? Optional.of(SharedCondition.parse(current).with(release, now.problem()).toCondition())
-        : current;
+    if (!now.managed()) {
+      return current;
+    }
+    SharedCondition next = SharedCondition.parse(current).with(release, now.problem());
+    return Optional.of(
+        now.paused() && next.lines().isEmpty() ? SharedCondition.PAUSED : next.toCondition());
   }
 
   /** Returns the time to wait before the next write. */

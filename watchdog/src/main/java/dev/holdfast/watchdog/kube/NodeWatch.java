@@ -2,8 +2,10 @@ package dev.holdfast.watchdog.kube;
 
 import dev.holdfast.common.log.FailureLog;
 import dev.holdfast.watchdog.observe.NodeView;
+import dev.holdfast.watchdog.observe.Safeguard;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CountDownLatch;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -16,7 +18,8 @@ public final class NodeWatch implements AutoCloseable {
   private final ListWatch<NodeView> watch;
   private final FailureLog failures = new FailureLog(LOG);
   private volatile Optional<NodeView> view = Optional.empty();
-  private volatile Optional<String> failure = Optional.of("no answer yet");
+  private volatile Safeguard.Health health = new Safeguard.Untested();
+  private final CountDownLatch asked = new CountDownLatch(1);
 
   public NodeWatch(KubeApi api, String nodeName, Runnable changed) {
     this.selector = "metadata.name=" + nodeName;
@@ -33,9 +36,14 @@ public final class NodeWatch implements AutoCloseable {
     return view;
   }
 
-  /** Why the view is not current; empty if it is. */
-  public Optional<String> failure() {
-    return failure;
+  /** Whether the view is current. */
+  public Safeguard.Health health() {
+    return health;
+  }
+
+  /** Returns once the first list has been answered, or has failed. */
+  void awaitFirstAnswer() throws InterruptedException {
+    asked.await();
   }
 
   @Override
@@ -44,15 +52,18 @@ public final class NodeWatch implements AutoCloseable {
   }
 
   private void fail(String why) {
-    failure = Optional.of(why);
     failures.failed(
         "The Node cannot be seen, so repairs go by the kubelet alone and events wait: " + why);
-    publish(view.map(NodeView::asStale));
+    publish(view.map(NodeView::asStale), new Safeguard.Fails(why));
   }
 
-  private void publish(Optional<NodeView> next) {
-    if (!next.equals(view)) {
-      view = next;
+  /** The view comes first, so that whoever reads the health and then the view finds one as new. */
+  private void publish(Optional<NodeView> next, Safeguard.Health nextHealth) {
+    boolean differs = !next.equals(view) || asked.getCount() > 0;
+    view = next;
+    health = nextHealth;
+    asked.countDown();
+    if (differs) {
       changed.run();
     }
   }
@@ -64,9 +75,8 @@ public final class NodeWatch implements AutoCloseable {
         fail("there is no Node with " + selector + "; check NODE_NAME");
         return;
       }
-      failure = Optional.empty();
       failures.recovered("The Node can be seen again");
-      publish(Optional.of(nodes.getFirst()));
+      publish(Optional.of(nodes.getFirst()), new Safeguard.Works());
     }
 
     @Override

@@ -3,7 +3,7 @@ package dev.holdfast.watchdog.kube;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.common.text.Text;
-import dev.holdfast.watchdog.diagnose.PodSelector;
+import dev.holdfast.watchdog.alarm.PodSelector;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;

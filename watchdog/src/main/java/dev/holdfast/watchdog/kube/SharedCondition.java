@@ -3,7 +3,7 @@ package dev.holdfast.watchdog.kube;
 import static java.util.stream.Collectors.joining;
 
 import dev.holdfast.common.text.Text;
-import dev.holdfast.watchdog.diagnose.NodeEvent;
+import dev.holdfast.watchdog.alarm.NodeEvent;
 import dev.holdfast.watchdog.observe.NodeView;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -18,6 +18,12 @@ import java.util.regex.Pattern;
  * format and the order must not change.
  */
 record SharedCondition(List<Line> lines) {
+  static final NodeView.Condition PAUSED =
+      new NodeView.Condition(
+          "Unknown",
+          "Paused",
+          "The annotation " + NodeView.PAUSE_ANNOTATION + " has paused the watchdog.");
+
   private static final Pattern LINE = Pattern.compile("\\[([^\\]\\s]+)] (\\w+): (.*)");
   private static final int MAX_TEXT = 1000;
 

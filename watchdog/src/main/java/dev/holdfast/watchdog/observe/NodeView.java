@@ -3,6 +3,7 @@ package dev.holdfast.watchdog.observe;
 import dev.holdfast.common.text.JsonValue;
 import io.kubernetes.client.custom.Quantity;
 import java.math.BigDecimal;
+import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -13,10 +14,12 @@ import java.util.regex.Pattern;
  * The parts of the Node object that the watchdog uses.
  *
  * @param kubeletMinor 34 for a kubelet of version 1.34; 0 if it is not known
+ * @param readySince when its Ready condition last changed, by the kubelet's wall clock
  * @param condition Holdfast's own condition, if the Node has it
  */
 public record NodeView(
     State state,
+    Instant readySince,
     Map<String, String> labels,
     boolean paused,
     int kubeletMinor,
@@ -43,6 +46,11 @@ public record NodeView(
     boolean ready = condition(node, "Ready").map(Condition::status).equals(Optional.of("True"));
     return new NodeView(
         ready ? State.READY : State.NOT_READY,
+        entry(node, "Ready")
+            .map(json -> json.get("lastTransitionTime").text())
+            .filter(time -> !time.isEmpty())
+            .map(Instant::parse)
+            .orElse(Instant.EPOCH),
         node.get("metadata", "labels").textFields(),
         pause.isPresent() && !pause.text().equalsIgnoreCase("false"),
         minor(node.get("status", "nodeInfo", "kubeletVersion").text()),
@@ -57,7 +65,7 @@ public record NodeView(
 
   public NodeView asStale() {
     return new NodeView(
-        State.STALE, labels, paused, kubeletMinor, allocatable, capacity, condition);
+        State.STALE, readySince, labels, paused, kubeletMinor, allocatable, capacity, condition);
   }
 
   private static int minor(String version) {
@@ -65,10 +73,14 @@ public record NodeView(
     return minor.lookingAt() ? Integer.parseInt(minor.group(1)) : 0;
   }
 
-  private static Optional<Condition> condition(JsonValue node, String type) {
+  private static Optional<JsonValue> entry(JsonValue node, String type) {
     return node.get("status", "conditions").items().stream()
         .filter(json -> json.get("type").text().equals(type))
-        .findFirst()
+        .findFirst();
+  }
+
+  private static Optional<Condition> condition(JsonValue node, String type) {
+    return entry(node, type)
         .map(json ->
             new Condition(
                 json.get("status").text(), json.get("reason").text(), json.get("message").text()));

@@ -15,7 +15,9 @@ import java.util.OptionalInt;
  * The plugin, the kubelet and the Node at one moment. Whatever could not be seen is empty, never 0.
  *
  * @param node empty until the API server has answered once
- * @param stateFailure why the watchdog's own state is not stored
+ * @param safeguards those that are on
+ * @param process the plugin's; looked at only when something is wrong
+ * @param bootedAt when the host started
  */
 public record Observation(
     Instant now,
@@ -23,7 +25,9 @@ public record Observation(
     KubeletView kubelet,
     Optional<NodeView> node,
     ThirdPartyView thirdParty,
-    Optional<String> stateFailure) {
+    Map<Safeguard, Safeguard.Health> safeguards,
+    Optional<ProcessSample> process,
+    Instant bootedAt) {
   public Optional<PluginStatus> status() {
     return plugin.answer();
   }
@@ -56,8 +60,18 @@ public record Observation(
     return sent().stream().filter(status -> status.getName().equals(resource)).findFirst();
   }
 
-  public boolean isPaused() {
-    return node.filter(NodeView::paused).isPresent();
+  /** Whether the API server's first answer is still to come. */
+  public boolean awaitsNode() {
+    return safeguards.get(Safeguard.NODE_WATCH) instanceof Safeguard.Untested;
+  }
+
+  public boolean hasApiServer() {
+    return safeguards.containsKey(Safeguard.NODE_WATCH);
+  }
+
+  /** Whether the plugin runs or waits for a CPU, so that a restart would not help it. */
+  public boolean isPluginRunnable() {
+    return process.filter(ProcessSample::runnable).isPresent();
   }
 
   /** The Node, if its counts can be trusted. One that is not Ready shows what it showed last. */
@@ -100,5 +114,10 @@ public record Observation(
         .healthyIds(sent.getName())
         .map(ids -> !ids.equals(new HealthyIds(sent.getHealthy(), sent.getHealthyDigest())))
         .orElse(nodeCount(sent.getName()).orElse(sent.getHealthy()) != sent.getHealthy());
+  }
+
+  Observation with(PluginView nextPlugin, KubeletView nextKubelet, Optional<ProcessSample> sample) {
+    return new Observation(
+        now, nextPlugin, nextKubelet, node, thirdParty, safeguards, sample, bootedAt);
   }
 }

@@ -7,7 +7,9 @@ import dev.holdfast.common.process.ThreadOwner;
 import dev.holdfast.common.rpc.SocketState;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.time.InstantSource;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -32,13 +34,18 @@ public final class Observer {
     }
   }
 
+  /** The Node, and the safeguards that the API server and the state directory decide on. */
+  public record Surroundings(
+      Optional<NodeView> node, Map<Safeguard, Safeguard.Health> safeguards) {}
+
   private final ThreadOwner loopThread = new ThreadOwner();
   private final NodePaths paths;
   private final Optional<PluginClient> plugin;
   private final PodResourcesPoll podResources;
   private final PodListPoll podList;
   private final OtherSockets otherSockets;
-  private final Supplier<Optional<NodeView>> node;
+  private final Supplier<Surroundings> surroundings;
+  private final Instant bootedAt;
   private final ThirdPartySource thirdParty;
   private final InstantSource clock;
 
@@ -48,7 +55,8 @@ public final class Observer {
       Optional<PluginClient> plugin,
       PodResourcesPoll podResources,
       PodListPoll podList,
-      Supplier<Optional<NodeView>> node,
+      Supplier<Surroundings> surroundings,
+      Instant bootedAt,
       ThirdPartySource thirdParty,
       Consumer<List<KubeletView.OtherSocket>> socketsListed,
       InstantSource clock) {
@@ -57,43 +65,60 @@ public final class Observer {
     this.podResources = podResources;
     this.podList = podList;
     this.otherSockets = new OtherSockets(paths.pluginDir(), socketsListed);
-    this.node = node;
+    this.surroundings = surroundings;
+    this.bootedAt = bootedAt;
     this.thirdParty = thirdParty;
     this.clock = clock;
   }
 
-  public Observation observe(
-      Predicate<Observation> needsCheckpoint, Optional<String> stateFailure) {
+  public Observation observe(Predicate<Observation> needsCheckpoint) {
     loopThread.check();
     PluginView pluginView = plugin.map(PluginClient::probe).orElseGet(PluginView.ThirdParty::new);
     KubeletView kubelet = observeKubelet(pluginView);
     ThirdPartyView others = thirdParty.observe(kubelet);
-    Observation basic =
-        new Observation(clock.instant(), pluginView, kubelet, node.get(), others, stateFailure);
-    if (basic.sent().stream().anyMatch(basic::differsFrom)) {
+    Surroundings around = surroundings.get();
+    Map<Safeguard, Safeguard.Health> safeguards = new HashMap<>(around.safeguards());
+    safeguards.put(Safeguard.POD_RESOURCES, podResources.health(kubelet.state()));
+    Observation seen =
+        new Observation(
+            clock.instant(),
+            pluginView,
+            kubelet,
+            around.node(),
+            others,
+            safeguards,
+            Optional.empty(),
+            bootedAt);
+    if (seen.sent().stream().anyMatch(seen::differsFrom)) {
       // The plugin may have sent a new list between its answer and the kubelet's.
       pluginView =
           plugin
               .map(PluginClient::probe)
               .filter(view -> view.answer().isPresent())
               .orElse(pluginView);
-      basic = new Observation(basic.now(), pluginView, kubelet, basic.node(), others, stateFailure);
+      seen = seen.with(pluginView, kubelet, Optional.empty());
     }
-    boolean withCheckpoint = needsCheckpoint.test(basic);
-    if (!withCheckpoint && basic.sent().stream().noneMatch(basic::differsFrom)) {
-      return basic;
+    // Only something wrong is worth reading the checkpoint's counts, connecting to other plugins'
+    // sockets, or reading a file for each of the plugin's threads.
+    boolean differs = seen.sent().stream().anyMatch(seen::differsFrom);
+    boolean withCheckpoint = needsCheckpoint.test(seen);
+    if (differs || withCheckpoint) {
+      kubelet =
+          kubelet.with(otherSockets.live(), withCheckpoint ? readCheckpoint() : Optional.empty());
     }
-    // Only a wrong count is worth reading the checkpoint's counts and connecting to other plugins'
-    // sockets.
-    KubeletView detailed =
-        kubelet.with(otherSockets.live(), withCheckpoint ? readCheckpoint() : Optional.empty());
-    return new Observation(basic.now(), pluginView, detailed, basic.node(), others, stateFailure);
+    boolean serves =
+        seen.status().isPresent()
+            && !differs
+            && seen.sent().stream().allMatch(each -> each.getStreaming() || each.getDormant());
+    return seen.with(
+        pluginView,
+        kubelet,
+        plugin.filter(_ -> !serves).flatMap(client -> client.process().sample()));
   }
 
   private KubeletView observeKubelet(PluginView pluginView) {
     SocketState state = SocketState.of(paths.kubeletSocket());
-    PodResourcesPoll.Result allocatable =
-        podResources.poll(state == SocketState.LISTENING, clock.instant());
+    PodResourcesPoll.Result allocatable = podResources.poll();
     Optional<Path> deletedMount =
         Stream.concat(
                 Stream.of(

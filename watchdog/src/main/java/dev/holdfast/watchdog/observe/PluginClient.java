@@ -1,6 +1,7 @@
 package dev.holdfast.watchdog.observe;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.holdfast.common.node.NodePaths;
 import dev.holdfast.common.process.ThreadOwner;
 import dev.holdfast.common.rpc.Calls;
 import dev.holdfast.common.rpc.SocketState;
@@ -21,7 +22,6 @@ import java.time.Instant;
 import java.time.InstantSource;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -45,6 +45,7 @@ public final class PluginClient implements AutoCloseable {
   private final ThreadOwner loopThread = new ThreadOwner();
   private final UnixRpc rpc;
   private final Path socket;
+  private final PluginProcess process;
   private final InstantSource clock;
   private final Runnable wakeLoop;
   private volatile @Nullable ManagedChannel channel;
@@ -53,9 +54,10 @@ public final class PluginClient implements AutoCloseable {
   private @Nullable Future<?> heartbeatTimeout;
   private @Nullable SentLabels sentLabels;
 
-  public PluginClient(UnixRpc rpc, Path socket, InstantSource clock, Runnable wakeLoop) {
+  public PluginClient(UnixRpc rpc, NodePaths paths, InstantSource clock, Runnable wakeLoop) {
     this.rpc = rpc;
-    this.socket = socket;
+    this.socket = paths.controlSocket();
+    this.process = new PluginProcess(paths);
     this.clock = clock;
     this.wakeLoop = wakeLoop;
   }
@@ -85,9 +87,10 @@ public final class PluginClient implements AutoCloseable {
         }
         return new PluginView.Absent();
       }
-      if (unresponsiveSince == null) {
-        // The plugin has been unresponsive since the first heartbeat that it missed.
-        Instant last = lastHeartbeat;
+      // The plugin has been unresponsive since the first heartbeat that it missed. Heartbeats pass
+      // through Allocate's workers, so a later one shows that the plugin is only slow.
+      Instant last = lastHeartbeat;
+      if (unresponsiveSince == null || (last != null && last.isAfter(unresponsiveSince))) {
         Instant due = last == null ? start : last.plus(HEARTBEAT);
         unresponsiveSince = due.isBefore(start) ? due : start;
       }
@@ -122,9 +125,8 @@ public final class PluginClient implements AutoCloseable {
     }
   }
 
-  /** The PID of the socket's listener. Empty without a shared PID namespace. */
-  public OptionalInt pid() {
-    return rpc.listenerPid(socket);
+  public PluginProcess process() {
+    return process;
   }
 
   @Override

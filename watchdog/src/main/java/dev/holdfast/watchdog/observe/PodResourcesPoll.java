@@ -5,15 +5,12 @@ import dev.holdfast.common.kubelet.HealthyIds;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.common.text.Text;
-import dev.holdfast.common.time.Durations;
 import io.grpc.ManagedChannel;
 import io.grpc.Status;
 import io.grpc.StatusRuntimeException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -27,8 +24,6 @@ import org.slf4j.LoggerFactory;
 public final class PodResourcesPoll implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(PodResourcesPoll.class);
   private static final Duration DEADLINE = Duration.ofSeconds(3);
-  // A starting kubelet opens this socket a moment after the device-plugin socket.
-  private static final Duration WARN_AFTER = Duration.ofSeconds(10);
   // A reply of this size costs the kubelet about 25 ms.
   private static final int CHEAP_BYTES = 700_000;
   private static final int MAX_SCALE = 6;
@@ -39,8 +34,7 @@ public final class PodResourcesPoll implements AutoCloseable {
   private final UnixRpc rpc;
   private final Path socket;
   private @Nullable ManagedChannel channel;
-  private @Nullable Instant missingSince;
-  private boolean warned;
+  private SocketState state = SocketState.MISSING;
   private volatile int lastBytes;
 
   public PodResourcesPoll(UnixRpc rpc, Path socket) {
@@ -52,14 +46,12 @@ public final class PodResourcesPoll implements AutoCloseable {
     return socket;
   }
 
-  Result poll(boolean kubeletListens, Instant now) {
+  Result poll() {
     if (channel == null) {
-      SocketState state = SocketState.of(socket);
+      state = SocketState.of(socket);
       if (state != SocketState.LISTENING) {
-        warnIfStillMissing(state, kubeletListens, now);
         return new Result(Optional.empty(), false);
       }
-      missingSince = null;
       channel = rpc.connect(socket);
     }
     try {
@@ -75,8 +67,8 @@ public final class PodResourcesPoll implements AutoCloseable {
   }
 
   /** The resources that have healthy devices; empty if there was no answer. */
-  public Optional<Map<String, Integer>> healthyCounts(Instant now) {
-    return poll(/* kubeletListens= */ false, now)
+  public Optional<Map<String, Integer>> healthyCounts() {
+    return poll()
         .listed()
         .map(all ->
             all.entrySet().stream()
@@ -101,19 +93,23 @@ public final class PodResourcesPoll implements AutoCloseable {
     }
   }
 
-  private void warnIfStillMissing(SocketState state, boolean kubeletListens, Instant now) {
-    missingSince = kubeletListens ? Objects.requireNonNullElse(missingSince, now) : null;
-    if (!warned && missingSince != null && Durations.elapsed(missingSince, WARN_AFTER, now)) {
-      warned = true;
-      LOG.warn(
-          "Going by the Node's counts, which is slower: {}",
-          state == SocketState.DENIED
-              ? SocketState.denial("connect to", socket)
-              : "nothing listens on "
-                  + socket
-                  + ". If the kubelet has its own --root-dir, point the pod-resources volume at"
-                  + " <root-dir>/pod-resources (the chart's kubelet.rootDir), or set"
-                  + " WATCHDOG_POD_RESOURCES_SOCKET.");
+  /**
+   * As of the last poll. A kubelet that is down has no such socket, which says nothing of its path.
+   */
+  Safeguard.Health health(SocketState kubelet) {
+    if (state == SocketState.LISTENING) {
+      return new Safeguard.Works();
     }
+    if (kubelet != SocketState.LISTENING) {
+      return new Safeguard.Untested();
+    }
+    return new Safeguard.Fails(
+        state == SocketState.DENIED
+            ? SocketState.denial("connect to", socket)
+            : "nothing listens on "
+                + socket
+                + " in this container, so a loss is noticed late or not at all. Set the chart's"
+                + " kubelet.rootDir to the kubelet's --root-dir, or point the pod-resources volume"
+                + " at <root-dir>/pod-resources");
   }
 }

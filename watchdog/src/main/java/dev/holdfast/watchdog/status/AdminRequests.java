@@ -24,6 +24,7 @@ import java.util.concurrent.TimeoutException;
 /** Answers the {@code status} and {@code forget} commands, on the admin socket's threads. */
 public record AdminRequests(
     StatusStore store,
+    Runnable checkWriteAccess,
     Runnable wakeLoop,
     List<HighestCounts> highest,
     Optional<PluginClient> plugin,
@@ -36,18 +37,17 @@ public record AdminRequests(
     if (request.startsWith(FORGET)) {
       return forget(request.substring(FORGET.length()));
     }
+    checkWriteAccess.run();
     NodeStatus status = awaitFreshStatus().orElse(null);
     if (status == null) {
       return new AdminSocket.Reply(1, "The watchdog has not taken its first look yet.");
     }
     StatusPage page =
-        new StatusPage(status, store.totals().recent(), explanations(), podDevices(status));
+        new StatusPage(
+            Audience.OPERATOR, status, store.totals().recent(), explanations(), podDevices(status));
     return new AdminSocket.Reply(
         page.isHealthy() ? 0 : 1,
-        request.equals(STATUS + "json")
-            ? StatusJson.render(page)
-            : StatusText.render(
-                page, "unknown: the kubelet's pod-resources socket does not answer"));
+        request.equals(STATUS + "json") ? StatusJson.render(page) : StatusText.render(page));
   }
 
   private AdminSocket.Reply forget(String resource) {

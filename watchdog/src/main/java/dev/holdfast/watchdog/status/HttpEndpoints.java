@@ -59,11 +59,22 @@ public final class HttpEndpoints implements AutoCloseable {
                 exchange,
                 store.isReady(),
                 "the plugin has not served its resources yet; see holdfast-watchdog status");
-        case "/metrics" -> reply(exchange, 200, Metrics.render(store));
+        case "/metrics" -> metrics(exchange);
         case "/status" -> status(exchange);
         default -> reply(exchange, 404, "there are /healthz, /readyz, /metrics and /status\n");
       }
     }
+  }
+
+  /** A page without the stored alarms would end their alerts. */
+  private void metrics(HttpExchange exchange) throws IOException {
+    Optional<NodeStatus> status = store.latest();
+    reply(
+        exchange,
+        status.isPresent() ? 200 : 503,
+        status
+            .map(latest -> Metrics.render(latest, store.totals()))
+            .orElse("the watchdog has not taken its first look yet\n"));
   }
 
   private void status(HttpExchange exchange) throws IOException {

@@ -1,48 +1,37 @@
 package dev.holdfast.watchdog.status;
 
 import dev.holdfast.common.text.Text;
+import dev.holdfast.watchdog.alarm.Symptom;
 import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
-import dev.holdfast.watchdog.diagnose.Symptom;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * The status as {@code /status} gives it. Anyone who can reach the port may ask, so it names no
- * workload's pod, and comes from the loop's last pass with no call to the plugin or the kubelet.
+ * The status as {@code /status} gives it. Anyone who can reach the port may ask, so it comes from
+ * the loop's last pass with no call to the plugin or the kubelet.
  */
 final class HttpStatus {
-  private static final Pattern POD =
-      Pattern.compile("the pod ([-a-z0-9]+/[-a-z0-9.]*[a-z0-9]|with the UID [-\\w]+)");
   private static final int MAX_PROBLEMS = 5;
 
   private HttpStatus() {}
 
   /** Returns nothing for a format that there is not. */
   static Optional<String> render(String format, NodeStatus status, StatusStore store) {
-    Map<String, List<String>> shortfalls = new HashMap<>();
-    status.observed().sent().stream()
-        .filter(resource -> !resource.getShortfall().isEmpty())
-        .forEach(resource -> shortfalls.put(resource.getName(), List.of(resource.getShortfall())));
-    StatusPage page = new StatusPage(status, store.totals().recent(), shortfalls, Optional.empty());
+    StatusPage page =
+        new StatusPage(
+            Audience.ANYONE, status, store.totals().recent(), Map.of(), Optional.empty());
     Optional<String> text =
         switch (format) {
-          case "text" ->
-              Optional.of(StatusText.render(page, "shown by holdfast-watchdog status, in the pod"));
+          case "text" -> Optional.of(StatusText.render(page));
           case "json" -> Optional.of(StatusJson.render(page));
           case "summary" -> Optional.of(summary(page, store.isReady()));
           default -> Optional.empty();
         };
-    return text.map(body -> withoutPodNames(body) + "\n");
-  }
-
-  static String withoutPodNames(String text) {
-    return POD.matcher(text).replaceAll("a pod");
+    return text.map(body -> body + "\n");
   }
 
   /**
@@ -61,7 +50,7 @@ final class HttpStatus {
     page.problems().stream()
         .limit(MAX_PROBLEMS)
         .forEach(problem -> lines.add(line("cause", problem)));
-    if (status.observed().isPaused()) {
+    if (status.alarms().isPaused()) {
       lines.add(line("cause", Symptom.PAUSED.description()));
     }
     lines.add(line("state", state(page, hasServed)));
@@ -75,7 +64,7 @@ final class HttpStatus {
     if (!page.isHealthy()) {
       return "unwell";
     }
-    return page.status().observed().isPaused() ? "paused" : "well";
+    return page.status().alarms().isPaused() ? "paused" : "well";
   }
 
   private static String line(String... fields) {

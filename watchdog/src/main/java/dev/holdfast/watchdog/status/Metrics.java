@@ -6,15 +6,17 @@ import dev.holdfast.common.text.Text;
 import dev.holdfast.proto.control.ConfigFileStatus;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
-import dev.holdfast.watchdog.diagnose.DiagnosisResult.NodeAlert;
-import dev.holdfast.watchdog.diagnose.Repair;
+import dev.holdfast.watchdog.alarm.Alarm;
+import dev.holdfast.watchdog.alarm.Repair;
+import dev.holdfast.watchdog.alarm.Symptom;
 import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
-import dev.holdfast.watchdog.diagnose.Symptom;
 import dev.holdfast.watchdog.observe.Observation;
+import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.stream.Stream;
 
 /**
  * Writes the metrics of both processes in Prometheus's text format. Their names are a public
@@ -32,17 +34,18 @@ final class Metrics {
 
   private Metrics() {}
 
-  static String render(StatusStore store) {
+  static String render(NodeStatus status, StatusStore.Totals totals) {
     Metrics metrics = new Metrics();
     metrics.gauge("holdfast_build_info", "Always 1; the label is the watchdog's version.");
     metrics.sample(1, label("version", VERSION));
-    Optional<NodeStatus> latest = store.latest();
-    latest.ifPresent(metrics::node);
-    latest.map(NodeStatus::resources).ifPresent(metrics::resources);
-    latest.ifPresent(metrics::causes);
-    latest.ifPresent(metrics::reconnects);
-    latest.filter(status -> !status.observed().isWatchdogOnly()).ifPresent(metrics::plugin);
-    metrics.repairs(store.totals());
+    metrics.node(status);
+    metrics.resources(status);
+    metrics.causes(status);
+    metrics.reconnects(status);
+    if (!status.observed().isWatchdogOnly()) {
+      metrics.plugin(status);
+    }
+    metrics.repairs(totals);
     return metrics.text.toString();
   }
 
@@ -50,9 +53,9 @@ final class Metrics {
     gauge("holdfast_kubelet_up", "Whether the kubelet listens on its device-plugin socket.");
     sample(status.observed().kubelet().state() == SocketState.LISTENING);
     gauge("holdfast_api_server_up", "Whether the watchdog can see its Node.");
-    sample(status.apiFailure().isEmpty());
+    sample(status.seesNode());
     gauge("holdfast_paused", "Whether the Node's annotation has paused the watchdog.");
-    sample(status.observed().isPaused());
+    sample(status.alarms().isPaused());
     gauge(
         "holdfast_restart_budget_remaining",
         "Restarts that the watchdog may still make this hour.");
@@ -62,15 +65,15 @@ final class Metrics {
     gauge(
         "holdfast_node_fault",
         "1 while a fault of no single resource is confirmed and not over; reason is the event's.");
-    status.diagnosis().nodeAlerts().forEach(alert -> sample(1, labels(alert.symptom())));
+    alarms(status, /* ofResources= */ false).forEach(alarm -> sample(1, labels(alarm)));
   }
 
-  private void resources(List<ResourceDiagnosis> resources) {
+  private void resources(NodeStatus status) {
     gauge(
         "holdfast_resource_devices",
         "Healthy devices, as expected, as sent by the plugin, as listed by the kubelet and as shown"
             + " by the Node.");
-    for (ResourceDiagnosis resource : resources) {
+    for (ResourceDiagnosis resource : status.resources()) {
       String which = label("resource", resource.name());
       for (Map.Entry<String, OptionalInt> view : resource.counts().byView().entrySet()) {
         view.getValue().ifPresent(count -> sample(count, which, label("view", view.getKey())));
@@ -79,10 +82,16 @@ final class Metrics {
     gauge(
         "holdfast_resource_fault",
         "1 while a fault is confirmed and not over; reason is the event's.");
-    for (ResourceDiagnosis resource : resources) {
-      String which = label("resource", resource.name());
-      resource.alerts().forEach(alert -> sample(1, which, labels(alert)));
-    }
+    alarms(status, /* ofResources= */ true).forEach(alarm -> sample(1, labels(alarm)));
+  }
+
+  /** Two checks of a resource can have the same symptom, and a series may appear only once. */
+  private static Collection<Alarm> alarms(NodeStatus status, boolean ofResources) {
+    Map<String, Alarm> byLabels = new LinkedHashMap<>();
+    status.alarms().open().stream()
+        .filter(alarm -> alarm.subject().isResource() == ofResources)
+        .forEach(alarm -> byLabels.putIfAbsent(labels(alarm), alarm));
+    return byLabels.values();
   }
 
   /** Apart from the faults, since a label that changes would restart an alert's "for". */
@@ -90,22 +99,22 @@ final class Metrics {
     gauge(
         "holdfast_fault_info",
         "Always 1; the cause of each open fault and rejected file, in words.");
-    for (NodeAlert alert : status.diagnosis().nodeAlerts()) {
-      sample(1, labels(alert.symptom()), cause(alert.message()));
+    Stream.of(false, true)
+        .flatMap(ofResources -> alarms(status, ofResources).stream())
+        .forEach(alarm ->
+            sample(
+                1,
+                labels(alarm),
+                cause(Audience.ANYONE.describe(alarm.symptom(), alarm.detail()))));
+    for (ConfigFileStatus file : status.observed().configFiles()) {
+      Audience.ANYONE.errors(file).stream()
+          .limit(1)
+          .forEach(error -> sample(1, label("file", file.getName()), cause(error)));
     }
-    for (ResourceDiagnosis resource : status.resources()) {
-      for (Symptom alert : resource.alerts()) {
-        String text = alert == resource.symptom() ? resource.message() : alert.description();
-        sample(1, label("resource", resource.name()), labels(alert), cause(text));
-      }
-    }
-    status.observed().configFiles().stream()
-        .filter(file -> file.getErrorsCount() > 0)
-        .forEach(file -> sample(1, label("file", file.getName()), cause(file.getErrors(0))));
   }
 
   private static String cause(String text) {
-    return label("cause", Text.shorten(Text.oneLine(HttpStatus.withoutPodNames(text)), MAX_CAUSE));
+    return label("cause", Text.shorten(Text.oneLine(text), MAX_CAUSE));
   }
 
   private void reconnects(NodeStatus status) {
@@ -205,8 +214,14 @@ final class Metrics {
         label("outcome", of.outcome()));
   }
 
-  private static String labels(Symptom symptom) {
-    return label("diagnosis", symptom.label()) + "," + label("reason", symptom.reason().text());
+  private static String labels(Alarm alarm) {
+    Symptom symptom = alarm.symptom();
+    String resource =
+        alarm.subject().isResource() ? label("resource", alarm.subject().name()) + "," : "";
+    return resource
+        + label("diagnosis", symptom.label())
+        + ","
+        + label("reason", symptom.reason().text());
   }
 
   private static String label(String key, String value) {

@@ -2,28 +2,38 @@ package dev.holdfast.watchdog.status;
 
 import dev.holdfast.common.text.Text;
 import dev.holdfast.proto.control.ConfigFileStatus;
+import dev.holdfast.watchdog.alarm.Alarms;
+import dev.holdfast.watchdog.alarm.NodeEvent;
 import dev.holdfast.watchdog.diagnose.DiagnosisResult;
-import dev.holdfast.watchdog.diagnose.DiagnosisResult.NodeAlert;
-import dev.holdfast.watchdog.diagnose.NodeEvent;
 import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
-import dev.holdfast.watchdog.diagnose.Symptom;
 import dev.holdfast.watchdog.observe.DraView;
+import dev.holdfast.watchdog.observe.NodeView;
 import dev.holdfast.watchdog.observe.Observation;
-import java.util.ArrayList;
+import dev.holdfast.watchdog.observe.Safeguard;
 import java.util.List;
 import java.util.Optional;
 
-/**
- * Everything that is known after one pass of the loop.
- *
- * @param apiFailure why the Node cannot be seen
- */
+/** Everything that is known after one pass of the loop. */
 public record NodeStatus(
-    Observation observed,
-    DiagnosisResult diagnosis,
-    int budgetLeft,
-    Optional<String> apiFailure,
-    int eventsWaiting) {
+    Observation observed, DiagnosisResult diagnosis, int budgetLeft, int eventsWaiting) {
+
+  public Alarms alarms() {
+    return diagnosis.alarms();
+  }
+
+  boolean seesNode() {
+    return observed.node().filter(NodeView::isCurrent).isPresent();
+  }
+
+  /** Why the Node cannot be seen. A first answer that is still to come is no failure. */
+  Optional<String> apiFailure() {
+    return switch (observed.safeguards().get(Safeguard.NODE_WATCH)) {
+      case null -> Optional.of("KUBERNETES_SERVICE_HOST is not set");
+      case Safeguard.Fails(String why) when !seesNode() -> Optional.of(why);
+      default -> Optional.empty();
+    };
+  }
+
   List<ResourceDiagnosis> resources() {
     return diagnosis.resources();
   }
@@ -53,19 +63,15 @@ public record NodeStatus(
         && observed.thirdParty().reconnect(resource).socket().isPresent();
   }
 
-  /**
-   * The firing alerts, for the Node condition. It has no counts, so it changes only when they do.
-   */
+  /** The open alarms, for the Node condition. It has no counts, so it changes only when they do. */
   public Optional<NodeEvent> problem() {
-    List<NodeEvent> alerts = new ArrayList<>();
-    for (NodeAlert alert : diagnosis.nodeAlerts()) {
-      alerts.add(new NodeEvent(alert.symptom().reason(), alert.symptom().description()));
-    }
-    for (ResourceDiagnosis resource : resources()) {
-      for (Symptom alert : resource.alerts()) {
-        alerts.add(new NodeEvent(alert.reason(), resource.name() + ": " + alert.description()));
-      }
-    }
+    List<NodeEvent> alerts =
+        alarms().open().stream()
+            .map(alarm ->
+                new NodeEvent(
+                    alarm.symptom().reason(),
+                    StatusPage.prefix(alarm.subject()) + alarm.symptom().description()))
+            .toList();
     String message = Text.some(alerts.stream().map(NodeEvent::message).toList(), 5);
     return alerts.stream().findFirst().map(first -> new NodeEvent(first.reason(), message));
   }

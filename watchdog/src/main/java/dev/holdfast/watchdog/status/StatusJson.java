@@ -4,8 +4,8 @@ import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.proto.control.ConfigFileStatus;
 import dev.holdfast.proto.control.PluginStatus;
+import dev.holdfast.watchdog.alarm.Repair;
 import dev.holdfast.watchdog.diagnose.Counts;
-import dev.holdfast.watchdog.diagnose.Repair;
 import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
 import dev.holdfast.watchdog.observe.Observation;
 import java.time.Duration;
@@ -26,12 +26,14 @@ final class StatusJson {
             .with("problems", page.problems())
             .with("warnings", page.warnings())
             .with("role", observed.status().map(StatusJson::role))
-            .with("apiServerUp", status.apiFailure().isEmpty())
-            .with("paused", observed.isPaused())
+            .with("apiServerUp", status.seesNode())
+            .with("paused", status.alarms().isPaused())
             .with("restartBudgetLeft", status.budgetLeft())
             .with(
                 "resources", status.resources().stream().map(each -> resource(page, each)).toList())
-            .with("configFiles", observed.configFiles().stream().map(StatusJson::file).toList())
+            .with(
+                "configFiles",
+                observed.configFiles().stream().map(each -> file(page, each)).toList())
             .with("repairs", page.repairs().stream().map(StatusJson::repair).toList())
             .with("holders", page.pods().map(all -> all.stream().map(StatusJson::pod).toList())));
   }
@@ -45,17 +47,17 @@ final class StatusJson {
     Counts counts = resource.counts();
     counts.byView().forEach((view, count) -> json.with(view, count.stream().boxed().findFirst()));
     return json.with("diagnosis", resource.symptom().label())
-        .with("message", resource.message())
+        .with("message", page.audience().describe(resource.symptom(), resource.detail()))
         .with("reconnected", page.status().isReconnected(resource.name()))
         .with("whyEmpty", page.whyEmpty(resource));
   }
 
-  private static Json.Builder file(ConfigFileStatus file) {
+  private static Json.Builder file(StatusPage page, ConfigFileStatus file) {
     return Json.object()
         .with("name", file.getName())
         .with("sha256", Optional.of(file.getSha256()).filter(hash -> !hash.isEmpty()))
         .with("resources", file.getResourcesList())
-        .with("errors", file.getErrorsList())
+        .with("errors", page.audience().errors(file))
         .with("servingLastGood", file.getServingLastGood());
   }
 

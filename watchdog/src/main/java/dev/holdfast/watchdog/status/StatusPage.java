@@ -1,21 +1,22 @@
 package dev.holdfast.watchdog.status;
 
 import dev.holdfast.common.kubelet.PodList.PodDevices;
-import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.proto.control.ConfigFileStatus;
-import dev.holdfast.proto.control.PluginStatus;
-import dev.holdfast.watchdog.diagnose.DiagnosisResult.NodeAlert;
-import dev.holdfast.watchdog.diagnose.Repair;
+import dev.holdfast.watchdog.alarm.Alarm;
+import dev.holdfast.watchdog.alarm.Alarms;
+import dev.holdfast.watchdog.alarm.Fault;
+import dev.holdfast.watchdog.alarm.Repair;
+import dev.holdfast.watchdog.alarm.Subject;
+import dev.holdfast.watchdog.alarm.Symptom;
 import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
-import dev.holdfast.watchdog.diagnose.Symptom;
 import dev.holdfast.watchdog.observe.DraView;
 import dev.holdfast.watchdog.observe.KubeletView;
-import dev.holdfast.watchdog.observe.PluginView;
 import dev.holdfast.watchdog.observe.SocketMatches;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * The content of {@code holdfast-watchdog status}, for both output formats.
@@ -24,6 +25,7 @@ import java.util.Optional;
  * @param pods the devices that pods have; empty if the kubelet cannot be asked
  */
 record StatusPage(
+    Audience audience,
     NodeStatus status,
     List<Repair> repairs,
     Map<String, List<String>> explanations,
@@ -35,49 +37,79 @@ record StatusPage(
   /** Everything that is wrong, the most basic first. */
   List<String> problems() {
     List<String> problems = new ArrayList<>();
-    switch (status.observed().plugin()) {
-      case PluginView.Absent _ -> problems.add(Symptom.PLUGIN_DOWN.description());
-      case PluginView.Unresponsive _ -> problems.add("the plugin does not answer");
-      case PluginView.Denied denied -> problems.add(denied.detail());
-      case PluginView.Answering _, PluginView.ThirdParty _ -> {}
-    }
-    status.diagnosis().nodeAlerts().stream()
-        .map(NodeAlert::message)
-        .filter(message -> !problems.contains(message))
+    Alarms alarms = status.alarms();
+    List<Alarm> open = alarms.open();
+    open.stream()
+        .filter(alarm -> !alarm.subject().isResource())
+        .map(this::describe)
+        .forEach(problems::add);
+    pending()
+        .filter(fault -> !fault.subject().isResource())
+        .map(this::describe)
         .forEach(problems::add);
     KubeletView kubelet = status.observed().kubelet();
     if (kubelet.isDown()) {
       problems.add("the kubelet does not listen on " + kubelet.socket());
-    } else if (kubelet.state() == SocketState.DENIED) {
-      problems.add(SocketState.denial("connect to", kubelet.socket()));
     }
     if (status.apiFailure().isPresent()) {
       problems.add(
-          "the API server cannot be reached, so the Node's counts are unknown and events wait: "
+          "the Node cannot be seen, so its counts are unknown and events wait: "
               + status.apiFailure().get());
+    }
+    if (status.observed().awaitsNode()
+        && status.resources().stream().anyMatch(each -> each.symptom() == Symptom.STARTING)) {
+      problems.add(
+          "a resource has no devices, and only the Node can tell whether it has just started");
     }
     status.observed().thirdParty().dra().flatMap(DraView::failure).ifPresent(problems::add);
     for (ConfigFileStatus file : status.observed().configFiles()) {
       String note = file.getServingLastGood() ? " (the last good version is serving)" : "";
-      file.getErrorsList().forEach(error -> problems.add(error + note));
+      audience.errors(file).forEach(error -> problems.add(error + note));
     }
-    for (ResourceDiagnosis resource : status.resources()) {
-      if (resource.symptom().isFault() || resource.alerts().contains(resource.symptom())) {
-        problems.add(resource.name() + ": " + resource.message());
-      } else {
-        String prefix = resource.name() + ": not yet seen to have recovered: ";
-        resource.alerts().forEach(alert -> problems.add(prefix + alert.description()));
-      }
-    }
+    open.stream()
+        .filter(alarm -> alarm.subject().isResource())
+        .map(this::describe)
+        .forEach(problems::add);
+    pending()
+        .filter(fault -> fault.subject().isResource())
+        .map(this::describe)
+        .forEach(problems::add);
     return problems;
+  }
+
+  static String prefix(Subject subject) {
+    return subject.isResource() ? subject.name() + ": " : "";
+  }
+
+  /**
+   * The faults that are worth showing before their grace is over. A healthy node has the others for
+   * a while, as in each rollout, and the backstop's say nothing that the rest do not.
+   */
+  private Stream<Fault> pending() {
+    return status.alarms().pending().stream()
+        .filter(fault ->
+            !fault.mayBeLag()
+                && fault.subject().check() != Subject.Check.NODE
+                && fault.subject().check() != Subject.Check.SERVING);
+  }
+
+  private String describe(Fault fault) {
+    // What would explain a freeze is not true until the grace is over.
+    boolean mayBeSlow =
+        fault.symptom() == Symptom.PLUGIN_FROZEN && fault.subject().equals(Subject.PROCESS);
+    return mayBeSlow
+        ? "the plugin does not answer"
+        : prefix(fault.subject()) + audience.describe(fault.symptom(), fault.detail());
+  }
+
+  private String describe(Alarm alarm) {
+    String lately = status.alarms().isCurrent(alarm) ? "" : "not yet seen to have recovered: ";
+    return prefix(alarm.subject()) + lately + audience.describe(alarm.symptom(), alarm.detail());
   }
 
   List<String> warnings() {
     List<String> warnings = new ArrayList<>();
-    status.observed().status().map(PluginStatus::getWarningsList).ifPresent(warnings::addAll);
-    status.observed().sent().stream()
-        .filter(resource -> resource.getPending() > 0)
-        .forEach(resource -> warnings.add(resource.getName() + ": " + resource.getShortfall()));
+    status.observed().status().map(audience::warnings).ifPresent(warnings::addAll);
     status.observed().thirdParty().dra().flatMap(DraView::classFailure).ifPresent(warnings::add);
     status.resources().forEach(each -> thirdPartyWarning(each).ifPresent(warnings::add));
     return warnings;

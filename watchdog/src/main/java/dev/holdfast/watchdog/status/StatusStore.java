@@ -2,7 +2,7 @@ package dev.holdfast.watchdog.status;
 
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.proto.control.PluginStatus;
-import dev.holdfast.watchdog.diagnose.Repair;
+import dev.holdfast.watchdog.alarm.Repair;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;

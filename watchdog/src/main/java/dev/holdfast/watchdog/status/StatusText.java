@@ -5,10 +5,10 @@ import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.proto.control.ConfigFileStatus;
 import dev.holdfast.proto.control.ResourceStatus;
+import dev.holdfast.watchdog.alarm.Repair;
+import dev.holdfast.watchdog.alarm.Symptom;
 import dev.holdfast.watchdog.diagnose.Counts;
-import dev.holdfast.watchdog.diagnose.Repair;
 import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
-import dev.holdfast.watchdog.diagnose.Symptom;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -27,8 +27,7 @@ final class StatusText {
     this.page = page;
   }
 
-  /** {@code whyNoPods} stands in for the held devices if the page lacks them. */
-  static String render(StatusPage page, String whyNoPods) {
+  static String render(StatusPage page) {
     StatusText text = new StatusText(page);
     text.table();
     text.section(
@@ -42,8 +41,12 @@ final class StatusText {
         "Held devices",
         page.pods()
             .map(all -> all.stream().map(StatusText::pod).toList())
-            .orElse(List.of(whyNoPods)));
-    String summary = page.isHealthy() ? "All is well." : "Something is wrong.";
+            .orElse(List.of(page.audience().whyNoPods())));
+    String well =
+        page.status().alarms().isPaused()
+            ? "The watchdog is paused, and raises no alarm."
+            : "All is well.";
+    String summary = page.isHealthy() ? well : "Something is wrong.";
     text.lines.add("");
     text.lines.add(summary + " Restarts left this hour: " + page.status().budgetLeft() + ".");
     return text.lines.stream().map(Text::oneLine).collect(Collectors.joining("\n"));

@@ -10,9 +10,6 @@ import dev.holdfast.proto.control.NodeFault;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.Role;
 import dev.holdfast.testkit.Samples;
-import dev.holdfast.watchdog.diagnose.Diagnosis;
-import dev.holdfast.watchdog.diagnose.History;
-import dev.holdfast.watchdog.diagnose.Policy;
 import dev.holdfast.watchdog.expect.Expected;
 import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.watchdog.observe.Observation;
@@ -39,16 +36,12 @@ class RolloutGateTest {
   private static final List<String> UNKNOWN = List.of();
 
   private boolean anotherPodListens;
-  private boolean ownPluginListens;
+  private boolean hung;
   private PluginView silent = new PluginView.Absent();
   private Map<String, Expected> expected = Map.of();
   private final RolloutGate gate =
       new RolloutGate(
-          Optional.of(new Release("ns", "hf")),
-          () -> anotherPodListens,
-          () -> true,
-          () -> ownPluginListens,
-          START);
+          Optional.of(new Release("ns", "hf")), () -> anotherPodListens, () -> true, START);
 
   @Test
   void aPodThatServesPassesAtOnce() {
@@ -115,15 +108,13 @@ class RolloutGateTest {
   }
 
   @Test
-  void onlyAPluginThatHasSocketsAndDoesNotAnswerIsKilledBeforeTheExit() {
+  void onlyAPluginThatHangsIsKilledBeforeTheExit() {
     silent = new PluginView.Unresponsive(START);
     assertThat(evaluate(0, null, BESIDE_OLD)).isInstanceOf(RolloutGate.Waiting.class);
     assertThat(((RolloutGate.Refused) evaluate(10, null, BESIDE_OLD)).kill()).isEmpty();
 
-    ownPluginListens = true;
+    hung = true;
     assertThat(((RolloutGate.Refused) evaluate(10, null, BESIDE_OLD)).kill()).isPresent();
-    assertThat(((RolloutGate.Refused) evaluate(10, plugin(Role.ROLE_SUCCESSOR), BESIDE_OLD)).kill())
-        .isEmpty();
   }
 
   @Test
@@ -165,8 +156,9 @@ class RolloutGateTest {
                 Optional.of(new PodList(pods, List.of())).filter(_ -> !pods.isEmpty())),
             Optional.empty(),
             ThirdPartyView.NONE,
-            Optional.empty());
-    return gate.evaluate(
-        observed, Diagnosis.of(observed, expected, 3, Policy.DEFAULT, History.startingAt(START)));
+            Map.of(),
+            Optional.empty(),
+            START);
+    return gate.evaluate(observed, expected, hung);
   }
 }

@@ -9,10 +9,14 @@ import dev.holdfast.proto.control.Cause;
 import dev.holdfast.proto.control.ConfigFileStatus;
 import dev.holdfast.proto.control.Obstacle;
 import dev.holdfast.proto.control.Role;
+import dev.holdfast.watchdog.alarm.Action;
+import dev.holdfast.watchdog.alarm.NodeEvent;
+import dev.holdfast.watchdog.alarm.Reason;
 import dev.holdfast.watchdog.expect.Expected;
 import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.watchdog.observe.NodeView;
 import dev.holdfast.watchdog.observe.PluginView;
+import dev.holdfast.watchdog.observe.Safeguard;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -285,7 +289,8 @@ class DiagnosisTest {
         .matches(event -> event.reason() == Reason.DEVICES_MISSING)
         .extracting(NodeEvent::message)
         .asString()
-        .contains(word + " than the 8", "the link is down");
+        .contains(word + " than the 8")
+        .matches(message -> message.contains("the link is down") == have < 8);
   }
 
   @Test
@@ -311,6 +316,9 @@ class DiagnosisTest {
     scenario.pass(60);
     assertQuiet();
     scenario.resource.setStreaming(false);
+    scenario.pass(0);
+    assertThat(scenario.actionNames()).containsExactly("Exit");
+    scenario.pluginView = PluginView.Absent::new;
     scenario.pass(0);
     assertThat(scenario.actionNames()).containsExactly("Exit", "Remount");
   }
@@ -373,6 +381,33 @@ class DiagnosisTest {
     }
     assertThat(scenario.reasons())
         .containsExactly("ConfigApplied", "ConfigRejected", "ConfigApplied");
+  }
+
+  @Test
+  void aPauseKeepsNoticesInTheLogAndARejectionIsSentAfterIt() {
+    scenario.paused = true;
+    scenario.resource.setRegistration(2).setCause(Cause.CAUSE_KUBELET_RESTARTED);
+    scenario.plugin.addConfigFiles(
+        ConfigFileStatus.newBuilder().setName("a.json").addErrors("wrong"));
+    scenario.pass(0);
+    assertThat(scenario.diagnosis.unsent()).hasSize(2);
+    scenario.pass(60);
+    assertQuiet();
+    scenario.paused = false;
+    scenario.pass(60);
+    assertThat(scenario.reasons()).containsExactly("ConfigRejected");
+  }
+
+  @Test
+  void aPodThatHasHandedOverDoesNotEndTheOtherPodsAlarm() {
+    scenario.setSafeguard(Safeguard.POD_RESOURCES, true, "a wrong mount");
+    scenario.pass(40);
+    scenario.replaceWatchdog();
+    scenario.plugin.setRole(Role.ROLE_YIELDING);
+    scenario.setSafeguard(Safeguard.POD_RESOURCES, false, "");
+    scenario.pass(60);
+    assertThat(scenario.alerts()).containsExactly("pod_resources_missing");
+    assertThat(scenario.reasons()).containsExactly("PluginDegraded");
   }
 
   private void assertQuiet() {

@@ -3,6 +3,7 @@ package dev.holdfast.watchdog.diagnose;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.proto.control.Role;
+import dev.holdfast.watchdog.alarm.Policy;
 import dev.holdfast.watchdog.observe.PluginSocket;
 import dev.holdfast.watchdog.observe.PluginView;
 import dev.holdfast.watchdog.observe.SocketMatches;

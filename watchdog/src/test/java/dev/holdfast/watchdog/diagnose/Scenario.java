@@ -1,32 +1,47 @@
 package dev.holdfast.watchdog.diagnose;
 
+import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.kubelet.HealthyIds;
 import dev.holdfast.common.kubelet.PodList;
 import dev.holdfast.common.process.Environment;
 import dev.holdfast.common.rpc.SocketState;
+import dev.holdfast.common.text.Json;
+import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.proto.control.Role;
 import dev.holdfast.testkit.ManualClock;
+import dev.holdfast.testkit.Unchecked;
 import dev.holdfast.watchdog.Settings;
-import dev.holdfast.watchdog.diagnose.DiagnosisResult.NodeAlert;
+import dev.holdfast.watchdog.alarm.Action;
+import dev.holdfast.watchdog.alarm.AlarmFile;
+import dev.holdfast.watchdog.alarm.Alarms;
+import dev.holdfast.watchdog.alarm.Engine;
+import dev.holdfast.watchdog.alarm.Finding;
+import dev.holdfast.watchdog.alarm.NodeEvent;
+import dev.holdfast.watchdog.alarm.Outcome;
+import dev.holdfast.watchdog.alarm.Policy;
+import dev.holdfast.watchdog.alarm.Repair;
+import dev.holdfast.watchdog.alarm.Subject;
 import dev.holdfast.watchdog.expect.Expected;
 import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.watchdog.observe.NodeView;
 import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.observe.PluginView;
+import dev.holdfast.watchdog.observe.ProcessSample;
+import dev.holdfast.watchdog.observe.Safeguard;
 import dev.holdfast.watchdog.observe.ThirdPartyView;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 
 /**
  * A node as the watchdog would see it, which a test changes while time passes. It starts out
@@ -69,7 +84,14 @@ final class Scenario {
   boolean stalled;
   Optional<PodList> pods = Optional.empty();
   KubeletView.Holders holders = new KubeletView.Holders(Map.of(), List.of(), false);
-  Optional<String> stateFailure = Optional.empty();
+  final Map<Safeguard, Safeguard.Health> safeguards =
+      new HashMap<>(Map.of(Safeguard.NODE_WATCH, new Safeguard.Works()));
+  Supplier<Optional<ProcessSample>> process = Optional::empty;
+  Instant bootedAt = clock.instant();
+  Instant readySince = Instant.EPOCH;
+  boolean seesNode = true;
+  boolean onlyTheBackstop;
+  String storedAlarms = "null";
   DiagnosisResult diagnosis;
   List<KubeletView.OtherSocket> otherSockets = List.of();
   Optional<Map<String, Integer>> checkpointed = Optional.empty();
@@ -78,7 +100,35 @@ final class Scenario {
   Supplier<ThirdPartyView> thirdParty = () -> ThirdPartyView.NONE;
   int budget = 3;
   Consumer<Action> effect = _ -> {};
-  private History history = History.startingAt(clock.instant());
+  private History history = History.NONE;
+  private AlarmFile file = openAlarms();
+
+  /** The next pass is a new watchdog's first. */
+  void replaceWatchdog() {
+    file = openAlarms();
+    history = History.NONE.with(file.follow(Alarms.NONE, clock.instant()));
+  }
+
+  private AlarmFile openAlarms() {
+    Storage storage =
+        new Storage() {
+          @Override
+          public JsonValue read() {
+            return Unchecked.get(() -> Json.parse(storedAlarms));
+          }
+
+          @Override
+          public boolean write(Object data) {
+            storedAlarms = Json.compact(data);
+            return true;
+          }
+        };
+    return new AlarmFile(storage, bootedAt.toString());
+  }
+
+  void setSafeguard(Safeguard safeguard, boolean fails, String why) {
+    safeguards.put(safeguard, Safeguard.Health.of(Optional.of(why).filter(_ -> fails)));
+  }
 
   /** Diagnoses now, and then whenever the loop would, for this long. */
   void pass(double seconds) {
@@ -112,13 +162,9 @@ final class Scenario {
     return events.stream().map(event -> event.reason().text()).toList();
   }
 
-  /** The labels of the firing alerts. */
+  /** The labels of the open alarms. */
   List<String> alerts() {
-    return Stream.concat(
-            diagnosis.nodeAlerts().stream().map(NodeAlert::symptom),
-            diagnosis.resources().stream().flatMap(each -> each.alerts().stream()))
-        .map(Symptom::label)
-        .toList();
+    return diagnosis.alarms().open().stream().map(alarm -> alarm.symptom().label()).toList();
   }
 
   String lastMessage() {
@@ -152,26 +198,29 @@ final class Scenario {
     NodeView nodeView =
         new NodeView(
             node == null ? NodeView.State.STALE : nodeState,
+            readySince,
             Map.of(),
             paused,
             kubeletMinor,
             Map.of(A, node == null ? 0 : node),
             capacity == null ? Map.of() : Map.of(A, capacity),
             Optional.empty());
+    Observation observed =
+        new Observation(
+            clock.instant(),
+            pluginView.get(),
+            kubeletView,
+            Optional.of(nodeView).filter(_ -> seesNode),
+            thirdParty.get(),
+            Map.copyOf(safeguards),
+            process.get(),
+            bootedAt);
     diagnosis =
-        Diagnosis.of(
-            new Observation(
-                clock.instant(),
-                pluginView.get(),
-                kubeletView,
-                Optional.of(nodeView),
-                thirdParty.get(),
-                stateFailure),
-            Map.of(A, expected),
-            budget,
-            policy,
-            history);
+        onlyTheBackstop
+            ? backstop(observed)
+            : Diagnosis.of(observed, Map.of(A, expected), List.of(), budget, policy, history);
     history = diagnosis.history();
+    file.store(diagnosis.alarms());
     events.addAll(diagnosis.events());
     repairs.addAll(diagnosis.repairs());
     for (Action action : diagnosis.actions()) {
@@ -181,5 +230,30 @@ final class Scenario {
     }
     return Durations.min(
         diagnosis.requeueAfter().orElse(Duration.ofSeconds(5)), Duration.ofSeconds(5));
+  }
+
+  /** As if every other rule had a gap, and called the resource well. */
+  private DiagnosisResult backstop(Observation observed) {
+    Evaluation eval = new Evaluation(observed, Map.of(A, expected), policy, history);
+    List<Finding> findings =
+        List.of(
+            new Finding.Clear(Subject.Check.REGISTRATION.of(A)),
+            new Finding.Clear(Subject.Check.COUNT.of(A)),
+            new ServingRule(eval, A).evaluate());
+    Outcome outcome =
+        Engine.run(
+            history.alarms(),
+            findings,
+            new Engine.Situation(observed.now(), Optional.of(paused), false, true, true, budget),
+            policy,
+            eval.next);
+    return new DiagnosisResult(
+        history.with(outcome.alarms()),
+        List.of(),
+        outcome.actions(),
+        outcome.events(),
+        outcome.unsent(),
+        outcome.repairs(),
+        eval.next.after());
   }
 }

@@ -7,7 +7,9 @@ import dev.holdfast.proto.control.NodeFault;
 import dev.holdfast.proto.control.Role;
 import dev.holdfast.watchdog.expect.Expected;
 import dev.holdfast.watchdog.observe.PluginView;
+import dev.holdfast.watchdog.observe.Safeguard;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.function.BiConsumer;
@@ -65,7 +67,33 @@ class ServingRuleTest {
             "state_not_stored",
             "PluginDegraded",
             "no space",
-            (scenario, on) -> scenario.stateFailure = Optional.of("no space").filter(_ -> on)),
+            (scenario, on) -> scenario.setSafeguard(Safeguard.STATE, on, "no space")),
+        safeguard("events_refused", Safeguard.EVENTS),
+        safeguard("node_write_refused", Safeguard.NODE_WRITES),
+        safeguard("pod_resources_missing", Safeguard.POD_RESOURCES),
+        fault(
+            "devices_missing",
+            "DevicesMissing",
+            "fewer than the 8",
+            (scenario, on) -> {
+              scenario.send(on ? 7 : 8);
+              scenario.kubelet = on ? 7 : 8;
+              scenario.node = on ? 7 : 8;
+            }),
+        fault(
+            "node_stale",
+            "NodeStatusStale",
+            "Node 0",
+            (scenario, on) -> scenario.node = on ? 0 : 8),
+        fault(
+            "contested",
+            "ResourceContested",
+            "a.sock",
+            (scenario, on) -> {
+              scenario.otherSockets = List.of(scenario.socket("a.sock"));
+              scenario.kubelet = on ? 3 : 8;
+            }),
+        reported(NodeFault.Kind.PINNING_FAILED),
         reported(NodeFault.Kind.STATE_NOT_STORED),
         reported(NodeFault.Kind.SCAN_STALLED),
         reported(NodeFault.Kind.HOST_MOUNT_MISSING),
@@ -104,6 +132,26 @@ class ServingRuleTest {
     scenario.pass(35);
     assertThat(scenario.alerts()).containsExactly(diagnosis);
     assertThat(scenario.reasons()).containsExactly(reason, reason);
+  }
+
+  @ParameterizedTest(name = "{0}: {2}")
+  @MethodSource("faults")
+  void itsAlarmOutlastsTheWatchdogWithNoSecondEvent(
+      String diagnosis, String reason, String cause, BiConsumer<Scenario, Boolean> fault) {
+    fault.accept(scenario, true);
+    scenario.pass(35);
+    scenario.replaceWatchdog();
+    for (int tenths = 0; tenths < 600; tenths++) {
+      scenario.pass(0.1);
+      assertThat(scenario.alerts()).containsExactly(diagnosis);
+    }
+    assertThat(scenario.reasons()).containsExactly(reason);
+
+    scenario.replaceWatchdog();
+    fault.accept(scenario, false);
+    scenario.pass(37);
+    assertThat(scenario.alerts()).isEmpty();
+    assertThat(scenario.events).hasSize(2).last().matches(event -> !event.reason().isWarning());
   }
 
   @Test
@@ -172,6 +220,45 @@ class ServingRuleTest {
   }
 
   @Test
+  void aLossThatTheOperatorAcceptsIsNotCalledARecovery() {
+    scenario.send(7);
+    scenario.kubelet = 7;
+    scenario.node = 7;
+    scenario.pass(10);
+    scenario.expected = new Expected(7, "the operator", 0);
+    scenario.pass(10);
+    assertThat(scenario.reasons()).containsExactly("DevicesMissing", "ResourceRestored");
+    assertThat(scenario.lastMessage())
+        .contains("are now the expected ones")
+        .doesNotContain("is back");
+  }
+
+  @Test
+  void theBackstopAlarmsWhateverTheOtherRulesSay() {
+    scenario.kubelet = 0;
+    scenario.onlyTheBackstop = true;
+    scenario.pass(34);
+    assertThat(scenario.events).isEmpty();
+    scenario.pass(1);
+    assertThat(scenario.alerts()).containsExactly("unproven");
+  }
+
+  @Test
+  void anAlarmForMissingDevicesDoesNotHideAKubeletThatIsDown() {
+    scenario.send(7);
+    scenario.kubelet = 7;
+    scenario.node = 7;
+    scenario.pass(100);
+    scenario.resource.setStreaming(false);
+    scenario.kubelet = null;
+    scenario.kubeletState = SocketState.DEAD;
+    scenario.pass(29);
+    assertThat(scenario.alerts()).containsExactly("devices_missing");
+    scenario.pass(6);
+    assertThat(scenario.alerts()).containsExactly("devices_missing", "kubelet_down");
+  }
+
+  @Test
   void devicesOnTheirWayFromAnotherPoolAlertOnlyPastTheGrace() {
     scenario.send(0);
     scenario.resource.setPending(8).setShortfall("the pod ns/job holds it");
@@ -187,6 +274,14 @@ class ServingRuleTest {
   private static Arguments fault(
       String diagnosis, String reason, String cause, BiConsumer<Scenario, Boolean> fault) {
     return Arguments.of(diagnosis, reason, cause, fault);
+  }
+
+  private static Arguments safeguard(String diagnosis, Safeguard safeguard) {
+    return fault(
+        diagnosis,
+        "PluginDegraded",
+        "the fix",
+        (scenario, on) -> scenario.setSafeguard(safeguard, on, "the fix"));
   }
 
   private static Arguments reported(NodeFault.Kind kind) {

@@ -3,6 +3,8 @@ package dev.holdfast.watchdog.diagnose;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.proto.control.Cause;
+import dev.holdfast.watchdog.alarm.Detail;
+import dev.holdfast.watchdog.alarm.Symptom;
 import dev.holdfast.watchdog.expect.Expected;
 import java.util.List;
 import java.util.Random;
@@ -35,7 +37,8 @@ class SlowKubeletTest {
           random.nextBoolean() ? List.of(scenario.socket("vendor.sock")) : List.of();
       scenario.pass(random.nextDouble(9.9));
       assertThat(scenario.diagnosis.resources())
-          .allMatch(each -> each.symptom() == Symptom.CATCHING_UP && each.detail().isEmpty());
+          .allMatch(
+              each -> each.symptom() == Symptom.CATCHING_UP && each.detail().equals(Detail.NONE));
       scenario.kubelet = count;
       scenario.node = count;
       scenario.pass(random.nextDouble(10, 60));
@@ -90,6 +93,16 @@ class SlowKubeletTest {
     scenario.kubelet = 0;
     scenario.pass(0.5);
     assertThat(scenario.actionNames()).containsExactly("Reregister");
+  }
+
+  @Test
+  void streamsThatCameAndWentBetweenTwoLooksAreNoLastingLoss() {
+    scenario.resource.setStreaming(false);
+    for (int restarts = 0; restarts < 5; restarts++) {
+      register(Cause.CAUSE_KUBELET_RESTARTED);
+      scenario.pass(4);
+    }
+    assertThat(scenario.alerts()).isEmpty();
   }
 
   private void restartKubelet() {

@@ -290,6 +290,7 @@ class ExpectationsTest {
     NodeView view =
         new NodeView(
             NodeView.State.READY,
+            Instant.EPOCH,
             Map.of("size", "large", "x.io/count", "2"),
             false,
             34,
@@ -310,6 +311,8 @@ class ExpectationsTest {
             holders.map(devices -> new PodList(List.of("default/p"), devices))),
         Optional.of(view).filter(_ -> nodeKnown),
         ThirdPartyView.NONE,
-        Optional.empty());
+        Map.of(),
+        Optional.empty(),
+        Instant.EPOCH);
   }
 }

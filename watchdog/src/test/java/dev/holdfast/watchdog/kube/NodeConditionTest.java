@@ -3,8 +3,8 @@ package dev.holdfast.watchdog.kube;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.testkit.FakeApiServer;
-import dev.holdfast.watchdog.diagnose.NodeEvent;
-import dev.holdfast.watchdog.diagnose.Reason;
+import dev.holdfast.watchdog.alarm.NodeEvent;
+import dev.holdfast.watchdog.alarm.Reason;
 import dev.holdfast.watchdog.observe.NodeView;
 import java.time.Duration;
 import java.util.List;

@@ -3,6 +3,7 @@ package dev.holdfast.watchdog.kube;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.watchdog.observe.NodeView;
+import dev.holdfast.watchdog.observe.Safeguard;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
@@ -65,7 +66,7 @@ class NodeWatchTest extends ApiServerFixture {
     await()
         .until(() -> server.requests().stream().filter(r -> r.contains("watch=true")).count() >= 3);
     assertThat(changes).as("only the first sight of the Node").hasValue(1);
-    assertThat(watch.failure()).isEmpty();
+    assertThat(watch.health()).isEqualTo(new Safeguard.Works());
   }
 
   @Test
@@ -73,7 +74,8 @@ class NodeWatchTest extends ApiServerFixture {
     server.abandonWatches();
     server.setDown(true);
     await().until(() -> !watch.view().orElseThrow().isCurrent());
-    assertThat(watch.failure().orElseThrow()).contains("503");
+    await()
+        .until(() -> watch.health() instanceof Safeguard.Fails(String why) && why.contains("503"));
   }
 
   @Test
@@ -81,8 +83,8 @@ class NodeWatchTest extends ApiServerFixture {
     server.refuseNext("watch=true", 429, "3");
     long before = System.nanoTime();
     server.expireWatches();
-    await().until(() -> watch.failure().isPresent());
-    await().until(() -> watch.failure().isEmpty());
+    await().until(() -> watch.health() instanceof Safeguard.Fails);
+    await().until(() -> watch.health() instanceof Safeguard.Works);
     assertThat(Duration.ofNanos(System.nanoTime() - before)).isGreaterThan(Duration.ofSeconds(3));
   }
 }

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.holdfast.testkit.FakeApiServer;
-import dev.holdfast.watchdog.diagnose.PodSelector;
+import dev.holdfast.watchdog.alarm.PodSelector;
 import java.io.IOException;
 import org.junit.jupiter.api.Test;
 

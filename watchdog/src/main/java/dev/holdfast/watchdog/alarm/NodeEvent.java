@@ -1,4 +1,4 @@
-package dev.holdfast.watchdog.diagnose;
+package dev.holdfast.watchdog.alarm;
 
 /** A message for the operator, which is logged and sent as a Kubernetes event on the Node. */
 public record NodeEvent(Reason reason, String message) {}

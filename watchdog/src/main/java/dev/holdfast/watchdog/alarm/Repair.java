@@ -1,4 +1,4 @@
-package dev.holdfast.watchdog.diagnose;
+package dev.holdfast.watchdog.alarm;
 
 import dev.holdfast.proto.control.Cause;
 import java.time.Duration;
@@ -15,26 +15,17 @@ import java.util.Optional;
  */
 public record Repair(
     Instant at, String resource, String cause, Kind kind, Optional<Duration> took) {
-  /** What was done, and the symptoms that it is done for. The names are metric labels. */
-  @SuppressWarnings("ImmutableEnumChecker")
+  /** What was done. The names are metric labels. */
   public enum Kind {
-    REREGISTER(Symptom.NO_STREAM, Symptom.DISPLACED, Symptom.PROBABLY_DISPLACED),
-    EXIT(Symptom.NO_STREAM, Symptom.DISPLACED, Symptom.FOLDER_DELETED),
-    KILL(Symptom.PLUGIN_FROZEN),
-    RECONNECT(Symptom.DISCONNECTED, Symptom.UNREGISTERED, Symptom.DISPLACED),
-    DELETE_POD(
-        Symptom.DISCONNECTED,
-        Symptom.UNREGISTERED,
-        Symptom.DISPLACED,
-        Symptom.PLUGIN_FROZEN,
-        Symptom.PLUGIN_DOWN,
-        Symptom.SLICES_MISSING,
-        Symptom.DRIVER_DOWN);
+    REREGISTER,
+    EXIT,
+    KILL,
+    RECONNECT,
+    DELETE_POD;
 
-    final List<Symptom> symptoms;
-
-    Kind(Symptom... symptoms) {
-      this.symptoms = List.of(symptoms);
+    /** Whether the action's own event states the fault, and so stands for the alarm's. */
+    boolean reportsItself() {
+      return this == EXIT || this == KILL;
     }
 
     String label() {
@@ -46,7 +37,7 @@ public record Repair(
   public record Labels(String cause, String action, String outcome) {}
 
   /** The causes of a new registration that mean that the plugin has repaired itself. */
-  static final List<Cause> SELF_REPAIRS =
+  public static final List<Cause> SELF_REPAIRS =
       List.of(
           Cause.CAUSE_KUBELET_RESTARTED,
           Cause.CAUSE_STREAM_ENDED,
@@ -54,13 +45,13 @@ public record Repair(
           Cause.CAUSE_SUCCESSOR_GONE,
           Cause.CAUSE_DISPLACED);
 
-  /** The combinations of labels that the rules lead to. */
+  /** The combinations of labels that the table leads to. */
   public static List<Labels> possibleLabels() {
     List<Labels> all = new ArrayList<>();
     SELF_REPAIRS.forEach(
         cause -> all.add(new Labels(label(cause), Kind.REREGISTER.label(), "restored")));
-    for (Kind kind : Kind.values()) {
-      for (Symptom symptom : kind.symptoms) {
+    for (Symptom symptom : Symptom.values()) {
+      for (Kind kind : symptom.repairs()) {
         all.add(new Labels(symptom.label(), kind.label(), "restored"));
         all.add(new Labels(symptom.label(), kind.label(), "failed"));
       }
@@ -68,7 +59,7 @@ public record Repair(
     return all;
   }
 
-  static String label(Cause cause) {
+  public static String label(Cause cause) {
     return cause.name().substring("CAUSE_".length()).toLowerCase(Locale.ROOT);
   }
 

@@ -1,4 +1,4 @@
-package dev.holdfast.watchdog.diagnose;
+package dev.holdfast.watchdog.alarm;
 
 import java.time.Duration;
 import java.util.Map;

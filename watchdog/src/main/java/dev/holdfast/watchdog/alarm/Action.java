@@ -1,4 +1,4 @@
-package dev.holdfast.watchdog.diagnose;
+package dev.holdfast.watchdog.alarm;
 
 import dev.holdfast.watchdog.observe.PluginSocket;
 import java.nio.file.Path;
@@ -17,7 +17,9 @@ public sealed interface Action {
   /** Asks the plugin to exit, so that the kubelet restarts it. Uses the restart budget. */
   record Exit(String instance, String why) implements Action {}
 
-  /** Sends SIGKILL to a frozen plugin. Ignores the budget, because the whole node waits on it. */
+  /**
+   * Sends SIGKILL to a plugin that hangs. Ignores the budget, because that plugin serves no pod.
+   */
   record Kill(String why) implements Action {}
 
   /** Deletes the pod of a third-party plugin. Uses the restart budget. */

@@ -1,4 +1,4 @@
-package dev.holdfast.watchdog.act;
+package dev.holdfast.watchdog.reboot;
 
 import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.text.Json;
@@ -7,8 +7,8 @@ import dev.holdfast.common.text.Text;
 import dev.holdfast.proto.control.Cause;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.proto.control.Role;
-import dev.holdfast.watchdog.diagnose.NodeEvent;
-import dev.holdfast.watchdog.diagnose.Reason;
+import dev.holdfast.watchdog.alarm.Finding.Notice;
+import dev.holdfast.watchdog.alarm.Symptom;
 import dev.holdfast.watchdog.observe.Observation;
 import java.util.HashSet;
 import java.util.List;
@@ -41,7 +41,7 @@ public final class LateStart {
    * Stores the kubelet's run and the resources in use. Only the first check can warn, and not of
    * those that holdfast-boot has {@code covered}.
    */
-  public Optional<NodeEvent> update(Observation observed, Set<String> covered) {
+  public Optional<Notice> update(Observation observed, Set<String> covered) {
     this.covered.addAll(covered);
     List<ResourceStatus> resources =
         observed.hasRole(Role.ROLE_OWNER) ? observed.sent() : List.of();
@@ -57,7 +57,7 @@ public final class LateStart {
             && !exposed.isEmpty()
             && !run.get().equals(knownRun)
             && streaming.get().getCause() == Cause.CAUSE_START;
-    Optional<NodeEvent> event = late ? Optional.of(warning(exposed)) : Optional.empty();
+    Optional<Notice> notice = late ? Optional.of(warning(exposed)) : Optional.empty();
     checked = true;
     List<String> inUseNow =
         resources.stream()
@@ -69,12 +69,12 @@ public final class LateStart {
       inUse = inUseNow;
       file.write(Json.object().with("kubelet", knownRun).with("held", inUse));
     }
-    return event;
+    return notice;
   }
 
-  private static NodeEvent warning(List<String> resources) {
-    return new NodeEvent(
-        Reason.PLUGIN_STARTED_LATE,
+  private static Notice warning(List<String> resources) {
+    return new Notice(
+        Symptom.STARTED_LATE,
         "The kubelet started before the plugin did, as it does after a reboot. Pods that held "
             + Text.some(resources, 8)
             + " may have failed with UnexpectedAdmissionError; delete those that no controller"

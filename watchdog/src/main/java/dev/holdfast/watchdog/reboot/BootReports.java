@@ -1,4 +1,4 @@
-package dev.holdfast.watchdog.act;
+package dev.holdfast.watchdog.reboot;
 
 import dev.holdfast.common.boot.BootReport;
 import dev.holdfast.common.boot.BootReportFile;
@@ -6,8 +6,8 @@ import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.node.NodePaths;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.Text;
-import dev.holdfast.watchdog.diagnose.NodeEvent;
-import dev.holdfast.watchdog.diagnose.Reason;
+import dev.holdfast.watchdog.alarm.Finding.Notice;
+import dev.holdfast.watchdog.alarm.Symptom;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.ArrayList;
@@ -16,14 +16,14 @@ import java.util.Optional;
 import java.util.Set;
 
 /** Reports what holdfast-boot has done, once for each reboot, and a failure to install it. */
-public final class BootEvents {
+public final class BootReports {
   private final NodePaths paths;
   private final BootReportFile reports;
   private final Storage file;
   private String reportedRun;
   private boolean installChecked;
 
-  public BootEvents(NodePaths paths, Storage file) {
+  public BootReports(NodePaths paths, Storage file) {
     this.paths = paths;
     this.reports = new BootReportFile(paths.pluginDir());
     this.file = file;
@@ -35,31 +35,31 @@ public final class BootEvents {
     return unreported().map(report -> report.resources().keySet()).orElse(Set.of());
   }
 
-  public List<NodeEvent> update() {
-    List<NodeEvent> events = new ArrayList<>();
+  public List<Notice> update() {
+    List<Notice> notices = new ArrayList<>();
     if (!installChecked) {
       installChecked = true;
-      installFailure().ifPresent(events::add);
+      installFailure().ifPresent(notices::add);
     }
     // In this order, because it writes its last report before it ends.
     if (unreported().isPresent() && !reports.isRunning()) {
       unreported()
           .ifPresent(report -> {
-            events.addAll(describe(report));
+            notices.addAll(describe(report));
             reportedRun = report.run();
             file.write(Json.object().with("run", reportedRun));
           });
     }
-    return events;
+    return notices;
   }
 
   private Optional<BootReport> unreported() {
     return reports.latest().filter(report -> !report.run().equals(reportedRun));
   }
 
-  private static List<NodeEvent> describe(BootReport report) {
+  private static List<Notice> describe(BootReport report) {
     List<String> kept = new ArrayList<>();
-    List<NodeEvent> events = new ArrayList<>();
+    List<Notice> notices = new ArrayList<>();
     report
         .resources()
         .forEach((name, resource) -> {
@@ -68,32 +68,32 @@ public final class BootEvents {
             kept.add(what);
           } else if (resource.state() != BootReport.State.HANDED_OVER
               && (resource.pods() > 0 || resource.state() == BootReport.State.UNCONFIRMED)) {
-            events.add(
-                new NodeEvent(
-                    Reason.BOOT_INCOMPLETE,
+            notices.add(
+                new Notice(
+                    Symptom.BOOT_INCOMPLETE,
                     "After the reboot, for " + what + ": " + resource.state().describe() + "."));
           }
         });
     if (!kept.isEmpty()) {
-      events.add(
-          new NodeEvent(
-              Reason.PODS_KEPT,
+      notices.add(
+          new Notice(
+              Symptom.PODS_KEPT,
               "holdfast-boot kept the pods of "
                   + Text.some(kept, 8)
                   + " through the reboot, and has handed over."));
     }
     if (!report.problem().isEmpty()) {
-      events.add(
-          new NodeEvent(Reason.BOOT_INCOMPLETE, "holdfast-boot says: " + report.problem() + "."));
+      notices.add(
+          new Notice(Symptom.BOOT_INCOMPLETE, "holdfast-boot says: " + report.problem() + "."));
     }
-    return events;
+    return notices;
   }
 
-  private Optional<NodeEvent> installFailure() {
+  private Optional<Notice> installFailure() {
     try {
       return Optional.of(
-          new NodeEvent(
-              Reason.BOOT_INCOMPLETE,
+          new Notice(
+              Symptom.BOOT_INCOMPLETE,
               "holdfast-boot was not installed or removed ("
                   + Files.readString(paths.bootInstallFailure())
                   + "). Check the chart's boot.dir and boot.unitDir, and delete this pod to try"

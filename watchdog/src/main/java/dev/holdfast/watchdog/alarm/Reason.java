@@ -1,4 +1,4 @@
-package dev.holdfast.watchdog.diagnose;
+package dev.holdfast.watchdog.alarm;
 
 /** The reasons of the events, and whether each is a Warning. They are a public contract. */
 public enum Reason {

@@ -1,4 +1,4 @@
-package dev.holdfast.watchdog.act;
+package dev.holdfast.watchdog.reboot;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -11,7 +11,7 @@ import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.proto.control.Role;
 import dev.holdfast.testkit.Samples;
-import dev.holdfast.watchdog.diagnose.NodeEvent;
+import dev.holdfast.watchdog.alarm.Finding;
 import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.observe.PluginView;
@@ -21,6 +21,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
@@ -45,7 +46,7 @@ class LateStartTest {
     Files.copy(Samples.path("state-v1/kubelet.json"), state.resolve("kubelet.json"));
     assertThat(start("new", Cause.CAUSE_START, true))
         .get()
-        .extracting(NodeEvent::message)
+        .extracting(Finding.Notice::message)
         .asString()
         .contains("rdma/a", "reboot");
     assertThat(start("new", Cause.CAUSE_START, true)).isEmpty();
@@ -69,7 +70,7 @@ class LateStartTest {
     assertThat(start("two", Cause.CAUSE_START, false)).isEmpty();
   }
 
-  private Optional<NodeEvent> start(String kubeletRun, Cause cause, boolean held) {
+  private Optional<Finding.Notice> start(String kubeletRun, Cause cause, boolean held) {
     PluginStatus plugin =
         PluginStatus.newBuilder()
             .setRole(Role.ROLE_OWNER)
@@ -96,7 +97,9 @@ class LateStartTest {
                     Optional.of(pods)),
                 Optional.empty(),
                 ThirdPartyView.NONE,
-                Optional.empty()),
+                Map.of(),
+                Optional.empty(),
+                Instant.EPOCH),
             covered);
   }
 }

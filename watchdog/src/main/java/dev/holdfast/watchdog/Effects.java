@@ -1,0 +1,36 @@
+package dev.holdfast.watchdog;
+
+import dev.holdfast.watchdog.alarm.Action;
+import dev.holdfast.watchdog.alarm.NodeEvent;
+import dev.holdfast.watchdog.observe.Observation;
+import dev.holdfast.watchdog.status.NodeStatus;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** Everything that the {@link Loop} does to the plugin, the node and the API server. */
+public interface Effects {
+  int budgetLeft();
+
+  int eventsWaiting();
+
+  /** Passes on what the plugin cannot see, and tidies up. None of that is a repair. */
+  void keepHouse(Observation observed, List<String> confirmedLosses);
+
+  /**
+   * Keeps the Node's allocatable of the plugin's own resources and of others in step, and no more.
+   */
+  void guardAllocatable(Observation observed, Set<String> own, Set<String> others);
+
+  /** Returns the action's event. {@code ended} are the resources that it takes away for a while. */
+  Optional<NodeEvent> apply(Action action, Set<String> ended);
+
+  void send(NodeEvent event);
+
+  /** Lets the pod turn Ready. */
+  void openGate();
+
+  void setCondition(NodeStatus status);
+
+  void leaveConditionAlone();
+}

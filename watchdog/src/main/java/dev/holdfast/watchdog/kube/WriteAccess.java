@@ -1,0 +1,158 @@
+package dev.holdfast.watchdog.kube;
+
+import dev.holdfast.common.time.Durations;
+import dev.holdfast.common.time.Wakeup;
+import dev.holdfast.watchdog.observe.NodeView;
+import dev.holdfast.watchdog.observe.Safeguard;
+import java.time.Duration;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
+
+/**
+ * Finds out with dry runs whether the watchdog's writes would be accepted, before the day on which
+ * one is needed. An open watch says nothing of that, since it outlives its token and its RBAC.
+ */
+public final class WriteAccess implements AutoCloseable {
+  private static final Duration INTERVAL = Duration.ofMinutes(5);
+  private static final Duration WHILE_PAUSED = Duration.ofSeconds(5);
+  private static final Duration CHECK_TIMEOUT = Duration.ofSeconds(3);
+
+  private final KubeApi api;
+  private final NodeWatch node;
+  private final Runnable changed;
+  private final Map<Safeguard, KubeApi.Write> samples = new EnumMap<>(Safeguard.class);
+
+  /** A real write that was refused is tried in place of the sample, until it would pass. */
+  private final Map<Safeguard, KubeApi.Write> refused = new ConcurrentHashMap<>();
+
+  private final Map<Safeguard, Safeguard.Health> health = new ConcurrentHashMap<>();
+  private final Wakeup wakeup = new Wakeup();
+  private final Backoff backoff = new Backoff();
+  private final Thread thread =
+      Thread.ofPlatform().name("write-access").daemon().unstarted(this::run);
+
+  /** {@code writesNode} is whether the condition or the allocatable is to be written. */
+  public WriteAccess(
+      KubeApi api,
+      String nodeName,
+      NodeWatch node,
+      EventSender events,
+      boolean writesNode,
+      Runnable changed) {
+    this.api = api;
+    this.node = node;
+    this.changed = changed;
+    samples.put(Safeguard.EVENTS, events.sample());
+    if (writesNode) {
+      samples.put(
+          Safeguard.NODE_WRITES,
+          new KubeApi.Write("PATCH", "/api/v1/nodes/" + nodeName + "/status", Map.of()));
+    }
+    samples.keySet().forEach(safeguard -> health.put(safeguard, new Safeguard.Untested()));
+  }
+
+  public void start() {
+    api.onFailedWrite(this::onFailedWrite);
+    thread.start();
+  }
+
+  public Map<Safeguard, Safeguard.Health> health() {
+    return Map.copyOf(health);
+  }
+
+  /** Returns when the health is new, or that has taken too long. */
+  public void checkNow() {
+    wakeup.signalAndWait(CHECK_TIMEOUT);
+  }
+
+  @Override
+  public void close() {
+    thread.interrupt();
+  }
+
+  private void onFailedWrite(KubeApi.Write write, ApiFailure failure) {
+    samples.forEach((safeguard, sample) -> {
+      // One event that the server finds invalid says nothing of the next.
+      boolean counts =
+          safeguard == Safeguard.EVENTS
+              ? failure.code() == 401 || failure.code() == 403
+              : isRefusal(failure);
+      if (counts
+          && write.path().startsWith(sample.path())
+          && refused.put(safeguard, write) == null) {
+        wakeup.signal();
+      }
+    });
+  }
+
+  private void run() {
+    try {
+      node.awaitFirstAnswer();
+      while (true) {
+        wakeup.await(wakeup.iterate(() -> isPaused() ? WHILE_PAUSED : check()));
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private boolean isPaused() {
+    return node.view().filter(NodeView::paused).isPresent();
+  }
+
+  /** Returns the time until the next check. */
+  private Duration check() {
+    Duration retryAfter = Duration.ZERO;
+    for (Map.Entry<Safeguard, KubeApi.Write> sample : samples.entrySet()) {
+      Safeguard safeguard = sample.getKey();
+      try {
+        api.dryRun(refused.getOrDefault(safeguard, sample.getValue()));
+        set(safeguard, new Safeguard.Works());
+      } catch (ApiFailure e) {
+        retryAfter = Durations.max(retryAfter, e.retryAfter());
+        if (!e.isTransient()) {
+          set(
+              safeguard,
+              isRefusal(e)
+                  ? new Safeguard.Fails(e.getMessage() + ". " + fix(safeguard, e))
+                  : new Safeguard.Works());
+        }
+      }
+    }
+    if (health.values().stream().allMatch(Safeguard.Works.class::isInstance)) {
+      backoff.reset();
+      // Nodes that have started together must not keep asking together.
+      return INTERVAL.minusMillis(ThreadLocalRandom.current().nextLong(INTERVAL.toMillis() / 5));
+    }
+    return retryAfter.plus(backoff.step());
+  }
+
+  private void set(Safeguard safeguard, Safeguard.Health next) {
+    if (next instanceof Safeguard.Works) {
+      refused.remove(safeguard);
+    }
+    if (!next.equals(health.put(safeguard, next))) {
+      changed.run();
+    }
+  }
+
+  /** An object that has gone or changed is only found by a request that RBAC has let through. */
+  private static boolean isRefusal(ApiFailure failure) {
+    return !failure.isTransient() && failure.code() != 404 && failure.code() != 409;
+  }
+
+  private static String fix(Safeguard safeguard, ApiFailure failure) {
+    if (failure.code() == 401) {
+      return "This pod's token is no longer valid, as after its service account was deleted. Make"
+          + " sure that the account exists, and delete this pod";
+    }
+    return safeguard == Safeguard.EVENTS
+        ? "Grant its service account create and patch on events in the namespace default, as the"
+            + " chart does"
+        : "Grant its service account patch on nodes/status, as the chart and"
+            + " deploy/optional/node-condition.yaml do, or turn watchdog.syncAllocatable and"
+            + " nodeCondition.enabled off";
+  }
+}
