@@ -12,6 +12,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A share of what {@code scripts/soak --simulate} runs. A broken rule throws, naming its seed. */
 class SimulationTest {
@@ -153,6 +154,12 @@ class SimulationTest {
                 .parallel()
                 .forEach(seed -> OwnershipSimulation.run(seed, Flaw.NONE)))
         .doesNotThrowAnyException();
+  }
+
+  @ParameterizedTest
+  @ValueSource(longs = {12517, 70632})
+  void aVfThatSeveralSharedPoolsHadWaitsOnlyOnce(long seed) {
+    assertThatCode(() -> OwnershipSimulation.run(seed, Flaw.NONE)).doesNotThrowAnyException();
   }
 
   @ParameterizedTest(name = "{0}")

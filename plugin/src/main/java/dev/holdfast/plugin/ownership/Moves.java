@@ -59,6 +59,12 @@ final class Moves {
   /** The devices of the last scan. Before the first scan, the stored ones stand in. */
   private @Nullable Set<Owner> lastOffered;
 
+  /**
+   * When a shared pool stopped offering a piece of hardware, for the last {@link #RELEASE_DELAY}.
+   * The time is {@code Instant.MAX} while the pool still offers it.
+   */
+  private final Map<Map.Entry<String, Owner>, Instant> sharedUntil = new HashMap<>();
+
   /** By node, the function under which Allocate has found it, where the scan had not. */
   private Map<String, Offer> renumbered = new ConcurrentHashMap<>();
 
@@ -200,7 +206,7 @@ final class Moves {
           .filter(owner ->
               (!offer.grant().kind().borrowsFunction() && !owner.shares())
                   || releasedAt.containsKey(owner)
-                  || (lastOffered != null && lastOffered.contains(owner)))
+                  || hasJustOffered(owner, offer))
           .forEach(owner -> released.put(owner, releasedAt.getOrDefault(owner, now)));
       return justReleased(left)
           .or(() -> listedElsewhere(offer, left))
@@ -222,6 +228,8 @@ final class Moves {
       if (failure.isEmpty() && oldPodGone) {
         forgetUnusedNodes(held);
       }
+      sharedUntil.replaceAll((_, until) -> until.isAfter(now) ? now : until);
+      sharedUntil.values().removeIf(until -> Durations.elapsed(until, RELEASE_DELAY, now));
       Set<Owner> devices = new HashSet<>();
       for (Offer offer : offered) {
         if (failure.isEmpty() && (oldPodGone || !wasLastOffered(offer))) {
@@ -231,6 +239,9 @@ final class Moves {
             .forEach((hardware, owner) -> {
               devices.add(owner);
               add(hardware, owner);
+              if (owner.shares()) {
+                sharedUntil.put(Map.entry(hardware, owner), Instant.MAX);
+              }
             });
       }
       accepted =
@@ -279,6 +290,14 @@ final class Moves {
                   ? null
                   : all.stream().filter(owner -> !former.contains(owner)).toList());
       revision++;
+    }
+
+    /** One owner stands for a whole shared pool, so only the offer's own hardware counts there. */
+    private boolean hasJustOffered(Owner owner, Offer offer) {
+      return owner.shares()
+          ? overlaps.uses(offer.grant()).stream()
+              .anyMatch(use -> sharedUntil.containsKey(Map.entry(use.hardware(), owner)))
+          : lastOffered != null && lastOffered.contains(owner);
     }
 
     private boolean wasLastOffered(Offer offer) {
