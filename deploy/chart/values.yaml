@@ -62,8 +62,8 @@ watchdog:
   # or "intel.com/sriov=registry".
   reconnect: []
   # Write the kubelet's counts to the Node at once, so that pods wait while a plugin is away.
-  # This adds RBAC to patch nodes/status. "auto" turns it on where nodeCondition.admissionPolicy confines that,
-  # which is from Kubernetes 1.30.
+  # This adds RBAC to patch nodes/status. "auto" turns it on from Kubernetes 1.30, where an admission policy
+  # keeps each pod to its own Node. It does not need nodeCondition.enabled.
   syncAllocatable: auto
   pollInterval: 5s
   nodeGrace: 35s

@@ -53,6 +53,19 @@ class SafeguardTest extends LabTestBase {
   }
 
   @Test
+  void aNodeThatMayNotBeRead() {
+    install("");
+    lab.kubectl("delete clusterrolebinding kube-system-holdfast");
+    lab.kubectl("delete pod -n kube-system " + holdfast.pod());
+    holdfast.awaitRollout();
+    assertAlert("PluginDegraded", "may not read its Node", "list and watch on nodes");
+
+    helm.upgrade("holdfast", "");
+    awaitNoAlert();
+    assertBack(Holdfast.RDMA_98);
+  }
+
+  @Test
   void aWrongRootDir() {
     install("--set kubelet.rootDir=/var/lib/wrong");
     assertAlert("PluginDegraded", "cannot be asked", "kubelet.rootDir");

@@ -64,7 +64,8 @@ record Cluster(
                     new NodeAllocatable(api, name, clock),
                     clock))
             : Optional.empty();
-    WriteAccess access = new WriteAccess(api, name, node, events, settings.writesNode(), changed);
+    WriteAccess access =
+        new WriteAccess(api, name, node, events, settings.writesNode(), clock, changed);
     node.start();
     access.start();
     allocatable.ifPresent(AllocatableSync::start);
@@ -78,6 +79,7 @@ record Cluster(
   Observer.Surroundings observe() {
     Map<Safeguard, Safeguard.Health> safeguards = new HashMap<>(access.health());
     safeguards.put(Safeguard.NODE_WATCH, node.health());
+    safeguards.put(Safeguard.NODE_READS, node.access());
     return new Observer.Surroundings(node.view(), safeguards);
   }
 

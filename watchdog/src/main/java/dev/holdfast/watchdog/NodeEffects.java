@@ -57,6 +57,8 @@ record NodeEffects(Remediator remediator, Optional<Cluster> cluster, ServingMark
     Optional<NodeCondition> condition = cluster.flatMap(Cluster::condition);
     if (status.alarms().isPaused()) {
       condition.ifPresent(NodeCondition::setPaused);
+    } else if (status.problem().isEmpty() && status.pending().findAny().isPresent()) {
+      condition.ifPresent(NodeCondition::setUndecided);
     } else {
       condition.ifPresent(writer -> writer.set(status.problem()));
     }

@@ -94,7 +94,7 @@ public final class Watchdog implements AutoCloseable {
     pollInterval = settings.pollInterval();
     store = new StatusStore(clock);
     Instant started = clock.instant();
-    own(listen(settings.httpPort()));
+    HttpEndpoints http = own(listen(settings.httpPort()));
     UnixRpc rpc = own(new UnixRpc());
     Callable<PodList> listPods = () -> PodList.ask(rpc, settings.podResourcesSocket());
     // Beside a third-party plugin, the chart gives the watchdog a directory of its own.
@@ -185,6 +185,11 @@ public final class Watchdog implements AutoCloseable {
             List.of(highest, othersHighest),
             plugin,
             listPods);
+    http.beforeEachStatus(() -> {
+      if (cluster.isPresent() && cluster.get().access().checkUnlessRecent()) {
+        requests.awaitFreshStatus();
+      }
+    });
     try {
       own(new AdminSocket(admin, requests::answer));
     } catch (IOException e) {

@@ -73,6 +73,38 @@ class SafeguardTest {
   }
 
   @Test
+  void thePortsStatusTriesTheWritesButAtMostEveryTenSeconds() throws IOException {
+    node.start();
+    node.skip(Duration.ofSeconds(10));
+    node.api.revokeToken();
+    assertThat(node.page("/status")).contains("may not write events");
+
+    node.api.rotateToken();
+    Wait.until("the new token", () -> node.status().contains("All is well"));
+    int dryRuns = node.api.dryRuns().size();
+    for (int i = 0; i < 20; i++) {
+      assertThat(node.page("/status")).contains("All is well");
+    }
+    assertThat(node.api.dryRuns()).hasSizeLessThanOrEqualTo(dryRuns + 2);
+  }
+
+  @Test
+  void aNodeThatMayNotBeReadRaisesAnAlarmButAnOutageDoesNot() throws IOException {
+    node.start();
+    node.api.setDown(true);
+    Wait.until("the outage", () -> node.metrics().contains("holdfast_api_server_up 0"));
+    node.skip(Duration.ofMinutes(1));
+    assertThat(node.metrics()).doesNotContain("node_read_refused");
+
+    node.api.forbid("GET /api/v1/nodes");
+    node.api.setDown(false);
+    assertThat(node.skipTo("PluginDegraded")).contains("403", "list and watch on nodes");
+    assertThat(node.metrics()).contains(fault("node_read_refused"));
+    node.api.forbid("");
+    node.skipTo("PluginRecovered");
+  }
+
+  @Test
   void aPauseStopsEveryWrite() throws IOException {
     node.api.annotate(NodeView.PAUSE_ANNOTATION, "true");
     node.start();
@@ -96,6 +128,23 @@ class SafeguardTest {
     assertThat(node.api.conditionHistory())
         .extracting(each -> each.get("status").text())
         .containsExactly("Unknown");
+  }
+
+  @Test
+  void norDoesItAfterThePauseWhileAFaultIsWithinItsGrace() throws IOException {
+    node.variables.put("WATCHDOG_NODE_CONDITION", "true");
+    node.api.annotate(NodeView.PAUSE_ANNOTATION, "true");
+    node.api.forbid("POST");
+    node.start();
+    Wait.until("the pause", () -> node.api.condition().get("reason").text().equals("Paused"));
+
+    node.api.annotate(NodeView.PAUSE_ANNOTATION, "false");
+    Wait.until("the refusal", () -> node.status().contains("may not write events"));
+    node.skip(Duration.ofSeconds(35));
+    Wait.until("the alarm", () -> node.api.condition().get("status").text().equals("True"));
+    assertThat(node.api.conditionHistory())
+        .extracting(each -> each.get("status").text())
+        .containsExactly("Unknown", "True");
   }
 
   private static String fault(String diagnosis) {

@@ -20,7 +20,7 @@ import java.util.Locale;
 @SuppressWarnings("ImmutableEnumChecker")
 public enum Symptom {
   // States of waiting. They raise no alarm.
-  HEALTHY("all counts agree"),
+  HEALTHY("the known counts agree"),
   CATCHING_UP("the Node has yet to show the last change"),
   STARTING("waiting for the first devices"),
   PAUSED("the Node's annotation " + NodeView.PAUSE_ANNOTATION + " has paused the watchdog"),
@@ -125,6 +125,7 @@ public enum Symptom {
   // Safeguards that are on and cannot work.
   STATE_NOT_STORED("the state cannot be stored", Reason.PLUGIN_DEGRADED, Grace.RETRY),
   EVENTS_REFUSED("the watchdog may not write events", Reason.PLUGIN_DEGRADED, Grace.NODE),
+  NODE_READ_REFUSED("the watchdog may not read its Node", Reason.PLUGIN_DEGRADED, Grace.NODE),
   NODE_WRITE_REFUSED(
       "the watchdog cannot write the Node's status", Reason.PLUGIN_DEGRADED, Grace.NODE),
   POD_RESOURCES_MISSING(

@@ -98,6 +98,7 @@ record ProcessRule(Evaluation eval) {
             .advice(
                 silence.first().isPresent()
                     ? "Its process has started and does not listen yet; see kubectl logs -c plugin."
+                        + " If the node's CPUs are busy, raise plugin.resources.requests.cpu."
                     : "Only the kubelet can start it; see kubectl logs --previous -c plugin. If its"
                         + " container is Running, delete this pod.");
     boolean handedOver =

@@ -28,6 +28,19 @@ final class ApiFailure extends IOException {
     return retryAfter;
   }
 
+  /** Whether the server refused the pod's token, or RBAC refused the request. */
+  boolean isDenial() {
+    return code == 401 || code == 403;
+  }
+
+  /** The server's answer, and what to do. {@code grant} is the advice unless the token is bad. */
+  String withFix(String grant) {
+    String newToken =
+        "This pod's token is no longer valid, as after its service account was deleted. Make sure"
+            + " that the account exists, and delete this pod";
+    return getMessage() + ". " + (code == 401 ? newToken : grant);
+  }
+
   /** Whether the server was unreachable or overloaded, so that the same request may yet succeed. */
   boolean isTransient() {
     return code == 0 || code == 429 || code >= 500;

@@ -124,10 +124,13 @@ public final class DaemonSetCheck {
           api.get(
               pods() + "/" + pod.get("metadata", "name").text() + port + "/proxy/status",
               Map.of("output", "json"));
+      List<JsonValue> problems = status.get("problems").items();
+      String more =
+          problems.size() > 1
+              ? " (and %d more; see kubectl holdfast %s)".formatted(problems.size() - 1, node)
+              : "";
       return new Answer(
-          status.get("problems").items().stream()
-              .findFirst()
-              .map(first -> node + ": " + first.text()),
+          problems.stream().findFirst().map(first -> node + ": " + first.text() + more),
           !status.get("role").text().isEmpty() && status.get("configFiles").items().isEmpty());
     } catch (ApiFailure e) {
       return new Answer(

@@ -30,8 +30,15 @@ public final class NodeCondition implements AutoCloseable {
   private static final int CONFLICT = 409;
   private static final int ATTEMPTS = 5;
 
-  private record Desired(boolean managed, Optional<NodeEvent> problem, boolean paused) {
-    static final Desired LEFT_ALONE = new Desired(false, Optional.empty(), false);
+  private enum Mode {
+    LEFT_ALONE,
+    DECIDED,
+    UNDECIDED,
+    PAUSED
+  }
+
+  private record Desired(Mode mode, Optional<NodeEvent> problem) {
+    static final Desired LEFT_ALONE = new Desired(Mode.LEFT_ALONE, Optional.empty());
   }
 
   private final KubeApi api;
@@ -67,13 +74,19 @@ public final class NodeCondition implements AutoCloseable {
 
   /** {@code problem} is empty when all is well. */
   public void set(Optional<NodeEvent> problem) {
-    desired = new Desired(true, problem, false);
+    desired = new Desired(Mode.DECIDED, problem);
     wakeup.signal();
   }
 
   /** A paused watchdog has no alarms, which does not mean that all is well. */
   public void setPaused() {
-    desired = new Desired(true, Optional.empty(), true);
+    desired = new Desired(Mode.PAUSED, Optional.empty());
+    wakeup.signal();
+  }
+
+  /** A fault is within its grace, so a condition that is absent or Unknown must not turn False. */
+  public void setUndecided() {
+    desired = new Desired(Mode.UNDECIDED, Optional.empty());
     wakeup.signal();
   }
 
@@ -90,7 +103,7 @@ public final class NodeCondition implements AutoCloseable {
   public void close() {
     thread.interrupt();
     try {
-      if (desired.managed() && thread.join(SPACING)) {
+      if (desired.mode() != Mode.LEFT_ALONE && thread.join(SPACING)) {
         update(current -> {
           SharedCondition rest = SharedCondition.parse(current).with(release, Optional.empty());
           return rest.lines().isEmpty() ? Optional.empty() : Optional.of(rest.toCondition());
@@ -122,12 +135,15 @@ public final class NodeCondition implements AutoCloseable {
 
   private Optional<Condition> withOwnLine(Optional<Condition> current) {
     Desired now = desired;
-    if (!now.managed()) {
+    boolean hasLines = !SharedCondition.parse(current).lines().isEmpty();
+    if (now.mode() == Mode.LEFT_ALONE || (now.mode() == Mode.UNDECIDED && !hasLines)) {
       return current;
     }
     SharedCondition next = SharedCondition.parse(current).with(release, now.problem());
     return Optional.of(
-        now.paused() && next.lines().isEmpty() ? SharedCondition.PAUSED : next.toCondition());
+        now.mode() == Mode.PAUSED && next.lines().isEmpty()
+            ? SharedCondition.PAUSED
+            : next.toCondition());
   }
 
   /** Returns the time to wait before the next write. */

@@ -19,6 +19,7 @@ public final class NodeWatch implements AutoCloseable {
   private final FailureLog failures = new FailureLog(LOG);
   private volatile Optional<NodeView> view = Optional.empty();
   private volatile Safeguard.Health health = new Safeguard.Untested();
+  private volatile Safeguard.Health access = new Safeguard.Untested();
   private final CountDownLatch asked = new CountDownLatch(1);
 
   public NodeWatch(KubeApi api, String nodeName, Runnable changed) {
@@ -41,6 +42,11 @@ public final class NodeWatch implements AutoCloseable {
     return health;
   }
 
+  /** Whether the API server lets this pod read the Node. */
+  public Safeguard.Health access() {
+    return access;
+  }
+
   /** Returns once the first list has been answered, or has failed. */
   void awaitFirstAnswer() throws InterruptedException {
     asked.await();
@@ -52,8 +58,7 @@ public final class NodeWatch implements AutoCloseable {
   }
 
   private void fail(String why) {
-    failures.failed(
-        "The Node cannot be seen, so repairs go by the kubelet alone and events wait: " + why);
+    failures.failed("The Node cannot be seen, so repairs go by the kubelet alone: " + why);
     publish(view.map(NodeView::asStale), new Safeguard.Fails(why));
   }
 
@@ -71,6 +76,7 @@ public final class NodeWatch implements AutoCloseable {
   private final class Listener implements ListWatch.Listener<NodeView> {
     @Override
     public void onObjects(List<NodeView> nodes) {
+      access = new Safeguard.Works();
       if (nodes.isEmpty()) {
         fail("there is no Node with " + selector + "; check NODE_NAME");
         return;
@@ -81,6 +87,11 @@ public final class NodeWatch implements AutoCloseable {
 
     @Override
     public void onFailure(ApiFailure e) {
+      access =
+          e.isDenial()
+              ? new Safeguard.Fails(
+                  e.withFix("Grant its service account list and watch on nodes, as the chart does"))
+              : new Safeguard.Untested();
       fail(String.valueOf(e.getMessage()));
     }
   }

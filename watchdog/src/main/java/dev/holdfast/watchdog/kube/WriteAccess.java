@@ -5,6 +5,8 @@ import dev.holdfast.common.time.Wakeup;
 import dev.holdfast.watchdog.observe.NodeView;
 import dev.holdfast.watchdog.observe.Safeguard;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
 import java.util.EnumMap;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -17,10 +19,12 @@ import java.util.concurrent.ThreadLocalRandom;
 public final class WriteAccess implements AutoCloseable {
   private static final Duration INTERVAL = Duration.ofMinutes(5);
   private static final Duration WHILE_PAUSED = Duration.ofSeconds(5);
+  private static final Duration RECENT = Duration.ofSeconds(10);
   private static final Duration CHECK_TIMEOUT = Duration.ofSeconds(3);
 
   private final KubeApi api;
   private final NodeWatch node;
+  private final InstantSource clock;
   private final Runnable changed;
   private final Map<Safeguard, KubeApi.Write> samples = new EnumMap<>(Safeguard.class);
 
@@ -32,6 +36,7 @@ public final class WriteAccess implements AutoCloseable {
   private final Backoff backoff = new Backoff();
   private final Thread thread =
       Thread.ofPlatform().name("write-access").daemon().unstarted(this::run);
+  private volatile Instant checkedAt;
 
   /** {@code writesNode} is whether the condition or the allocatable is to be written. */
   public WriteAccess(
@@ -40,10 +45,13 @@ public final class WriteAccess implements AutoCloseable {
       NodeWatch node,
       EventSender events,
       boolean writesNode,
+      InstantSource clock,
       Runnable changed) {
     this.api = api;
     this.node = node;
+    this.clock = clock;
     this.changed = changed;
+    checkedAt = clock.instant();
     samples.put(Safeguard.EVENTS, events.sample());
     if (writesNode) {
       samples.put(
@@ -67,6 +75,19 @@ public final class WriteAccess implements AutoCloseable {
     wakeup.signalAndWait(CHECK_TIMEOUT);
   }
 
+  /**
+   * Checks for a caller on the HTTP port, who must not be able to load the API server. Returns
+   * whether that has found a new refusal.
+   */
+  public boolean checkUnlessRecent() {
+    if (!allWork() || !Durations.elapsed(checkedAt, RECENT, clock.instant())) {
+      return false;
+    }
+    checkedAt = clock.instant();
+    checkNow();
+    return !allWork();
+  }
+
   @Override
   public void close() {
     thread.interrupt();
@@ -75,10 +96,7 @@ public final class WriteAccess implements AutoCloseable {
   private void onFailedWrite(KubeApi.Write write, ApiFailure failure) {
     samples.forEach((safeguard, sample) -> {
       // One event that the server finds invalid says nothing of the next.
-      boolean counts =
-          safeguard == Safeguard.EVENTS
-              ? failure.code() == 401 || failure.code() == 403
-              : isRefusal(failure);
+      boolean counts = safeguard == Safeguard.EVENTS ? failure.isDenial() : isRefusal(failure);
       if (counts
           && write.path().startsWith(sample.path())
           && refused.put(safeguard, write) == null) {
@@ -116,17 +134,21 @@ public final class WriteAccess implements AutoCloseable {
           set(
               safeguard,
               isRefusal(e)
-                  ? new Safeguard.Fails(e.getMessage() + ". " + fix(safeguard, e))
+                  ? new Safeguard.Fails(e.withFix(grantFor(safeguard)))
                   : new Safeguard.Works());
         }
       }
     }
-    if (health.values().stream().allMatch(Safeguard.Works.class::isInstance)) {
+    if (allWork()) {
       backoff.reset();
       // Nodes that have started together must not keep asking together.
       return INTERVAL.minusMillis(ThreadLocalRandom.current().nextLong(INTERVAL.toMillis() / 5));
     }
     return retryAfter.plus(backoff.step());
+  }
+
+  private boolean allWork() {
+    return health.values().stream().allMatch(Safeguard.Works.class::isInstance);
   }
 
   private void set(Safeguard safeguard, Safeguard.Health next) {
@@ -143,11 +165,7 @@ public final class WriteAccess implements AutoCloseable {
     return !failure.isTransient() && failure.code() != 404 && failure.code() != 409;
   }
 
-  private static String fix(Safeguard safeguard, ApiFailure failure) {
-    if (failure.code() == 401) {
-      return "This pod's token is no longer valid, as after its service account was deleted. Make"
-          + " sure that the account exists, and delete this pod";
-    }
+  private static String grantFor(Safeguard safeguard) {
     return safeguard == Safeguard.EVENTS
         ? "Grant its service account create and patch on events in the namespace default, as the"
             + " chart does"

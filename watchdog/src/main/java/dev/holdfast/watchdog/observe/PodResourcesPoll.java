@@ -108,8 +108,8 @@ public final class PodResourcesPoll implements AutoCloseable {
             ? SocketState.denial("connect to", socket)
             : "nothing listens on "
                 + socket
-                + " in this container, so a loss is noticed late or not at all. Set the chart's"
-                + " kubelet.rootDir to the kubelet's --root-dir, or point the pod-resources volume"
-                + " at <root-dir>/pod-resources");
+                + " in this container, so a loss is noticed late or not at all. The pod-resources"
+                + " volume must have the host path <root-dir>/pod-resources, so set the chart's"
+                + " kubelet.rootDir to the kubelet's --root-dir");
   }
 }

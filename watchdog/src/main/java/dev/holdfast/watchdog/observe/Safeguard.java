@@ -5,6 +5,8 @@ import java.util.Optional;
 /** Something that the watchdog needs in order to protect the node, and that can stop working. */
 public enum Safeguard {
   NODE_WATCH,
+  /** The permission that the watch needs. An outage of the API server says nothing of it. */
+  NODE_READS,
   EVENTS,
   /** The condition and the allocatable. */
   NODE_WRITES,

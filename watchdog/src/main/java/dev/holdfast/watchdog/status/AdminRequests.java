@@ -1,5 +1,6 @@
 package dev.holdfast.watchdog.status;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.holdfast.common.kubelet.PodList;
 import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.common.text.Text;
@@ -81,7 +82,9 @@ public record AdminRequests(
     return new AdminSocket.Reply(0, Text.oneLine((confirmed + expected).strip()));
   }
 
-  private Optional<NodeStatus> awaitFreshStatus() {
+  /** Wakes the loop, and waits for its next pass. */
+  @CanIgnoreReturnValue
+  public Optional<NodeStatus> awaitFreshStatus() {
     CompletableFuture<NodeStatus> next = store.next();
     wakeLoop.run();
     try {

@@ -19,6 +19,7 @@ public final class HttpEndpoints implements AutoCloseable {
 
   private final HttpServer server;
   private final StatusStore store;
+  private volatile Runnable beforeStatus = () -> {};
 
   /** Call this first: the JDK reads its limits from system properties, at its first server. */
   public static void setJvmWideLimits() {
@@ -39,6 +40,11 @@ public final class HttpEndpoints implements AutoCloseable {
     server.createContext("/", this::answer);
     server.setExecutor(new RequestThreads(MAX_REQUESTS));
     server.start();
+  }
+
+  /** The port opens before the parts that {@code refresh} needs are there. */
+  public void beforeEachStatus(Runnable refresh) {
+    beforeStatus = refresh;
   }
 
   public int port() {
@@ -78,6 +84,7 @@ public final class HttpEndpoints implements AutoCloseable {
   }
 
   private void status(HttpExchange exchange) throws IOException {
+    beforeStatus.run();
     // The last status of a loop that has stopped could say that all is well.
     Optional<NodeStatus> status = store.latest().filter(_ -> store.isAlive());
     if (status.isEmpty()) {

@@ -1,9 +1,10 @@
 package dev.holdfast.watchdog.status;
 
-import dev.holdfast.common.text.Text;
 import dev.holdfast.proto.control.ConfigFileStatus;
 import dev.holdfast.watchdog.alarm.Alarms;
+import dev.holdfast.watchdog.alarm.Fault;
 import dev.holdfast.watchdog.alarm.NodeEvent;
+import dev.holdfast.watchdog.alarm.Subject;
 import dev.holdfast.watchdog.diagnose.DiagnosisResult;
 import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
 import dev.holdfast.watchdog.observe.DraView;
@@ -12,10 +13,14 @@ import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.observe.Safeguard;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Everything that is known after one pass of the loop. */
 public record NodeStatus(
     Observation observed, DiagnosisResult diagnosis, int budgetLeft, int eventsWaiting) {
+
+  private static final int MAX_ALARMS = 5;
 
   public Alarms alarms() {
     return diagnosis.alarms();
@@ -45,6 +50,18 @@ public record NodeStatus(
         .toList();
   }
 
+  /**
+   * The faults that are worth showing before their grace is over. A healthy node has the others for
+   * a while, as in each rollout, and the backstop's say nothing that the rest do not.
+   */
+  public Stream<Fault> pending() {
+    return alarms().pending().stream()
+        .filter(fault ->
+            !fault.mayBeLag()
+                && fault.subject().check() != Subject.Check.NODE
+                && fault.subject().check() != Subject.Check.SERVING);
+  }
+
   /** Whether a Warning is open, as opposed to a fault that was only just seen. */
   boolean hasAlert() {
     return problem().isPresent()
@@ -72,7 +89,10 @@ public record NodeStatus(
                     alarm.symptom().reason(),
                     StatusPage.prefix(alarm.subject()) + alarm.symptom().description()))
             .toList();
-    String message = Text.some(alerts.stream().map(NodeEvent::message).toList(), 5);
+    // A description can have commas of its own.
+    String message =
+        alerts.stream().limit(MAX_ALARMS).map(NodeEvent::message).collect(Collectors.joining("; "))
+            + (alerts.size() > MAX_ALARMS ? "; and " + (alerts.size() - MAX_ALARMS) + " more" : "");
     return alerts.stream().findFirst().map(first -> new NodeEvent(first.reason(), message));
   }
 }

@@ -11,12 +11,12 @@ import dev.holdfast.watchdog.alarm.Symptom;
 import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
 import dev.holdfast.watchdog.observe.DraView;
 import dev.holdfast.watchdog.observe.KubeletView;
+import dev.holdfast.watchdog.observe.Safeguard;
 import dev.holdfast.watchdog.observe.SocketMatches;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /**
  * The content of {@code holdfast-watchdog status}, for both output formats.
@@ -43,7 +43,8 @@ record StatusPage(
         .filter(alarm -> !alarm.subject().isResource())
         .map(this::describe)
         .forEach(problems::add);
-    pending()
+    status
+        .pending()
         .filter(fault -> !fault.subject().isResource())
         .map(this::describe)
         .forEach(problems::add);
@@ -51,10 +52,11 @@ record StatusPage(
     if (kubelet.isDown()) {
       problems.add("the kubelet does not listen on " + kubelet.socket());
     }
-    if (status.apiFailure().isPresent()) {
+    boolean refused =
+        status.observed().safeguards().get(Safeguard.NODE_READS) instanceof Safeguard.Fails;
+    if (status.apiFailure().isPresent() && !refused) {
       problems.add(
-          "the Node cannot be seen, so its counts are unknown and events wait: "
-              + status.apiFailure().get());
+          "the Node cannot be seen, so its counts are unknown: " + status.apiFailure().get());
     }
     if (status.observed().awaitsNode()
         && status.resources().stream().anyMatch(each -> each.symptom() == Symptom.STARTING)) {
@@ -70,7 +72,8 @@ record StatusPage(
         .filter(alarm -> alarm.subject().isResource())
         .map(this::describe)
         .forEach(problems::add);
-    pending()
+    status
+        .pending()
         .filter(fault -> fault.subject().isResource())
         .map(this::describe)
         .forEach(problems::add);
@@ -79,18 +82,6 @@ record StatusPage(
 
   static String prefix(Subject subject) {
     return subject.isResource() ? subject.name() + ": " : "";
-  }
-
-  /**
-   * The faults that are worth showing before their grace is over. A healthy node has the others for
-   * a while, as in each rollout, and the backstop's say nothing that the rest do not.
-   */
-  private Stream<Fault> pending() {
-    return status.alarms().pending().stream()
-        .filter(fault ->
-            !fault.mayBeLag()
-                && fault.subject().check() != Subject.Check.NODE
-                && fault.subject().check() != Subject.Check.SERVING);
   }
 
   private String describe(Fault fault) {

@@ -49,6 +49,13 @@ class DaemonSetCheckTest extends ApiServerFixture {
   }
 
   @Test
+  void saysThatANodeHasFurtherProblems() throws Exception {
+    deploy(1, 1, "\"a typo\", \"no devices\", \"no token\"");
+    assertThat(problemsWhenTimeIsUp())
+        .containsExactly("n1: a typo (and 2 more; see kubectl holdfast n1)");
+  }
+
+  @Test
   void failsOnAPodThatDoesNotAnswer() throws Exception {
     deploy(1, 1, "");
     IntStream.range(0, 3).forEach(_ -> server.refuseNext("/proxy/", 503, ""));
