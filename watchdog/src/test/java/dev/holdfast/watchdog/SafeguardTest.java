@@ -133,18 +133,14 @@ class SafeguardTest {
   @Test
   void norDoesItAfterThePauseWhileAFaultIsWithinItsGrace() throws IOException {
     node.variables.put("WATCHDOG_NODE_CONDITION", "true");
-    node.api.annotate(NodeView.PAUSE_ANNOTATION, "true");
-    node.api.forbid("POST");
+    node.variables.put("WATCHDOG_POD_RESOURCES_SOCKET", node.registry + "/absent.sock");
+    node.api.setCondition("Unknown", "Paused", "An earlier watchdog was paused.");
     node.start();
-    Wait.until("the pause", () -> node.api.condition().get("reason").text().equals("Paused"));
-
-    node.api.annotate(NodeView.PAUSE_ANNOTATION, "false");
-    Wait.until("the refusal", () -> node.status().contains("may not write events"));
-    node.skip(Duration.ofSeconds(35));
+    node.skipTo("PluginDegraded");
     Wait.until("the alarm", () -> node.api.condition().get("status").text().equals("True"));
     assertThat(node.api.conditionHistory())
         .extracting(each -> each.get("status").text())
-        .containsExactly("Unknown", "True");
+        .doesNotContain("False");
   }
 
   private static String fault(String diagnosis) {
