@@ -22,7 +22,7 @@ import org.slf4j.LoggerFactory;
 public final class EventSender implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(EventSender.class);
   // The only namespace in which the API server takes events on a Node.
-  static final String EVENTS = "/api/v1/namespaces/default/events";
+  private static final String EVENTS = "/api/v1/namespaces/default/events";
   private static final int MAX_MESSAGE = 1000;
   private static final Duration FLUSH_TIMEOUT = Duration.ofSeconds(2);
   // The old pod of a rollout may leave events in the file after this watchdog has started.

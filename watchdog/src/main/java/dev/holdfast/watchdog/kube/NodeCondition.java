@@ -135,11 +135,12 @@ public final class NodeCondition implements AutoCloseable {
 
   private Optional<Condition> withOwnLine(Optional<Condition> current) {
     Desired now = desired;
-    boolean hasLines = !SharedCondition.parse(current).lines().isEmpty();
-    if (now.mode() == Mode.LEFT_ALONE || (now.mode() == Mode.UNDECIDED && !hasLines)) {
+    SharedCondition shown = SharedCondition.parse(current);
+    if (now.mode() == Mode.LEFT_ALONE
+        || (now.mode() == Mode.UNDECIDED && shown.lines().isEmpty())) {
       return current;
     }
-    SharedCondition next = SharedCondition.parse(current).with(release, now.problem());
+    SharedCondition next = shown.with(release, now.problem());
     return Optional.of(
         now.mode() == Mode.PAUSED && next.lines().isEmpty()
             ? SharedCondition.PAUSED

@@ -62,7 +62,7 @@ public final class NodeWatch implements AutoCloseable {
     publish(view.map(NodeView::asStale), new Safeguard.Fails(why));
   }
 
-  /** The view comes first, so that whoever reads the health and then the view finds one as new. */
+  /** Cluster reads the health and then the view, so the view is set first and is never older. */
   private void publish(Optional<NodeView> next, Safeguard.Health nextHealth) {
     boolean differs = !next.equals(view) || asked.getCount() > 0;
     view = next;

@@ -160,7 +160,7 @@ public final class WriteAccess implements AutoCloseable {
     }
   }
 
-  /** An object that has gone or changed is only found by a request that RBAC has let through. */
+  /** A 404 or a 409 is no refusal, because the API server checks RBAC before it finds either. */
   private static boolean isRefusal(ApiFailure failure) {
     return !failure.isTransient() && failure.code() != 404 && failure.code() != 409;
   }

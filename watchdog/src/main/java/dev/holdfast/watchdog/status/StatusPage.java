@@ -3,7 +3,6 @@ package dev.holdfast.watchdog.status;
 import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.proto.control.ConfigFileStatus;
 import dev.holdfast.watchdog.alarm.Alarm;
-import dev.holdfast.watchdog.alarm.Alarms;
 import dev.holdfast.watchdog.alarm.Fault;
 import dev.holdfast.watchdog.alarm.Repair;
 import dev.holdfast.watchdog.alarm.Subject;
@@ -17,6 +16,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * The content of {@code holdfast-watchdog status}, for both output formats.
@@ -36,18 +36,7 @@ record StatusPage(
 
   /** Everything that is wrong, the most basic first. */
   List<String> problems() {
-    List<String> problems = new ArrayList<>();
-    Alarms alarms = status.alarms();
-    List<Alarm> open = alarms.open();
-    open.stream()
-        .filter(alarm -> !alarm.subject().isResource())
-        .map(this::describe)
-        .forEach(problems::add);
-    status
-        .pending()
-        .filter(fault -> !fault.subject().isResource())
-        .map(this::describe)
-        .forEach(problems::add);
+    List<String> problems = new ArrayList<>(faults(/* ofResources= */ false));
     KubeletView kubelet = status.observed().kubelet();
     if (kubelet.isDown()) {
       problems.add("the kubelet does not listen on " + kubelet.socket());
@@ -68,16 +57,21 @@ record StatusPage(
       String note = file.getServingLastGood() ? " (the last good version is serving)" : "";
       audience.errors(file).forEach(error -> problems.add(error + note));
     }
-    open.stream()
-        .filter(alarm -> alarm.subject().isResource())
-        .map(this::describe)
-        .forEach(problems::add);
-    status
-        .pending()
-        .filter(fault -> fault.subject().isResource())
-        .map(this::describe)
-        .forEach(problems::add);
+    problems.addAll(faults(/* ofResources= */ true));
     return problems;
+  }
+
+  /** The open alarms, and then the faults that are within their grace. */
+  private List<String> faults(boolean ofResources) {
+    return Stream.concat(
+            status.alarms().open().stream()
+                .filter(alarm -> alarm.subject().isResource() == ofResources)
+                .map(this::describe),
+            status
+                .pending()
+                .filter(fault -> fault.subject().isResource() == ofResources)
+                .map(this::describe))
+        .toList();
   }
 
   static String prefix(Subject subject) {
