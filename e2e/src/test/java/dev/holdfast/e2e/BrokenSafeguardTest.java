@@ -12,7 +12,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
 /** A safeguard that cannot work raises an alarm, with the chart's default values. */
-class SafeguardTest extends LabTestBase {
+class BrokenSafeguardTest extends LabTestBase {
   private Helm helm;
 
   @BeforeAll
