@@ -251,7 +251,9 @@ record RegistrationRule(
                 ? new Action.Reregister(
                     resource.getName(), plugin.getInstance(), resource.getRegistration())
                 : new Action.Wake());
-    return eval.observed.isPluginRunnable()
+    // A plugin with a stream has had the CPU time to register, so CPU is not what it lacks.
+    boolean mayBeStarved = !resource.getStreaming() && eval.observed.isPluginRunnable();
+    return mayBeStarved
         ? fault
         : fault.offer(Repair.Kind.EXIT, why -> new Action.Exit(plugin.getInstance(), why));
   }

@@ -92,6 +92,14 @@ class ProcessRuleTest {
   }
 
   @Test
+  void oneThatRegistersInVainIsToldToExitAtTheLimitEvenOnABusyNode() {
+    scenario.kubelet = 0;
+    scenario.process = () -> sample(true, Duration.ZERO);
+    scenario.pass(600);
+    assertThat(scenario.actionNames()).startsWith("Reregister", "Reregister", "Reregister", "Exit");
+  }
+
+  @Test
   void aPauseSparesEveryPluginButAFrozenOne() {
     scenario.paused = true;
     scenario.process = () -> sample(false, Duration.ZERO);
