@@ -109,7 +109,7 @@ public final class Loop {
 
     NodeStatus status =
         new NodeStatus(observed, diagnosis, effects.budgetLeft(), effects.eventsWaiting());
-    if (speaksForNode) {
+    if (speaksForNode && hasSeenNode(observed)) {
       effects.setCondition(status);
     } else {
       effects.leaveConditionAlone();
@@ -123,7 +123,7 @@ public final class Loop {
 
   private void act(Observation observed, DiagnosisResult diagnosis) {
     Set<String> own = resources(diagnosis, /* thirdParty= */ false);
-    if (actsForNode && !diagnosis.alarms().isPaused()) {
+    if (actsForNode && hasSeenNode(observed) && !diagnosis.alarms().isPaused()) {
       effects.guardAllocatable(observed, own, resources(diagnosis, /* thirdParty= */ true));
     } else {
       effects.guardAllocatable(observed, Set.of(), Set.of());
@@ -144,6 +144,14 @@ public final class Loop {
         .unsent()
         .forEach(event ->
             LOG.info("{}, not sent during the pause: {}", event.reason().text(), event.message()));
+  }
+
+  /**
+   * The threads that write to the Node begin as soon as its watch has an answer, which is before
+   * the next pass. So they get no work from a pass that could not see the pause annotation.
+   */
+  private static boolean hasSeenNode(Observation observed) {
+    return observed.node().isPresent();
   }
 
   /** The resources that the action takes away for a while. */
