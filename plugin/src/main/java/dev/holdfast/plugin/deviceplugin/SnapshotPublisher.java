@@ -12,8 +12,10 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * Passes each snapshot from the inventory's thread to the event loop. It first does the work that
@@ -42,9 +44,12 @@ public final class SnapshotPublisher {
     kubelet.rpc().checkOffLoop();
     Map<ResourceName, DeviceList> lists = new HashMap<>();
     Map<ResourceName, HealthyIds> replaced = new HashMap<>();
+    Set<ResourceName> unchanged = new HashSet<>();
     for (Pool pool : snapshot.pools()) {
       DeviceList list = encoded.get(pool.name());
-      if (list != null && !list.devices().equals(pool.devices())) {
+      if (list != null && list.devices().equals(pool.devices())) {
+        unchanged.add(pool.name());
+      } else if (list != null) {
         replaced.put(pool.name(), list.healthyIds());
         list = null;
       }
@@ -53,7 +58,7 @@ public final class SnapshotPublisher {
     Map<ResourceName, LastList> last = compareWithKubelet(replaced);
     encoded = lists;
     scheduler.execute(() -> resources.update(snapshot, lists, last));
-    refreshCheckpoint(snapshot);
+    refreshCheckpoint(snapshot, unchanged);
   }
 
   private Map<ResourceName, LastList> compareWithKubelet(Map<ResourceName, HealthyIds> sent) {
@@ -74,7 +79,7 @@ public final class SnapshotPublisher {
    * So an unchanged list is sent, the shortest that the kubelet has. To restore one that it has
    * lost would hide a displacement.
    */
-  private void refreshCheckpoint(Snapshot snapshot) {
+  private void refreshCheckpoint(Snapshot snapshot, Set<ResourceName> unchanged) {
     Instant now = scheduler.instant();
     if (!snapshot.ownership().wantsRewrite()
         || !Durations.elapsed(resentAt, RESEND_INTERVAL, now)) {
@@ -83,7 +88,7 @@ public final class SnapshotPublisher {
     resentAt = now;
     Optional<Map<String, HealthyIds>> listed = kubelet.healthyIds();
     snapshot.published().stream()
-        .filter(each -> !each.dormant())
+        .filter(each -> !each.dormant() && unchanged.contains(each.pool().name()))
         .map(Snapshot.PublishedPool::pool)
         .filter(pool ->
             listed
