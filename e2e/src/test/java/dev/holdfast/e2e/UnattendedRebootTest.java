@@ -121,15 +121,28 @@ class UnattendedRebootTest extends RebootTestBase {
     awaitNoAlert();
   }
 
-  /** Found by seed 7 of the soak. It fails without the unit's CPUWeight. */
+  /**
+   * It fails without the unit's CPUWeight. The load is made to slow holdfast-boot, and not the
+   * kubelet, which under load can admit its pods before it has read lists that were sent in time.
+   */
   @Test
   @Order(3)
   @Tag(ALONE)
   void podsLiveThroughARebootOfANodeThatIsShortOfCpu() {
     List<Before> own = runOneOfEach();
     List<CpuLoad> load = new ArrayList<>();
+    double service = 1.0 / 64;
+    ProcessHandle apiServer = lab.processes("kube-apiserver").getFirst();
     try {
-      reboot(() -> load.add(new CpuLoad()));
+      faults.reboot(
+          vendor::close,
+          () -> {
+            boot.applyCpuWeight(service);
+            load.add(new CpuLoad(16 * Runtime.getRuntime().availableProcessors(), service));
+            // A kubelet that stalls until it has its Node skips the second that it waits for that.
+            faults.freeze(apiServer);
+          });
+      faults.thaw(apiServer);
       Wait.until("the plugin", () -> boot.log().contains(A + ": its plugin has taken over"));
     } finally {
       load.forEach(CpuLoad::close);

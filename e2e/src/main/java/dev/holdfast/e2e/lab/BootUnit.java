@@ -60,13 +60,16 @@ public record BootUnit(Lab lab) {
           Stream.concat(Stream.of("setsid", "-f"), command.stream()).toArray(String[]::new));
       systemd.awaitReady();
     }
-    applyCpuWeight();
+    applyCpuWeight(1);
   }
 
-  private void applyCpuWeight() {
+  /** Applies the unit's CPUWeight, on a node where an ordinary service has this weight. */
+  public void applyCpuWeight(double ordinary) {
     for (ProcessHandle process : lab.processes(MAIN_CLASS)) {
       try {
-        CpuWeight.set(process, Double.parseDouble(values("CPUWeight").getFirst()) / DEFAULT_WEIGHT);
+        CpuWeight.set(
+            process,
+            ordinary * Double.parseDouble(values("CPUWeight").getFirst()) / DEFAULT_WEIGHT);
       } catch (IOException e) {
         // It has had nothing to do and has exited, or this kernel does not weigh sessions.
       }

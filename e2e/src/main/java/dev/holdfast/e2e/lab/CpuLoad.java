@@ -15,7 +15,12 @@ public final class CpuLoad implements AutoCloseable {
   }
 
   public CpuLoad(int count) {
-    processes = Stream.generate(CpuLoad::start).limit(count).toList();
+    this(count, 1);
+  }
+
+  /** Each process has this {@link CpuWeight}. */
+  public CpuLoad(int count, double weight) {
+    processes = Stream.generate(() -> start(weight)).limit(count).toList();
   }
 
   @Override
@@ -24,8 +29,9 @@ public final class CpuLoad implements AutoCloseable {
   }
 
   /** The kernel may share the CPU out by session. The timeout is for a JVM that is killed. */
-  private static Process start() {
-    return Unchecked.get(
-        new ProcessBuilder("setsid", "timeout", "600", "sh", "-c", "while :; do :; done")::start);
+  private static Process start(double weight) {
+    String script =
+        "echo " + CpuWeight.nice(weight) + " >/proc/self/autogroup; while :; do :; done";
+    return Unchecked.get(new ProcessBuilder("setsid", "timeout", "600", "sh", "-c", script)::start);
   }
 }

@@ -15,7 +15,11 @@ public final class CpuWeight {
 
   /** Gives the process's session this many times the weight of any other, from 0.015 to 87. */
   public static void set(ProcessHandle process, double factor) throws IOException {
-    int nice = Math.clamp(Math.round(-Math.log(factor) / Math.log(PER_NICE_LEVEL)), -20, 19);
-    Files.writeString(Path.of("/proc/" + process.pid() + "/autogroup"), String.valueOf(nice));
+    Files.writeString(
+        Path.of("/proc/" + process.pid() + "/autogroup"), String.valueOf(nice(factor)));
+  }
+
+  static int nice(double factor) {
+    return Math.clamp(Math.round(-Math.log(factor) / Math.log(PER_NICE_LEVEL)), -20, 19);
   }
 }

@@ -93,11 +93,16 @@ public record Faults(Lab lab) {
 
   /** Cuts the power, and starts the runtime, holdfast-boot if it is enabled, and the kubelet. */
   public void reboot(Runnable whileDown) {
+    reboot(whileDown, () -> {});
+  }
+
+  public void reboot(Runnable whileDown, Runnable beforeKubelet) {
     lab.halt();
     whileDown.run();
     lab.startComponent("containerd");
     new BootUnit(lab).startIfEnabled();
     Wait.until("the runtime", () -> lab.attempt("", "ctr", "version").status() == 0);
+    beforeKubelet.run();
     new Kubelet(lab).start();
   }
 
