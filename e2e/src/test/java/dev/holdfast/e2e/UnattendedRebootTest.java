@@ -131,6 +131,7 @@ class UnattendedRebootTest extends RebootTestBase {
   void podsLiveThroughARebootOfANodeThatIsShortOfCpu() {
     List<Before> own = runOneOfEach();
     List<CpuLoad> load = new ArrayList<>();
+    // The weight of an ordinary service. The kubelet and the runtime keep the weight 1.
     double service = 1.0 / 64;
     ProcessHandle apiServer = lab.processes("kube-apiserver").getFirst();
     try {
@@ -139,12 +140,15 @@ class UnattendedRebootTest extends RebootTestBase {
           () -> {
             boot.applyCpuWeight(service);
             load.add(new CpuLoad(16 * Runtime.getRuntime().availableProcessors(), service));
-            // A kubelet that stalls until it has its Node skips the second that it waits for that.
+            // The kubelet checks once a second whether it has its Node, and then asks for its pods.
+            // If the API server answers before the first check, no list can come in time.
             faults.freeze(apiServer);
           });
       faults.thaw(apiServer);
       Wait.until("the plugin", () -> boot.log().contains(A + ": its plugin has taken over"));
     } finally {
+      // The diagnostics of a failed reboot need the API server.
+      faults.thaw(apiServer);
       load.forEach(CpuLoad::close);
     }
     assertRunAgain(own);

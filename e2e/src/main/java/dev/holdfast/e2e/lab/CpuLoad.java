@@ -30,6 +30,7 @@ public final class CpuLoad implements AutoCloseable {
 
   /** The kernel may share the CPU out by session. The timeout is for a JVM that is killed. */
   private static Process start(double weight) {
+    // It sets its own weight, because until setsid has run it is still in this JVM's session.
     String script =
         "echo " + CpuWeight.nice(weight) + " >/proc/self/autogroup; while :; do :; done";
     return Unchecked.get(new ProcessBuilder("setsid", "timeout", "600", "sh", "-c", script)::start);
