@@ -16,13 +16,19 @@
   <modules>
     <module>proto</module>
     <module>common</module>
-    <module>testkit</module>
-    <module>plugin</module>
+    <module>tests/testkit</module>
+    <module>plugin/core</module>
+    <module>plugin/families</module>
+    <module>plugin/config</module>
+    <module>plugin/pinning</module>
+    <module>plugin/tools</module>
+    <module>plugin/main</module>
+    <module>plugin/example</module>
     <module>watchdog</module>
     <module>boot</module>
-    <module>simulation</module>
-    <module>integration</module>
-    <module>e2e</module>
+    <module>tests/simulation</module>
+    <module>tests/integration</module>
+    <module>tests/e2e</module>
     <module>packaging</module>
   </modules>
 
@@ -32,7 +38,7 @@
     <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-01-01T00:00:00Z</project.build.outputTimestamp>
-    <grpc.version>1.85.1</grpc.version>
+    <grpc.version>1.86.0</grpc.version>
     <protobuf.version>4.36.2</protobuf.version>
     <errorprone>-Xplugin:ErrorProne -XepExcludedPaths:.*/generated-sources/.*</errorprone>
     <nullaway>-Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=dev.holdfast -XepOpt:NullAway:UnannotatedSubPackages=dev.holdfast.proto</nullaway>
@@ -43,7 +49,7 @@
       <dependency>
         <groupId>io.netty</groupId>
         <artifactId>netty-bom</artifactId>
-        <version>4.2.21.Final</version>
+        <version>4.2.22.Final</version>
         <type>pom</type>
         <scope>import</scope>
       </dependency>
@@ -67,6 +73,31 @@
       <dependency>
         <groupId>dev.holdfast</groupId>
         <artifactId>holdfast-testkit</artifactId>
+        <version>${revision}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.holdfast</groupId>
+        <artifactId>holdfast-core</artifactId>
+        <version>${revision}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.holdfast</groupId>
+        <artifactId>holdfast-families</artifactId>
+        <version>${revision}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.holdfast</groupId>
+        <artifactId>holdfast-config</artifactId>
+        <version>${revision}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.holdfast</groupId>
+        <artifactId>holdfast-pinning</artifactId>
+        <version>${revision}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.holdfast</groupId>
+        <artifactId>holdfast-tools</artifactId>
         <version>${revision}</version>
       </dependency>
       <dependency>
@@ -138,10 +169,23 @@
           <exclusion><groupId>io.swagger</groupId><artifactId>*</artifactId></exclusion>
         </exclusions>
       </dependency>
+      <!-- The Kubernetes client asks for older versions of these. -->
+      <dependency>
+        <groupId>com.google.code.gson</groupId>
+        <artifactId>gson</artifactId>
+        <version>2.15.0</version>
+      </dependency>
+      <dependency>
+        <groupId>com.squareup.okhttp3</groupId>
+        <artifactId>okhttp-bom</artifactId>
+        <version>5.5.1</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
       <dependency>
         <groupId>com.fasterxml.jackson.core</groupId>
         <artifactId>jackson-core</artifactId>
-        <version>2.23.0</version>
+        <version>2.23.1</version>
       </dependency>
       <dependency>
         <groupId>org.snakeyaml</groupId>
@@ -344,7 +388,7 @@
                   <projectType>application</projectType>
                   <outputFormat>json</outputFormat>
                   <outputName>sbom</outputName>
-                  <excludeArtifactId>holdfast-testkit,holdfast-simulation,holdfast-integration,holdfast-e2e,holdfast-packaging</excludeArtifactId>
+                  <excludeArtifactId>holdfast-example,holdfast-testkit,holdfast-simulation,holdfast-integration,holdfast-e2e,holdfast-packaging</excludeArtifactId>
                 </configuration>
               </execution>
             </executions>

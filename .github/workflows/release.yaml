@@ -23,9 +23,9 @@ jobs:
     container: debian:12
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - run: scripts/release build "$GITHUB_REF_NAME" "$REGISTRY/${GITHUB_REPOSITORY,,}"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: release-${{ matrix.runner }}
           path: target/release
@@ -41,9 +41,9 @@ jobs:
       id-token: write
       attestations: write
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with: {persist-credentials: false}
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with: {pattern: release-*, merge-multiple: true, path: target/release}
       - run: docker login "$REGISTRY" --username "$GITHUB_ACTOR" --password-stdin <<<"$TOKEN"
         env:
@@ -53,12 +53,12 @@ jobs:
           name=$REGISTRY/${GITHUB_REPOSITORY,,}
           scripts/release publish "$name"
           printf 'name=%s\ndigest=%s\n' "$name" "$(cut -d@ -f2 target/release/assets/image.txt)" >>"$GITHUB_OUTPUT"
-      - uses: actions/attest-build-provenance@v2
+      - uses: actions/attest-build-provenance@v3
         with:
           subject-name: ${{ steps.publish.outputs.name }}
           subject-digest: ${{ steps.publish.outputs.digest }}
           push-to-registry: true
-      - uses: actions/attest-build-provenance@v2
+      - uses: actions/attest-build-provenance@v3
         with: {subject-checksums: target/release/assets/SHA256SUMS}
       - run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes target/release/assets/*
         env:

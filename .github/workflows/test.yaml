@@ -14,8 +14,8 @@ jobs:
       options: --privileged --init --volume /tmp
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - run: scripts/test
       - if: failure()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with: {name: reports, path: "**/target/surefire-reports"}

@@ -13,8 +13,8 @@ MODULES=java.base,java.logging,java.sql,jdk.httpserver,jdk.unsupported
 
 # The programs share one lib directory, so that a node maps each jar once.
 copy_jars() {
-  local program=$1 jar jars names=()
-  IFS=: read -ra jars <<<"$ROOT/$program/target/holdfast-$program-$VERSION.jar:$(<"$ROOT/$program/target/classpath")"
+  local program=$1 target=$ROOT/${1/plugin/plugin/main}/target jar jars names=()
+  IFS=: read -ra jars <<<"$target/holdfast-$program-$VERSION.jar:$(<"$target/classpath")"
   for jar in "${jars[@]}"; do
     case ${jar##*/} in
       # A read-only root leaves Netty nowhere to unpack its library.

@@ -136,5 +136,5 @@ maven() {
 run_main() {
   exec "$JAVA_HOME/bin/java" --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow \
     -XX:+UseSerialGC "-XX:TieredStopAtLevel=${JIT_LEVEL:-1}" "-Dholdfast.root=$ROOT" \
-    -cp "$ROOT/$1/target/classes:$(<"$ROOT/$1/target/classpath")" "dev.holdfast.$1.$2" "${@:3}"
+    -cp "$ROOT/$1/target/classes:$(<"$ROOT/$1/target/classpath")" "dev.holdfast.${1##*/}.$2" "${@:3}"
 }

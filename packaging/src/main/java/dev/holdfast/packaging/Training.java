@@ -71,11 +71,7 @@ public final class Training {
                 .redirectOutput(dist.resolveSibling("training-" + program + ".log").toFile());
         builder.environment().putAll(variables);
         if (program.equals(trained)) {
-          builder
-              .environment()
-              .put(
-                  "HOLDFAST_JAVA_OPTS",
-                  "-Xmx256m -Dholdfast.warmUpAfter=0 " + flag + node.resolve(cache));
+          builder.environment().put("HOLDFAST_JAVA_OPTS", "-Xmx256m " + flag + node.resolve(cache));
         }
         started.add(builder.start());
       }

@@ -1,6 +1,2 @@
-/**
- * Shrinks the jars, trains the AOT caches and writes the image, for scripts/build.
- *
- * <p>May use the test kit. It runs the programs only as processes.
- */
+/** Shrinks the jars, trains the AOT caches and writes the image, for scripts/build. */
 package dev.holdfast.packaging;

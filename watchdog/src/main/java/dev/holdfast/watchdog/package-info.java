@@ -1,6 +1,2 @@
-/**
- * The watchdog's entry point, its settings and its loop. The watchdog knows no device family.
- *
- * <p>May use every package of this module, and the common module.
- */
+/** The watchdog's entry point, its settings and its loop. The watchdog knows no device family. */
 package dev.holdfast.watchdog;

@@ -1,6 +1,2 @@
-/**
- * Copies the program and its systemd unit from the image to the host, and removes them.
- *
- * <p>May use the common module alone.
- */
+/** Copies the program and its systemd unit from the image to the host, and removes them. */
 package dev.holdfast.boot.install;

@@ -1,6 +1,2 @@
-/**
- * Serves a resource in its plugin's place until that plugin has registered.
- *
- * <p>May use {@code plan} and the common module.
- */
+/** Serves a resource in its plugin's place until that plugin has registered. */
 package dev.holdfast.boot.placeholder;

@@ -1,6 +1,2 @@
-/**
- * Works out from the kubelet's checkpoint and the stored pools what to list and to answer.
- *
- * <p>May use the common module alone.
- */
+/** Works out from the kubelet's checkpoint and the stored pools what to list and to answer. */
 package dev.holdfast.boot.plan;

@@ -1,6 +1,2 @@
-/**
- * The files that holdfast-boot and the pod write for each other.
- *
- * <p>May use {@code files}, {@code rpc} and {@code text}.
- */
+/** The files that holdfast-boot and the pod write for each other. */
 package dev.holdfast.common.boot;

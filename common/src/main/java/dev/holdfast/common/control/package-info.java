@@ -1,6 +1,2 @@
-/**
- * What both ends of the control protocol must compute alike.
- *
- * <p>May use no other package of this module.
- */
+/** What both ends of the control protocol must compute alike. */
 package dev.holdfast.common.control;

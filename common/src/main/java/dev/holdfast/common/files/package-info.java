@@ -1,6 +1,2 @@
-/**
- * Versioned state files, atomic writes, and the inotify watch on a directory.
- *
- * <p>May use {@code log} and {@code text}.
- */
+/** Versioned state files, atomic writes, and the inotify watch on a directory. */
 package dev.holdfast.common.files;

@@ -1,6 +1,2 @@
-/**
- * Writes logs as one line of text or JSON for each record.
- *
- * <p>May use {@code process} and {@code text}.
- */
+/** Writes logs as one line of text or JSON for each record. */
 package dev.holdfast.common.log;

@@ -1,6 +1,2 @@
-/**
- * gRPC over Unix sockets, on one event loop. No other package uses Netty.
- *
- * <p>May use {@code text}.
- */
+/** gRPC over Unix sockets, on one event loop. No other package uses Netty. */
 package dev.holdfast.common.rpc;

@@ -1,6 +1,2 @@
-/**
- * JSON, and the quoting of users' text in messages.
- *
- * <p>May use no other package of this module.
- */
+/** JSON, and the quoting of users' text in messages. */
 package dev.holdfast.common.text;

@@ -1,6 +1,2 @@
-/**
- * Durations, a monotonic clock, and the signal that wakes a loop.
- *
- * <p>May use no other package of this module.
- */
+/** Durations, a monotonic clock, and the signal that wakes a loop. */
 package dev.holdfast.common.time;

@@ -1,6 +1,2 @@
-/**
- * Works out how many devices each resource should have.
- *
- * <p>May use {@code observe} and the common module.
- */
+/** Works out how many devices each resource should have. */
 package dev.holdfast.watchdog.expect;

@@ -1,6 +1,2 @@
-/**
- * Reads the state of the plugin, the kubelet and the Node into one observation.
- *
- * <p>May use the common module alone.
- */
+/** Reads the state of the plugin, the kubelet and the Node into one observation. */
 package dev.holdfast.watchdog.observe;

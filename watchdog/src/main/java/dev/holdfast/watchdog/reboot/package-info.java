@@ -1,6 +1,2 @@
-/**
- * Finds out from the node's files what a reboot has done to the pods.
- *
- * <p>May use {@code alarm}, {@code observe} and the common module.
- */
+/** Finds out from the node's files what a reboot has done to the pods. */
 package dev.holdfast.watchdog.reboot;

@@ -1,0 +1,63 @@
+package dev.holdfast.plugin.core.deviceplugin;
+
+import dev.holdfast.common.kubelet.Checkpoint;
+import dev.holdfast.plugin.core.model.ContainerAllocation;
+import dev.holdfast.proto.deviceplugin.CdiDevice;
+import dev.holdfast.proto.deviceplugin.ContainerAllocateResponse;
+import dev.holdfast.proto.deviceplugin.DeviceSpec;
+import dev.holdfast.proto.deviceplugin.MountSpec;
+import java.io.IOException;
+import java.util.Base64;
+import java.util.Map;
+
+/** Converts an answer to Allocate to and from the kubelet's message. */
+public final class AnswerCodec {
+  private AnswerCodec() {}
+
+  /** As the kubelet's checkpoint has it. */
+  public static String toBase64(ContainerAllocation answer) {
+    return Base64.getEncoder().encodeToString(encode(answer).toByteArray());
+  }
+
+  /** Only the variables, the device nodes and the CDI names are read. */
+  public static ContainerAllocation of(Checkpoint.Entry entry) throws IOException {
+    try {
+      ContainerAllocateResponse answer =
+          ContainerAllocateResponse.parseFrom(Base64.getDecoder().decode(entry.answer()));
+      return ContainerAllocation.EMPTY
+          .withEnvs(answer.getEnvsMap())
+          .withDevices(
+              answer.getDevicesList().stream()
+                  .map(node ->
+                      new ContainerAllocation.DeviceNode(
+                          node.getHostPath(), node.getContainerPath(), node.getPermissions()))
+                  .toList())
+          .withCdi(Map.of(), answer.getCdiDevicesList().stream().map(CdiDevice::getName).toList());
+    } catch (IllegalArgumentException e) {
+      throw new IOException("the checkpoint's answer for " + entry.resource() + " is not Base64");
+    }
+  }
+
+  static ContainerAllocateResponse encode(ContainerAllocation answer) {
+    ContainerAllocateResponse.Builder out =
+        ContainerAllocateResponse.newBuilder()
+            .putAllEnvs(answer.envs())
+            .putAllAnnotations(answer.annotations());
+    for (ContainerAllocation.DeviceNode node : answer.devices()) {
+      out.addDevices(
+          DeviceSpec.newBuilder()
+              .setHostPath(node.hostPath())
+              .setContainerPath(node.containerPath())
+              .setPermissions(node.permissions()));
+    }
+    for (ContainerAllocation.Mount mount : answer.mounts()) {
+      out.addMounts(
+          MountSpec.newBuilder()
+              .setHostPath(mount.hostPath())
+              .setContainerPath(mount.containerPath())
+              .setReadOnly(mount.readOnly()));
+    }
+    answer.cdiDevices().forEach(name -> out.addCdiDevices(CdiDevice.newBuilder().setName(name)));
+    return out.build();
+  }
+}

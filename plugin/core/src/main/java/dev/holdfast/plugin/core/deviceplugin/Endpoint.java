@@ -1,0 +1,44 @@
+package dev.holdfast.plugin.core.deviceplugin;
+
+import dev.holdfast.proto.control.Obstacle;
+
+/** One socket, registered with the kubelet once. */
+public interface Endpoint {
+  String socketName();
+
+  /** Identifies the kubelet process that it registered with. It changes with each restart. */
+  String kubeletRun();
+
+  /** Reads the disk, so this is the one method that is not called on the event loop. */
+  boolean socketExists();
+
+  /** Sends the resource's current list on the stream. */
+  void sendList();
+
+  /** Ends the stream and removes the socket. Calls in flight still get their answers. */
+  void close();
+
+  /** Opens endpoints for one resource. */
+  interface Opener {
+    /**
+     * Listens on a new socket and registers it. The listener is called later, never during this
+     * call.
+     *
+     * @param decoy whether to fail GetDevicePluginOptions, and with it the registration
+     */
+    Endpoint open(boolean decoy, Listener listener);
+  }
+
+  /** Hears of an endpoint's events, on the event loop. */
+  interface Listener {
+    /** The kubelet has called ListAndWatch, which is the only proof of a registration. */
+    void streamOpened(Endpoint endpoint);
+
+    void streamEnded(Endpoint endpoint);
+
+    /** The kubelet has failed a decoy registration, as intended. */
+    void decoyRefused(Endpoint endpoint);
+
+    void failed(Endpoint endpoint, Obstacle obstacle, String detail);
+  }
+}

@@ -1,0 +1,21 @@
+package dev.holdfast.plugin.core.model;
+
+/**
+ * The config that a pool comes from.
+ *
+ * @param fingerprint all of the config that decides the pool's devices. While it stays the same, a
+ *     device that vanishes is listed as Unhealthy, and the watchdog expects the highest count so
+ *     far
+ */
+public record PoolOrigin(String fingerprint, Location location, Loss loss) {
+  public static final PoolOrigin NONE = new PoolOrigin("", Location.of("scan"), Loss.NONE);
+
+  /** What has become of a change in the config that would leave a pool with no devices. */
+  public enum Loss {
+    NONE,
+    /** It looks like an accident, so the pool's last good version serves. */
+    REFUSED,
+    /** The config states it, or the operator has confirmed it, and the pool is empty. */
+    MEANT
+  }
+}

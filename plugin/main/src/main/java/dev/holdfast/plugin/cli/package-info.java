@@ -1,0 +1,2 @@
+/** Turns the command line into a command. */
+package dev.holdfast.plugin.cli;

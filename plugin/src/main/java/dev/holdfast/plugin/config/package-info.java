@@ -1,7 +1,0 @@
-/**
- * Finds and loads the config files, keeps the last good version of each, and lists the pools that
- * they define for this node. It knows no particular family.
- *
- * <p>May use {@code family}, {@code model}, {@code syntax} and the common module.
- */
-package dev.holdfast.plugin.config;

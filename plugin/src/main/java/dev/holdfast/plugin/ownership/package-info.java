@@ -1,7 +1,0 @@
-/**
- * Gives each piece of hardware one owner. It compares the grants of all pools with each other, and
- * with the answers in the kubelet's checkpoint.
- *
- * <p>May use {@code model} and the common module.
- */
-package dev.holdfast.plugin.ownership;

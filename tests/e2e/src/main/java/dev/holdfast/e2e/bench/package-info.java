@@ -1,0 +1,2 @@
+/** The benchmark that scripts/bench runs. */
+package dev.holdfast.e2e.bench;

@@ -1,0 +1,2 @@
+/** The entry points of scripts/demo and scripts/upgrade. */
+package dev.holdfast.e2e;
