@@ -27,7 +27,6 @@ public final class StateFile implements Storage {
   private final FailureLog reading = new FailureLog(LOG);
   private final FailureLog writing = new FailureLog(LOG);
   private int storedHash;
-  private boolean fromLaterRelease;
   private @Nullable Object latest;
   private Optional<String> failure = Optional.empty();
 
@@ -45,9 +44,8 @@ public final class StateFile implements Storage {
       String text = Files.readString(file);
       JsonValue stored = Json.parse(text);
       long version = stored.get("version").number();
-      fromLaterRelease = version > VERSION;
       if (version != VERSION) {
-        throw new IOException("its version is " + version + " and this release reads " + VERSION);
+        throw new IOException("its version is " + version + " and this Holdfast reads " + VERSION);
       }
       storedHash = text.hashCode();
       return stored.get("data");
@@ -84,17 +82,12 @@ public final class StateFile implements Storage {
   synchronized Optional<String> flush() {
     if (latest != null && (failure.isPresent() || Files.notExists(file))) {
 
-      fromLaterRelease &= Files.exists(file);
       write(latest);
     }
     return failure;
   }
 
   private void store(String text) throws IOException {
-    if (fromLaterRelease) {
-      // After a rollback, the later release must find its file as it left it.
-      throw new IOException("a later release wrote it; upgrade again, or delete it");
-    }
     if (text.hashCode() != storedHash || !holds(text)) {
       AtomicFiles.replace(file, text, "rw-------", /* durable= */ true);
       storedHash = text.hashCode();

@@ -34,12 +34,9 @@ class StateFileTest {
   }
 
   @Test
-  void aLaterReleasesFileIsLeftAsItIs() throws IOException {
-    Path later = Files.writeString(directory.resolve("a.json"), "{\"version\":2,\"data\":7}");
-    StateFile file = new StateFile(directory, "a.json");
-    assertThat(file.read().isPresent()).isFalse();
-    assertThat(file.write(1)).isFalse();
-    assertThat(later).hasContent("{\"version\":2,\"data\":7}");
+  void aFileOfAnotherFormatVersionIsNotRead() throws IOException {
+    Files.writeString(directory.resolve("a.json"), "{\"version\":2,\"data\":7}");
+    assertThat(new StateFile(directory, "a.json").read().isPresent()).isFalse();
   }
 
   @Test

@@ -64,10 +64,10 @@ class AllocationPolicyTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"\"concentrated\"", "true", "[\"packed\"]"})
-  void aWrongValueLeavesThePoolServing(String policy) {
+  void aWrongValueRejectsThePool(String policy) {
     Checked checked = Checked.text(FakeHost.standard(node, 4), "a.json", sriov(policy));
-    assertThat(checked.ids(VFS)).hasSize(8);
-    assertThat(checked.warnings())
+    assertThat(checked.resources()).isEmpty();
+    assertThat(checked.errors())
         .singleElement()
         .asString()
         .contains("allocationPolicy", "write packed or spread");

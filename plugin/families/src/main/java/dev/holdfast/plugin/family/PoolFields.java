@@ -56,7 +56,6 @@ public final class PoolFields {
         text -> name(prefix, prefixField.orElse(pool.self()), text, nameField.get()));
   }
 
-  /** A wrong value is a warning, because the first release served a pool that had one. */
   public static Optional<AllocationPolicy> allocationPolicy(Fields pool) {
     return pool.get(ALLOCATION_POLICY).flatMap(PoolFields::policy);
   }
@@ -78,10 +77,8 @@ public final class PoolFields {
                 .filter(known -> known.key().equalsIgnoreCase(text))
                 .findFirst());
     if (policy.isEmpty() && !written.equals(Optional.of(""))) {
-      field.warning(
-          "found "
-              + field.value().describe()
-              + ", so the kubelet chooses the devices; write packed or spread");
+      field.error(
+          "found " + field.value().describe() + "; write packed or spread, or remove the key");
     }
     return policy;
   }
