@@ -18,12 +18,19 @@
   </dependencies>
 
   <build>
+    <finalName>plugin</finalName>
     <plugins>
       <!-- target/lib has all that the plugin's image needs. -->
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
         <configuration>
           <outputDirectory>${project.build.directory}/lib</outputDirectory>
+          <archive>
+            <manifest>
+              <mainClass>dev.holdfast.example.Main</mainClass>
+              <addClasspath>true</addClasspath>
+            </manifest>
+          </archive>
         </configuration>
       </plugin>
       <plugin>

@@ -261,7 +261,7 @@ spec:
         - name: control
           emptyDir: {}
         - name: state
-          {{- /* Two releases on a node must not share a budget. */}}
+          {{- /* Two installations on a node must not share a budget. */}}
           hostPath: {path: {{ print .Values.host.stateDir (ternary "" (print "/" (include "holdfast.name" .)) $plugin) }}, type: DirectoryOrCreate}
         - name: device-plugins
           hostPath: {path: {{ .Values.kubelet.devicePluginsDir }}, type: DirectoryOrCreate}

@@ -26,7 +26,7 @@ public final class Main {
   private static final String HELP =
       """
       Usage: holdfast-boot                  keep device pods through a reboot; run it before the kubelet
-             holdfast-boot install FOLDER   copy it to this folder of the host; used by boot.enabled
+             holdfast-boot install DIR      copy it to this directory of the host; used by boot.enabled
              holdfast-boot uninstall        remove that copy and its unit; used by boot.remove
              holdfast-boot --help | --version
       The HOLDFAST_* variables are in docs/reboots.md.\

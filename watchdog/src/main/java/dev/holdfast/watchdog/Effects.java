@@ -14,12 +14,13 @@ public interface Effects {
 
   int eventsWaiting();
 
-  /** Passes on what the plugin cannot see, and tidies up. None of that is a repair. */
+  /**
+   * Sends the plugin the Node's labels and the confirmed losses, and removes the links of past
+   * reconnects.
+   */
   void keepHouse(Observation observed, List<String> confirmedLosses);
 
-  /**
-   * Keeps the Node's allocatable of the plugin's own resources and of others in step, and no more.
-   */
+  /** Keeps the Node's allocatable equal to the kubelet's counts, for these resources only. */
   void guardAllocatable(Observation observed, Set<String> own, Set<String> others);
 
   /** Returns the action's event. {@code ended} are the resources that it takes away for a while. */

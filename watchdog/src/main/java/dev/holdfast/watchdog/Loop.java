@@ -147,8 +147,9 @@ public final class Loop {
   }
 
   /**
-   * The threads that write to the Node begin as soon as its watch has an answer, which is before
-   * the next pass. So they get no work from a pass that could not see the pause annotation.
+   * The threads that write to the Node start at the first answer of its watch, which can be before
+   * the next pass. So a pass that has not seen the Node, and with it the pause annotation, must
+   * give them no work.
    */
   private static boolean hasSeenNode(Observation observed) {
     return observed.node().isPresent();

@@ -1,8 +1,8 @@
 package dev.holdfast.watchdog;
 
 import dev.holdfast.common.log.LogSettings;
+import dev.holdfast.common.node.Installation;
 import dev.holdfast.common.node.NodePaths;
-import dev.holdfast.common.node.Release;
 import dev.holdfast.common.process.Environment;
 import dev.holdfast.watchdog.alarm.PodSelector;
 import dev.holdfast.watchdog.alarm.Policy;
@@ -93,10 +93,10 @@ public record Settings(
     return nodeCondition || syncAllocatable;
   }
 
-  /** The name that marks this release's line in the Node condition. */
+  /** The name that marks this installation's line in the Node condition. */
   public String identity() {
     String fallback = ownPlugin ? "holdfast" : "holdfast-watchdog";
-    return paths.release().map(Release::toString).orElse(fallback);
+    return paths.installation().map(Installation::toString).orElse(fallback);
   }
 
   private static Policy policy(Environment environment, Map<String, PodSelector> deletePod) {

@@ -52,7 +52,8 @@ public record ThirdPartySettings(
         .forEach(driver ->
             environment.fault(
                 "a name in WATCHDOG_DELETE_PODS", driver, "add it to WATCHDOG_EXPECT"));
-    // The pair of variables covers only resources that the operator has named as another vendor's.
+    // WATCHDOG_DELETE_POD_NAMESPACE and WATCHDOG_DELETE_POD_SELECTOR apply only to resources that
+    // the operator has named as another vendor's.
     Set<String> covered = new TreeSet<>(withRemedy);
     covered.addAll(ownPlugin ? drivers : named);
     defaultPod(environment, ownPlugin && covered.isEmpty())

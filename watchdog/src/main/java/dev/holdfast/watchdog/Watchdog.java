@@ -7,9 +7,9 @@ import dev.holdfast.common.files.DirectoryWatch;
 import dev.holdfast.common.files.StateDirectory;
 import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.kubelet.PodList;
+import dev.holdfast.common.node.InstallationDirectory;
 import dev.holdfast.common.node.NodePaths;
 import dev.holdfast.common.node.OwnerLock;
-import dev.holdfast.common.node.ReleaseDirectory;
 import dev.holdfast.common.node.SocketNames;
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.common.text.Text;
@@ -100,7 +100,7 @@ public final class Watchdog implements AutoCloseable {
     // Beside a third-party plugin, the chart gives the watchdog a directory of its own.
     StateDirectory state =
         settings.ownPlugin()
-            ? ReleaseDirectory.of(paths, () -> listPods.call().pods())
+            ? InstallationDirectory.of(paths, () -> listPods.call().pods())
             : new StateDirectory(paths.stateDir());
     Optional<Cluster> cluster = connect(settings, rpc, state, clock).map(this::own);
     Optional<AllocatableSync> allocatable = cluster.flatMap(Cluster::allocatable);
@@ -118,11 +118,11 @@ public final class Watchdog implements AutoCloseable {
     ServingMarker marker = new ServingMarker(paths.controlSocket());
     RolloutGate gate =
         new RolloutGate(
-            paths.release(),
+            paths.installation(),
             () -> anotherPodListens(paths, rpc),
             () -> OwnerLock.isHeld(state.path()),
             started);
-    // A rollback would take other vendors' counts in counts.json for those of Holdfast's plugin.
+    // Without a plugin of its own, the watchdog keeps other vendors' counts in counts.json.
     HighestCounts highest =
         new HighestCounts(settings.ownPlugin() ? state.open("counts.json") : Storage.NONE);
     HighestCounts othersHighest =
@@ -249,8 +249,9 @@ public final class Watchdog implements AutoCloseable {
   }
 
   /**
-   * The kubelet writes its checkpoint for each list, which is the only sign of a plugin whose
-   * socket is elsewhere. It does so for each pod too, hence the throttle.
+   * Wakes the loop when the kubelet writes its checkpoint, as it does for each list. That is the
+   * only sign of a competing plugin whose socket is in another directory. The kubelet also writes
+   * it for each pod, so the wake-ups are throttled.
    */
   private Runnable wakeOnList(UnixRpc rpc) {
     return new Throttle(

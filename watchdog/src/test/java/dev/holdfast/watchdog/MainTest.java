@@ -150,7 +150,7 @@ class MainTest {
   @CsvSource({"holdfast", "a/b/c", "a/b] c", "/b"})
   void aMalformedReleaseIsRefused(String release) {
     Environment environment = new Environment(Map.of("HOLDFAST_RELEASE", release));
-    assertThat(Settings.from(environment).paths().release()).isEmpty();
+    assertThat(Settings.from(environment).paths().installation()).isEmpty();
     assertThat(environment.faults()).singleElement().asString().startsWith("HOLDFAST_RELEASE is");
   }
 

@@ -16,14 +16,14 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** Reads the pools that the plugins of all releases on this node have stored. */
+/** Reads the pools that the plugins of all installations on this node have stored. */
 public record OwnPools(Path stateDir) {
   /** {@code stoppedAt} is empty if the plugin was running when the node went down. */
   record Pool(List<Offer> offers, Optional<FileTime> stoppedAt) {}
 
   /** Changes when a plugin stores its pools. */
   public String identity() throws IOException {
-    return StateDirectory.ofEveryRelease(stateDir).stream()
+    return StateDirectory.ofEveryInstallation(stateDir).stream()
         .map(directory -> Directories.identity(directory.resolve(StoredPools.FILE)))
         .toList()
         .toString();
@@ -35,7 +35,7 @@ public record OwnPools(Path stateDir) {
 
   Map<String, Pool> read() throws IOException {
     Map<String, Pool> pools = new TreeMap<>();
-    for (Path directory : StateDirectory.ofEveryRelease(stateDir)) {
+    for (Path directory : StateDirectory.ofEveryInstallation(stateDir)) {
       Path stopped = directory.resolve(StoredPools.STOPPED);
       Optional<FileTime> stoppedAt =
           Files.exists(stopped)
@@ -49,7 +49,7 @@ public record OwnPools(Path stateDir) {
     return pools;
   }
 
-  /** A release that was removed has left its files. */
+  /** An installation that was removed has left its files. */
   private static Pool servedLast(Pool a, Pool b) {
     FileTime running = FileTime.from(Instant.MAX);
     return a.stoppedAt().orElse(running).compareTo(b.stoppedAt().orElse(running)) >= 0 ? a : b;

@@ -50,10 +50,9 @@ public final class Plan {
     }
     own.read()
         .forEach((name, pool) -> {
-          // A list that came after the plugin's stop is that of another plugin, or of an older
-          // Holdfast,
-          // and neither would take the resource over. It can also be this program's own, from a
-          // boot that was cut short.
+          // If the kubelet got a list after Holdfast's plugin was stopped, another plugin has
+          // served the resource since, and it would never call Release. The exception is a list
+          // that holdfast-boot itself sent during a boot that was cut short.
           boolean replaced =
               pool.stoppedAt().filter(stop -> written.compareTo(stop) > 0).isPresent()
                   && lastLists.containsKey(name)
@@ -87,7 +86,7 @@ public final class Plan {
         || !entry.idsByNumaNode().keySet().stream()
             .allMatch(node -> node.matches("-1|[0-9]{1,9}"))) {
       throw new IOException(
-          "an entry of PodDeviceEntries has a format that this release does not know");
+          "an entry of PodDeviceEntries has a format that this Holdfast does not know");
     }
     var _ = Answers.decode(entry.answer());
   }

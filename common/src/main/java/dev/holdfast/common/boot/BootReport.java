@@ -102,7 +102,7 @@ public record BootReport(String run, String problem, Map<String, Resource> resou
     return new BootReport(run, problem, next);
   }
 
-  /** A later release may have added a state. */
+  /** A damaged name counts as the state that promises least. */
   private static State state(String name) {
     return Stream.of(State.values())
         .filter(state -> state.name().equals(name))

@@ -9,8 +9,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * The resources that one release's plugin served last, with its answers to Allocate. The plugin
- * stores them for holdfast-boot, which reads no config and no hardware.
+ * The resources that one installation's plugin served last, with its answers to Allocate. The
+ * plugin stores them for holdfast-boot, which reads no config and no hardware.
  */
 public record StoredPools(Map<String, List<Offer>> offers) {
   public static final String FILE = "pools.json";

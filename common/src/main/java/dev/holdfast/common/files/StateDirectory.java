@@ -8,16 +8,16 @@ import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
 
-/** Opens the files in which one release stores its state, and retries their failed writes. */
+/** Opens the files in which one installation stores its state, and retries their failed writes. */
 public final class StateDirectory {
-  /** The subdirectory that has a directory for each release but the node's first. */
-  public static final String RELEASES = "releases";
+  /** The subdirectory that has a directory for each installation but the node's first. */
+  public static final String INSTALLATIONS = "releases";
 
   private final Path shared;
   private final Path path;
   private final List<StateFile> files = new CopyOnWriteArrayList<>();
 
-  /** {@code path} is {@code shared} itself, or a directory under its {@link #RELEASES}. */
+  /** {@code path} is {@code shared} itself, or a directory under its {@link #INSTALLATIONS}. */
   public StateDirectory(Path shared, Path path) {
     this.shared = shared;
     this.path = path;
@@ -44,19 +44,20 @@ public final class StateDirectory {
         .findFirst();
   }
 
-  /** What the node's other releases have stored under this name. */
-  public List<JsonValue> ofOtherReleases(String name) throws IOException {
-    return ofEveryRelease(shared).stream()
+  /** What the node's other installations have stored under this name. */
+  public List<JsonValue> ofOtherInstallations(String name) throws IOException {
+    return ofEveryInstallation(shared).stream()
         .filter(directory -> !directory.equals(path))
         .map(directory -> new StateFile(directory, name).read())
         .toList();
   }
 
-  /** The directory of each release on the node. */
-  public static List<Path> ofEveryRelease(Path shared) throws IOException {
-    Path releases = shared.resolve(RELEASES);
+  /** The directory of each installation on the node. */
+  public static List<Path> ofEveryInstallation(Path shared) throws IOException {
+    Path installations = shared.resolve(INSTALLATIONS);
     return Stream.concat(
-            Stream.of(shared), Directories.names(releases).stream().map(releases::resolve))
+            Stream.of(shared),
+            Directories.names(installations).stream().map(installations::resolve))
         .toList();
   }
 }

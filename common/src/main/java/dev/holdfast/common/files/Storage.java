@@ -19,7 +19,7 @@ public interface Storage {
         }
       };
 
-  /** The stored data; absent if there is none that this release can read. */
+  /** The stored data; absent if there is none that this version can read. */
   JsonValue read();
 
   /** Returns whether the data was stored. If not, {@link StateDirectory#flush} tries again. */

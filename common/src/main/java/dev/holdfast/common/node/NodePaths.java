@@ -6,7 +6,11 @@ import java.util.Optional;
 
 /** The paths on the node that the programs must agree on. */
 public record NodePaths(
-    Path hostRoot, Path pluginDir, Path controlSocket, Path stateDir, Optional<Release> release) {
+    Path hostRoot,
+    Path pluginDir,
+    Path controlSocket,
+    Path stateDir,
+    Optional<Installation> installation) {
   public static final String POD_RESOURCES_SOCKET = "/var/lib/kubelet/pod-resources/kubelet.sock";
   public static final String DEVICE_INFO_DIR = "/var/run/k8s.cni.cncf.io/devinfo/dp";
 
@@ -16,7 +20,7 @@ public record NodePaths(
         environment.path("HOLDFAST_PLUGIN_DIR", "/var/lib/kubelet/device-plugins"),
         environment.path("HOLDFAST_CONTROL_SOCKET", "/run/holdfast/control.sock"),
         environment.path("HOLDFAST_STATE_DIR", "/var/lib/holdfast"),
-        Release.from(environment));
+        Installation.from(environment));
   }
 
   public Path kubeletSocket() {

@@ -6,7 +6,7 @@ import java.nio.channels.FileLock;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 
-/** The lock that the plugin which owns a release's resources holds for as long as it runs. */
+/** The lock that the plugin which owns an installation's resources holds for as long as it runs. */
 public final class OwnerLock {
   public static final String FILE = "handover.lock";
 

@@ -1,5 +1,5 @@
 /**
- * The paths, socket names and locks by which Holdfast's processes and releases find each other on a
- * node.
+ * The paths, socket names and locks by which Holdfast's processes and installations find each other
+ * on a node.
  */
 package dev.holdfast.common.node;

@@ -80,7 +80,7 @@ public final class UnixRpc implements AutoCloseable {
           socket
               + " is longer than the "
               + MAX_PATH_BYTES
-              + " bytes that a socket's path may have; use a shorter folder");
+              + " bytes that a socket's path may have; use a shorter directory");
     }
     return NettyServerBuilder.forAddress(new DomainSocketAddress(socket.toString()))
         .channelType(EpollServerDomainSocketChannel.class)

@@ -70,9 +70,9 @@ public final class Text {
       root = root.getCause();
     }
     return switch (root) {
-      case NoSuchFileException e -> e.getFile() + ": no such file or folder";
+      case NoSuchFileException e -> e.getFile() + ": no such file or directory";
       case AccessDeniedException e -> e.getFile() + ": Permission denied";
-      case NotDirectoryException e -> e.getFile() + ": not a folder";
+      case NotDirectoryException e -> e.getFile() + ": not a directory";
       default -> Objects.requireNonNullElse(root.getMessage(), root.getClass().getSimpleName());
     };
   }

@@ -120,8 +120,8 @@ class OutageTest extends LabTestBase {
                 == 0);
     kubelet.start();
     assertBack(ALL);
-    assertThat(events.awaitOne("PluginRestarted")).contains("folder was deleted");
-    Wait.until("the watchdog to see the new folder", () -> holdfast.status().status() == 0);
+    assertThat(events.awaitOne("PluginRestarted")).contains("directory was deleted");
+    Wait.until("the watchdog to see the new directory", () -> holdfast.status().status() == 0);
     assertThat(holdfast.restarts("plugin")).isEqualTo(1);
     assertThat(holdfast.restarts("watchdog")).isEqualTo(1);
   }

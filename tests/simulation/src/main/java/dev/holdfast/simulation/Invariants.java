@@ -43,20 +43,21 @@ final class Invariants {
   void checkAlerts() {
     Set<String> unreported = new HashSet<>();
     Duration deadline = node.podResourcesMounted ? ALERT_DEADLINE : ALERT_DEADLINE.plus(NODE_LAG);
-    for (SimRelease release : node.releases) {
+    for (SimInstallation installation : node.installations) {
       List<SimWatchdog> watchdogs =
-          release.pods.stream().flatMap(pod -> pod.watchdog().stream()).toList();
-      for (String resource : release.config.resources()) {
+          installation.pods.stream().flatMap(pod -> pod.watchdog().stream()).toList();
+      for (String resource : installation.config.resources()) {
         if (!node.paused
-            && !isUsable(release, resource)
+            && !isUsable(installation, resource)
             && !isRedirectedUnseen(resource)
             && !wasDisplacedBeforeFirstList(resource)
-            && isExpected(release, resource)
-            && !waitsForTheOldPod(release, resource)
+            && isExpected(installation, resource)
+            && !waitsForTheOldPod(installation, resource)
             && watchdogs.stream().noneMatch(watchdog -> watchdog.alertsOn(resource))) {
           unreported.add(resource);
           long seconds =
-              unreportedSeconds.merge(resource, isWatched(release, resource) ? 1L : 0L, Long::sum);
+              unreportedSeconds.merge(
+                  resource, isWatched(installation, resource) ? 1L : 0L, Long::sum);
           node.require(
               seconds <= deadline.toSeconds(), resource + " was not usable, and no alarm was open");
         }
@@ -70,21 +71,24 @@ final class Invariants {
    * too.
    */
   void afterPass(
-      SimRelease release, SimWatchdog watchdog, DiagnosisResult diagnosis, boolean first) {
+      SimInstallation installation,
+      SimWatchdog watchdog,
+      DiagnosisResult diagnosis,
+      boolean first) {
     for (ResourceDiagnosis resource : diagnosis.resources()) {
       node.require(
           !first
               || node.paused
               || !stored.contains(resource.name())
-              || !release.config.has(resource.name())
+              || !installation.config.has(resource.name())
               || watchdog.alertsOn(resource.name()),
           "an alarm was lost with its watchdog");
     }
-    stored.removeIf(resource -> release.config.has(resource) && !watchdog.alertsOn(resource));
+    stored.removeIf(resource -> installation.config.has(resource) && !watchdog.alertsOn(resource));
     if (watchdog.hasStoredItsAlarms()) {
       stored.removeIf(resource ->
-          release.config.has(resource)
-              || node.releases.stream().noneMatch(each -> each.config.has(resource)));
+          installation.config.has(resource)
+              || node.installations.stream().noneMatch(each -> each.config.has(resource)));
       watchdog.alarms().open().stream()
           .map(Alarm::subject)
           .filter(Subject::isResource)
@@ -93,18 +97,18 @@ final class Invariants {
     unreportedSeconds
         .keySet()
         .removeIf(resource ->
-            release.config.has(resource)
-                && (watchdog.alertsOn(resource) || isUsable(release, resource)));
+            installation.config.has(resource)
+                && (watchdog.alertsOn(resource) || isUsable(installation, resource)));
   }
 
   /** Only a watchdog that speaks for the node, and whose disk has room, passes its downtime on. */
-  void watchdogEnded(SimRelease release, SimWatchdog watchdog) {
+  void watchdogEnded(SimInstallation installation, SimWatchdog watchdog) {
     unreportedSeconds.replaceAll((resource, seconds) -> {
       long kept =
           watchdog.hasStoredItsAlarms()
               ? Math.max(0, seconds - LOST_WITH_A_WATCHDOG.toSeconds())
               : 0;
-      return release.config.has(resource) ? kept : seconds;
+      return installation.config.has(resource) ? kept : seconds;
     });
   }
 
@@ -113,20 +117,21 @@ final class Invariants {
     unreportedSeconds.clear();
   }
 
-  /** One pod for each release, every device listed everywhere, and an Allocate that works. */
+  /** One pod for each installation, every device listed everywhere, and an Allocate that works. */
   boolean isHealthy() {
-    return node.releases.stream()
-        .allMatch(release ->
-            release.pods.size() == 1
-                && release.pods.getFirst().watchdog().isPresent()
-                && release.config.resources().stream()
+    return node.installations.stream()
+        .allMatch(installation ->
+            installation.pods.size() == 1
+                && installation.pods.getFirst().watchdog().isPresent()
+                && installation.config.resources().stream()
                     .allMatch(resource ->
-                        isUsable(release, resource)
+                        isUsable(installation, resource)
                             && node.kubelet
                                 .resource(resource)
                                 .healthy()
-                                .equals(release.config.ids(resource))
-                            && node.allocatable(resource) == release.config.ids(resource).size()));
+                                .equals(installation.config.ids(resource))
+                            && node.allocatable(resource)
+                                == installation.config.ids(resource).size()));
   }
 
   /** On a healthy node there is an alarm for a missing pod-resources socket, and no other. */
@@ -141,7 +146,8 @@ final class Invariants {
 
   /**
    * Whether the kubelet is in one of the two states that the manual says Holdfast cannot repair: it
-   * sends Allocate elsewhere and shows nothing, or lists a resource that no release has any more.
+   * sends Allocate elsewhere and shows nothing, or lists a resource that no installation has any
+   * more.
    */
   boolean needsKubeletRestart() {
     return node.kubelet.resources.keySet().stream()
@@ -149,15 +155,16 @@ final class Invariants {
             isRedirectedUnseen(resource)
                 || (!node.kubelet.resource(resource).healthy().isEmpty()
                     && node.kubelet.resource(resource).answering().isEmpty()
-                    && node.releases.stream().noneMatch(release -> release.config.has(resource))));
+                    && node.installations.stream()
+                        .noneMatch(installation -> installation.config.has(resource))));
   }
 
   /**
    * Prometheus alerts on a watchdog that is down. Another pod's stands in for it, except for a
    * resource that is newer than that watchdog and that its own plugin does not have.
    */
-  private static boolean isWatched(SimRelease release, String resource) {
-    return release.pods.stream()
+  private static boolean isWatched(SimInstallation installation, String resource) {
+    return installation.pods.stream()
         .anyMatch(pod ->
             pod.watchdog()
                 .filter(watchdog ->
@@ -165,7 +172,7 @@ final class Invariants {
                         || pod.plugin()
                             .filter(plugin -> plugin.pool(resource).isPresent())
                             .isPresent()
-                        || release.pods.size() == 1)
+                        || installation.pods.size() == 1)
                 .isPresent());
   }
 
@@ -183,9 +190,9 @@ final class Invariants {
    * A pool that an upgrade brings gets another pool's devices only when the old pod has gone. A
    * rollout that does not end has an alarm of its own.
    */
-  private static boolean waitsForTheOldPod(SimRelease release, String resource) {
-    return !release.disk.getOrDefault("counts", "").contains(resource)
-        && Optional.ofNullable(release.successor)
+  private static boolean waitsForTheOldPod(SimInstallation installation, String resource) {
+    return !installation.disk.getOrDefault("counts", "").contains(resource)
+        && Optional.ofNullable(installation.successor)
             .flatMap(plugin -> plugin.pool(resource))
             .filter(served -> served.selected().pending() > 0)
             .isPresent();
@@ -195,16 +202,16 @@ final class Invariants {
    * A new resource counts once the kubelet has brought its config to the pods, and a plugin has
    * read it.
    */
-  private static boolean isExpected(SimRelease release, String resource) {
-    return release.pods.stream().allMatch(pod -> pod.config.has(resource))
-        && (release.disk.getOrDefault("counts", "").contains(resource)
-            || release.pods.stream()
+  private static boolean isExpected(SimInstallation installation, String resource) {
+    return installation.pods.stream().allMatch(pod -> pod.config.has(resource))
+        && (installation.disk.getOrDefault("counts", "").contains(resource)
+            || installation.pods.stream()
                 .flatMap(pod -> pod.plugin().stream())
                 .anyMatch(plugin -> plugin.pool(resource).isPresent()));
   }
 
   /** Devices may be waiting to pass to the pool, but none is unhealthy and some are there. */
-  private boolean isUsable(SimRelease release, String resource) {
+  private boolean isUsable(SimInstallation installation, String resource) {
     ModelResource listed = node.kubelet.resources.get(resource);
     if (node.kubelet.isUp() && !node.kubelet.answers()) {
       // Without its socket, a stalled kubelet shows only once its Node is not Ready.
@@ -217,7 +224,7 @@ final class Invariants {
             .answering()
             .map(socket -> socket.plugin)
             .filter(plugin ->
-                plugin.pod.release.equals(release)
+                plugin.pod.installation.equals(installation)
                     && !plugin.host.allocateObstacles().containsKey(resource))
             .flatMap(plugin -> plugin.pool(resource))
             .filter(served ->
@@ -225,7 +232,7 @@ final class Invariants {
                     && served.devices().healthyCount() == served.devices().size())
             .isPresent()
         // In a handover, one pod's list can stand while the other answers.
-        && release.pods.stream()
+        && installation.pods.stream()
             .flatMap(pod -> pod.plugin().stream())
             .flatMap(plugin -> plugin.pool(resource).stream())
             .anyMatch(served -> SimSockets.healthyIn(served).equals(listed.healthy()));

@@ -31,7 +31,7 @@ record SimCompetingPlugins(SimNode node) {
     // Only the kubelet's own view shows the IDs.
     List<String> ids =
         node.podResourcesMounted && node.random.nextInt(3) == 0
-            ? node.releases.getFirst().config.ids(SimConfig.SHARED).stream()
+            ? node.installations.getFirst().config.ids(SimConfig.SHARED).stream()
                 .map(id -> "other-" + id)
                 .toList()
             : OtherPlugin.numbered(3);

@@ -9,9 +9,9 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /**
- * A release's ConfigMap.
+ * An installation's ConfigMap.
  *
- * @param slots the shared pool's size; 0 for a release without one
+ * @param slots the shared pool's size; 0 for an installation without one
  * @param typo whether a misspelt key or value makes the shared pool select nothing
  * @param pools the exclusive pools' hardware, by resource
  */

@@ -51,7 +51,7 @@ record SimFaults(SimNode node) {
     Fault fault = node.pick(List.of(Fault.values()));
     ModelKubelet kubelet = node.kubelet;
     SimPod pod = node.pick(node.pods());
-    SimRelease first = node.releases.getFirst();
+    SimInstallation first = node.installations.getFirst();
     node.trace(fault + " on " + pod);
     switch (fault) {
       case RESTART_KUBELET -> {
@@ -114,16 +114,16 @@ record SimFaults(SimNode node) {
         first.edit(new SimConfig(first.config.slots(), true, first.config.pools()));
         later(() -> first.edit(new SimConfig(first.config.slots(), false, first.config.pools())));
       }
-      case MOVE_DEVICE -> move(node.pick(SimNode.HARDWARE), pod.release);
+      case MOVE_DEVICE -> move(node.pick(SimNode.HARDWARE), pod.installation);
       case MOVE_DEVICE_AND_ROLL_OUT -> {
-        move(node.pick(SimNode.HARDWARE), pod.release);
-        pod.release.roll(SimPod.Defect.NONE, SimRelease.USUAL_START);
+        move(node.pick(SimNode.HARDWARE), pod.installation);
+        pod.installation.roll(SimPod.Defect.NONE, SimInstallation.USUAL_START);
       }
       case OFFER_TWICE -> {
         String hardware = node.pick(SimNode.HARDWARE);
-        SimRelease second = second();
+        SimInstallation second = second();
         second.edit(second.config.with(hardware, poolOf(second)));
-        later(() -> move(hardware, node.pick(node.releases)));
+        later(() -> move(hardware, node.pick(node.installations)));
       }
       case SECOND_RELEASE -> move(node.pick(SimNode.HARDWARE), second());
       case FULL_STATE_DIRECTORY -> {
@@ -135,15 +135,15 @@ record SimFaults(SimNode node) {
         later(() -> node.closedDirectories--);
       }
       case ROLL_OUT -> {
-        if (pod.release.pods.size() == 1) {
-          pod.release.roll(SimPod.Defect.NONE, startUp());
+        if (pod.installation.pods.size() == 1) {
+          pod.installation.roll(SimPod.Defect.NONE, startUp());
         } else {
-          pod.release.rollBack();
+          pod.installation.rollBack();
         }
       }
       case BAD_ROLLOUT -> {
-        pod.release.roll(node.pick(List.of(SimPod.Defect.values())), startUp());
-        later(pod.release::rollBack);
+        pod.installation.roll(node.pick(List.of(SimPod.Defect.values())), startUp());
+        later(pod.installation::rollBack);
       }
     }
   }
@@ -179,32 +179,32 @@ record SimFaults(SimNode node) {
     node.pods().forEach(SimPod::lookSoon);
   }
 
-  private SimRelease second() {
-    if (node.releases.size() == 1) {
-      node.releases.add(
-          new SimRelease(
+  private SimInstallation second() {
+    if (node.installations.size() == 1) {
+      node.installations.add(
+          new SimInstallation(
               node, "second", new SimConfig(0, false, Map.of("second.io/left", List.of("vf9")))));
     }
-    return node.releases.getLast();
+    return node.installations.getLast();
   }
 
-  private void move(String hardware, SimRelease to) {
-    node.releases.forEach(release ->
-        release.edit(
-            release.equals(to)
-                ? release.config.with(hardware, poolOf(to))
-                : release.config.without(hardware)));
+  private void move(String hardware, SimInstallation to) {
+    node.installations.forEach(installation ->
+        installation.edit(
+            installation.equals(to)
+                ? installation.config.with(hardware, poolOf(to))
+                : installation.config.without(hardware)));
   }
 
-  private String poolOf(SimRelease release) {
-    return release.id.name() + node.pick(List.of(".io/left", ".io/right", ".io/new"));
+  private String poolOf(SimInstallation installation) {
+    return installation.id.name() + node.pick(List.of(".io/left", ".io/right", ".io/new"));
   }
 
   /** One node in four is starved. */
   private Duration startUp() {
     return node.random.nextInt(4) == 0
         ? Duration.ofSeconds(node.random.nextInt(4, 50))
-        : SimRelease.USUAL_START;
+        : SimInstallation.USUAL_START;
   }
 
   /**

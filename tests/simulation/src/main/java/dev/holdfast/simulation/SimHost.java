@@ -1,7 +1,6 @@
 package dev.holdfast.simulation;
 
 import dev.holdfast.common.kubelet.ResourceName;
-import dev.holdfast.plugin.core.api.Config;
 import dev.holdfast.plugin.core.api.Hardware;
 import dev.holdfast.plugin.core.api.Preparer;
 import dev.holdfast.plugin.core.api.Scanner;
@@ -24,20 +23,14 @@ import java.util.TreeMap;
 /**
  * The simulated plugin's own part: it finds the pools of its pod's config on the model's hardware.
  */
-final class SimHost implements Scanner, Config, Hardware, Preparer {
-  private static final Report REPORT =
-      new Report(
-          List.of(new Snapshot.FileReport("config", "", "", List.of(), false, List.of())),
-          List.of(),
-          false);
-
+final class SimHost implements Scanner, Hardware, Preparer {
   private final SimPod pod;
   private final SimNode node;
   private List<Object> scanned = List.of();
 
   SimHost(SimPod pod) {
     this.pod = pod;
-    this.node = pod.release.node;
+    this.node = pod.installation.node;
   }
 
   @Override
@@ -46,12 +39,6 @@ final class SimHost implements Scanner, Config, Hardware, Preparer {
     SimConfig config = pod.config;
     boolean noSysfs = pod.defect == SimPod.Defect.NO_SYS;
     List<Pool> found = new ArrayList<>();
-    if (config.slots() > 0) {
-      int slots = noSysfs || config.typo() ? 0 : config.slots();
-      Devices devices =
-          new Devices.Numbered(slots, node.unhealthy.contains(SimConfig.SHARED) ? 0 : slots);
-      found.add(pool(SimConfig.SHARED, config.slots() + "/" + config.typo(), devices, List.of()));
-    }
     config
         .pools()
         .forEach((name, hardware) -> {
@@ -72,17 +59,18 @@ final class SimHost implements Scanner, Config, Hardware, Preparer {
                   devices,
                   selected.stream().map(SimConfig::grantOf).toList()));
         });
+    if (config.slots() > 0) {
+      int slots = noSysfs || config.typo() ? 0 : config.slots();
+      Devices devices =
+          new Devices.Numbered(slots, node.unhealthy.contains(SimConfig.SHARED) ? 0 : slots);
+      found.add(pool(SimConfig.SHARED, config.slots() + "/" + config.typo(), devices, List.of()));
+    }
     return found;
   }
 
   @Override
   public boolean isUnchanged() {
     return scanned.equals(List.of(pod.config, node.unhealthy));
-  }
-
-  @Override
-  public Report report(List<Pool> advertised, List<Pool> unadvertised) {
-    return REPORT;
   }
 
   @Override

@@ -6,42 +6,44 @@ import dev.holdfast.plugin.core.handover.NodeLocks;
 record SimLocks(SimPlugin plugin) implements NodeLocks {
   @Override
   public State poll() {
-    SimRelease release = plugin.pod.release;
-    if (release.owner == null) {
-      release.owner = plugin;
+    SimInstallation installation = plugin.pod.installation;
+    if (installation.owner == null) {
+      installation.owner = plugin;
       stopSucceeding();
     }
     return isOwner()
-        ? new State(true, release.successor != null, Integer.toString(release.successions))
+        ? new State(
+            true, installation.successor != null, Integer.toString(installation.successions))
         : State.NOT_OWNER;
   }
 
   @Override
   public boolean trySucceed() {
-    SimRelease release = plugin.pod.release;
-    if (release.successor == null && !isOwner()) {
-      release.successor = plugin;
+    SimInstallation installation = plugin.pod.installation;
+    if (installation.successor == null && !isOwner()) {
+      installation.successor = plugin;
       // The lock needs no disk space, but the first record of a succession does.
-      release.successions += release.node.fullDisks == 0 || release.successions > 0 ? 1 : 0;
+      installation.successions +=
+          installation.node.fullDisks == 0 || installation.successions > 0 ? 1 : 0;
     }
-    return plugin.equals(release.successor);
+    return plugin.equals(installation.successor);
   }
 
   @Override
   public void stopSucceeding() {
-    if (plugin.equals(plugin.pod.release.successor)) {
-      plugin.pod.release.successor = null;
+    if (plugin.equals(plugin.pod.installation.successor)) {
+      plugin.pod.installation.successor = null;
     }
   }
 
   boolean isOwner() {
-    return plugin.equals(plugin.pod.release.owner);
+    return plugin.equals(plugin.pod.installation.owner);
   }
 
   void drop() {
     stopSucceeding();
     if (isOwner()) {
-      plugin.pod.release.owner = null;
+      plugin.pod.installation.owner = null;
     }
   }
 }

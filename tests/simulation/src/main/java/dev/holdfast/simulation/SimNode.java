@@ -17,7 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** One node: the kubelet, the Node object, the hardware and Holdfast's releases. */
+/** One node: the kubelet, the Node object, the hardware and Holdfast's installations. */
 final class SimNode extends SeededNode {
   static final List<String> HARDWARE = List.of("vf0", "vf1", "vf2", "CPU 4", "CPU 5");
 
@@ -26,7 +26,7 @@ final class SimNode extends SeededNode {
   final ModelKubelet kubelet;
   final Workloads workloads = new Workloads(this);
   final Invariants invariants = new Invariants(this);
-  final List<SimRelease> releases = new ArrayList<>();
+  final List<SimInstallation> installations = new ArrayList<>();
   final List<KubeletView.OtherSocket> neighbours = new ArrayList<>();
   final boolean podResourcesMounted;
 
@@ -52,8 +52,8 @@ final class SimNode extends SeededNode {
             + generation
             + (podResourcesMounted ? ")" : ", no pod-resources socket)");
     kubelet = new ModelKubelet(generation, time, random);
-    releases.add(
-        new SimRelease(
+    installations.add(
+        new SimInstallation(
             this,
             "first",
             new SimConfig(
@@ -68,7 +68,7 @@ final class SimNode extends SeededNode {
   }
 
   List<SimPod> pods() {
-    return releases.stream().flatMap(release -> release.pods.stream()).toList();
+    return installations.stream().flatMap(installation -> installation.pods.stream()).toList();
   }
 
   int allocatable(String resource) {
@@ -153,7 +153,7 @@ final class SimNode extends SeededNode {
         workloads.admitOne();
       }
     }
-    releases.forEach(SimRelease::control);
+    installations.forEach(SimInstallation::control);
     invariants.checkAlerts();
     time.after(Duration.ofSeconds(1), () -> everySecond(second + 1));
   }

@@ -4,6 +4,7 @@ import com.google.common.util.concurrent.MoreExecutors;
 import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.rpc.Calls;
 import dev.holdfast.plugin.core.Serving;
+import dev.holdfast.plugin.core.api.Config;
 import dev.holdfast.plugin.core.api.Parts;
 import dev.holdfast.plugin.core.control.ControlService;
 import dev.holdfast.plugin.core.control.Heartbeats;
@@ -44,10 +45,10 @@ final class SimPlugin implements NodeChecks.NodeFiles, InventoryLoop.Reboots, Wa
 
   SimPlugin(SimPod pod) {
     this.pod = pod;
-    node = pod.release.node;
+    node = pod.installation.node;
     String instance = Integer.toString(node.random.nextInt());
     process = new SimProcess(node.time);
-    state = new SimState(node, pod.release.disk);
+    state = new SimState(node, pod.installation.disk);
     locks = new SimLocks(this);
     sockets = new SimSockets(this);
     host = new SimHost(pod);
@@ -55,7 +56,7 @@ final class SimPlugin implements NodeChecks.NodeFiles, InventoryLoop.Reboots, Wa
     Allocations allocations = new Allocations(process, MoreExecutors.newDirectExecutorService());
     serving =
         new Serving(
-            new Parts(host, host, host, List.of(host)),
+            new Parts(host, Config.NONE, host, List.of(host)),
             new Serving.Kubelet(sockets, new SimRecords(pod), node::askKubelet),
             new Serving.Node(this, this, locks, locks::isOwner),
             new Serving.Threads(

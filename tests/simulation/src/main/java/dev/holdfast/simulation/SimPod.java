@@ -20,7 +20,7 @@ final class SimPod {
 
   private static final Duration GATHER = Duration.ofMillis(150);
 
-  final SimRelease release;
+  final SimInstallation installation;
   final Defect defect;
   SimConfig config;
   boolean gateOpen;
@@ -41,13 +41,13 @@ final class SimPod {
   private boolean deleted;
 
   /** {@code startUp} is the most that a container's program takes to come up. */
-  SimPod(SimRelease release, Defect defect, Duration startUp) {
-    this.release = release;
+  SimPod(SimInstallation installation, Defect defect, Duration startUp) {
+    this.installation = installation;
     this.defect = defect;
     this.startUp = startUp;
-    node = release.node;
-    name = release.id + "-" + node.random.nextInt(10_000, 100_000);
-    config = release.config;
+    node = installation.node;
+    name = installation.id + "-" + node.random.nextInt(10_000, 100_000);
+    config = installation.config;
     whenKubeletRuns(Duration.ZERO, this::startPlugin);
     whenKubeletRuns(Duration.ZERO, this::startWatchdog);
   }
@@ -121,7 +121,7 @@ final class SimPod {
   void killWatchdog() {
     if (watchdog != null) {
       watchdog.process.end();
-      node.invariants.watchdogEnded(release, watchdog);
+      node.invariants.watchdogEnded(installation, watchdog);
       watchdog = null;
       hookedInRun = -1;
       disturbed = true;

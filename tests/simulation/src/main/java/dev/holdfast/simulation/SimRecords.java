@@ -12,7 +12,7 @@ import java.util.Set;
 record SimRecords(SimPod pod) implements AllocatedDevices {
   @Override
   public List<Held> held() throws IOException {
-    return trustsTheList() ? pod.release.node.kubelet.checkpoint.list() : checkpoint().held();
+    return trustsTheList() ? pod.installation.node.kubelet.checkpoint.list() : checkpoint().held();
   }
 
   @Override
@@ -22,20 +22,20 @@ record SimRecords(SimPod pod) implements AllocatedDevices {
 
   @Override
   public List<PodDevices> named() {
-    if (pod.release.node.askKubelet().isPresent()) {
-      pod.release.node.kubelet.checkpoint.dropFinished();
+    if (pod.installation.node.askKubelet().isPresent()) {
+      pod.installation.node.kubelet.checkpoint.dropFinished();
     }
     return List.of();
   }
 
   private boolean trustsTheList() {
-    return pod.release.node.flaw == Flaw.TRUSTS_THE_LIST;
+    return pod.installation.node.flaw == Flaw.TRUSTS_THE_LIST;
   }
 
   private ModelCheckpoint checkpoint() throws IOException {
     if (pod.defect == SimPod.Defect.WRONG_KUBELET_DIRECTORY) {
       throw new IOException("no such file");
     }
-    return pod.release.node.kubelet.checkpoint;
+    return pod.installation.node.kubelet.checkpoint;
   }
 }

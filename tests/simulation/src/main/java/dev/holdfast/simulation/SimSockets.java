@@ -36,7 +36,7 @@ final class SimSockets implements Sockets {
 
   @Override
   public Endpoint.Opener opener(ResourceState resource, Allocations allocations) {
-    SimNode node = plugin.pod.release.node;
+    SimNode node = plugin.pod.installation.node;
     String name = resource.name().toString();
     resources.put(name, resource);
     return (decoy, listener) -> {
@@ -71,6 +71,7 @@ final class SimSockets implements Sockets {
 
   @Override
   public void releaseFromBoot(ResourceName resource, Consumer<Boolean> done) {
-    plugin.pod.release.node.require(false, "a node without holdfast-boot got a call to Release");
+    plugin.pod.installation.node.require(
+        false, "a node without holdfast-boot got a call to Release");
   }
 }

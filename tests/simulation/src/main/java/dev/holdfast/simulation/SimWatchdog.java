@@ -32,17 +32,17 @@ final class SimWatchdog extends SimLoop {
   private boolean speaksForNode;
 
   SimWatchdog(SimPod pod) {
-    super(pod.release.node);
+    super(pod.installation.node);
     this.pod = pod;
-    node = pod.release.node;
+    node = pod.installation.node;
     started = node.time.instant();
-    countsAtStart = pod.release.disk.getOrDefault("counts", "");
-    state = new SimState(node, pod.release.disk);
+    countsAtStart = pod.installation.disk.getOrDefault("counts", "");
+    state = new SimState(node, pod.installation.disk);
     RolloutGate gate =
         new RolloutGate(
-            Optional.of(pod.release.id),
+            Optional.of(pod.installation.id),
             pod::seesAnotherPodsSocket,
-            () -> pod.release.owner != null,
+            () -> pod.installation.owner != null,
             started);
     loop =
         new Loop(
@@ -84,7 +84,7 @@ final class SimWatchdog extends SimLoop {
 
   @Override
   void afterPass(Loop.Result result, boolean first) {
-    node.invariants.afterPass(pod.release, this, result.status().diagnosis(), first);
+    node.invariants.afterPass(pod.installation, this, result.status().diagnosis(), first);
     if (result.mustExit()) {
       pod.killWatchdog();
     }
@@ -92,7 +92,7 @@ final class SimWatchdog extends SimLoop {
 
   @Override
   public int budgetLeft() {
-    return pod.release.budgetLeft();
+    return pod.installation.budgetLeft();
   }
 
   @Override
@@ -129,7 +129,7 @@ final class SimWatchdog extends SimLoop {
                   plugin.process.soon(
                       () -> plugin.reregister(request.resource(), request.registration())));
       case Action.Exit _ -> {
-        pod.release.exits.add(node.time.instant());
+        pod.installation.exits.add(node.time.instant());
         pod.killPlugin();
       }
       case Action.Kill _ -> {

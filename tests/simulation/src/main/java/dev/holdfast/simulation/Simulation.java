@@ -12,6 +12,7 @@ import java.util.SplittableRandom;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
@@ -80,19 +81,27 @@ public final class Simulation {
 
   /** The extra faults have choices of their own, so a seed has the same story without them. */
   static Optional<Duration> run(long seed, Flaw flaw, boolean withExtras) {
-    SimNode node = new SimNode(seed, flaw);
+    return run(
+        new SimNode(seed, flaw),
+        node -> {
+          SimFaults faults = new SimFaults(node);
+          RandomGenerator extras = new SplittableRandom(~seed);
+          for (int left = node.random.nextInt(1, 11); left > 0; left--) {
+            node.time.advance(node.span());
+            faults.inject();
+            if (withExtras && extras.nextInt(4) == 0) {
+              faults.injectExtra(extras);
+            }
+          }
+        });
+  }
+
+  /** The same with faults of the caller's choice. */
+  static Optional<Duration> run(SimNode node, Consumer<SimNode> faults) {
     Invariants invariants = node.invariants;
     node.time.advance(Duration.ofSeconds(11));
     node.require(invariants.isHealthy() && node.warnings == 0, "it did not start cleanly");
-    SimFaults faults = new SimFaults(node);
-    RandomGenerator extras = new SplittableRandom(~seed);
-    for (int left = node.random.nextInt(1, 11); left > 0; left--) {
-      node.time.advance(node.span());
-      faults.inject();
-      if (withExtras && extras.nextInt(4) == 0) {
-        faults.injectExtra(extras);
-      }
-    }
+    faults.accept(node);
     while (node.faultSteps > 0) {
       node.time.advance(STEP);
     }
@@ -118,7 +127,8 @@ public final class Simulation {
         invariants.isHealthy() && activity(node) == before, "something acted on a healthy node");
     // No sequence lasts an hour.
     node.require(
-        node.releases.stream().allMatch(release -> release.exits.size() <= SimRelease.BUDGET),
+        node.installations.stream()
+            .allMatch(installation -> installation.exits.size() <= SimInstallation.BUDGET),
         "the budget was overrun");
     return Optional.of(Duration.between(over, wellSince));
   }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.holdfast.common.log.LogSettings;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -52,7 +53,15 @@ class SimulationTest {
 
   @Test
   void aDisplacementBeforeTheFirstListIsRepairedOnceTheKubeletDropsTheResource() {
-    assertThat(Simulation.run(151110, Flaw.NONE, /* withExtras= */ false))
+    Consumer<SimNode> competitorAtTheKubeletsStart =
+        node -> {
+          node.kubelet.stop();
+          node.time.advance(Duration.ofMillis(20));
+          node.startKubelet();
+          new SimCompetingPlugins(node).compete();
+        };
+    // With this seed the competitor comes and goes between Register and the first list.
+    assertThat(Simulation.run(new SimNode(367, Flaw.NONE), competitorAtTheKubeletsStart))
         .hasValueSatisfying(
             took -> assertThat(took).isBetween(Duration.ofMinutes(4), Duration.ofMinutes(6)));
   }

@@ -1,6 +1,6 @@
 package dev.holdfast.watchdog.act;
 
-import dev.holdfast.common.node.Release;
+import dev.holdfast.common.node.Installation;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.Role;
@@ -67,7 +67,7 @@ public final class RolloutGate {
     }
   }
 
-  private final Optional<Release> release;
+  private final Optional<Installation> installation;
   private final BooleanSupplier anotherPodListens;
   private final BooleanSupplier lockHeld;
   private final Instant started;
@@ -75,12 +75,12 @@ public final class RolloutGate {
 
   /** The suppliers are asked only if neither the plugin nor the kubelet can tell. */
   public RolloutGate(
-      Optional<Release> release,
+      Optional<Installation> installation,
       BooleanSupplier anotherPodListens,
       BooleanSupplier lockHeld,
       Instant started) {
     this.lockHeld = lockHeld;
-    this.release = release;
+    this.installation = installation;
     this.anotherPodListens = anotherPodListens;
     this.started = started;
   }
@@ -102,7 +102,8 @@ public final class RolloutGate {
     if (observed.now().isBefore(deadline)) {
       return new Waiting(Duration.between(observed.now(), deadline));
     }
-    // On a node that has never served, the lock can only be this pod's own slow plugin's.
+    // If the node has never served a device, there is no old pod to protect. A lock is then held by
+    // this pod's own plugin, which is slow to answer.
     boolean hasServed =
         expected.values().stream().anyMatch(each -> !each.thirdParty() && each.count() > 0);
     if (anotherPod.isEmpty()
@@ -150,13 +151,14 @@ public final class RolloutGate {
   }
 
   /**
-   * Whether this release has another pod on the node; empty if that cannot be told. The kubelet's
-   * list is preferred to the lock, because it also shows a pod that uses other directories.
+   * Whether this installation has another pod on the node; empty if that cannot be told. The
+   * kubelet's list is preferred to the lock, because it also shows a pod that uses other
+   * directories.
    */
   private Optional<Boolean> anotherPod(Observation observed) {
     Optional<Boolean> byLock = observed.status().map(plugin -> plugin.getRole() != Role.ROLE_OWNER);
     long pods =
-        release
+        installation
             .flatMap(own -> observed.kubelet().pods().map(list -> own.countPods(list.pods())))
             .orElse(0L);
     return pods == 0 ? byLock : Optional.of(pods > 1);

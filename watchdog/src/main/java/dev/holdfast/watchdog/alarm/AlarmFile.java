@@ -47,7 +47,10 @@ public final class AlarmFile {
     return next;
   }
 
-  /** The other pod writes the file too if it has taken over while this pod's plugin was away. */
+  /**
+   * Writes alarms.json if the alarms have changed, or if the file has. The other pod of a rollout
+   * overwrites it when it takes over while this pod's plugin is away.
+   */
   public void store(Alarms alarms) {
     if (!essence(alarms).equals(known) || !essence(read(alarms.at)).equals(known)) {
       known = essence(alarms);
@@ -60,7 +63,7 @@ public final class AlarmFile {
     }
   }
 
-  /** What is worth a write when it changes. */
+  /** The parts of the alarms whose change makes the watchdog write alarms.json. */
   private static Object essence(Alarms alarms) {
     Map<Subject, List<Object>> open = new HashMap<>();
     alarms.open.forEach(
@@ -103,7 +106,7 @@ public final class AlarmFile {
         .with("detailForAnyone", alarm.detail().forAnyone());
   }
 
-  /** Empty for an alarm that this release does not know, and so could never end. */
+  /** Empty for an alarm that this version does not know, and so could never end. */
   private static Optional<Alarm> parse(JsonValue json, Instant now) {
     Detail detail = new Detail(json.get("detail").text(), json.get("detailForAnyone").text());
     return named(Subject.Check.values(), json.get("check"))

@@ -21,7 +21,10 @@ public final class Alarms {
   /** A subject's latest verdict, and since when the verdicts have been the same. */
   record Latest(Finding.Verdict verdict, Instant since) {}
 
-  /** A resource's alarm that has ended, until the resource is seen to work. */
+  /**
+   * A resource's alarm that has ended. It is kept until the resource is seen to work, for the event
+   * ResourceRestored.
+   */
   record Ended(Optional<Repair.Kind> repair, Finding.Ending ending) {}
 
   final Map<Subject, Latest> latest = new LinkedHashMap<>();
@@ -56,7 +59,10 @@ public final class Alarms {
     return open(subject).filter(alarm -> List.of(anyOf).contains(alarm.symptom())).isPresent();
   }
 
-  /** Whether the alarm's fault was seen in the last pass, as opposed to not yet seen to be over. */
+  /**
+   * Whether the last pass saw the alarm's fault. An alarm also stays open while its fault cannot be
+   * checked.
+   */
   public boolean isCurrent(Alarm alarm) {
     return verdict(alarm.subject())
         .filter(verdict -> verdict instanceof Fault || verdict instanceof Finding.Blocked)

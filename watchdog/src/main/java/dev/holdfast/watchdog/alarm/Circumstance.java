@@ -11,7 +11,10 @@ public enum Circumstance {
   /** A link may still be coming up, or a plugin may be starting. */
   MAY_SETTLE(Grace.NODE),
   DRA_DRIVER(Grace.DRA),
-  /** An earlier watchdog may have had an alarm for it, and could not store that. */
+  /**
+   * The state directory cannot be written, so the previous watchdog may have had this alarm open
+   * without storing it. The fault gets no new grace.
+   */
   MAY_BE_OLD(Grace.NONE);
 
   final Grace grace;

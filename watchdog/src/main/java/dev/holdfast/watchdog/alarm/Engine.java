@@ -155,7 +155,10 @@ public final class Engine {
             .flatMap(_ -> before.since(subject));
   }
 
-  /** If the watchdog itself was stopped, what it dates back may be answered at its next look. */
+  /**
+   * When the fault raises its alarm. A fault that is dated back still gets a second look, because
+   * it may be the watchdog that was stopped meanwhile, and not the plugin.
+   */
   private Instant graceEnds(Fault fault, Instant firstSeen) {
     Duration grace = fault.grace(pass.policy);
     if (isAbsence(fault)) {
@@ -181,7 +184,8 @@ public final class Engine {
   private void raise(Fault fault, Optional<Repair.Kind> repair) {
     Subject subject = fault.subject();
     Optional<Alarm> old = alarms.open(subject);
-    // What follows from a repair is not known yet, so the repair's event says nothing new.
+    // An open alarm sends no second event for the same fault, nor while a repair's result is
+    // awaited.
     boolean known =
         old.filter(alarm ->
                 alarm.isFor(fault) || (fault.awaitsEvidence && alarm.symptom() == fault.symptom()))
@@ -218,7 +222,8 @@ public final class Engine {
     Duration downtime = before.downtime.getOrDefault(resource, Duration.ZERO);
     downtime =
         switch (before.verdict(verdict.subject()).orElse(null)) {
-          // A watchdog that was late for this look does not know how long the fault went on.
+          // The fault ended at some time since the last pass, so at most a second of that time
+          // counts.
           case Fault _ when verdict instanceof Clear ->
               downtime.plus(Durations.min(passed, SETTLE));
           case Fault last -> Durations.min(last.grace(pass.policy), downtime.plus(passed));
@@ -230,8 +235,8 @@ public final class Engine {
   }
 
   /**
-   * The next watchdog goes on with this time too, because a plugin that has never had a device has
-   * no resource whose downtime would count.
+   * Adds up how long the plugin's process has been away, for alarms.json. A plugin that has never
+   * had a device has no resource whose downtime the next watchdog could go by.
    */
   private void timeAbsence(Verdict verdict) {
     if (!isAbsence(verdict)) {
@@ -263,7 +268,7 @@ public final class Engine {
                 grace.minus(alarms.downtime.getOrDefault(subject.name(), Duration.ZERO)))
             : since.plus(grace);
     if (!alarms.isOpen(subject, fault.symptom()) && !pass.next.isDue(dueAt)) {
-      // The sum is only as exact as the passes are frequent.
+      // Downtime is added up from pass to pass, so frequent passes keep the sum exact.
       pass.next.requestAt(pass.now.plus(SETTLE));
       return;
     }
@@ -299,14 +304,16 @@ public final class Engine {
     Alarm alarm = alarms.open.get(subject);
     Duration settle =
         clear.circumstance().map(known -> known.grace.length(pass.policy)).orElse(SETTLE);
-    // That this pod's mounts or token work says nothing of the alarm of the pod that serves.
+    // During a rollout the stored alarm may be the serving pod's. This pod's own mounts or token
+    // may work while that pod's do not, so it ends only the alarms whose fault it has seen itself.
     boolean mayEnd =
         alarm != null && (situation.actsForNode() || alarm.seenAt().isAfter(Instant.MIN));
     if (alarm != null && mayEnd && pass.next.isDue(since.plus(settle))) {
       alarms.open.remove(subject);
       pass.recordRepair(alarm, Optional.of(Duration.between(alarm.startedAt(), since)));
       if (subject.isResource()) {
-        // Of a resource's alarms, one that was repaired or accepted explains the recovery.
+        // If several alarms of a resource end, ResourceRestored is worded after the one that had a
+        // repair, or whose lower count was accepted.
         alarms.ended.merge(
             subject.name(),
             new Alarms.Ended(alarm.attempts().last(), clear.ending()),

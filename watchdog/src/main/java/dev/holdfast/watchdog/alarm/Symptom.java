@@ -32,7 +32,7 @@ public enum Symptom {
   PLUGIN_STARVED("the plugin gets too little CPU to answer", Reason.PLUGIN_DEGRADED, Grace.NODE),
   PLUGIN_CRASHING("the plugin keeps crashing", Reason.PLUGIN_DOWN, Grace.NONE),
   FOLDER_DELETED(
-      "the kubelet's folder was deleted on the host, and the container still has the old one"
+      "the kubelet's directory was deleted on the host, and the container still has the old one"
           + " mounted",
       Reason.RESOURCE_LOST,
       Grace.NONE,

@@ -31,7 +31,10 @@ import java.util.stream.Stream;
  * for a moment after such a sign.
  */
 public final class AllocatableSync implements AutoCloseable {
-  /** Nothing tells of a stream that another vendor's plugin has lost while it runs. */
+  /**
+   * The watchdog gets no sign when another vendor's plugin loses its stream and keeps running, so
+   * it asks the kubelet this often.
+   */
   public static final Duration POLL = Duration.ofMillis(400);
 
   // A reply of this size costs the kubelet about 6 ms. Larger ones are asked for less often.

@@ -64,11 +64,12 @@ public final class SyncRule {
       if (!held && (kubelet.isEmpty() || !everListed.contains(name))) {
         continue;
       }
-      // A difference at the start counts as a change: the watchdog before this one may have written
-      // it.
+      // A Node that differs from the kubelet at the first look is corrected too, because the
+      // previous watchdog may have written that count.
       Resource resource = resources.computeIfAbsent(name, _ -> new Resource(shown));
       int wanted = held ? 0 : listed;
-      // The kubelet restores its own count with each report, so a hold starts anew each time.
+      // Each of the kubelet's status reports overwrites a 0 that is being held, so a hold has no
+      // limit on its writes.
       if (wanted != resource.wanted || held) {
         resource.wanted = wanted;
         resource.changedAt = now;

@@ -29,7 +29,8 @@ record CompetingPlugins(Instant since, Optional<KubeletView.OtherSocket> suspect
     Optional<KubeletView.OtherSocket> named =
         live.stream().filter(socket -> isNamedFor(socket.name(), resource)).findFirst();
     if (listed == 0) {
-      // A competitor with no devices may itself be stuck at 0, and one attempt costs it nothing.
+      // A competing plugin that lists no devices may have lost its own stream, so one new
+      // registration does it no harm. It is suspected only after that attempt.
       return new CompetingPlugins(since, named.filter(_ -> attempts > 0));
     }
     if (named.isPresent()) {

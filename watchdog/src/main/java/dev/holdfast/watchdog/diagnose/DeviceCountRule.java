@@ -88,7 +88,7 @@ record DeviceCountRule(Evaluation eval, String resource, Counts counts) {
                     actual < expected.count() ? "fewer" : "more",
                     expected.count(),
                     expected.source());
-    // Why some devices do not work does not explain why there are too many.
+    // The plugin's shortfall explains only a count that is too low.
     if (actual > expected.count() || eval.isThirdParty(resource)) {
       return Detail.of(what);
     }

@@ -100,7 +100,8 @@ public final class Diagnosis {
       registration =
           new RegistrationRule(eval, plugin.get(), sent.get(), eval.counts(name)).evaluate();
     } else {
-      // It is expected and not served, which is for DeviceCountRule to say.
+      // The resource is expected, and the plugin's config does not have it. DeviceCountRule reports
+      // that.
       registration =
           plugin.get().getRole() == Role.ROLE_OWNER
               ? new Clear(subject)

@@ -44,7 +44,8 @@ record NodeRule(Evaluation eval) {
     // Pods that are affected later need an event that names them too.
     report(Symptom.STALE_ALLOCATION, confidential(NodeFault.Kind.STALE_ALLOCATION))
         .ifPresent(NodeRule::eachOccurrence);
-    // The next list has the pods' names, and may show that they have gone.
+    // The kubelet's next list of pods gives the holders' names, and may show that one of them has
+    // ended.
     report(Symptom.HELD_TWICE, heldTwice())
         .ifPresent(fault -> eachOccurrence(fault.awaitsEvidence(awaitsList())));
     pinnedLate();

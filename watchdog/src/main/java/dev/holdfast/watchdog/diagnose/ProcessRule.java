@@ -48,7 +48,7 @@ record ProcessRule(Evaluation eval) {
     eval.report(crashes());
     // If the plugin needs a restart too, that comes first, because the watchdog's next container
     // may not reach that plugin.
-    if (eval.observed.status().filter(PluginStatus::getFolderDeleted).isEmpty()
+    if (eval.observed.status().filter(PluginStatus::getDirectoryDeleted).isEmpty()
         || eval.alarms.isBudgetSpent()) {
       eval.observed
           .kubelet()
@@ -60,7 +60,7 @@ record ProcessRule(Evaluation eval) {
 
   private Verdict onAnswer(PluginStatus status) {
     // While a stream is open the plugin still serves, and a restart would find no kubelet.sock.
-    if (!status.getFolderDeleted()
+    if (!status.getDirectoryDeleted()
         || status.getResourcesList().stream().anyMatch(ResourceStatus::getStreaming)) {
       return kubeletAccess();
     }
@@ -106,7 +106,10 @@ record ProcessRule(Evaluation eval) {
     return handedOver ? fault.given(Circumstance.POD_MAY_STOP) : fault;
   }
 
-  /** A new process would wait for a CPU as this one does, and has its whole start ahead of it. */
+  /**
+   * A plugin that only waits for a CPU is not restarted, because a new process would wait just as
+   * long, and would have to start first.
+   */
   private Fault onUnresponsive(Instant since, PluginHistory.Silence silence) {
     eval.next.requestAt(eval.now.plus(NEXT_LOOK));
     boolean hangs = silence.hangs(eval.policy.frozenAfter());
@@ -146,7 +149,10 @@ record ProcessRule(Evaluation eval) {
         : new Clear(Subject.CRASHES).given(Circumstance.MAY_SETTLE);
   }
 
-  /** Leaves out the count that was sent, since the plugin's process is at fault. */
+  /**
+   * A fault of the plugin's process. Its counts leave out what the plugin last sent, which may no
+   * longer hold.
+   */
   private Fault fault(Symptom symptom, String detail) {
     List<String> affected = new ArrayList<>();
     for (String name : eval.resources.keySet()) {

@@ -34,15 +34,20 @@ record ReconnectRule(Evaluation eval, String resource, Counts counts) {
         new Memory(SocketHistory.INITIAL, Optional.empty(), Optional.empty());
   }
 
-  /** {@code list} is what the kubelet listed at that time, for as long as it does. */
+  /**
+   * One reconnect of a socket.
+   *
+   * @param count how many reconnects that socket has had
+   * @param list the kubelet's list at the time of the reconnect; empty once that list has changed
+   */
   record Attempt(String socket, int count, Instant at, Optional<HealthyIds> list) {
     Attempt seeing(Optional<HealthyIds> now) {
       return new Attempt(socket, count, at, list.filter(_ -> list.equals(now)));
     }
   }
 
-  /** Takes in this observation. {@code well} says that no alarm is open. */
-  void update(boolean well) {
+  /** Updates the memory of the resource's sockets and list from this observation. */
+  void update(boolean noAlarmIsOpen) {
     Memory before = memory();
     List<PluginSocket> live = sockets().map(SocketMatches::live).orElse(List.of());
     boolean listed = counts.listed().orElse(0) > 0;
@@ -55,13 +60,14 @@ record ReconnectRule(Evaluation eval, String resource, Counts counts) {
             samePlugin ? confirmedList(before).or(before::fullList).or(this::fullList) : fullList(),
             before
                 .last()
-                .filter(_ -> !well || record().dialEnds().isPresent())
+                .filter(_ -> !noAlarmIsOpen || record().dialEnds().isPresent())
                 .map(last -> last.seeing(fullList()))));
   }
 
   /**
-   * From 1.37 a displacement does not empty the list: the other process's devices stay. They differ
-   * from a change of health in that the kubelet counts no unhealthy device in the capacity.
+   * From Kubernetes 1.37 a displacement does not empty the list: the competing plugin's devices
+   * stay in it. The Node's capacity tells that from a change of health, because unhealthy devices
+   * would still count in the capacity.
    */
   boolean isDisplaced() {
     Memory memory = memory();
@@ -77,7 +83,10 @@ record ReconnectRule(Evaluation eval, String resource, Counts counts) {
     return record().dialEnds().filter(eval::hasReached).isPresent();
   }
 
-  /** Whether the plugin has been asked for its list so lately that older evidence is void. */
+  /**
+   * Whether a reconnect has only just succeeded. The kubelet has then called ListAndWatch again, so
+   * what its checkpoint showed before says nothing of the plugin's present list.
+   */
   boolean hasJustSucceeded() {
     return record().at().filter(at -> !eval.hasReached(at.plus(resultTime()))).isPresent();
   }
@@ -138,7 +147,10 @@ record ReconnectRule(Evaluation eval, String resource, Counts counts) {
         || (socket.isPresent() && isDisplaced() && mayBeItsOwnList(memory));
   }
 
-  /** Only an attempt that leaves the list as it was, and has had its time, can tell. */
+  /**
+   * The list that looks displaced may be the plugin's own new list. That stays open until a
+   * reconnect has had its result time, and has left the kubelet's list unchanged.
+   */
   private boolean mayBeItsOwnList(Memory memory) {
     return hasJustSucceeded() || memory.last().flatMap(Attempt::list).isEmpty();
   }
@@ -172,8 +184,8 @@ record ReconnectRule(Evaluation eval, String resource, Counts counts) {
   }
 
   /**
-   * A list that two reconnects have not changed is the plugin's own. After one, the other process
-   * may have registered again before the plugin's list was seen.
+   * A list that two reconnects have not changed is the plugin's own. One reconnect does not prove
+   * that, because a competing plugin may have registered again before the watchdog saw the result.
    */
   private Optional<HealthyIds> confirmedList(Memory memory) {
     return memory

@@ -112,7 +112,7 @@ record RegistrationRule(
 
   private Verdict onMissingStream() {
     String detail = resource.getObstacleDetail();
-    if (plugin.getFolderDeleted()) {
+    if (plugin.getDirectoryDeleted()) {
       return plugin.getResourcesList().stream().anyMatch(ResourceStatus::getStreaming)
           ? fault(Symptom.FOLDER_DELETED, detail)
               .advice("The plugin is restarted once it has no stream left.")
@@ -161,7 +161,8 @@ record RegistrationRule(
       return fault.given(Circumstance.NODE_TRAILS);
     }
     if (!arrived) {
-      // A loss gets the short grace only once the list's arrival has been seen.
+      // A later loss gets the short grace only if the watchdog has seen this list reach the
+      // kubelet, so it looks often until then.
       Instant since = eval.alarms.since(subject(), fault.symptom(), list).orElse(eval.now);
       eval.next.requestAt(since.plus(Engine.SECOND_LOOK));
       if (!eval.hasReached(since.plus(eval.policy.nodeGrace()))) {
@@ -251,7 +252,8 @@ record RegistrationRule(
                 ? new Action.Reregister(
                     resource.getName(), plugin.getInstance(), resource.getRegistration())
                 : new Action.Wake());
-    // A plugin with a stream has had the CPU time to register, so CPU is not what it lacks.
+    // A plugin that is runnable and has no stream may only lack CPU time, which a restart would not
+    // give it.
     boolean mayBeStarved = !resource.getStreaming() && eval.observed.isPluginRunnable();
     return mayBeStarved
         ? fault

@@ -55,7 +55,8 @@ record ServingRule(Evaluation eval, String resource) {
     if (eval.observed.status().isPresent()
         && !eval.observed.hasRole(Role.ROLE_OWNER)
         && (!eval.observed.hasRole(Role.ROLE_SUCCESSOR) || sent.isEmpty())) {
-      // The other pod has the stream and its own watchdog, and may have another config.
+      // In a rollout the other pod has the stream, and its config may give another count. Its own
+      // watchdog checks that count.
       return listed > 0 && canAllocate;
     }
     return listed >= expected

@@ -15,7 +15,8 @@ import java.util.stream.Collectors;
  *
  * @param served the live matches when the kubelet last listed the resource
  * @param sole the last socket that was the only match while the resource was listed
- * @param ambiguous the others that have been one of several matches, during a loss or for long
+ * @param ambiguous the sockets other than {@code sole} that matched together with another, either
+ *     while the resource was lost or for longer than a rollout takes
  */
 record SocketHistory(List<PluginSocket> served, Optional<String> sole, Set<String> ambiguous) {
   static final SocketHistory INITIAL = new SocketHistory(List.of(), Optional.empty(), Set.of());
@@ -47,8 +48,9 @@ record SocketHistory(List<PluginSocket> served, Optional<String> sole, Set<Strin
   }
 
   /**
-   * Whether the resource was lost when a match that was no older went away. The reverse is a
-   * rollout: the kubelet drops the new pod's socket when the old pod's stream ends.
+   * Whether this socket served beside a newer one, and the resource was lost when the newer one
+   * went away. The newer socket was then the one that served, so this one may be another plugin's.
+   * In a rollout it is the older socket that goes.
    */
   private boolean wasLostWithANewerMatch(PluginSocket socket) {
     return hasServed(socket)

@@ -102,7 +102,8 @@ final class ThirdPartyRule {
     if (reconnect.isDisplaced()) {
       return loss(Symptom.DISPLACED, List.of());
     }
-    // A registration that succeeds makes the kubelet notice a later loss again.
+    // After a failed Register the kubelet may not notice the end of the plugin's stream. A Register
+    // that succeeds mends that.
     String why =
         resource + ": after a failed reconnect, the kubelet might not have noticed a later loss.";
     reconnect
@@ -117,10 +118,10 @@ final class ThirdPartyRule {
     if (eval.isStarting(resource) && !canReconnectAtStart()) {
       return new Unknown(subject, Symptom.STARTING);
     }
-    // Healthy devices in the checkpoint, and none in the kubelet's memory, mean a lost plugin. Any
-    // plugin's next list or allocation rewrites the checkpoint, so lasting evidence is kept,
-    // unless that list may have been this plugin's own. A plugin that starts again makes a new
-    // socket, and gets a new grace period with it.
+    // If the checkpoint has healthy devices and the kubelet lists none, the stream was lost and the
+    // hardware did not fail. The next list or Allocate of any plugin rewrites the checkpoint, so a
+    // loss that was confirmed stays confirmed. It does not if this plugin may just have sent a list
+    // itself, or has restarted and made a new socket.
     List<String> sockets = List.copyOf(liveSockets().keySet());
     boolean confirmed =
         isConfirmedLoss(subject)
@@ -130,7 +131,8 @@ final class ThirdPartyRule {
     if (confirmed || isCheckpointed(resource)) {
       return loss(Symptom.DISCONNECTED, sockets);
     }
-    // With capacity left, the plugin has called every device unhealthy. DeviceCountRule says so.
+    // If the Node still has capacity, the plugin has called every device unhealthy, and
+    // DeviceCountRule reports that.
     return eval.observed
             .readyNode()
             .filter(node -> node.capacity().getOrDefault(resource, 0) == 0)
@@ -170,7 +172,10 @@ final class ThirdPartyRule {
         && reconnect.socket().filter(reconnect::hasHadTimeToRegister).isPresent();
   }
 
-  /** A reconnect rewrites the checkpoint, and would erase the evidence of that loss. */
+  /**
+   * Whether another resource looks lost, and that is not confirmed yet. A reconnect makes the
+   * kubelet rewrite its checkpoint, which is the only evidence of that other loss.
+   */
   private boolean isAnotherLossUnconfirmed() {
     return eval.resources.keySet().stream()
         .filter(

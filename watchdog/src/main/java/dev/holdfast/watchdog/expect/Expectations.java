@@ -79,7 +79,10 @@ public final class Expectations {
     return new Result(counts, confirmedLosses(observed, counts));
   }
 
-  /** These stay on record with no devices, so both pods of a rollout know of them. */
+  /**
+   * The resources that have left the config while pods hold them. They stay in counts.json with no
+   * devices, so that both pods of a rollout know of them.
+   */
   private List<String> withdrawnInUse(Observation observed) {
     return highest.all().entrySet().stream()
         .filter(peak -> observed.status().isPresent() && peak.getValue().devices() == 0)
@@ -167,14 +170,15 @@ public final class Expectations {
     Set<String> onRecord = highest.all().keySet();
     for (ResourceStatus resource : observed.sent()) {
       HighestCounts.Peak peak = owner ? highest.record(resource) : highest.preview(resource);
-      // A pool that has some devices works while others are on their way from another pool. One
-      // that comes with an upgrade gets such devices only when the old pod has gone.
+      // A pool works with the devices that it has while more are on their way from another pool. A
+      // pool that an upgrade adds gets those only when the old pod has gone.
       boolean comesWithUpgrade = !owner && !onRecord.contains(resource.getName());
       int pending =
           resource.getHealthy() > 0 || comesWithUpgrade
               ? Math.min(resource.getPending(), peak.devices())
               : 0;
-      // The old pod may read that pool too, but no longer registers anything.
+      // A yielding old pod also reads the new pool from the ConfigMap, but it does not register the
+      // pool, so it expects no devices of it.
       int count =
           comesWithUpgrade && observed.hasRole(Role.ROLE_YIELDING) ? 0 : peak.devices() - pending;
       // After a reboot the list can have IDs that are there only for their pods.

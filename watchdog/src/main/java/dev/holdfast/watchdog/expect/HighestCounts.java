@@ -114,7 +114,8 @@ public final class HighestCounts {
       return new Peak(
           old.config(), old.devices(), old.adapters(), old.gone(), old.adaptersGone(), 0);
     }
-    // A config edit resets the count, but what was missing before it is missing after it.
+    // A config edit resets the expected count to what is found now. Devices that were already
+    // missing before the edit are added to that, so that the edit does not hide their loss.
     boolean edited = !old.config().equals(config);
     int devices =
         edited ? afterEdit(found, old.gone(), old.devices()) : Math.max(found, old.devices());

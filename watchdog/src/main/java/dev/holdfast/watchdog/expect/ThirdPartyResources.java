@@ -68,7 +68,8 @@ final class ThirdPartyResources {
   }
 
   /**
-   * Beside Holdfast's plugin, a resource is another's once it is listed though ours never had it.
+   * Beside Holdfast's plugin, a resource counts as another vendor's if the kubelet lists it and
+   * Holdfast's plugin has never served it.
    */
   private boolean isAnotherVendors(String name, Observation observed) {
     // A new pod knows the old pod's resources only from the counts that it has stored.
@@ -78,7 +79,10 @@ final class ThirdPartyResources {
         || (ownAreKnown && !everOwn.contains(name) && observed.listedCount(name).orElse(0) > 0);
   }
 
-  /** Only for a new name: the checkpoint still has a resource that the operator has forgotten. */
+  /**
+   * Takes the first count of a resource from the kubelet's checkpoint. A known resource is left
+   * alone, because the checkpoint can still have the count that the operator has said to forget.
+   */
   private void recordCheckpointed(Observation observed) {
     Set<String> known = highest.all().keySet();
     observed

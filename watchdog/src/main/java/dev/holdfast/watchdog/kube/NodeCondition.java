@@ -20,8 +20,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Keeps this release's line in the Node condition in step with the alerts, from a thread of its
- * own. It writes only when the two differ.
+ * Keeps this installation's line in the Node condition in step with the alerts, from a thread of
+ * its own. It writes only when the two differ.
  */
 public final class NodeCondition implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(NodeCondition.class);
@@ -43,7 +43,7 @@ public final class NodeCondition implements AutoCloseable {
 
   private final KubeApi api;
   private final String nodeName;
-  private final String release;
+  private final String installation;
   private final Supplier<Optional<NodeView>> node;
   private final WriteDelay delay;
   private final InstantSource wallClock;
@@ -56,14 +56,14 @@ public final class NodeCondition implements AutoCloseable {
   public NodeCondition(
       KubeApi api,
       String nodeName,
-      String release,
+      String installation,
       Supplier<Optional<NodeView>> node,
       WriteDelay delay,
       InstantSource wallClock) {
     this.delay = delay;
     this.api = api;
     this.nodeName = nodeName;
-    this.release = release;
+    this.installation = installation;
     this.node = node;
     this.wallClock = wallClock;
   }
@@ -96,8 +96,8 @@ public final class NodeCondition implements AutoCloseable {
   }
 
   /**
-   * Removes this release's line, and the whole condition if no line is left, because there may be
-   * no watchdog to keep it up to date. A release that remains writes it again.
+   * Removes this installation's line, and the whole condition if no line is left, because there may
+   * be no watchdog to keep it up to date. An installation that remains writes it again.
    */
   @Override
   public void close() {
@@ -105,7 +105,8 @@ public final class NodeCondition implements AutoCloseable {
     try {
       if (desired.mode() != Mode.LEFT_ALONE && thread.join(SPACING)) {
         update(current -> {
-          SharedCondition rest = SharedCondition.parse(current).with(release, Optional.empty());
+          SharedCondition rest =
+              SharedCondition.parse(current).with(installation, Optional.empty());
           return rest.lines().isEmpty() ? Optional.empty() : Optional.of(rest.toCondition());
         });
       }
@@ -140,7 +141,7 @@ public final class NodeCondition implements AutoCloseable {
         || (now.mode() == Mode.UNDECIDED && shown.lines().isEmpty())) {
       return current;
     }
-    SharedCondition next = shown.with(release, now.problem());
+    SharedCondition next = shown.with(installation, now.problem());
     return Optional.of(
         now.mode() == Mode.PAUSED && next.lines().isEmpty()
             ? SharedCondition.PAUSED
@@ -166,7 +167,7 @@ public final class NodeCondition implements AutoCloseable {
 
   /**
    * Reads the Node again and patches it with its resourceVersion, so that a line that another
-   * release has just written is never lost.
+   * installation has just written is never lost.
    */
   private void update(UnaryOperator<Optional<Condition>> change) throws ApiFailure {
     for (int attempt = 1; ; attempt++) {

@@ -13,9 +13,9 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * The content of the Node condition, which all releases on a node share. Its message has a line for
- * each release that has a problem. Releases of different versions read each other's lines, so the
- * format and the order must not change.
+ * The content of the Node condition, which all installations on a node share. Its message has a
+ * line for each installation that has a problem. Installations of different versions read each
+ * other's lines, so the format and the order must not change.
  */
 record SharedCondition(List<Line> lines) {
   static final NodeView.Condition PAUSED =
@@ -28,9 +28,9 @@ record SharedCondition(List<Line> lines) {
   private static final int MAX_TEXT = 1000;
 
   /** The reason is text, because a later version may have reasons that this one lacks. */
-  record Line(String release, String reason, String text) {
+  record Line(String installation, String reason, String text) {
     String format() {
-      return "[" + release + "] " + reason + ": " + text;
+      return "[" + installation + "] " + reason + ": " + text;
     }
   }
 
@@ -45,15 +45,15 @@ record SharedCondition(List<Line> lines) {
             .toList());
   }
 
-  /** Sets this release's line, or removes it if there is no problem. */
-  SharedCondition with(String release, Optional<NodeEvent> problem) {
+  /** Sets this installation's line, or removes it if there is no problem. */
+  SharedCondition with(String installation, Optional<NodeEvent> problem) {
     List<Line> next = new ArrayList<>(lines);
-    next.removeIf(line -> line.release().equals(release));
+    next.removeIf(line -> line.installation().equals(installation));
     if (problem.isPresent()) {
       String text = Text.shorten(Text.oneLine(problem.get().message()), MAX_TEXT);
-      next.add(new Line(release, problem.get().reason().text(), text));
+      next.add(new Line(installation, problem.get().reason().text(), text));
     }
-    next.sort(Comparator.comparing(Line::release));
+    next.sort(Comparator.comparing(Line::installation));
     return new SharedCondition(List.copyOf(next));
   }
 

@@ -95,7 +95,8 @@ public final class WriteAccess implements AutoCloseable {
 
   private void onFailedWrite(KubeApi.Write write, ApiFailure failure) {
     samples.forEach((safeguard, sample) -> {
-      // One event that the server finds invalid says nothing of the next.
+      // The API server may find one event invalid and accept the next, so for events only a denial
+      // counts as a refusal.
       boolean counts = safeguard == Safeguard.EVENTS ? failure.isDenial() : isRefusal(failure);
       if (counts
           && write.path().startsWith(sample.path())

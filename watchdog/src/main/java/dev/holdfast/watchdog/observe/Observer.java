@@ -98,8 +98,8 @@ public final class Observer {
               .orElse(pluginView);
       seen = seen.with(pluginView, kubelet, Optional.empty());
     }
-    // Only something wrong is worth reading the checkpoint's counts, connecting to other plugins'
-    // sockets, or reading a file for each of the plugin's threads.
+    // The costly checks run only when something is wrong: reading the checkpoint's counts,
+    // connecting to other plugins' sockets, and reading /proc for each of the plugin's threads.
     boolean differs = seen.sent().stream().anyMatch(seen::differsFrom);
     boolean withCheckpoint = needsCheckpoint.test(seen);
     if (differs || withCheckpoint) {

@@ -35,7 +35,9 @@ public final class PodListPoll {
   private static final Duration PAUSE = Duration.ofSeconds(2);
   private static final Duration MAX_WAIT = Duration.ofSeconds(15);
 
-  /** What calls for a new list when it changes. An allocation alone does not. */
+  /**
+   * The watchdog calls List again when any of this changes. An allocation alone is no reason to.
+   */
   private record Trigger(Role role, List<String> served, List<Pair> pairs) {}
 
   private final Callable<PodList> listPods;

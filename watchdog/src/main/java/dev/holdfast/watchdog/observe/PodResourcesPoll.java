@@ -80,7 +80,9 @@ public final class PodResourcesPoll implements AutoCloseable {
     return lastBytes;
   }
 
-  /** Lengthens the poll interval as the reply grows, to keep the kubelet's load level. */
+  /**
+   * Lengthens the poll interval as the reply grows, so that the load on the kubelet stays the same.
+   */
   public Duration scale(Duration interval) {
     return interval.multipliedBy(Math.clamp(Math.ceilDiv(lastBytes, CHEAP_BYTES), 1, MAX_SCALE));
   }
@@ -94,7 +96,8 @@ public final class PodResourcesPoll implements AutoCloseable {
   }
 
   /**
-   * As of the last poll. A kubelet that is down has no such socket, which says nothing of its path.
+   * As of the last poll. While the kubelet is down the pod-resources socket is missing anyway, so
+   * its path cannot be judged.
    */
   Safeguard.Health health(SocketState kubelet) {
     if (state == SocketState.LISTENING) {

@@ -41,7 +41,8 @@ public final class BootReports {
       installChecked = true;
       installFailure().ifPresent(notices::add);
     }
-    // In this order, because it writes its last report before it ends.
+    // holdfast-boot writes its last report before it exits, so the report is read again once the
+    // process is known to be gone.
     if (unreported().isPresent() && !reports.isRunning()) {
       unreported()
           .ifPresent(report -> {

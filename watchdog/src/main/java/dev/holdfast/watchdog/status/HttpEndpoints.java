@@ -72,7 +72,10 @@ public final class HttpEndpoints implements AutoCloseable {
     }
   }
 
-  /** A page without the stored alarms would end their alerts. */
+  /**
+   * Fails until the loop's first pass. A page without the stored alarms would make Prometheus
+   * resolve their alerts.
+   */
   private void metrics(HttpExchange exchange) throws IOException {
     Optional<NodeStatus> status = store.latest();
     reply(

@@ -94,7 +94,10 @@ final class Metrics {
     return byLabels.values();
   }
 
-  /** Apart from the faults, since a label that changes would restart an alert's "for". */
+  /**
+   * The causes have a metric of their own. As a label of the fault's metric, a cause that changes
+   * would restart the "for" of a Prometheus alert.
+   */
   private void causes(NodeStatus status) {
     gauge(
         "holdfast_fault_info",

@@ -43,7 +43,10 @@ public record NodeStatus(
     return diagnosis.resources();
   }
 
-  /** The config files from which this node serves a resource. An older plugin gives no hash. */
+  /**
+   * The config files from which this node serves a resource. A plugin on the core that reads no
+   * files gives no hash.
+   */
   List<ConfigFileStatus> servedFiles() {
     return observed.configFiles().stream()
         .filter(file -> file.getResourcesCount() > 0 && !file.getSha256().isEmpty())
@@ -51,8 +54,9 @@ public record NodeStatus(
   }
 
   /**
-   * The faults that are worth showing before their grace is over. A healthy node has the others for
-   * a while, as in each rollout, and the backstop's say nothing that the rest do not.
+   * The faults that {@code status} shows before their grace is over. It leaves out those that a
+   * healthy node has for a while, as in each rollout, and those of {@code ServingRule}, which only
+   * repeat the others.
    */
   public Stream<Fault> pending() {
     return alarms().pending().stream()

@@ -79,7 +79,7 @@ record StatusPage(
   }
 
   private String describe(Fault fault) {
-    // What would explain a freeze is not true until the grace is over.
+    // The plugin may only be slow, so it is not called frozen until the grace is over.
     boolean mayBeSlow =
         fault.symptom() == Symptom.PLUGIN_FROZEN && fault.subject().equals(Subject.PROCESS);
     return mayBeSlow

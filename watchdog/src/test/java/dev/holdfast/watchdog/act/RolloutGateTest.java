@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.common.kubelet.HealthyIds;
 import dev.holdfast.common.kubelet.PodList;
-import dev.holdfast.common.node.Release;
+import dev.holdfast.common.node.Installation;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.proto.control.NodeFault;
 import dev.holdfast.proto.control.PluginStatus;
@@ -41,7 +41,7 @@ class RolloutGateTest {
   private Map<String, Expected> expected = Map.of();
   private final RolloutGate gate =
       new RolloutGate(
-          Optional.of(new Release("ns", "hf")), () -> anotherPodListens, () -> true, START);
+          Optional.of(new Installation("ns", "hf")), () -> anotherPodListens, () -> true, START);
 
   @Test
   void aPodThatServesPassesAtOnce() {

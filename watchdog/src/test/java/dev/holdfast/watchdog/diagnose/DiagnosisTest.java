@@ -311,7 +311,7 @@ class DiagnosisTest {
 
   @Test
   void aDeletedDirectoryRestartsBothContainersOnceNoStreamIsLeft() {
-    scenario.plugin.setFolderDeleted(true);
+    scenario.plugin.setDirectoryDeleted(true);
     scenario.deletedMount = Optional.of(Path.of("/k"));
     scenario.pass(60);
     assertQuiet();

@@ -157,7 +157,7 @@ class ServingRuleTest {
   @Test
   void aPauseStopsTheRestartsForADeletedDirectory() {
     scenario.paused = true;
-    scenario.plugin.setFolderDeleted(true);
+    scenario.plugin.setDirectoryDeleted(true);
     scenario.deletedMount = Optional.of(Path.of("/k"));
     scenario.resource.setStreaming(false);
     scenario.pass(600);

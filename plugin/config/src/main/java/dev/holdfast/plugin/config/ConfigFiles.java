@@ -58,7 +58,7 @@ public final class ConfigFiles {
                   Location.of(Text.some(source.paths(), 5)),
                   "cannot read the config ("
                       + Text.cause(e)
-                      + "); point HOLDFAST_CONFIG or --config at a config file or a folder of"
+                      + "); point HOLDFAST_CONFIG or --config at a config file or a directory of"
                       + " them"));
     }
     if (!sourceProblems.isEmpty()) {
@@ -123,8 +123,8 @@ public final class ConfigFiles {
   }
 
   /**
-   * A file with errors has its valid pools served only if the previous version had errors too, and
-   * no resource is lost.
+   * Chooses between a file's current version and the one that serves. A version with errors
+   * replaces the served one only if that had errors too, and no resource is lost by it.
    */
   private Served choose(LoadedFile current) {
     Optional<LoadedFile> lastGood =

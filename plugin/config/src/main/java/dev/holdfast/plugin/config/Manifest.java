@@ -96,7 +96,8 @@ record Manifest(List<Value> configMaps, List<Container> containers) {
       return Stream.of(arguments(object));
     }
     if (at(object, "args").isPresent()) {
-      // No container has these. A chart's values do, and reading only the args would lose them.
+      // A chart's values can look like a container, but have keys that no container has. Reading
+      // only their args would lose those settings.
       boolean hasOtherSettings =
           at(object, NodeSelector.KEY).isPresent()
               || at(object, "env").orElse(null) instanceof Value.Mapping;

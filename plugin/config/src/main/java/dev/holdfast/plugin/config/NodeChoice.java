@@ -107,7 +107,8 @@ final class NodeChoice {
   }
 
   /**
-   * A broken edit concerns the nodes of the last good version, and those that it selects itself.
+   * Whether a config's problems are for other nodes to report. A broken edit is reported by the
+   * nodes that its last good version selects, and by those that the edit selects.
    */
   private boolean isForOthers(String config, Served served) {
     List<NodeSelector> known =
@@ -117,7 +118,8 @@ final class NodeChoice {
             .toList();
     return !known.isEmpty()
         && configsOf(served).noneMatch(definition -> definition.name().equals(config))
-        // If no node can match, then none would report it.
+        // A file whose nodeSelector can match no Node is reported by every node, because no node
+        // would otherwise report it.
         && known.stream()
             .allMatch(
                 selector -> selector.canMatch() && !selector.matches(labels.orElse(Map.of())));

@@ -107,7 +107,8 @@ final class PoolOwners {
   }
 
   /**
-   * A label that brings in a file must count as an edit of the pools that it takes devices from.
+   * Adds the pools of earlier files to each pool's fingerprint. A label can bring in a file that
+   * takes devices from later pools, and the watchdog must see that as an edit of those pools.
    */
   private static List<PoolDefinition> withEarlierFiles(List<Entry> ordered) {
     List<PoolDefinition> pools = new ArrayList<>();

@@ -64,7 +64,8 @@ final class LastGoodPools {
       } else if (old.isPresent() && old.get().hasSameSettings(version)) {
         next.add(new Entry(version, old.get().state()));
       } else {
-        // While the hardware is away, an edit cannot be judged, so the version before it is kept.
+        // While the hardware is away, it cannot be told whether an edit selects it. So the version
+        // before the edit stays the last good one.
         next.add(
             old.filter(entry -> entry.state() == State.GOOD)
                 .orElse(new Entry(version, State.UNUSED)));

@@ -112,7 +112,8 @@ final class LossGuard {
       } else if (isWorthKeeping(entry, alone, named(pools, old.name()))) {
         List<PoolVersion> next = withLastGood(old.name(), takers);
         List<Pool> found = discover(next).pools();
-        // Without the other pools, discovery also finds devices that were never this pool's.
+        // Discovered alone, the pool also finds devices that an earlier pool always took. It is
+        // kept only if it has devices beside the other pools too.
         if (!alone.hasUsableDevices()
             || named(found, old.name()).orElseThrow().hasUsableDevices()) {
           versions = next;
@@ -263,7 +264,8 @@ final class LossGuard {
   }
 
   /**
-   * A pool that owns a function is compared with no pool that only uses it, and not by its nodes.
+   * The hardware by which pools are compared. A pool that owns a PCI function is compared by that
+   * function alone, so it never overlaps with a pool that only uses the function's nodes.
    */
   private static Set<String> hardwareOf(Pool pool) {
     return pool.grants().stream()

@@ -5,8 +5,8 @@ import static java.util.Objects.requireNonNull;
 import dev.holdfast.common.files.DirectoryWatch;
 import dev.holdfast.common.files.StateDirectory;
 import dev.holdfast.common.kubelet.PodList;
+import dev.holdfast.common.node.InstallationDirectory;
 import dev.holdfast.common.node.NodePaths;
-import dev.holdfast.common.node.ReleaseDirectory;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.common.time.MonotonicClock;
@@ -70,7 +70,8 @@ public final class DevicePlugin implements AutoCloseable {
     KubeletRecords records =
         new KubeletRecords(paths.pluginDir(), rpc, settings.podResourcesSocket(), this::grantsIn);
     StateDirectory state =
-        ReleaseDirectory.of(paths, () -> PodList.ask(rpc, settings.podResourcesSocket()).pods());
+        InstallationDirectory.of(
+            paths, () -> PodList.ask(rpc, settings.podResourcesSocket()).pods());
     locks = new LockFile(state.path());
     storedPools = new PoolStore(state);
     parts =

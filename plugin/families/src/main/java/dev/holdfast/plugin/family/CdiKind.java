@@ -31,7 +31,8 @@ public record CdiKind(String vendor, String deviceClass) {
    */
   public String chooseAnnotationKey(PoolDefinition definition, Scan scan, PoolBuilder pool) {
     String name = vendor + "_" + deviceClass;
-    // A pool that is not rescanned could not reserve the key again in later scans.
+    // A pool with periodicUpdateInterval 0 is discovered only once, and so could not reserve the
+    // key in later scans.
     if (name.length() <= MAX_ANNOTATION_NAME && definition.rescans()) {
       Observation.AnnotationKey wanted = new Observation.AnnotationKey(ANNOTATION + name);
       if (scan.earlierPoolWith(wanted).isEmpty()) {

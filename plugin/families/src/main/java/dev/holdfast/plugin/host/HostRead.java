@@ -11,7 +11,10 @@ import java.util.function.Function;
 public record HostRead<I, T>(Changes changes, Function<I, String> subject, Reader<I, T> reader) {
   /** When the result can change, which decides how often it is read. */
   public enum Changes {
-    /** Not while every scan uses it, so one read is enough. */
+    /**
+     * It does not change while the device is there, so it is read once for as long as each scan
+     * uses it.
+     */
     NEVER,
     /** Only when the kernel sends a uevent. */
     WITH_UEVENT,

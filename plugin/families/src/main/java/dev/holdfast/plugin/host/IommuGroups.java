@@ -8,7 +8,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Gatherers;
 
-/** Finds the IOMMU groups that vfio refuses to open, because a host driver has one of a group. */
+/**
+ * Finds the IOMMU groups that vfio refuses to open, because a host driver is bound to one of their
+ * functions.
+ */
 public final class IommuGroups {
   public static final String DIRECTORY = "/sys/kernel/iommu_groups";
 

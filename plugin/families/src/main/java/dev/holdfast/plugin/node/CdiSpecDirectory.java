@@ -30,7 +30,7 @@ import org.slf4j.LoggerFactory;
 final class CdiSpecDirectory {
   private static final Logger LOG = LoggerFactory.getLogger(CdiSpecDirectory.class);
 
-  // The names of this release's specs, which the node's other releases must leave alone.
+  // The names of this installation's specs, which the node's other installations must leave alone.
   private static final String STORED = "cdi.json";
 
   private final Path directory;
@@ -67,7 +67,7 @@ final class CdiSpecDirectory {
     failure =
         failures.stream()
             .findFirst()
-            .map(why -> why + "; mount the host's CDI folder read-write at " + directory);
+            .map(why -> why + "; mount the host's CDI directory read-write at " + directory);
     if (failures.isEmpty()) {
       directoryIdentity = identity();
       failureLog.recovered("The CDI specs in " + directory + " are up to date again");
@@ -76,7 +76,7 @@ final class CdiSpecDirectory {
       failureLog.failed(
           "Cannot update the CDI specs ("
               + failures.getFirst()
-              + "), so containers that need them will not start; mount the host's CDI folder"
+              + "), so containers that need them will not start; mount the host's CDI directory"
               + " read-write at "
               + directory);
     }
@@ -88,7 +88,7 @@ final class CdiSpecDirectory {
 
   private void deleteStale(Set<Path> wanted) throws IOException {
     List<String> others =
-        state.ofOtherReleases(STORED).stream()
+        state.ofOtherInstallations(STORED).stream()
             .flatMap(list -> list.items().stream())
             .map(JsonValue::text)
             .toList();

@@ -56,7 +56,8 @@ final class WriteCheck {
               + directory
               + " ("
               + Text.cause(e).replaceAll("/\\.holdfast-\\w+\\.tmp", "")
-              + "); mount the host's folder read-write there, let root own it, and give it room");
+              + "); mount the host's directory read-write there, let root own it, and give it"
+              + " room");
     }
   }
 

@@ -29,7 +29,7 @@ public final class CommandLine {
              holdfast-plugin check [FLAG]...   show what would be served; needs no kubelet
              holdfast-plugin capture > FILE    write the node's hardware facts as a .tar.gz
 
-        --config PATH             a config file or a folder of them; repeatable (/etc/holdfast)
+        --config PATH             a config file or a directory of them; repeatable (/etc/holdfast)
         --host-root DIR           where the host's sys and dev are (/host); for check, or a capture
         --help, --version
 
@@ -51,7 +51,7 @@ public final class CommandLine {
         --use-cdi                 answer with CDI names, for RDMA and SR-IOV pools
         --device YAML             a generic device; repeatable; replaces a file's devices
         --domain DOMAIN           the domain of generic devices (devic.es)
-        --plugin-directory DIR    the kubelet's device-plugin folder
+        --plugin-directory DIR    the kubelet's device-plugin directory
         --log-level LEVEL         debug, info, warn or error
 
       The HOLDFAST_* variables are in docs/settings.md.\
@@ -199,7 +199,7 @@ public final class CommandLine {
                 pluginDir,
                 defaults.controlSocket(),
                 defaults.stateDir(),
-                defaults.release())),
+                defaults.installation())),
         environment.path("HOLDFAST_NRI_SOCKET", "/var/run/nri/nri.sock"),
         log(),
         notes);
@@ -209,7 +209,7 @@ public final class CommandLine {
     return switch (flag) {
       case "listen" -> "the watchdog serves health and metrics";
       case "kubelet-root-dir" ->
-          "the kubelet's device-plugin folder does not follow its --root-dir; for the"
+          "the kubelet's device-plugin directory does not follow its --root-dir; for the"
               + " pod-resources socket, which does, set the chart's kubelet.rootDir";
       default -> "logs go to standard error";
     };

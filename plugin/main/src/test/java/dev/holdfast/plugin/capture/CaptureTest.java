@@ -230,7 +230,7 @@ class CaptureTest {
   }
 
   @Test
-  void aWrongFolderFailsTheCapture() throws IOException {
+  void aWrongDirectoryFailsTheCapture() throws IOException {
     Files.createDirectory(host());
     Ran ran = Ran.plugin("capture", "--host-root", host(), "--output", root.resolve("x.tar.gz"));
     assertThat(ran.err()).contains("the host's /sys is not at");
@@ -346,7 +346,7 @@ class CaptureTest {
 
   private void assertRefused(Path file) {
     Ran ran = Ran.plugin("check", "--host-root", file);
-    assertThat(ran.err()).contains(file.toString(), "is not a folder or a capture");
+    assertThat(ran.err()).contains(file.toString(), "is not a directory or a capture");
     assertThat(ran.status()).isEqualTo(2);
   }
 }

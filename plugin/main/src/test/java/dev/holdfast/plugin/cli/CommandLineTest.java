@@ -94,7 +94,7 @@ class CommandLineTest {
         "check --node-label role|KEY=VALUE",
         "check --allocate a|NAME=ID,ID",
         "check --allocate a=1 --allocate b=1|more than once",
-        "check --host-root /dev/null|is not a folder"
+        "check --host-root /dev/null|is not a directory"
       })
   void wrongUsageExitsWithAdvice(String line, String advice) {
     Ran ran = Ran.plugin(words(line));

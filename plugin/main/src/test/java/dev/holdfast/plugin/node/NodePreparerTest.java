@@ -141,7 +141,7 @@ class NodePreparerTest {
 
   @Test
   void missingSpecsAreWrittenAsSoonAsTheDirectoryAllowsIt() throws IOException {
-    Files.writeString(specs, "not a folder");
+    Files.writeString(specs, "not a directory");
     start(RDMA, true, false);
     Files.delete(specs);
     scan();

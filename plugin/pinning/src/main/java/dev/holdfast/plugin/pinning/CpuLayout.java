@@ -43,7 +43,8 @@ record CpuLayout(CpuList online, Optional<CpuList> defaultCpus, CpuList shared) 
    * start.
    */
   CpuList cpusOf(GrantedCpus granted) {
-    // The CPUs of a shared pool that has gone may be exclusive now.
+    // If the config no longer has a shared pool, its former CPUs may be exclusive now, so the
+    // container moves to the default pool.
     CpuList pool = shared.isEmpty() ? defaultCpus.orElse(granted.shared()) : shared;
     CpuList sharedNow = granted.shared().isEmpty() ? CpuList.NONE : pool;
     CpuList own = granted.exclusive().union(sharedNow).intersect(online);
@@ -66,7 +67,7 @@ record CpuLayout(CpuList online, Optional<CpuList> defaultCpus, CpuList shared) 
     }
     long period = current.period() > 0 ? Math.min(current.period(), MAX_PERIOD) : DEFAULT_PERIOD;
     long quota = Math.max(MIN_QUOTA, granted.millicores() * period / 1000);
-    // Its own limit may be lower, and cgroup v1 refuses a quota above the pod's.
+    // The container's own CPU limit may be lower, and cgroup v1 refuses a quota above the pod's.
     return current.quota() > 0 && current.quota() <= quota
         ? new CpuSettings(cpuset, 0, 0)
         : new CpuSettings(cpuset, quota, period);

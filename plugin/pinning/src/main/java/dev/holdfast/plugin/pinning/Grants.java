@@ -39,7 +39,8 @@ final class Grants {
     if (annotated.explains(container.variables())) {
       return annotated;
     }
-    // Either it was allocated while pinning was off, or the pod has set a variable itself.
+    // The container has a CPU variable that no annotation explains. Either its CPUs were allocated
+    // while pinning was off, or the pod has set the variable itself.
     return annotated.plus(
         stored().getOrDefault(new Key(container.pod().uid(), container.name()), GrantedCpus.NONE));
   }

@@ -126,7 +126,8 @@ final class PinRules implements NriPlugin.Handler {
     for (RuntimeContainer container : containers) {
       try {
         GrantedCpus granted = grants.of(container);
-        // A change that meets a container's start can reach its spec and miss its cgroup.
+        // A change to a container that is just starting can reach its spec and miss its cgroup, so
+        // that change is sent once more.
         boolean repeat = before.changedWhileStarting().contains(container.id());
         CpuSettings current = container.cpu();
         CpuSettings change =

@@ -33,10 +33,14 @@ public final class Pinner implements Preparer, PinRules.Listener {
   private static final Duration MIN_RECHECK = Duration.ofMillis(500);
   private static final Duration MAX_RECHECK = Duration.ofMinutes(1);
   private static final Duration IDLE = Duration.ofDays(1);
-  // The other program shows only when a container starts, so it is reported for a while.
+  // Another program that sets cpusets is seen only when a container starts, so the fault is
+  // reported for this long afterwards.
   private static final Duration REPORT_OTHER_FOR = Duration.ofMinutes(10);
 
-  /** Any change of it calls for a Synchronize, since the old pod may have pinned by other pools. */
+  /**
+   * What decides how containers are pinned. Any change calls for a Synchronize. That includes a
+   * change of owner, because the old pod may have pinned by other pools.
+   */
   private record Desired(Optional<CpuLayout> layout, boolean serving, boolean ownsNode) {
     boolean isActive() {
       return serving && layout.isPresent();
@@ -127,7 +131,7 @@ public final class Pinner implements Preparer, PinRules.Listener {
     wakeup.signal();
   }
 
-  /** In an upgrade that is the other pod, whose pools may differ. */
+  /** During an upgrade the other Holdfast pod pins by its own pools, which is no fault. */
   @Override
   public void pinnedByAnother(String what) {
     if (desired.serving() && desired.ownsNode()) {
@@ -164,7 +168,8 @@ public final class Pinner implements Preparer, PinRules.Listener {
     if (verified || !desired.isActive()) {
       return IDLE;
     }
-    // A runtime that drops each connection wakes this thread each time, so this is no await.
+    // This sleeps and does not wait on the wake-up. A runtime that drops each connection signals
+    // the wake-up each time, which would defeat the back-off.
     Thread.sleep(
         attempts == 0 ? Duration.ZERO : Durations.backOff(MIN_RECONNECT, attempts, MAX_RECONNECT));
     attempts = Math.min(attempts + 1, Byte.MAX_VALUE);
@@ -194,7 +199,8 @@ public final class Pinner implements Preparer, PinRules.Listener {
       connectionFault = Optional.empty();
       failures.recovered("The container runtime answers again");
     } else {
-      // It counts as a fault until it has lasted, so that a runtime which keeps dropping it shows.
+      // A new connection is reported as a fault until the next step finds it still open. Otherwise
+      // a runtime that keeps closing it would never show.
       connectionFault =
           Optional.of(
               "the container runtime keeps closing the connection on "

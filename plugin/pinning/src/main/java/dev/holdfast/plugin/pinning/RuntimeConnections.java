@@ -42,8 +42,9 @@ final class RuntimeConnections implements AutoCloseable {
   }
 
   /**
-   * Opens another connection. Returns whether that found every container as it should be, while an
-   * earlier connection was in use: the runtime registers one plugin at a time.
+   * Opens another connection, for which the runtime calls Synchronize. Returns true if that found
+   * every container as it should be while an earlier connection was in use. The runtime registers
+   * one plugin at a time, so no container can then have been missed.
    */
   boolean synchronize() throws IOException, InterruptedException {
     Instant start = clock.instant();

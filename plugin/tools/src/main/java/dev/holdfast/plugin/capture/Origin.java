@@ -30,7 +30,7 @@ record Origin(NodeIdentity node, Path hostRoot) {
     JsonValue json = Json.parse(text.get());
     if (json.get("version").number() != VERSION) {
       throw new IOException(
-          "its " + FILE + " is not of version " + VERSION + ", which this release reads");
+          "its " + FILE + " is not of version " + VERSION + ", which this Holdfast reads");
     }
     return Optional.of(
         new Origin(

@@ -19,7 +19,9 @@ final class Walk {
     List<Step> take() throws IOException;
   }
 
-  /** The number keeps the host from answering with the result of the read before. */
+  /**
+   * Each read of a walk has a new number, so that {@link Host} does not answer it from its cache.
+   */
   private record Read(Walk walk, int number) {}
 
   private static final HostRead<Read, Boolean> ADVANCE =

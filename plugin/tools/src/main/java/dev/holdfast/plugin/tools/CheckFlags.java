@@ -1,7 +1,7 @@
 package dev.holdfast.plugin.tools;
 
+import dev.holdfast.common.node.InstallationDirectory;
 import dev.holdfast.common.node.NodePaths;
-import dev.holdfast.common.node.ReleaseDirectory;
 import dev.holdfast.common.process.Flags;
 import dev.holdfast.common.process.Flags.UsageException;
 import dev.holdfast.common.text.Text;
@@ -61,7 +61,7 @@ public final class CheckFlags {
                 .nodeName()
                 .flatMap(_ ->
                     ConfiguredPools.storedLabels(
-                        ReleaseDirectory.existing(NodePaths.from(shared.environment())))));
+                        InstallationDirectory.existing(NodePaths.from(shared.environment())))));
     return new Tool.Subject(shared.config(), shared.families(), hostRoot(), own, given);
   }
 

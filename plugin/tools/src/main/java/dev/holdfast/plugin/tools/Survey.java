@@ -43,9 +43,9 @@ record Survey(Host host, ConfiguredPools config, Snapshot snapshot, NodeIdentity
       throw new UsageException(
           "the host root "
               + Text.quote(subject.hostRoot().toString())
-              + " is not a folder or a capture ("
+              + " is not a directory or a capture ("
               + Text.oneLine(Text.shorten(Text.cause(e), 300))
-              + "); give --host-root the folder that holds sys and dev, or a file that capture"
+              + "); give --host-root the directory that holds sys and dev, or a file that capture"
               + " wrote");
     }
   }

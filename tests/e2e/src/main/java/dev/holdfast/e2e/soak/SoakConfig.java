@@ -69,7 +69,7 @@ final class SoakConfig {
     return (isDelivered() ? counts() : fixedCounts()).keySet();
   }
 
-  /** Whether each plugin of the first release has the present files in its container. */
+  /** Whether each plugin of the first installation has the present files in its container. */
   boolean isDelivered() {
     try {
       for (ProcessHandle plugin : new Holdfast(lab).processes("plugin")) {

@@ -1,5 +1,6 @@
 package dev.holdfast.plugin.core.api;
 
+import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.plugin.core.model.Pool;
 import dev.holdfast.plugin.core.model.Problem;
 import dev.holdfast.plugin.core.model.Snapshot;
@@ -28,13 +29,19 @@ public interface Config {
     return Scanner.INTERVAL;
   }
 
-  /** It is called after each scan, with the pools as they are served. */
+  /**
+   * It is called after each scan, with the pools as they are served. A plugin without files reports
+   * one built-in config, because the watchdog takes no config at all for a missing ConfigMap.
+   */
   default Report report(List<Pool> advertised, List<Pool> unadvertised) {
-    return new Report(
-        List.of(),
+    List<Problem> problems =
         Stream.concat(advertised.stream(), unadvertised.stream())
             .flatMap(pool -> pool.report().problems().stream())
-            .toList(),
+            .toList();
+    List<ResourceName> resources = advertised.stream().map(Pool::name).toList();
+    return new Report(
+        List.of(new Snapshot.FileReport("built-in", "", "", problems, false, resources)),
+        List.of(),
         false);
   }
 

@@ -35,8 +35,8 @@ public record ControlService(
   public void getStatus(Nothing request, StreamObserver<PluginStatus> call) {
     PluginStatus.Builder status = report.status();
     // The reply comes from one of Allocate's workers, which may also read the disk.
-    allocations.probe(
-        () -> Calls.reply(call, status.setFolderDeleted(directoryDeleted.getAsBoolean()).build()));
+    allocations.probe(() ->
+        Calls.reply(call, status.setDirectoryDeleted(directoryDeleted.getAsBoolean()).build()));
   }
 
   @Override

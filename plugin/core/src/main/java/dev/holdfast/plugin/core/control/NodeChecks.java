@@ -100,7 +100,8 @@ public final class NodeChecks {
             .findFirst()
             .or(this::noKubelet)
             .or(() ->
-                // What the kubelet lists for the node's only pod is that pod's own.
+                // If this pod owns the node, the kubelet's lists are its own, and there is no old
+                // pod to compare with.
                 Takeover.obstacle(
                     snapshot.published().stream()
                         .filter(each -> each.loss() != PoolOrigin.Loss.MEANT)
@@ -127,7 +128,7 @@ public final class NodeChecks {
       status.addFaults(
           fault(
               NodeFault.Kind.SCAN_STALLED,
-              "the last one has not finished; check that the config, the state folder and the"
+              "the last one has not finished; check that the config, the state directory and the"
                   + " host's files respond"));
     }
     status.addAllFaults(result.faults()).setTakeoverObstacle(takeoverObstacle());

@@ -22,7 +22,10 @@ import org.slf4j.LoggerFactory;
  * own, and runs on the event loop.
  */
 public final class Registrar implements Endpoint.Listener {
-  /** The kubelet's clean-up after a stream's end would hit a registration made at once. */
+  /**
+   * The wait after a stream's end. The kubelet then removes the resource's client, and would remove
+   * a registration that was made at once.
+   */
   public static final Duration PAUSE = Duration.ofMillis(20);
 
   static final Duration STREAM_DEADLINE = Duration.ofSeconds(5);
@@ -126,7 +129,8 @@ public final class Registrar implements Endpoint.Listener {
       // An attempt under way keeps its socket: to close it could disconnect the other pod.
       becomeIdle();
     } else if (before == RegistrationMode.SERVE_WITH_DECOY) {
-      // Twice, because a stalled kubelet's late clean-up can still hit the first.
+      // The old pod has gone. Register twice, because a stalled kubelet cleans up after the old pod
+      // late, and can remove the first registration.
       followUp = Cause.CAUSE_HANDOVER;
       registerAfter(HANDOVER_PAUSE, Cause.CAUSE_HANDOVER);
     } else if (connection instanceof NeverConnected) {
@@ -149,7 +153,8 @@ public final class Registrar implements Endpoint.Listener {
   }
 
   /**
-   * Adds a registration and closes nothing, unless the faulty one is replaced or being replaced.
+   * Registers again at the watchdog's request, and closes no stream. Returns false if the
+   * registration with the number {@code faulty} is already replaced, or being replaced.
    */
   public boolean reregister(long faulty) {
     scheduler.checkOnLoop();
@@ -161,8 +166,9 @@ public final class Registrar implements Endpoint.Listener {
   }
 
   /**
-   * Makes the kubelet read the options again, and notice the next loss after another process's
-   * decoy. It registers twice, because a late clean-up after that process can hit the first.
+   * Registers again, so that the kubelet reads the options anew. This also undoes another process's
+   * decoy, after which the kubelet would miss the end of our stream. It registers twice, because
+   * the kubelet's late clean-up after that process can remove the first registration.
    */
   public void registerAgain() {
     scheduler.checkOnLoop();
@@ -190,9 +196,9 @@ public final class Registrar implements Endpoint.Listener {
   }
 
   /**
-   * Sends the list on the newest stream. If the kubelet had lost the last one, that would restore
-   * the count while Allocate still failed, and hide the fault for good; so unless the last one is
-   * known to be there, it also registers.
+   * Sends the list on the newest stream, and registers again unless the kubelet is known to have
+   * the previous list. After a displacement the new list would restore the count while Allocate
+   * still failed, and nothing would show that fault again.
    */
   public void listChanged(LastList last) {
     scheduler.checkOnLoop();

@@ -66,7 +66,8 @@ public final class ResourceState {
       // A large pool takes megabytes.
       replaced = null;
     }
-    // A device that is gone must not be handed out; one that the config took away still works.
+    // Only a pool that a config edit has replaced goes on answering. Its devices still work, unlike
+    // those that have vanished from the host.
     if (changed && !next.fingerprint().equals(published.fingerprint())) {
       replaced = new Replaced(published.pool(), scheduler.instant());
     }

@@ -79,8 +79,8 @@ public final class SnapshotPublisher {
 
   /**
    * The kubelet's checkpoint keeps a finished pod, or stays damaged, until the next list arrives.
-   * So an unchanged list is sent, the shortest that the kubelet has. To restore one that it has
-   * lost would hide a displacement.
+   * So the shortest unchanged list is sent again. It must be a list that the kubelet still has,
+   * because resending a lost one would restore the count and hide the displacement.
    */
   private void refreshCheckpoint(Snapshot snapshot, Set<ResourceName> unchanged) {
     Instant now = scheduler.instant();

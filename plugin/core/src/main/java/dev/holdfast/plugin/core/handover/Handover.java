@@ -172,7 +172,8 @@ public final class Handover {
     }
     knownSuccession = state.succession();
     if (role == Role.ROLE_YIELDING && !state.hasSuccessor()) {
-      // The successor may have left every count full and nobody to answer Allocate.
+      // The kubelet may still list every device while it sends Allocate to the successor that has
+      // gone, so this pod must register again.
       become(Role.ROLE_OWNER, "The new pod has gone; this one serves again");
       prepareThenServe(RegistrationMode.SERVE);
     }
@@ -199,7 +200,8 @@ public final class Handover {
     if (state.isOwner()) {
       knownSuccession = state.succession();
       become(Role.ROLE_OWNER, "The old pod has gone; this one owns the node");
-      // The kubelet's clean-up after the old pod would hit a registration made at once.
+      // This waits before it registers, because the kubelet's clean-up after the old pod would
+      // remove a registration that was made at once.
       prepareThenServe(RegistrationMode.SERVE);
     } else if (gapless
         && !scheduler.instant().isBefore(notBefore)

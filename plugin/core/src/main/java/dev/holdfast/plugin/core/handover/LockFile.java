@@ -59,7 +59,8 @@ public final class LockFile implements NodeLocks, AutoCloseable {
     if (!owner) {
       return State.NOT_OWNER;
     }
-    // Read before the lock is probed: a succession that this misses is then found next time.
+    // The file is read before the lock is probed. A successor that comes and goes between the two
+    // is then found by the next poll.
     String succession = readSuccession();
     return new State(true, probeSuccessor(), succession);
   }

@@ -192,7 +192,10 @@ public final class Inventory {
         pool, fingerprint, pool.devices().size() == 0 && !registers, verdict.startCheck());
   }
 
-  /** Each covers the pool's config, and that of the pools whose VFs it would leave out. */
+  /**
+   * The fingerprint of each pool's config. For a pool that leaves VFs out, it also covers the
+   * config of the pools that take VFs.
+   */
   private static Map<ResourceName, String> fingerprints(List<Pool> pools) {
     String ofVfs =
         pools.stream()

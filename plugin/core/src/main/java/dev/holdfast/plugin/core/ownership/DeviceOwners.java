@@ -51,7 +51,10 @@ public final class DeviceOwners {
   private final PodNames names;
   private final StartChecks startChecks;
 
-  /** The configs under which a pool has left VFs out. They stay out if its other hardware fails. */
+  /**
+   * By pool, the config under which it has left VFs out. Under that config the VFs stay out even if
+   * the pool's other hardware fails.
+   */
   private final Map<String, String> leavesOutUnder = new TreeMap<>();
 
   private Records records = new Records(List.of(), Optional.empty(), false);

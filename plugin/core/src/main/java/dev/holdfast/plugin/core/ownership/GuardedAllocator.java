@@ -24,7 +24,7 @@ import java.util.stream.Stream;
 /**
  * Refuses hardware that a pod has taken since the last scan. The kubelet admits one pod at a time,
  * and records each container's answers before it asks for the next, so this holds across pools and
- * releases. A refusal fails the pod, so the kubelet is first steered to other devices.
+ * installations. A refusal fails the pod, so the kubelet is first steered to other devices.
  *
  * @param known the holders as of the last scan, for when the checkpoint cannot be read
  * @param excused the holders that do not count
@@ -148,7 +148,10 @@ record GuardedAllocator(
     return new Holders(held, formerNodes, overlaps, hardware);
   }
 
-  /** A device that has moved is listed only after a good read, and the others need none. */
+  /**
+   * The checkpoint must be readable only if the device is contested or renumbered. For any other
+   * device the holders of the last scan will do.
+   */
   private List<Held> held(boolean needed) throws IOException {
     if (!needed) {
       return heldOrKnown();

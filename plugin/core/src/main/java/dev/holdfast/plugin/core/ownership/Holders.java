@@ -147,7 +147,8 @@ final class Holders {
   }
 
   private boolean conflicts(Offer offer, Use use, Holding holding, List<Holding> all) {
-    // Under the same name and ID, the kubelet itself knows whether the holder has finished.
+    // A holder of this very device is no conflict: the kubelet gives the same ID again only when
+    // that holder has finished.
     if (offer.isHeldBy(holding.held())) {
       return false;
     }
@@ -155,7 +156,8 @@ final class Holders {
     if (use.exclusive()) {
       return holding.hold() != Hold.FOLLOWS_POOL || stillInItsPool;
     }
-    // Where both sides have the hardware already, withholding it would only take IDs from pods.
+    // If pods of both pools have the hardware already, withholding it would separate nothing, and
+    // would only take IDs from running pods.
     boolean bothHaveIt = stillInItsPool && all.stream().anyMatch(own -> offer.isHeldBy(own.held()));
     boolean alone =
         holding.hold() == Hold.ALONE

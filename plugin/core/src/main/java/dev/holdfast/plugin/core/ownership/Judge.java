@@ -127,7 +127,10 @@ final class Judge {
     return waits;
   }
 
-  /** Another plugin may have taken the name over, or the kubelet may have yet to see it go. */
+  /**
+   * Whether no plugin lists devices of this withdrawn resource. If one does, another plugin has
+   * taken the name over, or the kubelet has yet to get our empty list.
+   */
   boolean isUnserved(ResourceName name) {
     boolean listed = moving.listsDevicesOf(name);
     waits |= listed;
@@ -180,8 +183,9 @@ final class Judge {
   }
 
   /**
-   * An earlier release may have given a pod every VF as part of a shared pool. To withhold them all
-   * would take their own pool to 0 at an upgrade, so those that were on offer stay so.
+   * An earlier version of Holdfast may have given a pod every VF as part of a shared pool. To
+   * withhold those VFs would take their SR-IOV pool to 0 at the upgrade, so the ones that were on
+   * offer stay on offer.
    */
   private boolean isExcused(Held holder, Offer offer) {
     return answers.inherited().contains(holder)

@@ -185,7 +185,8 @@ final class Moves {
     /** Why the pool must not offer this yet, although no pod is known to hold it. */
     Optional<String> obstacle(Offer offer) {
       if (Objects.equals(accepted.get(offer), usesHash(offer))) {
-        // A rival may have left the config since, and its pod be in no checkpoint that was read.
+        // The offer is unchanged since the last scan. But while the checkpoint cannot be read, a
+        // pod may hold the hardware through a pool that has left the config since.
         return failure.isEmpty()
             ? failure
             : unknownHolder(former(offer).values().stream().flatMap(List::stream).toList());
@@ -200,8 +201,9 @@ final class Moves {
       if (wasLastOffered(offer)) {
         return unknownHolder(former).or(() -> offeredByOldPod(offer, left.isEmpty()));
       }
-      // A stored owner can be months old. So where either side is a shared or generic pool, which
-      // must not dip at a start, only an owner that this process has offered makes it wait.
+      // An owner in hardware.json can be months old, and a shared or generic pool must not lose
+      // devices for a moment at each start. So if either pool is of those kinds, the offer waits
+      // only for an owner that this process itself has offered.
       left.stream()
           .filter(owner ->
               (!offer.grant().kind().borrowsFunction() && !owner.shares())
@@ -292,7 +294,10 @@ final class Moves {
       revision++;
     }
 
-    /** One owner stands for a whole shared pool, so only the offer's own hardware counts there. */
+    /**
+     * A shared pool has one owner for all of its hardware, so the pieces that this offer uses are
+     * looked up one by one.
+     */
     private boolean hasJustOffered(Owner owner, Offer offer) {
       return owner.shares()
           ? overlaps.uses(offer.grant()).stream()
@@ -341,20 +346,22 @@ final class Moves {
               failure.map(why -> "a pod may hold it as " + owner.resource() + ", and " + why));
     }
 
-    /** Finds another plugin or release that lists the function. Its ID is the same in each. */
+    /** Finds another plugin or installation that lists the function. Its ID is the same in each. */
     private Optional<String> listedElsewhere(Offer offer, List<Owner> left) {
       Owner own = ownerOf(offer);
       return (offer.grant().kind().isFunction() ? listed().keySet() : Set.<String>of())
           .stream()
               .map(resource -> new Owner(resource, own.deviceId()))
-              // Nobody serves this release's former names, whatever the kubelet has kept of them.
+              // This installation no longer serves its former resources, whatever the kubelet still
+              // lists of them.
               .filter(owner -> isListed(owner) && !wanted.contains(owner) && !left.contains(owner))
               .findFirst()
               .map(owner -> "the kubelet still lists it as " + owner.resource());
     }
 
     /**
-     * The old pod may serve again, so until it has gone this one offers only what that one does.
+     * The old pod serves again if the rollout fails. So until it has gone, this pod offers hardware
+     * only under the name that the old pod gives it.
      */
     private Optional<String> offeredByOldPod(Offer offer, boolean neverMoved) {
       Owner own = ownerOf(offer);

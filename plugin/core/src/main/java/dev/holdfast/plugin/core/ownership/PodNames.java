@@ -34,7 +34,7 @@ final class PodNames {
   private Instant askedAt = Instant.EPOCH;
   private @Nullable Instant waitingSince;
 
-  /** What the pods that this scan has asked about came to. */
+  /** The kinds of answer that this scan has got when it asked for a pod's name. */
   private final Set<Answer> answers = new HashSet<>();
 
   enum Answer {

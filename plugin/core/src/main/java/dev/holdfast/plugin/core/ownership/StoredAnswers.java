@@ -37,7 +37,8 @@ final class StoredAnswers {
   /**
    * What one check has found.
    *
-   * @param inherited the holders of a shared pool whose answer an earlier release gave
+   * @param inherited the holders of a shared pool whose answer came from an earlier version of
+   *     Holdfast, or from the replaced plugin
    * @param formerNodes the nodes to which a container's links and CDI names no longer lead. It has
    *     them until it restarts, and the kubelet does not tell when that is
    */
@@ -244,7 +245,8 @@ final class StoredAnswers {
     Set<String> now = scan.targets().of(name).devices();
     Set<String> own = now.stream().filter(held.ids()::contains).collect(Collectors.toSet());
     if (!own.isEmpty()) {
-      // Two of its own functions may have swapped nodes already. The answer says whose it was.
+      // Two of the container's own functions may have swapped nodes already. The answer's variables
+      // say which function the node belonged to.
       Set<String> stated =
           held.named().stream()
               .filter(grant -> grant.hardware().contains(name))
@@ -306,7 +308,8 @@ final class StoredAnswers {
   }
 
   /**
-   * Two like USB devices, or two nodes of one, differ only by the paths that the pool gives them.
+   * Finds a node that the pool would now give at another container path. That is the only way to
+   * tell two identical USB devices apart, or two nodes of one device.
    */
   private static Optional<Fault> misplacedNode(Pool pool, Held held) {
     if (held.nodes().isEmpty()

@@ -86,7 +86,8 @@ public final class BootWait implements InventoryLoop.Reboots {
       return published;
     }
     Set<String> held = heldIds(pool);
-    // Our list would replace that of holdfast-boot, and a kubelet restart would then fail the pods.
+    // An empty list would replace that of holdfast-boot, and a kubelet restart would then fail the
+    // pods. So the pool is not registered yet.
     boolean waits =
         boot == StartCheck.Boot.LISTS
             && pool.devices().healthyCount() == 0
@@ -140,7 +141,10 @@ public final class BootWait implements InventoryLoop.Reboots {
     return pool.withDevices(new Devices.Listed(devices), pool.shortfall());
   }
 
-  /** holdfast-boot has written them as they were before the reboot. */
+  /**
+   * Writes the devices' files anew, because holdfast-boot has written them as they were before the
+   * reboot.
+   */
   private static void writeFiles(Pool pool, List<String> ids) throws IOException {
     if (ids.stream().allMatch(pool::offers)) {
       for (ContainerAllocation.NodeFile file : pool.allocator().unguarded().answer(ids).files()) {

@@ -33,7 +33,11 @@ import org.slf4j.LoggerFactory;
 public final class PoolStore {
   private static final Logger LOG = LoggerFactory.getLogger(PoolStore.class);
 
-  /** Each takes an answer of its own. Held devices need none, so more are covered all the same. */
+  /**
+   * The most devices with IDs of their own that pools.json has for one pool, since each needs its
+   * own stored answer. holdfast-boot covers held devices beyond that too, because the kubelet's
+   * checkpoint has their answers.
+   */
   private static final int MAX_NAMED = 1024;
 
   /** What a pool's answers were worked out from. */
@@ -47,7 +51,8 @@ public final class PoolStore {
   private final Storage file;
   private final Path stateDir;
   private @Nullable List<Source> stored;
-  // The file as this process left it. Each plugin that begins to serve replaces it.
+  // The identity of pools.json as this process left it. Each plugin that begins to serve replaces
+  // that file.
   private volatile Optional<String> ownFile = Optional.empty();
 
   public PoolStore(StateDirectory state) {
@@ -63,7 +68,8 @@ public final class PoolStore {
   }
 
   void save(Snapshot snapshot) {
-    // A failed successor writes it as it ends, so once is not enough.
+    // A new pod that fails its takeover also writes stopped.json when it exits, so the serving
+    // plugin must keep deleting that file.
     var _ = stateDir.resolve(StoredPools.STOPPED).toFile().delete();
     List<Source> sources = snapshot.published().stream().map(PoolStore::source).toList();
     if (snapshot.isUsable() && !(sources.equals(stored) && isOwnFile())) {

@@ -36,7 +36,7 @@ public record GrantedCpus(CpuList exclusive, CpuList shared, int millicores) {
         : new GrantedCpus(CpuList.NONE, cpus, Integer.parseInt(parts.group(2)));
   }
 
-  /** For an answer that the kubelet has stored, from any release or from CPU-Pooler. */
+  /** For an answer that the kubelet has stored, from any version of Holdfast or from CPU-Pooler. */
   public static GrantedCpus inAnswer(String resource, int devices, Map<String, String> envs) {
     if (!resource.startsWith(PoolsReader.DOMAIN + "/")) {
       return NONE;

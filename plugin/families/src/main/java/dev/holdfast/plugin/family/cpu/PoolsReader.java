@@ -172,7 +172,8 @@ record PoolsReader(boolean pinned) {
     Map<String, CpuList> filePools = new LinkedHashMap<>();
     all.forEach(other -> filePools.put(other.name(), other.cpus()));
     if (pinned) {
-      // Its own cores are one device each, however many of their threads it lists.
+      // The siblings of a pool's CPUs may be in that same pool, because a core is one device
+      // however many of its threads are listed.
       filePools.remove(entry.name());
     }
     boolean only = all.stream().filter(other -> other.name().startsWith(EXCLUSIVE)).count() == 1;

@@ -132,7 +132,8 @@ record GroupReader(Scalars scalars) {
             usbId(entry, "product"),
             entry.get("serial").map(scalars::serial).orElse(List.of()),
             entry.get("nodes").map(GroupReader::usbNodes).orElse(Map.of()));
-    // Its keys select, and a misspelt serial would hand out every device of the model.
+    // An unknown key is an error here, because a misspelt serial would hand out every device of the
+    // model.
     entry.rejectUnknownKeys(GenericFamily.LEVELS);
     return usb;
   }

@@ -69,7 +69,7 @@ record UsbGroup(List<Entry> entries, int count) implements Group {
             "usb matches nothing: " + Selectors.wantedAndFound(List.of(entry.describe()), found));
       }
       matches.forEach(device -> members.add(member(device, host.files())));
-      // Not by device number, which changes when one of them is plugged in again.
+      // The order must not go by device number, which changes when a device is plugged in again.
       for (UsbDevice device :
           matches.stream()
               .sorted(Comparator.comparing(UsbDevice::serial).thenComparing(UsbDevice::directory))
@@ -112,7 +112,8 @@ record UsbGroup(List<Entry> entries, int count) implements Group {
 
   private static DeviceSet.Member member(UsbDevice device, HostFiles files) {
     String node = device.node();
-    // Sysfs alone decides what is offered, but only the node shows a replug into the same port.
+    // The device is offered if sysfs has it. Allocate also looks for its node, because a replug
+    // into the same port changes only the node.
     return new DeviceSet.Member(
         node, node, new Access.Node("rw"), files.exists(node) ? node : device.directory());
   }

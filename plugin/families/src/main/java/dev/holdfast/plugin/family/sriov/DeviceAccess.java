@@ -96,7 +96,8 @@ record DeviceAccess(
               .orElseThrow(() -> lacks("IOMMU group; turn the IOMMU on, or vfio's no-IOMMU mode"));
       String node = "/dev/vfio/" + group;
       String unsafe = "/dev/vfio/noiommu-" + group;
-      // The group's name attribute says the same, and only such a group has one.
+      // Only a group without an IOMMU has a name attribute, so its presence is enough and it need
+      // not be opened.
       boolean noIommu =
           files.exists(unsafe) || (files.exists(link + "/name") && !files.exists(node));
       add(VFIO);
@@ -132,7 +133,8 @@ record DeviceAccess(
             rdmaNodes(kind.equals("uverbs") ? "infiniband_verbs" : "infiniband_mad", kind);
         paths.forEach(this::add);
         if (!paths.isEmpty()) {
-          // As the replaced plugin: the first port of the last RDMA device.
+          // The replaced plugin reports the nodes of the first port of the last RDMA device, and so
+          // does this.
           int perDevice = Math.max(1, paths.size() / Math.max(1, names.size()));
           section.put(kind, paths.get(paths.size() - perDevice));
         }

@@ -78,7 +78,10 @@ final class Ineligible {
         .toList();
   }
 
-  /** If so, the devices that the other keys describe do not exist yet. */
+  /**
+   * Whether the selector names a PF that has no VFs or subfunctions. The devices that its other
+   * keys describe then do not exist yet.
+   */
   boolean namesChildlessPort() {
     return namesChildlessPort;
   }
@@ -87,7 +90,10 @@ final class Ineligible {
     byReason.computeIfAbsent(reason, _ -> new ArrayList<>()).add(device);
   }
 
-  /** Whether all keys match it, or one that names hardware and matches nothing else. */
+  /**
+   * Whether the selector means this function: all keys match it, or a key that names hardware
+   * matches it and no candidate.
+   */
   private boolean isNamed(Candidate device) {
     return unmatched.stream().anyMatch(key -> match.matches(key, device))
         || match

@@ -197,7 +197,7 @@ final class Selection {
                     device -> match.matches(key, device),
                     device -> values(key, device)));
           } else if (!ddpProfiles.isEmpty()) {
-            // If no device got as far as ddptool, another key is the cause.
+            // ddpProfiles is blamed only if some device has matched all the other keys.
             keys.add(
                 new Selectors.Key<>(key.key(), wanted, _ -> false, device -> values(key, device)));
           }

@@ -83,7 +83,10 @@ final class SelectorMatch {
         : children(chosen).anyMatch(device -> matches(key, device));
   }
 
-  /** Only for keys that name single devices: a list of drivers or models is one of alternatives. */
+  /**
+   * Warns of names that the node lacks, for the keys that name single devices. A list of drivers or
+   * models gives alternatives, so an absent one is no mistake.
+   */
   void warnOfAbsentNames(PoolBuilder pool) {
     List<String> onBus = scan.host().names(PciIdentity.DEVICES);
     Map<SelectorKey, List<String>> absent = new EnumMap<>(SelectorKey.class);
@@ -119,7 +122,8 @@ final class SelectorMatch {
     }
     List<String> values = DeviceAttributes.values(scan.host(), key, device);
     if (values.isEmpty()) {
-      // It matched when the value was last readable, and a pod that holds it must not lose it.
+      // The host cannot read this key's value while the device is in a pod. A device that the pool
+      // has offered before still matches, so that its pod keeps it.
       return key.isHiddenInPod()
           && scan.history().wasOffered(device.id(), scan.pool())
           && DeviceAttributes.isInPod(scan.host(), device);

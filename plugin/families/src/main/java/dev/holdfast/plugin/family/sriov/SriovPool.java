@@ -120,7 +120,10 @@ record SriovPool(
     return pool.build();
   }
 
-  /** A node's path in the container is its name: that of an IOMMU group has no "noiommu-". */
+  /**
+   * Nodes are named by their paths in the container, where an IOMMU group's node has no "noiommu-"
+   * prefix.
+   */
   private static Grant grant(Member member, HostView host) {
     Candidate device = member.device();
     Stream<String> nodes =

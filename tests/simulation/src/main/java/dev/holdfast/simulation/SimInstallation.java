@@ -1,6 +1,6 @@
 package dev.holdfast.simulation;
 
-import dev.holdfast.common.node.Release;
+import dev.holdfast.common.node.Installation;
 import dev.holdfast.common.time.Durations;
 import java.time.Duration;
 import java.time.Instant;
@@ -14,13 +14,13 @@ import org.jspecify.annotations.Nullable;
  * One installation: its ConfigMap, its state directory, and its pods under the DaemonSet
  * controller.
  */
-final class SimRelease {
+final class SimInstallation {
   static final int BUDGET = 3;
   static final Duration USUAL_START = Duration.ofSeconds(1);
   private static final int MIN_READY_SECONDS = 15;
 
   final SimNode node;
-  final Release id;
+  final Installation id;
   final List<SimPod> pods = new ArrayList<>();
   final List<Instant> exits = new ArrayList<>();
   final Map<String, String> disk = new HashMap<>();
@@ -31,9 +31,9 @@ final class SimRelease {
   int successions;
   private int secondsReady;
 
-  SimRelease(SimNode node, String name, SimConfig config) {
+  SimInstallation(SimNode node, String name, SimConfig config) {
     this.node = node;
-    this.id = new Release("ns", name);
+    this.id = new Installation("ns", name);
     this.config = config;
     pods.add(new SimPod(this, SimPod.Defect.NONE, USUAL_START));
   }

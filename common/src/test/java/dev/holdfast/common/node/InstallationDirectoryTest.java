@@ -17,11 +17,11 @@ import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
 @EnabledOnOs(OS.LINUX)
-class ReleaseDirectoryTest {
+class InstallationDirectoryTest {
   @TempDir Path node;
 
   @Test
-  void theFirstReleaseKeepsTheSharedDirectoryAndTheNextGetsItsOwn() {
+  void theFirstInstallationKeepsTheSharedDirectoryAndTheNextGetsItsOwn() {
     for (int start = 0; start < 2; start++) {
       assertThat(directoryOf("first")).isEqualTo(node.resolve("state"));
       assertThat(directoryOf("second")).isEqualTo(node.resolve("state/releases/ns_second"));
@@ -30,7 +30,8 @@ class ReleaseDirectoryTest {
   }
 
   @Test
-  void aReleaseThatMadeNoLinkKeepsItsStateThoughAnotherComesBeforeItsUpgrade() throws IOException {
+  void aInstallationThatMadeNoLinkKeepsItsStateThoughAnotherComesBeforeItsUpgrade()
+      throws IOException {
     try (ServerSocketChannel _ =
         ServerSocketChannel.open(StandardProtocolFamily.UNIX)
             .bind(UnixDomainSocketAddress.of(node.resolve(SocketNames.ours("0123abcd", 1))))) {
@@ -44,7 +45,7 @@ class ReleaseDirectoryTest {
   @Test
   void aNameThatCouldLeaveTheDirectoryIsRefused() {
     Environment environment = new Environment(Map.of("HOLDFAST_RELEASE", "../../etc"));
-    assertThat(Release.from(environment)).isEmpty();
+    assertThat(Installation.from(environment)).isEmpty();
     assertThat(environment.faults())
         .singleElement()
         .asString()
@@ -52,9 +53,9 @@ class ReleaseDirectoryTest {
   }
 
   private Path directoryOf(String name, String... pods) {
-    return ReleaseDirectory.of(
+    return InstallationDirectory.of(
             new NodePaths(
-                node, node, node, node.resolve("state"), Optional.of(new Release("ns", name))),
+                node, node, node, node.resolve("state"), Optional.of(new Installation("ns", name))),
             () -> List.of(pods))
         .path();
   }

@@ -14,35 +14,35 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Finds a release's state directory. The first release on a node keeps the shared directory itself,
- * where versions that knew of no second release stored their state. Every other release gets a
- * subdirectory.
+ * Finds an installation's state directory. The first installation on a node keeps the shared
+ * directory itself, where versions that knew of no second installation stored their state. Every
+ * other installation gets a subdirectory.
  */
-public final class ReleaseDirectory {
+public final class InstallationDirectory {
   /**
-   * Names the first release. It is a symbolic link, because creating one is atomic and needs no
-   * free block, so the format's version is in its name.
+   * Names the first installation. It is a symbolic link, because creating one is atomic and needs
+   * no free block, so the format's version is in its name.
    */
   static final String FIRST = "first-release.v1";
 
-  private static final Logger LOG = LoggerFactory.getLogger(ReleaseDirectory.class);
+  private static final Logger LOG = LoggerFactory.getLogger(InstallationDirectory.class);
 
-  private ReleaseDirectory() {}
+  private InstallationDirectory() {}
 
   /** Both containers call this, and get the same answer. {@code pods} lists the kubelet's pods. */
   public static StateDirectory of(NodePaths paths, Callable<List<String>> pods) {
     Path shared = paths.stateDir();
-    if (paths.release().isEmpty()) {
+    if (paths.installation().isEmpty()) {
       return new StateDirectory(shared);
     }
-    Release release = paths.release().get();
-    Path name = nameOf(release);
-    Path own = shared.resolve(StateDirectory.RELEASES).resolve(name);
+    Installation installation = paths.installation().get();
+    Path name = nameOf(installation);
+    Path own = shared.resolve(StateDirectory.INSTALLATIONS).resolve(name);
     Path link = shared.resolve(FIRST);
     try {
       if (!Files.isSymbolicLink(link)
           && !Files.isDirectory(own)
-          && !anotherReleaseServes(paths.pluginDir(), release, pods)) {
+          && !anotherInstallationServes(paths.pluginDir(), installation, pods)) {
         claim(link, name);
       }
       if (Files.isSymbolicLink(link) && Files.readSymbolicLink(link).equals(name)) {
@@ -52,25 +52,26 @@ public final class ReleaseDirectory {
       return new StateDirectory(shared, own);
     } catch (IOException e) {
       // The first write fails in the same way, and is reported.
-      LOG.debug("Cannot record the release in {}: {}", shared, Text.cause(e));
+      LOG.debug("Cannot record the installation in {}: {}", shared, Text.cause(e));
       return new StateDirectory(shared, Files.isSymbolicLink(link) ? own : shared);
     }
   }
 
-  /** The directory that a running process of this release has. This creates nothing. */
+  /** The directory that a running process of this installation has. This creates nothing. */
   public static StateDirectory existing(NodePaths paths) {
     Path shared = paths.stateDir();
     return new StateDirectory(
         shared,
         paths
-            .release()
-            .map(release -> shared.resolve(StateDirectory.RELEASES).resolve(nameOf(release)))
+            .installation()
+            .map(installation ->
+                shared.resolve(StateDirectory.INSTALLATIONS).resolve(nameOf(installation)))
             .filter(Files::isDirectory)
             .orElse(shared));
   }
 
-  private static Path nameOf(Release release) {
-    return Path.of(release.namespace() + "_" + release.name());
+  private static Path nameOf(Installation installation) {
+    return Path.of(installation.namespace() + "_" + installation.name());
   }
 
   private static void claim(Path link, Path name) throws IOException {
@@ -82,11 +83,11 @@ public final class ReleaseDirectory {
     }
   }
 
-  /** Whether a Holdfast that made no link serves here, and is not this release's old pod. */
-  private static boolean anotherReleaseServes(
-      Path pluginDir, Release release, Callable<List<String>> pods) {
+  /** Whether another installation serves here. One without HOLDFAST_RELEASE makes no link. */
+  private static boolean anotherInstallationServes(
+      Path pluginDir, Installation installation, Callable<List<String>> pods) {
     try {
-      return !SocketNames.live(pluginDir).isEmpty() && release.countPods(pods.call()) == 1;
+      return !SocketNames.live(pluginDir).isEmpty() && installation.countPods(pods.call()) == 1;
     } catch (Exception e) {
       return false;
     }

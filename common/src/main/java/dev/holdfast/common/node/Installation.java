@@ -7,28 +7,28 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** One installation of Holdfast: the namespace and name of its DaemonSet. */
-public record Release(String namespace, String name) {
+public record Installation(String namespace, String name) {
   private static final String VARIABLE = "HOLDFAST_RELEASE";
   private static final Pattern FORM = Pattern.compile("([-a-z0-9]{1,63})/([-a-z0-9.]{1,57})");
 
-  public static Optional<Release> from(Environment environment) {
+  public static Optional<Installation> from(Environment environment) {
     Optional<String> text = environment.text(VARIABLE);
-    Optional<Release> release =
+    Optional<Installation> installation =
         text.map(FORM::matcher)
             .filter(Matcher::matches)
-            .map(form -> new Release(form.group(1), form.group(2)));
-    if (text.isPresent() && release.isEmpty()) {
+            .map(form -> new Installation(form.group(1), form.group(2)));
+    if (text.isPresent() && installation.isEmpty()) {
       environment.fault(
           VARIABLE,
           text.get(),
           "write the DaemonSet's namespace/name, such as kube-system/holdfast");
     }
-    return release;
+    return installation;
   }
 
   /**
-   * How many of these pods, given as namespace/name, are this release's. The DaemonSet controller
-   * adds five characters to the name.
+   * How many of these pods, given as namespace/name, are this installation's. The DaemonSet
+   * controller adds five characters to the name.
    */
   public long countPods(List<String> pods) {
     return pods.stream()
