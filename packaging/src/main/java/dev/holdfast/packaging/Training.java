@@ -39,7 +39,7 @@ public final class Training {
     train(dist, "plugin", "-XX:AOTCacheOutput=", "plugin.aot");
     // A layer works only where its base has the same path as here, unless that is the default
     // archive.
-    Path asDefault = dist.resolve("runtime/lib/server/classes_coh.jsa");
+    Path asDefault = dist.resolve("runtime/lib/server/classes.jsa");
     Files.createLink(asDefault, dist.resolve("cache/plugin.aot"));
     try {
       train(dist, "watchdog", "-XX:ArchiveClassesAtExit=", "watchdog.jsa");

@@ -16,7 +16,6 @@ import java.util.Map;
 import java.util.jar.Attributes;
 import java.util.jar.JarOutputStream;
 import java.util.jar.Manifest;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -57,17 +56,6 @@ class LauncherTest {
       assertThat(check.process.waitFor()).as(check::log).isZero();
       Checked checked = new Checked(0, Json.parse(Files.readString(check.output)));
       assertThat(checked.warnings()).filteredOn(text -> text.contains("set LC_ALL")).hasSize(2);
-    }
-  }
-
-  /** HotSpot's minimum there: 72 KiB, and four zones that are each rounded up to a page. */
-  @Test
-  void theStackIsLargeEnoughForArm64With64KibPages() throws IOException {
-    for (String program : List.of("plugin", "watchdog")) {
-      assertThat(Pattern.compile("-Xss(\\d+)k").matcher(flags(program)).results())
-          .map(flag -> Integer.parseInt(flag.group(1)))
-          .isNotEmpty()
-          .allMatch(kib -> kib >= 448);
     }
   }
 

@@ -46,7 +46,10 @@ class ExamplePluginTest extends LabTestBase {
   @Test
   void aPodGetsOnePortAndKeepsItThroughAKubeletRestart() {
     String pod = pods.run(Map.of(SERIAL, 1));
-    assertThat(pods.deviceNodes(pod)).singleElement().asString().startsWith("/dev/ttyUSB");
+    assertThat(lab.kubectl("exec " + pod + " -- find /dev -name ttyUSB*").lines())
+        .singleElement()
+        .asString()
+        .startsWith("/dev/ttyUSB");
     assertThat(holdfast.status().status()).isZero();
 
     kubelet.timeToList(FULL.keySet(), kubelet.restart(false));

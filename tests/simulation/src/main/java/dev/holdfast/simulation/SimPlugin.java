@@ -3,7 +3,7 @@ package dev.holdfast.simulation;
 import com.google.common.util.concurrent.MoreExecutors;
 import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.rpc.Calls;
-import dev.holdfast.plugin.core.Serving;
+import dev.holdfast.plugin.core.Core;
 import dev.holdfast.plugin.core.api.Config;
 import dev.holdfast.plugin.core.api.Parts;
 import dev.holdfast.plugin.core.control.ControlService;
@@ -28,9 +28,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
-/**
- * One run of the plugin: the core's {@link Serving} and {@link ControlService}, on a model node.
- */
+/** One run of the plugin: the core's {@link Core} and {@link ControlService}, on a model node. */
 final class SimPlugin implements NodeChecks.NodeFiles, InventoryLoop.Reboots, Watchdog {
   final SimPod pod;
   final SimProcess process;
@@ -39,7 +37,7 @@ final class SimPlugin implements NodeChecks.NodeFiles, InventoryLoop.Reboots, Wa
   private final SimState state;
   private final SimLocks locks;
   private final SimSockets sockets;
-  private final Serving serving;
+  private final Core core;
   private final ControlService control;
   private Runnable cancelStep = () -> {};
 
@@ -54,12 +52,12 @@ final class SimPlugin implements NodeChecks.NodeFiles, InventoryLoop.Reboots, Wa
     host = new SimHost(pod);
     // The model's locks and files answer at once.
     Allocations allocations = new Allocations(process, MoreExecutors.newDirectExecutorService());
-    serving =
-        new Serving(
+    core =
+        new Core(
             new Parts(host, Config.NONE, host, List.of(host)),
-            new Serving.Kubelet(sockets, new SimRecords(pod), node::askKubelet),
-            new Serving.Node(this, this, locks, locks::isOwner),
-            new Serving.Threads(
+            new Core.Kubelet(sockets, new SimRecords(pod), node::askKubelet),
+            new Core.Node(this, this, locks, locks::isOwner),
+            new Core.Threads(
                 process,
                 new Worker(Runnable::run, Runnable::run),
                 allocations,
@@ -68,15 +66,15 @@ final class SimPlugin implements NodeChecks.NodeFiles, InventoryLoop.Reboots, Wa
             /* gapless= */ true);
     control =
         new ControlService(
-            serving.report(instance),
+            core.report(instance),
             new Heartbeats(process, allocations),
             allocations,
-            serving.inventory(),
+            core.inventory(),
             () -> false,
             pod::killPlugin);
     NodeLocks.State first = locks.poll();
-    serving.startHandover(first);
-    stepAfter(serving.inventory().start(first.isOwner()));
+    core.startHandover(first);
+    stepAfter(core.inventory().start(first.isOwner()));
   }
 
   PluginStatus status() {
@@ -100,7 +98,7 @@ final class SimPlugin implements NodeChecks.NodeFiles, InventoryLoop.Reboots, Wa
   }
 
   void directoryChanged() {
-    serving.directoryChanged(
+    core.directoryChanged(
         Optional.of(Integer.toString(node.kubelet.run()))
             .filter(_ -> missingKubeletSocket().isEmpty()));
   }
@@ -174,6 +172,6 @@ final class SimPlugin implements NodeChecks.NodeFiles, InventoryLoop.Reboots, Wa
 
   private void stepAfter(Duration wait) {
     cancelStep.run();
-    cancelStep = process.after(wait, () -> stepAfter(serving.inventory().step()));
+    cancelStep = process.after(wait, () -> stepAfter(core.inventory().step()));
   }
 }

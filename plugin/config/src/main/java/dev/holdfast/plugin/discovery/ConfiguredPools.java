@@ -166,10 +166,11 @@ public final class ConfiguredPools implements Config {
   }
 
   @Override
-  public Report report(List<Pool> advertised, List<Pool> unadvertised) {
+  public Report report(List<Pool> advertised, List<Pool> unadvertised, Optional<Problem> failure) {
     HostScanner.Outcome scan = scanner.endScan();
     List<Problem> general = new ArrayList<>(files.sourceProblems());
     general.addAll(plan.problems());
+    failure.ifPresent(general::add);
     List<FileReport> reports = FileReports.of(plan, scan.kept(), advertised, general);
     // The watchdog goes by a file's name, so each name must be reported only once.
     reports.forEach(file -> general.removeIf(problem -> FileReports.isErrorOf(file, problem)));
@@ -183,7 +184,7 @@ public final class ConfiguredPools implements Config {
       general.add(warning(paths, text));
     }
     unadvertised.forEach(pool -> general.addAll(pool.report().problems()));
-    scan.failedReads().forEach(failure -> general.add(warning("host", failure)));
+    scan.failedReads().forEach(read -> general.add(warning("host", read)));
     if (Pool.anyEmpty(advertised)) {
       HostMounts.missing(hostFiles).ifPresent(why -> general.add(warning("host", why)));
     }

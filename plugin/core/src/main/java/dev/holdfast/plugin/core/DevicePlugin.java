@@ -42,7 +42,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Gives {@link Serving} its threads, sockets and files, and starts and stops them in order. */
+/** Gives {@link Core} its threads, sockets and files, and starts and stops them in order. */
 public final class DevicePlugin implements AutoCloseable {
   private final NodePaths paths;
   private final UnixRpc rpc = new UnixRpc();
@@ -55,7 +55,7 @@ public final class DevicePlugin implements AutoCloseable {
   private final LockFile locks;
   private final PoolStore storedPools;
   private final Parts parts;
-  private final Serving serving;
+  private final Core core;
   private final ControlService control;
   private @Nullable Thread inventoryThread;
   private @Nullable DirectoryWatch watch;
@@ -78,25 +78,25 @@ public final class DevicePlugin implements AutoCloseable {
         plugin.apply(
             new Parts.Context(
                 state, records, locks::isOwner, loop, () -> loop.execute(heartbeats::changed)));
-    serving =
-        new Serving(
+    core =
+        new Core(
             parts,
-            new Serving.Kubelet(directory, records, records::healthyIds),
-            new Serving.Node(
+            new Core.Kubelet(directory, records, records::healthyIds),
+            new Core.Node(
                 new StoredFiles(state, paths.kubeletSocket()),
                 new BootWait(paths.pluginDir(), records, storedPools, loop),
                 locks,
                 locks::isOwner),
-            new Serving.Threads(
+            new Core.Threads(
                 loop, new Worker(lockThread, loop), allocations, inventoryWakeup::signal),
             heartbeats,
             settings.handover());
     control =
         new ControlService(
-            serving.report(instance),
+            core.report(instance),
             heartbeats,
             allocations,
-            serving.inventory(),
+            core.inventory(),
             directory::isDeleted,
             exit);
   }
@@ -106,13 +106,13 @@ public final class DevicePlugin implements AutoCloseable {
     NodeLocks.State first = locks.poll();
     locks.releaseThread();
     directory.removeDeadSockets();
-    loop.execute(() -> serving.startHandover(first));
+    loop.execute(() -> core.startHandover(first));
     // The watch's thread reads the disk for the event loop.
     watch =
         new DirectoryWatch(
-            List.of(paths.pluginDir()), () -> serving.directoryChanged(directory.kubeletRun()));
+            List.of(paths.pluginDir()), () -> core.directoryChanged(directory.kubeletRun()));
     // The first scan comes after the handover's start, so that its lists register at once.
-    Duration wait = serving.inventory().start(first.isOwner());
+    Duration wait = core.inventory().start(first.isOwner());
     inventoryThread =
         Thread.ofPlatform().name("inventory").daemon().start(() -> runInventory(wait));
     loop.execute(heartbeats::start);
@@ -129,7 +129,7 @@ public final class DevicePlugin implements AutoCloseable {
   }
 
   public void reload() {
-    serving.inventory().configure(Config::reload);
+    core.inventory().configure(Config::reload);
   }
 
   /** Answers the Allocate calls in flight, ends the streams, and only then releases the locks. */
@@ -141,9 +141,9 @@ public final class DevicePlugin implements AutoCloseable {
     if (watch != null) {
       watch.close();
     }
-    CompletableFuture.runAsync(serving::stop, rpc.loop()).join();
+    CompletableFuture.runAsync(core::stop, rpc.loop()).join();
     allocations.drained().join();
-    CompletableFuture.runAsync(serving::close, rpc.loop()).join();
+    CompletableFuture.runAsync(core::close, rpc.loop()).join();
     directory.close();
     parts.preparers().forEach(Preparer::close);
     releaseLocks();
@@ -160,7 +160,7 @@ public final class DevicePlugin implements AutoCloseable {
 
   private void runInventory(Duration first) {
     try {
-      for (Duration wait = first; ; wait = serving.inventory().step()) {
+      for (Duration wait = first; ; wait = core.inventory().step()) {
         inventoryWakeup.await(wait);
       }
     } catch (InterruptedException e) {

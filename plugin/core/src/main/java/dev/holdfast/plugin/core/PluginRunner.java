@@ -32,7 +32,6 @@ public final class PluginRunner {
    * status.
    */
   public static int run(Scanner scanner) throws InterruptedException {
-    Launch.haltOnUncaughtException();
     Environment environment = new Environment(System.getenv());
     Settings settings = Settings.from(environment, NodePaths.from(environment));
     LogSettings.from(environment, Level.INFO).install();
@@ -40,9 +39,13 @@ public final class PluginRunner {
     return environment.faults().isEmpty() ? run(settings, _ -> Parts.of(scanner)) : WRONG_USAGE;
   }
 
-  /** The same for a plugin that has optional parts, or reads its settings itself. */
+  /**
+   * The same for a plugin that has optional parts. The caller reads the settings and sets up the
+   * log.
+   */
   public static int run(Settings settings, Function<Parts.Context, Parts> parts)
       throws InterruptedException {
+    Launch.haltOnUncaughtException();
     try {
       // First, so that the watchdog can kill a plugin that hangs before it listens.
       ProcStat.leaveCopy(settings.paths().pluginStat());

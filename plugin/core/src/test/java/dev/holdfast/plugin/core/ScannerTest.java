@@ -32,6 +32,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** What a plugin gets that implements nothing but {@link Scanner}, over real sockets. */
 @EnabledOnOs(OS.LINUX)
@@ -113,6 +115,44 @@ class ScannerTest {
     scan(_ -> List.of(pool(A, "tty0", "tty1", "tty2")));
     await().until(() -> kubelet.serves(A, 3));
     assertThat(errors()).isEmpty();
+  }
+
+  @Test
+  void twoPoolsOfOneNameFailTheScan() {
+    scan(_ -> List.of(pool(A, "tty0"), pool(A, "tty1")));
+    await().until(() -> errors().toString().contains("two pools are named " + A));
+    assertThat(kubelet.healthy(A)).isEqualTo(2);
+  }
+
+  @Test
+  void aRepeatedIdFailsTheScan() {
+    assertThatThrownBy(() -> pool(A, "x", "x", "y"))
+        .isInstanceOf(IOException.class)
+        .hasMessageContaining(A + " has the ID \"x\" twice");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "/dev/broken, rw, the port is broken",
+    "/host/dev/tty1, rw, without /host",
+    "/dev/tty1, ro, use the letters"
+  })
+  void aDeviceWhoseAnswerCannotWorkIsUnhealthy(String path, String permissions, String why)
+      throws IOException {
+    Allocator allocator =
+        ids -> {
+          DeviceNode node =
+              ids.contains("0")
+                  ? DeviceNode.at("/dev/tty0", "rw")
+                  : DeviceNode.at(path, permissions);
+          if (node.hostPath().endsWith("broken")) {
+            throw new IOException("the port is broken");
+          }
+          return ContainerAllocation.EMPTY.withDevices(List.of(node));
+        };
+    Pool pool = Pool.of(ResourceName.parse(B), new Devices.Numbered(2, 2), allocator);
+    assertThat(pool.devices().list()).map(Device::healthy).containsExactly(true, false);
+    assertThat(pool.shortfall()).contains("\"1\"", why);
   }
 
   @Test

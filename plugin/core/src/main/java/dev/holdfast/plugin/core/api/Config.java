@@ -1,12 +1,13 @@
 package dev.holdfast.plugin.core.api;
 
-import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.plugin.core.model.Pool;
+import dev.holdfast.plugin.core.model.PoolOrigin;
 import dev.holdfast.plugin.core.model.Problem;
 import dev.holdfast.plugin.core.model.Snapshot;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** For a plugin whose pools come from config files. The core calls it on the thread that scans. */
@@ -31,18 +32,24 @@ public interface Config {
 
   /**
    * It is called after each scan, with the pools as they are served. A plugin without files reports
-   * one built-in config, because the watchdog takes no config at all for a missing ConfigMap.
+   * its scanner as its one config, because the watchdog takes no config at all for a missing
+   * ConfigMap.
+   *
+   * @param failure why the scan has failed, so that the pools are those of an earlier one
    */
-  default Report report(List<Pool> advertised, List<Pool> unadvertised) {
-    List<Problem> problems =
+  default Report report(List<Pool> advertised, List<Pool> unadvertised, Optional<Problem> failure) {
+    Stream<Problem> ofPools =
         Stream.concat(advertised.stream(), unadvertised.stream())
-            .flatMap(pool -> pool.report().problems().stream())
-            .toList();
-    List<ResourceName> resources = advertised.stream().map(Pool::name).toList();
-    return new Report(
-        List.of(new Snapshot.FileReport("built-in", "", "", problems, false, resources)),
-        List.of(),
-        false);
+            .flatMap(pool -> pool.report().problems().stream());
+    Snapshot.FileReport scanner =
+        new Snapshot.FileReport(
+            PoolOrigin.NONE.location().file(),
+            "",
+            "",
+            Stream.concat(failure.stream(), ofPools).toList(),
+            failure.isPresent() && !advertised.isEmpty(),
+            advertised.stream().map(Pool::name).toList());
+    return new Report(List.of(scanner), List.of(), false);
   }
 
   /** The process has got SIGHUP. */

@@ -11,8 +11,11 @@ public interface Scanner {
   /** The usual time between two scans. */
   Duration INTERVAL = Duration.ofSeconds(2);
 
-  /** What the plugin has offered before, in this process or an earlier one. */
+  /**
+   * What the plugin has offered before, in this process or an earlier one. Most plugins ignore it.
+   */
   interface History {
+    /** {@code hardware} is a device node's path on the host, or a PCI address. */
     boolean wasOffered(String hardware, ResourceName pool);
   }
 

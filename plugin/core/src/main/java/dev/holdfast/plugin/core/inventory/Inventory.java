@@ -23,6 +23,7 @@ import java.io.IOException;
 import java.time.Instant;
 import java.time.InstantSource;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -31,7 +32,6 @@ import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -86,12 +86,14 @@ public final class Inventory {
     Config.Report report =
         config()
             .report(
-                last.published().stream().map(PublishedPool::pool).toList(), last.unadvertised());
+                last.published().stream().map(PublishedPool::pool).toList(),
+                last.unadvertised(),
+                scanFailure);
     return new Snapshot(
         last.published(),
         last.unadvertised(),
         report.files(),
-        Stream.concat(report.general().stream(), scanFailure.stream()).toList(),
+        report.general(),
         report.awaitsLabels(),
         last.ownership());
   }
@@ -138,7 +140,15 @@ public final class Inventory {
 
   private void scan() {
     try {
-      found = parts.scanner().scan(owners::wasOffered);
+      List<Pool> pools = parts.scanner().scan(owners::wasOffered);
+      Set<ResourceName> names = new HashSet<>();
+      for (Pool pool : pools) {
+        if (!names.add(pool.name())) {
+          throw new IOException(
+              "two pools are named " + pool.name() + "; return one pool for each resource");
+        }
+      }
+      found = pools;
       scanFailure = Optional.empty();
     } catch (IOException e) {
       scanFailure = Optional.of(Problem.error(PoolOrigin.NONE.location(), Text.cause(e)));

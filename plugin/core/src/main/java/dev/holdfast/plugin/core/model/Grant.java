@@ -21,7 +21,7 @@ public record Grant(String name, Kind kind, List<String> ids, List<String> hardw
     FUNCTION,
     /** CPUs for one container. */
     CPUS,
-    /** Nodes that this device offers once. They are exclusive, unless the config shares them. */
+    /** Device nodes that come with one ID. They are exclusive, unless another grant shares them. */
     NODES,
     /** Nodes, or an adapter, for many containers. */
     SHARED,

@@ -66,13 +66,15 @@ public record Pool(
     return of(name, Devices.none(), new Allocator.Fixed(ContainerAllocation.EMPTY), List.of());
   }
 
-  /** A pool whose devices give the device nodes that the allocator's answers name. */
+  /**
+   * A pool whose devices give the device nodes that the allocator's answers name. A device for
+   * which the allocator fails is Unhealthy.
+   *
+   * @throws IOException if the kubelet could not use the list of devices
+   */
   public static Pool of(ResourceName name, Devices devices, Allocator allocator)
       throws IOException {
-    if (!DeviceListSize.fits(devices)) {
-      throw new IOException(name + ": " + DeviceListSize.excess(devices));
-    }
-    return of(name, devices, allocator, NodeGrants.of(devices, allocator));
+    return AnsweredPool.of(name, devices, allocator);
   }
 
   /** {@code grants} must name every device node that an answer can have. */

@@ -8,7 +8,14 @@ package dev.holdfast.plugin.core.model;
  *     far
  */
 public record PoolOrigin(String fingerprint, Location location, Loss loss) {
-  public static final PoolOrigin NONE = new PoolOrigin("", Location.of("scan"), Loss.NONE);
+  public static final PoolOrigin NONE = of("");
+
+  /**
+   * For a plugin without config files. Its errors and warnings are reported under the name "scan".
+   */
+  public static PoolOrigin of(String fingerprint) {
+    return new PoolOrigin(fingerprint, Location.of("scan"), Loss.NONE);
+  }
 
   /** What has become of a change in the config that would leave a pool with no devices. */
   public enum Loss {

@@ -47,7 +47,8 @@ final class Moves {
   private final AllocatedDevices kubelet;
 
   /**
-   * By hardware, every device that has offered it and is not known to be rid of it. It is stored.
+   * For each piece of hardware, the devices through which it was offered and may still be held.
+   * This is stored in hardware.json.
    */
   private final Map<String, List<Owner>> owners = new TreeMap<>();
 
@@ -65,7 +66,10 @@ final class Moves {
    */
   private final Map<Map.Entry<String, Owner>, Instant> sharedUntil = new HashMap<>();
 
-  /** By node, the function under which Allocate has found it, where the scan had not. */
+  /**
+   * The device nodes that have been renumbered since the last scan, each with the VF for which
+   * Allocate has given it out.
+   */
   private Map<String, Offer> renumbered = new ConcurrentHashMap<>();
 
   private Map<Owner, Instant> releasedAt = Map.of();

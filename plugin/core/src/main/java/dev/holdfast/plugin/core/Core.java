@@ -23,10 +23,11 @@ import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
 /**
- * Connects the parts of the core that decide, and carries out the handover's decisions. It has no
- * thread and does no I/O, so the simulation runs it as {@link DevicePlugin} does.
+ * Connects the core's state machines. {@link InventoryLoop} scans, {@link Resources} registers what
+ * it finds, and {@link Handover} says when this pod may do so. This class starts no thread and
+ * opens no file or socket, so the simulation can run it too.
  */
-public final class Serving implements Handover.Serving {
+public final class Core implements Handover.Serving {
   /**
    * The kubelet, as the core reaches it.
    *
@@ -38,7 +39,10 @@ public final class Serving implements Handover.Serving {
       Supplier<Optional<Map<String, HealthyIds>>> listed) {}
 
   /**
-   * The node's files and locks. {@code ownsNode} is the owner's lock, as any thread may read it.
+   * The node's files and locks.
+   *
+   * @param ownsNode whether this process has the owner's lock. Unlike {@code locks}, any thread may
+   *     ask it
    */
   public record Node(
       NodeChecks.NodeFiles files,
@@ -59,7 +63,7 @@ public final class Serving implements Handover.Serving {
   private final Handover handover;
 
   /** Without {@code gapless}, a new pod serves nothing until the old one has gone. */
-  public Serving(
+  public Core(
       Parts parts,
       Kubelet kubelet,
       Node node,
