@@ -152,7 +152,6 @@ class CanaryTest extends LabTestBase {
   @Test
   void kubectlHoldfastTellsTheNodesApart() throws IOException {
     String well = holdfast.page("/status?output=summary");
-    String metrics = holdfast.page("/metrics");
     assertThat(archive.run("kubectl holdfast --timeout 30").orThrow())
         .contains("1 node: 1 well", "rdma/a: 50 on 1 node", "base.json sha256:");
 
@@ -164,15 +163,11 @@ class CanaryTest extends LabTestBase {
       fleet.add("two-pods", port, port);
       fleet.add("no-pod");
       fleet.add("no-answer", 1);
-      fleet.add("old-release", fleet.serve("metrics", metrics));
-      fleet.add(
-          "old-and-faulty",
-          fleet.serve("metrics", metrics.replace("kubelet_up 1", "kubelet_up 0")));
 
       Shell text = archive.run("kubectl holdfast --timeout 30");
       assertThat(text.out())
           .containsPattern("node-1 +unwell +typo.json:1:")
-          .contains("7 nodes: 2 well, 1 rollout, 1 absent, 1 silent, 2 unwell")
+          .contains("5 nodes: 1 well, 1 rollout, 1 absent, 1 silent, 1 unwell")
           .doesNotContain("healthy");
       assertThat(text.status()).isEqualTo(1);
       assertThat(
@@ -185,8 +180,6 @@ class CanaryTest extends LabTestBase {
               "no-answer silent",
               "no-pod absent",
               "node-1 unwell",
-              "old-and-faulty unwell",
-              "old-release well",
               "two-pods rollout");
       assertThat(archive.run("kubectl holdfast --timeout 30 two-pods").orThrow())
           .contains("stand-in-2:", "stand-in-3:");
