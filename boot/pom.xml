@@ -12,7 +12,7 @@
   <dependencies>
     <dependency>
       <groupId>dev.holdfast</groupId>
-      <artifactId>holdfast-common</artifactId>
+      <artifactId>holdfast-core</artifactId>
     </dependency>
     <dependency>
       <groupId>dev.holdfast</groupId>

@@ -129,6 +129,9 @@ spec:
           env:
             - name: NODE_NAME
               valueFrom: {fieldRef: {fieldPath: spec.nodeName}}
+            # By this, holdfast-boot tells after a reboot whether the pod is still on the node.
+            - name: HOLDFAST_POD_UID
+              valueFrom: {fieldRef: {fieldPath: metadata.uid}}
             - name: HOLDFAST_HANDOVER
               value: "true"
             - name: HOLDFAST_LOG_FORMAT

@@ -96,7 +96,7 @@ boot:
   remove: false
   # Other vendors' resources to cover, written as in watchdog.reconnect.
   resources: []
-  # How long it waits for the plugins.
+  # How long it waits for the plugins, from when the kubelet has admitted its pods.
   timeout: 10m
   # The host's directories for the program and the unit.
   dir: /opt/holdfast-boot

@@ -86,7 +86,7 @@ spec:
             description: *counts
             runbook_url: docs/alerts.md#holdfaststaleallocation
         - alert: HoldfastPluginDegraded
-          expr: holdfast_node_fault{reason="PluginDegraded"} == 1
+          expr: holdfast_node_fault{reason=~"PluginDegraded|BootIncomplete"} == 1
           for: 2m
           labels: {severity: warning}
           annotations:

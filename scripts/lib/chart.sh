@@ -82,15 +82,15 @@ check_third_party_access_is_opt_in() {
 }
 
 check_boot_is_opt_in() {
-  local text access='initContainers|/etc/systemd'
+  local text access='initContainers|/etc/systemd|path: /.$'
   expect_lines 0 "$access" "$(render_chart hf ns)"
   # As after `helm upgrade --reuse-values` from a chart that had no such values.
   text=$(render_chart hf ns --set boot=null)
   expect_lines 1 '^kind: DaemonSet' "$text"
   expect_lines 0 "$access" "$text"
   text=$(render_chart hf ns --set boot.enabled=true,boot.dir=null,boot.unitDir=null,boot.resources=null,boot.timeout=null)
-  expect_lines 2 'path: (/opt/holdfast-boot|/etc/systemd/system),' "$text"
-  expect_lines 2 'mountPath: /host/(boot|units)' "$text"
+  expect_lines 1 '"install","/opt/holdfast-boot","/etc/systemd/system"' "$text"
+  expect_lines 1 'hostPath: .path: /.$' "$text"
 
   expect_lines 1 'no effect' "$(render_chart hf ns --set 'boot.resources={a/b=b.sock}' 2>&1)"
   expect_lines 1 'must not be inside' "$(render_chart hf ns --set boot.enabled=true,boot.dir=/var/lib/holdfast/boot 2>&1)"

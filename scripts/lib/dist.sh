@@ -50,6 +50,13 @@ shrink_jars() {
   cp "$DIST/lib/plugin.jar" "$JARS/"
 }
 
+# check_glibc PATH...: holdfast-boot runs on the host's C library, which can be as old as 2.17.
+check_glibc() {
+  local newer
+  newer=$(grep -RHaoE 'GLIBC_(2\.(1[89]|[2-9][0-9])|ABI_[A-Z_]+)' "$@" | sed -n 1p || true)
+  [[ -z $newer ]] || die "${newer%:*} needs ${newer##*:}, and holdfast-boot must run on glibc 2.17; set JAVA_HOME to Temurin 25"
+}
+
 assemble_dist() {
   local program
   rm -rf "$DIST" "$JARS"
@@ -70,6 +77,7 @@ assemble_dist() {
   # The watchdog trusts its cluster's authority alone, and the build machine's must not travel.
   rm "$DIST/runtime/lib/security/cacerts" "$DIST/runtime/bin/keytool"
   rm -f "$DIST/runtime/bin/jwebserver"
+  check_glibc "$DIST/runtime" "$DIST/lib/native"
   shrink_jars
   # An AOT cache records its jars' times, and the image gives every file this one.
   find "$DIST" -type f -exec touch -d @1 {} +

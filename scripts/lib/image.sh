@@ -26,6 +26,7 @@ lay_out_image() {
   rm -rf "$layers"
   mkdir -p "$layers"/{1-runtime,2-libraries,3-holdfast}/$home "$layers/3-holdfast/$home/"{bin,lib,host}
   [[ $2 != scratch ]] || copy_system_libraries "$layers/1-runtime"
+  [[ -z $3 ]] || check_glibc "$3"
   cp -RL "${3:-$DIST/runtime}" "$layers/1-runtime/$home/runtime"
   cp -R "$DIST/lib" "$layers/2-libraries/$home/"
   mv "$layers/2-libraries/$home"/lib/{holdfast-*,plugin,watchdog,boot}.jar "$layers/3-holdfast/$home/lib/"

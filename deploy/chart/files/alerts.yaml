@@ -55,7 +55,7 @@ groups:
           description: *counts
           runbook_url: docs/alerts.md#holdfaststaleallocation
       - alert: HoldfastPluginDegraded
-        expr: holdfast_node_fault{reason="PluginDegraded"} == 1
+        expr: holdfast_node_fault{reason=~"PluginDegraded|BootIncomplete"} == 1
         for: 2m
         labels: {severity: warning}
         annotations:

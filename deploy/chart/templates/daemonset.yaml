@@ -122,7 +122,7 @@ spec:
       {{- if or $boot.enabled $boot.remove }}
         - name: boot
           {{- include "holdfast.image" . | nindent 10 }}
-          command: {{ ternary (list "holdfast-boot" "uninstall") (list "holdfast-boot" "install" $boot.dir) (not $boot.enabled) | toJson }}
+          command: {{ list "holdfast-boot" (ternary "uninstall" "install" (not $boot.enabled)) $boot.dir $boot.unitDir | toJson }}
           # The unit gets these, so the paths are the host's.
           env:
             {{- include "holdfast.env" (merge (dict
@@ -137,8 +137,7 @@ spec:
           {{- include "holdfast.securityContext" list | nindent 10 }}
           volumeMounts:
             - {name: control, mountPath: /run/holdfast}
-            - {name: boot, mountPath: /host/boot}
-            - {name: units, mountPath: /host/units}
+            - {name: host, mountPath: /host}
       {{- end }}
       containers:
         {{- if $plugin }}
@@ -151,6 +150,9 @@ spec:
           env:
             - name: NODE_NAME
               valueFrom: {fieldRef: {fieldPath: spec.nodeName}}
+            # By this, holdfast-boot tells after a reboot whether the pod is still on the node.
+            - name: HOLDFAST_POD_UID
+              valueFrom: {fieldRef: {fieldPath: metadata.uid}}
             {{- $env := dict "HOLDFAST_HANDOVER" (toString .Values.upgrade.handover) "HOLDFAST_RDMA_LINKS_UP" (ternary "true" "" .Values.plugin.rdmaLinksUp) "HOLDFAST_CPU_PINNING" (ternary "true" "" (not (not $pinning.enabled))) }}
             {{- include "holdfast.env" (merge dict .Values.plugin.env $env $common) | trim | nindent 12 }}
           # No probe: the watchdog would answer it, and the plugin must outlive the watchdog.
@@ -273,10 +275,9 @@ spec:
           hostPath: {path: {{ . }}, type: DirectoryOrCreate}
         {{- end }}
         {{- if or $boot.enabled $boot.remove }}
-        - name: boot
-          hostPath: {path: {{ $boot.dir }}, type: DirectoryOrCreate}
-        - name: units
-          hostPath: {path: {{ $boot.unitDir }}, type: DirectoryOrCreate}
+        # The one directory that every host has. A path that the kubelet cannot make would keep the pod from starting.
+        - name: host
+          hostPath: {path: /}
         {{- end }}
         - name: sys
           hostPath: {path: {{ .Values.host.sysDir }}}

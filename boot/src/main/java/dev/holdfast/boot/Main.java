@@ -1,6 +1,10 @@
 package dev.holdfast.boot;
 
+import dev.holdfast.boot.install.HostRoot;
+import dev.holdfast.boot.install.InitContainer;
 import dev.holdfast.boot.install.Installer;
+import dev.holdfast.common.boot.BootId;
+import dev.holdfast.common.node.NodePaths;
 import dev.holdfast.common.process.Environment;
 import dev.holdfast.common.process.Launch;
 import dev.holdfast.common.process.Signals;
@@ -9,12 +13,12 @@ import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.MonotonicClock;
 import java.io.IOException;
 import java.io.PrintStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.regex.Pattern;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -23,11 +27,12 @@ public final class Main {
   private static final Logger LOG = LoggerFactory.getLogger(Main.class);
   private static final int FAILED = 1;
   private static final int WRONG_USAGE = 2;
+  private static final Pattern DIRECTORY = Pattern.compile("/[-\\w./]+");
   private static final String HELP =
       """
-      Usage: holdfast-boot                  keep device pods through a reboot; run it before the kubelet
-             holdfast-boot install DIR      copy it to this directory of the host; used by boot.enabled
-             holdfast-boot uninstall        remove that copy and its unit; used by boot.remove
+      Usage: holdfast-boot                             keep device pods through a reboot; run it before the kubelet
+             holdfast-boot install [DIR [UNIT_DIR]]    copy it and its unit to the host; used by boot.enabled
+             holdfast-boot uninstall [DIR [UNIT_DIR]]  remove both; used by boot.remove
              holdfast-boot --help | --version
       The HOLDFAST_* variables are in docs/reboots.md.\
       """;
@@ -56,8 +61,7 @@ public final class Main {
           arguments.equals(List.of("--version")) ? Launch.versionLine("holdfast-boot") : HELP);
       return 0;
     }
-    if (!String.join(" ", arguments).matches("install /[-\\w./]+|uninstall")
-        || arguments.getFirst().contains(" ")) {
+    if (!isForTheHost(arguments)) {
       err.println(
           "holdfast-boot: cannot use the arguments "
               + String.join(" ", arguments.stream().map(Text::quote).toList())
@@ -65,10 +69,15 @@ public final class Main {
               + HELP);
       return WRONG_USAGE;
     }
-    environment.faults().forEach(fault -> err.println("holdfast-boot: " + fault));
-    return environment.faults().isEmpty()
-        ? install(arguments.stream().skip(1).findFirst().map(Path::of), settings)
-        : WRONG_USAGE;
+    changeTheHost(arguments, settings, environment);
+    return 0;
+  }
+
+  /** A directory goes into the unit's ExecStart as it is. */
+  private static boolean isForTheHost(List<String> arguments) {
+    return List.of("install", "uninstall").contains(arguments.getFirst())
+        && arguments.size() <= 3
+        && arguments.stream().skip(1).allMatch(DIRECTORY.asMatchPredicate());
   }
 
   /** One wrong entry must not cost the other resources' pods, so it goes on without it. */
@@ -78,8 +87,6 @@ public final class Main {
         .unread("HOLDFAST_BOOT_")
         .forEach(name -> problems.add(name + " is not a setting; see docs/reboots.md"));
     problems.forEach(problem -> LOG.warn("Ignored: {}", problem));
-    Boot boot = new Boot(settings, String.join("; ", problems), new MonotonicClock());
-    Signals.onStop(boot::stop);
     try (UnixRpc rpc = new UnixRpc()) {
       Runnable ready =
           () ->
@@ -91,6 +98,9 @@ public final class Main {
                     }
                   });
       try {
+        Boot boot =
+            new Boot(settings, BootId.read(), String.join("; ", problems), new MonotonicClock());
+        Signals.onStop(boot::stop);
         boot.run(rpc, ready);
         return 0;
       } catch (IOException e) {
@@ -103,31 +113,24 @@ public final class Main {
     }
   }
 
-  /** A failure must not keep the plugin from starting, so it is left to the watchdog to report. */
-  private static int install(Optional<Path> onHost, Settings settings) {
-    Path host = settings.paths().hostRoot();
+  private static void changeTheHost(
+      List<String> arguments, Settings settings, Environment environment)
+      throws InterruptedException {
+    NodePaths paths = settings.paths();
     Installer installer =
         new Installer(
             Path.of(System.getProperty("java.home")).resolve("..").normalize(),
-            host.resolve("boot"),
-            host.resolve("units"));
-    Path failure = settings.paths().bootInstallFailure();
-    try {
-      Files.deleteIfExists(failure);
-      if (onHost.isPresent()) {
-        installer.install(onHost.get(), settings.variables());
-      } else {
-        installer.uninstall();
-      }
-      return 0;
-    } catch (IOException e) {
-      LOG.error("Cannot change the host: {}", Text.cause(e));
-      try {
-        Files.writeString(failure, Text.cause(e));
-        return 0;
-      } catch (IOException outsideThePod) {
-        return FAILED;
-      }
+            new HostRoot(paths.hostRoot()),
+            Path.of(arguments.size() > 1 ? arguments.get(1) : "/opt/holdfast-boot"),
+            Path.of(arguments.size() > 2 ? arguments.get(2) : "/etc/systemd/system"));
+    InitContainer container = new InitContainer(installer, paths, Duration.ofMinutes(2));
+    if (arguments.getFirst().equals("install")) {
+      container.install(
+          settings.variables(),
+          List.of(paths.pluginDir(), paths.stateDir(), settings.registryDir()),
+          environment.faults());
+    } else {
+      container.uninstall();
     }
   }
 }

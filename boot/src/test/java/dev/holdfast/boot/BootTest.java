@@ -3,9 +3,10 @@ package dev.holdfast.boot;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.holdfast.common.boot.BootId;
 import dev.holdfast.common.boot.BootReport;
 import dev.holdfast.common.boot.BootReport.State;
-import dev.holdfast.common.boot.StoredPools;
+import dev.holdfast.common.files.AtomicFiles;
 import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.files.StateFile;
 import dev.holdfast.common.kubelet.Checkpoint;
@@ -13,6 +14,9 @@ import dev.holdfast.common.node.SocketNames;
 import dev.holdfast.common.process.Environment;
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.common.time.MonotonicClock;
+import dev.holdfast.plugin.core.model.AnswerPart;
+import dev.holdfast.plugin.core.model.ContainerAllocation;
+import dev.holdfast.plugin.core.reboot.StoredPools;
 import dev.holdfast.proto.deviceplugin.ListedDevice;
 import dev.holdfast.proto.deviceplugin.NumaNode;
 import dev.holdfast.testkit.FakeKubelet;
@@ -29,6 +33,7 @@ import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -127,6 +132,7 @@ class BootTest {
   @Test
   void itGivesUpAndLeavesNoCountThatNobodyServes() {
     start(3);
+    giveAPodItsToken();
     assertThat(awaitEnd(Duration.ofMinutes(5))).isEqualTo(State.TIMED_OUT);
     Wait.until("the count to fall", () -> kubelet.healthy(GPU) == 0);
   }
@@ -141,6 +147,7 @@ class BootTest {
     start(3);
     plugins.add(OtherPlugin.serving(kubelet.pluginDir().resolve("gpu-0.sock"), GPU, devices));
     Wait.until("its list", () -> kubelet.serves(GPU, devices));
+    giveAPodItsToken();
     assertThat(awaitEnd(Duration.ofMinutes(1))).isEqualTo(outcome);
     Wait.holds("its devices", Duration.ofMillis(500), () -> kubelet.serves(GPU, devices));
   }
@@ -177,7 +184,7 @@ class BootTest {
     String damaged = Files.readString(checkpoint).replaceFirst(from, to);
     Files.writeString(checkpoint, damaged);
     assertExitsAtOnce();
-    assertThat(report().problem())
+    assertThat(report().skipped())
         .contains(checkpoint.toString(), "damaged or in an unknown format");
     assertThat(checkpoint).hasContent(damaged);
   }
@@ -207,11 +214,96 @@ class BootTest {
     new StateFile(root.resolve("state"), StoredPools.FILE)
         .write(
             new StoredPools(
-                    Map.of(GPU, List.of(new StoredPools.Offer(1, List.of(), -1, "", files))))
+                    Map.of(
+                        GPU,
+                        List.of(
+                            new StoredPools.Offer(
+                                1,
+                                List.of(),
+                                -1,
+                                new AnswerPart(ContainerAllocation.EMPTY, Map.of()),
+                                false,
+                                files))))
                 .toJson());
     start(3);
     assertThat(root.resolve("devinfo/a.b-c-0000:d8:01.2-device.json")).hasContent("good");
     assertThat(root.resolve("x-device.json")).doesNotExist();
+  }
+
+  @Test
+  void theTimeoutRunsOnlyOnceTheKubeletHasAdmittedAPod() {
+    start(3);
+    skipped = Duration.ofDays(1);
+    Wait.holds("the list", Duration.ofSeconds(1), () -> kubelet.healthy(GPU) == 3);
+    assertThat(kubelet.refusesStart(GPU, "0")).isPresent();
+    assertThat(awaitEnd(Duration.ofMinutes(5))).isEqualTo(State.TIMED_OUT);
+  }
+
+  @Test
+  void aCheckpointThatLacksItsListIsNoSignOfAnotherPlugin() {
+    kubelet.setIgnoringLists(true);
+    start(0);
+    Wait.until("its list", () -> kubelet.lists(GPU) > 1);
+    Wait.holds(
+        "its wait",
+        Duration.ofSeconds(1),
+        () -> {
+          skipped = skipped.plusMinutes(1);
+          return running.isAlive();
+        });
+  }
+
+  @ParameterizedTest(name = "pods/uid-two{0}")
+  @CsvSource({
+    "-deleted, 1",
+    "/volumes/kubernetes.io~projected, 1",
+    "/volumes/kubernetes.io~projected/kube-api-access, 3",
+    "/volumes, 3"
+  })
+  void theDevicesOfAPodThatHasEndedDrawNoNewPod(String left, int listed) throws IOException {
+    Files.createDirectories(root.resolve("pods/uid-one"));
+    Files.createDirectories(root.resolve("pods/uid-two" + left));
+    start(listed);
+    assertThat(report().resources().get(GPU).pods()).isEqualTo(listed == 1 ? 1 : 2);
+  }
+
+  @Test
+  void aKubeletThatWasThereFirstIsReportedWithTheCure() throws Exception {
+    kubelet.start();
+    assertExitsAtOnce();
+    assertThat(report().bootId()).isEqualTo(BootId.read());
+    assertThat(report().skipped()).contains("Before=");
+  }
+
+  @Test
+  void aPoolWhoseAnswersCannotBeJoinedGivesOnlySingleDevices() {
+    List<StoredPools.Offer> offers =
+        Stream.of("a", "b")
+            .map(id ->
+                new StoredPools.Offer(
+                    0,
+                    List.of(id),
+                    -1,
+                    new AnswerPart(
+                        ContainerAllocation.EMPTY.withEnvs(Map.of("COUNT", "1", "ID", id)),
+                        Map.of()),
+                    true,
+                    Map.of()))
+            .toList();
+    new StateFile(root.resolve("state"), StoredPools.FILE)
+        .write(new StoredPools(Map.of(GPU, offers)).toJson());
+    start(5);
+    assertThat(kubelet.allocate(GPU, "a").getEnvsMap()).containsEntry("ID", "a");
+    assertThatThrownBy(() -> kubelet.allocate(GPU, "a", "b")).hasMessageContaining("no answer");
+  }
+
+  private void giveAPodItsToken() {
+    Unchecked.run(() ->
+        AtomicFiles.replace(
+            root.resolve("pods/any/volumes/kubernetes.io~projected/access/token"),
+            "",
+            "rw-------",
+            false));
   }
 
   private void assertExitsAtOnce() throws InterruptedException {
@@ -228,7 +320,10 @@ class BootTest {
   private void start(int listed) {
     boot =
         new Boot(
-            Settings.from(new Environment(variables)), "", () -> realTime.instant().plus(skipped));
+            Settings.from(new Environment(variables)),
+            "this-boot",
+            "",
+            () -> realTime.instant().plus(skipped));
     running = Thread.ofPlatform().start(() -> Unchecked.run(() -> boot.run(rpc, kubelet::start)));
     Wait.until("the held devices", () -> kubelet.healthy(GPU) == listed);
   }

@@ -2,6 +2,7 @@ package dev.holdfast.watchdog;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.holdfast.common.boot.BootInstall;
 import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.files.DirectoryWatch;
 import dev.holdfast.common.files.StateDirectory;
@@ -15,6 +16,7 @@ import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.common.time.Wakeup;
+import dev.holdfast.common.vendor.PluginSockets;
 import dev.holdfast.watchdog.act.Remediator;
 import dev.holdfast.watchdog.act.RestartBudget;
 import dev.holdfast.watchdog.act.RolloutGate;
@@ -42,7 +44,6 @@ import dev.holdfast.watchdog.status.AdminSocket;
 import dev.holdfast.watchdog.status.HttpEndpoints;
 import dev.holdfast.watchdog.status.NodeStatus;
 import dev.holdfast.watchdog.status.StatusStore;
-import dev.holdfast.watchdog.thirdparty.PluginSockets;
 import dev.holdfast.watchdog.thirdparty.ReconnectRecords;
 import dev.holdfast.watchdog.thirdparty.Reconnector;
 import dev.holdfast.watchdog.thirdparty.ThirdPartyObserver;
@@ -147,13 +148,18 @@ public final class Watchdog implements AutoCloseable {
             settings.restartBudget(), state.open("budget.json"), InstantSource.system());
     PluginExits exits = own(new PluginExits(rpc, paths.pluginDir(), countsMayChange));
     Boot boot = Boot.read(clock);
+    Safeguard.Health bootInstall =
+        Safeguard.Health.of(
+            BootInstall.read(paths)
+                .map(BootInstall::problem)
+                .filter(problem -> !problem.isEmpty()));
     Observer observer =
         new Observer(
             paths,
             plugin,
             podResources,
             podList,
-            () -> surroundings(cluster, state, settings),
+            () -> surroundings(cluster, state, bootInstall, settings),
             boot.at(),
             thirdParty,
             settings.ownPlugin() || settings.syncAllocatable() ? exits::watch : _ -> {},
@@ -165,7 +171,7 @@ public final class Watchdog implements AutoCloseable {
         new Loop(
             settings.policy(),
             observer::observe,
-            afterReboot(paths, state),
+            afterReboot(paths, state, boot),
             new Expectations(
                 settings.expect(),
                 others.withRemedy(),
@@ -267,11 +273,15 @@ public final class Watchdog implements AutoCloseable {
 
   /** Also retries the writes to the state directory that have failed. */
   private static Observer.Surroundings surroundings(
-      Optional<Cluster> cluster, StateDirectory state, Settings settings) {
+      Optional<Cluster> cluster,
+      StateDirectory state,
+      Safeguard.Health bootInstall,
+      Settings settings) {
     Optional<Observer.Surroundings> api = cluster.map(Cluster::observe);
     Map<Safeguard, Safeguard.Health> safeguards =
         new HashMap<>(api.map(Observer.Surroundings::safeguards).orElse(Map.of()));
     safeguards.put(Safeguard.STATE, Safeguard.Health.of(state.flush()));
+    safeguards.put(Safeguard.BOOT_INSTALL, bootInstall);
     if (cluster.isEmpty() && settings.writesNode()) {
       safeguards.put(
           Safeguard.NODE_WRITES,
@@ -282,16 +292,17 @@ public final class Watchdog implements AutoCloseable {
     return new Observer.Surroundings(api.flatMap(Observer.Surroundings::node), safeguards);
   }
 
-  private static Function<Observation, List<Finding>> afterReboot(
-      NodePaths paths, StateDirectory state) {
+  private Function<Observation, List<Finding>> afterReboot(
+      NodePaths paths, StateDirectory state, Boot boot) {
     LateStart lateStart =
         new LateStart(
             state.open("kubelet.json"), () -> Directories.identity(paths.kubeletSocket()));
-    BootReports reports = new BootReports(paths, state.open("boot.json"));
+    BootReports reports =
+        new BootReports(paths, boot.id(), state.open("boot.json"), podList::request);
     return observed -> {
       List<Finding> found = new ArrayList<>();
-      lateStart.update(observed, reports.covered()).ifPresent(found::add);
-      found.addAll(reports.update());
+      lateStart.update(observed, reports::cover).ifPresent(found::add);
+      found.addAll(reports.update(observed));
       return found;
     };
   }

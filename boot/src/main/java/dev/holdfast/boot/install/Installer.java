@@ -26,59 +26,95 @@ import org.slf4j.LoggerFactory;
  * need not be told, because the unit runs only at the next boot.
  *
  * @param home the image's files
- * @param programs the mount of the host's directory for the program
- * @param units the mount of the host's directory for systemd's units
+ * @param dir the host's directory for the program
+ * @param unitDir the host's directory for systemd's units
  */
-public record Installer(Path home, Path programs, Path units) {
+public record Installer(Path home, HostRoot host, Path dir, Path unitDir) {
   private static final Logger LOG = LoggerFactory.getLogger(Installer.class);
   private static final String UNIT = "holdfast-boot.service";
   private static final String LAUNCHER = "bin/holdfast-boot";
   private static final Pattern BUILD = Pattern.compile("build-[0-9a-f]{16}(\\.part)?");
 
   /**
-   * {@code onHost} is the host's path of {@code programs}. A failure leaves the last installation
-   * working.
+   * A failure leaves the last installation working. The unit waits for the mounts that have the
+   * host's directories in {@code reads}.
    */
-  public void install(Path onHost, Map<String, String> variables) throws IOException {
+  public void install(Map<String, String> variables, List<Path> reads) throws IOException {
     String build = "build-" + Files.readString(home.resolve("host/build")).strip();
-    if (!Files.isDirectory(programs.resolve(build))) {
+    if (!Files.isDirectory(programs().resolve(build))) {
       copyProgram(build);
     }
-    Path unit = units.resolve(UNIT);
+    if (!Files.isExecutable(programs().resolve(build).resolve("runtime/bin/java"))) {
+      removeBuilds(build::equals);
+      throw new IOException(dir + " is on a file system that is mounted with noexec");
+    }
+    Path unit = units().resolve(UNIT);
     String old = Files.exists(unit) ? Files.readString(unit) : "";
-    String text = unit(onHost.resolve(build).resolve(LAUNCHER), variables);
+    String text = unit(dir.resolve(build).resolve(LAUNCHER), variables, reads);
     if (!text.equals(old)) {
       AtomicFiles.replace(unit, text, "rw-r--r--", /* durable= */ true);
       // The build before this one may be running, if the pod starts after a reboot.
       removeBuilds(name -> !name.equals(build) && !old.contains("/" + name + "/"));
     }
     if (!Files.isSymbolicLink(wantedBy())) {
-      Files.createDirectories(requireNonNull(wantedBy().getParent()));
+      Path wants = Files.createDirectories(requireNonNull(wantedBy().getParent()));
       Files.createSymbolicLink(wantedBy(), Path.of("..", UNIT));
+      force(wants);
     }
-    LOG.info("{} will run {} at the next boot", UNIT, onHost.resolve(build));
+    LOG.info("{} will run {} at the next boot", UNIT, dir.resolve(build));
   }
 
-  public void uninstall() throws IOException {
+  /** Whether the host has the unit, and has it enabled. */
+  public boolean isEnabled() {
+    try {
+      return Files.exists(wantedBy());
+    } catch (IOException e) {
+      return false;
+    }
+  }
+
+  /** {@code reports} is the host's directory for report.json. */
+  public void uninstall(Path reports) throws IOException {
     Files.deleteIfExists(wantedBy());
-    Files.deleteIfExists(units.resolve(UNIT));
+    Files.deleteIfExists(units().resolve(UNIT));
     removeBuilds(_ -> true);
+    // This fails if anyone else has files there, which then stay.
+    var _ = programs().toFile().delete();
+    if (Files.exists(host.resolve(reports))) {
+      delete(host.resolve(reports));
+    }
     LOG.info("{} and its program are removed", UNIT);
   }
 
-  private Path wantedBy() {
-    return units.resolve("multi-user.target.wants").resolve(UNIT);
+  private Path programs() throws IOException {
+    return host.resolve(dir);
   }
 
-  private String unit(Path launcher, Map<String, String> variables) throws IOException {
+  private Path units() throws IOException {
+    return host.resolve(unitDir);
+  }
+
+  private Path wantedBy() throws IOException {
+    return units().resolve("multi-user.target.wants").resolve(UNIT);
+  }
+
+  private String unit(Path launcher, Map<String, String> variables, List<Path> reads)
+      throws IOException {
     String settings =
         variables.entrySet().stream()
             .map(variable ->
                 "Environment=" + quote(variable.getKey() + "=" + variable.getValue()) + "\n")
             .collect(Collectors.joining());
+    String mounts =
+        Stream.concat(Stream.of(dir), reads.stream())
+            .map(path -> quote(path.toString()))
+            .collect(Collectors.joining(" "));
     return Files.readString(home.resolve("host").resolve(UNIT))
         .replaceFirst(
-            "(?m)^ExecStart=.*", Matcher.quoteReplacement(settings + "ExecStart=" + launcher));
+            "(?m)^RequiresMountsFor=.*", Matcher.quoteReplacement("RequiresMountsFor=" + mounts))
+        .replaceFirst(
+            "(?m)^ExecStart=.*",
+            Matcher.quoteReplacement(settings + "ExecStart=/bin/sh " + launcher));
   }
 
   private static String quote(String text) {
@@ -89,7 +125,7 @@ public record Installer(Path home, Path programs, Path units) {
 
   /** A directory gets its name only when all of it is on the disk. */
   private void copyProgram(String build) throws IOException {
-    Path part = programs.resolve(build + ".part");
+    Path part = programs().resolve(build + ".part");
     removeBuilds(name -> name.endsWith(".part"));
     copy(home.resolve("runtime"), part.resolve("runtime"));
     copy(home.resolve("lib/native"), part.resolve("lib/native"));
@@ -103,7 +139,7 @@ public record Installer(Path home, Path programs, Path units) {
         copy(home.resolve("lib").resolve(jar), part.resolve("lib").resolve(jar));
       }
     }
-    Files.move(part, programs.resolve(build), StandardCopyOption.ATOMIC_MOVE);
+    Files.move(part, programs().resolve(build), StandardCopyOption.ATOMIC_MOVE);
   }
 
   private static void copy(Path from, Path to) throws IOException {
@@ -112,21 +148,29 @@ public record Installer(Path home, Path programs, Path units) {
         Path copy = to.resolve(from.relativize(file));
         Files.createDirectories(requireNonNull(copy.getParent()));
         Files.copy(file, copy);
-        try (FileChannel written = FileChannel.open(copy)) {
-          written.force(true);
-        }
+        force(copy);
       }
     }
   }
 
   /** It deletes only what it has made, in case the directory is shared by mistake. */
   private void removeBuilds(Predicate<String> which) throws IOException {
-    for (String name : Directories.names(programs)) {
+    for (String name : Directories.names(programs())) {
       if (BUILD.matcher(name).matches() && which.test(name)) {
-        for (Path file : walk(programs.resolve(name)).reversed()) {
-          Files.delete(file);
-        }
+        delete(programs().resolve(name));
       }
+    }
+  }
+
+  private static void delete(Path top) throws IOException {
+    for (Path file : walk(top).reversed()) {
+      Files.delete(file);
+    }
+  }
+
+  private static void force(Path file) throws IOException {
+    try (FileChannel written = FileChannel.open(file)) {
+      written.force(true);
     }
   }
 

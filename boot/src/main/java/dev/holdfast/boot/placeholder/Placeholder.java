@@ -1,223 +1,199 @@
 package dev.holdfast.boot.placeholder;
 
 import dev.holdfast.boot.plan.Listing;
-import dev.holdfast.common.boot.BootReport;
 import dev.holdfast.common.boot.BootReport.State;
-import dev.holdfast.common.files.Directories;
-import dev.holdfast.common.kubelet.HealthyIds;
-import dev.holdfast.common.log.FailureLog;
-import dev.holdfast.common.node.SocketNames;
-import dev.holdfast.common.rpc.SocketState;
-import dev.holdfast.common.rpc.UnixRpc;
-import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
-import dev.holdfast.common.time.Wakeup;
-import dev.holdfast.common.vendor.SocketLinks;
-import dev.holdfast.proto.deviceplugin.DevicePluginOptions;
+import dev.holdfast.common.vendor.PluginSocket;
+import dev.holdfast.plugin.core.deviceplugin.Allocations;
+import dev.holdfast.plugin.core.deviceplugin.Registrar;
+import dev.holdfast.plugin.core.deviceplugin.RegistrationMode;
+import dev.holdfast.plugin.core.deviceplugin.ResourceState;
+import dev.holdfast.plugin.core.deviceplugin.Scheduler;
+import dev.holdfast.plugin.core.deviceplugin.Sockets;
+import dev.holdfast.plugin.core.model.Pool;
+import dev.holdfast.plugin.core.model.Snapshot.PublishedPool;
+import dev.holdfast.plugin.core.model.StartCheck;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.InstantSource;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Observes the node for one resource, and carries out what its {@link Decider} says. It has a
- * thread of its own.
+ * Keeps one resource listed until its plugin has taken over, and lets none of its containers start.
+ * It does no I/O of its own, and runs on the event loop.
  */
 public final class Placeholder {
-  /** What all placeholders share. */
+  /** Registers another vendor's socket on that plugin's behalf. */
+  public interface Vendors {
+    /** {@code done} hears on the event loop whether the kubelet has accepted it. */
+    void register(String resource, Path socket, Consumer<Boolean> done);
+  }
+
+  /**
+   * What all placeholders share.
+   *
+   * @param timeout runs from when the kubelet has admitted its pods, since no plugin can start
+   *     before that
+   */
   public record Node(
-      UnixRpc rpc,
-      Path pluginDir,
-      Path registry,
-      NodeFiles files,
-      DeviceInfoFiles deviceInfo,
-      InstantSource clock) {}
+      Sockets sockets,
+      Allocations allocations,
+      Vendors vendors,
+      Scheduler loop,
+      Duration timeout) {}
 
   private static final Logger LOG = LoggerFactory.getLogger(Placeholder.class);
-  private static final AtomicLong SERIAL = new AtomicLong();
-  // The kubelet tries to start a waiting container about every 15 s.
-  private static final Duration CALL_INTERVAL = Duration.ofMinutes(1);
+
+  /** The kubelet's clean-up after our stream would hit a registration made at once. */
+  private static final Duration PAUSE = Duration.ofMillis(100);
+
+  /** A plugin makes its socket up to this long before it registers. */
+  private static final Duration SELF_REGISTRATION = Duration.ofSeconds(5);
+
+  /** Leaves the kubelet time to store our own list. */
+  private static final Duration OTHER_LIST_GRACE = Duration.ofSeconds(10);
+
+  /** The kubelet tries to start a waiting container about every 15 s. */
+  private static final Duration START_INTERVAL = Duration.ofMinutes(1);
 
   private final Node node;
   private final Listing listing;
-  private final Instant deadline;
-  private final SocketLinks links;
-  private final PluginFinder finder;
-  private final Endpoint.Resource served;
-  private final HealthyIds ownList;
-  private final Wakeup wakeup = new Wakeup();
-  private final FailureLog failures = new FailureLog(LOG);
-  private final List<Endpoint> endpoints = new ArrayList<>();
-  private Optional<String> checkpointBefore = Optional.empty();
-  private Optional<Path> pluginSocket = Optional.empty();
-  private volatile Optional<State> end = Optional.empty();
-  private volatile Instant lastCall = Instant.MIN;
-
-  public Placeholder(Node node, Listing listing, Instant deadline) {
-    this.node = node;
-    this.listing = listing;
-    this.deadline = deadline;
-    links = new SocketLinks(node.rpc(), node.pluginDir());
-    finder = new PluginFinder(node.rpc(), node.pluginDir(), node.registry());
-    ownList = listing.healthyIds();
-    served =
-        new Endpoint.Resource(
-            listing,
-            Endpoint.list(listing),
-            node.deviceInfo(),
-            wakeup::signal,
-            () -> lastCall = node.clock().instant());
-  }
-
-  /** Restores the held devices' files. */
-  public void prepare() throws IOException {
-    node.deviceInfo().write(listing.answers().deviceInfo(listing.heldIds()));
-    // Encoding a large list is slow the first time.
-    var _ = served.list().toByteArray();
-  }
-
-  /** One call warms the JVM up for all placeholders. */
-  public void warmUp() {
-    try (Endpoint endpoint = listen(/* decoy= */ false)) {
-      WarmUp.run(node.rpc(), BootReport.directory(node.pluginDir()), endpoint);
-    } catch (IOException e) {
-      LOG.warn("The first lists may be slow, because the warm-up has failed: {}", Text.cause(e));
-    }
-  }
+  private final Registrar registrar;
+  private final CompletableFuture<State> outcome = new CompletableFuture<>();
+  private Seen seen = Seen.NOTHING;
+  private Optional<Instant> admittedAt = Optional.empty();
+  private Optional<Instant> otherListSince = Optional.empty();
+  private boolean leaving;
+  private volatile Optional<Instant> lastRefusal = Optional.empty();
 
   /** Any thread may call this. */
-  public void end(State outcome) {
-    end = end.or(() -> Optional.of(outcome));
-    wakeup.signal();
+  public Placeholder(Node node, Listing listing) {
+    this.node = node;
+    this.listing = listing;
+    PublishedPool pool =
+        new PublishedPool(
+            Pool.of(listing.name(), listing.devices(), listing.allocator(), List.of()),
+            "",
+            false,
+            new StartCheck(_ -> refuseStart(), List.of(), StartCheck.Boot.LISTS, 0));
+    registrar =
+        new Registrar(
+            listing.name(),
+            node.sockets().opener(ResourceState.fixed(pool, node.loop()), node.allocations()),
+            node.loop(),
+            () -> {});
   }
 
-  public State run() throws InterruptedException {
-    Decider decider = new Decider();
-    while (true) {
-      switch (decider.next(observe())) {
-        case Decider.Wait(Duration duration) -> wakeup.await(duration);
-        case Decider.Register _ -> register();
-        case Decider.Leave leave -> {
-          return leave(leave);
-        }
+  /** Completes once its streams have ended. Any thread may call this. */
+  public CompletableFuture<State> outcome() {
+    return outcome;
+  }
+
+  public void start() {
+    registrar.setMode(leaving ? RegistrationMode.YIELD : RegistrationMode.SERVE);
+  }
+
+  /** The kubelet may have made its socket. */
+  public void wake() {
+    registrar.wake();
+  }
+
+  /** Holdfast's plugin has registered the resource. */
+  public void release() {
+    leave(State.HANDED_OVER, /* behindDecoy= */ true);
+  }
+
+  public void stop() {
+    giveUp(State.STOPPED);
+  }
+
+  public void update(Seen next) {
+    Instant now = node.loop().instant();
+    seen = next;
+    if (admittedAt.isEmpty() && (seen.kubeletHasPods() || lastRefusal.isPresent())) {
+      admittedAt = Optional.of(now);
+    }
+    otherListSince =
+        registrar.isStreaming() && seen.otherList()
+            ? otherListSince.or(() -> Optional.of(now))
+            : Optional.empty();
+    if (hasLasted(seen.plugin().map(PluginSocket::since), SELF_REGISTRATION)) {
+      handOver(seen.plugin().orElseThrow());
+    } else if (seen.plugin().isEmpty() && hasLasted(otherListSince, OTHER_LIST_GRACE)) {
+      leave(State.UNCONFIRMED, /* behindDecoy= */ true);
+    } else if (hasLasted(admittedAt, node.timeout())) {
+      giveUp(State.TIMED_OUT);
+    } else if (registrar.isStreaming() && seen.leftTheConfig()) {
+      giveUp(State.REMOVED);
+    }
+  }
+
+  /** The wait is over, although a plugin may just have come. */
+  private void giveUp(State why) {
+    if (seen.plugin().isPresent()) {
+      handOver(seen.plugin().get());
+    } else if (otherListSince.isPresent()) {
+      leave(State.UNCONFIRMED, /* behindDecoy= */ true);
+    } else {
+      // Without a decoy the kubelet counts 0, and no pod is bound for devices that nobody serves.
+      boolean stillCalled = lastRefusal.isPresent() && !hasLasted(lastRefusal, START_INTERVAL);
+      leave(why, listing.othersMayListTheSame() && seen.anyPluginListens() && !stillCalled);
+    }
+  }
+
+  private void leave(State state, boolean behindDecoy) {
+    if (leaving) {
+      return;
+    }
+    leaving = true;
+    if (behindDecoy) {
+      registrar.yieldBehindDecoy(_ -> end(state));
+    } else {
+      end(state);
+    }
+  }
+
+  /** After our decoy the kubelet would miss the plugin's next loss, unless that registers again. */
+  private void handOver(PluginSocket plugin) {
+    if (leaving) {
+      return;
+    }
+    leaving = true;
+    registrar.yieldBehindDecoy(decoyed -> {
+      // Up to 1.24 our stream ends last instead, since only the newest one's end counts as a loss.
+      if (decoyed || !registrar.isStreaming()) {
+        registrar.close();
       }
-    }
+      Consumer<Boolean> done = accepted -> end(accepted ? State.HANDED_OVER : State.UNCONFIRMED);
+      node.loop()
+          .after(PAUSE, () -> node.vendors().register(listing.resource(), plugin.path(), done));
+    });
   }
 
-  private Decider.Seen observe() {
-    Instant now = node.clock().instant();
-    Path kubelet = node.pluginDir().resolve(SocketNames.KUBELET);
-    boolean streaming = endpoints.stream().anyMatch(Endpoint::isStreaming);
-    Optional<State> over = end;
-    if (over.isEmpty() && !now.isBefore(deadline)) {
-      over = Optional.of(State.TIMED_OUT);
-    } else if (over.isEmpty()
-        && streaming
-        && listing.vendor().isEmpty()
-        && node.files().hasLeftTheConfig(listing.resource())) {
-      over = Optional.of(State.REMOVED);
-    }
-    // A silent socket can take a second, which the first list must not wait for.
-    if (streaming || over.isPresent() || pluginSocket.isPresent()) {
-      pluginSocket = listing.vendor().flatMap(finder::find);
-    }
-    return new Decider.Seen(
-        now,
-        Directories.identity(kubelet)
-            .filter(_ -> streaming || SocketState.of(kubelet) == SocketState.LISTENING),
-        streaming,
-        pluginSocket.flatMap(Directories::identity),
-        streaming
-            && node.files()
-                .listedSince(checkpointBefore, listing.resource())
-                .filter(ids -> !ids.equals(ownList))
-                .isPresent(),
-        over.isPresent()
-            && listing.vendor().isPresent()
-            && listing.sameAsLastList()
-            && Durations.elapsed(lastCall, CALL_INTERVAL, now)
-            && finder.anyListens(),
-        over);
+  private void end(State state) {
+    registrar.close();
+    LOG.info("{}: {}", listing.name(), state.describe());
+    outcome.complete(state);
   }
 
-  private void register() {
-    closeEndpoints();
-    checkpointBefore = node.files().checkpointIdentity();
-    try {
-      endpoints.add(listen(/* decoy= */ false));
-      register(endpoints.getLast());
-      LOG.info("{}: listed {}", listing.resource(), Text.count(listing.devices().size(), "device"));
-    } catch (IOException e) {
-      failures.failed(
-          listing.resource() + ": cannot register, and will keep trying: " + Text.cause(e));
-    }
+  private boolean hasLasted(Optional<Instant> since, Duration length) {
+    return since
+        .filter(start -> Durations.elapsed(start, length, node.loop().instant()))
+        .isPresent();
   }
 
-  private void register(Endpoint endpoint) throws IOException {
-    links.register(
-        listing.resource(),
-        node.pluginDir().relativize(endpoint.socket).toString(),
-        served.options(),
-        endpoint.socket.toString());
-  }
-
-  private State leave(Decider.Leave leave) throws InterruptedException {
-    boolean decoyFails = endpoints.stream().anyMatch(Endpoint::wasAskedForOptions);
-    if (leave.decoy() && decoyFails) {
-      try (Endpoint decoy = listen(/* decoy= */ true)) {
-        register(decoy);
-      } catch (IOException e) {
-        LOG.debug("The decoy has failed, as it should: {}", Text.cause(e));
-      }
-    }
-    try {
-      if (leave.registerPlugin()) {
-        // Up to 1.24 ours ends last instead: only the end of the newest stream counts as a loss.
-        if (decoyFails || !leave.decoy()) {
-          closeEndpoints();
-          Thread.sleep(Decider.PAUSE);
-        }
-        registerPlugin(pluginSocket.orElseThrow());
-      }
-      return leave.outcome();
-    } catch (IOException e) {
-      LOG.warn("{}: its plugin was not registered again: {}", listing.resource(), Text.cause(e));
-      return State.UNCONFIRMED;
-    } finally {
-      closeEndpoints();
-    }
-  }
-
-  private void registerPlugin(Path socket) throws IOException, InterruptedException {
-    DevicePluginOptions options = links.options(socket);
-    String link = links.link(socket);
-    try {
-      links.register(listing.resource(), link, options, "a link to " + socket);
-      Thread.sleep(Decider.DIAL_TIME);
-    } finally {
-      Files.deleteIfExists(node.pluginDir().resolve(link));
-    }
-  }
-
-  /** From 1.37 the kubelet refuses a path that it has seen. */
-  private Endpoint listen(boolean decoy) throws IOException {
-    return new Endpoint(
-        node.rpc(),
-        BootReport.directory(node.pluginDir()).resolve(SERIAL.incrementAndGet() + ".sock"),
-        served,
-        decoy);
-  }
-
-  private void closeEndpoints() {
-    endpoints.forEach(Endpoint::close);
-    endpoints.clear();
+  /** That fails only one start of a container, where a failed admission is final. */
+  private void refuseStart() throws IOException {
+    lastRefusal = Optional.of(node.loop().instant());
+    throw new IOException(
+        "holdfast-boot is waiting for the plugin of "
+            + listing.name()
+            + " after a reboot; the container will start once that has registered");
   }
 }

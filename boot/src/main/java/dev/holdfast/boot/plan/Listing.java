@@ -2,36 +2,44 @@ package dev.holdfast.boot.plan;
 
 import dev.holdfast.common.control.IdDigest;
 import dev.holdfast.common.kubelet.HealthyIds;
+import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.vendor.SocketEntry;
-import java.util.Map;
+import dev.holdfast.plugin.core.model.Allocator;
+import dev.holdfast.plugin.core.model.Device;
+import dev.holdfast.plugin.core.model.Devices;
+import java.util.List;
 import java.util.Optional;
-import java.util.Set;
-import java.util.stream.Collectors;
 
 /**
  * What to list for one resource.
  *
- * @param devices the NUMA nodes of each ID, which the Topology Manager needs to admit a pod again
- * @param pods how many pods held its devices
+ * @param podUids the pods that held its devices
  * @param vendor empty for a resource of Holdfast's plugin
- * @param sameAsLastList whether its plugin's last list had just these IDs
+ * @param othersMayListTheSame whether a plugin that does not call Release may send just these IDs,
+ *     so that the kubelet's checkpoint would not show its arrival
  */
 public record Listing(
-    String resource,
-    Map<String, Set<Long>> devices,
-    int pods,
+    ResourceName name,
+    Devices devices,
+    List<String> podUids,
     Answers answers,
     Optional<SocketEntry> vendor,
-    boolean sameAsLastList) {
+    boolean othersMayListTheSame) {
+  public String resource() {
+    return name.toString();
+  }
+
+  /** Only another vendor's answers need the kubelet to choose certain IDs. */
+  public Allocator allocator() {
+    return vendor.isPresent() ? new Answers.Whole(answers) : answers;
+  }
+
   public HealthyIds healthyIds() {
-    return healthyIds(devices.keySet());
+    return healthyIds(devices);
   }
 
-  public Set<String> heldIds() {
-    return answers.held().keySet().stream().flatMap(Set::stream).collect(Collectors.toSet());
-  }
-
-  static HealthyIds healthyIds(Set<String> ids) {
-    return new HealthyIds(ids.size(), ids.stream().mapToLong(IdDigest::of).sum());
+  static HealthyIds healthyIds(Devices devices) {
+    return new HealthyIds(
+        devices.size(), devices.list().stream().map(Device::id).mapToLong(IdDigest::of).sum());
   }
 }

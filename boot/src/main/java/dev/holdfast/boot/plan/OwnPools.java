@@ -1,25 +1,31 @@
 package dev.holdfast.boot.plan;
 
-import dev.holdfast.common.boot.StoredPools;
-import dev.holdfast.common.boot.StoredPools.Offer;
 import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.files.StateDirectory;
 import dev.holdfast.common.files.StateFile;
+import dev.holdfast.plugin.core.reboot.StoredPools;
+import dev.holdfast.plugin.core.reboot.StoredPools.Offer;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.FileTime;
-import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.BinaryOperator;
 
 /** Reads the pools that the plugins of all installations on this node have stored. */
-public record OwnPools(Path stateDir) {
-  /** {@code stoppedAt} is empty if the plugin was running when the node went down. */
-  record Pool(List<Offer> offers, Optional<FileTime> stoppedAt) {}
+public record OwnPools(Path stateDir, PodDirectories pods) {
+  /** What is known of an installation's pod. The likeliest to serve again comes first. */
+  enum Pod {
+    PRESENT,
+    /** Its plugin was stopped, and nothing shows whether for a shutdown or for good. */
+    STOPPED,
+    DELETED
+  }
+
+  record Stored(List<Offer> offers, Pod pod) {}
 
   /** Changes when a plugin stores its pools. */
   public String identity() throws IOException {
@@ -29,29 +35,29 @@ public record OwnPools(Path stateDir) {
         .toString();
   }
 
+  /** Also those of a pod that has been deleted, since the one that replaces it may be starting. */
   public Set<String> names() throws IOException {
     return read().keySet();
   }
 
-  Map<String, Pool> read() throws IOException {
-    Map<String, Pool> pools = new TreeMap<>();
+  Map<String, Stored> read() throws IOException {
+    Map<String, Stored> pools = new TreeMap<>();
+    BinaryOperator<Stored> likelier = BinaryOperator.minBy(Comparator.comparing(Stored::pod));
     for (Path directory : StateDirectory.ofEveryInstallation(stateDir)) {
-      Path stopped = directory.resolve(StoredPools.STOPPED);
-      Optional<FileTime> stoppedAt =
-          Files.exists(stopped)
-              ? Optional.of(Files.getLastModifiedTime(stopped))
-              : Optional.empty();
+      Pod pod = podOf(directory);
       StoredPools.of(new StateFile(directory, StoredPools.FILE).read())
           .offers()
-          .forEach((name, offers) ->
-              pools.merge(name, new Pool(offers, stoppedAt), OwnPools::servedLast));
+          .forEach((name, offers) -> pools.merge(name, new Stored(offers, pod), likelier));
     }
     return pools;
   }
 
-  /** An installation that was removed has left its files. */
-  private static Pool servedLast(Pool a, Pool b) {
-    FileTime running = FileTime.from(Instant.MAX);
-    return a.stoppedAt().orElse(running).compareTo(b.stoppedAt().orElse(running)) >= 0 ? a : b;
+  /** An installation that was removed leaves its files, but the kubelet deletes its pod's. */
+  private Pod podOf(Path directory) {
+    String uid = new StateFile(directory, StoredPools.POD).read().get("uid").text();
+    if (pods.cover(uid)) {
+      return pods.isDeleted(uid) ? Pod.DELETED : Pod.PRESENT;
+    }
+    return Files.exists(directory.resolve(StoredPools.STOPPED)) ? Pod.STOPPED : Pod.PRESENT;
   }
 }

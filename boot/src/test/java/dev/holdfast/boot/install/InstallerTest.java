@@ -4,14 +4,18 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.holdfast.common.boot.BootInstall;
 import dev.holdfast.common.files.AtomicFiles;
 import dev.holdfast.common.files.Directories;
+import dev.holdfast.common.node.NodePaths;
 import dev.holdfast.testkit.Samples;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
 import org.junit.jupiter.api.BeforeEach;
@@ -23,14 +27,16 @@ class InstallerTest {
 
   @TempDir Path root;
   private Installer installer;
+  private Path programs;
 
   @BeforeEach
   void layOutAnImage() throws IOException {
     installer =
-        new Installer(
-            root.resolve("image"),
-            Files.createDirectories(root.resolve("boot")),
-            root.resolve("units"));
+        new Installer(root.resolve("image"), new HostRoot(root), ON_HOST, Path.of("/units"));
+    programs = Files.createDirectories(root.resolve("boot"));
+    Files.createSymbolicLink(
+        Files.createDirectories(root.resolve("opt")).resolve("holdfast-boot"),
+        Path.of("/units/../boot"));
     for (String file :
         List.of(
             "runtime/bin/java",
@@ -57,19 +63,20 @@ class InstallerTest {
     for (char build : "abbc".toCharArray()) {
       install(build, Map.of());
     }
-    assertThat(Directories.names(installer.programs()))
-        .containsExactly(name('b'), name('c'), "notes");
+    assertThat(Directories.names(programs)).containsExactly(name('b'), name('c'), "notes");
     assertThat(unit())
-        .contains("ExecStart=/opt/holdfast-boot/" + name('c') + "/bin/holdfast-boot\n");
+        .contains(
+            "ExecStart=/bin/sh /opt/holdfast-boot/" + name('c') + "/bin/holdfast-boot\n",
+            "RequiresMountsFor=\"/opt/holdfast-boot\" \"/my disk/kubelet\"\n");
     assertThat(root.resolve("boot/" + name('c') + "/bin/holdfast-boot")).isExecutable();
     assertThat(Directories.names(root.resolve("boot/" + name('c') + "/lib")))
         .containsExactly("boot.jar", "grpc.jar", "native");
 
-    installer.uninstall();
-    installer.uninstall();
-    assertThat(Directories.names(installer.programs())).containsExactly("notes");
-    assertThat(Directories.names(installer.units())).containsExactly("multi-user.target.wants");
-    assertThat(installer.units().resolve("multi-user.target.wants")).isEmptyDirectory();
+    installer.uninstall(Path.of("/reports"));
+    installer.uninstall(Path.of("/reports"));
+    assertThat(Directories.names(programs)).containsExactly("notes");
+    assertThat(Directories.names(root.resolve("units"))).containsExactly("multi-user.target.wants");
+    assertThat(root.resolve("units").resolve("multi-user.target.wants")).isEmptyDirectory();
   }
 
   @Test
@@ -80,7 +87,7 @@ class InstallerTest {
     assertThat(unit()).contains(name('a'));
     Files.move(root.resolve("grpc.jar"), installer.home().resolve("lib/grpc.jar"));
     install('b', Map.of());
-    assertThat(Directories.names(installer.programs())).containsExactly(name('a'), name('b'));
+    assertThat(Directories.names(programs)).containsExactly(name('a'), name('b'));
   }
 
   @Test
@@ -90,15 +97,51 @@ class InstallerTest {
         .contains("Environment=\"A=x\\\"\\nExecStartPre=/bin/true %%h $1 \\\\\"");
   }
 
+  @Test
+  void aRemovalLeavesNoDirectoryOfItsOwn() throws IOException {
+    install('a', Map.of());
+    AtomicFiles.replace(root.resolve("reports/report.json"), "", "rw-------", false);
+    installer.uninstall(Path.of("/reports"));
+    assertThat(programs).doesNotExist();
+    assertThat(root.resolve("reports")).doesNotExist();
+  }
+
+  @Test
+  void theInitContainerLeavesEachFailureToTheWatchdog() throws Exception {
+    NodePaths paths =
+        new NodePaths(root, root, root.resolve("control.sock"), root, Optional.empty());
+    Path build = installer.home().resolve("host/build");
+    InitContainer container = new InitContainer(installer, paths, Duration.ofMinutes(1));
+    container.install(Map.of(), List.of(), List.of());
+    assertThat(BootInstall.read(paths).orElseThrow().outcome())
+        .isEqualTo(BootInstall.Outcome.NOT_ADDED);
+    assertThat(BootInstall.read(paths).orElseThrow().problem())
+        .contains("reboots are not covered", "host/build");
+
+    Files.writeString(build, "a".repeat(16));
+    container.install(Map.of(), List.of(), List.of("a wrong timeout"));
+    assertThat(BootInstall.read(paths))
+        .contains(new BootInstall(BootInstall.Outcome.ADDED, "a wrong timeout"));
+    container.install(Map.of(), List.of(), List.of());
+    assertThat(BootInstall.read(paths)).contains(new BootInstall(BootInstall.Outcome.KEPT, ""));
+
+    // A pipe without a writer blocks its reader, as a file system that does not answer would.
+    Files.delete(build);
+    assertThat(new ProcessBuilder("mkfifo", build.toString()).start().waitFor()).isZero();
+    new InitContainer(installer, paths, Duration.ofMillis(100))
+        .install(Map.of(), List.of(), List.of());
+    assertThat(BootInstall.read(paths).orElseThrow().problem()).contains("did not answer");
+  }
+
   private void install(char build, Map<String, String> variables) throws IOException {
     Files.writeString(
         installer.home().resolve("host/build"), String.valueOf(build).repeat(16) + "\n");
-    installer.install(ON_HOST, variables);
+    installer.install(variables, List.of(Path.of("/my disk/kubelet")));
   }
 
   private String unit() throws IOException {
     return Files.readString(
-        installer.units().resolve("multi-user.target.wants/holdfast-boot.service"));
+        root.resolve("units").resolve("multi-user.target.wants/holdfast-boot.service"));
   }
 
   private static String name(char build) {

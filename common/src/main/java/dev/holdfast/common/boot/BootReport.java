@@ -1,5 +1,6 @@
 package dev.holdfast.common.boot;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.holdfast.common.files.StateFile;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.text.Json;
@@ -17,9 +18,18 @@ import java.util.stream.Stream;
  * device-plugin directory, which a starting kubelet spares, and which every Holdfast pod mounts.
  *
  * @param run differs for each reboot
+ * @param bootId the kernel's, during that run
+ * @param skipped why it could keep no pod at all, and what to do about that; empty if it could
+ * @param uncovered the resources that pods held, and that it did not list
  * @param problem what it could not do, and what to do about that; empty if there is nothing
  */
-public record BootReport(String run, String problem, Map<String, Resource> resources) {
+public record BootReport(
+    String run,
+    String bootId,
+    String skipped,
+    String problem,
+    Map<String, Resource> resources,
+    List<String> uncovered) {
   static final String FILE = "report.json";
 
   /** The names are stored. */
@@ -47,8 +57,11 @@ public record BootReport(String run, String problem, Map<String, Resource> resou
     }
   }
 
-  /** {@code pods} counts those that held its devices at the reboot. */
-  public record Resource(int pods, State state) {}
+  /**
+   * {@code pods} counts those that held its devices at the reboot. The first release stored no
+   * UIDs.
+   */
+  public record Resource(int pods, List<String> podUids, State state) {}
 
   public BootReport {
     resources = Collections.unmodifiableMap(new TreeMap<>(resources));
@@ -76,30 +89,54 @@ public record BootReport(String run, String problem, Map<String, Resource> resou
             resources.put(
                 name,
                 new Resource(
-                    (int) resource.get("pods").number(), state(resource.get("state").text()))));
+                    (int) resource.get("pods").number(),
+                    texts(resource.get("podUids")),
+                    state(resource.get("state").text()))));
     return Optional.of(
-            new BootReport(json.get("run").text(), json.get("problem").text(), resources))
+            new BootReport(
+                json.get("run").text(),
+                json.get("bootId").text(),
+                json.get("skipped").text(),
+                json.get("problem").text(),
+                resources,
+                texts(json.get("uncovered"))))
         .filter(_ -> json.isPresent());
   }
 
+  @CanIgnoreReturnValue
   public boolean write(Path pluginDir) {
     Json.Builder each = Json.object();
     resources.forEach((name, resource) ->
         each.with(
-            name, Json.object().with("pods", resource.pods()).with("state", resource.state())));
+            name,
+            Json.object()
+                .with("pods", resource.pods())
+                .with("podUids", resource.podUids())
+                .with("state", resource.state())));
     return new StateFile(directory(pluginDir), FILE)
-        .write(Json.object().with("run", run).with("problem", problem).with("resources", each));
+        .write(
+            Json.object()
+                .with("run", run)
+                .with("bootId", bootId)
+                .with("skipped", skipped)
+                .with("problem", problem)
+                .with("resources", each)
+                .with("uncovered", uncovered));
   }
 
-  public boolean is(String resource, State... anyOf) {
+  public boolean is(String resource, State state) {
     Resource found = resources.get(resource);
-    return found != null && List.of(anyOf).contains(found.state());
+    return found != null && found.state() == state;
   }
 
   public BootReport with(String resource, State state) {
     Map<String, Resource> next = new TreeMap<>(resources);
-    next.computeIfPresent(resource, (_, old) -> new Resource(old.pods(), state));
-    return new BootReport(run, problem, next);
+    next.computeIfPresent(resource, (_, old) -> new Resource(old.pods(), old.podUids(), state));
+    return new BootReport(run, bootId, skipped, problem, next, uncovered);
+  }
+
+  private static List<String> texts(JsonValue list) {
+    return list.items().stream().map(JsonValue::text).toList();
   }
 
   /** A damaged name counts as the state that promises least. */

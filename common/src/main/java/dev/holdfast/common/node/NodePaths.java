@@ -27,11 +27,6 @@ public record NodePaths(
     return pluginDir.resolve(SocketNames.KUBELET);
   }
 
-  /** Where the init container of the chart's boot.enabled leaves the reason for a failure. */
-  public Path bootInstallFailure() {
-    return controlSocket.resolveSibling("boot-install-failure");
-  }
-
   /** Where the plugin copies /proc/self/stat, so that the watchdog can find its process. */
   public Path pluginStat() {
     return controlSocket.resolveSibling("plugin.stat");

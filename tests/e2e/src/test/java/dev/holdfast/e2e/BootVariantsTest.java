@@ -2,6 +2,7 @@ package dev.holdfast.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.common.kubelet.Checkpoint;
 import dev.holdfast.testkit.Samples;
 import dev.holdfast.testkit.Wait;
 import java.nio.file.Files;
@@ -38,9 +39,11 @@ class BootVariantsTest extends RebootTestBase {
   }
 
   @Test
-  void theApiServerIsAwayAndTheKubeletRestartsMeanwhile() {
+  void theApiServerIsAwayForLongerThanTheTimeoutAndTheKubeletRestartsMeanwhile() {
     List<Before> all = runOneOfEach();
+    boot.setTimeout("15s");
     reboot(() -> lab.killComponent("apiserver"));
+    assertThat(boot.log()).contains("Waiting up to 15s");
     Wait.holds("the wait", Duration.ofSeconds(20), boot::isRunning);
     kubelet.restart(true);
     lab.restoreControlPlane();
@@ -48,10 +51,13 @@ class BootVariantsTest extends RebootTestBase {
   }
 
   @Test
-  void aSecondRebootComesBeforeThePluginHasStarted() {
+  void theClockIsSetBackAndASecondRebootComesBeforeThePluginHasStarted() {
     List<Before> all = runOneOfEach();
     holdfast.process("plugin").destroy();
-    reboot(() -> {});
+    Wait.until(
+        "the plugin's stop", () -> Files.exists(lab.outside("/var/lib/holdfast/stopped.json")));
+    reboot(() ->
+        lab.exec("touch", "-d", "1 hour", "/var/lib/kubelet/device-plugins/" + Checkpoint.FILE));
     Wait.until("the lists", () -> kubelet.count(A) > 0);
     faults.reboot();
     assertRunAgain(all);

@@ -10,6 +10,7 @@ import dev.holdfast.e2e.lab.Containers;
 import dev.holdfast.e2e.lab.CpuLoad;
 import dev.holdfast.testkit.Shell;
 import dev.holdfast.testkit.Wait;
+import java.nio.file.Files;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -158,6 +159,66 @@ class UnattendedRebootTest extends RebootTestBase {
 
   @Test
   @Order(4)
+  void aNodeWhosePodsHaveEndedAndWhoseSecondReleaseIsGoneFailsNoNewPod() {
+    String gone = "second.example/vfio";
+    helm.install(
+        "second",
+        Map.of(
+            "generic.yaml",
+            "{domain: second.example, devices: [{name: vfio, groups: [{count: 2, paths: [{path:"
+                + " /dev/vfio/vfio}]}]}]}"),
+        "");
+    kubelet.awaitCounts(Map.of(gone, 2));
+    String uid =
+        lab.kubectl(
+            "get pods -n kube-system -l app.kubernetes.io/instance=second -o"
+                + " jsonpath={.items[0].metadata.uid}");
+    helm.run("uninstall second");
+    String ended = pods.runAndEnd(Map.of(GPU, 2, A, 1));
+    Wait.until(
+        "its pod to be deleted",
+        () -> Files.notExists(lab.outside(lab.kubeletRoot() + "/pods/" + uid.strip())));
+    List<String> bound = new ArrayList<>();
+    reboot(() -> {
+      bound.add(pods.schedule(Map.of(DPDK, 1)));
+      Wait.until("the binding", () -> pods.isBound(bound.getFirst()));
+    });
+    assertThat(boot.log()).contains(gone, "has been deleted");
+    assertThat(pods.deviceNodes(pods.awaitRunning(bound.getFirst()))).hasSize(2);
+    boot.awaitExit();
+
+    // holdfast-boot would have had no answer for one of the ended pod's two devices.
+    String replacement = pods.schedule(Map.of(GPU, 1));
+    assertThat(BootReport.read(lab.pluginDir()).orElseThrow().resources())
+        .doesNotContainKeys(gone, GPU);
+    startVendor();
+    assertThat(pods.variable(pods.awaitRunning(replacement), "OTHER_PLUGIN_IDS")).isNotEmpty();
+    assertThat(pods.failed()).containsExactly(ended);
+    assertThat(events.reasons()).doesNotContain("PodsKept", "BootIncomplete", "PluginStartedLate");
+  }
+
+  @Test
+  @Order(5)
+  void onAHostWhoseOptIsReadOnlyThePluginServesAndAnAlarmSaysWhy() {
+    lab.exec("mount", "-t", "tmpfs", "-o", "ro", "tmpfs", "/opt");
+    try {
+      lab.exec("rm", "-r", BootUnit.DIRECTORY);
+      lab.kubectl("delete pods -n kube-system -l app.kubernetes.io/instance=holdfast");
+      assertAlert(
+          "BootIncomplete",
+          "reboots are not covered",
+          "/opt/holdfast-boot",
+          "Read-only file system");
+      assertBack(Map.of(A, 1000));
+    } finally {
+      lab.exec("umount", "/opt");
+    }
+    lab.kubectl("delete pods -n kube-system -l app.kubernetes.io/instance=holdfast");
+    awaitNoAlert();
+  }
+
+  @Test
+  @Order(6)
   void theChartInstallsAUnitThatSystemdAcceptsAndRemovesItAgain() {
     String unit = BootUnit.DIRECTORY + "/holdfast-boot.service";
     Shell verified = lab.attempt("", "systemd-analyze", "verify", unit);
@@ -171,7 +232,13 @@ class UnattendedRebootTest extends RebootTestBase {
     Wait.until(
         "the removal",
         () ->
-            lab.exec("find", "/opt/holdfast-boot", BootUnit.DIRECTORY, "!", "-type", "d")
+            lab.exec(
+                    "find",
+                    "/opt",
+                    BootUnit.DIRECTORY,
+                    "/var/lib/kubelet/device-plugins",
+                    "-name",
+                    "*holdfast-boot*")
                 .isEmpty());
   }
 }

@@ -29,7 +29,7 @@ class ArchitectureTest {
       textBlock =
           """
           the plugin has no Kubernetes API and no HTTP | ..holdfast.plugin.. ..common..  | io.kubernetes.. okhttp3.. com.sun.net.. java.net.http.. ..watchdog..
-          holdfast-boot needs only the common module   | dev.holdfast.boot..             | io.kubernetes.. ..holdfast.plugin.. ..watchdog..
+          holdfast-boot has no server of its own       | dev.holdfast.boot.plan.. dev.holdfast.boot.placeholder.. | io.grpc..
           the watchdog knows no hardware family        | ..watchdog.. ..common..         | ..holdfast.plugin..
           families know neither gRPC nor the inventory | ..family..                      | io.grpc.. ..proto.. ..inventory.. ..discovery.. ..core.deviceplugin..
           shared code knows no family                  | ..plugin.core.. ..discovery.. ..host.. ..syntax.. ..plugin.config.. ..plugin.node.. | ..family.*..

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.boot.Boot;
 import dev.holdfast.boot.Settings;
+import dev.holdfast.common.boot.BootId;
 import dev.holdfast.common.boot.BootReport;
 import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.files.StateFile;
@@ -11,12 +12,13 @@ import dev.holdfast.common.kubelet.Checkpoint;
 import dev.holdfast.common.node.NodePaths;
 import dev.holdfast.common.process.Environment;
 import dev.holdfast.common.rpc.UnixRpc;
+import dev.holdfast.common.text.Json;
 import dev.holdfast.common.time.MonotonicClock;
 import dev.holdfast.proto.deviceplugin.ContainerAllocateResponse;
+import dev.holdfast.proto.deviceplugin.DeviceSpec;
 import dev.holdfast.proto.deviceplugin.ListedDevice;
 import dev.holdfast.testkit.FakeKubelet;
 import dev.holdfast.testkit.FakeRuntime;
-import dev.holdfast.testkit.OtherPlugin;
 import dev.holdfast.testkit.RdmaConfigs;
 import dev.holdfast.testkit.Samples;
 import dev.holdfast.testkit.SriovConfigs;
@@ -24,14 +26,16 @@ import dev.holdfast.testkit.Trees;
 import dev.holdfast.testkit.Unchecked;
 import dev.holdfast.testkit.Wait;
 import dev.holdfast.watchdog.reboot.BootReports;
+import dev.holdfast.watchdog.reboot.Cover;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.FileTime;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -113,9 +117,10 @@ class RebootTest {
   void podsWaitAndNewOnesGetThePluginsOwnAnswers(boolean cdi) throws IOException {
     node.pluginArguments.add("--use-cdi=" + cdi);
     start();
-    String[] vfs = {"0000:3b:00.1", "0000:3b:00.2"};
+    String[] vfs = {"0000:3b:00.2", "0000:3b:00.1"};
     ContainerAllocateResponse real = kubelet.allocate(ROCE, vfs);
     ContainerAllocateResponse shared = kubelet.allocate(RDMA, "4", "5");
+    ContainerAllocateResponse cpus = kubelet.allocate(CPUS, "3", "1");
     kubelet.admit("holder", DPDK, VF2);
     Path deviceInfo = node.root.resolve("devinfo/intel.com-dpdk-" + VF2 + "-device.json");
     String content = Files.readString(deviceInfo);
@@ -128,13 +133,8 @@ class RebootTest {
         .asString()
         .contains("holdfast-boot is waiting");
     assertThat(kubelet.admit("shared", RDMA, "4", "5")).isEqualTo(shared);
-    ContainerAllocateResponse stored = kubelet.admit("new", ROCE, vfs);
-    assertThat(Set.copyOf(stored.getDevicesList())).isEqualTo(Set.copyOf(real.getDevicesList()));
-    assertThat(stored.toBuilder().clearDevices().build())
-        .isEqualTo(real.toBuilder().clearDevices().build());
-    assertThat(
-            kubelet.admit("cpus", CPUS, "1", "3").getEnvsMap().get("EXCLUSIVE_CPUS").split(",", -1))
-        .containsExactlyInAnyOrder("1", "3", "9", "11");
+    assertThat(kubelet.admit("new", ROCE, vfs)).isEqualTo(real);
+    assertThat(kubelet.admit("cpus", CPUS, "3", "1")).isEqualTo(cpus);
 
     node.launchPrograms();
     assertThat(awaitEvent("PodsKept")).contains(DPDK + " (1 pod)");
@@ -271,35 +271,83 @@ class RebootTest {
   }
 
   @Test
-  void aStopForAShutdownIsCoveredAndAnUninstallIsNot() throws Exception {
+  void twoUsbDevicesGetTheirOwnPathsAsFromThePlugin() throws IOException {
+    String radio = "example.com/radio";
+    node.host.usb("1-1", "1a86", "7523", 4).serial("B").node(0, "ttyUSB0");
+    node.host.usb("1-2", "1a86", "7523", 5).serial("A").node(0, "ttyUSB1");
+    String group = "{usb: [{vendor: 1a86, product: '7523', serial: %s, nodes: {tty: /dev/radio}}]}";
+    node.writeConfig(
+        "usb.yaml",
+        "{domain: example.com, devices: [{name: radio, groups: ["
+            + group.replace("%s", "A")
+            + ", "
+            + group.replace("%s", "B")
+            + "]}]}");
+    start();
+    Wait.until(
+        "the radios",
+        () ->
+            kubelet.serves(radio, 2)
+                && Files.readString(node.root.resolve("state/pools.json")).contains(radio));
+    String[] ids =
+        kubelet.devices(radio).reversed().stream().map(ListedDevice::getId).toArray(String[]::new);
+    ContainerAllocateResponse real = kubelet.allocate(radio, ids);
+    assertThat(real.getDevicesList())
+        .extracting(DeviceSpec::getContainerPath)
+        .contains("/dev/radio", "/dev/radio1");
+    reboot(() -> {});
+    Wait.until("the list", () -> kubelet.healthy(radio) == 2);
+    assertThat(kubelet.allocate(radio, ids)).isEqualTo(real);
+  }
+
+  @Test
+  void aStopForAShutdownIsCoveredWhateverTheClockSaysAndAnUninstallIsNot() throws Exception {
+    node.variables.put("HOLDFAST_POD_UID", "holdfast-pod");
+    Path pod = Files.createDirectories(node.root.resolve("pods/holdfast-pod"));
+    Files.createDirectories(node.root.resolve("pods/uid-holder"));
     start();
     kubelet.admit("holder", DPDK, VF2);
     node.plugin.destroy();
     node.plugin.waitFor();
-    // The second reboot finds holdfast-boot's own list in the checkpoint.
-    for (int reboots = 0; reboots < 2; reboots++) {
-      reboot(() -> {});
+    for (int hours : new int[] {1, -1}) {
+      FileTime stepped = FileTime.from(Instant.now().plus(Duration.ofHours(hours)));
+      reboot(() ->
+          Unchecked.run(() ->
+              Files.setLastModifiedTime(kubelet.pluginDir().resolve(Checkpoint.FILE), stepped)));
       kubelet.stop();
       boot.stop();
       running.join();
     }
-    kubelet.start();
-    node.launchPrograms();
-    Wait.until("the plugin", () -> kubelet.serves(DPDK, 2));
-    node.plugin.destroy();
-    node.plugin.waitFor();
-    Trees.delete(BootReport.directory(kubelet.pluginDir()));
-    try (OtherPlugin old =
-        new OtherPlugin(kubelet.pluginDir().resolve("old.sock"), DPDK, List.of(VF2, VF3))) {
-      Wait.until("the loss", () -> kubelet.healthy(DPDK) == 0);
-      old.register();
-      Wait.until(
-          "the old plugin", () -> Checkpoint.healthyCounts(kubelet.pluginDir()).get(DPDK) == 2);
-      node.halt();
-    }
+
+    Trees.delete(pod);
     startBoot();
     running.join();
-    assertThat(BootReport.read(kubelet.pluginDir()).orElseThrow().resources()).isEmpty();
+    BootReport report = BootReport.read(kubelet.pluginDir()).orElseThrow();
+    assertThat(report.resources()).isEmpty();
+    assertThat(report.uncovered()).containsExactly(DPDK);
+  }
+
+  @Test
+  void withoutThePodsUidAStoppedPluginsPoolsAreCoveredOnlyForTheirHolders() throws Exception {
+    start();
+    kubelet.admit("holder", DPDK, VF2);
+    node.plugin.destroy();
+    node.plugin.waitFor();
+    node.halt();
+    startBoot();
+    Wait.until("the list", () -> kubelet.healthy(DPDK) == 2);
+    assertThat(BootReport.read(kubelet.pluginDir()).orElseThrow().resources())
+        .containsOnlyKeys(DPDK);
+  }
+
+  @Test
+  void aPodThatIsBoundToAnIdleNodeDuringItsRebootWaits() throws IOException {
+    start();
+    reboot(() -> {});
+    kubelet.admit("new", DPDK, VF2);
+    assertThat(kubelet.refusesStart(DPDK, VF2)).isPresent();
+    node.launchPrograms();
+    Wait.until("the plugin", () -> kubelet.refusesStart(DPDK, VF2).isEmpty() && !running.isAlive());
   }
 
   @Test
@@ -315,6 +363,13 @@ class RebootTest {
         () -> kubelet.healthy("rdma/hca_shared_devices_a") == 1000 && kubelet.healthy(DPDK) == 2);
     assertThat(kubelet.allocate(DPDK, VF3).getDevicesList())
         .anyMatch(device -> device.getHostPath().equals("/dev/vfio/22"));
+    assertThat(
+            Json.parse(
+                    kubelet
+                        .allocate(DPDK, VF3, VF2)
+                        .getEnvsOrThrow("PCIDEVICE_INTEL_COM_DPDK_INFO"))
+                .fields())
+        .containsOnlyKeys(VF2, VF3);
     boot.stop();
     running.join();
 
@@ -322,14 +377,17 @@ class RebootTest {
     copySample("reboot.json", state);
     copySample("boot.json", state);
     assertThat(BootReport.read(kubelet.pluginDir()).orElseThrow().resources())
-        .containsExactly(Map.entry(DPDK, new BootReport.Resource(2, BootReport.State.HANDED_OVER)));
+        .containsExactly(
+            Map.entry(DPDK, new BootReport.Resource(2, List.of(), BootReport.State.HANDED_OVER)));
     assertThat(
             new BootReports(
                     NodePaths.from(new Environment(node.variables)),
-                    new StateFile(state, "boot.json"))
-                .covered())
+                    "a later boot",
+                    new StateFile(state, "boot.json"),
+                    () -> {})
+                .cover(DPDK))
         .as("reported already")
-        .isEmpty();
+        .isEqualTo(Cover.OFF);
     node.launchPrograms();
     Wait.until("the plugin", () -> kubelet.serves(DPDK, 2) && kubelet.serves(CPUS, 2));
     assertThat(kubelet.refusesStart(DPDK, VF2)).isEmpty();
@@ -361,7 +419,12 @@ class RebootTest {
   }
 
   private void startBoot() {
-    boot = new Boot(Settings.from(new Environment(node.variables)), "", new MonotonicClock());
+    boot =
+        new Boot(
+            Settings.from(new Environment(node.variables)),
+            Unchecked.get(BootId::read),
+            "",
+            new MonotonicClock());
     running = Thread.ofPlatform().start(() -> Unchecked.run(() -> boot.run(rpc, kubelet::start)));
   }
 

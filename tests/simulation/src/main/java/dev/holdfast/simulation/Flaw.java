@@ -25,6 +25,12 @@ public enum Flaw {
   NO_DECOY,
   /** The plugin is not registered again after holdfast-boot has left. */
   NOT_REGISTERED_AGAIN,
+  /** As in eda5162, holdfast-boot's timeout runs while the API server is away. */
+  TIMES_OUT_FROM_ITS_START,
+  /** As in eda5162, a checkpoint that is newer than the plugin's stop means another plugin. */
+  COMPARES_FILE_TIMES,
+  /** As in eda5162, the pools of an installation that was removed are listed. */
+  IGNORES_A_REMOVAL,
   /** The Node is left to the kubelet's reports. */
   NO_SYNC,
   /** A restart forgets the last good version of each pool. */

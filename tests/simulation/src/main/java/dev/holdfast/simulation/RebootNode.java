@@ -27,7 +27,9 @@ final class RebootNode extends SeededNode {
   final ModelKubelet kubelet;
   final boolean own;
   final List<String> held;
+  final boolean removed;
   final SimBoot boot;
+  boolean kubeletHasPods;
   SimProcess plugin;
   private final String name;
   private final List<SimSocket> sockets = new ArrayList<>();
@@ -38,13 +40,17 @@ final class RebootNode extends SeededNode {
     super(seed, flaw);
     Generation generation = pick(List.of(Generation.values()));
     own = random.nextBoolean();
-    held = ALL.subList(0, random.nextInt(1, ALL.size() + 1));
+    held = ALL.subList(0, random.nextInt(own ? 0 : 1, ALL.size() + 1));
+    removed = own && random.nextInt(8) == 0;
     name = "reboot seed %s (%s, own plugin %s)".formatted(seed, generation, own);
     kubelet = new ModelKubelet(generation, time, random);
     kubelet.stop();
     plugin = new SimProcess(time);
     plugin.end();
-    boot = new SimBoot(this);
+    Duration clockStep = Duration.ofHours(random.nextInt(-1, 2));
+    boot =
+        new SimBoot(
+            this, new RebootDisk(own, held, random.nextBoolean(), clockStep, removed).plan(flaw));
   }
 
   ModelResource resource() {
@@ -65,6 +71,7 @@ final class RebootNode extends SeededNode {
   void startKubelet() {
     trace("the kubelet starts");
     kubelet.start();
+    boot.kubeletStarted();
     onKubeletStart.run();
   }
 

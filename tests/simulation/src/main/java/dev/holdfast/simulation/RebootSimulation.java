@@ -48,12 +48,22 @@ public final class RebootSimulation {
   private void run() {
     report();
     sync();
-    node.inFault(
-        node.span(),
-        () -> {
-          startKubelet();
-          node.inFault(ADMISSION.plus(node.span()), node::startPlugin);
-        });
+    if (node.removed) {
+      node.startKubelet();
+      pass(ADMISSION);
+      node.require(count() == 0, "the pool of a removed installation was listed");
+      return;
+    }
+    if (node.random.nextInt(10) == 0) {
+      startWithALateApiServer();
+    } else {
+      node.inFault(
+          node.span(),
+          () -> {
+            startKubelet();
+            node.inFault(ADMISSION.plus(node.span()), node::startPlugin);
+          });
+    }
     for (int left = node.random.nextInt(6); left > 0; left--) {
       pass(node.span());
       inject();
@@ -99,12 +109,24 @@ public final class RebootSimulation {
 
   private void startKubelet() {
     node.startKubelet();
-    node.kubelet.later(
-        ADMISSION,
-        () ->
-            node.require(
-                crashes || node.resource().healthy().containsAll(node.held),
-                "a pod was refused admission"));
+    node.kubelet.later(ADMISSION, () -> admit(/* mayFail= */ crashes));
+  }
+
+  /** As after a site's power cut. No pod is admitted, and no plugin starts, until it is back. */
+  private void startWithALateApiServer() {
+    node.startKubelet();
+    node.time.advance(SimBoot.TIMEOUT.plus(node.span()));
+    node.trace("the API server is back");
+    admit(/* mayFail= */ false);
+    node.inFault(node.span(), node::startPlugin);
+  }
+
+  /** A pod that was bound during the reboot can have any device of Holdfast's pool. */
+  private void admit(boolean mayFail) {
+    node.kubeletHasPods = true;
+    node.require(
+        mayFail || node.resource().healthy().containsAll(node.own ? RebootNode.ALL : node.held),
+        "a pod was refused admission");
   }
 
   private void pass(Duration duration) {

@@ -1,9 +1,17 @@
 package dev.holdfast.simulation;
 
-import dev.holdfast.boot.placeholder.Decider;
-import dev.holdfast.common.boot.BootReport.State;
+import com.google.common.util.concurrent.MoreExecutors;
+import dev.holdfast.boot.placeholder.NodeObserver;
+import dev.holdfast.boot.placeholder.Placeholder;
+import dev.holdfast.boot.placeholder.Seen;
+import dev.holdfast.boot.plan.Listing;
+import dev.holdfast.common.kubelet.ResourceName;
+import dev.holdfast.common.vendor.PluginSocket;
+import dev.holdfast.plugin.core.deviceplugin.Allocations;
 import dev.holdfast.plugin.core.deviceplugin.Endpoint;
-import dev.holdfast.proto.control.Obstacle;
+import dev.holdfast.plugin.core.deviceplugin.ResourceState;
+import dev.holdfast.plugin.core.deviceplugin.Sockets;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -12,42 +20,47 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 
-/** holdfast-boot for one resource: the production {@link Decider}, on model sockets. */
-final class SimBoot implements Endpoint.Listener {
-  private static final Duration TIMEOUT = Duration.ofMinutes(10);
+/** holdfast-boot for one resource: the production {@link Placeholder}, on model sockets. */
+final class SimBoot implements Sockets {
+  static final Duration TIMEOUT = Duration.ofMinutes(10);
 
   private final RebootNode node;
   private final SimProcess process;
-  private final Decider decider = new Decider();
-  private final Instant deadline;
-  private final List<String> list;
+  private final Optional<Placeholder> placeholder;
   private final List<SimSocket> sockets = new ArrayList<>();
   private final List<Consumer<Boolean>> releases = new ArrayList<>();
-  private Runnable afterRegister = () -> {};
-  private Runnable cancelWait = () -> {};
-  private boolean waiting;
+  private List<String> list = List.of();
+  private String pluginRun = "";
+  private Instant pluginSince = Instant.EPOCH;
 
-  SimBoot(RebootNode node) {
+  SimBoot(RebootNode node, Optional<Listing> listing) {
     this.node = node;
     process = new SimProcess(node.time);
-    deadline = node.time.instant().plus(TIMEOUT);
-    list = node.own ? RebootNode.ALL : node.held;
-    process.soon(this::step);
+    Placeholder.Node shared =
+        new Placeholder.Node(
+            this,
+            new Allocations(process, MoreExecutors.newDirectExecutorService()),
+            (_, _, done) -> registerVendor(done),
+            process,
+            TIMEOUT);
+    placeholder = listing.map(each -> new Placeholder(shared, each));
+    placeholder.ifPresentOrElse(this::start, process::end);
   }
 
   boolean isRunning() {
     return process.isAlive();
   }
 
+  void kubeletStarted() {
+    process.soon(() -> placeholder.orElseThrow().wake());
+  }
+
   void release(Consumer<Boolean> done) {
-    if (!isRunning()) {
+    if (isRunning()) {
+      releases.add(done);
+      process.soon(() -> placeholder.orElseThrow().release());
+    } else {
       done.accept(false);
-      return;
-    }
-    releases.add(done);
-    if (waiting) {
-      cancelWait.run();
-      step();
     }
   }
 
@@ -60,95 +73,69 @@ final class SimBoot implements Endpoint.Listener {
   }
 
   @Override
-  public void streamOpened(Endpoint endpoint) {
-    endpoint.sendList();
-    registerReturned();
-  }
-
-  @Override
-  public void streamEnded(Endpoint endpoint) {
-    registerReturned();
-  }
-
-  @Override
-  public void decoyRefused(Endpoint endpoint) {
-    registerReturned();
-  }
-
-  @Override
-  public void failed(Endpoint endpoint, Obstacle obstacle, String detail) {
-    registerReturned();
-  }
-
-  private void step() {
-    waiting = false;
-    Instant now = node.time.instant();
-    Optional<State> end =
-        !releases.isEmpty()
-            ? Optional.of(State.HANDED_OVER)
-            : Optional.of(State.TIMED_OUT).filter(_ -> now.isAfter(deadline));
-    Decider.Seen seen =
-        new Decider.Seen(
-            now,
-            Optional.of(Integer.toString(node.kubelet.run())).filter(_ -> node.kubelet.isUp()),
-            sockets.stream().anyMatch(socket -> socket.streaming),
-            node.pluginSocket(),
-            !node.kubelet
-                .checkpoint
-                .listed()
-                .getOrDefault(RebootNode.RESOURCE, Set.copyOf(list))
-                .equals(Set.copyOf(list)),
-            false,
-            end);
-    switch (decider.next(seen)) {
-      case Decider.Wait(Duration duration) -> {
-        waiting = true;
-        cancelWait = process.after(duration, this::step);
+  public Endpoint.Opener opener(ResourceState resource, Allocations allocations) {
+    list = SimSockets.healthyIn(resource.published().pool());
+    return (decoy, listener) -> {
+      SimSocket socket =
+          new SimSocket(
+              node.kubelet, RebootNode.RESOURCE, process, null, decoy, () -> list, listener);
+      sockets.removeIf(old -> old.closed);
+      sockets.add(socket);
+      if (decoy && node.flaw == Flaw.NO_DECOY) {
+        process.soon(() -> listener.decoyRefused(socket));
+      } else {
+        node.kubelet.register(socket);
       }
-      case Decider.Register _ -> register(/* decoy= */ false, this::step);
-      case Decider.Leave leave -> {
-        node.trace("holdfast-boot leaves: " + leave);
-        if (leave.decoy()
-            && node.kubelet.generation != Generation.BY_IDENTITY
-            && node.flaw != Flaw.NO_DECOY) {
-          register(/* decoy= */ true, () -> leave(leave));
-        } else {
-          leave(leave);
-        }
-      }
-    }
+      return socket;
+    };
   }
 
-  private void register(boolean decoy, Runnable then) {
-    SimSocket socket =
-        new SimSocket(node.kubelet, RebootNode.RESOURCE, process, null, decoy, () -> list, this);
-    sockets.add(socket);
-    afterRegister = then;
-    node.kubelet.register(socket);
+  @Override
+  public void findDeleted(Set<Endpoint> endpoints, Consumer<Endpoint> deleted) {}
+
+  @Override
+  public void removeDeadSockets() {}
+
+  @Override
+  public void releaseFromBoot(ResourceName resource, Consumer<Boolean> done) {
+    node.require(false, "holdfast-boot has called Release itself");
   }
 
-  private void registerReturned() {
-    Runnable then = afterRegister;
-    afterRegister = () -> {};
-    then.run();
+  private void start(Placeholder started) {
+    var _ =
+        started
+            .outcome()
+            .thenAccept(state -> {
+              node.trace("holdfast-boot leaves: " + state);
+              process.soon(() -> exit(true));
+            });
+    process.soon(started::start);
+    process.soon(() -> observe(started));
   }
 
-  private void leave(Decider.Leave leave) {
-    if (!leave.registerPlugin()) {
-      exit(true);
-      return;
+  private void observe(Placeholder observer) {
+    Optional<String> plugin = node.pluginSocket().filter(_ -> node.kubelet.isUp());
+    String run = plugin + " " + node.kubelet.run();
+    pluginSince = run.equals(pluginRun) ? pluginSince : node.time.instant();
+    pluginRun = run;
+    Set<String> ours = Set.copyOf(list);
+    observer.update(
+        new Seen(
+            node.kubeletHasPods || node.flaw == Flaw.TIMES_OUT_FROM_ITS_START,
+            plugin.map(id ->
+                new PluginSocket(
+                    Path.of("vendor.sock"), id, pluginSince, new PluginSocket.Answering())),
+            !node.kubelet.checkpoint.listed().getOrDefault(RebootNode.RESOURCE, ours).equals(ours),
+            plugin.isPresent(),
+            false));
+    process.after(NodeObserver.INTERVAL, () -> observe(observer));
+  }
+
+  private void registerVendor(Consumer<Boolean> done) {
+    if (node.pluginSocket().isPresent() && node.flaw != Flaw.NOT_REGISTERED_AGAIN) {
+      node.registerVendor();
     }
-    if (node.kubelet.generation != Generation.BY_IDENTITY || !leave.decoy()) {
-      sockets.forEach(SimSocket::close);
-    }
-    process.after(
-        Decider.PAUSE,
-        () -> {
-          if (node.pluginSocket().isPresent() && node.flaw != Flaw.NOT_REGISTERED_AGAIN) {
-            node.registerVendor();
-          }
-          process.after(Decider.DIAL_TIME, () -> exit(true));
-        });
+    process.after(Duration.ofSeconds(1), () -> done.accept(true));
   }
 
   private void exit(boolean replied) {

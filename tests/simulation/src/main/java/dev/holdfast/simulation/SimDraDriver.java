@@ -1,8 +1,8 @@
 package dev.holdfast.simulation;
 
+import dev.holdfast.common.vendor.PluginSocket;
+import dev.holdfast.common.vendor.SocketMatches;
 import dev.holdfast.watchdog.observe.DraView;
-import dev.holdfast.watchdog.observe.PluginSocket;
-import dev.holdfast.watchdog.observe.SocketMatches;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;

@@ -58,6 +58,11 @@ final class SimSocket implements Endpoint {
   }
 
   @Override
+  public boolean wasAskedForOptions() {
+    return kubelet.generation != Generation.BY_IDENTITY;
+  }
+
+  @Override
   public void sendList() {
     if (streaming) {
       kubelet.resource(resource).receive(list.get(), unhealthy, /* first= */ !sent);

@@ -1,7 +1,7 @@
 package dev.holdfast.simulation;
 
+import dev.holdfast.common.vendor.PluginSocket;
 import dev.holdfast.testkit.OtherPlugin;
-import dev.holdfast.watchdog.observe.PluginSocket;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

@@ -196,6 +196,9 @@ class SimulationTest {
   @CsvSource({
     "NO_DECOY, the handover left a gap",
     "NOT_REGISTERED_AGAIN, the kubelet missed a later loss",
+    "TIMES_OUT_FROM_ITS_START, a pod was refused admission",
+    "COMPARES_FILE_TIMES, a pod was refused admission",
+    "IGNORES_A_REMOVAL, the pool of a removed installation was listed",
     "NO_SYNC, the Node trailed the kubelet"
   })
   void eachCheckOfARebootFailsOnItsFlaw(Flaw flaw, String message) {

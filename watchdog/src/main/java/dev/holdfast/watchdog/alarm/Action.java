@@ -1,6 +1,6 @@
 package dev.holdfast.watchdog.alarm;
 
-import dev.holdfast.watchdog.observe.PluginSocket;
+import dev.holdfast.common.vendor.PluginSocket;
 import java.nio.file.Path;
 
 /**

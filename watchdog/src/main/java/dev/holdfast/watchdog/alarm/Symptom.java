@@ -131,6 +131,11 @@ public enum Symptom {
   POD_RESOURCES_MISSING(
       "the kubelet cannot be asked which devices it has", Reason.PLUGIN_DEGRADED, Grace.NODE),
 
+  BOOT_INSTALL_FAILED(
+      "holdfast-boot is not on the host as the chart's values say",
+      Reason.BOOT_INCOMPLETE,
+      Grace.NONE),
+
   // Notices. Each is one event, and no alarm stays open.
   REREGISTERED("a resource was registered again", Reason.REREGISTERED),
   CONFIG_APPLIED("a config file has changed", Reason.CONFIG_APPLIED),

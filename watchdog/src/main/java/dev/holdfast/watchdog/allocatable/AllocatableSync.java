@@ -2,13 +2,13 @@ package dev.holdfast.watchdog.allocatable;
 
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.common.time.Wakeup;
+import dev.holdfast.common.vendor.SocketMatches;
 import dev.holdfast.watchdog.kube.NodeAllocatable;
 import dev.holdfast.watchdog.observe.DraView;
 import dev.holdfast.watchdog.observe.NodeView;
 import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.observe.PluginView;
 import dev.holdfast.watchdog.observe.PodResourcesPoll;
-import dev.holdfast.watchdog.observe.SocketMatches;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;

@@ -1,6 +1,8 @@
 package dev.holdfast.watchdog.diagnose;
 
 import dev.holdfast.common.text.Text;
+import dev.holdfast.common.vendor.PluginSocket;
+import dev.holdfast.common.vendor.SocketMatches;
 import dev.holdfast.watchdog.alarm.Detail;
 import dev.holdfast.watchdog.alarm.Fault;
 import dev.holdfast.watchdog.alarm.Finding.Clear;
@@ -10,8 +12,6 @@ import dev.holdfast.watchdog.alarm.Subject;
 import dev.holdfast.watchdog.alarm.Subject.Check;
 import dev.holdfast.watchdog.alarm.Symptom;
 import dev.holdfast.watchdog.observe.DraView;
-import dev.holdfast.watchdog.observe.PluginSocket;
-import dev.holdfast.watchdog.observe.SocketMatches;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;

@@ -2,11 +2,11 @@ package dev.holdfast.watchdog.diagnose;
 
 import dev.holdfast.common.kubelet.HealthyIds;
 import dev.holdfast.common.time.Durations;
+import dev.holdfast.common.vendor.PluginSocket;
+import dev.holdfast.common.vendor.SocketMatches;
 import dev.holdfast.watchdog.alarm.Engine;
 import dev.holdfast.watchdog.alarm.Symptom;
 import dev.holdfast.watchdog.observe.NodeView;
-import dev.holdfast.watchdog.observe.PluginSocket;
-import dev.holdfast.watchdog.observe.SocketMatches;
 import dev.holdfast.watchdog.observe.ThirdPartyView;
 import java.time.Duration;
 import java.time.Instant;

@@ -21,6 +21,7 @@ record SafeguardRule(Evaluation eval) {
     eval.report(verdict(Symptom.NODE_READ_REFUSED, health(Safeguard.NODE_READS)));
     eval.report(verdict(Symptom.NODE_WRITE_REFUSED, health(Safeguard.NODE_WRITES)));
     eval.report(verdict(Symptom.POD_RESOURCES_MISSING, health(Safeguard.POD_RESOURCES)));
+    eval.report(verdict(Symptom.BOOT_INSTALL_FAILED, health(Safeguard.BOOT_INSTALL)));
     Verdict state = verdict(Symptom.STATE_NOT_STORED, stateHealth());
     boolean justStarted =
         eval.observed.isWatchdogOnly()

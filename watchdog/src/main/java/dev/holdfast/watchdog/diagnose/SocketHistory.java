@@ -1,7 +1,7 @@
 package dev.holdfast.watchdog.diagnose;
 
 import dev.holdfast.common.time.Durations;
-import dev.holdfast.watchdog.observe.PluginSocket;
+import dev.holdfast.common.vendor.PluginSocket;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;

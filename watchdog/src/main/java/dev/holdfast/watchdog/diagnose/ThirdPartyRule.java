@@ -1,5 +1,7 @@
 package dev.holdfast.watchdog.diagnose;
 
+import dev.holdfast.common.vendor.PluginSocket;
+import dev.holdfast.common.vendor.SocketMatches;
 import dev.holdfast.watchdog.alarm.Action;
 import dev.holdfast.watchdog.alarm.Circumstance;
 import dev.holdfast.watchdog.alarm.Detail;
@@ -14,8 +16,6 @@ import dev.holdfast.watchdog.alarm.Repair;
 import dev.holdfast.watchdog.alarm.Subject;
 import dev.holdfast.watchdog.alarm.Subject.Check;
 import dev.holdfast.watchdog.alarm.Symptom;
-import dev.holdfast.watchdog.observe.PluginSocket;
-import dev.holdfast.watchdog.observe.SocketMatches;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;

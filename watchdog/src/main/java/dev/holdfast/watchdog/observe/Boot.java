@@ -1,5 +1,6 @@
 package dev.holdfast.watchdog.observe;
 
+import dev.holdfast.common.boot.BootId;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -10,8 +11,6 @@ import java.time.InstantSource;
 public record Boot(String id, Instant at) {
   public static Boot read(InstantSource clock) throws IOException {
     String seconds = Files.readString(Path.of("/proc/uptime")).split("[. ]", -1)[0];
-    return new Boot(
-        Files.readString(Path.of("/proc/sys/kernel/random/boot_id")).strip(),
-        clock.instant().minusSeconds(Long.parseLong(seconds)));
+    return new Boot(BootId.read(), clock.instant().minusSeconds(Long.parseLong(seconds)));
   }
 }

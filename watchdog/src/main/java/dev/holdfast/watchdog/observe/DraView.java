@@ -3,6 +3,7 @@ package dev.holdfast.watchdog.observe;
 import static java.util.stream.Collectors.joining;
 
 import dev.holdfast.common.text.JsonValue;
+import dev.holdfast.common.vendor.PluginSockets;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
@@ -24,7 +25,7 @@ public record DraView(
     Optional<String> failure,
     Optional<String> classFailure) {
   /** Starts the name under which a driver is guarded, in place of a resource's. */
-  public static final String PREFIX = "dra:";
+  public static final String PREFIX = PluginSockets.DRA_PREFIX;
 
   public record Slice(String driver, String pool, long generation, long poolSlices, int devices) {
     public static Slice of(JsonValue slice) {

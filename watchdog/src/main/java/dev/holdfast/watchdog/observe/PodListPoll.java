@@ -50,6 +50,7 @@ public final class PodListPoll {
   private @Nullable Instant waitsUntil;
   private @Nullable Instant failingSince;
   private @Nullable Trigger askedFor;
+  private boolean requested;
   private Instant askAgainAt = Instant.EPOCH;
   private Optional<PodList> latest = Optional.empty();
   private Contents heldWhenListed = Contents.NONE;
@@ -64,6 +65,11 @@ public final class PodListPoll {
     return Optional.ofNullable(waitsUntil)
         .map(deadline -> Duration.between(now, deadline.isBefore(pausedAt) ? deadline : pausedAt))
         .map(left -> Durations.max(left, Duration.ZERO));
+  }
+
+  /** Gets one list even beside another vendor's plugin, where there is otherwise no need of it. */
+  public void request() {
+    requested = true;
   }
 
   Optional<PodList> latest() {
@@ -84,7 +90,7 @@ public final class PodListPoll {
     boolean ownPlugin = !(view instanceof PluginView.ThirdParty);
     boolean wanted =
         canAsk
-            && (ownPlugin || !pairs.isEmpty())
+            && (ownPlugin || !pairs.isEmpty() || (requested && latest.isEmpty()))
             && (!trigger.equals(askedFor) || !now.isBefore(askAgainAt));
     waitsUntil = wanted ? Objects.requireNonNullElse(waitsUntil, now.plus(MAX_WAIT)) : null;
     // The rollout gate decides on the first pass, and needs the list to see the old pod.

@@ -11,7 +11,9 @@ public enum Safeguard {
   /** The condition and the allocatable. */
   NODE_WRITES,
   POD_RESOURCES,
-  STATE;
+  STATE,
+  /** The chart's init container, which puts holdfast-boot on the host. */
+  BOOT_INSTALL;
 
   /** Whether a safeguard works. */
   public sealed interface Health {

@@ -1,5 +1,6 @@
 package dev.holdfast.watchdog.observe;
 
+import dev.holdfast.common.vendor.SocketMatches;
 import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;

@@ -10,10 +10,13 @@ import dev.holdfast.proto.control.Role;
 import dev.holdfast.watchdog.alarm.Finding.Notice;
 import dev.holdfast.watchdog.alarm.Symptom;
 import dev.holdfast.watchdog.observe.Observation;
-import java.util.HashSet;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
+import java.util.function.BinaryOperator;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
@@ -23,7 +26,7 @@ import java.util.function.Supplier;
 public final class LateStart {
   private final Storage file;
   private final Supplier<Optional<String>> kubeletRun;
-  private final Set<String> covered = new HashSet<>();
+  private final Map<String, Cover> covers = new HashMap<>();
   private String knownRun;
   private List<String> inUse;
   private boolean checked;
@@ -39,10 +42,14 @@ public final class LateStart {
 
   /**
    * Stores the kubelet's run and the resources in use. Only the first check can warn, and not of
-   * those that holdfast-boot has {@code covered}.
+   * those that holdfast-boot has covered.
    */
-  public Optional<Notice> update(Observation observed, Set<String> covered) {
-    this.covered.addAll(covered);
+  public Optional<Notice> update(Observation observed, Function<String, Cover> cover) {
+    if (!checked) {
+      // A reboot counts as covered only until it is reported, which can be before the first check.
+      inUse.forEach(name ->
+          covers.merge(name, cover.apply(name), BinaryOperator.minBy(Comparator.naturalOrder())));
+    }
     List<ResourceStatus> resources =
         observed.hasRole(Role.ROLE_OWNER) ? observed.sent() : List.of();
     Optional<ResourceStatus> streaming =
@@ -51,7 +58,8 @@ public final class LateStart {
     if (streaming.isEmpty() || run.isEmpty()) {
       return Optional.empty();
     }
-    List<String> exposed = inUse.stream().filter(name -> !this.covered.contains(name)).toList();
+    List<String> exposed =
+        inUse.stream().filter(name -> covers.get(name) != Cover.COVERED).toList();
     boolean late =
         !checked
             && !exposed.isEmpty()
@@ -72,13 +80,17 @@ public final class LateStart {
     return notice;
   }
 
-  private static Notice warning(List<String> resources) {
+  private Notice warning(List<String> resources) {
     return new Notice(
         Symptom.STARTED_LATE,
         "The kubelet started before the plugin did, as it does after a reboot. Pods that held "
             + Text.some(resources, 8)
             + " may have failed with UnexpectedAdmissionError; delete those that no controller"
-            + " replaces. holdfast-boot prevents this; see docs/reboots.md.");
+            + " replaces. "
+            + (covers.containsValue(Cover.MISSED)
+                ? "holdfast-boot is on, but did not list their devices; look for a BootIncomplete"
+                    + " event, or run journalctl -b -u holdfast-boot on the node."
+                : "holdfast-boot prevents this; see docs/reboots.md."));
   }
 
   /** Without the kubelet's list of pods, whatever has been allocated may still be in use. */

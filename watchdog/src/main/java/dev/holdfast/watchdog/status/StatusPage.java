@@ -1,6 +1,7 @@
 package dev.holdfast.watchdog.status;
 
 import dev.holdfast.common.kubelet.PodList.PodDevices;
+import dev.holdfast.common.vendor.SocketMatches;
 import dev.holdfast.proto.control.ConfigFileStatus;
 import dev.holdfast.watchdog.alarm.Alarm;
 import dev.holdfast.watchdog.alarm.Fault;
@@ -11,7 +12,6 @@ import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
 import dev.holdfast.watchdog.observe.DraView;
 import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.watchdog.observe.Safeguard;
-import dev.holdfast.watchdog.observe.SocketMatches;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

@@ -2,11 +2,11 @@ package dev.holdfast.watchdog.diagnose;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.common.vendor.PluginSocket;
+import dev.holdfast.common.vendor.SocketMatches;
 import dev.holdfast.proto.control.Role;
 import dev.holdfast.watchdog.alarm.Policy;
-import dev.holdfast.watchdog.observe.PluginSocket;
 import dev.holdfast.watchdog.observe.PluginView;
-import dev.holdfast.watchdog.observe.SocketMatches;
 import dev.holdfast.watchdog.observe.ThirdPartyView;
 import java.nio.file.Path;
 import java.util.Collections;

@@ -68,6 +68,12 @@ class ServingRuleTest {
             "PluginDegraded",
             "no space",
             (scenario, on) -> scenario.setSafeguard(Safeguard.STATE, on, "no space")),
+        fault(
+            "boot_install_failed",
+            "BootIncomplete",
+            "reboots are not covered",
+            (scenario, on) ->
+                scenario.setSafeguard(Safeguard.BOOT_INSTALL, on, "reboots are not covered")),
         safeguard("events_refused", Safeguard.EVENTS),
         safeguard("node_write_refused", Safeguard.NODE_WRITES),
         safeguard("pod_resources_missing", Safeguard.POD_RESOURCES),

@@ -23,21 +23,29 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class LateStartTest {
   @TempDir Path state;
-  private Set<String> covered = Set.of();
+  private Cover cover = Cover.OFF;
 
   @Test
   void aRebootThatHoldfastBootHasCoveredIsQuiet() {
     start("one", Cause.CAUSE_START, true);
-    covered = Set.of("rdma/a");
+    cover = Cover.COVERED;
     assertThat(start("two", Cause.CAUSE_START, true)).isEmpty();
-    covered = Set.of("rdma/other");
-    assertThat(start("three", Cause.CAUSE_START, true)).isPresent();
+  }
+
+  @Test
+  void holdfastBootIsRecommendedOnlyWhereItIsOff() {
+    start("one", Cause.CAUSE_START, true);
+    assertThat(start("two", Cause.CAUSE_START, true).orElseThrow().message())
+        .contains("holdfast-boot prevents this");
+    cover = Cover.MISSED;
+    assertThat(start("three", Cause.CAUSE_START, true).orElseThrow().message())
+        .contains("holdfast-boot is on")
+        .doesNotContain("prevents");
   }
 
   @Test
@@ -100,6 +108,6 @@ class LateStartTest {
                 Map.of(),
                 Optional.empty(),
                 Instant.EPOCH),
-            covered);
+            _ -> cover);
   }
 }

@@ -65,7 +65,7 @@ public final class DevicePlugin implements AutoCloseable {
   public DevicePlugin(Settings settings, Function<Parts.Context, Parts> plugin, Runnable exit) {
     paths = settings.paths();
     String instance = HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt());
-    directory = new KubeletDirectory(paths.pluginDir(), instance, rpc, loop);
+    directory = new KubeletDirectory(paths.pluginDir(), paths.pluginDir(), instance, rpc, loop);
     directory.warmUp();
     KubeletRecords records =
         new KubeletRecords(paths.pluginDir(), rpc, settings.podResourcesSocket(), this::grantsIn);
@@ -73,7 +73,7 @@ public final class DevicePlugin implements AutoCloseable {
         InstallationDirectory.of(
             paths, () -> PodList.ask(rpc, settings.podResourcesSocket()).pods());
     locks = new LockFile(state.path());
-    storedPools = new PoolStore(state);
+    storedPools = new PoolStore(state, settings.podUid());
     parts =
         plugin.apply(
             new Parts.Context(
@@ -174,7 +174,7 @@ public final class DevicePlugin implements AutoCloseable {
   private void releaseLocks() {
     CompletableFuture.runAsync(
             () -> {
-              // First, so that stopped.json is older than the lists that the next pod sends.
+              // First, because the next pod deletes stopped.json once it has the lock.
               storedPools.markStopped();
               locks.close();
             },

@@ -1,5 +1,6 @@
 package dev.holdfast.plugin.host;
 
+import dev.holdfast.plugin.core.model.CpuList;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.LinkedHashSet;

@@ -2,7 +2,7 @@ package dev.holdfast.plugin.family;
 
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.holdfast.plugin.host.CpuList;
+import dev.holdfast.plugin.core.model.CpuList;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.FakePciFunction;
 import dev.holdfast.testkit.Samples;

@@ -1,10 +1,10 @@
 package dev.holdfast.plugin.pinning;
 
+import dev.holdfast.plugin.core.model.CpuList;
 import dev.holdfast.plugin.core.model.Pool;
 import dev.holdfast.plugin.core.model.Snapshot;
 import dev.holdfast.plugin.family.Preparation;
 import dev.holdfast.plugin.family.cpu.GrantedCpus;
-import dev.holdfast.plugin.host.CpuList;
 import dev.holdfast.plugin.nri.CpuSettings;
 import java.util.List;
 import java.util.Optional;

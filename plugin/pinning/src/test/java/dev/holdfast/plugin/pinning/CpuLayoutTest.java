@@ -2,8 +2,8 @@ package dev.holdfast.plugin.pinning;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.plugin.core.model.CpuList;
 import dev.holdfast.plugin.family.cpu.GrantedCpus;
-import dev.holdfast.plugin.host.CpuList;
 import dev.holdfast.plugin.nri.CpuSettings;
 import java.util.Optional;
 import java.util.Random;

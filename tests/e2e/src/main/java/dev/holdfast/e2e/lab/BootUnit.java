@@ -40,6 +40,15 @@ public record BootUnit(Lab lab) {
     return Unchecked.get(() -> Files.exists(logFile()) ? Files.readString(logFile()) : "");
   }
 
+  /** Holds for the next reboot, after which the init container writes the unit anew. */
+  public void setTimeout(String timeout) {
+    lab.exec(
+        "sed",
+        "-i",
+        "s/BOOT_TIMEOUT=[^\"]*/BOOT_TIMEOUT=" + timeout + "/",
+        DIRECTORY + "/holdfast-boot.service");
+  }
+
   /** Returns once it has told systemd that the kubelet may start. */
   public void startIfEnabled() {
     if (!Files.exists(file())) {
@@ -49,7 +58,7 @@ public record BootUnit(Lab lab) {
     List<String> command =
         new ArrayList<>(List.of("env", "-i", "PATH=/usr/bin:/bin", "NOTIFY_SOCKET=" + socket));
     values("Environment").forEach(quoted -> command.add(quoted.substring(1, quoted.length() - 1)));
-    command.add(values("ExecStart").getFirst());
+    command.addAll(List.of(values("ExecStart").getFirst().split(" ", -1)));
     try (NotifySocket systemd = new NotifySocket(lab.outside(socket).toString())) {
       Unchecked.run(() ->
           Files.setPosixFilePermissions(

@@ -3,9 +3,11 @@ package dev.holdfast.e2e.lab;
 import static java.util.Objects.requireNonNull;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.testkit.Wait;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -101,6 +103,25 @@ public record Pods(Lab lab) {
         name,
         manifest(name, container("main", SCRIPT, Map.of()).with("env", env), List.of())
             .with("metadata", Map.of("name", name, "annotations", Map.of(annotation, value))));
+  }
+
+  /**
+   * Runs a pod with the usual token, and has the kubelet end it for good, as a graceful node
+   * shutdown does. The kubelet's checkpoint keeps it.
+   */
+  public String runAndEnd(Map<String, Integer> resources) {
+    String name = "pod-" + SERIAL.incrementAndGet();
+    Json.Builder spec =
+        spec(container("main", SCRIPT, resources), List.of())
+            .with("automountServiceAccountToken", true);
+    awaitRunning(create(name, manifest(name, resources, false).with("spec", spec)));
+    lab.kubectl("patch pod " + name + " -p {\"spec\":{\"activeDeadlineSeconds\":1}}");
+    String uid = lab.api().get(PATH + "/" + name).get("metadata", "uid").text();
+    Path volumes =
+        lab.outside(lab.kubeletRoot() + "/pods/" + uid + "/volumes/kubernetes.io~projected");
+    Wait.until(
+        name + " to end", () -> failed().contains(name) && Directories.names(volumes).isEmpty());
+    return name;
   }
 
   /** A pod that the scheduler must bind. */

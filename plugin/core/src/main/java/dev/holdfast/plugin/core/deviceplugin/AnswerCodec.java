@@ -8,7 +8,6 @@ import dev.holdfast.proto.deviceplugin.DeviceSpec;
 import dev.holdfast.proto.deviceplugin.MountSpec;
 import java.io.IOException;
 import java.util.Base64;
-import java.util.Map;
 
 /** Converts an answer to Allocate to and from the kubelet's message. */
 public final class AnswerCodec {
@@ -19,11 +18,15 @@ public final class AnswerCodec {
     return Base64.getEncoder().encodeToString(encode(answer).toByteArray());
   }
 
-  /** Only the variables, the device nodes and the CDI names are read. */
   public static ContainerAllocation of(Checkpoint.Entry entry) throws IOException {
+    return fromBase64(entry.answer(), "the checkpoint's answer for " + entry.resource());
+  }
+
+  /** {@code what} names the answer in a failure. */
+  public static ContainerAllocation fromBase64(String text, String what) throws IOException {
     try {
       ContainerAllocateResponse answer =
-          ContainerAllocateResponse.parseFrom(Base64.getDecoder().decode(entry.answer()));
+          ContainerAllocateResponse.parseFrom(Base64.getDecoder().decode(text));
       return ContainerAllocation.EMPTY
           .withEnvs(answer.getEnvsMap())
           .withDevices(
@@ -32,9 +35,17 @@ public final class AnswerCodec {
                       new ContainerAllocation.DeviceNode(
                           node.getHostPath(), node.getContainerPath(), node.getPermissions()))
                   .toList())
-          .withCdi(Map.of(), answer.getCdiDevicesList().stream().map(CdiDevice::getName).toList());
+          .withMounts(
+              answer.getMountsList().stream()
+                  .map(mount ->
+                      new ContainerAllocation.Mount(
+                          mount.getHostPath(), mount.getContainerPath(), mount.getReadOnly()))
+                  .toList())
+          .withCdi(
+              answer.getAnnotationsMap(),
+              answer.getCdiDevicesList().stream().map(CdiDevice::getName).toList());
     } catch (IllegalArgumentException e) {
-      throw new IOException("the checkpoint's answer for " + entry.resource() + " is not Base64");
+      throw new IOException(what + " is not Base64");
     }
   }
 

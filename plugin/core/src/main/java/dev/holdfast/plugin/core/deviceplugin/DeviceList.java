@@ -77,13 +77,7 @@ final class DeviceList {
   /** Field by field: the generated message would slow the start, and take 6 MiB to compile. */
   private static void write(Device device, CodedOutputStream out) throws IOException {
     String health = device.healthy() ? "Healthy" : "Unhealthy";
-    Optional<TopologyInfo> topology =
-        device.numaNode().isPresent()
-            ? Optional.of(
-                TopologyInfo.newBuilder()
-                    .addNodes(NumaNode.newBuilder().setId(device.numaNode().getAsInt()))
-                    .build())
-            : Optional.empty();
+    Optional<TopologyInfo> topology = topology(device);
     out.writeTag(ListAndWatchResponse.DEVICES_FIELD_NUMBER, WireFormat.WIRETYPE_LENGTH_DELIMITED);
     out.writeUInt32NoTag(
         CodedOutputStream.computeStringSize(ListedDevice.ID_FIELD_NUMBER, device.id())
@@ -97,5 +91,18 @@ final class DeviceList {
     if (topology.isPresent()) {
       out.writeMessage(ListedDevice.TOPOLOGY_FIELD_NUMBER, topology.get());
     }
+  }
+
+  private static Optional<TopologyInfo> topology(Device device) {
+    if (device.numaNode().isEmpty()) {
+      return Optional.empty();
+    }
+    TopologyInfo.Builder topology =
+        TopologyInfo.newBuilder()
+            .addNodes(NumaNode.newBuilder().setId(device.numaNode().getAsInt()));
+    for (int node : device.attributes().moreNumaNodes()) {
+      topology.addNodes(NumaNode.newBuilder().setId(node));
+    }
+    return Optional.of(topology.build());
   }
 }

@@ -12,6 +12,9 @@ public interface Endpoint {
   /** Reads the disk, so this is the one method that is not called on the event loop. */
   boolean socketExists();
 
+  /** Whether the kubelet has called GetDevicePluginOptions. Up to 1.24 it never does. */
+  boolean wasAskedForOptions();
+
   /** Sends the resource's current list on the stream. */
   void sendList();
 

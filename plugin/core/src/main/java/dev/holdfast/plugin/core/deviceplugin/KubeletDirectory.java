@@ -40,6 +40,7 @@ public final class KubeletDirectory implements Sockets, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(KubeletDirectory.class);
 
   private final Path path;
+  private final Path socketDirectory;
   private final String instance;
   private final UnixRpc rpc;
   private final Scheduler scheduler;
@@ -64,8 +65,11 @@ public final class KubeletDirectory implements Sockets, AutoCloseable {
     }
   }
 
-  public KubeletDirectory(Path path, String instance, UnixRpc rpc, Scheduler scheduler) {
+  /** {@code socketDirectory} is where our sockets go: {@code path} itself, or a directory in it. */
+  public KubeletDirectory(
+      Path path, Path socketDirectory, String instance, UnixRpc rpc, Scheduler scheduler) {
     this.path = path;
+    this.socketDirectory = socketDirectory;
     this.instance = instance;
     this.rpc = rpc;
     this.scheduler = scheduler;
@@ -79,8 +83,9 @@ public final class KubeletDirectory implements Sockets, AutoCloseable {
 
   @Override
   public void removeDeadSockets() {
-    socketThread.execute(
-        () -> List.of(path, spares.directory()).forEach(KubeletDirectory::removeDeadSocketsIn));
+    socketThread.execute(() ->
+        List.of(socketDirectory, spares.directory())
+            .forEach(KubeletDirectory::removeDeadSocketsIn));
   }
 
   private static void removeDeadSocketsIn(Path directory) {
@@ -132,7 +137,7 @@ public final class KubeletDirectory implements Sockets, AutoCloseable {
   public Endpoint.Opener opener(ResourceState resource, Allocations allocations) {
     return (decoy, listener) -> {
       // Newer kubelets refuse a reused path, and closing an old server would unlink the new socket.
-      Path socket = path.resolve(SocketNames.ours(instance, ++serial));
+      Path socket = socketDirectory.resolve(SocketNames.ours(instance, ++serial));
       SocketEndpoint endpoint =
           new SocketEndpoint(this, socket, resource, allocations, decoy, listener);
       socketThread.execute(endpoint::listenAndRegister);

@@ -65,6 +65,9 @@ final class PreferredDevices {
   static List<String> choose(PublishedPool published, ContainerPreferredAllocationRequest request) {
     Pool pool = published.pool();
     List<String> available = request.getAvailableIdsList();
+    if (pool.allocator() instanceof Allocator.Choosing choosing) {
+      return choosing.choose(available, request.getMustIncludeIdsList(), request.getSize());
+    }
     List<List<String>> groups =
         pool.allocator() instanceof Allocator.Guarded guarded && !guarded.contestedIds().isEmpty()
             ? guarded.freeGroups(available)

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -211,6 +212,21 @@ public final class Registrar implements Endpoint.Listener {
     }
   }
 
+  /**
+   * Stops registering, and makes a decoy so that {@link #close} takes no other process's devices
+   * away. {@code then} hears false if there is no stream, or if a decoy would not fail, as up to
+   * 1.24.
+   */
+  public void yieldBehindDecoy(Consumer<Boolean> then) {
+    setMode(RegistrationMode.YIELD);
+    if (connection instanceof Streaming(Registration newest)
+        && newest.endpoint().wasAskedForOptions()) {
+      endpoints.add(opener.open(/* decoy= */ true, new LastDecoy(() -> then.accept(true))));
+    } else {
+      then.accept(false);
+    }
+  }
+
   public void close() {
     scheduler.checkOnLoop();
     mode = RegistrationMode.YIELD;
@@ -326,7 +342,7 @@ public final class Registrar implements Endpoint.Listener {
         .build();
   }
 
-  private boolean isStreaming() {
+  public boolean isStreaming() {
     return connection instanceof Streaming;
   }
 

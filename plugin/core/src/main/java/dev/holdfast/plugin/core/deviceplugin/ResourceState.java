@@ -58,6 +58,12 @@ public final class ResourceState {
     this.failureChanged = failureChanged;
   }
 
+  /** For a pool that never changes. */
+  public static ResourceState fixed(PublishedPool published, Scheduler scheduler) {
+    return new ResourceState(
+        published, new DeviceList(published.pool().devices()), scheduler, () -> {});
+  }
+
   /** Returns whether the kubelet needs a new list. */
   boolean update(PublishedPool next, DeviceList nextList) {
     scheduler.checkOnLoop();

@@ -39,7 +39,7 @@ final class SocketEndpoint implements Endpoint {
   private @Nullable ServerCallStreamObserver<DeviceList> stream;
   private boolean hasStreamed;
   private boolean listDue;
-  private boolean optionsRefused;
+  private boolean askedForOptions;
   private boolean closed;
 
   SocketEndpoint(
@@ -104,6 +104,11 @@ final class SocketEndpoint implements Endpoint {
     return Files.exists(socket);
   }
 
+  @Override
+  public boolean wasAskedForOptions() {
+    return askedForOptions;
+  }
+
   /** A stalled kubelet gets only the latest list, when it reads again. */
   @Override
   public void sendList() {
@@ -152,9 +157,9 @@ final class SocketEndpoint implements Endpoint {
   }
 
   private void options(StreamObserver<DevicePluginOptions> call) {
+    askedForOptions = true;
     if (decoy) {
-      optionsRefused = true;
-      String why = "holdfast is handing over to a new pod; this registration fails on purpose";
+      String why = "holdfast is handing over; this registration fails on purpose";
       call.onError(Status.UNAVAILABLE.withDescription(why).asRuntimeException());
     } else {
       Calls.reply(call, resource.options());
@@ -195,7 +200,7 @@ final class SocketEndpoint implements Endpoint {
     RegisterRequest request =
         RegisterRequest.newBuilder()
             .setVersion("v1beta1")
-            .setEndpoint(socketName())
+            .setEndpoint(directory.path().relativize(socket).toString())
             .setResourceName(resource.name().toString())
             .setOptions(resource.options())
             .build();
@@ -206,7 +211,7 @@ final class SocketEndpoint implements Endpoint {
     if (status.isOk()) {
       return;
     }
-    if (optionsRefused) {
+    if (decoy && askedForOptions) {
       listener.decoyRefused(this);
     } else if (status.getCode() == Status.Code.UNAVAILABLE
         || status.getCode() == Status.Code.DEADLINE_EXCEEDED) {

@@ -1,6 +1,7 @@
 package dev.holdfast.plugin.core.model;
 
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -36,6 +37,29 @@ public interface Allocator {
 
     /** Those of these IDs that it would not refuse. IDs that share hardware are in one group. */
     List<List<String>> freeGroups(List<String> available);
+  }
+
+  /**
+   * Answers with one part for each device. During a reboot, holdfast-boot can give a new pod
+   * several devices only of such a pool, or of one that has an answer {@link #forAnyIds}.
+   */
+  interface PerDevice extends Allocator {
+    AnswerPart part(String id) throws IOException;
+
+    @Override
+    default ContainerAllocation answer(List<String> ids) throws IOException {
+      List<AnswerPart> parts = new ArrayList<>();
+      for (String id : ids) {
+        parts.add(part(id));
+      }
+      return AnswerPart.join(parts);
+    }
+  }
+
+  /** Has answers only for certain sets of IDs, and so must steer the kubelet to them. */
+  interface Choosing extends Allocator {
+    /** Returns no IDs if there is no such set. */
+    List<String> choose(List<String> available, List<String> required, int size);
   }
 
   /** Returns the same answer for any IDs. */

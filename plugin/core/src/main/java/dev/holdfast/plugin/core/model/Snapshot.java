@@ -54,6 +54,7 @@ public record Snapshot(
     /** Whether the kubelet is to call GetPreferredAllocation. */
     public boolean hasPreference() {
       return pool.options().policy().isPresent()
+          || pool.allocator() instanceof Allocator.Choosing
           || (pool.allocator() instanceof Allocator.Guarded guarded
               && !guarded.contestedIds().isEmpty());
     }

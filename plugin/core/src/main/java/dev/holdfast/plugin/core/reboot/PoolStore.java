@@ -1,21 +1,20 @@
 package dev.holdfast.plugin.core.reboot;
 
-import dev.holdfast.common.boot.StoredPools;
-import dev.holdfast.common.boot.StoredPools.Offer;
 import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.files.StateDirectory;
 import dev.holdfast.common.files.StateFile;
 import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.Text;
-import dev.holdfast.plugin.core.deviceplugin.AnswerCodec;
 import dev.holdfast.plugin.core.model.Allocator;
+import dev.holdfast.plugin.core.model.AnswerPart;
 import dev.holdfast.plugin.core.model.ContainerAllocation;
 import dev.holdfast.plugin.core.model.Device;
 import dev.holdfast.plugin.core.model.DeviceFiles;
 import dev.holdfast.plugin.core.model.Devices;
 import dev.holdfast.plugin.core.model.Pool;
 import dev.holdfast.plugin.core.model.Snapshot;
+import dev.holdfast.plugin.core.reboot.StoredPools.Offer;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -49,13 +48,18 @@ public final class PoolStore {
       Optional<ContainerAllocation> fixed) {}
 
   private final Storage file;
+  private final Storage podFile;
+  private final String podUid;
   private final Path stateDir;
   private @Nullable List<Source> stored;
+  private boolean hasServed;
   // The identity of pools.json as this process left it. Each plugin that begins to serve replaces
   // that file.
   private volatile Optional<String> ownFile = Optional.empty();
 
-  public PoolStore(StateDirectory state) {
+  public PoolStore(StateDirectory state, String podUid) {
+    this.podUid = podUid;
+    podFile = state.open(StoredPools.POD);
     file = state.open(StoredPools.FILE);
     stateDir = state.path();
   }
@@ -71,6 +75,10 @@ public final class PoolStore {
     // A new pod that fails its takeover also writes stopped.json when it exits, so the serving
     // plugin must keep deleting that file.
     var _ = stateDir.resolve(StoredPools.STOPPED).toFile().delete();
+    if (!hasServed || !isOwnFile()) {
+      hasServed = true;
+      podFile.write(Json.object().with("uid", podUid));
+    }
     List<Source> sources = snapshot.published().stream().map(PoolStore::source).toList();
     if (snapshot.isUsable() && !(sources.equals(stored) && isOwnFile())) {
       stored = sources;
@@ -118,7 +126,12 @@ public final class PoolStore {
     if (pool.devices() instanceof Devices.Numbered numbered && fixed.isPresent()) {
       return List.of(
           new Offer(
-              numbered.healthyCount(), List.of(), -1, AnswerCodec.toBase64(fixed.get()), Map.of()));
+              numbered.healthyCount(),
+              List.of(),
+              -1,
+              new AnswerPart(fixed.get(), Map.of()),
+              false,
+              Map.of()));
     }
     Map<Offer, List<String>> idsByOffer = new LinkedHashMap<>();
     for (Device device :
@@ -127,22 +140,26 @@ public final class PoolStore {
             .limit(MAX_NAMED)
             .toList()) {
       try {
-        ContainerAllocation answer = allocator.answer(List.of(device.id()));
+        AnswerPart part =
+            allocator instanceof Allocator.PerDevice perDevice
+                ? perDevice.part(device.id())
+                : new AnswerPart(allocator.answer(List.of(device.id())), Map.of());
+        boolean alone = !(allocator instanceof Allocator.PerDevice) && fixed.isEmpty();
         Offer offer =
             new Offer(
                 0,
                 List.of(),
                 device.numaNode().orElse(-1),
-                AnswerCodec.toBase64(answer),
-                deviceInfo(pool, device, answer));
+                part,
+                alone,
+                deviceInfo(pool, device, part.answer()));
         idsByOffer.computeIfAbsent(offer, _ -> new ArrayList<>()).add(device.id());
       } catch (IOException e) {
         LOG.debug("{}: no answer is stored for {}: {}", pool.name(), device.id(), Text.cause(e));
       }
     }
     List<Offer> offers = new ArrayList<>();
-    idsByOffer.forEach((offer, ids) ->
-        offers.add(new Offer(0, ids, offer.numaNode(), offer.answer(), offer.deviceInfo())));
+    idsByOffer.forEach((offer, ids) -> offers.add(offer.named(ids)));
     return offers;
   }
 

@@ -55,6 +55,11 @@ class RegistrarTest {
     }
 
     @Override
+    public boolean wasAskedForOptions() {
+      return true;
+    }
+
+    @Override
     public void sendList() {
       lists++;
     }

@@ -44,7 +44,8 @@ class SnapshotPublisherTest {
   void start(@TempDir Path node) {
     kubelet = new FakeKubelet(node);
     kubelet.start();
-    directory = new KubeletDirectory(kubelet.pluginDir(), "0badc0de", rpc, loop);
+    directory =
+        new KubeletDirectory(kubelet.pluginDir(), kubelet.pluginDir(), "0badc0de", rpc, loop);
     resources = new Resources(directory, allocations, loop, () -> {}, () -> {});
     loop.execute(() -> resources.setMode(RegistrationMode.SERVE));
     publisher =

@@ -1,10 +1,10 @@
 package dev.holdfast.plugin.family.cpu;
 
+import dev.holdfast.plugin.core.model.CpuList;
 import dev.holdfast.plugin.core.model.Exclusion;
 import dev.holdfast.plugin.core.model.Grant;
 import dev.holdfast.plugin.family.PoolBuilder;
 import dev.holdfast.plugin.family.Scan;
-import dev.holdfast.plugin.host.CpuList;
 import dev.holdfast.plugin.host.CpuTopology;
 import java.util.ArrayList;
 import java.util.List;

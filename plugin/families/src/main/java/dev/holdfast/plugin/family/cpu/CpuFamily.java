@@ -1,5 +1,6 @@
 package dev.holdfast.plugin.family.cpu;
 
+import dev.holdfast.plugin.core.model.CpuList;
 import dev.holdfast.plugin.core.model.Grant;
 import dev.holdfast.plugin.core.model.Location;
 import dev.holdfast.plugin.family.Family;
@@ -7,7 +8,6 @@ import dev.holdfast.plugin.family.Family.FileDefinition;
 import dev.holdfast.plugin.family.NodeSelector;
 import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.family.PoolFields;
-import dev.holdfast.plugin.host.CpuList;
 import dev.holdfast.plugin.syntax.Field;
 import dev.holdfast.plugin.syntax.Fields;
 import dev.holdfast.plugin.syntax.KeyLevels;

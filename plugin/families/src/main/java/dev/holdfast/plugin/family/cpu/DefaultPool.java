@@ -1,6 +1,7 @@
 package dev.holdfast.plugin.family.cpu;
 
 import dev.holdfast.common.kubelet.ResourceName;
+import dev.holdfast.plugin.core.model.CpuList;
 import dev.holdfast.plugin.core.model.Location;
 import dev.holdfast.plugin.core.model.Pool;
 import dev.holdfast.plugin.core.model.PoolOptions;
@@ -8,7 +9,6 @@ import dev.holdfast.plugin.family.PoolBuilder;
 import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.family.Preparation;
 import dev.holdfast.plugin.family.Scan;
-import dev.holdfast.plugin.host.CpuList;
 import dev.holdfast.plugin.host.CpuTopology;
 
 /** With pinning on, the CPUs of the containers that ask for none. A file may give it no CPUs. */

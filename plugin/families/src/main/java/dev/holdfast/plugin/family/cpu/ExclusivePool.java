@@ -2,7 +2,10 @@ package dev.holdfast.plugin.family.cpu;
 
 import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.plugin.core.model.AllocationPolicy;
+import dev.holdfast.plugin.core.model.Allocator;
+import dev.holdfast.plugin.core.model.AnswerPart;
 import dev.holdfast.plugin.core.model.ContainerAllocation;
+import dev.holdfast.plugin.core.model.CpuList;
 import dev.holdfast.plugin.core.model.Device;
 import dev.holdfast.plugin.core.model.Devices;
 import dev.holdfast.plugin.core.model.Grant;
@@ -12,7 +15,6 @@ import dev.holdfast.plugin.core.model.PoolOptions;
 import dev.holdfast.plugin.family.PoolBuilder;
 import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.family.Scan;
-import dev.holdfast.plugin.host.CpuList;
 import dev.holdfast.plugin.host.CpuTopology;
 import java.util.ArrayList;
 import java.util.List;
@@ -86,17 +88,22 @@ record ExclusivePool(
     if (!onlyExclusivePool) {
       pool.explain("a container should ask for one exclusive pool only: each sets EXCLUSIVE_CPUS");
     }
-    pool.offer(new Devices.Listed(devices), ids -> answer(ids, topology));
+    Allocator.PerDevice allocator = id -> part(id, topology);
+    pool.offer(new Devices.Listed(devices), allocator);
     return pool.build();
   }
 
-  private ContainerAllocation answer(List<String> ids, CpuTopology topology) {
-    CpuList given =
-        CpuList.of(
-            ids.stream().flatMapToInt(id -> siblings.granted(Integer.parseInt(id), topology)));
-    return ContainerAllocation.EMPTY
-        .withEnvs(Map.of(VARIABLE, given.toString()))
-        .withAnnotations(
-            pinned ? new GrantedCpus(given, CpuList.NONE, 0).annotation(name) : Map.of());
+  private AnswerPart part(String id, CpuTopology topology) {
+    CpuList given = CpuList.of(siblings.granted(Integer.parseInt(id), topology));
+    return new AnswerPart(
+        ContainerAllocation.EMPTY
+            .withEnvs(Map.of(VARIABLE, given.toString()))
+            .withAnnotations(
+                pinned ? new GrantedCpus(given, CpuList.NONE, 0).annotation(name) : Map.of()),
+        Map.of(
+            VARIABLE,
+            AnswerPart.Rule.CPU_LIST,
+            GrantedCpus.ANNOTATION_PREFIX + name,
+            AnswerPart.Rule.CPU_LIST));
   }
 }

@@ -1,7 +1,7 @@
 package dev.holdfast.plugin.family.cpu;
 
 import dev.holdfast.common.kubelet.ResourceName;
-import dev.holdfast.plugin.host.CpuList;
+import dev.holdfast.plugin.core.model.CpuList;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;

@@ -1,8 +1,8 @@
 package dev.holdfast.plugin.family.cpu;
 
 import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.core.model.CpuList;
 import dev.holdfast.plugin.family.PoolBuilder;
-import dev.holdfast.plugin.host.CpuList;
 import dev.holdfast.plugin.host.CpuTopology;
 import java.util.Map;
 import java.util.stream.IntStream;

@@ -2,6 +2,8 @@ package dev.holdfast.plugin.family.generic;
 
 import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.core.model.Allocator;
+import dev.holdfast.plugin.core.model.AnswerPart;
 import dev.holdfast.plugin.core.model.ContainerAllocation;
 import dev.holdfast.plugin.core.model.Location;
 import dev.holdfast.plugin.core.model.Pool;
@@ -16,8 +18,8 @@ import dev.holdfast.plugin.host.IommuGroups;
 import dev.holdfast.plugin.syntax.Limits;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -74,7 +76,8 @@ record GenericPool(ResourceName name, Location location, List<Group> groups, boo
             .toList();
     IommuGroups.warning(scan.host(), iommuGroups).ifPresent(pool::warning);
     HostFiles files = scan.host().files();
-    pool.offer(index.devices(), ids -> allocate(ids, index, files));
+    Allocator.PerDevice allocator = id -> part(index, index.setOf(id), files);
+    pool.offer(index.devices(), allocator);
     return pool.build();
   }
 
@@ -102,21 +105,19 @@ record GenericPool(ResourceName name, Location location, List<Group> groups, boo
     return Optional.of(found);
   }
 
-  private ContainerAllocation allocate(List<String> ids, DeviceIndex index, HostFiles files)
+  /** Each of a container's USB nodes gets a path of its own, in the order of the pool's list. */
+  private AnswerPart part(DeviceIndex index, DeviceSet set, HostFiles files) throws IOException {
+    return new AnswerPart(
+        answer(set.members(), files),
+        Map.of(),
+        answer(set.usbNodes(), files).devices(),
+        set.usbNodes().isEmpty() ? 0 : index.setByDevice().indexOf(set));
+  }
+
+  private ContainerAllocation answer(List<DeviceSet.Member> members, HostFiles files)
       throws IOException {
     List<ContainerAllocation.DeviceNode> nodes = new ArrayList<>();
     List<ContainerAllocation.Mount> mounts = new ArrayList<>();
-    List<DeviceSet> sets = ids.stream().map(index::setOf).toList();
-    List<DeviceSet.Member> members = new ArrayList<>();
-    sets.forEach(set -> members.addAll(set.members()));
-    members.addAll(
-        ContainerPaths.numbered(
-            sets.stream()
-                .filter(set -> !set.usbNodes().isEmpty())
-                .distinct()
-                .sorted(Comparator.comparingInt(index.setByDevice()::indexOf))
-                .flatMap(set -> set.usbNodes().stream())
-                .toList()));
     for (DeviceSet.Member member : members) {
       if (!member.isPresent(files)) {
         throw new IOException(name + " has just lost " + Text.quote(member.hostPath()));

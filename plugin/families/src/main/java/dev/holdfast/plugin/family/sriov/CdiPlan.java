@@ -8,7 +8,6 @@ import dev.holdfast.plugin.family.PoolBuilder;
 import dev.holdfast.plugin.family.Scan;
 import dev.holdfast.plugin.family.sriov.Selector.Member;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -37,19 +36,14 @@ record CdiPlan(
     return kind.spec(directory, owner, nodes);
   }
 
-  /** If a path has changed since the scan, the answer brings the spec up to date. */
-  ContainerAllocation answer(Map<String, DeviceAccess> accessById) {
+  ContainerAllocation answer(String id, DeviceAccess access) {
+    return kind.answer(annotationKey, access.nodes().isEmpty() ? List.of() : List.of(id));
+  }
+
+  /** The spec as it must be now, if a path of these devices has changed since the scan. */
+  Optional<NodeFile> changedSpec(Map<String, DeviceAccess> accessById) {
     Map<String, List<DeviceNode>> current = new TreeMap<>(nodes);
-    List<String> named = new ArrayList<>();
-    accessById.forEach((id, access) -> {
-      current.put(id, access.nodes());
-      if (!access.nodes().isEmpty()) {
-        named.add(id);
-      }
-    });
-    ContainerAllocation answer = kind.answer(annotationKey, named);
-    return current.equals(nodes)
-        ? answer
-        : answer.withFiles(kind.spec(directory, owner, current).stream().toList());
+    accessById.forEach((id, access) -> current.put(id, access.nodes()));
+    return current.equals(nodes) ? Optional.empty() : kind.spec(directory, owner, current);
   }
 }

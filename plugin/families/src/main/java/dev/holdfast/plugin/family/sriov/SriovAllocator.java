@@ -5,6 +5,7 @@ import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.core.model.Allocator;
+import dev.holdfast.plugin.core.model.AnswerPart;
 import dev.holdfast.plugin.core.model.ContainerAllocation;
 import dev.holdfast.plugin.core.model.ContainerAllocation.NodeFile;
 import dev.holdfast.plugin.core.model.Grant;
@@ -14,7 +15,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -23,7 +23,7 @@ import java.util.stream.Stream;
 
 /** Answers Allocate as the replaced plugin does. */
 record SriovAllocator(SriovPool pool, List<Member> members, HostFiles files, Optional<CdiPlan> cdi)
-    implements Allocator {
+    implements Allocator.PerDevice {
   private static final int MAX_FILE_NAME = 255;
   private static final String VARIABLE_PREFIX = "PCIDEVICE_";
   private static final String INFO_SUFFIX = "_INFO";
@@ -73,34 +73,44 @@ record SriovAllocator(SriovPool pool, List<Member> members, HostFiles files, Opt
         id, Grant.Kind.FUNCTION, List.of(id), Stream.concat(Stream.of(id), nodes).toList());
   }
 
+  /** The CDI spec is one file for all devices, so it is no part of any one's answer. */
   @Override
   public ContainerAllocation answer(List<String> ids) throws IOException {
-    Map<String, DeviceAccess> accessById = new LinkedHashMap<>();
-    Map<String, Object> info = new HashMap<>();
-    List<NodeFile> written = new ArrayList<>();
+    Map<String, DeviceAccess> accessById = new HashMap<>();
+    List<AnswerPart> parts = new ArrayList<>();
     for (String id : ids) {
       Member member = unchangedMember(id);
       DeviceAccess access = DeviceAccess.of(files, member);
       accessById.put(id, access);
-      info.put(id, sections(member.device(), access));
-      if (pool.settings().type() == DeviceType.NET && hasDeviceInfo(pool.name(), id)) {
-        written.add(deviceInfo(id, access));
-      }
+      parts.add(part(member.device(), access));
     }
-    ContainerAllocation answer =
-        cdi.isPresent()
-            ? cdi.get().answer(accessById)
-            : ContainerAllocation.EMPTY.withDevices(
-                accessById.values().stream().flatMap(access -> access.nodes().stream()).toList());
-    written.addAll(answer.files());
+    ContainerAllocation answer = AnswerPart.join(parts);
+    return cdi.flatMap(plan -> plan.changedSpec(accessById))
+        .map(spec ->
+            answer.withFiles(Stream.concat(answer.files().stream(), Stream.of(spec)).toList()))
+        .orElse(answer);
+  }
+
+  @Override
+  public AnswerPart part(String id) throws IOException {
+    Member member = unchangedMember(id);
+    return part(member.device(), DeviceAccess.of(files, member));
+  }
+
+  private AnswerPart part(Candidate device, DeviceAccess access) throws IOException {
+    String id = device.id();
     String variable =
         (VARIABLE_PREFIX + pool.name().domain() + "_" + pool.name().name())
             .replace('.', '_')
             .toUpperCase(Locale.ROOT);
-    return answer
-        .withEnvs(
-            Map.of(variable, String.join(",", ids), variable + INFO_SUFFIX, GoJson.write(info)))
-        .withFiles(written);
+    String info = GoJson.write(Map.of(id, sections(device, access)));
+    boolean forMultus = pool.settings().type() == DeviceType.NET && hasDeviceInfo(pool.name(), id);
+    return new AnswerPart(
+        cdi.map(plan -> plan.answer(id, access))
+            .orElseGet(() -> ContainerAllocation.EMPTY.withDevices(access.nodes()))
+            .withEnvs(Map.of(variable, id, variable + INFO_SUFFIX, info))
+            .withFiles(forMultus ? List.of(deviceInfo(id, access)) : List.of()),
+        Map.of(variable + INFO_SUFFIX, AnswerPart.Rule.JSON_OBJECT));
   }
 
   /** A device that was rebound since the scan is not what the pod asked for. */

@@ -3,7 +3,7 @@ package dev.holdfast.plugin.family.cpu;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.holdfast.plugin.host.CpuList;
+import dev.holdfast.plugin.core.model.CpuList;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;

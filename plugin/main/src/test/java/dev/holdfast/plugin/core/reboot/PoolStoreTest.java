@@ -2,7 +2,6 @@ package dev.holdfast.plugin.core.reboot;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.holdfast.common.boot.StoredPools;
 import dev.holdfast.common.files.StateDirectory;
 import dev.holdfast.plugin.InventoryFixture;
 import dev.holdfast.plugin.core.model.Snapshot;
@@ -25,7 +24,7 @@ class PoolStoreTest {
     fixture.write("rdma.json", RdmaConfigs.file(RdmaConfigs.pool("old", 4, "ens24np0")));
     fixture.start();
     oldPools = fixture.snapshot;
-    old = new PoolStore(new StateDirectory(fixture.stateDir));
+    old = new PoolStore(new StateDirectory(fixture.stateDir), "old-pod");
     old.save(oldPools);
     stopped = fixture.stateDir.resolve(StoredPools.STOPPED);
   }
@@ -37,7 +36,7 @@ class PoolStoreTest {
 
   @Test
   void aPodThatHasBeenReplacedLeavesThePoolsCovered() {
-    new PoolStore(new StateDirectory(fixture.stateDir)).save(oldPools);
+    new PoolStore(new StateDirectory(fixture.stateDir), "new-pod").save(oldPools);
     old.markStopped();
     assertThat(stopped).doesNotExist();
   }
@@ -46,7 +45,7 @@ class PoolStoreTest {
   void afterAFailedRolloutTheOldPodStoresItsPoolsAndItsStopAgain() {
     fixture.write("rdma.json", RdmaConfigs.file(RdmaConfigs.pool("new", 4, "ens24np0")));
     fixture.settle();
-    PoolStore successor = new PoolStore(new StateDirectory(fixture.stateDir));
+    PoolStore successor = new PoolStore(new StateDirectory(fixture.stateDir), "new-pod");
     successor.save(fixture.snapshot);
     successor.markStopped();
 
@@ -55,6 +54,7 @@ class PoolStoreTest {
         .content()
         .contains("rdma/old")
         .doesNotContain("rdma/new");
+    assertThat(fixture.stateDir.resolve(StoredPools.POD)).content().contains("old-pod");
     assertThat(stopped).doesNotExist();
     old.markStopped();
     assertThat(stopped).exists();

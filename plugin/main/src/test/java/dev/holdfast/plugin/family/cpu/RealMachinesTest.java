@@ -2,8 +2,8 @@ package dev.holdfast.plugin.family.cpu;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.plugin.core.model.CpuList;
 import dev.holdfast.plugin.family.Machines;
-import dev.holdfast.plugin.host.CpuList;
 import dev.holdfast.plugin.host.CpuTopology;
 import dev.holdfast.plugin.host.Host;
 import dev.holdfast.plugin.host.HostView;

@@ -1,4 +1,4 @@
-package dev.holdfast.plugin.host;
+package dev.holdfast.plugin.core.model;
 
 import dev.holdfast.common.text.Text;
 import java.util.BitSet;
