@@ -41,13 +41,13 @@ lay_out_image() {
   mv "$layers.build" "$layers/3-holdfast/$home/host/build"
   # As in packaging/dist/launcher.
   local -A jars=([plugin]=/$home/lib/plugin.jar [watchdog]=/$home/lib/plugin.jar:/$home/lib/watchdog.jar
-    [boot]=/$home/lib/boot.jar)
-  local -A caches=([plugin]=-XX:AOTCache=/$home/cache/plugin.aot
+    [boot]=/$home/lib/plugin.jar:/$home/lib/boot.jar)
+  local -A caches=([plugin]=-XX:AOTCache=/$home/cache/plugin.aot [boot]=-XX:AOTCache=/$home/cache/plugin.aot
     [watchdog]=-XX:SharedArchiveFile=/$home/cache/plugin.aot:/$home/cache/watchdog.jsa)
   for program in plugin watchdog boot; do
     # The image has no shell: the kernel runs java, and appends the launcher's path.
     {
-      [[ -n $3 ]] || echo "${caches[$program]:-}"
+      [[ -n $3 ]] || echo "${caches[$program]}"
       echo "-Djava.library.path=/$home/lib/native -cp ${jars[$program]} dev.holdfast.$program.Main --launcher"
     } >>"$layers/3-holdfast/$home/etc/$program.args"
     echo "#!/$home/runtime/bin/java @/$home/etc/$program.args" |

@@ -13,7 +13,6 @@ import java.nio.file.StandardCopyOption;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
-import java.util.jar.JarFile;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -112,9 +111,9 @@ public record Installer(Path home, HostRoot host, Path dir, Path unitDir) {
     return Files.readString(home.resolve("host").resolve(UNIT))
         .replaceFirst(
             "(?m)^RequiresMountsFor=.*", Matcher.quoteReplacement("RequiresMountsFor=" + mounts))
+        .replaceFirst("(?m)^(?=EnvironmentFile=)", Matcher.quoteReplacement(settings))
         .replaceFirst(
-            "(?m)^ExecStart=.*",
-            Matcher.quoteReplacement(settings + "ExecStart=/bin/sh " + launcher));
+            "(?m)^ExecStart=.*", Matcher.quoteReplacement("ExecStart=/bin/sh " + launcher));
   }
 
   private static String quote(String text) {
@@ -127,18 +126,14 @@ public record Installer(Path home, HostRoot host, Path dir, Path unitDir) {
   private void copyProgram(String build) throws IOException {
     Path part = programs().resolve(build + ".part");
     removeBuilds(name -> name.endsWith(".part"));
-    copy(home.resolve("runtime"), part.resolve("runtime"));
-    copy(home.resolve("lib/native"), part.resolve("lib/native"));
-    copy(home.resolve("host/holdfast-boot"), part.resolve(LAUNCHER));
-    copy(home.resolve("host/boot.args"), part.resolve("etc/boot.args"));
-    try (JarFile index = new JarFile(home.resolve("lib/boot.jar").toFile())) {
-      for (String jar :
-          ("boot.jar " + index.getManifest().getMainAttributes().getValue("Class-Path"))
-              .strip()
-              .split(" +", -1)) {
-        copy(home.resolve("lib").resolve(jar), part.resolve("lib").resolve(jar));
+    // An image for another architecture than its build machine's has no cache.
+    for (String name : List.of("runtime", "lib", "cache/plugin.aot")) {
+      if (Files.exists(home.resolve(name))) {
+        copy(home.resolve(name), part.resolve(name));
       }
     }
+    copy(home.resolve("host/holdfast-boot"), part.resolve(LAUNCHER));
+    copy(home.resolve("host/boot.args"), part.resolve("etc/boot.args"));
     Files.move(part, programs().resolve(build), StandardCopyOption.ATOMIC_MOVE);
   }
 
@@ -148,6 +143,8 @@ public record Installer(Path home, HostRoot host, Path dir, Path unitDir) {
         Path copy = to.resolve(from.relativize(file));
         Files.createDirectories(requireNonNull(copy.getParent()));
         Files.copy(file, copy);
+        // The JVM uses its cache only with jars that have their original times.
+        Files.setLastModifiedTime(copy, Files.getLastModifiedTime(file));
         force(copy);
       }
     }

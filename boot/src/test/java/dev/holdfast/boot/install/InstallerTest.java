@@ -1,6 +1,5 @@
 package dev.holdfast.boot.install;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -12,12 +11,11 @@ import dev.holdfast.testkit.Samples;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.zip.ZipEntry;
-import java.util.zip.ZipOutputStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -42,7 +40,7 @@ class InstallerTest {
             "runtime/bin/java",
             "lib/native/epoll.so",
             "lib/grpc.jar",
-            "lib/client-java.jar",
+            "cache/plugin.aot",
             "host/boot.args",
             "host/holdfast-boot")) {
       AtomicFiles.replace(installer.home().resolve(file), file, "rwxr-xr-x", false);
@@ -50,11 +48,7 @@ class InstallerTest {
     Files.copy(
         Samples.root().resolve("packaging/dist/holdfast-boot.service"),
         installer.home().resolve("host/holdfast-boot.service"));
-    try (ZipOutputStream jar =
-        new ZipOutputStream(Files.newOutputStream(installer.home().resolve("lib/boot.jar")))) {
-      jar.putNextEntry(new ZipEntry("META-INF/MANIFEST.MF"));
-      jar.write("Class-Path: grpc.jar\n".getBytes(UTF_8));
-    }
+    Files.setLastModifiedTime(installer.home().resolve("lib/grpc.jar"), FileTime.fromMillis(1000));
   }
 
   @Test
@@ -69,8 +63,9 @@ class InstallerTest {
             "ExecStart=/bin/sh /opt/holdfast-boot/" + name('c') + "/bin/holdfast-boot\n",
             "RequiresMountsFor=\"/opt/holdfast-boot\" \"/my disk/kubelet\"\n");
     assertThat(root.resolve("boot/" + name('c') + "/bin/holdfast-boot")).isExecutable();
-    assertThat(Directories.names(root.resolve("boot/" + name('c') + "/lib")))
-        .containsExactly("boot.jar", "grpc.jar", "native");
+    assertThat(programs.resolve(name('c') + "/cache/plugin.aot")).exists();
+    assertThat(Files.getLastModifiedTime(programs.resolve(name('c') + "/lib/grpc.jar")))
+        .isEqualTo(FileTime.fromMillis(1000));
 
     installer.uninstall(Path.of("/reports"));
     installer.uninstall(Path.of("/reports"));

@@ -34,7 +34,9 @@ public record BootReport(
 
   /** The names are stored. */
   public enum State {
-    WAITING("holdfast-boot ended before it had handed over"),
+    WAITING(
+        "holdfast-boot ended before it had handed over; on the node, journalctl -b -u holdfast-boot"
+            + " says why"),
     HANDED_OVER("its plugin has taken over"),
     UNCONFIRMED(
         "a plugin has taken over, but the kubelet may miss its next loss; restart that plugin, and"
