@@ -77,10 +77,10 @@ class InstallerTest {
   @Test
   void aCopyThatFailsLeavesTheLastInstallationInUse() throws IOException {
     install('a', Map.of());
-    Files.move(installer.home().resolve("lib/grpc.jar"), root.resolve("grpc.jar"));
+    Files.move(installer.home().resolve("host/boot.args"), root.resolve("boot.args"));
     assertThatThrownBy(() -> install('b', Map.of())).isInstanceOf(IOException.class);
     assertThat(unit()).contains(name('a'));
-    Files.move(root.resolve("grpc.jar"), installer.home().resolve("lib/grpc.jar"));
+    Files.move(root.resolve("boot.args"), installer.home().resolve("host/boot.args"));
     install('b', Map.of());
     assertThat(Directories.names(programs)).containsExactly(name('a'), name('b'));
   }

@@ -120,6 +120,7 @@ class UnattendedRebootTest extends RebootTestBase {
                 ? "/dev/vfio/22"
                 : "/dev/vfio/21");
     awaitNoAlert();
+    startVendor();
   }
 
   /**
