@@ -109,7 +109,9 @@ public final class Boot {
       Plan plan = Plan.read(pluginDir, own, settings.vendors(), settings.deviceInfoDir());
       for (String name : plan.uncovered()) {
         LOG.info(
-            "{} is held, and not covered; HOLDFAST_BOOT_RESOURCES can add it", Text.quote(name));
+            "{} is held, and not covered; if another vendor's plugin serves it, add it to"
+                + " HOLDFAST_BOOT_RESOURCES",
+            Text.quote(name));
       }
       if (plan.listings().isEmpty()) {
         LOG.info("Nothing to do, because no covered resource has a device to list");
@@ -121,7 +123,7 @@ public final class Boot {
           checkpoint
               + " is damaged or in an unknown format ("
               + Text.shorten(Text.cause(e), 100)
-              + "); delete the pods that have failed");
+              + "); delete the device pods, which have failed or run without their devices");
     }
   }
 

@@ -5,9 +5,14 @@ import static java.util.Objects.requireNonNull;
 import dev.holdfast.common.boot.BootInstall;
 import dev.holdfast.common.boot.BootInstall.Outcome;
 import dev.holdfast.common.boot.BootReport;
+import dev.holdfast.common.files.StateFile;
 import dev.holdfast.common.node.NodePaths;
+import dev.holdfast.common.text.Json;
+import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -31,6 +36,7 @@ import org.slf4j.LoggerFactory;
  */
 public record InitContainer(Installer installer, NodePaths paths, Duration deadline) {
   private static final Logger LOG = LoggerFactory.getLogger(InitContainer.class);
+  private static final String PLACE = "boot-place.json";
 
   /** {@code ignored} describes the settings that could not be used. */
   public void install(Map<String, String> variables, List<Path> reads, List<String> ignored)
@@ -38,18 +44,33 @@ public record InitContainer(Installer installer, NodePaths paths, Duration deadl
     AtomicBoolean wasEnabled = new AtomicBoolean();
     Optional<String> failure =
         attempt(() -> {
-          wasEnabled.set(installer.isEnabled());
+          Installer earlier = earlier();
+          wasEnabled.set(installer.isEnabled() || earlier.isEnabled());
           installer.install(variables, reads);
+          place()
+              .write(
+                  Json.object()
+                      .with("dir", installer.dir().toString())
+                      .with("unitDir", installer.unitDir().toString()));
+          installer.removeCopyOf(earlier);
           return true;
         });
-    List<String> problems = new ArrayList<>(ignored);
+    List<String> problems = new ArrayList<>();
+    ignored.forEach(setting ->
+        problems.add(
+            "it has used the default in place of a bad value in the chart's boot ("
+                + setting
+                + ")"));
     failure.ifPresent(cause ->
         problems.add(
-            (wasEnabled.get() ? "the host keeps the copy that it had" : "reboots are not covered")
+            (wasEnabled.get()
+                    ? "only the host's earlier copy covers reboots"
+                    : "reboots are not covered")
                 + ", because the installation failed ("
                 + cause
-                + "). Set boot.dir and boot.unitDir to directories that the host can write, or turn"
-                + " boot.enabled off. To try again as it is, delete this pod"));
+                + "). The host must be able to write boot.dir and boot.unitDir, and systemd must"
+                + " read the second. Correct them, or turn boot.enabled off. To try again as it is,"
+                + " delete this pod"));
     Outcome added = failure.isEmpty() ? Outcome.ADDED : Outcome.NOT_ADDED;
     report(wasEnabled.get() ? Outcome.KEPT : added, String.join("; ", problems));
   }
@@ -57,7 +78,9 @@ public record InitContainer(Installer installer, NodePaths paths, Duration deadl
   public void uninstall() throws InterruptedException {
     Optional<String> failure =
         attempt(() -> {
+          installer.removeCopyOf(earlier());
           installer.uninstall(BootReport.directory(paths.pluginDir()));
+          Files.deleteIfExists(installer.host().resolve(paths.stateDir().resolve(PLACE)));
           return true;
         });
     report(
@@ -68,6 +91,22 @@ public record InitContainer(Installer installer, NodePaths paths, Duration deadl
                     + cause
                     + "). Delete its unit and boot.dir on the host, and turn boot.remove off")
             .orElse(""));
+  }
+
+  /** The installer as it last ran on this host, when the chart's values may have been others. */
+  private Installer earlier() throws IOException {
+    JsonValue stored = place().read();
+    return stored.isPresent()
+        ? new Installer(
+            installer.home(),
+            installer.host(),
+            Path.of(stored.get("dir").text()),
+            Path.of(stored.get("unitDir").text()))
+        : installer;
+  }
+
+  private StateFile place() throws IOException {
+    return new StateFile(installer.host().resolve(paths.stateDir()), PLACE);
   }
 
   /** Returns the cause of a failure. */

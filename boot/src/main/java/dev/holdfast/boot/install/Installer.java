@@ -74,15 +74,38 @@ public record Installer(Path home, HostRoot host, Path dir, Path unitDir) {
 
   /** {@code reports} is the host's directory for report.json. */
   public void uninstall(Path reports) throws IOException {
-    Files.deleteIfExists(wantedBy());
-    Files.deleteIfExists(units().resolve(UNIT));
-    removeBuilds(_ -> true);
-    // This fails if anyone else has files there, which then stay.
-    var _ = programs().toFile().delete();
+    removeUnit();
+    removeProgram();
     if (Files.exists(host.resolve(reports))) {
       delete(host.resolve(reports));
     }
-    LOG.info("{} and its program are removed", UNIT);
+  }
+
+  /** Removes what an installation in other directories has left. */
+  void removeCopyOf(Installer earlier) throws IOException {
+    if (isElsewhere(earlier.units(), units())) {
+      earlier.removeUnit();
+    }
+    if (isElsewhere(earlier.programs(), programs())) {
+      earlier.removeProgram();
+    }
+  }
+
+  /** A link or a bind mount can give one directory two paths. */
+  private static boolean isElsewhere(Path earlier, Path present) throws IOException {
+    return Files.exists(earlier) && !(Files.exists(present) && Files.isSameFile(earlier, present));
+  }
+
+  private void removeUnit() throws IOException {
+    Files.deleteIfExists(wantedBy());
+    boolean removed = Files.deleteIfExists(units().resolve(UNIT));
+    LOG.info("{} {} in {}", removed ? "Removed" : "There is no", UNIT, unitDir);
+  }
+
+  private void removeProgram() throws IOException {
+    removeBuilds(_ -> true);
+    // This fails if anyone else has files there, which then stay.
+    var _ = programs().toFile().delete();
   }
 
   private Path programs() throws IOException {

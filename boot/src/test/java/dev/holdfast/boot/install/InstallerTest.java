@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -115,8 +116,10 @@ class InstallerTest {
 
     Files.writeString(build, "a".repeat(16));
     container.install(Map.of(), List.of(), List.of("a wrong timeout"));
-    assertThat(BootInstall.read(paths))
-        .contains(new BootInstall(BootInstall.Outcome.ADDED, "a wrong timeout"));
+    assertThat(BootInstall.read(paths).orElseThrow().outcome())
+        .isEqualTo(BootInstall.Outcome.ADDED);
+    assertThat(BootInstall.read(paths).orElseThrow().problem())
+        .contains("the default", "a wrong timeout");
     container.install(Map.of(), List.of(), List.of());
     assertThat(BootInstall.read(paths)).contains(new BootInstall(BootInstall.Outcome.KEPT, ""));
 
@@ -126,6 +129,41 @@ class InstallerTest {
     new InitContainer(installer, paths, Duration.ofMillis(100))
         .install(Map.of(), List.of(), List.of());
     assertThat(BootInstall.read(paths).orElseThrow().problem()).contains("did not answer");
+  }
+
+  @Test
+  void noCopyStaysBehindWhenTheDirectoriesChange() throws Exception {
+    Files.writeString(installer.home().resolve("host/build"), "a".repeat(16));
+    container("/opt/a", "/units").install(Map.of(), List.of(), List.of());
+    container("/opt/b", "/units").install(Map.of(), List.of(), List.of());
+    assertThat(root.resolve("opt/a")).doesNotExist();
+    assertThat(unit()).contains("/opt/b/");
+
+    container("/opt/b", "/other").install(Map.of(), List.of(), List.of());
+    assertThat(root.resolve("units/holdfast-boot.service")).doesNotExist();
+    assertThat(root.resolve("opt/b/" + name('a'))).exists();
+
+    container("/opt/default", "/default").uninstall();
+    try (Stream<Path> files = Files.walk(root)) {
+      assertThat(
+              files
+                  .filter(file -> !file.startsWith(installer.home()))
+                  .map(root::relativize)
+                  .map(Path::toString))
+          .noneMatch(file -> file.matches(".*(service|build-|boot-place).*"));
+    }
+  }
+
+  private InitContainer container(String dir, String unitDir) {
+    return new InitContainer(
+        new Installer(installer.home(), installer.host(), Path.of(dir), Path.of(unitDir)),
+        new NodePaths(
+            root,
+            Path.of("/plugins"),
+            root.resolve("control.sock"),
+            Path.of("/state"),
+            Optional.empty()),
+        Duration.ofMinutes(1));
   }
 
   private void install(char build, Map<String, String> variables) throws IOException {

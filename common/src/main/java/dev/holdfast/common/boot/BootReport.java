@@ -43,8 +43,9 @@ public record BootReport(
             + " check its socket in HOLDFAST_BOOT_RESOURCES"),
     REMOVED("it has left the config; delete the pods that wait for it"),
     TIMED_OUT(
-        "no plugin was seen to take over within HOLDFAST_BOOT_TIMEOUT; its pods wait for one, and"
-            + " fail if the kubelet restarts first"),
+        "no plugin took over within HOLDFAST_BOOT_TIMEOUT, which is the chart's boot.timeout. The"
+            + " pods start once one has registered, unless the kubelet restarts before that and"
+            + " fails them"),
     STOPPED("holdfast-boot was stopped before a plugin took over");
 
     private final String description;

@@ -132,9 +132,7 @@ public enum Symptom {
       "the kubelet cannot be asked which devices it has", Reason.PLUGIN_DEGRADED, Grace.NODE),
 
   BOOT_INSTALL_FAILED(
-      "holdfast-boot is not on the host as the chart's values say",
-      Reason.BOOT_INCOMPLETE,
-      Grace.NONE),
+      "the installer of holdfast-boot reports a problem", Reason.BOOT_INCOMPLETE, Grace.NONE),
 
   // Notices. Each is one event, and no alarm stays open.
   REREGISTERED("a resource was registered again", Reason.REREGISTERED),

@@ -36,6 +36,7 @@ public final class BootReports {
   // The last boot in which the host was known to have holdfast-boot; empty if it has none.
   private String installedIn;
   private final boolean wasDue;
+  private final boolean isNew;
   private boolean checked;
   private Optional<Instant> exitSeenAt = Optional.empty();
 
@@ -48,6 +49,7 @@ public final class BootReports {
     this.file = file;
     this.requestPods = requestPods;
     JsonValue stored = file.read();
+    isNew = !stored.isPresent();
     reportedRun = stored.get("run").text();
     installedIn = stored.get("installedIn").text();
     wasDue = !installedIn.isEmpty() && !installedIn.equals(bootId) && !isInstall(Outcome.REMOVED);
@@ -58,6 +60,9 @@ public final class BootReports {
     Optional<BootReport> report = unreported().filter(each -> each.skipped().isEmpty());
     if (report.isPresent() && !report.get().uncovered().contains(resource)) {
       return Cover.COVERED;
+    }
+    if (isInstall(Outcome.ADDED) && !wasDue) {
+      return Cover.NEW;
     }
     boolean isOn =
         wasDue || installedIn.equals(bootId) || report.isPresent() || install.isPresent();
@@ -84,7 +89,9 @@ public final class BootReports {
     if (unreported().isPresent() && !reports.isRunning() && !awaitsPods(observed)) {
       unreported()
           .ifPresent(report -> {
-            notices.addAll(describe(report, observed.kubelet().pods()));
+            if (!isAnothers(report, observed)) {
+              notices.addAll(describe(report, observed.kubelet().pods()));
+            }
             store(report.run(), installedIn);
           });
     }
@@ -105,6 +112,14 @@ public final class BootReports {
                 + " boot.enabled off"
             : "systemd did not start it, or it failed at once. On the node, journalctl -b -u"
                 + " holdfast-boot says which");
+  }
+
+  /** An installation that is added later finds the report too, and must not send it as news. */
+  private boolean isAnothers(BootReport report, Observation observed) {
+    return isNew
+        && observed.status().isPresent()
+        && !report.resources().isEmpty()
+        && report.resources().keySet().stream().allMatch(name -> observed.sent(name).isEmpty());
   }
 
   private boolean awaitsPods(Observation observed) {

@@ -5,5 +5,7 @@ public enum Cover {
   COVERED,
   /** The node is meant to have holdfast-boot, which did not list the resource. */
   MISSED,
+  /** It has been installed since the reboot. */
+  NEW,
   OFF
 }

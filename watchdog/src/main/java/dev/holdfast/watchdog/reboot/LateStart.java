@@ -87,10 +87,17 @@ public final class LateStart {
             + Text.some(resources, 8)
             + " may have failed with UnexpectedAdmissionError; delete those that no controller"
             + " replaces. "
-            + (covers.containsValue(Cover.MISSED)
-                ? "holdfast-boot is on, but did not list their devices; look for a BootIncomplete"
-                    + " event, or run journalctl -b -u holdfast-boot on the node."
-                : "holdfast-boot prevents this; see docs/reboots.md."));
+            + advice());
+  }
+
+  private String advice() {
+    if (covers.containsValue(Cover.MISSED)) {
+      return "holdfast-boot is on, but did not list their devices; look for a BootIncomplete event,"
+          + " or run journalctl -b -u holdfast-boot on the node.";
+    }
+    return covers.containsValue(Cover.NEW)
+        ? "holdfast-boot has been installed since, and covers the next reboot."
+        : "holdfast-boot prevents this; see docs/reboots.md.";
   }
 
   /** Without the kubelet's list of pods, whatever has been allocated may still be in use. */

@@ -12,6 +12,7 @@ import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.common.node.NodePaths;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.text.Json;
+import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.watchdog.alarm.Finding;
 import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.watchdog.observe.Observation;
@@ -36,6 +37,7 @@ class BootReportsTest {
   private NodePaths paths;
   private Optional<PodList> pods = Optional.empty();
   private Instant now = Instant.EPOCH;
+  private PluginView plugin = new PluginView.ThirdParty();
   private int requests;
 
   @BeforeEach
@@ -50,6 +52,7 @@ class BootReportsTest {
   void aBootWithoutARunIsReportedOnceWithItsCause(Outcome afterTheBoot, String cause) {
     new BootInstall(Outcome.ADDED, "").write(paths);
     assertThat(messages(start("first"))).isEmpty();
+    assertThat(start("first").cover(GPU)).isEqualTo(Cover.NEW);
     assertThat(messages(start("first"))).as("a new pod in the same boot").isEmpty();
 
     new BootInstall(afterTheBoot, "").write(paths);
@@ -127,6 +130,17 @@ class BootReportsTest {
     assertThat(messages(reports)).singleElement().asString().contains("HOLDFAST_BOOT_TIMEOUT");
   }
 
+  @Test
+  void aNewInstallationWithOtherPoolsDoesNotReportTheLastRebootAgain() {
+    BootReport.Resource late = new BootReport.Resource(1, List.of("a"), BootReport.State.TIMED_OUT);
+    pods = Optional.of(new PodList(List.of(), List.of()));
+    plugin = new PluginView.Answering(PluginStatus.getDefaultInstance());
+    report("first", "", Map.of(GPU, late));
+    assertThat(messages(start("first"))).isEmpty();
+    report("second", "", Map.of(GPU, late));
+    assertThat(messages(start("second"))).hasSize(1);
+  }
+
   private static Object entry(String uid, String id) {
     return Map.of("PodUID", uid, "ResourceName", GPU, "DeviceIDs", Map.of("-1", List.of(id)));
   }
@@ -155,7 +169,7 @@ class BootReportsTest {
     Observation observed =
         new Observation(
             now,
-            new PluginView.ThirdParty(),
+            plugin,
             kubelet,
             Optional.empty(),
             ThirdPartyView.NONE,
