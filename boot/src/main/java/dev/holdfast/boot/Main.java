@@ -1,9 +1,9 @@
 package dev.holdfast.boot;
 
-import dev.holdfast.boot.install.HostRoot;
 import dev.holdfast.boot.install.InitContainer;
 import dev.holdfast.boot.install.Installer;
 import dev.holdfast.common.boot.BootId;
+import dev.holdfast.common.files.HostRoot;
 import dev.holdfast.common.node.NodePaths;
 import dev.holdfast.common.process.Environment;
 import dev.holdfast.common.process.Launch;

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.common.files.AtomicFiles;
 import dev.holdfast.common.files.Directories;
+import dev.holdfast.common.files.HostRoot;
 import dev.holdfast.common.text.Text;
 import java.io.IOException;
 import java.nio.channels.FileChannel;

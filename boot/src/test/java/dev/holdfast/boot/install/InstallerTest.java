@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.holdfast.common.boot.BootInstall;
 import dev.holdfast.common.files.AtomicFiles;
 import dev.holdfast.common.files.Directories;
+import dev.holdfast.common.files.HostRoot;
 import dev.holdfast.common.node.NodePaths;
 import dev.holdfast.testkit.Samples;
 import java.io.IOException;

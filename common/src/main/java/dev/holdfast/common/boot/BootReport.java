@@ -93,7 +93,7 @@ public record BootReport(
                 name,
                 new Resource(
                     (int) resource.get("pods").number(),
-                    texts(resource.get("podUids")),
+                    resource.get("podUids").textItems(),
                     state(resource.get("state").text()))));
     return Optional.of(
             new BootReport(
@@ -102,7 +102,7 @@ public record BootReport(
                 json.get("skipped").text(),
                 json.get("problem").text(),
                 resources,
-                texts(json.get("uncovered"))))
+                json.get("uncovered").textItems()))
         .filter(_ -> json.isPresent());
   }
 
@@ -136,10 +136,6 @@ public record BootReport(
     Map<String, Resource> next = new TreeMap<>(resources);
     next.computeIfPresent(resource, (_, old) -> new Resource(old.pods(), old.podUids(), state));
     return new BootReport(run, bootId, skipped, problem, next, uncovered);
-  }
-
-  private static List<String> texts(JsonValue list) {
-    return list.items().stream().map(JsonValue::text).toList();
   }
 
   /** A damaged name counts as the state that promises least. */

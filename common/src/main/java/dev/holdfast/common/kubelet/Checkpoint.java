@@ -55,11 +55,7 @@ public final class Checkpoint {
         while (in.nextToken() == JsonToken.START_OBJECT) {
           JsonValue entry = Json.parse(in);
           Map<String, List<String>> ids = new LinkedHashMap<>();
-          entry
-              .get("DeviceIDs")
-              .fields()
-              .forEach((node, list) ->
-                  ids.put(node, list.items().stream().map(JsonValue::text).toList()));
+          entry.get("DeviceIDs").fields().forEach((node, list) -> ids.put(node, list.textItems()));
           entries.add(
               new Entry(
                   entry.get("PodUID").text(),

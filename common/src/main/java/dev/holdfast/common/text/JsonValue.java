@@ -40,6 +40,10 @@ public record JsonValue(@Nullable Object raw) {
     return raw instanceof List<?> list ? list.stream().map(JsonValue::new).toList() : List.of();
   }
 
+  public List<String> textItems() {
+    return items().stream().map(JsonValue::text).toList();
+  }
+
   public String text() {
     return raw == null ? "" : raw.toString();
   }

@@ -37,7 +37,7 @@ public final class LateStart {
     this.kubeletRun = kubeletRun;
     JsonValue stored = file.read();
     knownRun = stored.get("kubelet").text();
-    inUse = stored.get("held").items().stream().map(JsonValue::text).toList();
+    inUse = stored.get("held").textItems();
   }
 
   /**

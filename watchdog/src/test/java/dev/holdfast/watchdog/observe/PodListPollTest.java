@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.common.kubelet.Checkpoint;
 import dev.holdfast.common.kubelet.PodList;
-import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
@@ -19,7 +18,6 @@ import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -210,17 +208,7 @@ class PodListPollTest {
   }
 
   private List<String> podsUsing(String name) {
-    return new KubeletView(
-            Path.of("k"),
-            SocketState.LISTENING,
-            Optional.empty(),
-            false,
-            List.of(),
-            Optional.empty(),
-            Optional.empty(),
-            poll.latest(),
-            holders)
-        .podsUsing(name);
+    return Observations.kubelet(poll.latest(), holders).podsUsing(name);
   }
 
   private Path checkpoint() {

@@ -10,14 +10,11 @@ import dev.holdfast.common.kubelet.Checkpoint;
 import dev.holdfast.common.kubelet.PodList;
 import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.common.node.NodePaths;
-import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.watchdog.alarm.Finding;
-import dev.holdfast.watchdog.observe.KubeletView;
-import dev.holdfast.watchdog.observe.Observation;
+import dev.holdfast.watchdog.observe.Observations;
 import dev.holdfast.watchdog.observe.PluginView;
-import dev.holdfast.watchdog.observe.ThirdPartyView;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -156,26 +153,8 @@ class BootReportsTest {
   }
 
   private List<String> messages(BootReports reports) {
-    KubeletView kubelet =
-        new KubeletView(
-            Path.of("k"),
-            SocketState.LISTENING,
-            Optional.empty(),
-            false,
-            List.of(),
-            Optional.empty(),
-            Optional.empty(),
-            pods);
-    Observation observed =
-        new Observation(
-            now,
-            plugin,
-            kubelet,
-            Optional.empty(),
-            ThirdPartyView.NONE,
-            Map.of(),
-            Optional.empty(),
-            Instant.EPOCH);
-    return reports.update(observed).stream().map(Finding.Notice::message).toList();
+    return reports.update(Observations.of(now, plugin, pods)).stream()
+        .map(Finding.Notice::message)
+        .toList();
   }
 }

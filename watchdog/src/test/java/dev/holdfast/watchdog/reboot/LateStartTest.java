@@ -5,23 +5,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.holdfast.common.files.StateFile;
 import dev.holdfast.common.kubelet.PodList;
 import dev.holdfast.common.kubelet.PodList.PodDevices;
-import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.proto.control.Cause;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.proto.control.Role;
 import dev.holdfast.testkit.Samples;
 import dev.holdfast.watchdog.alarm.Finding;
-import dev.holdfast.watchdog.observe.KubeletView;
-import dev.holdfast.watchdog.observe.Observation;
+import dev.holdfast.watchdog.observe.Observations;
 import dev.holdfast.watchdog.observe.PluginView;
-import dev.holdfast.watchdog.observe.ThirdPartyView;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -91,23 +87,7 @@ class LateStartTest {
             held ? List.of(new PodDevices("rdma/a", List.of("0"), "ns/job", "main")) : List.of());
     return new LateStart(new StateFile(state, "kubelet.json"), () -> Optional.of(kubeletRun))
         .update(
-            new Observation(
-                Instant.EPOCH,
-                new PluginView.Answering(plugin),
-                new KubeletView(
-                    Path.of("k"),
-                    SocketState.LISTENING,
-                    Optional.empty(),
-                    false,
-                    List.of(),
-                    Optional.empty(),
-                    Optional.empty(),
-                    Optional.of(pods)),
-                Optional.empty(),
-                ThirdPartyView.NONE,
-                Map.of(),
-                Optional.empty(),
-                Instant.EPOCH),
+            Observations.of(Instant.EPOCH, new PluginView.Answering(plugin), Optional.of(pods)),
             _ -> cover);
   }
 }

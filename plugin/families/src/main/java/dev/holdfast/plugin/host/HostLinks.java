@@ -1,5 +1,6 @@
 package dev.holdfast.plugin.host;
 
+import dev.holdfast.common.files.HostRoot;
 import dev.holdfast.common.text.Text;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -7,19 +8,13 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
 
-/** Follows links as the host would: an absolute target starts at the host's root, not at ours. */
+/** Looks up the host's files, following links as {@link HostRoot} does. */
 public final class HostLinks {
-  /** The kernel's own bound. */
-  private static final int MAX_LINKS = 40;
-
   private HostLinks() {}
 
   /** Where the path leads, as a path in this process; empty if it leads nowhere. */
@@ -55,38 +50,16 @@ public final class HostLinks {
 
   private static Optional<Path> walk(
       HostFiles files, String hostPath, boolean followLast, Consumer<Path> visitor) {
+    HostRoot.Lookup mustExist =
+        file -> {
+          BasicFileAttributes found =
+              Files.readAttributes(file, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
+          visitor.accept(file);
+          return found.isSymbolicLink();
+        };
     try {
-      Deque<Path> remaining = new ArrayDeque<>();
-      Path.of(hostPath).forEach(remaining::add);
-      Path at = files.root();
-      int links = 0;
-      while (!remaining.isEmpty()) {
-        Path name = remaining.remove();
-        if (name.toString().equals("..")) {
-          at =
-              at.equals(files.root())
-                  ? at
-                  : Objects.requireNonNullElse(at.getParent(), files.root());
-        } else if (!name.toString().equals(".")) {
-          Path next = at.resolve(name);
-          boolean link =
-              Files.readAttributes(next, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS)
-                  .isSymbolicLink();
-          visitor.accept(next);
-          if (!link || (remaining.isEmpty() && !followLast)) {
-            at = next;
-          } else if (++links > MAX_LINKS) {
-            return Optional.empty();
-          } else {
-            Path target = Files.readSymbolicLink(next);
-            at = target.isAbsolute() ? files.root() : at;
-            for (int i = target.getNameCount() - 1; i >= 0; i--) {
-              remaining.push(target.getName(i));
-            }
-          }
-        }
-      }
-      return Optional.of(at);
+      return Optional.of(
+          new HostRoot(files.root()).resolve(Path.of(hostPath), followLast, mustExist));
     } catch (IOException | InvalidPathException e) {
       return Optional.empty();
     }

@@ -101,7 +101,7 @@ public record StoredPools(Map<String, List<Offer>> offers) {
       return Optional.of(
           new Offer(
               (int) json.get("numbered").number(),
-              json.get("named").items().stream().map(JsonValue::text).toList(),
+              json.get("named").textItems(),
               (int) json.get("numaNode").number(),
               new AnswerPart(
                   answer,
