@@ -58,6 +58,8 @@ class BootVariantsTest extends RebootTestBase {
         "the plugin's stop", () -> Files.exists(lab.outside("/var/lib/holdfast/stopped.json")));
     reboot(() ->
         lab.exec("touch", "-d", "1 hour", "/var/lib/kubelet/device-plugins/" + Checkpoint.FILE));
+    // The second reboot would admit pods anew that this kubelet has refused, and hide that.
+    assertThat(boot.log()).contains("Waiting up to").doesNotContain("not listed");
     Wait.until("the lists", () -> kubelet.count(A) > 0);
     faults.reboot();
     assertRunAgain(all);
