@@ -58,8 +58,7 @@ class ChosenDevicesTest extends LabTestBase {
     // container.
     lab.host().node("/dev/radio");
     lab.addDeviceNodes();
-    // Each node of the lab is /dev/null, so this one gets other numbers.
-    lab.exec("sh", "-c", "touch /dev/ttyUSB1 && mount --bind /dev/zero /dev/ttyUSB1");
+    lab.addDistinctDeviceNode("/dev/ttyUSB1");
     helm = Helm.withChartOf(lab, Samples.root());
     helm.install("holdfast", config("spread"), "--set cdi.enabled=true");
     holdfast.awaitRollout();

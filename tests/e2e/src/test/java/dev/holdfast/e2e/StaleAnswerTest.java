@@ -41,8 +41,7 @@ class StaleAnswerTest extends OwnershipTestBase {
     addVfioVf(4, 40);
     gps = plugGps(14, "ttyUSB4");
     modem = plugModem(15, "ttyUSB5");
-    // Each node of the lab is /dev/null, so this one gets other numbers.
-    lab.exec("sh", "-c", "touch /dev/ttyUSB5 && mount --bind /dev/zero /dev/ttyUSB5");
+    lab.addDistinctDeviceNode("/dev/ttyUSB5");
     // Without privileges, runc takes a device from the node's path of the same name as in the
     // container.
     List.of("/dev/gps", "/dev/modem", "/dev/bus/usb/001/016", "/dev/bus/usb/001/017")

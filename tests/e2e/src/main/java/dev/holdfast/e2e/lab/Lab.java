@@ -170,6 +170,13 @@ public final class Lab implements AutoCloseable {
             .toArray(String[]::new));
   }
 
+  /** Gives the node a character device with the minor number 5, where all others have 3. */
+  public void addDistinctDeviceNode(String path) {
+    // An earlier class may have left a bind of /dev/null there. Those binds are peers, so a mount
+    // on top of one would cover them all.
+    exec("sh", "-c", "umount $0; touch $0 && mount --bind /dev/zero $0", path);
+  }
+
   public void load(Path imageTar) {
     Shell.run(
             variables,
