@@ -33,26 +33,40 @@ need_lab() {
 }
 
 # Sets CONTAINERD_BIN to a directory with containerd 1.7 or later, which has NRI and CDI. Debian 12 has
-# 1.6, so there the package of Debian 13 is unpacked, and not installed.
+# 1.6, so there the package of Debian 13 is unpacked, and not installed. LAB_CONTAINERD=2 takes Debian 14's.
 need_containerd() {
-  local folder=$LAB_TOOLS/containerd-debian13 mirror apt
+  local release=13 suite=trixie folder mirror apt
+  [[ ${LAB_CONTAINERD:-} != 2 ]] || release=14 suite=forky
+  folder=$LAB_TOOLS/containerd-debian$release
   export CONTAINERD_BIN=$folder/usr/bin
   [[ ! -x $CONTAINERD_BIN/containerd ]] || return 0
-  if ! grep -qsx VERSION_CODENAME=bookworm /etc/os-release; then
+  if ((release == 13)) && ! grep -qsx VERSION_CODENAME=bookworm /etc/os-release; then
     need_packages containerd:containerd
     CONTAINERD_BIN=$(dirname "$(command -v containerd)")
     return
   fi
-  say "Unpacking Debian 13's containerd into $folder"
+  say "Unpacking Debian $release's containerd into $folder"
   apt-get update -qq >&2
-  mirror=$(apt-get indextargets --format "\$(REPO_URI)" 'Codename: bookworm' 'Origin: Debian' | sed -n 1p)
+  mirror=$(apt-get indextargets --format "\$(REPO_URI)" 'Label: Debian' | sed -n 1p)
+  [[ -n $mirror ]] || die "containerd comes from a Debian mirror, and apt has none"
   rm -rf "$folder.part" && mkdir -p "$folder.part/lists/partial"
-  echo "deb $mirror trixie main" >"$folder.part/sources.list"
+  echo "deb $mirror $suite main" >"$folder.part/sources.list"
   apt=(apt-get -qq -o APT::Sandbox::User=root -o Dir::Etc::sourceparts=- -o "Dir::Cache=$folder.part"
     -o "Dir::Etc::sourcelist=$folder.part/sources.list" -o "Dir::State::lists=$folder.part/lists")
-  (cd "$folder.part" && "${apt[@]}" update && "${apt[@]}" download containerd/trixie && dpkg-deb -x ./*.deb root) >&2
+  (cd "$folder.part" && "${apt[@]}" update && "${apt[@]}" download "containerd/$suite" && dpkg-deb -x ./*.deb root) >&2 ||
+    die "could not get containerd from Debian $release"
   mv "$folder.part/root" "$folder"
   rm -rf "$folder.part"
+}
+
+# Prints the newest official release of each of the three newest minors.
+newest_kubernetes() {
+  local releases=https://dl.k8s.io/release newest minor
+  newest=$(curl -fsSL --max-time 30 $releases/stable.txt) || return
+  newest=$(cut -d. -f2 <<<"$newest")
+  for minor in $((newest - 2)) $((newest - 1)) "$newest"; do
+    curl -fsSL --max-time 30 "$releases/stable-1.$minor.txt" | sed 's/^v//' | xargs || return
+  done
 }
 
 # from_conda FOLDER PACKAGE...

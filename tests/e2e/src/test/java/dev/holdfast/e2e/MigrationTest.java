@@ -1,7 +1,9 @@
 package dev.holdfast.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.testkit.OtherPlugin;
 import dev.holdfast.testkit.Samples;
 import java.util.List;
@@ -28,8 +30,10 @@ class MigrationTest extends LabTestBase {
       before = pods.run(Map.of(DPDK, 1));
       deploySriov();
     }
-    // The old plugin's exit disconnects whichever plugin has the name.
-    events.awaitOne("Reregistered");
+    if (Lab.minor() < 37) {
+      // The old plugin's exit disconnects whichever plugin has the name.
+      events.awaitOne("Reregistered");
+    }
     kubelet.timeToList(Set.of(DPDK), kubelet.restart(false));
 
     String after = pods.run(Map.of(DPDK, 1));
@@ -62,6 +66,8 @@ class MigrationTest extends LabTestBase {
 
   @Test
   void rollbackInTheOtherOrderLeavesTheOldPluginDisconnected() {
+    assumeTrue(
+        Lab.minor() < 37, "from 1.37 the end of one plugin's stream leaves the other's alone");
     deploySriov();
     try (OtherPlugin _ = oldPlugin()) {
       holdfast.remove();

@@ -81,14 +81,14 @@ public record Kubelet(Lab lab) {
   }
 
   public JsonValue node() {
-    return lab.api().get("/api/v1/nodes/" + Lab.NODE);
+    return lab.api().get("/api/v1/nodes/" + lab.name());
   }
 
   public void labelNode(String key, String value) {
     lab.api()
         .send(
             "PATCH",
-            "/api/v1/nodes/" + Lab.NODE,
+            "/api/v1/nodes/" + lab.name(),
             Json.compact(Map.of("metadata", Map.of("labels", Map.of(key, value)))));
   }
 

@@ -16,11 +16,12 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
- * A throw-away, real, one-node cluster (tests/e2e/lab/node) with fake hardware and Holdfast's
- * image.
+ * A throw-away, real node and its control plane (tests/e2e/lab/node), with fake hardware and
+ * Holdfast's image.
  */
 public final class Lab implements AutoCloseable {
   public static final String NODE = "node-1";
@@ -31,6 +32,8 @@ public final class Lab implements AutoCloseable {
   private final Map<String, String> variables;
   private final String kubeletRoot;
   private FakeHost host;
+  private Lab first = this;
+  private String name = NODE;
   private final Thread onExit = new Thread(this::down);
   private final UnixRpc rpc = new UnixRpc();
 
@@ -68,6 +71,36 @@ public final class Lab implements AutoCloseable {
   }
 
   /**
+   * Starts another node in this cluster, which sees the same fake hardware. The number is 2 to 5.
+   */
+  public Lab join(int number) {
+    Lab worker = new Lab(version(), kubeletRoot);
+    worker.first = this;
+    worker.name = "node-" + number;
+    worker.script("join", directory.resolve("n").toString(), Integer.toString(number));
+    worker.addDeviceNodes();
+    worker.load(build().resolve("target/holdfast-image.tar"));
+    worker.startComponent("kubelet");
+    return worker;
+  }
+
+  /** The name of its Node. */
+  public String name() {
+    return name;
+  }
+
+  /** Restarts the kubelet with these feature gates on, and no others but the lab's own. */
+  public void setFeatureGates(String... gates) {
+    String on = Stream.of(gates).map(gate -> ", " + gate + ": true").collect(Collectors.joining());
+    exec(
+        "sed",
+        "-i",
+        "s/^featureGates:.*/featureGates: {KubeletInUserNamespace: true" + on + "}/",
+        "kubelet.yaml");
+    new Kubelet(this).restart(false);
+  }
+
+  /**
    * The checkout whose image and manifests the node gets: this one, unless HOLDFAST_BUILD names
    * another.
    */
@@ -80,6 +113,11 @@ public final class Lab implements AutoCloseable {
   /** The kubelet's version: the newest, unless LAB_KUBERNETES names another. */
   public static String version() {
     return System.getenv().getOrDefault("LAB_KUBERNETES", NEWEST);
+  }
+
+  /** The 34 of 1.34.3. */
+  public static int minor() {
+    return Integer.parseInt(version().split("\\.", -1)[1]);
   }
 
   /** How often a test repeats a fault: {@code often} under scripts/soak --matrix. */
@@ -251,7 +289,7 @@ public final class Lab implements AutoCloseable {
   }
 
   public ApiServer api() {
-    return new ApiServer(directory.resolve("n/api.sock"));
+    return new ApiServer(first.directory.resolve("n/api.sock"));
   }
 
   public void apply(String manifest) {

@@ -24,7 +24,7 @@ public record Pods(Lab lab) {
           + " exit TERM; sleep 1000000 & wait";
 
   /** Bound to the node at once, so that the kubelet judges it and not the scheduler. */
-  public static Json.Builder manifest(
+  private Json.Builder manifest(
       String name, Map<String, Integer> resources, boolean initContainer) {
     return manifest(
         name,
@@ -32,7 +32,7 @@ public record Pods(Lab lab) {
         initContainer ? List.of(container("init", "true", resources)) : List.of());
   }
 
-  private static Json.Builder manifest(String name, Object main, List<Object> init) {
+  private Json.Builder manifest(String name, Object main, List<Object> init) {
     return Json.object()
         .with("apiVersion", "v1")
         .with("kind", "Pod")
@@ -40,9 +40,9 @@ public record Pods(Lab lab) {
         .with("spec", spec(main, init));
   }
 
-  private static Json.Builder spec(Object main, List<Object> init) {
+  private Json.Builder spec(Object main, List<Object> init) {
     return Json.object()
-        .with("nodeName", Lab.NODE)
+        .with("nodeName", lab.name())
         // A network of its own would be most of what a pod costs to start.
         .with("hostNetwork", true)
         .with("terminationGracePeriodSeconds", 1)
@@ -222,7 +222,7 @@ public record Pods(Lab lab) {
     return lab.api().get(PATH + "/" + name).get("spec", "nodeName").isPresent();
   }
 
-  private static Json.Builder scheduledSpec(Map<String, Integer> resources) {
+  private Json.Builder scheduledSpec(Map<String, Integer> resources) {
     return spec(container("main", SCRIPT, resources), List.of())
         .with("nodeName", "")
         .with("tolerations", List.of());
