@@ -40,6 +40,8 @@ import java.util.stream.Stream;
 public final class Soak {
   // A link must stay down for 3 s to count, and the kubelet must bring an edit to the pod.
   private static final Duration TO_SHOW = Duration.ofSeconds(8);
+  // A JVM grows by up to 10 MiB over its first faults, as it loads and compiles their code.
+  private static final int WARM_UP = 30;
   private static final Map<String, Integer> ONE_OF_EACH = Map.of("rdma/a", 1, "rdma/b", 1);
 
   private final Lab lab;
@@ -291,16 +293,16 @@ public final class Soak {
   }
 
   /**
-   * Repairs hold sockets for a few seconds, so it is the lowest reading of each third that must not
+   * Repairs hold sockets for a few seconds, so it is the lowest reading of each half that must not
    * rise.
    */
   private String checkForLeaks() {
     List<String> summaries = new ArrayList<>();
     for (List<Usage> samples : usage.values()) {
-      int third = samples.size() / 3;
-      if (third >= 5) {
-        List<Usage> middle = samples.subList(third, 2 * third);
-        List<Usage> last = samples.subList(2 * third, samples.size());
+      int half = (samples.size() - WARM_UP) / 2;
+      if (half >= 10) {
+        List<Usage> middle = samples.subList(WARM_UP, WARM_UP + half);
+        List<Usage> last = samples.subList(WARM_UP + half, samples.size());
         summaries.add(
             compare("descriptors", middle, last, Usage::descriptors, 16)
                 + ", "
@@ -311,7 +313,7 @@ public final class Soak {
     }
     return summaries.isEmpty()
         ? "no process lived long enough to show a leak"
-        : "middle and last third of each long-lived process: " + summaries;
+        : "both halves of each process's life after its warm-up: " + summaries;
   }
 
   private static String compare(
