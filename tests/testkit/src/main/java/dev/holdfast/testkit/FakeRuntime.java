@@ -173,6 +173,11 @@ public final class FakeRuntime implements AutoCloseable {
     return cpu(container.getId()).getCpus();
   }
 
+  public synchronized void runUnasked(String pod) {
+    pods.put(pod(pod).getId(), pod(pod).build());
+    containers.put(pod, container(pod).build());
+  }
+
   /** As the kubelet's UpdateContainerResources. */
   public synchronized void update(String pod, LinuxResources wanted) {
     Container.Builder container = requireNonNull(containers.get(pod)).toBuilder();

@@ -353,4 +353,12 @@ class PinningTest {
   private static String[] ids(int count) {
     return IntStream.range(0, count).mapToObj(Integer::toString).toArray(String[]::new);
   }
+
+  /** As on CRI-O, where a container that is being created is not in Synchronize yet. */
+  @ConcurrentTest
+  void aContainerThatShowsUpUnaskedSoonAfterTheConnectionIsPinned() {
+    startAndSettle();
+    runtime.runUnasked("late");
+    Wait.until("the repair", () -> cpus("late").equals("0,8"));
+  }
 }

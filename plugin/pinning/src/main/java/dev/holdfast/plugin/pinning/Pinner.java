@@ -14,6 +14,8 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -32,6 +34,10 @@ public final class Pinner implements Preparer, PinRules.Listener {
   private static final Duration MAX_RECONNECT = Duration.ofMillis(500);
   private static final Duration MIN_RECHECK = Duration.ofMillis(500);
   private static final Duration MAX_RECHECK = Duration.ofMinutes(1);
+  // CRI-O asks about a container before it creates it, and Synchronize has it only afterwards. So
+  // one that began before this plugin was connected can show up much later.
+  private static final List<Duration> LATE_CHECKS =
+      List.of(Duration.ofSeconds(5), Duration.ofMinutes(1));
   private static final Duration IDLE = Duration.ofDays(1);
   // Another program that sets cpusets is seen only when a container starts, so the fault is
   // reported for this long afterwards.
@@ -65,6 +71,7 @@ public final class Pinner implements Preparer, PinRules.Listener {
   private volatile String pinnedLate = "";
   private boolean verified;
   private int attempts;
+  private final Deque<Instant> lateChecks = new ArrayDeque<>();
 
   private Pinner(
       Path socket,
@@ -160,13 +167,14 @@ public final class Pinner implements Preparer, PinRules.Listener {
   /** Returns how long to wait for the next step. */
   private Duration step() throws InterruptedException {
     verified &= !repairDue.getAndSet(false);
+    verified &= !lateChecks.removeIf(due -> !due.isAfter(clock.instant()));
     if (desired.layout().isEmpty()) {
       connections.close();
     } else if (verified) {
       connections.closeChecker();
     }
     if (verified || !desired.isActive()) {
-      return IDLE;
+      return lateChecks.isEmpty() ? IDLE : Duration.between(clock.instant(), lateChecks.getFirst());
     }
     // This sleeps and does not wait on the wake-up. A runtime that drops each connection signals
     // the wake-up each time, which would defeat the back-off.
@@ -206,6 +214,8 @@ public final class Pinner implements Preparer, PinRules.Listener {
               "the container runtime keeps closing the connection on "
                   + socket
                   + "; see its log, and the plugin's CPU limit");
+      lateChecks.clear();
+      LATE_CHECKS.forEach(delay -> lateChecks.add(clock.instant().plus(delay)));
       LOG.info("Pinning containers through {}", socket);
     }
     changed.run();
