@@ -86,6 +86,7 @@ spec:
     matchLabels:
       app.kubernetes.io/name: holdfast
       app.kubernetes.io/instance: holdfast
+  # Keep WATCHDOG_MIN_READY equal to this.
   minReadySeconds: 15
   updateStrategy:
     type: RollingUpdate
@@ -184,6 +185,8 @@ spec:
               value: "10s"
             - name: WATCHDOG_HTTP_PORT
               value: "9753"
+            - name: WATCHDOG_MIN_READY
+              value: "15s"
             - name: WATCHDOG_MODE
               value: "repair"
             - name: WATCHDOG_NODE_GRACE

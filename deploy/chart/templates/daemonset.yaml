@@ -54,6 +54,9 @@ spec:
   selector:
     matchLabels:
       {{- include "holdfast.selectorLabels" . | nindent 6 }}
+  {{- if $surge }}
+  # Keep WATCHDOG_MIN_READY equal to this.
+  {{- end }}
   minReadySeconds: {{ .Values.upgrade.minReadySeconds }}
   updateStrategy:
     {{- if $onDelete }}
@@ -205,6 +208,7 @@ spec:
               "WATCHDOG_RECONNECT" (join "," $watchdog.reconnect)
               "WATCHDOG_REGISTRY_DIR" $registry
               "WATCHDOG_DRA_GRACE" (ternary (default "" $watchdog.draGrace) "" (ne $dra ""))
+              "WATCHDOG_MIN_READY" (ternary (printf "%ds" (int .Values.upgrade.minReadySeconds)) "" $surge)
               "WATCHDOG_POLL_INTERVAL" $watchdog.pollInterval
               "WATCHDOG_NODE_GRACE" $watchdog.nodeGrace
               "WATCHDOG_STARTUP_GRACE" $watchdog.startupGrace

@@ -18,6 +18,7 @@ import dev.holdfast.common.vendor.PluginSockets;
 import dev.holdfast.common.vendor.SocketLinks;
 import dev.holdfast.plugin.core.deviceplugin.Allocations;
 import dev.holdfast.plugin.core.deviceplugin.KubeletDirectory;
+import dev.holdfast.plugin.core.deviceplugin.ListSender;
 import dev.holdfast.plugin.core.deviceplugin.Scheduler;
 import dev.holdfast.proto.control.BootGrpc;
 import dev.holdfast.proto.control.Nothing;
@@ -66,9 +67,11 @@ final class Placeholders implements AutoCloseable {
     pluginDir = settings.paths().pluginDir();
     loop = Scheduler.on(rpc, clock);
     String instance = HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt());
+    // After a reboot the kubelet fails each pod whose IDs it lacks, so no list may come in steps.
     // In a directory of their own, nobody takes its sockets for those of a Holdfast pod.
     directory =
-        new KubeletDirectory(pluginDir, BootReport.directory(pluginDir), instance, rpc, loop);
+        new KubeletDirectory(
+            pluginDir, BootReport.directory(pluginDir), instance, ListSender.AT_ONCE, rpc, loop);
     allocations = new Allocations(loop);
     vendorSockets =
         new PluginSockets(

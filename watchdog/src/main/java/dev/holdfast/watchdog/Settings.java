@@ -20,6 +20,7 @@ import org.slf4j.event.Level;
 /**
  * The watchdog's settings, from its environment variables.
  *
+ * @param minReady the DaemonSet's minReadySeconds; empty if its pods do not surge
  * @param ownPlugin false when the pod has no plugin of Holdfast's
  * @param apiServer empty outside a cluster
  */
@@ -27,6 +28,7 @@ public record Settings(
     NodePaths paths,
     Path podResourcesSocket,
     Duration pollInterval,
+    Optional<Duration> minReady,
     boolean ownPlugin,
     List<ExpectRule> expect,
     ThirdPartySettings thirdParty,
@@ -50,6 +52,8 @@ public record Settings(
     HOLDFAST,
     OTHER
   }
+
+  private static final Duration LEAST_MIN_READY = Duration.ofSeconds(15);
 
   static final Pattern DNS_NAME = Pattern.compile("[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?");
 
@@ -76,6 +80,9 @@ public record Settings(
         podResources,
         environment.duration(
             "WATCHDOG_POLL_INTERVAL", Duration.ofSeconds(5), Duration.ofMillis(100)),
+        environment
+            .text("WATCHDOG_MIN_READY")
+            .map(_ -> environment.duration("WATCHDOG_MIN_READY", LEAST_MIN_READY, LEAST_MIN_READY)),
         ownPlugin,
         expect,
         thirdParty,

@@ -17,9 +17,11 @@ import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.common.time.Wakeup;
 import dev.holdfast.common.vendor.PluginSockets;
+import dev.holdfast.watchdog.act.AvailableLock;
 import dev.holdfast.watchdog.act.Remediator;
 import dev.holdfast.watchdog.act.RestartBudget;
 import dev.holdfast.watchdog.act.RolloutGate;
+import dev.holdfast.watchdog.act.RolloutTimer;
 import dev.holdfast.watchdog.act.ServingMarker;
 import dev.holdfast.watchdog.alarm.AlarmFile;
 import dev.holdfast.watchdog.alarm.Finding;
@@ -86,6 +88,8 @@ public final class Watchdog implements AutoCloseable {
   private final PodResourcesPoll podResources;
   private final PodListPoll podList;
   private final Loop loop;
+  private final ServingMarker marker;
+  private final Optional<RolloutTimer> rollout;
 
   private volatile boolean stopping;
 
@@ -116,12 +120,14 @@ public final class Watchdog implements AutoCloseable {
             : Optional.empty();
     podResources = own(new PodResourcesPoll(rpc, settings.podResourcesSocket()));
     podList = new PodListPoll(listPods, paths.pluginDir());
-    ServingMarker marker = new ServingMarker(paths.controlSocket());
+    marker = new ServingMarker(paths.controlSocket());
+    rollout =
+        settings.minReady().map(time -> new RolloutTimer(time, new AvailableLock(state.path())));
     RolloutGate gate =
         new RolloutGate(
             paths.installation(),
             () -> anotherPodListens(paths, rpc),
-            () -> OwnerLock.isHeld(state.path()),
+            () -> OwnerLock.isHeld(state.path(), OwnerLock.POSITION),
             started);
     // Without a plugin of its own, the watchdog keeps other vendors' counts in counts.json.
     HighestCounts highest =
@@ -162,7 +168,7 @@ public final class Watchdog implements AutoCloseable {
             () -> surroundings(cluster, state, bootInstall, settings),
             boot.at(),
             thirdParty,
-            settings.ownPlugin() || settings.syncAllocatable() ? exits::watch : _ -> {},
+            settings.ownPlugin() || settings.syncAllocatable() ? exits::watch : _ -> false,
             clock);
     Remediator remediator =
         new Remediator(
@@ -227,10 +233,15 @@ public final class Watchdog implements AutoCloseable {
         throw new IOException("Exiting, because this pod has not taken over");
       }
       NodeStatus status = pass.status();
+      if (rollout.isPresent() && rollout.get().update(status.observed(), marker.exists())) {
+        LOG.info("Exiting, so that the DaemonSet controller notices that the new pod is available");
+        return;
+      }
       Duration poll =
           followUp ? Durations.min(FOLLOW_UP, pollInterval) : podResources.scale(pollInterval);
       Duration wait = Durations.min(poll, pass.nextWithin().orElse(poll));
       wait = Durations.min(wait, podList.dueIn(status.observed().now()).orElse(wait));
+      wait = Durations.min(wait, RolloutTimer.dueIn(status.observed()).orElse(wait));
       store.publish(status, wait);
       if (wakeup.await(wait) && !stopping) {
         Thread.sleep(DEBOUNCE);

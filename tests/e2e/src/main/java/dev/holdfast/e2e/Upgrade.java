@@ -105,7 +105,7 @@ public final class Upgrade {
         () -> lab.exec("cat", "/var/lib/holdfast/counts.json").contains("\"devices\":13"));
     lab.host().function(FakeHost.address(0xaf, 13)).unplug();
     old.upgrade("hf", files("{\"configList\": ["), "");
-    lab.kubectl("annotate pods -n kube-system --all nudge=1");
+    lab.kubectl("annotate pods -n kube-system --all sync=1");
     events.awaitOne("ConfigRejected");
     kubelet.awaitCounts(COUNTS);
     String sharing = pods.run(Map.of(BY_VENDOR, 1, SHARED_VFIO, 1));

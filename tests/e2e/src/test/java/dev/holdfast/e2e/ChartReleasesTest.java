@@ -55,13 +55,7 @@ class ChartReleasesTest extends LabTestBase {
             !lab.processes("await-serving").isEmpty()
                 && holdfast.processes("watchdog").size() == 2);
     kubelet.restart(true);
-    Wait.holds(
-        "the old pod is kept",
-        Duration.ofSeconds(22),
-        () -> {
-          holdfast.nudgeController();
-          return holdfast.pod().equals(old);
-        });
+    Wait.holds("the old pod is kept", Duration.ofSeconds(22), () -> holdfast.pod().equals(old));
     assertBack(FIRST);
   }
 

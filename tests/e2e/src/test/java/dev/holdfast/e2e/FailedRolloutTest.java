@@ -57,14 +57,8 @@ class FailedRolloutTest extends RolloutTestBase {
   void theOldPodIsKeptWhileTheNewOneIsSlowerThanAnyTimer() {
     String old = holdfast.pod();
     holdfast.roll();
-    starveNewWatchdog(() ->
-        Wait.holds(
-            "the old pod is kept",
-            Duration.ofSeconds(22),
-            () -> {
-              holdfast.nudgeController();
-              return isKept(old);
-            }));
+    starveNewWatchdog(
+        () -> Wait.holds("the old pod is kept", Duration.ofSeconds(22), () -> isKept(old)));
     holdfast.awaitRollout();
     churn.awaitNewPod();
     assertThat(churn.failures()).isEmpty();

@@ -2,8 +2,10 @@ package dev.holdfast.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.e2e.lab.Churn;
 import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Lab;
+import dev.holdfast.e2e.lab.LowestCount;
 import dev.holdfast.testkit.OtherPlugin;
 import dev.holdfast.testkit.Wait;
 import java.nio.file.Path;
@@ -84,8 +86,9 @@ class RecoveryTest extends LabTestBase {
   @Test
   void aDisplacedResourceIsReportedLostAndThenRestored() {
     faults.displace(A);
+    // From 1.37 the kubelet keeps the list of the plugin that has gone.
     assertThat(events.awaitOne("ResourceLost"))
-        .contains(A, "sent 1000", "kubelet 0", "register again");
+        .contains(A, "sent 1000", Lab.minor() < 37 ? "kubelet 0" : "kubelet 3", "register again");
     assertThat(events.awaitOne("ResourceRestored")).contains(A, "kubelet 1000");
     assertBack(ALL);
     assertThat(events.reasons()).containsSubsequence("ResourceLost", "ResourceRestored");
@@ -104,5 +107,36 @@ class RecoveryTest extends LabTestBase {
     assertBack(ALL);
     events.awaitOne("ResourceRestored");
     assertNoRestarts();
+  }
+
+  @Test
+  void aDeadEndpointBehindAFullCountIsReplaced() {
+    List<String> before = holdfast.sockets();
+    try (OtherPlugin other = OtherPlugin.serving(lab.pluginDir().resolve("twin.sock"), A, 1000)) {
+      other.failToRegisterAgain();
+      assertThat(pods.variable(pods.run(Map.of(A, 1)), "OTHER_PLUGIN_IDS")).isNotEmpty();
+    }
+    Wait.until(
+        "two new registrations of each resource",
+        () ->
+            holdfast.sockets().stream().filter(name -> !before.contains(name)).count()
+                >= 2L * ALL.size());
+    assertBack(ALL);
+    assertThat(events.warnings()).isEmpty();
+    assertNoRestarts();
+  }
+
+  @Test
+  void manyRegistrationsInARowTakeNoDeviceAway() {
+    try (LowestCount lowest = new LowestCount(kubelet, A);
+        Churn churn = new Churn(lab, A)) {
+      for (int i = 0; i < 12; i++) {
+        kubelet.timeToList(ALL.keySet(), faults.deleteSockets());
+        Wait.until("the new sockets", () -> holdfast.sockets().size() >= ALL.size());
+      }
+      churn.awaitNewPod();
+      assertThat(churn.failures()).isEmpty();
+      assertThat(lowest.get()).isEqualTo(1000);
+    }
   }
 }

@@ -36,4 +36,23 @@ class UnseenDisplacementTest {
       Wait.until("the repair", () -> node.kubelet.serves(A, 10));
     }
   }
+
+  @Test
+  void aCompetitorWhoseExitTheKubeletMissesIsRegisteredOver(@TempDir Path root) throws IOException {
+    try (FakeNode node = new FakeNode(root, 4)) {
+      node.variables.put("WATCHDOG_POLL_INTERVAL", "1h");
+      node.writeConfig("rdma.json", RdmaConfigs.file(RdmaConfigs.pool("a", 10, "ens24np0")));
+      node.api.setAllocatable(A, "10");
+      node.start();
+      try (OtherPlugin twin =
+          OtherPlugin.serving(node.kubelet.pluginDir().resolve("twin.sock"), A, 10)) {
+        twin.failToRegisterAgain();
+        Wait.holds(
+            "the competitor to answer",
+            Duration.ofSeconds(1),
+            () -> node.kubelet.allocate(A, "0").containsEnvs("OTHER_PLUGIN_IDS"));
+      }
+      Wait.until("the repair", () -> node.kubelet.serves(A, 10));
+    }
+  }
 }

@@ -62,7 +62,10 @@ record SimCompetingPlugins(SimNode node) {
         () -> {
           node.trace("the competitor exits");
           socket.close();
-          socketName.ifPresent(node.neighbours::remove);
+          socketName.ifPresent(gone -> {
+            node.neighbours.remove(gone);
+            node.lastPluginExit = Optional.of(node.time.instant());
+          });
           node.directoryChanged();
         });
   }

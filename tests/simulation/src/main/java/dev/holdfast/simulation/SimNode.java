@@ -28,6 +28,7 @@ final class SimNode extends SeededNode {
   final Invariants invariants = new Invariants(this);
   final List<SimInstallation> installations = new ArrayList<>();
   final List<KubeletView.OtherSocket> neighbours = new ArrayList<>();
+  Optional<Instant> lastPluginExit = Optional.empty();
   final boolean podResourcesMounted;
 
   /** Hardware whose link is down, or the shared pool's name for its port. */
@@ -117,7 +118,9 @@ final class SimNode extends SeededNode {
             wrongDirectory ? List.of() : List.copyOf(neighbours),
             Optional.empty(),
             Optional.empty(),
-            pods),
+            pods,
+            new KubeletView.Holders(Map.of(), List.of(), false),
+            lastPluginExit),
         Optional.of(
             new NodeView(
                 apiOutages == 0 ? NodeView.State.READY : NodeView.State.STALE,

@@ -87,14 +87,20 @@ final class SimPlugin implements NodeChecks.NodeFiles, InventoryLoop.Reboots, Wa
     control.wake(Nothing.getDefaultInstance(), Calls.observe(_ -> {}, _ -> {}));
   }
 
+  void registerAgain(String resource) {
+    reregister(ReregisterRequest.newBuilder().setResource(resource).setPrecaution(true));
+  }
+
   void reregister(String resource, long registration) {
-    control.reregister(
+    reregister(
         ReregisterRequest.newBuilder()
             .setInstance(control.report().instance())
             .setResource(resource)
-            .setRegistration(registration)
-            .build(),
-        Calls.observe(_ -> {}, _ -> {}));
+            .setRegistration(registration));
+  }
+
+  private void reregister(ReregisterRequest.Builder request) {
+    control.reregister(request.build(), Calls.observe(_ -> {}, _ -> {}));
   }
 
   void directoryChanged() {

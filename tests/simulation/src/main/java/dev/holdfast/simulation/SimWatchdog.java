@@ -128,6 +128,9 @@ final class SimWatchdog extends SimLoop {
               .ifPresent(plugin ->
                   plugin.process.soon(
                       () -> plugin.reregister(request.resource(), request.registration())));
+      case Action.RegisterAgain(String resource) ->
+          pod.plugin()
+              .ifPresent(plugin -> plugin.process.soon(() -> plugin.registerAgain(resource)));
       case Action.Exit _ -> {
         pod.installation.exits.add(node.time.instant());
         pod.killPlugin();

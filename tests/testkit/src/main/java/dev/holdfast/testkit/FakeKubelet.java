@@ -49,6 +49,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 
 /**
  * The kubelet's device manager on real sockets, with the connection handling of Kubernetes 1.25 to
@@ -67,6 +68,7 @@ public final class FakeKubelet implements AutoCloseable {
   private final Map<String, Integer> lists = new ConcurrentHashMap<>();
   private final Map<String, ContainerDevices> held = new ConcurrentHashMap<>();
   private final Map<String, Object> checkpointEntries = new ConcurrentHashMap<>();
+  private final Map<String, Consumer<List<ListedDevice>>> listeners = new ConcurrentHashMap<>();
   private final Set<String> finished = ConcurrentHashMap.newKeySet();
   private final AtomicInteger podLists = new AtomicInteger();
   private final List<Server> servers = new ArrayList<>();
@@ -142,6 +144,10 @@ public final class FakeKubelet implements AutoCloseable {
     return (int) devices(resource).stream().filter(FakeKubelet::isHealthy).count();
   }
 
+  public void onList(String resource, Consumer<List<ListedDevice>> listener) {
+    listeners.put(resource, listener);
+  }
+
   /** How many lists have arrived. */
   public int lists(String resource) {
     return lists.getOrDefault(resource, 0);
@@ -195,6 +201,13 @@ public final class FakeKubelet implements AutoCloseable {
     return answer;
   }
 
+  /** The kubelet gives both containers the same IDs. */
+  public void admitWithInitContainer(String pod, String resource, String... ids) {
+    checkpointEntries.put(
+        pod + "/init", entry(pod, "init", resource, allocate(resource, ids), ids));
+    admit(pod, resource, ids);
+  }
+
   public DevicePluginOptions options(String resource) {
     return requireNonNull(options.get(resource));
   }
@@ -230,17 +243,23 @@ public final class FakeKubelet implements AutoCloseable {
 
   private void checkpoint(
       String pod, String resource, ContainerAllocateResponse reply, String... ids) {
-    String answer = Base64.getEncoder().encodeToString(reply.toByteArray());
     finished.remove(pod);
-    checkpointEntries.put(
-        pod,
-        Json.object()
-            .with("PodUID", "uid-" + pod)
-            .with("ContainerName", "main")
-            .with("ResourceName", resource)
-            .with("DeviceIDs", Json.object().with("-1", List.of(ids)))
-            .with("AllocResp", answer));
+    checkpointEntries.put(pod, entry(pod, "main", resource, reply, ids));
     writeCheckpoint();
+  }
+
+  private static Object entry(
+      String pod,
+      String container,
+      String resource,
+      ContainerAllocateResponse reply,
+      String... ids) {
+    return Json.object()
+        .with("PodUID", "uid-" + pod)
+        .with("ContainerName", container)
+        .with("ResourceName", resource)
+        .with("DeviceIDs", Json.object().with("-1", List.of(ids)))
+        .with("AllocResp", Base64.getEncoder().encodeToString(reply.toByteArray()));
   }
 
   /** Makes the checkpoint and the pod-resources API say that a pod has these devices. */
@@ -310,6 +329,7 @@ public final class FakeKubelet implements AutoCloseable {
                 list -> {
                   devices.put(resource, ignoringLists ? List.of() : list.getDevicesList());
                   lists.merge(resource, 1, Integer::sum);
+                  listeners.getOrDefault(resource, _ -> {}).accept(list.getDevicesList());
                   writeCheckpoint();
                 },
                 _ -> {

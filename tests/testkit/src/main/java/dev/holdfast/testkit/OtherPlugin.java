@@ -22,6 +22,8 @@ import io.grpc.ServerCall;
 import io.grpc.ServerCallHandler;
 import io.grpc.ServerInterceptor;
 import io.grpc.ServerInterceptors;
+import io.grpc.Status;
+import io.grpc.StatusRuntimeException;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
 import java.io.IOException;
@@ -54,6 +56,7 @@ public final class OtherPlugin extends DevicePluginGrpc.DevicePluginImplBase
   private volatile ListAndWatchResponse list;
   private volatile DevicePluginOptions options = DevicePluginOptions.getDefaultInstance();
   private final Queue<Runnable> onNextConnection = new ConcurrentLinkedQueue<>();
+  private volatile boolean hasOptions = true;
   private @Nullable Server server;
 
   public OtherPlugin(Path socket, String resource, List<String> ids) {
@@ -92,25 +95,43 @@ public final class OtherPlugin extends DevicePluginGrpc.DevicePluginImplBase
   /** Listens anew and registers. Returns once the kubelet has opened its stream. */
   public void register() {
     listen();
+    callRegister();
     Unchecked.run(() -> {
-      ManagedChannel kubelet = rpc.connect(socket.resolveSibling(SocketNames.KUBELET));
-      try {
-        var _ =
-            RegistrationGrpc.newBlockingStub(kubelet)
-                .withDeadlineAfter(Duration.ofSeconds(15))
-                .register(
-                    RegisterRequest.newBuilder()
-                        .setVersion("v1beta1")
-                        .setEndpoint(String.valueOf(socket.getFileName()))
-                        .setResourceName(resource)
-                        .build());
-      } finally {
-        kubelet.shutdownNow();
-      }
       if (!opened.tryAcquire(15, TimeUnit.SECONDS)) {
         throw new IOException("the kubelet opened no stream for " + resource);
       }
     });
+  }
+
+  /**
+   * Makes a second Register that fails, after which the kubelet misses this plugin's exit. From
+   * 1.37 it refuses the path, and from 1.25 it gives up when it gets no options.
+   */
+  public void failToRegisterAgain() {
+    hasOptions = false;
+    try {
+      callRegister();
+    } catch (StatusRuntimeException expected) {
+      return;
+    }
+    throw new AssertionError("the kubelet took the second Register");
+  }
+
+  private void callRegister() {
+    ManagedChannel kubelet = rpc.connect(socket.resolveSibling(SocketNames.KUBELET));
+    try {
+      var _ =
+          RegistrationGrpc.newBlockingStub(kubelet)
+              .withDeadlineAfter(Duration.ofSeconds(15))
+              .register(
+                  RegisterRequest.newBuilder()
+                      .setVersion("v1beta1")
+                      .setEndpoint(String.valueOf(socket.getFileName()))
+                      .setResourceName(resource)
+                      .build());
+    } finally {
+      kubelet.shutdownNow();
+    }
   }
 
   /** Reports only the first {@code healthy} devices as healthy. */
@@ -146,7 +167,11 @@ public final class OtherPlugin extends DevicePluginGrpc.DevicePluginImplBase
 
   @Override
   public void getDevicePluginOptions(Empty request, StreamObserver<DevicePluginOptions> call) {
-    Calls.reply(call, options);
+    if (hasOptions) {
+      Calls.reply(call, options);
+    } else {
+      call.onError(Status.UNAVAILABLE.asException());
+    }
   }
 
   @Override

@@ -66,6 +66,11 @@ public record Remediator(
         call(stub -> stub.reregister(request.setRegistration(registration).build()));
         yield Optional.empty();
       }
+      case Action.RegisterAgain(String resource) -> {
+        var request = ReregisterRequest.newBuilder().setResource(resource).setPrecaution(true);
+        call(stub -> stub.reregister(request.build()));
+        yield Optional.empty();
+      }
       case Action.Exit exit -> exit(exit, ended);
       case Action.Kill kill -> Optional.of(kill(kill));
       case Action.DeletePod delete -> pods.map(deleter -> deletePod(deleter, delete, ended));

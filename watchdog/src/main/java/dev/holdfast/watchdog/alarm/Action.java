@@ -14,6 +14,12 @@ public sealed interface Action {
   /** Makes the plugin register again, unless it has already replaced that registration. */
   record Reregister(String resource, String instance, long registration) implements Action {}
 
+  /**
+   * Makes the plugin register again although nothing looks wrong. That is no repair, and has no
+   * event.
+   */
+  record RegisterAgain(String resource) implements Action {}
+
   /** Asks the plugin to exit, so that the kubelet restarts it. Uses the restart budget. */
   record Exit(String instance, String why) implements Action {}
 

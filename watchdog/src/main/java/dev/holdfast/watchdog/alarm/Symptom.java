@@ -120,6 +120,10 @@ public enum Symptom {
   HELD_TWICE("two pods hold the same device", Reason.DEVICE_HELD_TWICE, Grace.RETRY),
   CHECKPOINT_UNREADABLE(
       "it is not known which pods hold which devices", Reason.PLUGIN_DEGRADED, Grace.NODE),
+  SLOW_KUBELET(
+      "a restarted kubelet would take long to list the devices",
+      Reason.PLUGIN_DEGRADED,
+      Grace.NODE),
   PINNING_FAILED("containers may not be pinned to their CPUs", Reason.PLUGIN_DEGRADED, Grace.NODE),
 
   // Safeguards that are on and cannot work.

@@ -29,6 +29,7 @@ record NodeRule(Evaluation eval) {
         Symptom.HOST_MOUNT_MISSING,
         reported(eval, NodeFault.Kind.HOST_MOUNT_MISSING).map(Detail::of));
     report(Symptom.LABELS_UNKNOWN, reported(eval, NodeFault.Kind.LABELS_UNKNOWN).map(Detail::of));
+    report(Symptom.SLOW_KUBELET, reported(eval, NodeFault.Kind.SLOW_KUBELET).map(Detail::of));
     report(Symptom.SCAN_STALLED, confidential(NodeFault.Kind.SCAN_STALLED));
     report(Symptom.CHECKPOINT_UNREADABLE, confidential(NodeFault.Kind.CHECKPOINT_UNREADABLE));
     report(Symptom.PINNING_FAILED, confidential(NodeFault.Kind.PINNING_FAILED));

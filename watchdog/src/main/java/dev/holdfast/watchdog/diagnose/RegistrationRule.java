@@ -38,6 +38,8 @@ record RegistrationRule(
     Evaluation eval, PluginStatus plugin, ResourceStatus resource, Counts counts) {
   // A competing plugin makes its socket up to this long before it registers.
   private static final Duration SOCKET_LEAD = Duration.ofSeconds(2);
+  // By then an exit that the kubelet has noticed shows in its count, and is reported.
+  private static final Duration AFTER_EXIT = Duration.ofSeconds(1);
 
   /** One registration with the kubelet. Each plugin process numbers its own. */
   record Registration(String instance, long number) {}
@@ -56,12 +58,15 @@ record RegistrationRule(
 
   /**
    * {@code registration} is the last that led to a stream, and {@code list} is empty without a
-   * stream.
+   * stream. {@code exit} is the last exit of another plugin that a registration has followed.
    */
   record Memory(
-      Optional<Registration> registration, Optional<SentList> list, CompetingPlugins competitors) {
+      Optional<Registration> registration,
+      Optional<SentList> list,
+      CompetingPlugins competitors,
+      Optional<Instant> exit) {
     static final Memory INITIAL =
-        new Memory(Optional.empty(), Optional.empty(), CompetingPlugins.NONE);
+        new Memory(Optional.empty(), Optional.empty(), CompetingPlugins.NONE, Optional.empty());
   }
 
   Verdict evaluate() {
@@ -82,6 +87,10 @@ record RegistrationRule(
     if (!resource.getStreaming()) {
       remember(Optional.empty(), memory().competitors());
       return onMissingStream();
+    }
+    if (resource.getListing()) {
+      remember(Optional.empty(), memory().competitors());
+      return new Unknown(subject(), Symptom.STARTING);
     }
     Optional<SentList> displaced = memory().list().filter(this::hidesDisplacement);
     if (displaced.isPresent()) {
@@ -213,6 +222,7 @@ record RegistrationRule(
         counts.listed().isPresent()
             ? CompetingPlugins.after(eval.now.minus(lag))
             : memory().competitors());
+    registerAfterAnExit();
     if (!resource.getAllocateObstacle().isEmpty() && resource.getHealthy() > 0) {
       return eval.fault(
               Check.REGISTRATION,
@@ -232,6 +242,21 @@ record RegistrationRule(
     boolean lagging =
         counts.kubelet().isEmpty() && eval.alarms.isOpen(subject(), Symptom.DISPLACED);
     return lagging ? new Clear(subject()).given(Circumstance.NODE_TRAILS) : new Clear(subject());
+  }
+
+  /**
+   * If a competing plugin's second Register fails, the kubelet misses its exit, and goes on sending
+   * Allocate to it. With the same device IDs nothing shows that, so every exit is taken for it.
+   */
+  private void registerAfterAnExit() {
+    Optional<Instant> exit = eval.observed.kubelet().lastPluginExit();
+    Memory memory = memory();
+    if (exit.isPresent()
+        && !exit.equals(memory.exit())
+        && eval.next.isDue(exit.get().plus(AFTER_EXIT))) {
+      eval.report(new Precaution(new Action.RegisterAgain(resource.getName())));
+      remember(new Memory(memory.registration(), memory.list(), memory.competitors(), exit));
+    }
   }
 
   /**
@@ -271,9 +296,17 @@ record RegistrationRule(
   private void remember(Optional<SentList> list, CompetingPlugins competitors) {
     Optional<Registration> latest =
         resource.getRegistration() == 0 ? memory().registration() : Optional.of(registration());
-    eval.resources.put(
-        resource.getName(),
-        eval.history(resource.getName()).with(new Memory(latest, list, competitors)));
+    boolean isNew = memory().registration().isPresent() && !memory().registration().equals(latest);
+    remember(
+        new Memory(
+            latest,
+            list,
+            competitors,
+            isNew ? eval.observed.kubelet().lastPluginExit() : memory().exit()));
+  }
+
+  private void remember(Memory memory) {
+    eval.resources.put(resource.getName(), eval.history(resource.getName()).with(memory));
   }
 
   private SentList list(Delivery delivery) {

@@ -22,6 +22,7 @@ import java.util.stream.Stream;
  * @param deletedMount a directory that the watchdog has mounted and that is gone on the host
  * @param pods the last list of pods that was not empty
  * @param holders what the checkpoint adds to that list
+ * @param lastPluginExit when another plugin with a socket in the directory was last seen to end
  */
 public record KubeletView(
     Path socket,
@@ -32,7 +33,8 @@ public record KubeletView(
     Optional<Map<String, Integer>> checkpointed,
     Optional<Path> deletedMount,
     Optional<PodList> pods,
-    Holders holders) {
+    Holders holders,
+    Optional<Instant> lastPluginExit) {
   /** For a kubelet whose checkpoint adds nothing to the list of pods. */
   public KubeletView(
       Path socket,
@@ -52,7 +54,8 @@ public record KubeletView(
         checkpointed,
         deletedMount,
         pods,
-        Holders.NONE);
+        Holders.NONE,
+        Optional.empty());
   }
 
   /**
@@ -101,6 +104,15 @@ public record KubeletView(
 
   KubeletView with(List<OtherSocket> sockets, Optional<Map<String, Integer>> checkpoint) {
     return new KubeletView(
-        socket, state, listed, stalled, sockets, checkpoint, deletedMount, pods, holders);
+        socket,
+        state,
+        listed,
+        stalled,
+        sockets,
+        checkpoint,
+        deletedMount,
+        pods,
+        holders,
+        lastPluginExit);
   }
 }

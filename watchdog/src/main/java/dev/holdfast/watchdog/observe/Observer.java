@@ -13,7 +13,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -58,13 +57,13 @@ public final class Observer {
       Supplier<Surroundings> surroundings,
       Instant bootedAt,
       ThirdPartySource thirdParty,
-      Consumer<List<KubeletView.OtherSocket>> socketsListed,
+      Predicate<List<KubeletView.OtherSocket>> anyPluginEnded,
       InstantSource clock) {
     this.paths = paths;
     this.plugin = plugin;
     this.podResources = podResources;
     this.podList = podList;
-    this.otherSockets = new OtherSockets(paths.pluginDir(), socketsListed);
+    this.otherSockets = new OtherSockets(paths.pluginDir(), anyPluginEnded);
     this.surroundings = surroundings;
     this.bootedAt = bootedAt;
     this.thirdParty = thirdParty;
@@ -139,7 +138,8 @@ public final class Observer {
         Optional.empty(),
         deletedMount,
         podList.latest(),
-        holders);
+        holders,
+        otherSockets.lastExit());
   }
 
   private Optional<Map<String, Integer>> readCheckpoint() {

@@ -9,7 +9,8 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Consumer;
+import java.util.Optional;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -18,11 +19,13 @@ final class OtherSockets {
   private static final Logger LOG = LoggerFactory.getLogger(OtherSockets.class);
 
   private final Path pluginDir;
-  private final Consumer<List<KubeletView.OtherSocket>> listed;
+  private final Predicate<List<KubeletView.OtherSocket>> anyEnded;
   private List<KubeletView.OtherSocket> known = List.of();
+  private Optional<Instant> lastExit = Optional.empty();
 
-  OtherSockets(Path pluginDir, Consumer<List<KubeletView.OtherSocket>> listed) {
-    this.listed = listed;
+  /** {@code anyEnded} is as {@link PluginExits#watch}. */
+  OtherSockets(Path pluginDir, Predicate<List<KubeletView.OtherSocket>> anyEnded) {
+    this.anyEnded = anyEnded;
     this.pluginDir = pluginDir;
   }
 
@@ -37,10 +40,16 @@ final class OtherSockets {
         }
       }
       known = present;
-      listed.accept(known);
+      if (anyEnded.test(known)) {
+        lastExit = Optional.of(now);
+      }
     } catch (IOException e) {
       LOG.debug("Cannot list {}: {}", pluginDir, Text.cause(e));
     }
+  }
+
+  Optional<Instant> lastExit() {
+    return lastExit;
   }
 
   /** Connects but never calls: a second ListAndWatch would steal another plugin's updates. */

@@ -8,8 +8,10 @@ import io.grpc.ConnectivityState;
 import io.grpc.ManagedChannel;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * Holds a connection to each other plugin's socket, and makes no call on it. If that plugin has
@@ -22,6 +24,8 @@ public final class PluginExits implements AutoCloseable {
   private final Path pluginDir;
   private final Runnable exited;
   private final Map<KubeletView.OtherSocket, ManagedChannel> held = new HashMap<>();
+  private final Set<KubeletView.OtherSocket> ended = new HashSet<>();
+  private List<KubeletView.OtherSocket> listed = List.of();
 
   public PluginExits(UnixRpc rpc, Path pluginDir, Runnable exited) {
     this.rpc = rpc;
@@ -29,8 +33,16 @@ public final class PluginExits implements AutoCloseable {
     this.exited = exited;
   }
 
-  /** Each socket is connected to once, so one that refuses or hangs up causes no loop. */
-  public void watch(List<KubeletView.OtherSocket> sockets) {
+  /**
+   * Returns whether a plugin has ended since the last call. Each socket is connected to once, so
+   * one that refuses or hangs up causes no loop.
+   */
+  public boolean watch(List<KubeletView.OtherSocket> sockets) {
+    Set<KubeletView.OtherSocket> before = Set.copyOf(ended);
+    boolean removed =
+        !sockets.containsAll(listed.stream().filter(each -> !before.contains(each)).toList());
+    listed = List.copyOf(sockets);
+    ended.retainAll(sockets);
     for (KubeletView.OtherSocket socket : List.copyOf(held.keySet())) {
       if (!sockets.contains(socket)) {
         requireNonNull(held.remove(socket)).shutdownNow();
@@ -38,9 +50,15 @@ public final class PluginExits implements AutoCloseable {
     }
     for (KubeletView.OtherSocket socket : sockets) {
       Path path = pluginDir.resolve(socket.name());
-      if (!held.containsKey(socket)
-          && held.size() < MAX_CONNECTIONS
-          && SocketState.of(path) == SocketState.LISTENING) {
+      if (held.containsKey(socket)) {
+        if (held.get(socket).isShutdown()) {
+          ended.add(socket);
+        }
+      } else if (SocketState.of(path) != SocketState.LISTENING) {
+        ended.add(socket);
+      } else if (held.size() < MAX_CONNECTIONS) {
+        // Between its bind and its listen, a socket looks like a dead one.
+        ended.remove(socket);
         // Not a bare socket: a Go server that stops waits for each connection's HTTP/2 handshake.
         ManagedChannel channel = rpc.connect(path);
         held.put(socket, channel);
@@ -48,11 +66,12 @@ public final class PluginExits implements AutoCloseable {
         channel.notifyWhenStateChanged(ConnectivityState.IDLE, () -> awaitEnd(channel));
       }
     }
+    return removed || !before.containsAll(ended);
   }
 
   @Override
   public void close() {
-    watch(List.of());
+    held.values().forEach(ManagedChannel::shutdownNow);
   }
 
   private void awaitEnd(ManagedChannel channel) {

@@ -194,7 +194,8 @@ final class Scenario {
             checkpointed,
             deletedMount,
             pods,
-            holders);
+            holders,
+            Optional.empty());
     NodeView nodeView =
         new NodeView(
             node == null ? NodeView.State.STALE : nodeState,

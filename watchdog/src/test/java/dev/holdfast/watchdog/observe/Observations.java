@@ -34,6 +34,7 @@ public final class Observations {
         Optional.empty(),
         Optional.empty(),
         pods,
-        holders);
+        holders,
+        Optional.empty());
   }
 }

@@ -19,6 +19,7 @@ import dev.holdfast.plugin.core.control.Heartbeats;
 import dev.holdfast.plugin.core.deviceplugin.Allocations;
 import dev.holdfast.plugin.core.deviceplugin.KubeletDirectory;
 import dev.holdfast.plugin.core.deviceplugin.KubeletRecords;
+import dev.holdfast.plugin.core.deviceplugin.ListPacer;
 import dev.holdfast.plugin.core.deviceplugin.Scheduler;
 import dev.holdfast.plugin.core.deviceplugin.Worker;
 import dev.holdfast.plugin.core.handover.LockFile;
@@ -65,10 +66,12 @@ public final class DevicePlugin implements AutoCloseable {
   public DevicePlugin(Settings settings, Function<Parts.Context, Parts> plugin, Runnable exit) {
     paths = settings.paths();
     String instance = HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt());
-    directory = new KubeletDirectory(paths.pluginDir(), paths.pluginDir(), instance, rpc, loop);
-    directory.warmUp();
     KubeletRecords records =
         new KubeletRecords(paths.pluginDir(), rpc, settings.podResourcesSocket(), this::grantsIn);
+    ListPacer pacer = new ListPacer(paths.pluginDir(), records::healthyIds, loop);
+    directory =
+        new KubeletDirectory(paths.pluginDir(), paths.pluginDir(), instance, pacer, rpc, loop);
+    directory.warmUp();
     StateDirectory state =
         InstallationDirectory.of(
             paths, () -> PodList.ask(rpc, settings.podResourcesSocket()).pods());

@@ -23,7 +23,8 @@ public final class Bench {
           "api",
           "reconnect",
           "allocatable",
-          "fleet");
+          "fleet",
+          "shared-pool");
 
   private Bench() {}
 
@@ -53,6 +54,7 @@ public final class Bench {
           case "reconnect" -> new Reconnects(lab, results).run();
           case "allocatable" -> new Allocatable(lab, results).run();
           case "fleet" -> new Fleet(lab, results).run();
+          case "shared-pool" -> new SharedPools(results).run();
           default -> new ApiLoad(lab, results).run();
         }
         Files.writeString(out.resolve("results.json"), results.json());

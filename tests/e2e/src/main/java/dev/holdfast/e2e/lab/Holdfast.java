@@ -96,10 +96,13 @@ public record Holdfast(Lab lab, boolean second) {
     syncConfig();
   }
 
-  /** Nudges the kubelet, which would otherwise take a minute to notice a changed ConfigMap. */
+  /**
+   * Annotates the pod, because the kubelet would otherwise take a minute to notice a changed
+   * ConfigMap.
+   */
   public void syncConfig() {
     lab.kubectl(
-        "annotate --overwrite pods -n kube-system -l " + labels() + " nudge=" + System.nanoTime());
+        "annotate --overwrite pods -n kube-system -l " + labels() + " sync=" + System.nanoTime());
   }
 
   /** Waits until one pod of the newest revision is all there is, and has served. */
@@ -119,29 +122,12 @@ public record Holdfast(Lab lab, boolean second) {
   public boolean isRolledOut() {
     JsonValue set = lab.api().list(DAEMONSETS + labelSelector()).getFirst();
     List<JsonValue> all = pods();
-    if (all.size() > 1 && hasBeenReadyFor(all.getLast(), set.get("spec", "minReadySeconds"))) {
-      nudgeController();
-    }
     return all.size() == 1
         && set.get("status", "observedGeneration").number()
             == set.get("metadata", "generation").number()
         && set.get("status", "updatedNumberScheduled").number() == 1
         && readySince(all.getLast()).isPresent()
         && hasServed(all.getLast());
-  }
-
-  /**
-   * The controller keeps one timer per DaemonSet, and so can miss the end of a new pod's
-   * minReadySeconds.
-   */
-  public void nudgeController() {
-    for (JsonValue set : lab.api().list(DAEMONSETS + labelSelector())) {
-      lab.api()
-          .send(
-              "PATCH",
-              DAEMONSETS + "/" + set.get("metadata", "name").text(),
-              "{\"metadata\": {\"annotations\": {\"nudge\": \"" + System.nanoTime() + "\"}}}");
-    }
   }
 
   /** Removes it, its events and what it stored on the node. */
@@ -179,11 +165,6 @@ public record Holdfast(Lab lab, boolean second) {
   public boolean hasServed(JsonValue pod) {
     String address = pod.get("status", "podIP").text();
     return !address.isEmpty() && lab.fetch(address + ":9753/readyz").status() == 0;
-  }
-
-  private static boolean hasBeenReadyFor(JsonValue pod, JsonValue seconds) {
-    Instant limit = Instant.now().minusSeconds(seconds.number());
-    return readySince(pod).filter(limit::isAfter).isPresent();
   }
 
   private static Optional<Instant> readySince(JsonValue pod) {

@@ -2,6 +2,7 @@ package dev.holdfast.plugin.core.control;
 
 import dev.holdfast.common.rpc.Calls;
 import dev.holdfast.plugin.core.deviceplugin.Allocations;
+import dev.holdfast.plugin.core.deviceplugin.Registrar;
 import dev.holdfast.plugin.core.inventory.InventoryLoop;
 import dev.holdfast.proto.control.ConfirmLossRequest;
 import dev.holdfast.proto.control.ControlGrpc;
@@ -15,6 +16,7 @@ import dev.holdfast.proto.control.ReregisterReply;
 import dev.holdfast.proto.control.ReregisterRequest;
 import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.StreamObserver;
+import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -60,11 +62,14 @@ public record ControlService(
     report
         .handover()
         .pollThen(() -> {
+          Optional<Registrar> registrar = report.resources().registrar(request.getResource());
+          if (request.getPrecaution()) {
+            registrar.ifPresent(Registrar::registerAgain);
+          }
           boolean accepted =
               request.getInstance().equals(report.instance())
-                  && report
-                      .resources()
-                      .reregister(request.getResource(), request.getRegistration());
+                  && registrar.isPresent()
+                  && registrar.get().reregister(request.getRegistration());
           Calls.reply(call, ReregisterReply.newBuilder().setAccepted(accepted).build());
         });
   }

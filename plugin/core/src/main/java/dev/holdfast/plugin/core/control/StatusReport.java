@@ -2,6 +2,8 @@ package dev.holdfast.plugin.core.control;
 
 import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.process.Launch;
+import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.core.api.Preparer;
 import dev.holdfast.plugin.core.deviceplugin.Resources;
 import dev.holdfast.plugin.core.handover.Handover;
 import dev.holdfast.plugin.core.model.Pool;
@@ -11,6 +13,7 @@ import dev.holdfast.plugin.core.model.Snapshot.FileReport;
 import dev.holdfast.proto.control.ConfigFileStatus;
 import dev.holdfast.proto.control.Explanation;
 import dev.holdfast.proto.control.Explanations;
+import dev.holdfast.proto.control.NodeFault;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
 import java.util.List;
@@ -35,6 +38,17 @@ public record StatusReport(
             .addAllResources(resources.status().stream().map(this::withAllocateObstacle).toList())
             .addAllWarnings(messages(snapshot.problems(), Problem.Severity.WARNING));
     checks.describe(status);
+    resources
+        .longRestart()
+        .ifPresent(cost ->
+            status.addFaults(
+                Preparer.fault(
+                    NodeFault.Kind.SLOW_KUBELET,
+                    "about "
+                        + Text.count(cost.toMinutes(), "minute")
+                        + " of CPU time, because pods hold so many IDs. Turn the kubelet's feature"
+                        + " gates ResourceHealthStatus and ResourceHealthStatusMessage off, or make"
+                        + " the shared CPU pool smaller")));
     for (FileReport file : snapshot.files()) {
       status.addConfigFiles(
           ConfigFileStatus.newBuilder()

@@ -18,6 +18,12 @@ public interface Endpoint {
   /** Sends the resource's current list on the stream. */
   void sendList();
 
+  /** Times the kubelet on this stream, if that is due. It is not called on the event loop. */
+  default void measureKubelet() {}
+
+  /** Leaves a list that goes out in steps where it is. */
+  default void stopSending() {}
+
   /** Ends the stream and removes the socket. Calls in flight still get their answers. */
   void close();
 

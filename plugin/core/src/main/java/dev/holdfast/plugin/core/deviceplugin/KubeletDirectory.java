@@ -42,6 +42,7 @@ public final class KubeletDirectory implements Sockets, AutoCloseable {
   private final Path path;
   private final Path socketDirectory;
   private final String instance;
+  private final ListSender lists;
   private final UnixRpc rpc;
   private final Scheduler scheduler;
   private final Set<Server> retiring = ConcurrentHashMap.newKeySet();
@@ -67,7 +68,13 @@ public final class KubeletDirectory implements Sockets, AutoCloseable {
 
   /** {@code socketDirectory} is where our sockets go: {@code path} itself, or a directory in it. */
   public KubeletDirectory(
-      Path path, Path socketDirectory, String instance, UnixRpc rpc, Scheduler scheduler) {
+      Path path,
+      Path socketDirectory,
+      String instance,
+      ListSender lists,
+      UnixRpc rpc,
+      Scheduler scheduler) {
+    this.lists = lists;
     this.path = path;
     this.socketDirectory = socketDirectory;
     this.instance = instance;
@@ -120,6 +127,7 @@ public final class KubeletDirectory implements Sockets, AutoCloseable {
   @Override
   public void close() {
     rpc.checkOffLoop();
+    lists.close();
     socketThread.close();
     spares.close();
     Optional.ofNullable(spareChannel.get()).ifPresent(ManagedChannel::shutdownNow);
@@ -167,6 +175,9 @@ public final class KubeletDirectory implements Sockets, AutoCloseable {
   @Override
   public void findDeleted(Set<Endpoint> endpoints, Consumer<Endpoint> deleted) {
     if (!endpoints.isEmpty()) {
+      // This follows each scan, and so comes before a list that the next scan changes.
+      socketThread.execute(lists::prepare);
+      socketThread.execute(endpoints.iterator().next()::measureKubelet);
       socketThread.execute(() ->
           endpoints.stream()
               .filter(endpoint -> !endpoint.socketExists())
@@ -220,6 +231,20 @@ public final class KubeletDirectory implements Sockets, AutoCloseable {
     var _ = socket.toFile().delete();
     scheduler.after(
         Allocations.DEADLINE.plusSeconds(1), () -> retiring.remove(server.shutdownNow()));
+  }
+
+  @Override
+  public boolean isListing(ResourceName resource) {
+    return lists.isSending(resource.toString());
+  }
+
+  @Override
+  public Optional<Duration> longRestart() {
+    return lists.longRestart();
+  }
+
+  ListSender lists() {
+    return lists;
   }
 
   Scheduler scheduler() {

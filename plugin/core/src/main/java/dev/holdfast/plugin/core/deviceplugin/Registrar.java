@@ -128,6 +128,7 @@ public final class Registrar implements Endpoint.Listener {
     boolean takingOver = next == RegistrationMode.SERVE_WITH_DECOY;
     if (next == RegistrationMode.YIELD) {
       // An attempt under way keeps its socket: to close it could disconnect the other pod.
+      endpoints.forEach(Endpoint::stopSending);
       becomeIdle();
     } else if (before == RegistrationMode.SERVE_WITH_DECOY) {
       // The old pod has gone. Register twice, because a stalled kubelet cleans up after the old pod
@@ -247,8 +248,10 @@ public final class Registrar implements Endpoint.Listener {
     becomeIdle();
     // Up to 1.24 a decoy does not fail, and is an ordinary registration.
     established(attempt);
-    if (mode == RegistrationMode.SERVE_WITH_DECOY && !attempt.decoy()) {
+    if (!attempt.decoy() && (mode == RegistrationMode.SERVE_WITH_DECOY || hasTooMany())) {
       register(attempt.cause(), /* decoy= */ true);
+    } else if (attempt.decoy() && hasTooMany()) {
+      closeOldStreams();
     } else if (followUp != null && mode == RegistrationMode.SERVE) {
       registerAfter(HANDOVER_PAUSE, followUp);
       followUp = null;
@@ -263,6 +266,9 @@ public final class Registrar implements Endpoint.Listener {
       becomeIdle();
       endpoints.remove(endpoint);
       endpoint.close();
+      if (hasTooMany()) {
+        closeOldStreams();
+      }
       changed.run();
     }
   }
@@ -407,6 +413,24 @@ public final class Registrar implements Endpoint.Listener {
     String detail = "the kubelet took the registration and opened no stream";
     Runnable timeOut = () -> failed(endpoint, Obstacle.OBSTACLE_REFUSED, detail);
     phase = new Registering(cause, endpoint, decoy, scheduler.after(STREAM_DEADLINE, timeOut));
+  }
+
+  /** The last of the endpoints is left for the decoy. */
+  private boolean hasTooMany() {
+    return mode == RegistrationMode.SERVE && endpoints.size() >= MAX_ENDPOINTS - 1;
+  }
+
+  /**
+   * Behind a decoy, the end of the old streams takes no device away. It then registers twice, as
+   * after a handover.
+   */
+  private void closeOldStreams() {
+    List<Endpoint> old = new ArrayList<>(endpoints);
+    newest().ifPresent(newest -> old.remove(newest.endpoint()));
+    endpoints.removeAll(old);
+    old.forEach(Endpoint::close);
+    followUp = Cause.CAUSE_PRECAUTION;
+    registerAfter(HANDOVER_PAUSE, Cause.CAUSE_PRECAUTION);
   }
 
   private void closeAll() {

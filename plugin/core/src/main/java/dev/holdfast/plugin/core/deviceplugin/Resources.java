@@ -14,6 +14,7 @@ import dev.holdfast.plugin.core.model.Snapshot.PublishedPool;
 import dev.holdfast.plugin.core.model.StartCheck;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.proto.deviceplugin.DevicePluginOptions;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -91,14 +92,12 @@ public final class Resources {
     served.values().forEach(resource -> resource.registrar().wake());
   }
 
-  public boolean reregister(String name, long faulty) {
+  public Optional<Registrar> registrar(String name) {
     scheduler.checkOnLoop();
-    for (Resource resource : served.values()) {
-      if (resource.state().name().toString().equals(name)) {
-        return resource.registrar().reregister(faulty);
-      }
-    }
-    return false;
+    return served.values().stream()
+        .filter(resource -> resource.state().name().toString().equals(name))
+        .map(Resource::registrar)
+        .findFirst();
   }
 
   /** Whether it is known what to serve, and all of that is registered. */
@@ -106,6 +105,11 @@ public final class Resources {
     return snapshot().isUsable()
         && served.values().stream()
             .allMatch(resource -> resource.isDormant() || resource.registrar().isSettled());
+  }
+
+  /** See {@link Sockets#longRestart}. */
+  public Optional<Duration> longRestart() {
+    return sockets.longRestart();
   }
 
   public Snapshot snapshot() {
@@ -119,7 +123,12 @@ public final class Resources {
         .map(resource ->
             resource
                 .registrar()
-                .describe(resource.state().status().setDormant(resource.isDormant())))
+                .describe(
+                    resource
+                        .state()
+                        .status()
+                        .setDormant(resource.isDormant())
+                        .setListing(sockets.isListing(resource.state().name()))))
         .toList();
   }
 

@@ -17,6 +17,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,7 +39,8 @@ final class SocketEndpoint implements Endpoint {
   private @Nullable Server server;
   private @Nullable ServerCallStreamObserver<DeviceList> stream;
   private boolean hasStreamed;
-  private boolean listDue;
+  private @Nullable DeviceList due;
+  private final Consumer<DeviceList> write = this::send;
   private boolean askedForOptions;
   private boolean closed;
 
@@ -60,6 +62,7 @@ final class SocketEndpoint implements Endpoint {
   /** Reads the disk, and waits for the event loop to bind the socket. */
   void listenAndRegister() {
     directory.rpc().checkOffLoop();
+    directory.lists().prepare();
     // A starting kubelet deletes every socket and only then listens, so ours must come after its.
     SocketState kubelet = SocketState.of(directory.kubeletSocket());
     if (kubelet == SocketState.DENIED) {
@@ -113,7 +116,27 @@ final class SocketEndpoint implements Endpoint {
   @Override
   public void sendList() {
     directory.rpc().checkOnLoop();
-    listDue = true;
+    if (stream != null) {
+      directory.lists().send(asStream(), resource.list());
+    }
+  }
+
+  @Override
+  public void measureKubelet() {
+    directory.lists().measure(asStream(), resource.list());
+  }
+
+  @Override
+  public void stopSending() {
+    directory.lists().cancel(asStream());
+  }
+
+  private ListSender.Stream asStream() {
+    return new ListSender.Stream(resource.name().toString(), kubeletRun, write);
+  }
+
+  private void send(DeviceList list) {
+    due = list;
     flush();
   }
 
@@ -121,6 +144,7 @@ final class SocketEndpoint implements Endpoint {
   public void close() {
     directory.rpc().checkOnLoop();
     closed = true;
+    stopSending();
     ServerCallStreamObserver<DeviceList> open = stream;
     stream = null;
     if (open != null) {
@@ -185,9 +209,10 @@ final class SocketEndpoint implements Endpoint {
   }
 
   private void flush() {
-    if (listDue && stream != null && stream.isReady()) {
-      listDue = false;
-      stream.onNext(resource.list());
+    DeviceList list = due;
+    if (list != null && stream != null && stream.isReady()) {
+      due = null;
+      stream.onNext(list);
     }
   }
 

@@ -1,6 +1,8 @@
 package dev.holdfast.plugin.core.deviceplugin;
 
 import dev.holdfast.common.kubelet.ResourceName;
+import java.time.Duration;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 
@@ -13,6 +15,16 @@ public interface Sockets {
 
   /** Removes what a crashed Holdfast left behind. Another plugin's socket, or a live one, stays. */
   void removeDeadSockets();
+
+  /** Whether this resource's list is still going out in steps. */
+  default boolean isListing(ResourceName resource) {
+    return false;
+  }
+
+  /** The CPU time that this kubelet would need for the lists after a restart, if that is long. */
+  default Optional<Duration> longRestart() {
+    return Optional.empty();
+  }
 
   /** See {@link BootHandover.Release}. */
   void releaseFromBoot(ResourceName resource, Consumer<Boolean> done);

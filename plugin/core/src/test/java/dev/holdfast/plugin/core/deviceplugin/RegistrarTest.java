@@ -176,14 +176,20 @@ class RegistrarTest {
   }
 
   @Test
-  void openRegistrationsAreBounded() {
+  void oldRegistrationsAreClosedBehindADecoyWhileTheNewestStreams() {
     serve();
     for (int i = 0; i < 100; i++) {
       reregister();
-      if (!registrar.isSettled()) {
+      while (!registrar.isSettled()) {
+        if (opened.getLast().decoy && !opened.getLast().closed) {
+          assertThat(opened).filteredOn(socket -> !socket.closed).hasSize(Registrar.MAX_ENDPOINTS);
+          registrar.decoyRefused(opened.getLast());
+        }
+        assertThat(registrar.isStreaming()).isTrue();
         pass(100);
         accept();
       }
+      assertThat(registrar.number()).isEqualTo(i + 2);
       assertThat(opened.stream().filter(socket -> !socket.closed))
           .hasSizeBetween(1, Registrar.MAX_ENDPOINTS);
     }

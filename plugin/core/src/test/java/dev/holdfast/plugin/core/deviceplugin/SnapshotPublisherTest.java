@@ -45,7 +45,8 @@ class SnapshotPublisherTest {
     kubelet = new FakeKubelet(node);
     kubelet.start();
     directory =
-        new KubeletDirectory(kubelet.pluginDir(), kubelet.pluginDir(), "0badc0de", rpc, loop);
+        new KubeletDirectory(
+            kubelet.pluginDir(), kubelet.pluginDir(), "0badc0de", ListSender.AT_ONCE, rpc, loop);
     resources = new Resources(directory, allocations, loop, () -> {}, () -> {});
     loop.execute(() -> resources.setMode(RegistrationMode.SERVE));
     publisher =

@@ -5,11 +5,13 @@ import dev.holdfast.common.text.Spelling;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.core.model.AllocationPolicy;
 import dev.holdfast.plugin.core.model.CpuList;
+import dev.holdfast.plugin.core.model.ListCost;
 import dev.holdfast.plugin.family.PoolDefinition;
 import dev.holdfast.plugin.family.PoolFields;
 import dev.holdfast.plugin.syntax.Field;
 import dev.holdfast.plugin.syntax.Limits;
 import dev.holdfast.plugin.syntax.Value;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -206,6 +208,15 @@ record PoolsReader(boolean pinned) {
               + entry.cpus().size()
               + " CPUs, whose list would pass the kubelet's limit of 4 MiB; use at most "
               + SharedPool.MAX_CPUS);
+    }
+    long ids = (long) entry.cpus().size() * SharedPool.IDS_PER_CPU;
+    Duration cost = ListCost.of(ids, ids);
+    if (cost.compareTo(ListCost.LONG) > 0) {
+      field.note(
+          "is so large that from Kubernetes 1.36, with all of it in use, a restarted kubelet needs"
+              + " about "
+              + Text.count(cost.toMinutes(), "minute")
+              + " of CPU time to list it; see docs/cpu.md for the way out");
     }
     return name(entry)
         .filter(_ -> !field.hasErrors())

@@ -23,7 +23,7 @@ record SharedPool(
     implements PoolDefinition {
   static final String VARIABLE = "SHARED_CPUS";
 
-  private static final int IDS_PER_CPU = 1000;
+  static final int IDS_PER_CPU = 1000;
 
   static final int MAX_CPUS = DeviceListSize.MAX_NUMBERED / IDS_PER_CPU;
 

@@ -1,0 +1,156 @@
+package dev.holdfast.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.common.text.JsonValue;
+import dev.holdfast.e2e.lab.Churn;
+import dev.holdfast.e2e.lab.Kubelet;
+import dev.holdfast.e2e.lab.Lab;
+import dev.holdfast.e2e.lab.Pods;
+import dev.holdfast.e2e.lab.ReleaseArchive;
+import dev.holdfast.testkit.RdmaConfigs;
+import dev.holdfast.testkit.Wait;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A cluster of three real kubelets, with the chart from the release archive. */
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+class ClusterTest extends LabTestBase {
+  private static final String POOL = "rdma/a";
+
+  private final List<Lab> nodes = new ArrayList<>();
+  private ReleaseArchive archive;
+
+  @Override
+  Lab startLab() {
+    return Lab.start(Lab.version());
+  }
+
+  @BeforeAll
+  void installOnTwoNodes() {
+    nodes.addAll(List.of(lab, lab.join(2)));
+    archive = ReleaseArchive.unpack(lab);
+    archive
+        .helm()
+        .install(
+            "hf",
+            Map.of(
+                "base.json", RdmaConfigs.file(RdmaConfigs.pool("a", 50, "ens24np0")),
+                "canary.json",
+                    RdmaConfigs.fileFor(
+                        Map.of("canary", "true"), RdmaConfigs.pool("a", 80, "ens25np0"))),
+            "");
+  }
+
+  @AfterAll
+  void stopTheWorkers() {
+    nodes.stream().skip(1).forEach(Lab::close);
+  }
+
+  @Test
+  @Order(1)
+  void aNodeThatJoinsLateServesAndALabelMakesItTheOnlyCanary() {
+    nodes.add(lab.join(3));
+    assertEachServes();
+    Kubelet late = new Kubelet(nodes.getLast());
+    late.labelNode("canary", "true");
+    late.awaitAllocatable(Map.of(POOL, 80));
+    Wait.until(
+        "kubectl holdfast to show the canary",
+        Duration.ofSeconds(1),
+        () -> {
+          String out = archive.run("kubectl holdfast --timeout 30").out();
+          return out.contains("3 nodes: 3 well")
+              && out.contains("rdma/a: 180 on 3 nodes")
+              && out.matches("(?s).*canary.json \\S+ on 1 node.*");
+        });
+    late.labelNode("canary", "no");
+    assertEachServes();
+  }
+
+  /** With three at once, the pods turn Ready so close together that the controller misses some. */
+  @ParameterizedTest
+  @ValueSource(ints = {3, 1})
+  @Order(2)
+  void anUpgradeEndsWithoutHelpAndFailsNoPod(int atOnce) {
+    List<Churn> churns = nodes.stream().map(node -> Churn.paced(node, POOL)).toList();
+    try {
+      for (int round = 0; round < Lab.repeats(1, 10); round++) {
+        archive
+            .helm()
+            .upgrade(
+                "hf",
+                "--wait --timeout "
+                    + 3 / atOnce
+                    + "m --set upgrade.atOnce="
+                    + atOnce
+                    + " --set-string podAnnotations.round="
+                    + atOnce
+                    + "-"
+                    + round);
+        Wait.until("the old pods to go", () -> holdfast.pods().size() == 3);
+      }
+      churns.forEach(Churn::awaitNewPod);
+    } finally {
+      churns.forEach(Churn::close);
+    }
+    assertThat(churns).flatExtracting(Churn::failures).isEmpty();
+    assertThat(lab.kubectl("get events -A --field-selector type=Warning,source=holdfast -o name"))
+        .isEmpty();
+    assertThat(lab.kubectl("get events -n kube-system --field-selector type=Warning --no-headers"))
+        .isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"image.tag=none", "kubelet.devicePluginsDir=/var/lib/kubelet/device-plugin"})
+  @Order(3)
+  void eachNodeKeepsItsPodThroughABrokenUpgrade(String mistake) {
+    List<String> old = names();
+    archive.helm().upgrade("hf", "--set upgrade.atOnce=3," + mistake);
+    Wait.until("the new pods", () -> names().size() == 6);
+    Wait.holds(
+        "the old pods are kept",
+        Duration.ofSeconds(25),
+        () ->
+            holdfast.pods().stream()
+                .filter(ClusterTest::isUndisturbed)
+                .map(ClusterTest::name)
+                .toList()
+                .containsAll(old));
+    assertEachServes();
+    archive.helm().run("rollback hf");
+    Wait.until("the new pods to go", () -> names().equals(old));
+  }
+
+  private void assertEachServes() {
+    for (Lab node : nodes) {
+      new Kubelet(node).awaitAllocatable(Map.of(POOL, 50));
+      new Pods(node).proveStarts(Map.of(POOL, 1));
+    }
+  }
+
+  private List<String> names() {
+    return holdfast.pods().stream().map(ClusterTest::name).sorted().toList();
+  }
+
+  private static String name(JsonValue pod) {
+    return pod.get("metadata", "name").text();
+  }
+
+  private static boolean isUndisturbed(JsonValue pod) {
+    return !pod.get("metadata", "deletionTimestamp").isPresent()
+        && pod.get("status", "containerStatuses").items().stream()
+            .allMatch(each -> each.get("restartCount").number() == 0);
+  }
+}
