@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
@@ -71,12 +72,7 @@ class LongListTest {
           });
     }
     kubelet.admit("holder", SHARED, HELD.toArray(String[]::new));
-    Wait.until(
-        "the measurement",
-        () ->
-            probes.get() > 0
-                && plugin.status().getResourcesList().stream()
-                    .noneMatch(ResourceStatus::getListing));
+    Wait.until("the measurement", () -> probes.get() > 0 && isWhole());
     kubelet.onList(
         SHARED,
         list -> {
@@ -92,7 +88,7 @@ class LongListTest {
     kubelet.close();
   }
 
-  @Test
+  @ConcurrentTest
   void aRestartedKubeletGetsTheListInStepsWithTheHeldIdsFirst() {
     awaitMeasurement(SLOW);
     kubelet.restart();
@@ -102,7 +98,7 @@ class LongListTest {
     Wait.until("the status to show no more steps", () -> !plugin.status(SHARED).getListing());
   }
 
-  @Test
+  @ConcurrentTest
   void aKubeletThatKnowsTheIdsGetsThemAtOnce() {
     awaitMeasurement(SLOW);
     kubelet.cutStream(SHARED);
@@ -110,7 +106,7 @@ class LongListTest {
     assertThat(lists).extracting(List::size).containsOnly(12_000);
   }
 
-  @Test
+  @ConcurrentTest
   void aStepTakesNoIdAwayWhenThePoolGrows() throws IOException {
     awaitMeasurement(SLOW);
     configure("0-15");
@@ -119,7 +115,7 @@ class LongListTest {
     assertThat(lists.getFirst()).hasSizeBetween(12_001, 13_000);
   }
 
-  @Test
+  @ConcurrentTest
   void theFirstStepHasAllIdsOfAPodWithAnInitContainer() {
     awaitMeasurement(SLOW);
     String[] ids = IntStream.range(2000, 4000).mapToObj(Integer::toString).toArray(String[]::new);
@@ -137,7 +133,7 @@ class LongListTest {
     assertThat(lists).extracting(List::size).containsOnly(12_000);
   }
 
-  @Test
+  @ConcurrentTest
   void aRestartThatWouldTakeMinutesIsReportedBeforehand() {
     awaitMeasurement(SLOW);
     assertThat(plugin.status().getFaultsList()).isEmpty();
@@ -157,5 +153,29 @@ class LongListTest {
         "pools: {shared: {cpus: '" + cpus + "'}}",
         "rw-r--r--",
         false);
+  }
+
+  @ConcurrentTest
+  void aMeasurementThatANewPodHasSpoiltIsRepeated() {
+    AtomicBoolean spoilt = new AtomicBoolean();
+    for (String resource : List.of(A, SHARED)) {
+      kubelet.onList(
+          resource,
+          _ -> {
+            if (!spoilt.getAndSet(true)) {
+              kubelet.hold("new", SHARED, "0");
+            }
+          });
+    }
+    kubelet.admit("holder", SHARED, HELD.toArray(String[]::new));
+    Wait.until("the first measurement", () -> spoilt.get() && isWhole());
+    awaitMeasurement(SLOW);
+    kubelet.restart();
+    Wait.until("the pool", () -> kubelet.serves(SHARED, 12_000));
+    assertThat(lists).hasSizeGreaterThan(1);
+  }
+
+  private boolean isWhole() {
+    return plugin.status().getResourcesList().stream().noneMatch(ResourceStatus::getListing);
   }
 }

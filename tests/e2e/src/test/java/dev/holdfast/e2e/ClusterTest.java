@@ -11,9 +11,11 @@ import dev.holdfast.e2e.lab.ReleaseArchive;
 import dev.holdfast.testkit.RdmaConfigs;
 import dev.holdfast.testkit.Wait;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
@@ -78,7 +80,6 @@ class ClusterTest extends LabTestBase {
     assertEachServes();
   }
 
-  /** With three at once, the pods turn Ready so close together that the controller misses some. */
   @ParameterizedTest
   @ValueSource(ints = {3, 1})
   @Order(2)
@@ -86,19 +87,21 @@ class ClusterTest extends LabTestBase {
     List<Churn> churns = nodes.stream().map(node -> Churn.paced(node, POOL)).toList();
     try {
       for (int round = 0; round < Lab.repeats(1, 10); round++) {
-        archive
-            .helm()
-            .upgrade(
-                "hf",
-                "--wait --timeout "
-                    + 3 / atOnce
-                    + "m --set upgrade.atOnce="
-                    + atOnce
-                    + " --set-string podAnnotations.round="
-                    + atOnce
-                    + "-"
-                    + round);
+        String values = "upgrade.atOnce=" + atOnce + ",podAnnotations.round=r" + atOnce + round;
+        CompletableFuture<Void> late =
+            atOnce == 3 && round % 2 == 0
+                ? delayTheLastNode()
+                : CompletableFuture.completedFuture(null);
+        Instant start = Instant.now();
+        archive.helm().upgrade("hf", "--wait --timeout " + 3 / atOnce + "m --set " + values);
+        late.join();
         Wait.until("the old pods to go", () -> holdfast.pods().size() == 3);
+        System.out.println(
+            "With atOnce "
+                + atOnce
+                + ", a rollout took "
+                + Duration.between(start, Instant.now()).toSeconds()
+                + " s");
       }
       churns.forEach(Churn::awaitNewPod);
     } finally {
@@ -131,6 +134,27 @@ class ClusterTest extends LabTestBase {
     assertEachServes();
     archive.helm().run("rollback hf");
     Wait.until("the new pods to go", () -> names().equals(old));
+  }
+
+  /** Its pod then turns Ready while the controller's one timer runs for the other two. */
+  private CompletableFuture<Void> delayTheLastNode() {
+    Lab last = nodes.getLast();
+    last.exec("sh", "-c", "kill -STOP $(cat pid/containerd)");
+    return CompletableFuture.runAsync(() -> {
+      try {
+        Wait.until("two new pods", () -> ready() == 5);
+        Wait.holds("the third to wait", Duration.ofSeconds(5), () -> ready() <= 5);
+      } finally {
+        last.exec("sh", "-c", "kill -CONT $(cat pid/containerd)");
+      }
+    });
+  }
+
+  private long ready() {
+    return lab.kubectl("get pods -n kube-system")
+        .lines()
+        .filter(line -> line.contains(" 2/2 "))
+        .count();
   }
 
   private void assertEachServes() {

@@ -23,6 +23,7 @@ public enum Symptom {
   HEALTHY("the known counts agree"),
   CATCHING_UP("the Node has yet to show the last change"),
   STARTING("waiting for the first devices"),
+  LISTING("the list is going out in steps, or the plugin is timing the kubelet"),
   PAUSED("the Node's annotation " + NodeView.PAUSE_ANNOTATION + " has paused the watchdog"),
   HANDOVER("another Holdfast pod serves this node"),
 

@@ -82,14 +82,8 @@ final class Evaluation {
     return Optional.ofNullable(expected.get(resource)).filter(Expected::thirdParty).isPresent();
   }
 
-  /**
-   * Whether the resource's devices are still to come: the node has only just started, or the plugin
-   * is sending its list in steps.
-   */
+  /** Whether the node has only just started, and the resource's first devices are still to come. */
   boolean isStarting(String resource) {
-    if (observed.sent(resource).filter(ResourceStatus::getListing).isPresent()) {
-      return true;
-    }
     Duration grace =
         isThirdParty(resource) ? policy.thirdParty().startupGrace() : policy.startupGrace();
     Instant ends = (observed.awaitsNode() ? now : nodeStart.at()).plus(grace);

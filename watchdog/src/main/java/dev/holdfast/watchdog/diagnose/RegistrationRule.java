@@ -90,7 +90,7 @@ record RegistrationRule(
     }
     if (resource.getListing()) {
       remember(Optional.empty(), memory().competitors());
-      return new Unknown(subject(), Symptom.STARTING);
+      return new Unknown(subject(), Symptom.LISTING);
     }
     Optional<SentList> displaced = memory().list().filter(this::hidesDisplacement);
     if (displaced.isPresent()) {

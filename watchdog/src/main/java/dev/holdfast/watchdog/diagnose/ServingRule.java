@@ -35,6 +35,9 @@ record ServingRule(Evaluation eval, String resource) {
     if (eval.isStarting(resource)) {
       return new Unknown(subject, Symptom.STARTING);
     }
+    if (eval.observed.sent(resource).filter(ResourceStatus::getListing).isPresent()) {
+      return new Unknown(subject, Symptom.LISTING);
+    }
     Fault fault = eval.fault(Check.SERVING, resource, symptom(counts), Detail.of(detail()));
     return fault.given(
         DraView.isDriver(resource) ? Circumstance.DRA_DRIVER : Circumstance.MAY_SETTLE);

@@ -3,6 +3,7 @@ package dev.holdfast.watchdog.diagnose;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.proto.control.Cause;
+import dev.holdfast.proto.control.NodeFault;
 import dev.holdfast.watchdog.alarm.Detail;
 import dev.holdfast.watchdog.alarm.Symptom;
 import dev.holdfast.watchdog.expect.Expected;
@@ -112,5 +113,29 @@ class SlowKubeletTest {
 
   private void register(Cause cause) {
     scenario.resource.setRegistration(scenario.resource.getRegistration() + 1).setCause(cause);
+  }
+
+  @Test
+  void aListThatGoesOutInStepsIsNoLossUntilTheStepsHaveEnded() {
+    scenario.resource.setListing(true);
+    scenario.kubelet = 3;
+    scenario.node = 3;
+    scenario.pass(600);
+    assertThat(scenario.diagnosis.resources()).allMatch(each -> each.symptom() == Symptom.LISTING);
+    assertThat(scenario.actions).isEmpty();
+    assertThat(scenario.reasons()).isEmpty();
+    scenario.resource.setListing(false);
+    scenario.pass(15);
+    assertThat(scenario.reasons()).contains("ResourceLost");
+  }
+
+  @Test
+  void aKubeletThatWouldNeedMinutesAfterARestartRaisesAnAlarm() {
+    scenario.plugin.addFaults(
+        NodeFault.newBuilder().setKind(NodeFault.Kind.SLOW_KUBELET).setDetail("about 8 minutes"));
+    scenario.pass(40);
+    assertThat(scenario.reasons()).containsExactly("PluginDegraded");
+    assertThat(scenario.events.getFirst().message())
+        .contains("a restarted kubelet", "about 8 minutes");
   }
 }

@@ -3,6 +3,8 @@ package dev.holdfast.plugin.core.deviceplugin;
 import static java.util.stream.Collectors.groupingBy;
 
 import dev.holdfast.common.kubelet.Checkpoint;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
@@ -15,7 +17,16 @@ record HeldIds(List<Holder> holders, int count) {
   /** One pod's IDs of one resource. The kubelet reuses an init container's for the others. */
   record Holder(String resource, List<String> ids, boolean hasInitContainer) {}
 
-  static HeldIds of(List<Checkpoint.Entry> entries) {
+  static HeldIds in(Path pluginDir) {
+    try {
+      return of(Checkpoint.allocations(pluginDir));
+    } catch (IOException e) {
+      // The kubelet cannot read it either, and then knows of no holder.
+      return NONE;
+    }
+  }
+
+  private static HeldIds of(List<Checkpoint.Entry> entries) {
     List<Holder> holders =
         entries.stream()
             .collect(groupingBy(entry -> List.of(entry.podUid(), entry.resource())))

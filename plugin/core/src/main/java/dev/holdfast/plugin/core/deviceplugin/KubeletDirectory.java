@@ -175,9 +175,6 @@ public final class KubeletDirectory implements Sockets, AutoCloseable {
   @Override
   public void findDeleted(Set<Endpoint> endpoints, Consumer<Endpoint> deleted) {
     if (!endpoints.isEmpty()) {
-      // This follows each scan, and so comes before a list that the next scan changes.
-      socketThread.execute(lists::prepare);
-      socketThread.execute(endpoints.iterator().next()::measureKubelet);
       socketThread.execute(() ->
           endpoints.stream()
               .filter(endpoint -> !endpoint.socketExists())
@@ -231,6 +228,14 @@ public final class KubeletDirectory implements Sockets, AutoCloseable {
     var _ = socket.toFile().delete();
     scheduler.after(
         Allocations.DEADLINE.plusSeconds(1), () -> retiring.remove(server.shutdownNow()));
+  }
+
+  @Override
+  public void measureKubelet(Endpoint endpoint) {
+    socketThread.execute(() -> {
+      lists.prepare();
+      endpoint.measureKubelet();
+    });
   }
 
   @Override

@@ -1,11 +1,9 @@
 package dev.holdfast.plugin.core.deviceplugin;
 
-import dev.holdfast.common.kubelet.Checkpoint;
 import dev.holdfast.common.kubelet.HealthyIds;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.core.model.Device;
 import dev.holdfast.plugin.core.model.ListCost;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Comparator;
@@ -45,9 +43,12 @@ public final class ListPacer implements ListSender {
   private volatile HeldIds held = HeldIds.NONE;
   // A restarted kubelet is taken to be like the last one, until it has been measured too.
   private volatile boolean isSlow;
-  private volatile String measuredRun = "";
-  // Belongs to the thread that calls prepare.
+  private volatile Measured measured = new Measured("", 0);
+  // These two belong to the thread that calls prepare.
   private Optional<String> checkpoint = Optional.empty();
+  private boolean isQuiet;
+
+  private record Measured(String kubeletRun, int heldIds) {}
 
   private record Sent(String kubeletRun, DeviceList list) {}
 
@@ -117,9 +118,7 @@ public final class ListPacer implements ListSender {
 
   @Override
   public void measure(Stream stream, DeviceList list) {
-    if (pending.isEmpty()
-        && !stream.kubeletRun().equals(measuredRun)
-        && restartCost().compareTo(SHORT) > 0) {
+    if (isQuiet && pending.isEmpty() && isDue(stream) && restartCost().compareTo(SHORT) > 0) {
       thread.execute(() -> probe(new Delivery(stream, list)));
     }
   }
@@ -146,19 +145,21 @@ public final class ListPacer implements ListSender {
     }
     Optional<String> before = checkpoint;
     checkpoint = ListRound.checkpointIn(pluginDir);
-    try {
-      if (!checkpoint.equals(before)) {
-        held = HeldIds.of(Checkpoint.allocations(pluginDir));
-      }
-    } catch (IOException e) {
-      // The kubelet cannot read it either, and then knows of no holder.
-      held = HeldIds.NONE;
+    isQuiet = checkpoint.equals(before);
+    if (!isQuiet) {
+      held = HeldIds.in(pluginDir);
     }
+  }
+
+  /** A measurement with many more held IDs also corrects one that was wrong. */
+  private boolean isDue(Stream stream) {
+    return !stream.kubeletRun().equals(measured.kubeletRun())
+        || held.count() > 2 * measured.heldIds();
   }
 
   private void probe(Delivery delivery) {
     // To send a list that the kubelet has lost would hide a displacement.
-    if (delivery.stream.kubeletRun().equals(measuredRun)
+    if (!isDue(delivery.stream)
         || !delivery.known.equals(Optional.of(delivery.whole))
         || !listed
             .get()
@@ -167,11 +168,14 @@ public final class ListPacer implements ListSender {
         || pending.putIfAbsent(delivery.resource(), delivery) != null) {
       return;
     }
+    int before = held.count();
     try {
-      boolean slow = new ListProbe(delivery, delivery.whole, held.count(), this::newRound).isSlow();
-      if (pending.remove(delivery.resource(), delivery)) {
+      boolean slow = new ListProbe(delivery, delivery.whole, before, this::newRound).isSlow();
+      // The kubelet also writes its checkpoint for a new pod, which spoils the times.
+      if (pending.remove(delivery.resource(), delivery)
+          && HeldIds.in(pluginDir).count() == before) {
         isSlow = slow;
-        measuredRun = delivery.stream.kubeletRun();
+        measured = new Measured(delivery.stream.kubeletRun(), before);
         LOG.info(
             slow
                 ? "This kubelet is slow to read new device IDs, so long lists will go out in steps"
@@ -239,6 +243,7 @@ public final class ListPacer implements ListSender {
         begun.put(delivery, steps);
         int added = steps.first(idsWithin(STEP.dividedBy(5)), idsWithin(STEP));
         round.send(delivery, steps.list(), added);
+        LOG.info("{}: sending the list in steps", delivery.resource());
       }
     }
   }

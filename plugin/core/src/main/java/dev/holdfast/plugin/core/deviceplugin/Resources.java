@@ -243,6 +243,10 @@ public final class Resources {
     }
     sockets.findDeleted(
         active.keySet(), endpoint -> requireNonNull(active.get(endpoint)).socketDeleted(endpoint));
+    // A measurement keeps the kubelet busy, which would delay a handover.
+    if (mode == RegistrationMode.SERVE) {
+      active.keySet().stream().findFirst().ifPresent(sockets::measureKubelet);
+    }
   }
 
   private void failureChanged() {

@@ -16,6 +16,9 @@ public interface Sockets {
   /** Removes what a crashed Holdfast left behind. Another plugin's socket, or a live one, stays. */
   void removeDeadSockets();
 
+  /** See {@link ListSender#measure}. It is called after each scan. */
+  default void measureKubelet(Endpoint endpoint) {}
+
   /** Whether this resource's list is still going out in steps. */
   default boolean isListing(ResourceName resource) {
     return false;

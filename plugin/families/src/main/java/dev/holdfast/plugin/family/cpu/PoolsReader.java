@@ -216,7 +216,8 @@ record PoolsReader(boolean pinned) {
           "is so large that from Kubernetes 1.36, with all of it in use, a restarted kubelet needs"
               + " about "
               + Text.count(cost.toMinutes(), "minute")
-              + " of CPU time to list it; see docs/cpu.md for the way out");
+              + " of CPU time to list it, unless its feature gates ResourceHealthStatus and"
+              + " ResourceHealthStatusMessage are off; see docs/cpu.md");
     }
     return name(entry)
         .filter(_ -> !field.hasErrors())

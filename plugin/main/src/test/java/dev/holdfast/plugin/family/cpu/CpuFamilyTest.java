@@ -179,6 +179,15 @@ class CpuFamilyTest {
   }
 
   @Test
+  void aSharedPoolThatCanCostTheKubeletMinutesGetsANote() {
+    host.cpus(2, 16);
+    assertThat(check("shared: {cpus: 0-63}").json().raw().toString())
+        .contains("about 10 minutes", "ResourceHealthStatus");
+    assertThat(check("shared: {cpus: 0-19}").json().raw().toString())
+        .doesNotContain("ResourceHealthStatus");
+  }
+
+  @Test
   void aPastedConfigMapServesItsLabelledNode() {
     Checked checked =
         Checked.run(
