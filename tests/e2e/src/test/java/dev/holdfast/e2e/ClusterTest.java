@@ -84,7 +84,8 @@ class ClusterTest extends LabTestBase {
   @ValueSource(ints = {3, 1})
   @Order(2)
   void anUpgradeEndsWithoutHelpAndFailsNoPod(int atOnce) {
-    List<Churn> churns = nodes.stream().map(node -> Churn.paced(node, POOL)).toList();
+    List<Churn> churns =
+        nodes.stream().map(node -> new Churn(node, POOL, Duration.ofSeconds(2))).toList();
     try {
       for (int round = 0; round < Lab.repeats(1, 10); round++) {
         String values = "upgrade.atOnce=" + atOnce + ",podAnnotations.round=r" + atOnce + round;

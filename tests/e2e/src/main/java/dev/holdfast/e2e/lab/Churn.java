@@ -35,7 +35,7 @@ public final class Churn implements AutoCloseable {
     return new Churn(lab, resource, Duration.ofSeconds(Lab.repeats(2, 0)));
   }
 
-  private Churn(Lab lab, String resource, Duration pause) {
+  public Churn(Lab lab, String resource, Duration pause) {
     this.pause = pause;
     this.pods = new Pods(lab);
     this.resources = Map.of(resource, 1);

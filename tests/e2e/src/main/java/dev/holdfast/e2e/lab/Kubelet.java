@@ -146,7 +146,7 @@ public record Kubelet(Lab lab) {
           for (String line : tail()) {
             Matcher list = LIST.matcher(line);
             if (line.contains("State pushed")
-                && list.matches()
+                && list.find()
                 && resources.contains(list.group(4))
                 && !time(list).isBefore(since)) {
               first.putIfAbsent(list.group(4), time(list));
