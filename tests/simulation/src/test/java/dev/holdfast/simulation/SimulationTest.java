@@ -141,7 +141,7 @@ class SimulationTest {
   @Test
   void noCountFallsUnlessTheConfigOrTheHardwareSaysSo() {
     assertThatCode(() ->
-            LongStream.range(0, 100)
+            LongStream.range(0, System.getenv("LAB_MATRIX") == null ? 40 : 100)
                 .parallel()
                 .forEach(seed -> ConfigSimulation.run(seed, Flaw.NONE)))
         .doesNotThrowAnyException();

@@ -27,7 +27,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** A cluster of three real kubelets, with the chart from the release archive. */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
-class ClusterTest extends LabTestBase {
+class AcrossNodesTest extends LabTestBase {
   private static final String POOL = "rdma/a";
 
   private final List<Lab> nodes = new ArrayList<>();
@@ -128,8 +128,8 @@ class ClusterTest extends LabTestBase {
         Duration.ofSeconds(25),
         () ->
             holdfast.pods().stream()
-                .filter(ClusterTest::isUndisturbed)
-                .map(ClusterTest::name)
+                .filter(AcrossNodesTest::isUndisturbed)
+                .map(AcrossNodesTest::name)
                 .toList()
                 .containsAll(old));
     assertEachServes();
@@ -166,7 +166,7 @@ class ClusterTest extends LabTestBase {
   }
 
   private List<String> names() {
-    return holdfast.pods().stream().map(ClusterTest::name).sorted().toList();
+    return holdfast.pods().stream().map(AcrossNodesTest::name).sorted().toList();
   }
 
   private static String name(JsonValue pod) {
