@@ -1,5 +1,6 @@
 package dev.holdfast.e2e;
 
+import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.testkit.OtherPlugin;
 import dev.holdfast.testkit.Trees;
 import dev.holdfast.testkit.Wait;
@@ -41,6 +42,12 @@ class GuardRacesTest extends GuardTestBase {
     }
     // The kubelet goes on dialling the old socket, and at last forgets the new plugin's client.
     try (OtherPlugin next = OtherPlugin.serving(socket.resolveSibling("gpu-new"), GPU, 8)) {
+      // Up to 1.24 the kubelet answers Register before it dials, so that call does not fail.
+      if (Lab.minor() > 24) {
+        awaitSecondReconnect(GPU);
+      } else {
+        events.awaitWith("ResourceRestored", GPU);
+      }
       assertServedAndWatched(next, GPU);
     }
   }
@@ -60,6 +67,7 @@ class GuardRacesTest extends GuardTestBase {
           });
       Wait.until("the kubelet's end", () -> killed.getCount() == 0);
       kubelet.start();
+      awaitSecondReconnect(NIC);
       assertServedAndWatched(plugin, NIC);
     }
   }
@@ -73,9 +81,12 @@ class GuardRacesTest extends GuardTestBase {
     plugin.endStreams();
   }
 
-  private void assertServedAndWatched(OtherPlugin plugin, String resource) {
+  private void awaitSecondReconnect(String resource) {
     events.awaitWith("ResourceLost", resource, "was not registered");
     events.awaitWith("PluginReconnected", resource, "a later loss");
+  }
+
+  private void assertServedAndWatched(OtherPlugin plugin, String resource) {
     assertServed(resource, 8);
     events.clear();
     plugin.endStreams();
