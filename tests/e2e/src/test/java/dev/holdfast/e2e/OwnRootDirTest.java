@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Lab;
 import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 
 /** The stock manifest under a kubelet whose pod-resources socket is not where it looks. */
@@ -22,7 +23,11 @@ class OwnRootDirTest extends LabTestBase {
     kubelet.timeToList(Holdfast.RDMA_98.keySet(), kubelet.restart(true));
     assertBack(Holdfast.RDMA_98);
 
-    faults.displace(A);
+    // Another plugin's exit is repaired as a precaution, without any count.
+    kubelet.timeToList(Set.of(A), faults.displace(A));
+    assertBack(Holdfast.RDMA_98);
+
+    faults.displaceUnseen(A);
     assertThat(events.awaitOne("ResourceLost")).contains(A, "kubelet unknown", "Node 0");
     assertBack(Holdfast.RDMA_98);
     assertThat(lab.kubectl("describe node " + Lab.NODE)).contains("ResourceLost");
