@@ -27,7 +27,7 @@ class OwnRootDirTest extends LabTestBase {
     kubelet.timeToList(Set.of(A), faults.displace(A));
     assertBack(Holdfast.RDMA_98);
 
-    faults.displaceUnseen(A);
+    faults.displaceThroughRegistry(A, () -> {});
     assertThat(events.awaitOne("ResourceLost")).contains(A, "kubelet unknown", "Node 0");
     assertBack(Holdfast.RDMA_98);
     assertThat(lab.kubectl("describe node " + Lab.NODE)).contains("ResourceLost");

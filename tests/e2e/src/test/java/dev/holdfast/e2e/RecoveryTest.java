@@ -23,6 +23,12 @@ class RecoveryTest extends LabTestBase {
   @BeforeAll
   void deploy() {
     holdfast.deploy(Holdfast.rdma98(), Map.of());
+    // Only a socket that is newer than its last good look is suspected.
+    Wait.until(
+        "the watchdog to see the lists",
+        () ->
+            holdfast.status().text().lines().filter(line -> line.contains("healthy: ")).count()
+                == ALL.size());
   }
 
   /** No test restarts a container, so all can share one pod and run in any order. */

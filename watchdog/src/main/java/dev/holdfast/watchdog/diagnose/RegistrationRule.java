@@ -23,6 +23,7 @@ import dev.holdfast.watchdog.alarm.Repair;
 import dev.holdfast.watchdog.alarm.Subject;
 import dev.holdfast.watchdog.alarm.Subject.Check;
 import dev.holdfast.watchdog.alarm.Symptom;
+import dev.holdfast.watchdog.observe.DraView;
 import dev.holdfast.watchdog.observe.KubeletView;
 import java.time.Duration;
 import java.time.Instant;
@@ -40,6 +41,8 @@ record RegistrationRule(
   private static final Duration SOCKET_LEAD = Duration.ofSeconds(2);
   // By then an exit that the kubelet has noticed shows in its count, and is reported.
   private static final Duration AFTER_EXIT = Duration.ofSeconds(1);
+  // A list rewrites the checkpoint, which ThirdPartyRule needs until it has confirmed a loss.
+  private static final Duration AFTER_A_LOSS = Duration.ofSeconds(30);
 
   /** One registration with the kubelet. Each plugin process numbers its own. */
   record Registration(String instance, long number) {}
@@ -253,10 +256,16 @@ record RegistrationRule(
     Memory memory = memory();
     if (exit.isPresent()
         && !exit.equals(memory.exit())
-        && eval.next.isDue(exit.get().plus(AFTER_EXIT))) {
+        && eval.next.isDue(exit.get().plus(mayHaveLostAThirdParty() ? AFTER_A_LOSS : AFTER_EXIT))) {
       eval.report(new Precaution(new Action.RegisterAgain(resource.getName())));
       remember(new Memory(memory.registration(), memory.list(), memory.competitors(), exit));
     }
+  }
+
+  private boolean mayHaveLostAThirdParty() {
+    return eval.resources.keySet().stream()
+        .filter(other -> eval.isThirdParty(other) && !DraView.isDriver(other))
+        .anyMatch(other -> eval.counts(other).kubelet().orElse(0) == 0);
   }
 
   /**

@@ -96,6 +96,8 @@ final class Scenario {
   List<KubeletView.OtherSocket> otherSockets = List.of();
   Optional<Map<String, Integer>> checkpointed = Optional.empty();
   Optional<Path> deletedMount = Optional.empty();
+  Optional<Instant> lastPluginExit = Optional.empty();
+  final Map<String, Expected> others = new HashMap<>();
   int kubeletMinor = 34;
   Supplier<ThirdPartyView> thirdParty = () -> ThirdPartyView.NONE;
   int budget = 3;
@@ -195,7 +197,7 @@ final class Scenario {
             deletedMount,
             pods,
             holders,
-            Optional.empty());
+            lastPluginExit);
     NodeView nodeView =
         new NodeView(
             node == null ? NodeView.State.STALE : nodeState,
@@ -219,7 +221,7 @@ final class Scenario {
     diagnosis =
         onlyTheBackstop
             ? backstop(observed)
-            : Diagnosis.of(observed, Map.of(A, expected), List.of(), budget, policy, history);
+            : Diagnosis.of(observed, allExpected(), List.of(), budget, policy, history);
     history = diagnosis.history();
     file.store(diagnosis.alarms());
     events.addAll(diagnosis.events());
@@ -256,5 +258,11 @@ final class Scenario {
         outcome.unsent(),
         outcome.repairs(),
         eval.next.after());
+  }
+
+  private Map<String, Expected> allExpected() {
+    Map<String, Expected> all = new HashMap<>(others);
+    all.put(A, expected);
+    return all;
   }
 }
