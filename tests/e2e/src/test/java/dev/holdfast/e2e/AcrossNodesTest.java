@@ -16,12 +16,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -83,6 +85,9 @@ class AcrossNodesTest extends LabTestBase {
   @ParameterizedTest
   @ValueSource(ints = {3, 1})
   @Order(2)
+  @Timeout(
+      value = 35,
+      unit = TimeUnit.MINUTES) // The matrix allows ten rollouts three minutes each.
   void anUpgradeEndsWithoutHelpAndFailsNoPod(int atOnce) {
     List<Churn> churns =
         nodes.stream().map(node -> new Churn(node, POOL, Duration.ofSeconds(2))).toList();

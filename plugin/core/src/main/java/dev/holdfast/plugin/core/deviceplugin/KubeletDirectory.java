@@ -232,10 +232,7 @@ public final class KubeletDirectory implements Sockets, AutoCloseable {
 
   @Override
   public void measureKubelet(Endpoint endpoint) {
-    socketThread.execute(() -> {
-      lists.prepare();
-      endpoint.measureKubelet();
-    });
+    socketThread.execute(endpoint::measureKubelet);
   }
 
   @Override

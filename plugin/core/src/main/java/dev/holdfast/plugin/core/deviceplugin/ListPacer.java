@@ -44,9 +44,8 @@ public final class ListPacer implements ListSender {
   // A restarted kubelet is taken to be like the last one, until it has been measured too.
   private volatile boolean isSlow;
   private volatile Measured measured = new Measured("", 0);
-  // These two belong to the thread that calls prepare.
+  // Belongs to the thread that calls prepare and measure.
   private Optional<String> checkpoint = Optional.empty();
-  private boolean isQuiet;
 
   private record Measured(String kubeletRun, int heldIds) {}
 
@@ -118,7 +117,8 @@ public final class ListPacer implements ListSender {
 
   @Override
   public void measure(Stream stream, DeviceList list) {
-    if (isQuiet && pending.isEmpty() && isDue(stream) && restartCost().compareTo(SHORT) > 0) {
+    boolean isQuiet = pending.isEmpty() && !readHeldIds();
+    if (isQuiet && isDue(stream) && restartCost().compareTo(SHORT) > 0) {
       thread.execute(() -> probe(new Delivery(stream, list)));
     }
   }
@@ -140,15 +140,20 @@ public final class ListPacer implements ListSender {
 
   @Override
   public void prepare() {
-    if (!pending.isEmpty()) {
-      return;
+    if (isSlow && pending.isEmpty()) {
+      var _ = readHeldIds();
     }
+  }
+
+  /** Returns whether the kubelet has written its checkpoint since the last call. */
+  private boolean readHeldIds() {
     Optional<String> before = checkpoint;
     checkpoint = ListRound.checkpointIn(pluginDir);
-    isQuiet = checkpoint.equals(before);
-    if (!isQuiet) {
-      held = HeldIds.in(pluginDir);
+    if (checkpoint.equals(before)) {
+      return false;
     }
+    held = HeldIds.in(pluginDir);
+    return true;
   }
 
   /** A measurement with many more held IDs also corrects one that was wrong. */

@@ -17,12 +17,13 @@ public interface ListSender extends AutoCloseable {
   /** Sends nothing more on this stream. This is called on the event loop. */
   default void cancel(Stream stream) {}
 
-  /** Reads from the disk what it must know before a list is due. One thread calls this. */
+  /**
+   * Reads from the disk what it must know before a registration. One thread calls this and {@link
+   * #measure}.
+   */
   default void prepare() {}
 
-  /**
-   * Times the kubelet with this list, which it has, if that is due. It follows {@link #prepare}.
-   */
+  /** Times the kubelet with this list, which it has, if that is due. */
   default void measure(Stream stream, DeviceList list) {}
 
   /** Whether the kubelet has only part of this resource's list so far. */
