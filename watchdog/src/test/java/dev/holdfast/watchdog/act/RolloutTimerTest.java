@@ -2,19 +2,15 @@ package dev.holdfast.watchdog.act;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.Role;
-import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.watchdog.observe.Observation;
+import dev.holdfast.watchdog.observe.Observations;
 import dev.holdfast.watchdog.observe.PluginView;
-import dev.holdfast.watchdog.observe.ThirdPartyView;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
@@ -58,25 +54,7 @@ class RolloutTimerTest {
   private Observation observe(Role role, String plugin) {
     PluginStatus status =
         PluginStatus.newBuilder().setRole(role).setInstance(plugin).setReady(true).build();
-    KubeletView kubelet =
-        new KubeletView(
-            Path.of("k"),
-            SocketState.LISTENING,
-            Optional.empty(),
-            false,
-            List.of(),
-            Optional.empty(),
-            Optional.empty(),
-            Optional.empty());
-    return new Observation(
-        now,
-        new PluginView.Answering(status),
-        kubelet,
-        Optional.empty(),
-        ThirdPartyView.NONE,
-        Map.of(),
-        Optional.empty(),
-        Instant.EPOCH);
+    return Observations.of(now, new PluginView.Answering(status), Optional.empty());
   }
 
   private RolloutTimer timer() {
