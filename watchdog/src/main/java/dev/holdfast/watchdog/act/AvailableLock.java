@@ -37,6 +37,7 @@ public final class AvailableLock implements RolloutTimer.Signal {
       }
     } catch (IOException e) {
       LOG.debug("Cannot lock {}: {}", OwnerLock.FILE, Text.cause(e));
+      set(false);
     }
   }
 

@@ -63,15 +63,19 @@ final class ListWatch<T> implements AutoCloseable {
   }
 
   private void run() {
+    // A JVM that starts on a busy node can spend the whole timeout on loading TLS.
+    boolean hasSecondTry = true;
     try {
       while (!thread.isInterrupted()) {
         try {
           listThenWatch();
         } catch (ApiFailure e) {
           // After 410 the list is simply due again; anything else means that changes may go unseen.
-          if (e.code() != GONE && !thread.isInterrupted()) {
+          boolean isSlowStart = hasSecondTry && version.isEmpty() && e.isTransient();
+          if (e.code() != GONE && !isSlowStart && !thread.isInterrupted()) {
             listener.onFailure(e);
           }
+          hasSecondTry = false;
           Thread.sleep(backoff.step(e));
         }
       }

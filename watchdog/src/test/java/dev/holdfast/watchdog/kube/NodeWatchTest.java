@@ -2,6 +2,7 @@ package dev.holdfast.watchdog.kube;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.testkit.FakeApiServer;
 import dev.holdfast.watchdog.observe.NodeView;
 import dev.holdfast.watchdog.observe.Safeguard;
 import java.io.IOException;
@@ -86,5 +87,16 @@ class NodeWatchTest extends ApiServerFixture {
     await().until(() -> watch.health() instanceof Safeguard.Fails);
     await().until(() -> watch.health() instanceof Safeguard.Works);
     assertThat(Duration.ofNanos(System.nanoTime() - before)).isGreaterThan(Duration.ofSeconds(3));
+  }
+
+  @Test
+  void aFirstListThatFailsOnceIsNoOutage() throws IOException {
+    watch.close();
+    server.refuseNext("resourceVersion=0", 504, "0");
+    AtomicInteger published = new AtomicInteger();
+    watch = new NodeWatch(api, FakeApiServer.NODE, published::incrementAndGet);
+    watch.start();
+    await().until(() -> published.get() > 0 && watch.view().isPresent());
+    assertThat(published).as("only the first sight of the Node").hasValue(1);
   }
 }
