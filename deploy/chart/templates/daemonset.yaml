@@ -238,6 +238,7 @@ spec:
             periodSeconds: 5
             timeoutSeconds: 3
           {{- end }}
+          {{- /* LivenessProbes.java times the old pod's exit in a rollout by these two times. */}}
           livenessProbe:
             httpGet: {path: /healthz, port: http}
             initialDelaySeconds: 20

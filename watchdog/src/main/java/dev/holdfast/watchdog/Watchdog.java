@@ -233,7 +233,9 @@ public final class Watchdog implements AutoCloseable {
         throw new IOException("Exiting, because this pod has not taken over");
       }
       NodeStatus status = pass.status();
-      if (rollout.isPresent() && rollout.get().update(status.observed(), marker.exists())) {
+      if (rollout.isPresent()
+          && rollout.get().update(status.observed(), marker.exists())
+          && !store.probes().isNear()) {
         LOG.info("Exiting, so that the DaemonSet controller notices that the new pod is available");
         return;
       }

@@ -59,7 +59,10 @@ public final class HttpEndpoints implements AutoCloseable {
   private void answer(HttpExchange exchange) throws IOException {
     try (exchange) {
       switch (exchange.getRequestURI().getPath()) {
-        case "/healthz" -> probe(exchange, store.isAlive(), "the watchdog's loop has stopped");
+        case "/healthz" -> {
+          probe(exchange, store.isAlive(), "the watchdog's loop has stopped");
+          store.probes().arrived();
+        }
         case "/readyz" ->
             probe(
                 exchange,

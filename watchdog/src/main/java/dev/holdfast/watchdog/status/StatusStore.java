@@ -32,6 +32,7 @@ public final class StatusStore {
       List<Repair> recent) {}
 
   private final InstantSource clock;
+  private final LivenessProbes probes;
   private final Map<Repair.Labels, Long> repairs = new LinkedHashMap<>();
   private final Map<Double, Long> recoveries = new TreeMap<>();
   private final Deque<Repair> recent = new ArrayDeque<>();
@@ -43,6 +44,7 @@ public final class StatusStore {
 
   public StatusStore(InstantSource clock) {
     this.clock = clock;
+    this.probes = new LivenessProbes(clock);
     this.nextDue = clock.instant();
     // Prometheus's increase() misses the first sample of a series, so each starts at 0.
     Repair.possibleLabels().forEach(labels -> repairs.put(labels, 0L));
@@ -59,6 +61,10 @@ public final class StatusStore {
     status.diagnosis().repairs().forEach(this::count);
     next.complete(status);
     next = new CompletableFuture<>();
+  }
+
+  public LivenessProbes probes() {
+    return probes;
   }
 
   synchronized Optional<NodeStatus> latest() {
