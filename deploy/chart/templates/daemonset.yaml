@@ -238,7 +238,7 @@ spec:
             periodSeconds: 5
             timeoutSeconds: 3
           {{- end }}
-          {{- /* LivenessProbes.java times the old pod's exit in a rollout by these two times. */}}
+          {{- /* LivenessProbes.java assumes this initialDelaySeconds and periodSeconds. Change them together. */}}
           livenessProbe:
             httpGet: {path: /healthz, port: http}
             initialDelaySeconds: 20

@@ -63,15 +63,15 @@ final class ListWatch<T> implements AutoCloseable {
   }
 
   private void run() {
-    // A JVM that starts on a busy node can spend the whole timeout on loading TLS.
     boolean hasSecondTry = true;
     try {
       while (!thread.isInterrupted()) {
         try {
           listThenWatch();
         } catch (ApiFailure e) {
-          // After 410 the list is simply due again; anything else means that changes may go unseen.
+          // A JVM that starts on a busy node can spend the first list's timeout on loading TLS.
           boolean isSlowStart = hasSecondTry && version.isEmpty() && e.isTransient();
+          // After 410 the list is simply due again; anything else means that changes may go unseen.
           if (e.code() != GONE && !isSlowStart && !thread.isInterrupted()) {
             listener.onFailure(e);
           }
