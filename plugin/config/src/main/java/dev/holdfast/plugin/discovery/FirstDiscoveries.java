@@ -9,7 +9,11 @@ import java.util.Map;
 
 /** Keeps the first discovery of each pool whose config turns later ones off. */
 final class FirstDiscoveries {
-  private record First(String fingerprint, Pool pool) {}
+  private record First(String fingerprint, Pool pool) {
+    boolean givesTheSameAs(First other) {
+      return fingerprint.equals(other.fingerprint) && pool.grants().equals(other.pool.grants());
+    }
+  }
 
   private final Map<ResourceName, First> first = new HashMap<>();
 
@@ -24,16 +28,20 @@ final class FirstDiscoveries {
             .anyMatch(now ->
                 known.pool().grants().stream()
                     .anyMatch(old -> old.name().equals(now.name()) && !old.equals(now)));
-    return renumbered ? found : known.pool();
+    // The watchdog must still learn of an adapter that goes, or loses its link.
+    return renumbered ? found : known.pool().withPortsOf(found);
   }
 
   /** {@code pools} are in the order of their definitions. */
   void record(List<PoolDefinition> definitions, List<Pool> pools) {
+    Map<ResourceName, First> before = Map.copyOf(first);
     first.clear();
     for (int i = 0; i < pools.size(); i++) {
       PoolDefinition definition = definitions.get(i);
       if (!definition.rescans() && pools.get(i).devices().size() > 0) {
-        first.put(definition.name(), new First(definition.fingerprint(), pools.get(i)));
+        First next = new First(definition.fingerprint(), pools.get(i));
+        First old = before.getOrDefault(definition.name(), next);
+        first.put(definition.name(), old.givesTheSameAs(next) ? old : next);
       }
     }
   }

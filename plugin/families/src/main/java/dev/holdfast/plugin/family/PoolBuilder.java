@@ -9,6 +9,7 @@ import dev.holdfast.plugin.core.model.Grant;
 import dev.holdfast.plugin.core.model.Pool;
 import dev.holdfast.plugin.core.model.Pool.Selected;
 import dev.holdfast.plugin.core.model.PoolOrigin;
+import dev.holdfast.plugin.core.model.PortState;
 import dev.holdfast.plugin.syntax.Problems;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -84,6 +85,10 @@ public final class PoolBuilder {
 
   public void adapters(int working) {
     adapters = OptionalInt.of(working);
+  }
+
+  public void port(PortState port) {
+    attachments.add(port);
   }
 
   public void prepare(Pool.Attachment preparation) {

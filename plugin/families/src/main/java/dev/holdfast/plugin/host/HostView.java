@@ -62,7 +62,7 @@ public final class HostView {
     return host.cached(key, input, compute);
   }
 
-  /** Marks this scan as using something that changes with no uevent, such as a link's state. */
+  /** Marks this scan as using something that changes with no uevent, such as a bond's members. */
   public void requestRescan() {
     needsRescan = true;
   }

@@ -11,11 +11,10 @@ import java.util.regex.Pattern;
  *
  * @param linkType "ether", "infiniband", or empty if unknown
  * @param enabled set up by an administrator
- * @param linkUp enabled, and with a carrier
  * @param bond the bond that it is a member of
  */
-public record NetInterface(
-    String name, String linkType, boolean enabled, boolean linkUp, Optional<String> bond) {
+public record NetInterface(String name, String linkType, boolean enabled, Optional<String> bond) {
+  private static final Pattern PHYSICAL = Pattern.compile("p[0-9]+");
   private static final Pattern VIRTIO = Pattern.compile("virtio[0-9]+");
 
   /**
@@ -57,25 +56,49 @@ public record NetInterface(
   /** The interface whose sysfs directory this is. Call it from a {@link HostRead}. */
   public static NetInterface read(HostFiles files, String path, String name) throws IOException {
     String linkType = linkTypeOf(files.text(path + "/type").orElse(""));
-    // The lowest bit of the flags is IFF_UP.
-    boolean enabled =
-        files
-            .textIfReadable(path + "/flags")
-            .filter(flags -> !flags.isEmpty())
-            .map(flags -> Character.digit(flags.charAt(flags.length() - 1), 16) % 2 != 0)
-            .orElse(true);
-    // Some working links have the operstate "unknown", so the carrier decides where it can be read.
-    boolean linkUp =
-        enabled
-            && files
-                .textIfReadable(path + "/carrier")
-                .map("1"::equals)
-                .orElseGet(
-                    () -> !files.textIfReadable(path + "/operstate").orElse("").endsWith("down"));
     Optional<String> bond =
         files
             .linkName(path + "/master")
             .filter(master -> files.isDirectory("/sys/class/net/" + master + "/bonding"));
-    return new NetInterface(name, linkType, enabled, linkUp, bond);
+    return new NetInterface(name, linkType, isEnabled(files, path), bond);
+  }
+
+  /**
+   * The names of a function's own interfaces. In switchdev mode the representors of its VFs are
+   * interfaces of a PF too, and this leaves them out.
+   */
+  public static List<String> uplinks(HostFiles files, String devicePath) throws IOException {
+    String directory = directory(files, devicePath);
+    List<String> names = files.names(directory);
+    for (String name : names.size() < 2 ? List.<String>of() : names) {
+      String path = directory + "/" + name;
+      if (!files.textIfReadable(path + "/phys_switch_id").orElse("").isEmpty()
+          && files.textIfReadable(path + "/phys_port_name").stream()
+              .allMatch(PHYSICAL.asMatchPredicate())) {
+        return List.of(name);
+      }
+    }
+    return names;
+  }
+
+  /**
+   * Some working links have the operstate "unknown", so the carrier decides where it can be read.
+   */
+  static boolean hasCarrier(HostFiles files, String path) {
+    return isEnabled(files, path)
+        && files
+            .textIfReadable(path + "/carrier")
+            .map("1"::equals)
+            .orElseGet(
+                () -> !files.textIfReadable(path + "/operstate").orElse("").endsWith("down"));
+  }
+
+  /** The lowest bit of the flags is IFF_UP. */
+  private static boolean isEnabled(HostFiles files, String path) {
+    return files
+        .textIfReadable(path + "/flags")
+        .filter(flags -> !flags.isEmpty())
+        .map(flags -> Character.digit(flags.charAt(flags.length() - 1), 16) % 2 != 0)
+        .orElse(true);
   }
 }

@@ -15,7 +15,6 @@ public record PciFunction(
     Optional<String> driver,
     List<NetInterface> interfaces,
     List<RdmaDevice> rdmaDevices) {
-  /** No uevent covers the state of its links; see {@link HostView#requestRescan}. */
   private static final HostRead<PciIdentity, PciFunction> STATE =
       HostRead.announced(id -> "the PCI function " + id.address(), PciFunction::read);
 

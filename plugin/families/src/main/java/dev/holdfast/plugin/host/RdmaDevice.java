@@ -9,12 +9,10 @@ import java.util.Optional;
  * An RDMA device, such as mlx5_0.
  *
  * @param nodes its character devices, in the order ucm, issm, umad, uverbs
- * @param portActive false only if it has ports and none is active
  * @param awaitsUmad whether it would have a umad node if the module ib_umad were loaded
  * @param infiniBand whether a port's link layer is InfiniBand, which shows without an interface
  */
-public record RdmaDevice(
-    String name, List<String> nodes, boolean portActive, boolean awaitsUmad, boolean infiniBand) {
+public record RdmaDevice(String name, List<String> nodes, boolean awaitsUmad, boolean infiniBand) {
   /** Shared by all devices. It is there once the module rdma_ucm is loaded. */
   public static final String CONNECTION_MANAGER = "/dev/infiniband/rdma_cm";
 
@@ -39,7 +37,6 @@ public record RdmaDevice(
           new RdmaDevice(
               name,
               own,
-              portActive(files, directory + "/ports"),
               lacksUmad && awaitsUmad(files, directory),
               isInfiniBand(files, directory)));
     }
@@ -83,16 +80,5 @@ public record RdmaDevice(
         .flatMap(
             port -> files.textIfReadable(directory + "/ports/" + port + "/link_layer").stream())
         .anyMatch("InfiniBand"::equals);
-  }
-
-  private static boolean portActive(HostFiles files, String ports) throws IOException {
-    List<String> numbers = files.names(ports);
-    return numbers.isEmpty()
-        || numbers.stream()
-            .anyMatch(port ->
-                files
-                    .textIfReadable(ports + "/" + port + "/state")
-                    .map(state -> state.contains("ACTIVE"))
-                    .orElse(true));
   }
 }

@@ -36,6 +36,7 @@ public final class CommandLine {
       For check, which exits 1 if anything was rejected:
         --strict                  also exit 1 on a warning, and if there is no config
         --expect NAME=N           exit 1 unless the resource has N healthy devices; repeatable
+        --expect NAME=adapters:N  the same for the working adapters of a shared RDMA pool
         --node-name NAME          the node's name (the pod's node, or the capture's)
         --node-label KEY=VALUE    a label of the node, added to those that are known; repeatable
         --verbose                 say why each device was taken or left

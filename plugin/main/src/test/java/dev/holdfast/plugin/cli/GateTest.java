@@ -109,8 +109,32 @@ class GateTest {
     assertThat(wrong.status()).isEqualTo(1);
   }
 
+  @Test
+  void adaptersAreExpectedBesideDevicesAndNeedTheirLinks() {
+    write("rdma.json", RDMA);
+    write("sriov.json", SRIOV);
+    assertThat(check("--expect", "rdma/hca=10", "--expect", "rdma/hca=adapters:2").status())
+        .isZero();
+    host.function("0000:3b:00.0").carrier("ens24np0", false);
+    Ran wrong = check("--expect", "rdma/hca=adapters:2", "--expect", "a.io/vf=adapters:1");
+    assertThat(wrong.out())
+        .contains(
+            "has 1 working adapter, not 2; no link is up on 0000:3b:00.0",
+            "a.io/vf is not a shared RDMA pool");
+    assertThat(wrong.status()).isEqualTo(1);
+  }
+
   @ParameterizedTest
-  @ValueSource(strings = {"rdma/hca", "hca=1", "rdma/hca=-1", "rdma/hca=1k", "a/b=1,a/c=2", ""})
+  @ValueSource(
+      strings = {
+        "rdma/hca=adapters:",
+        "rdma/hca",
+        "hca=1",
+        "rdma/hca=-1",
+        "rdma/hca=1k",
+        "a/b=1,a/c=2",
+        ""
+      })
   void anExpectationThatCannotBeReadIsAUsageError(String value) {
     Ran ran = check("--expect", value);
     assertThat(ran.err()).contains("--expect", "rdma/hca=1000");

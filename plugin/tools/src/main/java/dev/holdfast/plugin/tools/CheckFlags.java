@@ -89,14 +89,17 @@ public final class CheckFlags {
   private List<Tool.Expectation> expectations() throws UsageException {
     List<Tool.Expectation> expectations = new ArrayList<>();
     for (String value : flags.all("expect")) {
-      if (!value.matches("[^=,/]+/[^=,/]+=[0-9]{1,9}")) {
+      if (!value.matches("[^=,/]+/[^=,/]+=(adapters:)?[0-9]{1,9}")) {
         throw new UsageException(
             "--expect is "
                 + Text.quote(value)
-                + "; write one resource's full name and its count, as in rdma/hca=1000");
+                + "; write one resource's full name and its count, as in rdma/hca=1000 or"
+                + " rdma/hca=adapters:8");
       }
       String[] pair = value.split("=", 2);
-      expectations.add(new Tool.Expectation(pair[0], Integer.parseInt(pair[1])));
+      String count = pair[1].replace("adapters:", "");
+      expectations.add(
+          new Tool.Expectation(pair[0], Integer.parseInt(count), !count.equals(pair[1])));
     }
     return expectations;
   }

@@ -5,6 +5,7 @@ import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.core.model.ContainerAllocation;
 import dev.holdfast.plugin.core.model.Location;
 import dev.holdfast.plugin.core.model.Pool;
+import dev.holdfast.plugin.core.model.PortState;
 import dev.holdfast.plugin.core.model.Problem;
 import dev.holdfast.plugin.core.model.Snapshot;
 import java.io.IOException;
@@ -59,16 +60,31 @@ final class Checker {
   /** A resource that this node does not have counts as 0. */
   private static Optional<Problem> unmet(Snapshot snapshot, Tool.Expectation expected) {
     Optional<Pool> pool = find(snapshot, expected.resource());
-    int found = pool.map(present -> present.devices().healthyCount()).orElse(0);
-    String text =
+    Optional<String> text =
         pool.isEmpty()
-            ? absence(snapshot, expected.resource())
-            : expected.resource()
-                + " has "
-                + Text.count(found, "healthy device")
-                + ", not "
-                + expected.count();
-    return Optional.of(Problem.error(Location.of("--expect"), text))
+            ? Optional.of(absence(snapshot, expected.resource())).filter(_ -> expected.count() > 0)
+            : difference(pool.get(), expected);
+    return text.map(why -> Problem.error(Location.of("--expect"), why));
+  }
+
+  private static Optional<String> difference(Pool pool, Tool.Expectation expected) {
+    if (!expected.ofAdapters()) {
+      return differs(pool, pool.devices().healthyCount(), "healthy device", expected);
+    }
+    if (pool.adapters().isEmpty()) {
+      return Optional.of(
+          pool.name() + " is not a shared RDMA pool, so it has no adapters; give its device count");
+    }
+    List<PortState> ports = pool.attached(PortState.class);
+    List<String> down = ports.stream().filter(PortState::isDown).map(PortState::address).toList();
+    return differs(pool, ports.size() - down.size(), "working adapter", expected)
+        .map(text -> down.isEmpty() ? text : text + "; no link is up on " + Text.some(down, 4));
+  }
+
+  private static Optional<String> differs(
+      Pool pool, int found, String noun, Tool.Expectation expected) {
+    return Optional.of(
+            pool.name() + " has " + Text.count(found, noun) + ", not " + expected.count())
         .filter(_ -> found != expected.count());
   }
 

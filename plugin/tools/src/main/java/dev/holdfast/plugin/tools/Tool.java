@@ -55,8 +55,8 @@ public sealed interface Tool {
     JSON
   }
 
-  /** A value of {@code --expect}. */
-  record Expectation(String resource, int count) {}
+  /** A value of {@code --expect}. It counts healthy devices, or a shared pool's adapters. */
+  record Expectation(String resource, int count, boolean ofAdapters) {}
 
   /** The value of {@code --allocate}. */
   record Allocation(String resource, List<String> ids) {}

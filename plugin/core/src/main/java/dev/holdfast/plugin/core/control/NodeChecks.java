@@ -153,7 +153,10 @@ public final class NodeChecks {
               .toList();
       List<String> others = stale.stream().skip(MAX_PODS).map(StartCheck.Stale::pod).toList();
       String more = others.isEmpty() ? "" : "; also delete " + String.join(", ", others);
-      faults.add(fault(NodeFault.Kind.STALE_ALLOCATION, some(first) + more));
+      NodeFault.Builder blocked =
+          fault(NodeFault.Kind.STALE_ALLOCATION, some(first) + more).toBuilder();
+      stale.forEach(pod -> blocked.putPods(pod.podUid(), pod.why()));
+      faults.add(blocked.build());
     }
     List<String> twice = snapshot.ownership().heldTwice();
     if (!twice.isEmpty()) {

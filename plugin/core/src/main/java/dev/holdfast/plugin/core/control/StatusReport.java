@@ -29,13 +29,18 @@ public record StatusReport(
   public PluginStatus.Builder status() {
     handover.updateReadiness();
     Snapshot snapshot = resources.snapshot();
+    HardwareReport hardware = new HardwareReport(snapshot.pools());
     PluginStatus.Builder status =
         PluginStatus.newBuilder()
             .setInstance(instance)
             .setVersion(VERSION)
             .setRole(handover.role())
             .setReady(handover.isReady())
-            .addAllResources(resources.status().stream().map(this::withAllocateObstacle).toList())
+            .addAllResources(
+                resources.status().stream()
+                    .map(this::withAllocateObstacle)
+                    .map(hardware::addTo)
+                    .toList())
             .addAllWarnings(messages(snapshot.problems(), Problem.Severity.WARNING));
     checks.describe(status);
     resources

@@ -9,6 +9,7 @@ import dev.holdfast.plugin.core.model.Devices;
 import dev.holdfast.plugin.core.model.OwnershipReport;
 import dev.holdfast.plugin.core.model.Pool;
 import dev.holdfast.plugin.core.model.PoolOptions;
+import dev.holdfast.plugin.core.model.PortState;
 import dev.holdfast.plugin.core.model.Snapshot;
 import dev.holdfast.plugin.core.model.Snapshot.PublishedPool;
 import dev.holdfast.plugin.core.model.StartCheck;
@@ -214,7 +215,8 @@ public final class Resources {
     }
     resource.updateBootHandover();
     applyMode(resource);
-    return statusChanged;
+    return statusChanged
+        || !before.attached(PortState.class).equals(pool.attached(PortState.class));
   }
 
   private Resource create(PublishedPool published, DeviceList list) {

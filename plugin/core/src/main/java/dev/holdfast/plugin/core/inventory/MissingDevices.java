@@ -1,7 +1,6 @@
 package dev.holdfast.plugin.core.inventory;
 
 import dev.holdfast.common.kubelet.ResourceName;
-import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.core.model.Device;
 import dev.holdfast.plugin.core.model.Devices;
 import dev.holdfast.plugin.core.model.Grant;
@@ -85,9 +84,8 @@ final class MissingDevices {
     if (missing.isEmpty()) {
       return found;
     }
-    String gone = "no longer found: " + Text.some(missing.stream().map(Device::id).toList(), 4);
     return found.withDevices(
         new Devices.Listed(Stream.concat(present.stream(), missing.stream()).toList()),
-        found.shortfall().isEmpty() ? gone : gone + "; " + found.shortfall());
+        found.shortfall());
   }
 }

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -197,6 +198,23 @@ public record Pool(
     List<Problem> all = Stream.concat(report.problems().stream(), more.stream()).toList();
     Report changed = new Report(selected(), adapters(), explanation(), shortfall(), all);
     return new Pool(name, devices, allocator, changed, effects, options, origin);
+  }
+
+  /** This pool with the ports as they are in {@code found}, but for those that it does not have. */
+  public Pool withPortsOf(Pool found) {
+    Set<String> own = new HashSet<>();
+    attached(PortState.class).forEach(port -> own.add(port.address()));
+    List<PortState> ports =
+        found.attached(PortState.class).stream()
+            .filter(port -> own.contains(port.address()))
+            .toList();
+    Set<Attachment> attachments = new LinkedHashSet<>(effects.attachments());
+    attachments.removeIf(PortState.class::isInstance);
+    attachments.addAll(ports);
+    OptionalInt left = adapters().stream().map(count -> Math.min(count, ports.size())).findFirst();
+    Report changed = new Report(selected(), left, explanation(), shortfall(), report.problems());
+    return new Pool(
+        name, devices, allocator, changed, new Effects(grants(), attachments), options, origin);
   }
 
   public Pool withAllocator(Allocator allocator) {

@@ -25,7 +25,7 @@ public record StartCheck(Check check, List<Stale> stale, Boot boot, int awaited)
    * @param mayReturn whether its hardware is only gone, and no other has taken its place
    * @param reported false while the pod may turn out to have ended, or its hardware to come back
    */
-  public record Stale(String pod, String why, boolean mayReturn, boolean reported) {}
+  public record Stale(String podUid, String pod, String why, boolean mayReturn, boolean reported) {}
 
   /** Whether holdfast-boot may still give answers that no scan has seen. */
   public enum Boot {

@@ -39,7 +39,8 @@ final class StartChecks {
 
         byPod.putIfAbsent(
             held.podUid(),
-            new StartCheck.Stale(names.of(held), fault.why(), fault.mayReturn(), lives));
+            new StartCheck.Stale(
+                held.podUid(), names.of(held), fault.why(), fault.mayReturn(), lives));
       }
     });
     return new StartCheck(

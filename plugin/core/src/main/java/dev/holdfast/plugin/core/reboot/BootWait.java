@@ -98,7 +98,7 @@ public final class BootWait implements InventoryLoop.Reboots {
         published.startCheck().stale().stream()
             .map(pod ->
                 pod.mayReturn() && (early || waits)
-                    ? new StartCheck.Stale(pod.pod(), pod.why(), true, false)
+                    ? new StartCheck.Stale(pod.podUid(), pod.pod(), pod.why(), true, false)
                     : pod)
             .toList();
     StartCheck.Check check =

@@ -1,7 +1,9 @@
 package dev.holdfast.plugin.family.rdma;
 
 import dev.holdfast.common.text.Text;
+import dev.holdfast.plugin.core.model.PortState;
 import dev.holdfast.plugin.host.HostView;
+import dev.holdfast.plugin.host.Link;
 import dev.holdfast.plugin.host.NetInterface;
 import dev.holdfast.plugin.host.PciFunction;
 import dev.holdfast.plugin.host.PciIdentity;
@@ -88,13 +90,20 @@ record Adapter(
         .toList();
   }
 
-  /** An InfiniBand port works without its IP interface, and a bond's port outlives one member. */
-  boolean linkUp() {
-    boolean ethernetUp =
-        interfaces.isEmpty()
-            || interfaces.stream()
-                .anyMatch(link -> link.linkUp() || link.linkType().equals("infiniband"));
-    return ethernetUp && rdmaDevices.stream().allMatch(RdmaDevice::portActive);
+  Link link(HostView host) {
+    return pci.map(id -> Link.of(host, id))
+        .orElseGet(() -> Link.ofSoftware(host, name, interfaces.getFirst().name()));
+  }
+
+  PortState port(HostView host) {
+    String shown =
+        Stream.concat(
+                interfaces.stream().map(NetInterface::name),
+                rdmaDevices.stream().map(RdmaDevice::name))
+            .findFirst()
+            .orElse("");
+    Link link = pci.map(id -> Link.ofCable(host, id)).orElseGet(() -> link(host));
+    return link.report(name, interfaces.size() > 1 ? link.name() : shown, List.of());
   }
 
   /** Why a pod could not use it, and what to do. */

@@ -27,12 +27,13 @@ public record RdmaFamily(FamilyOptions options) implements Family {
           new KeyLevels.Level(
               "in a pool, beside its selectors",
               List.of("selectors", "devices"),
-              List.of("resourceName", "resourcePrefix", "rdmaHcaMax", "linkHealth")),
+              List.of("resourceName", "resourcePrefix", "rdmaHcaMax", "linkHealth", "minAdapters")),
           new KeyLevels.Level(
               "in a pool's selectors",
               Stream.of(RdmaSelector.values()).map(RdmaSelector::key).toList(),
               List.of()));
 
+  private static final int MAX_ADAPTERS = 1024;
   private static final Pattern NAME = Pattern.compile("[a-zA-Z0-9_]+");
 
   @Override
@@ -71,6 +72,8 @@ public record RdmaFamily(FamilyOptions options) implements Family {
     Optional<Integer> slots = pool.get("rdmaHcaMax").flatMap(RdmaFamily::slots);
     Map<RdmaSelector, List<String>> selectors = selectors(pool);
     boolean linkHealth = pool.flag("linkHealth");
+    int minAdapters =
+        pool.get("minAdapters").flatMap(field -> field.number(0, MAX_ADAPTERS)).orElse(0);
     PoolFields.warnOfAllocationPolicy(pool);
     pool.warnOfUnknownKeys(LEVELS);
     return name.filter(_ -> !self.hasErrors())
@@ -82,7 +85,9 @@ public record RdmaFamily(FamilyOptions options) implements Family {
                 slots.equals(Optional.of(0)),
                 selectors,
                 linkHealth,
-                rescans,
+                Math.max(1, minAdapters),
+                // A pool that kept its first adapters could never fall below the minimum.
+                rescans || minAdapters > 0,
                 options));
   }
 

@@ -11,6 +11,7 @@ import dev.holdfast.plugin.core.model.Grant;
 import dev.holdfast.plugin.core.model.Location;
 import dev.holdfast.plugin.core.model.Pool;
 import dev.holdfast.plugin.core.model.PoolOptions;
+import dev.holdfast.plugin.core.model.PortState;
 import dev.holdfast.plugin.family.CdiKind;
 import dev.holdfast.plugin.family.FamilyOptions;
 import dev.holdfast.plugin.family.Observation;
@@ -24,6 +25,7 @@ import dev.holdfast.plugin.host.RdmaSubsystem;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -31,7 +33,11 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** A shared pool: {@code slots} interchangeable IDs, each of which grants all selected adapters. */
+/**
+ * A shared pool: {@code slots} interchangeable IDs, each of which grants all selected adapters.
+ *
+ * @param minAdapters at least 1; with fewer working adapters, every ID is Unhealthy
+ */
 record RdmaPool(
     ResourceName name,
     Location location,
@@ -39,6 +45,7 @@ record RdmaPool(
     boolean isEmptied,
     Map<RdmaSelector, List<String>> selectors,
     boolean linkHealth,
+    int minAdapters,
     boolean rescans,
     FamilyOptions options)
     implements PoolDefinition {
@@ -48,7 +55,8 @@ record RdmaPool(
 
   @Override
   public String fingerprint() {
-    return List.of(slots, selectors, linkHealth, rescans).toString();
+    return List.of(slots, selectors, linkHealth, rescans)
+        + (minAdapters > 1 ? " min " + minAdapters : "");
   }
 
   @Override
@@ -62,6 +70,7 @@ record RdmaPool(
     AdapterSelection selection = new AdapterSelection(selectors, scan, pool);
     Set<Adapter> granted = new LinkedHashSet<>();
     Set<String> working = new HashSet<>();
+    Map<String, PortState> ports = new LinkedHashMap<>();
     List<String> leftOut = new ArrayList<>();
     for (Adapter adapter : selection.matching()) {
       Adapter provider = selection.providerOf(adapter);
@@ -85,24 +94,29 @@ record RdmaPool(
         pool.grant(grant(provider));
       }
       prepareLinks(adapter, pool);
-      Observation.Link link = new Observation.Link(adapter.key(), adapter.linkUp());
-      if (linkHealth) {
-        pool.observe(link);
+      // A bond's members count one by one, so that the loss of one shows.
+      String key = provider.pci().isPresent() ? adapter.key() : provider.key();
+      PortState port = ports.computeIfAbsent(key, _ -> adapter.port(scan.host()));
+      String down = "the link of " + adapter.label() + " is down";
+      if (linkHealth && !isUp(adapter, scan, pool)) {
+        pool.shortfall(down);
+      } else if (working.add(key) && port.isDown()) {
+        pool.explain(down);
       }
-      if (!linkHealth || scan.history().isUp(link)) {
-        // A bond's members count one by one, so that the loss of one shows.
-        working.add(provider.pci().isPresent() ? adapter.key() : provider.key());
-      } else {
-        pool.shortfall("the link of " + adapter.label() + " is down");
-      }
+    }
+    ports.forEach((key, port) -> pool.port(working.contains(key) ? port : port.asUnhealthy()));
+    if (!working.isEmpty() && working.size() < minAdapters) {
+      pool.shortfall(
+          "every device is Unhealthy, because minAdapters is %s and the pool has %s"
+              .formatted(minAdapters, Text.count(working.size(), "working adapter")));
     }
     leftOut.forEach(working.isEmpty() ? line -> pool.shortfall("left " + line) : pool::unselected);
     pool.adapters(working.size());
-    if (granted.isEmpty() && !working.isEmpty()) {
+    if (granted.isEmpty() && working.size() >= minAdapters) {
       pool.pending(slots);
     }
-    // The kernel sends no uevent for a link's state, nor for a bond's new member.
-    if (linkHealth || (granted.isEmpty() && working.isEmpty())) {
+    // The kernel sends no uevent for a bond's new member.
+    if (working.size() < minAdapters) {
       scan.host().requestRescan();
     }
     if (slots == 0) {
@@ -111,10 +125,16 @@ record RdmaPool(
               + " adapters");
     } else if (!granted.isEmpty()) {
       pool.offer(
-          new Devices.Numbered(slots, working.isEmpty() ? 0 : slots),
+          new Devices.Numbered(slots, working.size() < minAdapters ? 0 : slots),
           new Allocator.Fixed(allocation(granted, scan, pool)));
     }
     return pool.build();
+  }
+
+  private static boolean isUp(Adapter adapter, Scan scan, PoolBuilder pool) {
+    Observation.Link link = new Observation.Link(adapter.key(), adapter.link(scan.host()).up() > 0);
+    pool.observe(link);
+    return scan.history().isUp(link);
   }
 
   private static Grant grant(Adapter adapter) {

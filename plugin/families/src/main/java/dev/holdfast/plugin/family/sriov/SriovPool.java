@@ -12,6 +12,7 @@ import dev.holdfast.plugin.core.model.Grant;
 import dev.holdfast.plugin.core.model.Location;
 import dev.holdfast.plugin.core.model.Pool;
 import dev.holdfast.plugin.core.model.PoolOptions;
+import dev.holdfast.plugin.core.model.PortState;
 import dev.holdfast.plugin.family.FamilyOptions;
 import dev.holdfast.plugin.family.Observation;
 import dev.holdfast.plugin.family.PoolBuilder;
@@ -21,7 +22,9 @@ import dev.holdfast.plugin.family.Scan;
 import dev.holdfast.plugin.family.sriov.Selector.Member;
 import dev.holdfast.plugin.host.HostView;
 import dev.holdfast.plugin.host.IommuGroups;
+import dev.holdfast.plugin.host.Link;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -106,6 +109,7 @@ record SriovPool(
       admit(member.device(), scan, pool, log).ifPresent(devices::add);
     }
     log.finish();
+    reportPorts(members, scan, pool);
     pool.selected(members.size());
     if (settings.type() == DeviceType.NET && !members.isEmpty()) {
       pool.prepare(
@@ -160,10 +164,23 @@ record SriovPool(
     return Optional.of(listed(device, healthy, scan));
   }
 
+  private void reportPorts(List<Member> members, Scan scan, PoolBuilder pool) {
+    Map<Port, List<String>> idsByPort = new LinkedHashMap<>();
+    for (Member member : members) {
+      Candidate device = member.device();
+      idsByPort.computeIfAbsent(device.port(), _ -> new ArrayList<>()).add(device.id());
+    }
+    idsByPort.forEach((port, ids) -> {
+      Link link =
+          settings.type() == DeviceType.ACCELERATOR ? Link.NONE : Link.of(scan.host(), port.id());
+      PortState state = link.report(port.address(), link.name(), ids);
+      pool.port(!settings.linkHealth() || isUp(port, scan, pool) ? state : state.asUnhealthy());
+    });
+  }
+
   private static boolean isUp(Port port, Scan scan, PoolBuilder pool) {
-    // The prefix keeps it apart from an RDMA pool's view of this port, which follows another rule.
     Observation.Link link =
-        new Observation.Link("SR-IOV " + port.id().key(), port.linkUp(scan.host()));
+        new Observation.Link(port.id().key(), Link.of(scan.host(), port.id()).up() > 0);
     pool.observe(link);
     return scan.history().isUp(link);
   }

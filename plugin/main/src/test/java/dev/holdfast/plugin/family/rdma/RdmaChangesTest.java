@@ -2,7 +2,9 @@ package dev.holdfast.plugin.family.rdma;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.common.text.Json;
 import dev.holdfast.plugin.InventoryFixture;
+import dev.holdfast.plugin.core.model.PortState;
 import dev.holdfast.testkit.FakePciFunction;
 import dev.holdfast.testkit.RdmaConfigs;
 import dev.holdfast.testkit.Samples;
@@ -15,6 +17,8 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Shared pools as the hardware changes under them. */
 class RdmaChangesTest {
@@ -67,6 +71,66 @@ class RdmaChangesTest {
     assertThat(fixture.healthy(A)).hasSize(2);
     assertThat(fixture.pool(A).adapters()).hasValue(1);
     assertThat(nodes()).containsExactly("umad1", "uverbs1", "rdma_cm");
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 300})
+  void belowMinAdaptersEveryDeviceIsUnhealthyUntilTheAdapterIsBack(int interval) {
+    startWith(interval, RdmaConfigs.pool("a", 2, "ens24np0", "ens25np0").with("minAdapters", 2));
+    assertThat(fixture.healthy(A)).hasSize(2);
+    fixture.host.function("0000:3b:00.0").unplug();
+    fixture.settle();
+    assertThat(fixture.unhealthy(A)).hasSize(2);
+    assertThat(fixture.pool(A).shortfall()).contains("minAdapters is 2 and the pool has 1 working");
+    fixture.host.function("0000:3b:00.0").plug();
+    fixture.settle();
+    assertThat(fixture.healthy(A)).hasSize(2);
+  }
+
+  @Test
+  void linkHealthDecidesWhetherALinkCountsForMinAdapters() {
+    start(
+        RdmaConfigs.withLinkHealth(RdmaConfigs.pool("a", 2, "ens24np0", "ens25np0"))
+            .with("minAdapters", 2),
+        RdmaConfigs.pool("b", 2, "ens24np0", "ens25np0").with("minAdapters", 2));
+    fixture.host.function("0000:3b:00.0").carrier("ens24np0", false);
+    fixture.settle();
+    assertThat(fixture.unhealthy(A)).hasSize(2);
+    assertThat(fixture.healthy("rdma/b")).hasSize(2);
+    assertThat(ports(A).getFirst()).matches(PortState::unhealthy);
+    assertThat(ports("rdma/b").getFirst()).matches(port -> port.isDown() && !port.unhealthy());
+  }
+
+  @Test
+  void aPoolThatKeepsItsFirstAdaptersStillReportsWhatBecomesOfThem() {
+    startWith(0, RdmaConfigs.pool("a", 2, "ens24np0", "ens25np0"));
+    fixture.host.function("0000:3b:00.0").unplug();
+    fixture.host.function("0000:5e:00.0").carrier("ens25np0", false);
+    fixture.settle();
+    assertThat(fixture.pool(A).adapters()).hasValue(1);
+    assertThat(ports(A)).singleElement().matches(PortState::isDown);
+    fixture.host.function("0000:3b:00.0").plug();
+    fixture.settle();
+    assertThat(fixture.pool(A).adapters()).hasValue(2);
+  }
+
+  @Test
+  void aVfHasItsPfsLinkAndARepresentorHidesNoLoss() {
+    FakePciFunction pf = fixture.host.function("0000:3b:00.0").ethernet("a_rep0");
+    fixture.host.write(pf.path() + "/net/ens24np0/phys_switch_id", "ab");
+    fixture.host.write(pf.path() + "/net/ens24np0/phys_port_name", "p0");
+    fixture.host.write(pf.path() + "/net/a_rep0/carrier_down_count", 9);
+    start(RdmaConfigs.pool("a", 2, "ens24np0", "ens24v0"));
+    fixture.host.function("0000:3b:00.1").carrier("ens24v0", false);
+    fixture.settle();
+    assertThat(ports(A)).noneMatch(PortState::isDown);
+    pf.carrier("ens24np0", false);
+    fixture.host.write(pf.path() + "/net/ens24np0/carrier_down_count", 2);
+    fixture.settle();
+    assertThat(ports(A))
+        .allMatch(port -> port.isDown() && port.linkLosses() == 2)
+        .extracting(PortState::interfaceName)
+        .containsExactly("ens24np0", "ens24v0");
   }
 
   @Test
@@ -174,5 +238,19 @@ class RdmaChangesTest {
   private void start(Object... pools) {
     fixture.write("rdma.json", RdmaConfigs.file(pools));
     fixture.start();
+  }
+
+  private void startWith(int interval, Object pool) {
+    fixture.write(
+        "rdma.json",
+        Json.compact(
+            Json.object()
+                .with("periodicUpdateInterval", interval)
+                .with("configList", List.of(pool))));
+    fixture.start();
+  }
+
+  private List<PortState> ports(String resource) {
+    return fixture.pool(resource).attached(PortState.class);
   }
 }

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.holdfast.plugin.InventoryFixture;
 import dev.holdfast.plugin.core.model.ContainerAllocation;
 import dev.holdfast.plugin.core.model.Device;
+import dev.holdfast.plugin.core.model.PortState;
 import dev.holdfast.plugin.core.model.Snapshot.PublishedPool;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.FakePciFunction;
@@ -232,11 +233,24 @@ class ChangesTest {
         .isNotEqualTo(before.getLast().fingerprint());
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"carrier", "type"})
+  void aPfWhoseLinkCannotBeReadStillServesItsVfs(String attribute) {
+    fixture.host.block(fixture.host.function("0000:3b:00.0").path() + "/net/ens24np0/" + attribute);
+    start(pool("p", "{'pfNames':['ens24np0']}"));
+    assertThat(fixture.healthy(POOL)).hasSize(4);
+    assertThat(fixture.pool(POOL).attached(PortState.class))
+        .singleElement()
+        .matches(port -> !port.isDown());
+    assertThat(fixture.problems()).singleElement().asString().contains("the read blocks");
+  }
+
   @Test
   void attributesThatNoSelectorNeedsAreNeverOpened() throws IOException {
-    Stream.of("sriov_numvfs", "net/ens24np0/carrier", "net/ens24np0/type")
+    fixture.host.block(fixture.host.function("0000:3b:00.0").path() + "/sriov_numvfs");
+    Stream.of("net/ens24v0/carrier", "net/ens24v0/type")
         .forEach(
-            name -> fixture.host.block(fixture.host.function("0000:3b:00.0").path() + "/" + name));
+            name -> fixture.host.block(fixture.host.function("0000:3b:00.1").path() + "/" + name));
     fixture.host.block("/sys/class/infiniband_verbs/uverbs4/ibdev");
     start(pool("p", "{'pfNames':['ens24np0'],'isRdma':true}"));
     assertThat(fixture.problems()).isEmpty();
