@@ -2,6 +2,7 @@ package dev.holdfast.watchdog;
 
 import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.rpc.UnixRpc;
+import dev.holdfast.watchdog.alarm.NodeEvent;
 import dev.holdfast.watchdog.allocatable.AllocatableSync;
 import dev.holdfast.watchdog.kube.DraWatch;
 import dev.holdfast.watchdog.kube.EventSender;
@@ -25,6 +26,7 @@ import java.util.Optional;
 record Cluster(
     NodeWatch node,
     EventSender events,
+    boolean tellsPods,
     WriteAccess access,
     Optional<NodeCondition> condition,
     Optional<DraWatch> dra,
@@ -65,7 +67,8 @@ record Cluster(
                     clock))
             : Optional.empty();
     WriteAccess access =
-        new WriteAccess(api, name, node, events, settings.writesNode(), clock, changed);
+        new WriteAccess(
+            api, name, node, events, settings.writesNode(), settings.podEvents(), clock, changed);
     node.start();
     access.start();
     allocatable.ifPresent(AllocatableSync::start);
@@ -73,7 +76,20 @@ record Cluster(
     events.start();
     condition.ifPresent(NodeCondition::start);
     return new Cluster(
-        node, events, access, condition, dra, new PodDeleter(api, name), allocatable);
+        node,
+        events,
+        settings.podEvents(),
+        access,
+        condition,
+        dra,
+        new PodDeleter(api, name),
+        allocatable);
+  }
+
+  void send(NodeEvent event) {
+    if (tellsPods || event.pod().isEmpty()) {
+      events.add(event);
+    }
   }
 
   Observer.Surroundings observe() {

@@ -26,6 +26,9 @@ public interface Effects {
   /** Returns the action's event. {@code ended} are the resources that it takes away for a while. */
   Optional<NodeEvent> apply(Action action, Set<String> ended);
 
+  /** Keeps the list of pods fresh while there are faults whose pods must be named. */
+  void findPodsOf(Set<String> faults);
+
   void send(NodeEvent event);
 
   /** Lets the pod turn Ready. */

@@ -4,10 +4,14 @@ import dev.holdfast.common.time.Durations;
 import dev.holdfast.watchdog.act.RolloutGate;
 import dev.holdfast.watchdog.alarm.Action;
 import dev.holdfast.watchdog.alarm.AlarmFile;
+import dev.holdfast.watchdog.alarm.Alarms;
+import dev.holdfast.watchdog.alarm.Fault;
 import dev.holdfast.watchdog.alarm.Finding;
 import dev.holdfast.watchdog.alarm.NodeEvent;
 import dev.holdfast.watchdog.alarm.PodSelector;
 import dev.holdfast.watchdog.alarm.Policy;
+import dev.holdfast.watchdog.alarm.Reason;
+import dev.holdfast.watchdog.alarm.Subject;
 import dev.holdfast.watchdog.diagnose.Diagnosis;
 import dev.holdfast.watchdog.diagnose.DiagnosisResult;
 import dev.holdfast.watchdog.diagnose.History;
@@ -129,12 +133,20 @@ public final class Loop {
       effects.guardAllocatable(observed, Set.of(), Set.of());
     }
     List<NodeEvent> events = new ArrayList<>(diagnosis.events());
-    diagnosis
-        .actions()
-        .forEach(action -> effects.apply(action, endedBy(action, own)).ifPresent(events::add));
+    for (Action action : diagnosis.actions()) {
+      Set<String> ended = endedBy(action, own);
+      Optional<NodeEvent> event = effects.apply(action, ended);
+      event.ifPresent(events::add);
+      if (action instanceof Action.DeletePod
+          && event.map(NodeEvent::reason).equals(Optional.of(Reason.PLUGIN_RESTARTED))) {
+        ended.forEach(resource -> recordRestart(resource, diagnosis.alarms()));
+      }
+    }
+    effects.findPodsOf(diagnosis.needsPodsOf());
     for (NodeEvent event : events) {
       if (event.reason().isWarning()) {
-        LOG.warn("{}: {}", event.reason().text(), event.message());
+        String pod = event.pod().map(ref -> " for " + ref.name()).orElse("");
+        LOG.warn("{}{}: {}", event.reason().text(), pod, event.message());
       } else {
         LOG.info("{}: {}", event.reason().text(), event.message());
       }
@@ -144,6 +156,14 @@ public final class Loop {
         .unsent()
         .forEach(event ->
             LOG.info("{}, not sent during the pause: {}", event.reason().text(), event.message()));
+  }
+
+  /** One restart is all that the resource's Unhealthy devices get, whatever it was made for. */
+  private void recordRestart(String resource, Alarms alarms) {
+    Subject count = Subject.Check.COUNT.of(resource);
+    if (alarms.verdict(count).orElse(null) instanceof Fault) {
+      expectations.recordRestart(resource, alarms.failedDevices(count));
+    }
   }
 
   /**

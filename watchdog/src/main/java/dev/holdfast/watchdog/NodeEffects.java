@@ -4,15 +4,22 @@ import dev.holdfast.watchdog.act.Remediator;
 import dev.holdfast.watchdog.act.ServingMarker;
 import dev.holdfast.watchdog.alarm.Action;
 import dev.holdfast.watchdog.alarm.NodeEvent;
+import dev.holdfast.watchdog.diagnose.FirstProof;
 import dev.holdfast.watchdog.kube.NodeCondition;
 import dev.holdfast.watchdog.observe.Observation;
+import dev.holdfast.watchdog.observe.PodListPoll;
 import dev.holdfast.watchdog.status.NodeStatus;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
 /** The loop's effects on a real node. {@code cluster} is empty outside a cluster. */
-record NodeEffects(Remediator remediator, Optional<Cluster> cluster, ServingMarker marker)
+record NodeEffects(
+    Remediator remediator,
+    Optional<Cluster> cluster,
+    ServingMarker marker,
+    PodListPoll podList,
+    FirstProof proof)
     implements Effects {
 
   @Override
@@ -43,8 +50,13 @@ record NodeEffects(Remediator remediator, Optional<Cluster> cluster, ServingMark
   }
 
   @Override
+  public void findPodsOf(Set<String> faults) {
+    podList.setFaults(faults);
+  }
+
+  @Override
   public void send(NodeEvent event) {
-    cluster.ifPresent(api -> api.events().add(event));
+    cluster.ifPresent(api -> api.send(event));
   }
 
   @Override
@@ -55,8 +67,11 @@ record NodeEffects(Remediator remediator, Optional<Cluster> cluster, ServingMark
   @Override
   public void setCondition(NodeStatus status) {
     Optional<NodeCondition> condition = cluster.flatMap(Cluster::condition);
+    List<String> awaited = proof.awaited(status.observed(), status.diagnosis());
     if (status.alarms().isPaused()) {
       condition.ifPresent(NodeCondition::setPaused);
+    } else if (status.problem().isEmpty() && !awaited.isEmpty()) {
+      condition.ifPresent(writer -> writer.setStarting(awaited));
     } else if (status.problem().isEmpty() && status.pending().findAny().isPresent()) {
       condition.ifPresent(NodeCondition::setUndecided);
     } else {

@@ -9,6 +9,7 @@ import dev.holdfast.watchdog.alarm.Policy;
 import dev.holdfast.watchdog.expect.ExpectRule;
 import dev.holdfast.watchdog.kube.KubeApi;
 import dev.holdfast.watchdog.kube.WriteDelay;
+import dev.holdfast.watchdog.observe.DraView;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -38,6 +39,7 @@ public record Settings(
     Duration writeSpread,
     boolean nodeCondition,
     boolean syncAllocatable,
+    boolean podEvents,
     int httpPort,
     LogSettings log) {
   /** How to reach the API server, and which objects there are this node's. */
@@ -61,6 +63,13 @@ public record Settings(
   public static Settings from(Environment environment) {
     boolean ownPlugin = environment.choice("WATCHDOG_PLUGIN", Plugin.HOLDFAST) == Plugin.HOLDFAST;
     List<ExpectRule> expect = ExpectRule.from(environment, "WATCHDOG_EXPECT");
+    expect.stream()
+        .filter(rule -> rule.countsAdapters() && (!ownPlugin || DraView.isDriver(rule.resource())))
+        .forEach(rule ->
+            environment.fault(
+                "a name in WATCHDOG_EXPECT",
+                rule.resource(),
+                "adapters:N is only for the shared RDMA pools of Holdfast's own plugin"));
     Optional<KubeApi.Address> api = api(environment);
     String nodeName = environment.text("NODE_NAME").orElse("");
     if (api.isPresent() && !DNS_NAME.matcher(nodeName).matches()) {
@@ -74,7 +83,11 @@ public record Settings(
     Path kubeletRoot = podResources.resolve("../..").normalize();
     ThirdPartySettings thirdParty =
         ThirdPartySettings.from(environment, ownPlugin, expect, kubeletRoot);
-    Policy policy = policy(environment, api.isPresent() ? thirdParty.deletePod() : Map.of());
+    Policy policy =
+        policy(
+            environment,
+            api.isPresent() ? thirdParty.deletePod() : Map.of(),
+            thirdParty.deleteUnhealthyAfter());
     return new Settings(
         NodePaths.from(environment),
         podResources,
@@ -92,6 +105,7 @@ public record Settings(
         environment.duration("WATCHDOG_WRITE_SPREAD", WriteDelay.USUAL_SPREAD, Duration.ZERO),
         environment.flag("WATCHDOG_NODE_CONDITION", false),
         environment.flag("WATCHDOG_SYNC_ALLOCATABLE", false) && policy.repairs(),
+        environment.flag("WATCHDOG_POD_EVENTS", false),
         environment.number("WATCHDOG_HTTP_PORT", 9753, 0, 65535),
         LogSettings.from(environment, Level.INFO));
   }
@@ -106,7 +120,10 @@ public record Settings(
     return paths.installation().map(Installation::toString).orElse(fallback);
   }
 
-  private static Policy policy(Environment environment, Map<String, PodSelector> deletePod) {
+  private static Policy policy(
+      Environment environment,
+      Map<String, PodSelector> deletePod,
+      Optional<Duration> deleteUnhealthyAfter) {
     Policy usual = Policy.DEFAULT;
     Duration shortest = Duration.ofMillis(100);
     Duration startupGrace =
@@ -123,7 +140,8 @@ public record Settings(
         new Policy.ThirdParty(
             startupGrace,
             environment.duration("WATCHDOG_DRA_GRACE", usual.thirdParty().draGrace(), shortest),
-            deletePod));
+            deletePod,
+            deleteUnhealthyAfter));
   }
 
   static Optional<KubeApi.Address> api(Environment environment) {

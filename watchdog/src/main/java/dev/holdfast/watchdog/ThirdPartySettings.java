@@ -6,6 +6,7 @@ import dev.holdfast.watchdog.alarm.PodSelector;
 import dev.holdfast.watchdog.expect.ExpectRule;
 import dev.holdfast.watchdog.observe.DraView;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,6 +29,7 @@ public record ThirdPartySettings(
     List<SocketEntry> reconnect,
     Set<String> drivers,
     Map<String, PodSelector> deletePod,
+    Optional<Duration> deleteUnhealthyAfter,
     Set<String> withRemedy,
     Path registryDir) {
   private static final String NAMESPACE = "WATCHDOG_DELETE_POD_NAMESPACE";
@@ -62,6 +64,7 @@ public record ThirdPartySettings(
         reconnect,
         drivers,
         Map.copyOf(deletePod),
+        deleteUnhealthyAfter(environment, deletePod),
         withRemedy,
         environment
             .path("WATCHDOG_REGISTRY_DIR", kubeletRoot.resolve("plugins_registry").toString())
@@ -70,6 +73,16 @@ public record ThirdPartySettings(
 
   boolean callsSockets() {
     return !reconnect.isEmpty() || !drivers.isEmpty();
+  }
+
+  private static Optional<Duration> deleteUnhealthyAfter(
+      Environment environment, Map<String, PodSelector> deletePod) {
+    String name = "WATCHDOG_DELETE_UNHEALTHY_AFTER";
+    Optional<String> text = environment.text(name);
+    if (text.isPresent() && deletePod.isEmpty()) {
+      environment.fault(name, text.get(), "also name the pod to delete, in WATCHDOG_DELETE_PODS");
+    }
+    return text.map(_ -> environment.duration(name, Duration.ofMinutes(5), Duration.ofSeconds(1)));
   }
 
   /** Semicolons separate the entries, because a selector may have commas. */

@@ -7,6 +7,7 @@ import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.files.DirectoryWatch;
 import dev.holdfast.common.files.StateDirectory;
 import dev.holdfast.common.files.Storage;
+import dev.holdfast.common.kubelet.Checkpoint;
 import dev.holdfast.common.kubelet.PodList;
 import dev.holdfast.common.node.InstallationDirectory;
 import dev.holdfast.common.node.NodePaths;
@@ -26,9 +27,11 @@ import dev.holdfast.watchdog.act.ServingMarker;
 import dev.holdfast.watchdog.alarm.AlarmFile;
 import dev.holdfast.watchdog.alarm.Finding;
 import dev.holdfast.watchdog.allocatable.AllocatableSync;
+import dev.holdfast.watchdog.diagnose.FirstProof;
 import dev.holdfast.watchdog.expect.Expectations;
 import dev.holdfast.watchdog.expect.HighestCounts;
 import dev.holdfast.watchdog.expect.PciCounter;
+import dev.holdfast.watchdog.hardware.HardwareHistory;
 import dev.holdfast.watchdog.kube.DraWatch;
 import dev.holdfast.watchdog.observe.Boot;
 import dev.holdfast.watchdog.observe.Observation;
@@ -46,6 +49,7 @@ import dev.holdfast.watchdog.status.AdminSocket;
 import dev.holdfast.watchdog.status.HttpEndpoints;
 import dev.holdfast.watchdog.status.NodeStatus;
 import dev.holdfast.watchdog.status.StatusStore;
+import dev.holdfast.watchdog.thirdparty.GoneNodes;
 import dev.holdfast.watchdog.thirdparty.ReconnectRecords;
 import dev.holdfast.watchdog.thirdparty.Reconnector;
 import dev.holdfast.watchdog.thirdparty.ThirdPartyObserver;
@@ -119,7 +123,8 @@ public final class Watchdog implements AutoCloseable {
             ? Optional.of(own(new PluginClient(rpc, paths, clock, countsMayChange)))
             : Optional.empty();
     podResources = own(new PodResourcesPoll(rpc, settings.podResourcesSocket()));
-    podList = new PodListPoll(listPods, paths.pluginDir());
+    podList =
+        new PodListPoll(listPods, paths.pluginDir(), new GoneNodes(paths.hostRoot())::firstIn);
     marker = new ServingMarker(paths.controlSocket());
     rollout =
         settings.minReady().map(time -> new RolloutTimer(time, new AvailableLock(state.path())));
@@ -173,6 +178,12 @@ public final class Watchdog implements AutoCloseable {
     Remediator remediator =
         new Remediator(
             plugin, cluster.map(Cluster::pods), reconnector, allocatable, budget, this::stop);
+    HardwareHistory hardware =
+        new HardwareHistory(
+            state::open,
+            resource -> Checkpoint.healthyIdsOf(paths.pluginDir(), resource),
+            boot.id(),
+            settings.policy().nodeGrace());
     loop =
         new Loop(
             settings.policy(),
@@ -183,10 +194,11 @@ public final class Watchdog implements AutoCloseable {
                 others.withRemedy(),
                 highest,
                 othersHighest,
-                new PciCounter(paths.hostRoot())),
+                new PciCounter(paths.hostRoot()),
+                hardware),
             new AlarmFile(state.open("alarms.json"), boot.id()),
             Optional.of(gate).filter(_ -> !marker.exists()),
-            new NodeEffects(remediator, cluster, marker));
+            new NodeEffects(remediator, cluster, marker, podList, new FirstProof()));
 
     Path admin = AdminSocket.beside(paths.controlSocket());
     AdminRequests requests =
@@ -195,6 +207,7 @@ public final class Watchdog implements AutoCloseable {
             () -> cluster.ifPresent(api -> api.access().checkNow()),
             wakeup::signal,
             List.of(highest, othersHighest),
+            hardware,
             plugin,
             listPods);
     http.beforeEachStatus(() -> {

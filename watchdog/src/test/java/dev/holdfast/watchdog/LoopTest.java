@@ -9,9 +9,11 @@ import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.watchdog.alarm.Action;
 import dev.holdfast.watchdog.alarm.AlarmFile;
 import dev.holdfast.watchdog.alarm.NodeEvent;
+import dev.holdfast.watchdog.alarm.Policy;
 import dev.holdfast.watchdog.expect.Expectations;
 import dev.holdfast.watchdog.expect.HighestCounts;
 import dev.holdfast.watchdog.expect.PciCounter;
+import dev.holdfast.watchdog.hardware.HardwareHistory;
 import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.watchdog.observe.NodeView;
 import dev.holdfast.watchdog.observe.Observation;
@@ -45,7 +47,9 @@ class LoopTest {
               Set.of(),
               new HighestCounts(Storage.NONE),
               new HighestCounts(Storage.NONE),
-              new PciCounter(Path.of("host"))),
+              new PciCounter(Path.of("host")),
+              new HardwareHistory(
+                  _ -> Storage.NONE, _ -> Set.of(), "boot", Policy.DEFAULT.nodeGrace())),
           new AlarmFile(Storage.NONE, "boot"),
           Optional.empty(),
           new Writers());
@@ -125,6 +129,9 @@ class LoopTest {
     public Optional<NodeEvent> apply(Action action, Set<String> ended) {
       return Optional.empty();
     }
+
+    @Override
+    public void findPodsOf(Set<String> faults) {}
 
     @Override
     public void send(NodeEvent event) {}

@@ -37,7 +37,8 @@ class MainTest {
                 Duration.ZERO,
                 Duration.ofSeconds(10),
                 3,
-                new Policy.ThirdParty(Duration.ofMinutes(5), Duration.ofMinutes(2), Map.of())));
+                new Policy.ThirdParty(
+                    Duration.ofMinutes(5), Duration.ofMinutes(2), Map.of(), Optional.empty())));
     assertThat(settings.pollInterval()).isEqualTo(Duration.ofSeconds(5));
     assertThat(settings.restartBudget()).isEqualTo(3);
     assertThat(settings.nodeCondition()).isFalse();

@@ -106,6 +106,20 @@ public final class Checkpoint {
     return found;
   }
 
+  /** The healthy IDs of one resource. */
+  public static Set<String> healthyIdsOf(Path pluginDir, String resource) throws IOException {
+    Set<String> ids = new HashSet<>();
+    readRegistered(
+        pluginDir,
+        _ -> {},
+        (name, id) -> {
+          if (name.equals(resource)) {
+            ids.add(id);
+          }
+        });
+    return ids;
+  }
+
   private static void readRegistered(
       Path pluginDir, Consumer<String> resource, BiConsumer<String, String> healthyId)
       throws IOException {

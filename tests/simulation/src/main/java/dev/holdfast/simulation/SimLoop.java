@@ -54,6 +54,9 @@ abstract class SimLoop implements Effects {
   }
 
   @Override
+  public void findPodsOf(Set<String> faults) {}
+
+  @Override
   public void send(NodeEvent event) {
     node.trace(this + ": " + event.reason().text(), event.message());
     node.warnings += event.reason().isWarning() ? 1 : 0;

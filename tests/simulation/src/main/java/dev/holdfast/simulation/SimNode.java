@@ -119,7 +119,7 @@ final class SimNode extends SeededNode {
             Optional.empty(),
             Optional.empty(),
             pods,
-            new KubeletView.Holders(Map.of(), List.of(), false),
+            new KubeletView.Holders(Map.of(), List.of(), false, List.of()),
             lastPluginExit),
         Optional.of(
             new NodeView(

@@ -11,6 +11,7 @@ import dev.holdfast.watchdog.alarm.Symptom;
 import dev.holdfast.watchdog.expect.Expectations;
 import dev.holdfast.watchdog.expect.HighestCounts;
 import dev.holdfast.watchdog.expect.PciCounter;
+import dev.holdfast.watchdog.hardware.HardwareHistory;
 import dev.holdfast.watchdog.status.NodeStatus;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -54,7 +55,9 @@ final class SimWatchdog extends SimLoop {
                 Set.of(),
                 new HighestCounts(state.open("counts")),
                 new HighestCounts(Storage.NONE),
-                new PciCounter(Path.of("host"))),
+                new PciCounter(Path.of("host")),
+                new HardwareHistory(
+                    state::open, _ -> Set.of(), node.bootedAt.toString(), POLICY.nodeGrace())),
             alarmFile(state, node.bootedAt.toString()),
             Optional.of(gate).filter(_ -> !pod.gateOpen),
             this);

@@ -16,6 +16,7 @@ import dev.holdfast.watchdog.expect.ExpectRule;
 import dev.holdfast.watchdog.expect.Expectations;
 import dev.holdfast.watchdog.expect.HighestCounts;
 import dev.holdfast.watchdog.expect.PciCounter;
+import dev.holdfast.watchdog.hardware.HardwareHistory;
 import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.observe.PluginView;
@@ -60,7 +61,8 @@ final class VendorWatchdog extends SimLoop {
                 usual.thirdParty().draGrace(),
                 node.deletesPods
                     ? Map.of(RESOURCE, PLUGIN_POD, SimDraDriver.NAME, DRIVER_POD)
-                    : Map.of()));
+                    : Map.of(),
+                Optional.empty()));
     SimState state = new SimState(node.disk, () -> false, node.flaw);
     Expectations expectations =
         new Expectations(
@@ -68,7 +70,8 @@ final class VendorWatchdog extends SimLoop {
             Set.of(RESOURCE),
             new HighestCounts(Storage.NONE),
             new HighestCounts(state.open("counts")),
-            new PciCounter(Path.of("host")));
+            new PciCounter(Path.of("host")),
+            new HardwareHistory(state::open, _ -> Set.of(), "boot", policy.nodeGrace()));
     records = new ReconnectRecords(state.open("reconnects"), node.time);
     loop =
         new Loop(

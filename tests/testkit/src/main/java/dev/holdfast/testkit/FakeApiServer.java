@@ -55,6 +55,7 @@ public final class FakeApiServer implements AutoCloseable {
   private final ExecutorService threads =
       Executors.newCachedThreadPool(Thread.ofPlatform().daemon().factory());
   private final List<BlockingQueue<String>> watches = new CopyOnWriteArrayList<>();
+  private final Map<String, String> capacities = new ConcurrentHashMap<>();
   private final Map<String, Map<String, Object>> events =
       Collections.synchronizedMap(new LinkedHashMap<>());
   private final List<String> requests = new CopyOnWriteArrayList<>();
@@ -103,6 +104,12 @@ public final class FakeApiServer implements AutoCloseable {
 
   public void setAllocatable(String resource, String quantity) {
     allocatable.put(resource, quantity);
+    nodeChanged();
+  }
+
+  /** As when devices are Unhealthy. Without this, the capacity is the allocatable. */
+  public void setCapacity(String resource, String quantity) {
+    capacities.put(resource, quantity);
     nodeChanged();
   }
 
@@ -359,6 +366,12 @@ public final class FakeApiServer implements AutoCloseable {
     return true;
   }
 
+  private Map<String, String> capacity() {
+    Map<String, String> all = new HashMap<>(allocatable);
+    all.putAll(capacities);
+    return all;
+  }
+
   private synchronized void changeCondition(JsonValue next) {
     condition = next;
     conditionHistory.add(next);
@@ -452,7 +465,7 @@ public final class FakeApiServer implements AutoCloseable {
             "status",
             Json.object()
                 .with("allocatable", allocatable)
-                .with("capacity", allocatable)
+                .with("capacity", capacity())
                 .with("conditions", conditions)
                 .with("fromTheFuture", Map.of()));
   }

@@ -9,6 +9,7 @@ import dev.holdfast.proto.deviceplugin.ContainerAllocateRequest;
 import dev.holdfast.proto.deviceplugin.ContainerAllocateResponse;
 import dev.holdfast.proto.deviceplugin.DevicePluginGrpc;
 import dev.holdfast.proto.deviceplugin.DevicePluginOptions;
+import dev.holdfast.proto.deviceplugin.DeviceSpec;
 import dev.holdfast.proto.deviceplugin.Empty;
 import dev.holdfast.proto.deviceplugin.ListAndWatchResponse;
 import dev.holdfast.proto.deviceplugin.ListedDevice;
@@ -56,6 +57,7 @@ public final class OtherPlugin extends DevicePluginGrpc.DevicePluginImplBase
   private volatile ListAndWatchResponse list;
   private volatile DevicePluginOptions options = DevicePluginOptions.getDefaultInstance();
   private final Queue<Runnable> onNextConnection = new ConcurrentLinkedQueue<>();
+  private volatile List<DeviceSpec> nodes = List.of();
   private volatile boolean hasOptions = true;
   private @Nullable Server server;
 
@@ -140,6 +142,17 @@ public final class OtherPlugin extends DevicePluginGrpc.DevicePluginImplBase
     rpc.loop().execute(() -> streams.forEach(stream -> stream.onNext(list)));
   }
 
+  /** From now on every answer has this device node. */
+  public void giveNode(String path) {
+    nodes =
+        List.of(
+            DeviceSpec.newBuilder()
+                .setHostPath(path)
+                .setContainerPath(path)
+                .setPermissions("rw")
+                .build());
+  }
+
   public void setOptions(DevicePluginOptions options) {
     this.options = options;
   }
@@ -189,6 +202,7 @@ public final class OtherPlugin extends DevicePluginGrpc.DevicePluginImplBase
     for (ContainerAllocateRequest container : request.getContainersList()) {
       reply.addContainers(
           ContainerAllocateResponse.newBuilder()
+              .addAllDevices(nodes)
               .putEnvs("OTHER_PLUGIN_IDS", String.join(",", container.getIdsList())));
     }
     Calls.reply(call, reply.build());

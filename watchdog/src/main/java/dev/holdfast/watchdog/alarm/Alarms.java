@@ -1,5 +1,7 @@
 package dev.holdfast.watchdog.alarm;
 
+import dev.holdfast.watchdog.hardware.FailedDevice;
+import dev.holdfast.watchdog.observe.PodRef;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
@@ -25,7 +27,16 @@ public final class Alarms {
    * A resource's alarm that has ended. It is kept until the resource is seen to work, for the event
    * ResourceRestored.
    */
-  record Ended(Optional<Repair.Kind> repair, Finding.Ending ending) {}
+  record Ended(Optional<Repair.Kind> repair, Finding.Ending ending, boolean ofLinks) {
+    /**
+     * If several alarms of a resource end, ResourceRestored is worded after the one that had a
+     * repair, or whose lower count was accepted. That of its links says the least.
+     */
+    Ended or(Ended next) {
+      boolean saysMore = next.repair.isPresent() || next.ending == Finding.Ending.ACCEPTED;
+      return ofLinks || (saysMore && !next.ofLinks) ? next : this;
+    }
+  }
 
   final Map<Subject, Latest> latest = new LinkedHashMap<>();
   final Map<Subject, Alarm> open =
@@ -39,6 +50,9 @@ public final class Alarms {
 
   /** The notices of the last pass, each with whether its event was sent. */
   final Map<Finding.Notice, Boolean> notices = new HashMap<>();
+
+  /** By open alarm, what its pods have been told. */
+  final Map<Subject, Map<PodRef, String>> told = new LinkedHashMap<>();
 
   Instant at = Instant.EPOCH;
   boolean paused;
@@ -106,6 +120,11 @@ public final class Alarms {
     return downtime.containsKey(resource);
   }
 
+  /** The hardware that the subject's fault was about in the last pass, open or pending. */
+  public List<FailedDevice> failedDevices(Subject subject) {
+    return verdict(subject).orElse(null) instanceof Fault fault ? fault.devices : List.of();
+  }
+
   public boolean isPaused() {
     return paused;
   }
@@ -122,6 +141,7 @@ public final class Alarms {
     copy.ended.putAll(ended);
     copy.podDeletions.putAll(podDeletions);
     copy.notices.putAll(notices);
+    copy.told.putAll(told);
     copy.at = at;
     copy.paused = paused;
     copy.budgetSpentReported = budgetSpentReported;

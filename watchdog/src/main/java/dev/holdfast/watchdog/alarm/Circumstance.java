@@ -10,6 +10,8 @@ public enum Circumstance {
   POD_MAY_STOP(Grace.NODE),
   /** A link may still be coming up, or a plugin may be starting. */
   MAY_SETTLE(Grace.NODE),
+  /** VFs have gone from a PF that is still there, as they do while someone rebinds them. */
+  VFS_MAY_RETURN(Grace.RECONFIGURATION),
   DRA_DRIVER(Grace.DRA),
   /**
    * The state directory cannot be written, so the previous watchdog may have had this alarm open

@@ -81,6 +81,9 @@ public final class Engine {
       }
     }
     engine.repairs.finish();
+    if (situation.actsForNode()) {
+      PodEvents.emit(engine.pass);
+    }
     return engine.pass.outcome();
   }
 
@@ -312,15 +315,11 @@ public final class Engine {
       alarms.open.remove(subject);
       pass.recordRepair(alarm, Optional.of(Duration.between(alarm.startedAt(), since)));
       if (subject.isResource()) {
-        // If several alarms of a resource end, ResourceRestored is worded after the one that had a
-        // repair, or whose lower count was accepted.
         alarms.ended.merge(
             subject.name(),
-            new Alarms.Ended(alarm.attempts().last(), clear.ending()),
-            (first, next) ->
-                next.repair().isPresent() || next.ending() == Finding.Ending.ACCEPTED
-                    ? next
-                    : first);
+            new Alarms.Ended(
+                alarm.attempts().last(), clear.ending(), subject.check() == Check.LINK),
+            Alarms.Ended::or);
       } else {
         Wording.recovered(alarm, pass.policy)
             .ifPresent(message -> pass.emit(Reason.PLUGIN_RECOVERED, message));

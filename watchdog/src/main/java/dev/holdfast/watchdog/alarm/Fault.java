@@ -1,9 +1,12 @@
 package dev.holdfast.watchdog.alarm;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.holdfast.watchdog.hardware.FailedDevice;
+import dev.holdfast.watchdog.observe.PodRef;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.EnumMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
@@ -25,6 +28,8 @@ public final class Fault implements Finding.Verdict {
   Optional<Instant> since = Optional.empty();
   Optional<Circumstance> circumstance = Optional.empty();
   boolean awaitsEvidence;
+  List<FailedDevice> devices = List.of();
+  Map<PodRef, String> pods = Map.of();
 
   public Fault(Subject subject, Symptom symptom, Detail detail) {
     symptom.checkIs(Symptom.Severity.ALARM);
@@ -44,6 +49,20 @@ public final class Fault implements Finding.Verdict {
   @CanIgnoreReturnValue
   public Fault advice(String sentence) {
     advice = sentence;
+    return this;
+  }
+
+  /** The hardware that has failed. Its pods are told once the alarm is open. */
+  @CanIgnoreReturnValue
+  public Fault devices(List<FailedDevice> failed) {
+    devices = failed;
+    return tell(FailedDevice.byPod(subject.name(), failed));
+  }
+
+  /** What each of these pods is told once the alarm is open. */
+  @CanIgnoreReturnValue
+  public Fault tell(Map<PodRef, String> sentences) {
+    pods = sentences;
     return this;
   }
 

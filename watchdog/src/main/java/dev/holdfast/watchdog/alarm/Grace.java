@@ -17,6 +17,8 @@ enum Grace {
    * again meanwhile would only give it one more to read.
    */
   REGISTRATION,
+  /** Creating VFs takes a port's link down for seconds, and rebinding one takes it away. */
+  RECONFIGURATION,
   FROZEN,
   NODE,
   /**
@@ -33,6 +35,7 @@ enum Grace {
       case SETTLE -> Engine.SETTLE;
       case RETRY -> Durations.min(Duration.ofSeconds(3), policy.nodeGrace());
       case REGISTRATION -> Durations.min(Duration.ofSeconds(10), policy.nodeGrace());
+      case RECONFIGURATION -> policy.nodeGrace().dividedBy(2);
       case FROZEN -> policy.frozenAfter();
       case NODE -> policy.nodeGrace();
       case DRA -> policy.thirdParty().draGrace();

@@ -1,4 +1,15 @@
 package dev.holdfast.watchdog.alarm;
 
-/** A message for the operator, which is logged and sent as a Kubernetes event on the Node. */
-public record NodeEvent(Reason reason, String message) {}
+import dev.holdfast.watchdog.observe.PodRef;
+import java.util.Optional;
+
+/**
+ * A message for the operator, which is logged and sent as a Kubernetes event.
+ *
+ * @param pod empty for an event on the Node
+ */
+public record NodeEvent(Reason reason, String message, Optional<PodRef> pod) {
+  public NodeEvent(Reason reason, String message) {
+    this(reason, message, Optional.empty());
+  }
+}

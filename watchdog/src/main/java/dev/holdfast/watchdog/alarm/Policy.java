@@ -2,6 +2,7 @@ package dev.holdfast.watchdog.alarm;
 
 import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * The operator's settings for diagnosis.
@@ -21,11 +22,15 @@ public record Policy(
    *
    * @param draGrace how long a DRA driver may take to publish its slices again
    * @param deletePod by resource, the pod that may be deleted
+   * @param deleteUnhealthyAfter empty if Unhealthy devices are no reason to delete it
    */
   public record ThirdParty(
-      Duration startupGrace, Duration draGrace, Map<String, PodSelector> deletePod) {
+      Duration startupGrace,
+      Duration draGrace,
+      Map<String, PodSelector> deletePod,
+      Optional<Duration> deleteUnhealthyAfter) {
     public static final ThirdParty DEFAULT =
-        new ThirdParty(Duration.ofMinutes(5), Duration.ofMinutes(2), Map.of());
+        new ThirdParty(Duration.ofMinutes(5), Duration.ofMinutes(2), Map.of(), Optional.empty());
   }
 
   public static final Policy DEFAULT =

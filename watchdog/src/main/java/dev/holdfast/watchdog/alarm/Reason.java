@@ -24,7 +24,9 @@ public enum Reason {
   BOOT_INCOMPLETE("BootIncomplete", true),
   STALE_ALLOCATION("StaleAllocation", true),
   DEVICE_HELD_TWICE("DeviceHeldTwice", true),
-  PINNED_LATE("PinnedLate", true);
+  PINNED_LATE("PinnedLate", true),
+  /** The only event on a pod. */
+  DEVICE_FAILED("DeviceFailed", true);
 
   private final String text;
   private final boolean warning;

@@ -64,7 +64,11 @@ final class Repairs {
   Alarm make(Optional<Kind> repair, Alarm alarm, Fault fault, String why) {
     boolean reconnectFailed =
         alarm.attempts().last().equals(Optional.of(Kind.RECONNECT)) && !fault.awaitsEvidence;
-    if (reconnectFailed) {
+    boolean onlyDeletionFailed =
+        alarm.attempts().last().equals(Optional.of(Kind.DELETE_POD))
+            && !offered(fault).contains(Kind.DELETE_POD)
+            && pass.next.isDue(alarm.attempts().nextAt());
+    if (reconnectFailed || onlyDeletionFailed) {
       pass.recordRepair(alarm, Optional.empty());
       alarm = alarm.with(alarm.attempts().withLast(Optional.empty()));
     }

@@ -19,6 +19,7 @@ public record Subject(Check check, String name) {
     REGISTRATION,
     NODE_STATUS,
     COUNT,
+    LINK,
     /** The backstop: whether a resource is seen to work. */
     SERVING;
 
@@ -30,7 +31,7 @@ public record Subject(Check check, String name) {
   public boolean isResource() {
     return switch (check) {
       case PROCESS, CRASHES, NODE, SAFEGUARD -> false;
-      case REGISTRATION, NODE_STATUS, COUNT, SERVING -> true;
+      case REGISTRATION, NODE_STATUS, COUNT, LINK, SERVING -> true;
     };
   }
 

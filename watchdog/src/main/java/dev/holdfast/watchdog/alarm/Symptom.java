@@ -90,7 +90,10 @@ public enum Symptom {
   DEVICES_MISSING(
       "the number of healthy devices is not the expected one",
       Reason.DEVICES_MISSING,
-      Grace.SETTLE),
+      Grace.SETTLE,
+      DELETE_POD),
+  LINK_DOWN("a port has no link", Reason.DEVICES_MISSING, Grace.RECONFIGURATION),
+  LINK_FLAPPING("a port's link is not steady", Reason.DEVICES_MISSING, Grace.SETTLE),
 
   // Why a resource is not seen to work, when no other rule has an alarm for it.
   KUBELET_DOWN("the kubelet does not answer", Reason.RESOURCE_LOST, Grace.NODE),
@@ -130,6 +133,8 @@ public enum Symptom {
   // Safeguards that are on and cannot work.
   STATE_NOT_STORED("the state cannot be stored", Reason.PLUGIN_DEGRADED, Grace.RETRY),
   EVENTS_REFUSED("the watchdog may not write events", Reason.PLUGIN_DEGRADED, Grace.NODE),
+  POD_EVENTS_REFUSED(
+      "the watchdog may not write events on pods", Reason.PLUGIN_DEGRADED, Grace.NODE),
   NODE_READ_REFUSED("the watchdog may not read its Node", Reason.PLUGIN_DEGRADED, Grace.NODE),
   NODE_WRITE_REFUSED(
       "the watchdog cannot write the Node's status", Reason.PLUGIN_DEGRADED, Grace.NODE),

@@ -1,11 +1,15 @@
 package dev.holdfast.watchdog.alarm;
 
+import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
+import dev.holdfast.watchdog.observe.PodRef;
 import java.util.List;
 import java.util.Optional;
 
 /** Puts the fields of a fault or an alarm into the sentences of its events. */
 final class Wording {
+  private static final int MAX_PODS = 8;
+
   private Wording() {}
 
   /** States the fault. */
@@ -21,7 +25,8 @@ final class Wording {
               + (fault.counts.isEmpty() ? "" : " Affected: " + fault.counts + ".");
       case NODE, SAFEGUARD -> "On this node " + what + ".";
       case REGISTRATION, NODE_STATUS -> name + ": " + what + counts;
-      case COUNT -> name + " " + fault.detail().full() + counts;
+      case COUNT -> name + " " + fault.detail().full() + counts + pods(fault);
+      case LINK -> name + ": " + fault.detail().full() + "." + pods(fault);
       case SERVING ->
           name
               + " has not been seen to work for "
@@ -30,6 +35,11 @@ final class Wording {
               + what
               + counts;
     };
+  }
+
+  private static String pods(Fault fault) {
+    List<String> names = fault.pods.keySet().stream().map(PodRef::name).sorted().toList();
+    return names.isEmpty() ? "" : " Pods affected: " + Text.some(names, MAX_PODS) + ".";
   }
 
   /** Says what the watchdog does about the fault, or else what a person should. */
@@ -66,6 +76,9 @@ final class Wording {
     if (ended.ending() == Finding.Ending.ACCEPTED) {
       return "The present devices of %s are now the expected ones (%s). Nothing has come back."
           .formatted(resource, counts);
+    }
+    if (ended.ofLinks()) {
+      return "The links of %s are up again (%s).".formatted(resource, counts);
     }
     String how =
         switch (ended.repair().orElse(null)) {

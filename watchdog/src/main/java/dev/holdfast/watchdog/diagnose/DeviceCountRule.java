@@ -1,31 +1,34 @@
 package dev.holdfast.watchdog.diagnose;
 
-import dev.holdfast.common.text.Text;
+import dev.holdfast.common.time.Durations;
+import dev.holdfast.proto.control.PortStatus;
 import dev.holdfast.proto.control.ResourceStatus;
+import dev.holdfast.watchdog.alarm.Action;
 import dev.holdfast.watchdog.alarm.Circumstance;
-import dev.holdfast.watchdog.alarm.Detail;
 import dev.holdfast.watchdog.alarm.Fault;
 import dev.holdfast.watchdog.alarm.Finding;
 import dev.holdfast.watchdog.alarm.Finding.Blocked;
 import dev.holdfast.watchdog.alarm.Finding.Clear;
 import dev.holdfast.watchdog.alarm.Finding.Unknown;
 import dev.holdfast.watchdog.alarm.Finding.Verdict;
+import dev.holdfast.watchdog.alarm.PodSelector;
+import dev.holdfast.watchdog.alarm.Repair;
 import dev.holdfast.watchdog.alarm.Subject;
 import dev.holdfast.watchdog.alarm.Subject.Check;
 import dev.holdfast.watchdog.alarm.Symptom;
 import dev.holdfast.watchdog.expect.Expected;
+import dev.holdfast.watchdog.hardware.FailedDevice;
 import dev.holdfast.watchdog.observe.DraView;
-import java.util.ArrayList;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.Set;
+import java.util.stream.Collectors;
 
-/**
- * Checks that a resource has as many healthy devices as expected. It offers no repair, because a
- * restart would hide a hardware fault.
- */
+/** Checks that a resource has as many healthy devices and adapters as expected. */
 record DeviceCountRule(Evaluation eval, String resource, Counts counts) {
-
   Verdict evaluate(Verdict registration) {
     Subject subject = Check.COUNT.of(resource);
     Expected expected = eval.expected.get(resource);
@@ -38,9 +41,10 @@ record DeviceCountRule(Evaluation eval, String resource, Counts counts) {
           : new Unknown(subject, Symptom.UNVERIFIED);
     }
     int actual = actual().getAsInt();
-    String present =
-        actual + " devices on " + sent().map(ResourceStatus::getAdapters).orElse(0) + " adapters,";
-    if (actual == expected.count() && adapters(expected) >= expected.adapters()) {
+    ResourceStatus pool = sent().orElse(ResourceStatus.getDefaultInstance());
+    CountDetail detail = new CountDetail(expected, actual, sent(), failed(expected, actual));
+    String present = actual + " devices on " + pool.getAdapters() + " adapters,";
+    if (actual == expected.count() && !expected.lacksAdapters(pool) && !detail.hasExtraAdapters()) {
       boolean unchanged =
           eval.alarms
               .open(subject)
@@ -55,13 +59,26 @@ record DeviceCountRule(Evaluation eval, String resource, Counts counts) {
     if (eval.isStarting(resource)) {
       return new Unknown(subject, Symptom.STARTING);
     }
-    String occurrence = present + " expected " + expected.count();
+    List<FailedDevice> failed = detail.failed();
+    String occurrence =
+        present
+            + " expected "
+            + expected.count()
+            + (failed.isEmpty() ? "" : ", without " + FailedDevice.names(failed).hashCode());
     Fault fault =
-        eval.fault(Check.COUNT, resource, Symptom.DEVICES_MISSING, describe(expected, actual))
+        eval.fault(Check.COUNT, resource, Symptom.DEVICES_MISSING, detail.describe())
             .evidence(occurrence)
             .occurrence(occurrence)
+            .devices(failed)
             .advice("Nothing is restarted, since that would only hide it.");
-    return maySettle(actual) ? fault.given(Circumstance.MAY_SETTLE) : fault;
+    if (needsPods(expected, failed)) {
+      eval.findPodsOf(fault, FailedDevice.names(failed));
+    }
+    offerRestart(fault, occurrence, expected);
+    if (maySettle(actual) || (actual == expected.count() && detail.hasExtraAdapters())) {
+      return fault.given(Circumstance.MAY_SETTLE);
+    }
+    return mayBeRebinding(pool, failed) ? fault.given(Circumstance.VFS_MAY_RETURN) : fault;
   }
 
   /** While the registration is broken, the count means nothing. */
@@ -77,37 +94,58 @@ record DeviceCountRule(Evaluation eval, String resource, Counts counts) {
     };
   }
 
-  private Detail describe(Expected expected, int actual) {
-    String what =
-        actual == expected.count()
-            ? "has only %s of the %s adapters that it has had"
-                .formatted(adapters(expected), expected.adapters())
-            : "has %s, %s than the %s expected from %s"
-                .formatted(
-                    Text.count(actual, "healthy device"),
-                    actual < expected.count() ? "fewer" : "more",
-                    expected.count(),
-                    expected.source());
-    // The plugin's shortfall explains only a count that is too low.
-    if (actual > expected.count() || eval.isThirdParty(resource)) {
-      return Detail.of(what);
+  /** The devices of a plugin that was seen to be lost have not failed. */
+  private List<FailedDevice> failed(Expected expected, int actual) {
+    boolean lost =
+        expected.thirdParty()
+            && actual == 0
+            && eval.alarms.open(Check.REGISTRATION.of(resource)).isPresent();
+    return lost ? List.of() : expected.failures().uncounted();
+  }
+
+  /** For another vendor's resource, the list of pods also shows devices that were never healthy. */
+  private boolean needsPods(Expected expected, List<FailedDevice> failed) {
+    if (!expected.thirdParty() || DraView.isDriver(resource)) {
+      return !failed.isEmpty();
     }
-    ResourceStatus sent = sent().orElse(null);
-    if (sent == null) {
-      return Detail.of(what + ": no config file defines it on this node");
+    // Each kubelet restart empties such a resource for a moment. A List call can do harm just then,
+    // while the kubelet admits the pods that have waited.
+    Subject subject = Check.COUNT.of(resource);
+    Instant since =
+        eval.alarms
+            .verdict(subject)
+            .filter(Fault.class::isInstance)
+            .flatMap(_ -> eval.alarms.since(subject))
+            .orElse(eval.now);
+    return actual().orElseThrow() > 0
+        || eval.alarms.open(subject).isPresent()
+        || eval.next.isDue(since.plus(eval.policy.nodeGrace().dividedBy(2)));
+  }
+
+  /** Some plugins never call a device healthy again, so the operator may ask for one restart. */
+  private void offerRestart(Fault fault, String evidence, Expected expected) {
+    Duration after = eval.policy.thirdParty().deleteUnhealthyAfter().orElse(null);
+    PodSelector pod = eval.policy.thirdParty().deletePod().get(resource);
+    // The Node's capacity includes the Unhealthy devices.
+    int capacity =
+        eval.observed.readyNode().map(node -> node.capacity().getOrDefault(resource, 0)).orElse(0);
+    if (after == null
+        || pod == null
+        || !expected.thirdParty()
+        || !eval.policy.repairs()
+        || actual().orElseThrow() >= Math.min(capacity, expected.count())) {
+      return;
     }
-    // The plugin's own words can name pods and quote selectors, so the port gets its numbers.
-    List<String> numbers = new ArrayList<>();
-    if (sent.getTotal() > actual) {
-      numbers.add((sent.getTotal() - actual) + " unhealthy");
+    if (expected.failures().hadRestart()) {
+      fault.advice("Its plugin has been restarted for this once, and is now left alone.");
+      return;
     }
-    if (sent.getPending() > 0) {
-      numbers.add(sent.getPending() + " waiting for a pod, another pool or a driver");
+    fault.advice(
+        "Its plugin's pod will be deleted if this lasts for " + Durations.format(after) + ".");
+    Instant since = eval.alarms.since(fault.subject(), fault.symptom(), evidence).orElse(eval.now);
+    if (eval.next.isDue(since.plus(after))) {
+      fault.offer(Repair.Kind.DELETE_POD, why -> new Action.DeletePod(pod, why));
     }
-    numbers.add("the Node's event has the details");
-    return sent.getShortfall().isEmpty()
-        ? Detail.of(what)
-        : new Detail(what + ": " + sent.getShortfall(), what + ": " + String.join("; ", numbers));
   }
 
   /**
@@ -122,15 +160,18 @@ record DeviceCountRule(Evaluation eval, String resource, Counts counts) {
         .orElse(actual == 0 || DraView.isDriver(resource));
   }
 
-  private OptionalInt actual() {
-    return counts.sent().isPresent() ? counts.sent() : counts.listed();
+  /** Whether all that is missing are VFs of ports that still have others in the pool. */
+  private static boolean mayBeRebinding(ResourceStatus pool, List<FailedDevice> failed) {
+    Set<String> ports =
+        pool.getPortsList().stream()
+            .filter(port -> port.getIdsCount() > 0 && !port.getUnhealthy())
+            .map(PortStatus::getInterface)
+            .collect(Collectors.toSet());
+    return !failed.isEmpty() && failed.stream().allMatch(vf -> ports.contains(vf.interfaceName()));
   }
 
-  private int adapters(Expected expected) {
-    return sent()
-        .filter(ResourceStatus::hasAdapters)
-        .map(ResourceStatus::getAdapters)
-        .orElse(expected.adapters());
+  private OptionalInt actual() {
+    return counts.sent().isPresent() ? counts.sent() : counts.listed();
   }
 
   private Optional<ResourceStatus> sent() {

@@ -25,6 +25,7 @@ import dev.holdfast.watchdog.observe.Observation;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /**
@@ -34,7 +35,7 @@ import java.util.stream.Stream;
  * <ol>
  *   <li>{@link ProcessRule} for the plugin's process.
  *   <li>For each resource, {@link RegistrationRule}, {@link ThirdPartyRule} or {@link DraRule}, and
- *       then {@link DeviceCountRule}.
+ *       then {@link DeviceCountRule} and {@link LinkRule}.
  *   <li>{@link ConfigRule}, {@link NodeRule} and {@link SafeguardRule}.
  *   <li>For each resource, {@link ServingRule}, which catches whatever the others have missed.
  * </ol>
@@ -81,6 +82,7 @@ public final class Diagnosis {
         outcome.events(),
         outcome.unsent(),
         Stream.concat(eval.selfRepairs.stream(), outcome.repairs().stream()).toList(),
+        Set.copyOf(eval.needsPodsOf),
         eval.next.after());
   }
 
@@ -110,6 +112,7 @@ public final class Diagnosis {
     eval.report(registration);
     eval.report(nodeStatus(eval, name, registration));
     eval.report(new DeviceCountRule(eval, name, eval.counts(name)).evaluate(registration));
+    eval.report(new LinkRule(eval, name).evaluate());
   }
 
   /** Whether the Node shows what the kubelet has. That matters once the kubelet has the devices. */

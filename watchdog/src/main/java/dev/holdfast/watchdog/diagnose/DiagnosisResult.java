@@ -7,12 +7,14 @@ import dev.holdfast.watchdog.alarm.Repair;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * The outcome of one diagnosis.
  *
  * @param history the input of the next diagnosis
  * @param unsent the events that the pause keeps in the log
+ * @param needsPodsOf the faults whose pods must be named; only a change in them matters
  * @param requeueAfter how soon the next diagnosis is needed; empty if the regular poll will do
  */
 public record DiagnosisResult(
@@ -22,6 +24,7 @@ public record DiagnosisResult(
     List<NodeEvent> events,
     List<NodeEvent> unsent,
     List<Repair> repairs,
+    Set<String> needsPodsOf,
     Optional<Duration> requeueAfter) {
 
   public Alarms alarms() {

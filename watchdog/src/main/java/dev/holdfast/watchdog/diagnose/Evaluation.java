@@ -17,6 +17,7 @@ import dev.holdfast.watchdog.observe.Observation;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -43,6 +44,7 @@ final class Evaluation {
   final List<Finding> findings = new ArrayList<>();
   final List<Repair> selfRepairs = new ArrayList<>();
   final Map<String, ResourceHistory> resources = new TreeMap<>();
+  final Set<String> needsPodsOf = new HashSet<>();
   final NextPass next;
 
   Evaluation(Observation observed, Map<String, Expected> expected, Policy policy, History history) {
@@ -93,6 +95,12 @@ final class Evaluation {
   /** A fault of one resource, with its counts. */
   Fault fault(Check check, String resource, Symptom symptom, Detail detail) {
     return new Fault(check.of(resource), symptom, detail).counts(counts(resource));
+  }
+
+  /** Asks for a list of pods that is newer than this fault, and makes the fault wait for it. */
+  void findPodsOf(Fault fault, Object which) {
+    needsPodsOf.add(fault.subject() + " " + which);
+    fault.awaitsEvidence(observed.kubelet().holders().awaitsList());
   }
 
   void report(Finding finding) {

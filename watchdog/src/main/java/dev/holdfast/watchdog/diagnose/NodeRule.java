@@ -42,9 +42,7 @@ record NodeRule(Evaluation eval) {
             .filter(_ ->
                 eval.observed.status().isPresent() && !eval.observed.hasRole(Role.ROLE_OWNER)));
     withdrawn();
-    // Pods that are affected later need an event that names them too.
-    report(Symptom.STALE_ALLOCATION, confidential(NodeFault.Kind.STALE_ALLOCATION))
-        .ifPresent(NodeRule::eachOccurrence);
+    staleAllocations();
     // The kubelet's next list of pods gives the holders' names, and may show that one of them has
     // ended.
     report(Symptom.HELD_TWICE, heldTwice())
@@ -62,6 +60,21 @@ record NodeRule(Evaluation eval) {
 
   private Optional<Detail> confidential(NodeFault.Kind kind) {
     return reported(eval, kind).map(Detail::confidential);
+  }
+
+  private void staleAllocations() {
+    BlockedPods blocked = new BlockedPods(eval);
+    Optional<String> words = blocked.describe();
+    if (!blocked.uids().isEmpty()) {
+      eval.needsPodsOf.add(blocked.uids().toString());
+    }
+    if (words.isEmpty() && blocked.awaitsNames()) {
+      eval.report(new Unknown(Check.NODE.of(Symptom.STALE_ALLOCATION.label()), Symptom.UNVERIFIED));
+    } else {
+      // Pods that are affected later need an event that names them too.
+      report(Symptom.STALE_ALLOCATION, words.map(Detail::confidential))
+          .ifPresent(fault -> eachOccurrence(fault.tell(blocked.sentences())));
+    }
   }
 
   private static void eachOccurrence(Fault fault) {

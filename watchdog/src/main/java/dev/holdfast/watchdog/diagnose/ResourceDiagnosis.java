@@ -35,7 +35,11 @@ public record ResourceDiagnosis(
                     .filter(verdict -> !(verdict instanceof Clear)),
                 alarms
                     .verdict(Check.NODE_STATUS.of(name))
-                    .filter(verdict -> verdict instanceof Fault))
+                    .filter(verdict -> verdict instanceof Fault),
+                alarms
+                    .verdict(Check.LINK.of(name))
+                    .filter(verdict ->
+                        verdict instanceof Fault || verdict.symptom() == Symptom.STARTING))
             .flatMap(Optional::stream)
             .findFirst();
     if (shown.orElse(null) instanceof Fault fault

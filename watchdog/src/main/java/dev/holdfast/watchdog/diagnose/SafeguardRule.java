@@ -18,6 +18,7 @@ record SafeguardRule(Evaluation eval) {
 
   void evaluate() {
     eval.report(verdict(Symptom.EVENTS_REFUSED, health(Safeguard.EVENTS)));
+    eval.report(verdict(Symptom.POD_EVENTS_REFUSED, health(Safeguard.POD_EVENTS)));
     eval.report(verdict(Symptom.NODE_READ_REFUSED, health(Safeguard.NODE_READS)));
     eval.report(verdict(Symptom.NODE_WRITE_REFUSED, health(Safeguard.NODE_WRITES)));
     eval.report(verdict(Symptom.POD_RESOURCES_MISSING, health(Safeguard.POD_RESOURCES)));

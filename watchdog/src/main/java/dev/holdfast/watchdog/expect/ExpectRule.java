@@ -43,6 +43,11 @@ public record ExpectRule(
   /** {@code max}: the most that this node has had. */
   public record Highest() implements Source {}
 
+  /**
+   * {@code adapters:8}: a shared pool's working adapters. Its devices have an entry of their own.
+   */
+  public record Adapters(int count) implements Source {}
+
   /** Reports each entry that cannot be read as a fault of the environment. */
   public static List<ExpectRule> from(Environment environment, String variable) {
     return environment.list(
@@ -101,16 +106,23 @@ public record ExpectRule(
           pci.group(2).toLowerCase(Locale.ROOT),
           multiplier(pci.group(3)));
     }
+    if (text.matches("adapters:\\s*[0-9]{1,4}")) {
+      return new Adapters(Integer.parseInt(text.substring("adapters:".length()).strip()));
+    }
     if (text.equals("max")) {
       return new Highest();
     }
     throw new IllegalArgumentException(
-        "the count must be a whole number, max, label:KEY or pci:VENDOR:CLASS, the last two"
-            + " optionally followed by *N");
+        "the count must be a whole number, max, adapters:N, label:KEY or pci:VENDOR:CLASS, the last"
+            + " two optionally followed by *N");
   }
 
   private static int multiplier(@Nullable String digits) {
     return digits == null ? 1 : Integer.parseInt(digits);
+  }
+
+  public boolean countsAdapters() {
+    return source instanceof Adapters;
   }
 
   boolean appliesTo(Map<String, String> labels) {

@@ -4,10 +4,14 @@ import dev.holdfast.proto.control.NodeFault;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.proto.control.Role;
+import dev.holdfast.watchdog.hardware.FailedDevice;
+import dev.holdfast.watchdog.hardware.Failures;
+import dev.holdfast.watchdog.hardware.HardwareHistory;
 import dev.holdfast.watchdog.observe.DraView;
 import dev.holdfast.watchdog.observe.Observation;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
@@ -31,10 +35,12 @@ public final class Expectations {
   public record Result(Map<String, Expected> counts, List<String> confirmedLosses) {}
 
   private final List<ExpectRule> rules;
+  private final List<ExpectRule> adapterRules;
   private final Set<String> named;
   private final HighestCounts highest;
   private final ThirdPartyResources thirdParty;
   private final PciCounter pci;
+  private final HardwareHistory hardware;
   private boolean wasOwner;
 
   /**
@@ -47,9 +53,13 @@ public final class Expectations {
       Set<String> withRemedy,
       HighestCounts highest,
       HighestCounts othersHighest,
-      PciCounter pci) {
-    this.rules = List.copyOf(rules);
-    this.named = rules.stream().map(ExpectRule::resource).collect(Collectors.toUnmodifiableSet());
+      PciCounter pci,
+      HardwareHistory hardware) {
+    this.rules = rules.stream().filter(rule -> !rule.countsAdapters()).toList();
+    this.adapterRules = rules.stream().filter(ExpectRule::countsAdapters).toList();
+    this.hardware = hardware;
+    this.named =
+        this.rules.stream().map(ExpectRule::resource).collect(Collectors.toUnmodifiableSet());
     this.highest = highest;
     this.thirdParty = new ThirdPartyResources(named, withRemedy, othersHighest);
     this.pci = pci;
@@ -61,6 +71,7 @@ public final class Expectations {
 
   /** Records the observed counts, and returns the expected ones. */
   public Result update(Observation observed) {
+    hardware.begin(observed).forEach(highest::lower);
     Map<String, Expected> own = observed.isWatchdogOnly() ? Map.of() : recordOwn(observed);
     Set<String> others = thirdParty.update(observed, own.keySet());
     Map<String, Expected> counts = new TreeMap<>(own);
@@ -68,7 +79,7 @@ public final class Expectations {
         .filter(resource -> !named.contains(resource))
         .forEach(resource -> apply(ExpectRule.highest(resource), true, observed, counts));
     for (String resource : named) {
-      firstRule(resource, observed.labels())
+      firstRule(rules, resource, observed.labels())
           .ifPresent(rule -> apply(rule, others.contains(resource), observed, counts));
     }
     observed.thirdParty().dra().ifPresent(dra -> excuseServedByDra(dra, observed, counts));
@@ -76,7 +87,51 @@ public final class Expectations {
       counts.put(
           resource, counts.getOrDefault(resource, new Expected(0, SELECTED, 0)).asWithdrawn());
     }
+    adapterRules.stream()
+        .map(ExpectRule::resource)
+        .distinct()
+        .flatMap(resource -> firstRule(adapterRules, resource, observed.labels()).stream())
+        .forEach(rule -> declareAdapters(rule, observed, counts));
+    counts.replaceAll((name, expected) -> expected.with(failures(name, expected, observed)));
+    boolean complete =
+        observed.labels().isPresent()
+            && (observed.isWatchdogOnly()
+                || observed.status().filter(Expectations::knowsItsPools).isPresent());
+    hardware.end(Optional.of(Set.copyOf(counts.keySet())).filter(_ -> complete));
     return new Result(counts, confirmedLosses(observed, counts));
+  }
+
+  /** Records that another vendor's plugin was restarted for these devices. */
+  public void recordRestart(String resource, List<FailedDevice> failed) {
+    hardware.recordRestart(resource, failed);
+  }
+
+  private void declareAdapters(
+      ExpectRule rule, Observation observed, Map<String, Expected> counts) {
+    Expected devices =
+        Objects.requireNonNullElse(counts.remove(rule.resource()), new Expected(0, SELECTED, 0));
+    if (rule.label().isEmpty() || observed.labels().isPresent()) {
+      counts.put(rule.resource(), devices.declaring(count(rule, observed).orElseThrow()));
+    }
+  }
+
+  private Failures failures(String name, Expected expected, Observation observed) {
+    if (expected.thirdParty()) {
+      return DraView.isDriver(name)
+          ? Failures.NONE
+          : hardware.ofVendor(
+              observed, name, observed.kubeletCount(name).orElse(0) < expected.count());
+    }
+    return observed
+        .sent(name)
+        .map(pool ->
+            hardware.ofPool(
+                observed,
+                pool,
+                pool.getHealthy() - pool.getAwaited() < expected.count()
+                    || expected.lacksAdapters(pool),
+                expected.declaredAdapters()))
+        .orElse(Failures.NONE);
   }
 
   /**
@@ -100,7 +155,7 @@ public final class Expectations {
         .map(ResourceStatus::getName)
         .filter(name ->
             counts.containsKey(name)
-                && firstRule(name, observed.labels())
+                && firstRule(rules, name, observed.labels())
                     .filter(rule -> !(rule.source() instanceof ExpectRule.Highest))
                     .flatMap(rule -> count(rule, observed))
                     .equals(Optional.of(0)))
@@ -138,8 +193,9 @@ public final class Expectations {
             : expected);
   }
 
-  private Optional<ExpectRule> firstRule(String resource, Optional<Map<String, String>> labels) {
-    return rules.stream()
+  private static Optional<ExpectRule> firstRule(
+      List<ExpectRule> among, String resource, Optional<Map<String, String>> labels) {
+    return among.stream()
         .filter(
             rule -> rule.resource().equals(resource) && labels.map(rule::appliesTo).orElse(true))
         .findFirst();
@@ -212,6 +268,7 @@ public final class Expectations {
   private Optional<Integer> count(ExpectRule rule, Observation observed) {
     return switch (rule.source()) {
       case ExpectRule.Fixed(int count) -> Optional.of(count);
+      case ExpectRule.Adapters(int count) -> Optional.of(count);
       case ExpectRule.FromLabel(String key, int multiplier) ->
           Optional.ofNullable(observed.labels().orElse(Map.of()).get(key))
               .filter(value -> value.matches("[0-9]{1,4}"))
@@ -224,7 +281,7 @@ public final class Expectations {
 
   private static String source(ExpectRule rule) {
     return switch (rule.source()) {
-      case ExpectRule.Fixed _ -> "WATCHDOG_EXPECT";
+      case ExpectRule.Fixed _, ExpectRule.Adapters _ -> "WATCHDOG_EXPECT";
       case ExpectRule.FromLabel label -> "the label " + label.key();
       case ExpectRule.FromPci pci -> "the PCI functions of vendor " + pci.vendor();
       case ExpectRule.Highest _ -> HIGHEST;

@@ -1,17 +1,28 @@
 package dev.holdfast.watchdog.expect;
 
+import dev.holdfast.proto.control.ResourceStatus;
+import dev.holdfast.watchdog.hardware.Failures;
+import java.util.OptionalInt;
+
 /**
- * How many devices a resource should have.
+ * What a resource should have, and which of its hardware does not work.
  *
- * @param source where the number comes from, in words
+ * @param source where {@code count} comes from, in words
  * @param adapters the most adapters that a shared pool has had
  * @param thirdParty whether another vendor's plugin or driver serves it
  * @param withdrawn whether the config has taken it off the node while pods still hold it
+ * @param declaredAdapters from WATCHDOG_EXPECT; it replaces {@code adapters}
  */
 public record Expected(
-    int count, String source, int adapters, boolean thirdParty, boolean withdrawn) {
+    int count,
+    String source,
+    int adapters,
+    boolean thirdParty,
+    boolean withdrawn,
+    OptionalInt declaredAdapters,
+    Failures failures) {
   public Expected(int count, String source, int adapters, boolean thirdParty) {
-    this(count, source, adapters, thirdParty, false);
+    this(count, source, adapters, thirdParty, false, OptionalInt.empty(), Failures.NONE);
   }
 
   /** For a resource of Holdfast's own plugin. */
@@ -19,7 +30,21 @@ public record Expected(
     this(count, source, adapters, false);
   }
 
-  Expected asWithdrawn() {
-    return new Expected(count, source, adapters, thirdParty, true);
+  public Expected asWithdrawn() {
+    return new Expected(count, source, adapters, thirdParty, true, declaredAdapters, failures);
+  }
+
+  /** Whether the pool has fewer adapters than it should. */
+  public boolean lacksAdapters(ResourceStatus pool) {
+    return pool.getAdapters() < declaredAdapters.orElse(pool.hasAdapters() ? adapters : 0);
+  }
+
+  Expected declaring(int declared) {
+    return new Expected(
+        count, source, adapters, thirdParty, withdrawn, OptionalInt.of(declared), failures);
+  }
+
+  Expected with(Failures found) {
+    return new Expected(count, source, adapters, thirdParty, withdrawn, declaredAdapters, found);
   }
 }

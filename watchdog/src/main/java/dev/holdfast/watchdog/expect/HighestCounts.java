@@ -82,6 +82,23 @@ public final class HighestCounts {
     }
   }
 
+  /** Expects one device less, because it has moved to another pool. */
+  synchronized void lower(String resource) {
+    Peak old = peaks.getOrDefault(resource, NONE);
+    if (old.devices() > 0) {
+      peaks.put(
+          resource,
+          new Peak(
+              old.config(),
+              old.devices() - 1,
+              old.adapters(),
+              Math.max(0, old.gone() - 1),
+              old.adaptersGone(),
+              old.accepted()));
+      save();
+    }
+  }
+
   /** Expects nothing more of a resource, and remembers only that it was this plugin's. */
   synchronized void withdraw(String resource) {
     if (!NONE.equals(peaks.put(resource, NONE))) {

@@ -3,6 +3,7 @@ package dev.holdfast.watchdog.kube;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.watchdog.alarm.NodeEvent;
 import dev.holdfast.watchdog.alarm.Reason;
+import dev.holdfast.watchdog.observe.PodRef;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.HexFormat;
@@ -19,13 +20,17 @@ import java.util.regex.Pattern;
  */
 final class EventQueue {
   static final int CAPACITY = 200;
+
+  /** Pods have a capacity of their own, so that a fault on a full node displaces no alert. */
+  static final int POD_CAPACITY = 500;
+
   static final int BURST = 40;
   static final Duration REFILL = Duration.ofSeconds(10);
 
   /** The same event is updated no more often than this. */
   static final Duration SPACING = Duration.ofSeconds(5);
 
-  // Routine events cannot use up the last tokens, so an alert always finds one.
+  // Routine events and those on pods cannot use up the last tokens, so an alert always finds one.
   private static final int RESERVE = 15;
   // The API server drops an event after an hour.
   private static final Duration SERIES_LIFE = Duration.ofMinutes(50);
@@ -46,6 +51,7 @@ final class EventQueue {
 
   private final String namePrefix;
   private final Map<NodeEvent, Batch> waiting = new LinkedHashMap<>();
+  private final Map<PodRef, Batch> forPods = new LinkedHashMap<>();
   private final Map<NodeEvent, Sent> sent = new LinkedHashMap<>();
   private Instant bucketFullAt = Instant.EPOCH;
 
@@ -56,10 +62,22 @@ final class EventQueue {
   }
 
   synchronized void add(NodeEvent event, Instant now) {
+    if (event.pod().isPresent()) {
+      addForPod(event, now);
+      return;
+    }
     sent.values().removeIf(old -> Durations.elapsed(old.at(), SERIES_LIFE, now));
     Batch before =
         waiting.getOrDefault(event, sent.containsKey(event) ? sent.get(event).batch() : null);
     put(before == null ? new Batch(event, newName(), false, 1, now, now) : before.repeated(now));
+  }
+
+  /** It replaces one that still waits. It is never merged, since the watchdog may not patch it. */
+  private void addForPod(NodeEvent event, Instant now) {
+    forPods.put(event.pod().orElseThrow(), new Batch(event, newName(), false, 1, now, now));
+    if (forPods.size() > POD_CAPACITY) {
+      forPods.remove(forPods.keySet().iterator().next());
+    }
   }
 
   /** Queues an event that another watchdog on this node has stored, unless this queue has it. */
@@ -77,7 +95,10 @@ final class EventQueue {
     }
   }
 
-  /** Leaves out the routine events, which come for every resource at each kubelet restart. */
+  /**
+   * Leaves out the routine events, which come for every resource at each kubelet restart, and those
+   * on pods, which the next watchdog raises anew.
+   */
   synchronized List<Batch> worthStoring() {
     return waiting.values().stream().filter(batch -> !isRoutine(batch.event())).toList();
   }
@@ -102,11 +123,16 @@ final class EventQueue {
         .filter(batch ->
             !sent.containsKey(batch.event())
                 || Durations.elapsed(sent.get(batch.event()).at(), SPACING, now))
-        .findFirst();
+        .findFirst()
+        .or(() -> forPods.values().stream().findFirst().filter(_ -> tokens > RESERVE));
   }
 
   synchronized void markSent(Batch batch, Instant now) {
     bucketFullAt = (bucketFullAt.isAfter(now) ? bucketFullAt : now).plus(REFILL);
+    if (batch.event().pod().isPresent()) {
+      forPods.remove(batch.event().pod().get(), batch);
+      return;
+    }
     sent.remove(batch.event());
     sent.put(batch.event(), new Sent(batch.created(), now));
     if (sent.size() > CAPACITY) {
@@ -118,7 +144,7 @@ final class EventQueue {
   }
 
   synchronized int size() {
-    return waiting.size();
+    return waiting.size() + forPods.size();
   }
 
   private static boolean isRoutine(NodeEvent event) {

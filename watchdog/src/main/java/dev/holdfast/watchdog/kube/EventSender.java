@@ -7,6 +7,7 @@ import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Wakeup;
 import dev.holdfast.watchdog.alarm.NodeEvent;
 import dev.holdfast.watchdog.alarm.Reason;
+import dev.holdfast.watchdog.observe.PodRef;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
@@ -16,8 +17,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Sends events on the Node from a thread of its own, so that an outage only delays them. What this
- * watchdog cannot send, the next one finds in the {@link EventFile}.
+ * Sends events from a thread of its own, so that an outage only delays them. What this watchdog
+ * cannot send, the next one finds in the {@link EventFile}.
  */
 public final class EventSender implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(EventSender.class);
@@ -73,7 +74,7 @@ public final class EventSender implements AutoCloseable {
   public synchronized void add(NodeEvent event) {
     chooseDelay();
     String message = Text.shorten(Text.oneLine(event.message()), MAX_MESSAGE);
-    queue.add(new NodeEvent(event.reason(), message), clock.instant());
+    queue.add(new NodeEvent(event.reason(), message, event.pod()), clock.instant());
     syncFile();
     wakeup.signal();
   }
@@ -88,6 +89,13 @@ public final class EventSender implements AutoCloseable {
     NodeEvent event = new NodeEvent(Reason.PLUGIN_RECOVERED, "A dry run.");
     return new KubeApi.Write(
         "POST", EVENTS, toJson(new EventQueue.Batch(event, queue.newName(), false, 1, now, now)));
+  }
+
+  /** The same for an event on a pod, in a namespace that every cluster has. */
+  KubeApi.Write podSample() {
+    Optional<PodRef> pod = Optional.of(new PodRef("kube-system/dry-run", "dry-run"));
+    NodeEvent event = new NodeEvent(Reason.DEVICE_FAILED, "A dry run.", pod);
+    return PodEvent.of(event, queue.newName(), nodeName, wallClock.instant());
   }
 
   /**
@@ -144,7 +152,11 @@ public final class EventSender implements AutoCloseable {
 
   private void send(EventQueue.Batch batch) throws InterruptedException {
     try {
-      createOrUpdate(batch);
+      if (batch.event().pod().isPresent()) {
+        createOnPod(batch);
+      } else {
+        createOrUpdate(batch);
+      }
       backoff.reset();
       failures.recovered("Events are being sent again");
     } catch (ApiFailure e) {
@@ -156,6 +168,28 @@ public final class EventSender implements AutoCloseable {
       }
     }
     queue.markSent(batch, clock.instant());
+  }
+
+  /**
+   * One namespace can refuse events for good, as while it is deleted, and must not hold up others.
+   */
+  private void createOnPod(EventQueue.Batch batch) throws ApiFailure {
+    KubeApi.Write write =
+        PodEvent.of(batch.event(), batch.name(), nodeName, timestamp(batch.first()));
+    try {
+      api.send(write.method(), write.path(), write.body());
+    } catch (ApiFailure e) {
+      if (e.isTransient() || e.code() == 401) {
+        throw e;
+      }
+      // A 409 means that an earlier attempt succeeded, and its answer was lost.
+      if (e.code() != 409) {
+        LOG.warn(
+            "The pod {} was not told: {}",
+            batch.event().pod().orElseThrow().name(),
+            e.getMessage());
+      }
+    }
   }
 
   private void createOrUpdate(EventQueue.Batch batch) throws ApiFailure {

@@ -3,6 +3,7 @@ package dev.holdfast.watchdog.kube;
 import dev.holdfast.common.log.FailureLog;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
+import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Wakeup;
 import dev.holdfast.watchdog.alarm.NodeEvent;
 import dev.holdfast.watchdog.observe.NodeView;
@@ -37,7 +38,7 @@ public final class NodeCondition implements AutoCloseable {
     PAUSED
   }
 
-  private record Desired(Mode mode, Optional<NodeEvent> problem) {
+  private record Desired(Mode mode, Optional<SharedCondition.Line> line) {
     static final Desired LEFT_ALONE = new Desired(Mode.LEFT_ALONE, Optional.empty());
   }
 
@@ -74,7 +75,21 @@ public final class NodeCondition implements AutoCloseable {
 
   /** {@code problem} is empty when all is well. */
   public void set(Optional<NodeEvent> problem) {
-    desired = new Desired(Mode.DECIDED, problem);
+    desired =
+        new Desired(
+            Mode.DECIDED,
+            problem.map(event ->
+                SharedCondition.Line.of(installation, event.reason().text(), event.message())));
+    wakeup.signal();
+  }
+
+  /** No alarm is open, but these resources have yet to be seen to work. */
+  public void setStarting(List<String> awaited) {
+    String text = "waiting for " + Text.some(awaited, 8);
+    desired =
+        new Desired(
+            Mode.DECIDED,
+            Optional.of(SharedCondition.Line.of(installation, SharedCondition.STARTING, text)));
     wakeup.signal();
   }
 
@@ -138,10 +153,10 @@ public final class NodeCondition implements AutoCloseable {
     Desired now = desired;
     SharedCondition shown = SharedCondition.parse(current);
     if (now.mode() == Mode.LEFT_ALONE
-        || (now.mode() == Mode.UNDECIDED && shown.lines().isEmpty())) {
+        || (now.mode() == Mode.UNDECIDED && shown.problems().isEmpty())) {
       return current;
     }
-    SharedCondition next = shown.with(installation, now.problem());
+    SharedCondition next = shown.with(installation, now.line());
     return Optional.of(
         now.mode() == Mode.PAUSED && next.lines().isEmpty()
             ? SharedCondition.PAUSED

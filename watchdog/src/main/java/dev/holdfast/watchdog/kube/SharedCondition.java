@@ -3,7 +3,6 @@ package dev.holdfast.watchdog.kube;
 import static java.util.stream.Collectors.joining;
 
 import dev.holdfast.common.text.Text;
-import dev.holdfast.watchdog.alarm.NodeEvent;
 import dev.holdfast.watchdog.observe.NodeView;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -14,8 +13,8 @@ import java.util.regex.Pattern;
 
 /**
  * The content of the Node condition, which all installations on a node share. Its message has a
- * line for each installation that has a problem. Installations of different versions read each
- * other's lines, so the format and the order must not change.
+ * line for each installation that has a problem, or is starting. Installations of different
+ * versions read each other's lines, so the format and the order must not change.
  */
 record SharedCondition(List<Line> lines) {
   static final NodeView.Condition PAUSED =
@@ -24,11 +23,18 @@ record SharedCondition(List<Line> lines) {
           "Paused",
           "The annotation " + NodeView.PAUSE_ANNOTATION + " has paused the watchdog.");
 
+  /** The reason of a line that makes the condition Unknown, where any other makes it True. */
+  static final String STARTING = "Starting";
+
   private static final Pattern LINE = Pattern.compile("\\[([^\\]\\s]+)] (\\w+): (.*)");
   private static final int MAX_TEXT = 1000;
 
   /** The reason is text, because a later version may have reasons that this one lacks. */
   record Line(String installation, String reason, String text) {
+    static Line of(String installation, String reason, String text) {
+      return new Line(installation, reason, Text.shorten(Text.oneLine(text), MAX_TEXT));
+    }
+
     String format() {
       return "[" + installation + "] " + reason + ": " + text;
     }
@@ -45,14 +51,11 @@ record SharedCondition(List<Line> lines) {
             .toList());
   }
 
-  /** Sets this installation's line, or removes it if there is no problem. */
-  SharedCondition with(String installation, Optional<NodeEvent> problem) {
+  /** Sets this installation's line, or removes it. */
+  SharedCondition with(String installation, Optional<Line> own) {
     List<Line> next = new ArrayList<>(lines);
     next.removeIf(line -> line.installation().equals(installation));
-    if (problem.isPresent()) {
-      String text = Text.shorten(Text.oneLine(problem.get().message()), MAX_TEXT);
-      next.add(new Line(installation, problem.get().reason().text(), text));
-    }
+    own.ifPresent(next::add);
     next.sort(Comparator.comparing(Line::installation));
     return new SharedCondition(List.copyOf(next));
   }
@@ -63,6 +66,12 @@ record SharedCondition(List<Line> lines) {
           "False", "ResourcesServed", "Every resource that Holdfast watches is served.");
     }
     String message = lines.stream().map(Line::format).collect(joining("\n"));
-    return new NodeView.Condition("True", lines.getFirst().reason(), message);
+    return problems().isEmpty()
+        ? new NodeView.Condition("Unknown", STARTING, message)
+        : new NodeView.Condition("True", problems().getFirst().reason(), message);
+  }
+
+  List<Line> problems() {
+    return lines.stream().filter(line -> !line.reason().equals(STARTING)).toList();
   }
 }

@@ -45,6 +45,7 @@ public final class WriteAccess implements AutoCloseable {
       NodeWatch node,
       EventSender events,
       boolean writesNode,
+      boolean tellsPods,
       InstantSource clock,
       Runnable changed) {
     this.api = api;
@@ -53,6 +54,9 @@ public final class WriteAccess implements AutoCloseable {
     this.changed = changed;
     checkedAt = clock.instant();
     samples.put(Safeguard.EVENTS, events.sample());
+    if (tellsPods) {
+      samples.put(Safeguard.POD_EVENTS, events.podSample());
+    }
     if (writesNode) {
       samples.put(
           Safeguard.NODE_WRITES,
@@ -97,7 +101,7 @@ public final class WriteAccess implements AutoCloseable {
     samples.forEach((safeguard, sample) -> {
       // The API server may find one event invalid and accept the next, so for events only a denial
       // counts as a refusal.
-      boolean counts = safeguard == Safeguard.EVENTS ? failure.isDenial() : isRefusal(failure);
+      boolean counts = safeguard == Safeguard.NODE_WRITES ? isRefusal(failure) : failure.isDenial();
       if (counts
           && write.path().startsWith(sample.path())
           && refused.put(safeguard, write) == null) {
@@ -167,6 +171,10 @@ public final class WriteAccess implements AutoCloseable {
   }
 
   private static String grantFor(Safeguard safeguard) {
+    if (safeguard == Safeguard.POD_EVENTS) {
+      return "Grant its service account create on events.events.k8s.io in all namespaces, as the"
+          + " chart does, or turn watchdog.podEvents off";
+    }
     return safeguard == Safeguard.EVENTS
         ? "Grant its service account create and patch on events in the namespace default, as the"
             + " chart does"

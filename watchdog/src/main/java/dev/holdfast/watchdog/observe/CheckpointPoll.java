@@ -19,8 +19,8 @@ import java.util.stream.Collectors;
  * only the IDs that two pods have, because pods can hold tens of thousands.
  */
 final class CheckpointPoll {
-  /** A container that has devices of one resource. */
-  record Holder(String resource, String podUid, String container) {}
+  /** A container that has devices of one resource, the lowest of their IDs, and its answer. */
+  record Holder(String resource, String podUid, String container, String id, String answer) {}
 
   /** Two pods that have the same device ID, and the lowest such ID. */
   record Pair(String resource, String id, List<String> podUids) {}
@@ -52,7 +52,13 @@ final class CheckpointPoll {
       contents =
           new Contents(
               entries.stream()
-                  .map(entry -> new Holder(entry.resource(), entry.podUid(), entry.container()))
+                  .map(entry ->
+                      new Holder(
+                          entry.resource(),
+                          entry.podUid(),
+                          entry.container(),
+                          entry.ids().stream().min(Comparator.naturalOrder()).orElse(""),
+                          entry.answer()))
                   .collect(Collectors.toSet()),
               pairs);
       return contents;

@@ -6,9 +6,13 @@ import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.common.rpc.SocketState;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -65,10 +69,39 @@ public record KubeletView(
    * @param twice the IDs that several pods have, newest first, without those of shared pools
    * @param awaitsList whether a new list is due, and waits for allocations to pause or for a
    *     kubelet that has just started
+   * @param all every container that has devices
    */
   public record Holders(
-      Map<String, List<String>> sinceList, List<HeldTwice> twice, boolean awaitsList) {
-    static final Holders NONE = new Holders(Map.of(), List.of(), false);
+      Map<String, List<String>> sinceList,
+      List<HeldTwice> twice,
+      boolean awaitsList,
+      List<Holder> all) {
+    public static final Holders NONE = new Holders(Map.of(), List.of(), false, List.of());
+
+    /** The pods that are known by name, and have a container that {@code which} accepts. */
+    public List<PodRef> pods(Predicate<Holder> which) {
+      return all.stream()
+          .filter(which)
+          .flatMap(holder ->
+              holder.listed().map(each -> new PodRef(each.pod(), holder.podUid())).stream())
+          .distinct()
+          .sorted(Comparator.comparing(PodRef::name))
+          .toList();
+    }
+  }
+
+  /**
+   * A container that has devices of one resource.
+   *
+   * @param listed empty for an init container, and for a pod that has ended or is newer than the
+   *     list
+   * @param goneNode a device node in another vendor's answer that is no longer on the host
+   */
+  public record Holder(
+      String resource, String podUid, Optional<PodDevices> listed, Optional<String> goneNode) {
+    public boolean hasAny(Collection<String> ids) {
+      return listed.filter(devices -> !Collections.disjoint(devices.ids(), ids)).isPresent();
+    }
   }
 
   /** A device ID, and the pods that have it, each as namespace/name or else by its UID. */

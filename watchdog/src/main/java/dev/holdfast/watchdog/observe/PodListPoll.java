@@ -18,7 +18,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -38,10 +40,11 @@ public final class PodListPoll {
   /**
    * The watchdog calls List again when any of this changes. An allocation alone is no reason to.
    */
-  private record Trigger(Role role, List<String> served, List<Pair> pairs) {}
+  private record Trigger(Role role, List<String> served, List<Pair> pairs, Set<String> failed) {}
 
   private final Callable<PodList> listPods;
   private final CheckpointPoll checkpoint;
+  private final Function<String, Optional<String>> goneNode;
   // Kept for resources that the plugin no longer reports, since pods may still hold them.
   private final Map<String, Boolean> shared = new HashMap<>();
   private PluginStatus plugin = PluginStatus.getDefaultInstance();
@@ -51,11 +54,16 @@ public final class PodListPoll {
   private @Nullable Instant failingSince;
   private @Nullable Trigger askedFor;
   private boolean requested;
+  private Set<String> failed = Set.of();
   private Instant askAgainAt = Instant.EPOCH;
   private Optional<PodList> latest = Optional.empty();
   private Contents heldWhenListed = Contents.NONE;
+  private Map<CheckpointPoll.Holder, PodDevices> named = Map.of();
 
-  public PodListPoll(Callable<PodList> listPods, Path pluginDir) {
+  /** {@code goneNode} finds a device node that is gone in an answer of the checkpoint. */
+  public PodListPoll(
+      Callable<PodList> listPods, Path pluginDir, Function<String, Optional<String>> goneNode) {
+    this.goneNode = goneNode;
     this.listPods = listPods;
     this.checkpoint = new CheckpointPoll(pluginDir);
   }
@@ -72,6 +80,11 @@ public final class PodListPoll {
     requested = true;
   }
 
+  /** Keeps the list fresh while there are such faults, and gets a new one when they change. */
+  public void setFaults(Set<String> faults) {
+    failed = faults;
+  }
+
   Optional<PodList> latest() {
     return latest;
   }
@@ -86,11 +99,14 @@ public final class PodListPoll {
             .filter(resource -> !resource.getEmptied())
             .map(ResourceStatus::getName)
             .toList();
-    Trigger trigger = new Trigger(plugin.getRole(), served, pairs);
+    Trigger trigger = new Trigger(plugin.getRole(), served, pairs, failed);
     boolean ownPlugin = !(view instanceof PluginView.ThirdParty);
     boolean wanted =
         canAsk
-            && (ownPlugin || !pairs.isEmpty() || (requested && latest.isEmpty()))
+            && (ownPlugin
+                || !pairs.isEmpty()
+                || !failed.isEmpty()
+                || (requested && latest.isEmpty()))
             && (!trigger.equals(askedFor) || !now.isBefore(askAgainAt));
     waitsUntil = wanted ? Objects.requireNonNullElse(waitsUntil, now.plus(MAX_WAIT)) : null;
     // The rollout gate decides on the first pass, and needs the list to see the old pod.
@@ -104,7 +120,23 @@ public final class PodListPoll {
         sinceList(),
         pairs.stream().flatMap(pair -> name(pair).stream()).distinct().toList(),
         waitsUntil != null
-            || (failingSince != null && !Durations.elapsed(failingSince, MAX_WAIT, now)));
+            || (failingSince != null && !Durations.elapsed(failingSince, MAX_WAIT, now)),
+        holders());
+  }
+
+  /** Holdfast's plugin checks the answers of its own resources. */
+  private List<KubeletView.Holder> holders() {
+    Map<String, Optional<String>> byAnswer = new HashMap<>();
+    return held.holders().stream()
+        .map(each ->
+            new KubeletView.Holder(
+                each.resource(),
+                each.podUid(),
+                Optional.ofNullable(named.get(each)),
+                shared.containsKey(each.resource())
+                    ? Optional.empty()
+                    : byAnswer.computeIfAbsent(each.answer(), goneNode)))
+        .toList();
   }
 
   private void noteAllocations(PluginStatus status, Instant now) {
@@ -131,10 +163,29 @@ public final class PodListPoll {
       }
       latest = Optional.of(list);
       heldWhenListed = held;
+      named = match(held, list);
       return true;
     } catch (Exception e) {
       return false;
     }
+  }
+
+  /** The list has no UIDs, and the checkpoint no names. A device ID is in both. */
+  private static Map<CheckpointPoll.Holder, PodDevices> match(Contents held, PodList list) {
+    Map<CheckpointPoll.Holder, PodDevices> matches = new HashMap<>();
+    for (CheckpointPoll.Holder holder : held.holders()) {
+      List<PodDevices> same =
+          list.devices().stream()
+              .filter(each ->
+                  each.resource().equals(holder.resource())
+                      && each.container().equals(holder.container())
+                      && each.ids().indexOf(holder.id()) == 0)
+              .toList();
+      if (same.size() == 1) {
+        matches.put(holder, same.getFirst());
+      }
+    }
+    return matches;
   }
 
   /** Follows the words "the pod" in a message. */

@@ -8,6 +8,7 @@ public enum Safeguard {
   /** The permission that the watch needs. An outage of the API server says nothing of it. */
   NODE_READS,
   EVENTS,
+  POD_EVENTS,
   /** The condition and the allocatable. */
   NODE_WRITES,
   POD_RESOURCES,

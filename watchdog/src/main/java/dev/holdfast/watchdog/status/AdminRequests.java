@@ -9,6 +9,7 @@ import dev.holdfast.proto.control.Nothing;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
 import dev.holdfast.watchdog.expect.HighestCounts;
+import dev.holdfast.watchdog.hardware.HardwareHistory;
 import dev.holdfast.watchdog.observe.PluginClient;
 import java.time.Duration;
 import java.util.Comparator;
@@ -28,6 +29,7 @@ public record AdminRequests(
     Runnable checkWriteAccess,
     Runnable wakeLoop,
     List<HighestCounts> highest,
+    HardwareHistory hardware,
     Optional<PluginClient> plugin,
     Callable<PodList> listPods) {
   public static final String STATUS = "status ";
@@ -66,6 +68,7 @@ public record AdminRequests(
             .flatMap(counts ->
                 counts.forget(name -> resource.isEmpty() || name.equals(resource)).stream())
             .toList();
+    hardware.forget(name -> resource.isEmpty() || name.equals(resource));
     wakeLoop.run();
     if (forgotten.isEmpty() && kept.isEmpty()) {
       return resource.isEmpty()

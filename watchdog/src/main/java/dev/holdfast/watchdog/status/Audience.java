@@ -6,7 +6,10 @@ import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.watchdog.alarm.Detail;
 import dev.holdfast.watchdog.alarm.Symptom;
+import dev.holdfast.watchdog.hardware.FailedDevice;
+import dev.holdfast.watchdog.observe.PodRef;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Who reads a status, which decides how much it may say. */
@@ -54,6 +57,12 @@ enum Audience {
                         + "; the cause is shown by "
                         + IN_THE_POD))
         .toList();
+  }
+
+  /** Empty for a reader who may not know them. */
+  Optional<List<String>> pods(FailedDevice device) {
+    return Optional.of(device.pods().stream().map(PodRef::name).toList())
+        .filter(_ -> this == OPERATOR);
   }
 
   String whyNoPods() {

@@ -26,6 +26,8 @@ import java.util.stream.Stream;
 final class Metrics {
   private static final String VERSION = Launch.version();
   private static final int MAX_CAUSE = 400;
+  // A port can take hundreds of VFs with it, and each would be a series.
+  private static final int MAX_DEVICES = 64;
 
   private final StringBuilder text = new StringBuilder();
 
@@ -40,6 +42,7 @@ final class Metrics {
     metrics.sample(1, label("version", VERSION));
     metrics.node(status);
     metrics.resources(status);
+    metrics.failedDevices(status);
     metrics.causes(status);
     metrics.reconnects(status);
     if (!status.observed().isWatchdogOnly()) {
@@ -83,6 +86,21 @@ final class Metrics {
         "holdfast_resource_fault",
         "1 while a fault is confirmed and not over; reason is the event's.");
     alarms(status, /* ofResources= */ true).forEach(alarm -> sample(1, labels(alarm)));
+  }
+
+  private void failedDevices(NodeStatus status) {
+    gauge("holdfast_device_fault", "1 for each piece of hardware that an open alarm is about.");
+    for (ResourceDiagnosis resource : status.resources()) {
+      status.failedDevices(resource.name()).stream()
+          .limit(MAX_DEVICES)
+          .forEach(device ->
+              sample(
+                  1,
+                  label("resource", resource.name()),
+                  label("device", device.name()),
+                  label("interface", device.interfaceName()),
+                  label("state", device.state().label())));
+    }
   }
 
   /** Two checks of a resource can have the same symptom, and a series may appear only once. */

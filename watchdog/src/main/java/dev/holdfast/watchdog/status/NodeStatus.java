@@ -7,6 +7,7 @@ import dev.holdfast.watchdog.alarm.NodeEvent;
 import dev.holdfast.watchdog.alarm.Subject;
 import dev.holdfast.watchdog.diagnose.DiagnosisResult;
 import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
+import dev.holdfast.watchdog.hardware.FailedDevice;
 import dev.holdfast.watchdog.observe.DraView;
 import dev.holdfast.watchdog.observe.NodeView;
 import dev.holdfast.watchdog.observe.Observation;
@@ -64,6 +65,14 @@ public record NodeStatus(
             !fault.mayBeLag()
                 && fault.subject().check() != Subject.Check.NODE
                 && fault.subject().check() != Subject.Check.SERVING);
+  }
+
+  /** The hardware that the resource's open alarms are about. */
+  List<FailedDevice> failedDevices(String resource) {
+    return Stream.of(Subject.Check.COUNT.of(resource), Subject.Check.LINK.of(resource))
+        .filter(subject -> alarms().open(subject).isPresent())
+        .flatMap(subject -> alarms().failedDevices(subject).stream())
+        .toList();
   }
 
   /** Whether a Warning is open, as opposed to a fault that was only just seen. */

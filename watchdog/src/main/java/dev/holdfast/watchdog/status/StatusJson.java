@@ -7,6 +7,7 @@ import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.watchdog.alarm.Repair;
 import dev.holdfast.watchdog.diagnose.Counts;
 import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
+import dev.holdfast.watchdog.hardware.FailedDevice;
 import dev.holdfast.watchdog.observe.Observation;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
@@ -49,7 +50,20 @@ final class StatusJson {
     return json.with("diagnosis", resource.symptom().label())
         .with("message", page.audience().describe(resource.symptom(), resource.detail()))
         .with("reconnected", page.status().isReconnected(resource.name()))
-        .with("whyEmpty", page.whyEmpty(resource));
+        .with("whyEmpty", page.whyEmpty(resource))
+        .with(
+            "failedDevices",
+            page.status().failedDevices(resource.name()).stream()
+                .map(each -> device(page, each))
+                .toList());
+  }
+
+  private static Json.Builder device(StatusPage page, FailedDevice device) {
+    return Json.object()
+        .with("device", device.name())
+        .with("interface", Optional.of(device.interfaceName()).filter(name -> !name.isEmpty()))
+        .with("state", device.state().label())
+        .with("pods", page.audience().pods(device));
   }
 
   private static Json.Builder file(StatusPage page, ConfigFileStatus file) {

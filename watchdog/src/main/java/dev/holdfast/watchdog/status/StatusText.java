@@ -9,6 +9,7 @@ import dev.holdfast.watchdog.alarm.Repair;
 import dev.holdfast.watchdog.alarm.Symptom;
 import dev.holdfast.watchdog.diagnose.Counts;
 import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
+import dev.holdfast.watchdog.hardware.FailedDevice;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -33,6 +34,7 @@ final class StatusText {
     text.section(
         "Config files", page.status().servedFiles().stream().map(StatusText::file).toList());
     text.section("Problems", page.problems());
+    text.section("Failed devices", text.failedDevices());
     page.status().resources().forEach(text::whyEmpty);
     text.section("Warnings", page.warnings());
     text.section(
@@ -89,6 +91,21 @@ final class StatusText {
     return sent(resource).getSelected() > 0
         ? "empty: its devices do not work, and that was accepted with forget"
         : "empty: nothing on this node matches";
+  }
+
+  private List<String> failedDevices() {
+    List<String> rows = new ArrayList<>();
+    for (ResourceDiagnosis resource : page.status().resources()) {
+      for (FailedDevice device : page.status().failedDevices(resource.name())) {
+        List<String> pods = page.audience().pods(device).orElse(List.of());
+        rows.add(
+            resource.name()
+                + "  "
+                + FailedDevice.describe(List.of(device))
+                + (pods.isEmpty() ? "" : "; pods: " + Text.some(pods, 8)));
+      }
+    }
+    return rows;
   }
 
   /** The lines that the plugin gives as the cause come first. */

@@ -209,7 +209,7 @@ class DiagnosisTest {
   void aWithdrawnResourceAlertsForAsLongAsPodsHoldIt() {
     PodDevices held = new PodDevices(Scenario.A, List.of("0"), "ns/job", "main");
     scenario.pods = Optional.of(new PodList(List.of("ns/job"), List.of(held)));
-    scenario.expected = new Expected(8, "the config", 0, false, true);
+    scenario.expected = new Expected(8, "the config", 0).asWithdrawn();
     scenario.pass(600);
     assertThat(scenario.reasons()).containsExactly("ResourceWithdrawn");
     assertThat(scenario.lastMessage()).contains(Scenario.A + " (the pod ns/job)", "move the pods");

@@ -18,7 +18,7 @@ class NodeRuleTest {
 
   @Test
   void anIdInTwoPodsAlertsOnceUntilItEnds() {
-    scenario.holders = new Holders(Map.of(), List.of(PAIR), false);
+    scenario.holders = new Holders(Map.of(), List.of(PAIR), false, List.of());
     scenario.pass(600);
     assertThat(scenario.alerts()).containsExactly("held_twice");
     assertThat(scenario.reasons()).containsExactly("DeviceHeldTwice");
@@ -28,7 +28,7 @@ class NodeRuleTest {
                 + " the pod ns/a and the pod ns/b. Delete one pod of each pair, and check the work"
                 + " of the other.");
 
-    scenario.holders = new Holders(Map.of(), List.of(), false);
+    scenario.holders = new Holders(Map.of(), List.of(), false, List.of());
     scenario.pass(5);
     assertThat(scenario.reasons()).containsExactly("DeviceHeldTwice", "PluginRecovered");
     assertThat(scenario.actions).isEmpty();
@@ -42,7 +42,7 @@ class NodeRuleTest {
     report(NodeFault.Kind.HELD_TWICE, "delete the pod ns/e or the pod ns/f");
     scenario.pass(5);
     assertThat(scenario.lastMessage()).contains("ns/e", "ns/f");
-    scenario.holders = new Holders(Map.of(), List.of(PAIR), false);
+    scenario.holders = new Holders(Map.of(), List.of(PAIR), false, List.of());
     scenario.pass(5);
     assertThat(scenario.lastMessage()).contains("ns/a", "ns/b", "ns/e", "ns/f");
     assertThat(scenario.reasons()).hasSize(3).containsOnly("DeviceHeldTwice");
@@ -50,11 +50,11 @@ class NodeRuleTest {
 
   @Test
   void anEventThatNamesPodsWaitsForAListThatIsDue() {
-    scenario.expected = new Expected(8, "the config", 0, false, true);
-    scenario.holders = new Holders(Map.of(), List.of(PAIR), true);
+    scenario.expected = new Expected(8, "the config", 0).asWithdrawn();
+    scenario.holders = new Holders(Map.of(), List.of(PAIR), true, List.of());
     scenario.pass(10);
     assertThat(scenario.reasons()).isEmpty();
-    scenario.holders = new Holders(Map.of(), List.of(PAIR), false);
+    scenario.holders = new Holders(Map.of(), List.of(PAIR), false, List.of());
     scenario.pass(0);
     assertThat(scenario.reasons()).containsExactly("ResourceWithdrawn", "DeviceHeldTwice");
   }

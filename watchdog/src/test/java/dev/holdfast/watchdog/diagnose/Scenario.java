@@ -24,6 +24,7 @@ import dev.holdfast.watchdog.alarm.Outcome;
 import dev.holdfast.watchdog.alarm.Policy;
 import dev.holdfast.watchdog.alarm.Repair;
 import dev.holdfast.watchdog.alarm.Subject;
+import dev.holdfast.watchdog.expect.Expectations;
 import dev.holdfast.watchdog.expect.Expected;
 import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.watchdog.observe.NodeView;
@@ -40,6 +41,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
@@ -83,7 +85,7 @@ final class Scenario {
   boolean paused;
   boolean stalled;
   Optional<PodList> pods = Optional.empty();
-  KubeletView.Holders holders = new KubeletView.Holders(Map.of(), List.of(), false);
+  KubeletView.Holders holders = new KubeletView.Holders(Map.of(), List.of(), false, List.of());
   final Map<Safeguard, Safeguard.Health> safeguards =
       new HashMap<>(Map.of(Safeguard.NODE_WATCH, new Safeguard.Works()));
   Supplier<Optional<ProcessSample>> process = Optional::empty;
@@ -101,12 +103,20 @@ final class Scenario {
   int kubeletMinor = 34;
   Supplier<ThirdPartyView> thirdParty = () -> ThirdPartyView.NONE;
   int budget = 3;
+  final Map<String, String> labels = new HashMap<>();
+
+  /** If set, it works out what is expected, in place of {@link #expected}. */
+  Expectations expectations;
+
   Consumer<Action> effect = _ -> {};
+  List<String> awaited = List.of();
+  private FirstProof proof = new FirstProof();
   private History history = History.NONE;
   private AlarmFile file = openAlarms();
 
   /** The next pass is a new watchdog's first. */
   void replaceWatchdog() {
+    proof = new FirstProof();
     file = openAlarms();
     history = History.NONE.with(file.follow(Alarms.NONE, clock.instant()));
   }
@@ -202,7 +212,7 @@ final class Scenario {
         new NodeView(
             node == null ? NodeView.State.STALE : nodeState,
             readySince,
-            Map.of(),
+            Map.copyOf(labels),
             paused,
             kubeletMinor,
             Map.of(A, node == null ? 0 : node),
@@ -221,8 +231,9 @@ final class Scenario {
     diagnosis =
         onlyTheBackstop
             ? backstop(observed)
-            : Diagnosis.of(observed, allExpected(), List.of(), budget, policy, history);
+            : Diagnosis.of(observed, allExpected(observed), List.of(), budget, policy, history);
     history = diagnosis.history();
+    awaited = proof.awaited(observed, diagnosis);
     file.store(diagnosis.alarms());
     events.addAll(diagnosis.events());
     repairs.addAll(diagnosis.repairs());
@@ -257,10 +268,14 @@ final class Scenario {
         outcome.events(),
         outcome.unsent(),
         outcome.repairs(),
+        Set.of(),
         eval.next.after());
   }
 
-  private Map<String, Expected> allExpected() {
+  private Map<String, Expected> allExpected(Observation observed) {
+    if (expectations != null) {
+      return expectations.update(observed).counts();
+    }
     Map<String, Expected> all = new HashMap<>(others);
     all.put(A, expected);
     return all;

@@ -3,6 +3,7 @@ package dev.holdfast.watchdog.expect;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.common.files.StateFile;
+import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.kubelet.HealthyIds;
 import dev.holdfast.common.kubelet.PodList;
 import dev.holdfast.common.kubelet.PodList.PodDevices;
@@ -14,6 +15,7 @@ import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.proto.control.Role;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.Samples;
+import dev.holdfast.watchdog.hardware.HardwareHistory;
 import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.watchdog.observe.NodeView;
 import dev.holdfast.watchdog.observe.Observation;
@@ -22,6 +24,7 @@ import dev.holdfast.watchdog.observe.ThirdPartyView;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -268,7 +271,8 @@ class ExpectationsTest {
         Set.of(),
         highestCounts(),
         new HighestCounts(new StateFile(node, "third-party.json")),
-        new PciCounter(node));
+        new PciCounter(node),
+        new HardwareHistory(_ -> Storage.NONE, _ -> Set.of(), "boot", Duration.ofSeconds(35)));
   }
 
   private Observation serving(String config, int healthy) {

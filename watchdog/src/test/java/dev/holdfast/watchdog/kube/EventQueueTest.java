@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.holdfast.testkit.ManualClock;
 import dev.holdfast.watchdog.alarm.NodeEvent;
 import dev.holdfast.watchdog.alarm.Reason;
+import dev.holdfast.watchdog.observe.PodRef;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -45,6 +46,28 @@ class EventQueueTest {
     assertThat(drain()).extracting(EventQueue.Batch::event).containsExactly(later);
     clock.advance(EventQueue.REFILL.multipliedBy(4));
     assertThat(drain()).hasSize(3);
+  }
+
+  @Test
+  void aFaultOnAFullNodeTellsEachPodOnceAndLeavesRoomForAlerts() {
+    for (String message : List.of("first", "latest")) {
+      for (int i = 0; i < 250; i++) {
+        Optional<PodRef> pod = Optional.of(new PodRef("ns/" + i, "uid" + i));
+        queue.add(new NodeEvent(Reason.DEVICE_FAILED, message, pod), clock.instant());
+      }
+    }
+    assertThat(queue.worthStoring()).isEmpty();
+    List<EventQueue.Batch> sent = new ArrayList<>(drain());
+    assertThat(sent).hasSize(25);
+    queue.add(LOST, clock.instant());
+    assertThat(drain()).extracting(EventQueue.Batch::event).containsExactly(LOST);
+    while (queue.size() > 0) {
+      clock.advance(EventQueue.REFILL);
+      List<EventQueue.Batch> next = drain();
+      assertThat(next).hasSizeLessThan(2);
+      sent.addAll(next);
+    }
+    assertThat(sent).hasSize(250).allMatch(batch -> batch.event().message().equals("latest"));
   }
 
   private List<EventQueue.Batch> drain() {

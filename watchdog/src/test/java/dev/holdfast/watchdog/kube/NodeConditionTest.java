@@ -90,6 +90,22 @@ class NodeConditionTest extends ApiServerFixture {
   }
 
   @Test
+  void aStartingReleaseKeepsTheConditionUnknownUnlessAnotherHasAProblem() {
+    NodeCondition a = start("ns/a", HEALTHY);
+    NodeCondition b = start("ns/b", HEALTHY);
+    awaitCondition("False", "ResourcesServed", SERVED);
+    running.remove(a);
+    a.setStarting(List.of("rdma/a"));
+    String starting = "[ns/a] Starting: waiting for rdma/a";
+    awaitCondition("Unknown", "Starting", starting);
+    set(b, DOWN);
+    awaitCondition("True", "PluginDown", starting + "\n" + B_DOWN);
+    set(b, HEALTHY);
+    set(a, HEALTHY);
+    awaitCondition("False", "ResourcesServed", SERVED);
+  }
+
+  @Test
   void aLineWrittenDuringAPatchIsKept() {
     String other = "[ns/b] FromALaterVersion: text";
     server.beforeNextPatch(() -> server.setCondition("True", "FromALaterVersion", other));

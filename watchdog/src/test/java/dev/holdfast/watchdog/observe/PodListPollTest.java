@@ -18,6 +18,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -48,7 +49,10 @@ class PodListPollTest {
     kubelet.start();
     kubelet.addPod("holdfast");
     poll =
-        new PodListPoll(() -> PodList.ask(rpc, kubelet.podResourcesSocket()), kubelet.pluginDir());
+        new PodListPoll(
+            () -> PodList.ask(rpc, kubelet.podResourcesSocket()),
+            kubelet.pluginDir(),
+            _ -> Optional.empty());
   }
 
   @AfterEach
@@ -73,7 +77,9 @@ class PodListPollTest {
 
   @Test
   void aListThatFailsIsAwaitedForFifteenSeconds() {
-    poll = new PodListPoll(() -> new PodList(List.of(), List.of()), kubelet.pluginDir());
+    poll =
+        new PodListPoll(
+            () -> new PodList(List.of(), List.of()), kubelet.pluginDir(), _ -> Optional.empty());
     passAfter(0);
     passAfter(14);
     assertThat(holders.awaitsList()).isTrue();

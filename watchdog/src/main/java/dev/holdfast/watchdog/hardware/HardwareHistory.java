@@ -1,0 +1,249 @@
+package dev.holdfast.watchdog.hardware;
+
+import dev.holdfast.common.files.Storage;
+import dev.holdfast.proto.control.PortStatus;
+import dev.holdfast.proto.control.ResourceStatus;
+import dev.holdfast.proto.control.Role;
+import dev.holdfast.watchdog.hardware.FailedDevice.State;
+import dev.holdfast.watchdog.hardware.KnownDevices.Known;
+import dev.holdfast.watchdog.observe.KubeletView.Holder;
+import dev.holdfast.watchdog.observe.Observation;
+import dev.holdfast.watchdog.observe.PodRef;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+
+/**
+ * Compares each resource's hardware with what it has had, and finds the pods of what has failed.
+ * The loop and the {@code forget} command use it from different threads.
+ */
+public final class HardwareHistory {
+  /** Stands in devices.json for devices that have never been seen healthy, and so have no name. */
+  private static final String UNNAMED = "";
+
+  private final KnownDevices devices;
+  private final Links links;
+  private final VendorIds vendorIds;
+
+  /** By ID, the pool that this process last saw a function in. */
+  private final Map<String, ResourceStatus> lastPools = new HashMap<>();
+
+  private List<ResourceStatus> lastSent = List.of();
+  private Set<String> guarded = Set.of();
+  private boolean owner;
+
+  /** {@code storage} opens a stored file by its name. */
+  public HardwareHistory(
+      Function<String, Storage> storage,
+      VendorIds.Source vendorIds,
+      String bootId,
+      Duration grace) {
+    this.devices = new KnownDevices(storage.apply("devices.json"));
+    this.links = new Links(storage.apply("links.json"), bootId, grace);
+    this.vendorIds = new VendorIds(vendorIds);
+    devices.load();
+    links.load();
+  }
+
+  /** Begins a pass. Returns the pool that each function has left which has moved to another. */
+  public synchronized List<String> begin(Observation observed) {
+    if (observed.status().isEmpty()) {
+      owner |= observed.isWatchdogOnly();
+      return List.of();
+    }
+    // During a rollout only the owner writes, and the other pod follows it.
+    if (!owner || !observed.hasRole(Role.ROLE_OWNER)) {
+      devices.load();
+      links.load();
+    }
+    owner = observed.hasRole(Role.ROLE_OWNER);
+    lastSent = observed.sent();
+    List<String> left = new ArrayList<>();
+    for (ResourceStatus pool : lastSent) {
+      for (PortStatus port : pool.getPortsList()) {
+        links.observe(port, observed.now());
+        for (String id : port.getIdsList()) {
+          ResourceStatus before = lastPools.put(id, pool);
+          if (owner && before != null && hasLeft(id, before, observed)) {
+            devices.remove(before.getName(), id);
+            left.add(before.getName());
+          }
+        }
+      }
+    }
+    return left;
+  }
+
+  /**
+   * For a pool of Holdfast's plugin.
+   *
+   * @param isShort whether it has fewer devices or adapters than expected
+   * @param declaredAdapters how many adapters must have a link, if the operator has said so
+   */
+  public synchronized Failures ofPool(
+      Observation observed, ResourceStatus pool, boolean isShort, OptionalInt declaredAdapters) {
+    List<FailedDevice> uncounted =
+        missing(
+            observed,
+            pool.getName(),
+            pool.getConfigFingerprint(),
+            present(pool),
+            isShort,
+            State.MISSING);
+    List<PortStatus> down =
+        pool.getPortsList().stream()
+            .filter(port -> port.hasLinksUp() && port.getLinksUp() == 0)
+            .toList();
+    int linked = pool.getPortsCount() - down.size();
+    if (declaredAdapters.equals(OptionalInt.of(linked))) {
+      down.forEach(port -> links.acceptDown(port.getAddress()));
+    }
+    List<FailedDevice> failedLinks = new ArrayList<>();
+    boolean mayBeStarting = true;
+    for (PortStatus port : pool.getPortsList()) {
+      boolean isNeeded = linked < declaredAdapters.orElse(0) && down.contains(port);
+      if (port.getUnhealthy() && isShort) {
+        uncounted.add(failedLink(observed, pool, port, State.LINK_DOWN));
+      }
+      if (links.flaps(port, observed.now())) {
+        failedLinks.add(failedLink(observed, pool, port, State.LINK_FLAPPING));
+        mayBeStarting = false;
+      } else if (!port.getUnhealthy() && (links.hasFailed(port) || (isNeeded && !isShort))) {
+        failedLinks.add(failedLink(observed, pool, port, State.LINK_DOWN));
+        mayBeStarting &= !links.wasUpSinceBoot(port);
+      }
+    }
+    return new Failures(uncounted, failedLinks, mayBeStarting && !failedLinks.isEmpty(), false);
+  }
+
+  /** For another vendor's resource. */
+  public synchronized Failures ofVendor(Observation observed, String resource, boolean isShort) {
+    Optional<Set<String>> healthy =
+        observed.kubelet().healthyIds(resource).flatMap(listed -> vendorIds.of(resource, listed));
+    List<FailedDevice> failed = List.of();
+    if (healthy.isPresent()) {
+      Map<String, Known> present = new HashMap<>();
+      healthy.get().forEach(id -> present.put(id, new Known("", false)));
+      failed = missing(observed, resource, "", present, isShort, State.UNHEALTHY);
+    }
+    boolean hadRestart = !Collections.disjoint(devices.restartedFor(resource), keys(failed));
+    return new Failures(failed, List.of(), false, hadRestart);
+  }
+
+  /** Ends a pass. {@code resources} are all that the node has, if that is known. */
+  public synchronized void end(Optional<Set<String>> resources) {
+    resources.ifPresent(known -> guarded = known);
+    if (owner) {
+      resources.ifPresent(devices::retain);
+      devices.save();
+      links.save();
+    }
+  }
+
+  /** Records that the resource's plugin was restarted for these devices. */
+  public synchronized void recordRestart(String resource, List<FailedDevice> failed) {
+    Set<String> all = new HashSet<>(devices.restartedFor(resource));
+    all.addAll(keys(failed));
+    devices.setRestartedFor(resource, all);
+    end(Optional.empty());
+  }
+
+  /** Accepts the links of these resources that are down, and forgets their plugins' restarts. */
+  public synchronized void forget(Predicate<String> which) {
+    guarded.stream().filter(which).forEach(name -> devices.setRestartedFor(name, Set.of()));
+    lastSent.stream()
+        .filter(pool -> which.test(pool.getName()))
+        .flatMap(pool -> pool.getPortsList().stream())
+        .forEach(port -> links.forget(port.getAddress()));
+  }
+
+  /**
+   * Whether someone has rebound the function, so that another pool selects it now. It is a loss all
+   * the same if a pod has it, or if nothing is left of its pool.
+   */
+  private static boolean hasLeft(String id, ResourceStatus before, Observation observed) {
+    return observed
+        .sent(before.getName())
+        .filter(now ->
+            now.getConfigFingerprint().equals(before.getConfigFingerprint())
+                && now.getPortsCount() > 0
+                && now.getPortsList().stream().noneMatch(port -> port.getIdsList().contains(id))
+                && pods(observed, now.getName(), holder -> holder.hasAny(List.of(id))).isEmpty())
+        .isPresent();
+  }
+
+  private static Map<String, Known> present(ResourceStatus pool) {
+    Map<String, Known> present = new HashMap<>();
+    pool.getHardwareList().forEach(name -> present.put(name, new Known("", false)));
+    for (PortStatus port : pool.getPortsList()) {
+      Known known = new Known(port.getInterface(), port.getIdsCount() == 0);
+      (known.shared() ? List.of(port.getAddress()) : port.getIdsList())
+          .forEach(name -> present.put(name, known));
+    }
+    return present;
+  }
+
+  private List<FailedDevice> missing(
+      Observation observed,
+      String resource,
+      String config,
+      Map<String, Known> present,
+      boolean isShort,
+      State state) {
+    List<Holder> holders =
+        observed.kubelet().holders().all().stream()
+            .filter(holder -> isShort && holder.resource().equals(resource))
+            .toList();
+    List<String> uids = holders.stream().map(Holder::podUid).distinct().sorted().toList();
+    Map<String, Known> missing = devices.update(resource, config, present, isShort, uids);
+    if (state == State.UNHEALTHY) {
+      // A pod may have a device that failed before Holdfast was installed.
+      holders.stream()
+          .flatMap(holder -> holder.listed().stream().flatMap(listed -> listed.ids().stream()))
+          .filter(id -> !present.containsKey(id))
+          .limit(VendorIds.MAX_IDS)
+          .forEach(id -> missing.putIfAbsent(id, new Known("", false)));
+    }
+    List<FailedDevice> failed = new ArrayList<>();
+    missing.forEach((name, known) -> {
+      Predicate<Holder> hasIt =
+          known.shared()
+              ? holder -> known.holders().orElseThrow().contains(holder.podUid())
+              : holder -> holder.hasAny(List.of(name));
+      failed.add(
+          new FailedDevice(name, known.interfaceName(), state, pods(observed, resource, hasIt)));
+    });
+    return failed;
+  }
+
+  /** No pod has lost anything by a link that has never been up. */
+  private FailedDevice failedLink(
+      Observation observed, ResourceStatus pool, PortStatus port, State state) {
+    Set<String> ids = Set.copyOf(port.getIdsList());
+    boolean hasWorked = state == State.LINK_FLAPPING || links.hasFailed(port);
+    List<PodRef> pods =
+        pods(
+            observed, pool.getName(), holder -> hasWorked && (ids.isEmpty() || holder.hasAny(ids)));
+    return new FailedDevice(port.getAddress(), port.getInterface(), state, pods);
+  }
+
+  private static List<PodRef> pods(Observation observed, String resource, Predicate<Holder> which) {
+    return observed
+        .kubelet()
+        .holders()
+        .pods(holder -> holder.resource().equals(resource) && which.test(holder));
+  }
+
+  private static List<String> keys(List<FailedDevice> failed) {
+    return failed.isEmpty() ? List.of(UNNAMED) : FailedDevice.names(failed);
+  }
+}
