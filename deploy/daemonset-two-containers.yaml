@@ -22,12 +22,38 @@ metadata:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  name: kube-system-holdfast-pod-events
+  labels:
+    app.kubernetes.io/name: holdfast
+    app.kubernetes.io/instance: holdfast
+rules:
+  - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
   name: kube-system-holdfast
   labels:
     app.kubernetes.io/name: holdfast
     app.kubernetes.io/instance: holdfast
 rules:
   - {apiGroups: [""], resources: [nodes], verbs: [list, watch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: kube-system-holdfast-pod-events
+  labels:
+    app.kubernetes.io/name: holdfast
+    app.kubernetes.io/instance: holdfast
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: kube-system-holdfast-pod-events
+subjects:
+  - kind: ServiceAccount
+    name: holdfast
+    namespace: kube-system
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -191,6 +217,8 @@ spec:
               value: "repair"
             - name: WATCHDOG_NODE_GRACE
               value: "35s"
+            - name: WATCHDOG_POD_EVENTS
+              value: "true"
             - name: WATCHDOG_POLL_INTERVAL
               value: "5s"
             - name: WATCHDOG_REREGISTER_LIMIT
@@ -230,6 +258,9 @@ spec:
             - {name: token, mountPath: /var/run/secrets/kubernetes.io/serviceaccount, readOnly: true}
             - name: sys
               mountPath: /host/sys
+              readOnly: true
+            - name: dev
+              mountPath: /host/dev
               readOnly: true
       volumes:
         - name: control

@@ -12,12 +12,38 @@ metadata:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  name: kube-system-holdfast-watchdog-pod-events
+  labels:
+    app.kubernetes.io/name: holdfast
+    app.kubernetes.io/instance: holdfast-watchdog
+rules:
+  - {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
   name: kube-system-holdfast-watchdog
   labels:
     app.kubernetes.io/name: holdfast
     app.kubernetes.io/instance: holdfast-watchdog
 rules:
   - {apiGroups: [""], resources: [nodes], verbs: [list, watch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: kube-system-holdfast-watchdog-pod-events
+  labels:
+    app.kubernetes.io/name: holdfast
+    app.kubernetes.io/instance: holdfast-watchdog
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: kube-system-holdfast-watchdog-pod-events
+subjects:
+  - kind: ServiceAccount
+    name: holdfast-watchdog
+    namespace: kube-system
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -132,6 +158,8 @@ spec:
               value: "35s"
             - name: WATCHDOG_PLUGIN
               value: "other"
+            - name: WATCHDOG_POD_EVENTS
+              value: "true"
             - name: WATCHDOG_POLL_INTERVAL
               value: "5s"
             - name: WATCHDOG_RESTART_BUDGET
@@ -168,6 +196,9 @@ spec:
             - name: sys
               mountPath: /host/sys
               readOnly: true
+            - name: dev
+              mountPath: /host/dev
+              readOnly: true
       volumes:
         - name: control
           emptyDir: {}
@@ -180,6 +211,8 @@ spec:
           hostPath: {path: /var/lib/kubelet/pod-resources, type: DirectoryOrCreate}
         - name: sys
           hostPath: {path: /sys}
+        - name: dev
+          hostPath: {path: /dev}
         - name: token
           projected:
             sources:

@@ -55,7 +55,8 @@ cpuPinning:
 watchdog:
   # "observe" reports and changes nothing.
   mode: repair
-  # Entries of WATCHDOG_EXPECT, such as "rdma/a=1000", "nvidia.com/gpu=pci:10de:03" or "dra:gpu.example.com=8".
+  # Entries of WATCHDOG_EXPECT, such as "rdma/a=1000", "rdma/a=adapters:8", "nvidia.com/gpu=pci:10de:03"
+  # or "dra:gpu.example.com=8".
   # A dra: entry adds RBAC to read ResourceSlices and DeviceClasses.
   expect: []
   # Other vendors' plugins to register again when they are lost, such as "nvidia.com/gpu=nvidia-gpu.sock"
@@ -65,6 +66,8 @@ watchdog:
   # This adds RBAC to patch nodes/status. "auto" turns it on from Kubernetes 1.30, where an admission policy
   # keeps each pod to its own Node. It does not need nodeCondition.enabled.
   syncAllocatable: auto
+  # Write DeviceFailed on a pod whose device has failed. This adds RBAC to create events in every namespace.
+  podEvents: true
   pollInterval: 5s
   nodeGrace: 35s
   frozenAfter: 10s
@@ -83,6 +86,9 @@ watchdog:
   deletePod:
     namespace: ""
     selector: ""
+  # Also delete that pod, once, when some of its devices have been Unhealthy for this long, such as 10m.
+  # Empty means never, because the new pod can offer a broken device again.
+  deleteUnhealthyAfter: ""
   port: 9753
   env: {}
   resources:
@@ -122,7 +128,7 @@ updateStrategy: {}
 nodeCondition:
   # Keep the condition DevicePluginProblem on each Node.
   enabled: false
-  # Confine each pod to its own Node, also for watchdog.syncAllocatable. Needs Kubernetes 1.30.
+  # Confine each pod to its own Node, also for watchdog.syncAllocatable and podEvents. Needs Kubernetes 1.30.
   admissionPolicy: true
 
 monitoring:

@@ -97,7 +97,7 @@ check_boot_is_opt_in() {
 }
 
 check_sync_is_on_where_it_is_confined() {
-  local words parts='nodes/status], verbs|WATCHDOG_SYNC|^kind: ValidatingAdmissionPolicy$'
+  local words parts='nodes/status], verbs|WATCHDOG_SYNC|policyName: .*-node-condition$'
   for words in '' '--set mode=watchdog-only' '--set watchdog.syncAllocatable=null' '--kube-version v1.34.3-eks-1'; do
     # shellcheck disable=SC2086
     expect_lines 3 "$parts" "$(render_chart hf ns $words)"
@@ -109,6 +109,20 @@ check_sync_is_on_where_it_is_confined() {
   done
   expect_lines 2 "$parts" "$(render_chart hf ns --kube-version 1.29.4 --set watchdog.syncAllocatable=true,nodeCondition.admissionPolicy=false)"
   expect_lines 1 'needs Kubernetes 1.30' "$(render_chart hf ns --kube-version 1.29.4 --set watchdog.syncAllocatable=true 2>&1)"
+}
+
+check_pod_events() {
+  local parts='events.k8s.io.*verbs: .create]|WATCHDOG_POD_EVENTS|policyName: .*-pod-events$'
+  expect_lines 3 "$parts" "$(render_chart hf ns)"
+  # As after `helm upgrade --reuse-values` from a chart that had no such values.
+  expect_lines 3 "$parts" "$(render_chart hf ns --set watchdog.podEvents=null,watchdog.deleteUnhealthyAfter=null)"
+  expect_lines 2 "$parts" "$(render_chart hf ns --kube-version 1.29.4)"
+  expect_lines 0 "$parts" "$(render_chart hf ns --set watchdog.podEvents=false)"
+}
+
+check_unhealthy_plugins_are_left_alone() {
+  expect_lines 0 UNHEALTHY "$(render_chart hf ns --set 'watchdog.deletePods[0].resource=a/b' --set='watchdog.deletePods[0].'{namespace,selector}=x)"
+  expect_lines 1 'needs the pod to delete' "$(render_chart hf ns --set watchdog.deleteUnhealthyAfter=10m 2>&1)"
 }
 
 check_pinning_is_opt_in() {
@@ -130,7 +144,7 @@ check_usual_values() {
   expect_lines "$(grep -c '^kind: ' <<<"$text")" '^    team: net$|^  labels: .*"team"' "$text"
   expect_lines 1 '^        team: pod$' "$text"
   expect_lines 4 "image: localhost/holdfast@$digest$" "$text"
-  expect_lines 6 '(name|Name): sa$|:ns:sa"' "$text"
+  expect_lines 8 '(name|Name): sa$|:ns:sa"' "$text"
   expect_lines 4 'name: (first|more)$' "$text"
   expect_lines 1 'grafana_dashboard: "1"' "$text"
   expect_lines 1 'namespace="ns", daemonset="hf"' "$text"
@@ -194,6 +208,8 @@ check_chart() {
   check_subchart
   check_runbooks
   check_sync_is_on_where_it_is_confined
+  check_pod_events
+  check_unhealthy_plugins_are_left_alone
   check_boot_is_opt_in
   check_third_party_access_is_opt_in
   check_uninstall_hook

@@ -135,9 +135,19 @@ rules:
 {{- end }}
 {{- end }}
 
+{{/* Not empty if admission policies confine what the watchdog writes. */}}
+{{- define "holdfast.hasAdmissionPolicy" -}}
+{{- if and .Values.nodeCondition.admissionPolicy (semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version) }}true{{ end }}
+{{- end }}
+
+{{/* Not empty if the watchdog writes events on pods. */}}
+{{- define "holdfast.tellsPods" -}}
+{{- if ne (toString .Values.watchdog.podEvents) "false" }}true{{ end }}
+{{- end }}
+
 {{/* Not empty if the watchdog writes the Node's allocatable. By default it does wherever the admission policy confines it. */}}
 {{- define "holdfast.syncsAllocatable" -}}
 {{- $wanted := toString .Values.watchdog.syncAllocatable }}
-{{- $confined := and .Values.nodeCondition.admissionPolicy (semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version) }}
+{{- $confined := include "holdfast.hasAdmissionPolicy" . }}
 {{- if or (eq $wanted "true") (and (ne $wanted "false") $confined (ne .Values.watchdog.mode "observe")) }}true{{ end }}
 {{- end }}

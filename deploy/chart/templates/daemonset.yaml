@@ -10,6 +10,9 @@
 {{- fail "watchdog.deletePod needs a namespace, a selector, and another vendor's resource in watchdog.reconnect or, in mode watchdog-only, in watchdog.expect. watchdog.deletePods names the resource itself." }}
 {{- end }}
 {{- end }}
+{{- if and $watchdog.deleteUnhealthyAfter (not (or $watchdog.deletePods $watchdog.deletePod.namespace)) }}
+{{- fail "watchdog.deleteUnhealthyAfter needs the pod to delete, in watchdog.deletePods." }}
+{{- end }}
 {{- $deletePods := list }}
 {{- range $watchdog.deletePods }}
 {{- $deletePods = append $deletePods (printf "%s=%s/%s" .resource .namespace .selector) }}
@@ -218,6 +221,8 @@ spec:
               "WATCHDOG_DELETE_POD_NAMESPACE" $watchdog.deletePod.namespace
               "WATCHDOG_DELETE_POD_SELECTOR" $watchdog.deletePod.selector
               "WATCHDOG_DELETE_PODS" (join ";" $deletePods)
+              "WATCHDOG_DELETE_UNHEALTHY_AFTER" (default "" $watchdog.deleteUnhealthyAfter)
+              "WATCHDOG_POD_EVENTS" (include "holdfast.tellsPods" .)
               "WATCHDOG_WRITE_SPREAD" (default "" $watchdog.writeSpread)
               "WATCHDOG_NODE_CONDITION" (ternary "true" "" .Values.nodeCondition.enabled)
               "WATCHDOG_SYNC_ALLOCATABLE" (include "holdfast.syncsAllocatable" .)
@@ -261,6 +266,9 @@ spec:
             - name: sys
               mountPath: /host/sys
               {{- include "holdfast.readOnly" . | nindent 14 }}
+            - name: dev
+              mountPath: /host/dev
+              {{- include "holdfast.readOnly" . | nindent 14 }}
             {{- with .Values.extraVolumeMounts }}
             {{- toYaml . | nindent 12 }}
             {{- end }}
@@ -286,9 +294,9 @@ spec:
         {{- end }}
         - name: sys
           hostPath: {path: {{ .Values.host.sysDir }}}
-        {{- if $plugin }}
         - name: dev
           hostPath: {path: /dev}
+        {{- if $plugin }}
         - name: routes
           hostPath: {path: /proc/1/net}
         {{- with .Values.host.deviceInfoDir }}

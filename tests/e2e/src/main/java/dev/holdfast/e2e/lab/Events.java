@@ -17,7 +17,10 @@ public record Events(Lab lab) {
 
   /** In the order in which each was last written. */
   public List<Event> all() {
-    return lab.api().list(PATH + "?fieldSelector=source%3Dholdfast").stream()
+    return lab
+        .api()
+        .list(PATH + "?fieldSelector=source%3Dholdfast,involvedObject.kind%3DNode")
+        .stream()
         .sorted(
             Comparator.comparingLong(
                 event -> Long.parseLong(event.get("metadata", "resourceVersion").text())))

@@ -16,6 +16,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -74,11 +75,26 @@ public final class Lab implements AutoCloseable {
    * Starts another node in this cluster, which sees the same fake hardware. The number is 2 to 5.
    */
   public Lab join(int number) {
+    return join(number, Optional.empty());
+  }
+
+  /** The same, but the node has fake hardware of its own, which {@code setUp} may change. */
+  public Lab join(int number, Consumer<Lab> setUp) {
+    return join(number, Optional.of(setUp));
+  }
+
+  private Lab join(int number, Optional<Consumer<Lab>> setUp) {
     Lab worker = new Lab(version(), kubeletRoot);
     worker.first = this;
     worker.name = "node-" + number;
     worker.script("join", directory.resolve("n").toString(), Integer.toString(number));
     worker.addDeviceNodes();
+    if (setUp.isPresent()) {
+      setUp.get().accept(worker);
+      // Every node's pod mounts the first node's path.
+      worker.exec(
+          "mount", "--bind", worker.host.path("/sys").toString(), host.path("/sys").toString());
+    }
     worker.load(build().resolve("target/holdfast-image.tar"));
     worker.startComponent("kubelet");
     return worker;

@@ -218,6 +218,22 @@ public record Pods(Lab lab) {
                 .anyMatch(event -> event.get("message").text().contains(text)));
   }
 
+  /** The lines of {@code kubectl describe pod} that are DeviceFailed events. */
+  public List<String> failures(String name) {
+    return lab.kubectl("describe pod " + name)
+        .lines()
+        .filter(line -> line.contains(" DeviceFailed "))
+        .toList();
+  }
+
+  public void awaitFailure(String name, String text) {
+    awaitEvent(name, text);
+    if (failures(name).stream().noneMatch(line -> line.contains(text))) {
+      throw new AssertionError(
+          "kubectl describe pod " + name + " shows no DeviceFailed with " + text);
+    }
+  }
+
   public boolean isBound(String name) {
     return lab.api().get(PATH + "/" + name).get("spec", "nodeName").isPresent();
   }
