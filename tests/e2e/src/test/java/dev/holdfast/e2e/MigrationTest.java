@@ -3,9 +3,14 @@ package dev.holdfast.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.holdfast.common.process.Launch;
 import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.testkit.OtherPlugin;
+import dev.holdfast.testkit.RdmaConfigs;
 import dev.holdfast.testkit.Samples;
+import dev.holdfast.testkit.Shell;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -21,6 +26,25 @@ class MigrationTest extends LabTestBase {
   void cleanUp() {
     pods.deleteAll();
     holdfast.remove();
+  }
+
+  @Test
+  void theManualsFirstStepChecksANodeThatHasNoHoldfast() throws IOException {
+    String manual = Files.readString(Samples.root().resolve("docs/migration.md"));
+    String command =
+        manual
+            .substring(manual.indexOf("kubectl run"), manual.indexOf("< config.json"))
+            .replace("IMAGE", "localhost/holdfast:" + Launch.version())
+            .replace("NODE", Lab.NODE);
+    Shell check =
+        lab.attempt(
+            RdmaConfigs.file(RdmaConfigs.pool("a", 7, "ens24np0")),
+            "sh",
+            "-c",
+            command + "--expect rdma/a=adapters:2 --host-root /host" + lab.host().root());
+    assertThat(check.out()).contains("rdma/a: 7 devices", "has 1 working adapter, not 2");
+    assertThat(check.status()).isEqualTo(1);
+    assertThat(lab.kubectl("get pods -n kube-system")).doesNotContain("holdfast-check");
   }
 
   @Test

@@ -66,14 +66,22 @@ public final class HardwareHistory {
       links.load();
     }
     owner = observed.hasRole(Role.ROLE_OWNER);
+    Map<String, String> configs = new HashMap<>();
+    lastSent.forEach(pool -> configs.put(pool.getName(), pool.getConfigFingerprint()));
     lastSent = observed.sent();
     List<String> left = new ArrayList<>();
     for (ResourceStatus pool : lastSent) {
+      // A pool that is new or edited may have taken another's functions by mistake.
+      boolean unedited = pool.getConfigFingerprint().equals(configs.get(pool.getName()));
       for (PortStatus port : pool.getPortsList()) {
         links.observe(port, observed.now());
         for (String id : port.getIdsList()) {
           ResourceStatus before = lastPools.put(id, pool);
-          if (owner && before != null && hasLeft(id, before, observed)) {
+          if (owner
+              && unedited
+              && before != null
+              && !before.getName().equals(pool.getName())
+              && hasLeft(id, before, observed)) {
             devices.remove(before.getName(), id);
             left.add(before.getName());
           }
@@ -111,7 +119,9 @@ public final class HardwareHistory {
     boolean mayBeStarting = true;
     for (PortStatus port : pool.getPortsList()) {
       boolean isNeeded = linked < declaredAdapters.orElse(0) && down.contains(port);
-      if (port.getUnhealthy() && isShort) {
+      // A shared pool that has other adapters does not miss one that was never cabled.
+      boolean isMissed = port.getIdsCount() > 0 || linked == 0 || isNeeded || links.hasFailed(port);
+      if (port.getUnhealthy() && isShort && isMissed) {
         uncounted.add(failedLink(observed, pool, port, State.LINK_DOWN));
       }
       if (links.flaps(port, observed.now())) {

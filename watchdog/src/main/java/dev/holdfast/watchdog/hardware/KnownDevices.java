@@ -79,8 +79,10 @@ final class KnownDevices {
     put(resource, new Resource(old.config(), rest, old.restartedFor()));
   }
 
+  /** A restart stays on record, because a label that makes a resource expected can come and go. */
   void retain(Set<String> names) {
-    unsaved |= resources.keySet().retainAll(names);
+    unsaved |=
+        resources.keySet().removeIf(name -> !names.contains(name) && restartedFor(name).isEmpty());
   }
 
   Set<String> restartedFor(String resource) {

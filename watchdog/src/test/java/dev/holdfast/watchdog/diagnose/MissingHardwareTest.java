@@ -75,9 +75,18 @@ class MissingHardwareTest extends HardwareFixture {
   }
 
   @ParameterizedTest
-  @CsvSource({"a1, false, 3", "a1, true, 4", "a0 a1 b0 b1, false, 4"})
-  void aFreeVfMayMoveToAnotherPoolIfSomeAreLeft(String moved, boolean held, int expected) {
+  @CsvSource({
+    "a1, false, same, 3",
+    "a1, true, same, 4",
+    "a1, false, edited, 4",
+    "a0 a1 b0 b1, false, same, 4"
+  })
+  void aFreeVfMayBeReboundIntoAnotherPoolIfSomeAreLeft(
+      String moved, boolean held, String config, int expected) {
     useVfs();
+    ResourceStatus.Builder other =
+        ResourceStatus.newBuilder().setName("rdma/dpdk").setConfigFingerprint("same");
+    node.plugin.addResources(other);
     if (held) {
       admit("job", "a1");
     }
@@ -88,12 +97,22 @@ class MissingHardwareTest extends HardwareFixture {
       ports.clear();
     }
     list(4 - ids.size());
-    node.plugin.addResources(
-        ResourceStatus.newBuilder()
-            .setName("rdma/dpdk")
-            .addPorts(PortStatus.newBuilder().addAllIds(ids)));
+    node.plugin.setResources(
+        0, other.setConfigFingerprint(config).addPorts(PortStatus.newBuilder().addAllIds(ids)));
     node.pass(10);
     assertThat(node.diagnosis.resources().getFirst().counts().expected()).hasValue(expected);
+  }
+
+  @Test
+  void withLinkHealthAPortWithoutACableIsNotNamedBesideARealLoss() {
+    plug("0000:12:00.0", "ib2");
+    port(0).setLinksUp(0).setUnhealthy(true);
+    node.resource.setAdapters(2);
+    start("");
+    unplugLast();
+    node.resource.setAdapters(1);
+    node.pass(2);
+    assertThat(failed()).containsExactly("0000:12:00.0");
   }
 
   @Test
