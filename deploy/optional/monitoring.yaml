@@ -122,7 +122,7 @@ spec:
           for: 5m
           labels: {severity: warning}
           annotations:
-            summary: "{{ $labels.resource }} on {{ $labels.node }} does not have the expected devices."
+            summary: "{{ $labels.resource }} on {{ $labels.node }} does not have the expected devices or links."
             description: *counts
             runbook_url: docs/alerts.md#holdfastdevicesmissing
         - alert: HoldfastDevicesMissing

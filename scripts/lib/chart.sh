@@ -120,6 +120,16 @@ check_pod_events() {
   expect_lines 0 "$parts" "$(render_chart hf ns --set watchdog.podEvents=false)"
 }
 
+check_expect_entries() {
+  local entry
+  for entry in a/b=8 'a/b = max @ x.io/y = z' a/b=adapters:8@x= 'a/b=label:x.io/n*4@x' a/b=pci:0x10DE:03 dra:d.io dra:d.io=8 'a/b=1, a/c=2'; do
+    expect_lines 1 'name: WATCHDOG_EXPECT' "$(render_chart hf ns --set-json "watchdog.expect=[\"$entry\"]")"
+  done
+  for entry in a/b=adapter:8 a/b:adapters=2 a/b=adapters:2@pool:gpu a/b=1k b=1; do
+    expect_lines 1 'does not match pattern' "$(render_chart hf ns --set-json "watchdog.expect=[\"$entry\"]" 2>&1)"
+  done
+}
+
 check_unhealthy_plugins_are_left_alone() {
   expect_lines 0 UNHEALTHY "$(render_chart hf ns --set 'watchdog.deletePods[0].resource=a/b' --set='watchdog.deletePods[0].'{namespace,selector}=x)"
   expect_lines 1 'needs the pod to delete' "$(render_chart hf ns --set watchdog.deleteUnhealthyAfter=10m 2>&1)"
@@ -209,6 +219,7 @@ check_chart() {
   check_runbooks
   check_sync_is_on_where_it_is_confined
   check_pod_events
+  check_expect_entries
   check_unhealthy_plugins_are_left_alone
   check_boot_is_opt_in
   check_third_party_access_is_opt_in

@@ -95,6 +95,7 @@ public final class Loop {
         gate.map(
             closed -> closed.evaluate(observed, expected.counts(), history.pluginHangs(observed)));
     List<Finding> others = new ArrayList<>(afterReboot.apply(observed));
+    others.addAll(expectations.findings());
     decision.ifPresent(each -> others.addAll(each.findings()));
     DiagnosisResult diagnosis =
         Diagnosis.of(observed, expected.counts(), others, effects.budgetLeft(), policy, history);

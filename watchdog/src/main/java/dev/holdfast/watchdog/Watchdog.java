@@ -28,6 +28,7 @@ import dev.holdfast.watchdog.alarm.AlarmFile;
 import dev.holdfast.watchdog.alarm.Finding;
 import dev.holdfast.watchdog.allocatable.AllocatableSync;
 import dev.holdfast.watchdog.diagnose.FirstProof;
+import dev.holdfast.watchdog.expect.ExpectRule;
 import dev.holdfast.watchdog.expect.Expectations;
 import dev.holdfast.watchdog.expect.HighestCounts;
 import dev.holdfast.watchdog.expect.PciCounter;
@@ -70,6 +71,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -208,6 +210,7 @@ public final class Watchdog implements AutoCloseable {
             wakeup::signal,
             List.of(highest, othersHighest),
             hardware,
+            settings.expect().stream().map(ExpectRule::resource).collect(Collectors.toSet()),
             plugin,
             listPods);
     http.beforeEachStatus(() -> {

@@ -7,6 +7,7 @@ import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.OtherPlugin;
 import dev.holdfast.testkit.Samples;
 import dev.holdfast.testkit.Wait;
+import dev.holdfast.watchdog.status.AdminSocket;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -108,6 +109,25 @@ class UnhealthyDevicesTest {
     node.start();
     passMinutes(2);
     assertThat(node.status()).contains("All is well");
+  }
+
+  @Test
+  void forgetSaysThatItCannotChangeADeclaredCount() throws IOException {
+    node.start();
+    setHealthy(3);
+    node.skipTo("DevicesMissing");
+    Path control = Path.of(node.variables.get("HOLDFAST_CONTROL_SOCKET"));
+    AdminSocket.Reply reply = AdminSocket.ask(AdminSocket.beside(control), "forget " + GPU);
+    assertThat(reply.text()).contains("WATCHDOG_EXPECT still says what " + GPU);
+    assertThat(reply.status()).isEqualTo(1);
+  }
+
+  @Test
+  void anEntryThatNeverAppliesIsAnEvent() throws IOException {
+    node.variables.put("WATCHDOG_EXPECT", GPU + "=4," + GPU + "=3@degraded");
+    node.start();
+    assertThat(node.await("ConfigRejected"))
+        .contains("an entry for " + GPU + " that never applies");
   }
 
   @Test

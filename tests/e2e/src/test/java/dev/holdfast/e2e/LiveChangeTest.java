@@ -164,11 +164,15 @@ class LiveChangeTest extends LabTestBase {
     }
     port.carrier("ens25np0", false);
     kubelet.awaitCounts(Map.of("rdma/linked", 0, "rdma/pair", 4));
-    assertThat(events.awaitOne("DevicesMissing")).contains("rdma/linked", "link", "is down");
+    events.awaitWith("DevicesMissing", "rdma/linked has 0 healthy devices", "link", "is down");
     port.carrier("ens25np0", true);
     assertBack(Map.of("rdma/linked", 4));
-    events.awaitOne("ResourceRestored");
-    assertThat(events.all()).extracting(Events.Event::count).containsExactly(1, 1);
+    events.awaitWith("ResourceRestored", "rdma/linked is back");
+    // The flaps are an alarm of their own, if the scans have caught enough of them.
+    assertThat(events.all())
+        .filteredOn(event -> !event.message().matches(".*(keeps going down|are up again).*"))
+        .extracting(Events.Event::count)
+        .containsExactly(1, 1);
   }
 
   @Test

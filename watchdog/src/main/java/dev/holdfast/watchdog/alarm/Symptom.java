@@ -22,7 +22,7 @@ public enum Symptom {
   // States of waiting. They raise no alarm.
   HEALTHY("the known counts agree"),
   CATCHING_UP("the Node has yet to show the last change"),
-  STARTING("waiting for the first devices"),
+  STARTING("waiting for the first devices or links"),
   LISTING("the list is going out in steps, or the plugin is timing the kubelet"),
   PAUSED("the Node's annotation " + NodeView.PAUSE_ANNOTATION + " has paused the watchdog"),
   HANDOVER("another Holdfast pod serves this node"),
@@ -88,7 +88,7 @@ public enum Symptom {
       "the DRA driver has not published its devices", Reason.RESOURCE_LOST, Grace.DRA, DELETE_POD),
   DRIVER_DOWN("the DRA driver does not answer", Reason.PLUGIN_DOWN, Grace.NODE, DELETE_POD),
   DEVICES_MISSING(
-      "the number of healthy devices is not the expected one",
+      "the number of healthy devices or adapters is not the expected one",
       Reason.DEVICES_MISSING,
       Grace.SETTLE,
       DELETE_POD),

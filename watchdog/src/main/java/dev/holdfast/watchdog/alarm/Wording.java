@@ -68,7 +68,8 @@ final class Wording {
               "The plugin has run for "
                   + Durations.format(policy.nodeGrace())
                   + " since its last crash.");
-      default -> Optional.of("This fault is over: " + alarm.symptom().description() + ".");
+      default ->
+          Optional.of("It is no longer the case that " + alarm.symptom().description() + ".");
     };
   }
 

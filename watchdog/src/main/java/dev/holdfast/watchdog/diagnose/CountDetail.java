@@ -25,10 +25,24 @@ record CountDetail(
     return linkedAdapters() > expected.declaredAdapters().orElse(Integer.MAX_VALUE);
   }
 
+  boolean isExcess() {
+    return actual > expected.count() || (actual == expected.count() && hasExtraAdapters());
+  }
+
+  String advice() {
+    if (isExcess()) {
+      return "Correct the expected number. If a label has accepted a loss that is now repaired,"
+          + " remove the label.";
+    }
+    return failed.isEmpty() && expected.declaredAdapters().isEmpty()
+        ? "Nothing is restarted, since a restart would only hide the fault."
+        : "Repair the hardware, or accept its loss; see docs/device-failures.md.";
+  }
+
   Detail describe() {
     String what = actual == expected.count() ? adapters() : devices();
     // The causes explain only a count that is too low.
-    if (actual > expected.count() || (actual == expected.count() && hasExtraAdapters())) {
+    if (isExcess()) {
       return Detail.of(what);
     }
     if (expected.thirdParty()) {
@@ -71,7 +85,9 @@ record CountDetail(
           + " have adapters:N";
     }
     int working =
-        hasExtraAdapters() ? linkedAdapters() : sent.map(ResourceStatus::getAdapters).orElse(0);
+        expected.declaredAdapters().isPresent()
+            ? linkedAdapters()
+            : sent.map(ResourceStatus::getAdapters).orElse(0);
     return expected.declaredAdapters().isPresent()
         ? compare(
             working, "working adapter", expected.declaredAdapters().getAsInt(), "WATCHDOG_EXPECT")

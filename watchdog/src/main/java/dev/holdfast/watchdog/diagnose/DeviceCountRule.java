@@ -44,7 +44,9 @@ record DeviceCountRule(Evaluation eval, String resource, Counts counts) {
     ResourceStatus pool = sent().orElse(ResourceStatus.getDefaultInstance());
     CountDetail detail = new CountDetail(expected, actual, sent(), failed(expected, actual));
     String present = actual + " devices on " + pool.getAdapters() + " adapters,";
-    if (actual == expected.count() && !expected.lacksAdapters(pool) && !detail.hasExtraAdapters()) {
+    if (actual == expected.count()
+        && expected.lackingAdapters(pool) <= 0
+        && !detail.hasExtraAdapters()) {
       boolean unchanged =
           eval.alarms
               .open(subject)
@@ -60,8 +62,10 @@ record DeviceCountRule(Evaluation eval, String resource, Counts counts) {
       return new Unknown(subject, Symptom.STARTING);
     }
     List<FailedDevice> failed = detail.failed();
+    // The end of an excess is no accepted loss.
     String occurrence =
-        present
+        (detail.isExcess() ? "over " : "")
+            + present
             + " expected "
             + expected.count()
             + (failed.isEmpty() ? "" : ", without " + FailedDevice.names(failed).hashCode());
@@ -70,7 +74,7 @@ record DeviceCountRule(Evaluation eval, String resource, Counts counts) {
             .evidence(occurrence)
             .occurrence(occurrence)
             .devices(failed)
-            .advice("Nothing is restarted, since that would only hide it.");
+            .advice(detail.advice());
     if (needsPods(expected, failed)) {
       eval.findPodsOf(fault, FailedDevice.names(failed));
     }

@@ -43,7 +43,7 @@ record LinkRule(Evaluation eval, String resource) {
       return clear(subject);
     }
     if (failures.linksMayBeStarting() && !eval.next.isDue(eval.nodeStart.at().plus(training()))) {
-      return new Unknown(subject, Symptom.STARTING);
+      return new Unknown(subject, Symptom.STARTING, Detail.of(FailedDevice.describe(links)));
     }
     boolean flaps =
         links.stream().anyMatch(link -> link.state() == FailedDevice.State.LINK_FLAPPING);

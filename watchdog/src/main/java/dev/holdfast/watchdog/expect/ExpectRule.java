@@ -2,6 +2,8 @@ package dev.holdfast.watchdog.expect;
 
 import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.process.Environment;
+import dev.holdfast.watchdog.alarm.Finding;
+import dev.holdfast.watchdog.alarm.Symptom;
 import dev.holdfast.watchdog.observe.DraView;
 import java.util.List;
 import java.util.Locale;
@@ -9,6 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -119,6 +122,30 @@ public record ExpectRule(
 
   private static int multiplier(@Nullable String digits) {
     return digits == null ? 1 : Integer.parseInt(digits);
+  }
+
+  /** Names each resource that has an entry which an earlier one keeps from ever applying. */
+  static List<Finding> deadEntries(List<ExpectRule> rules) {
+    return IntStream.range(0, rules.size())
+        .filter(i -> rules.subList(0, i).stream().anyMatch(earlier -> earlier.hides(rules.get(i))))
+        .mapToObj(i -> rules.get(i).resource())
+        .distinct()
+        .<Finding>map(resource ->
+            new Finding.Notice(
+                Symptom.CONFIG_REJECTED,
+                "WATCHDOG_EXPECT has an entry for "
+                    + resource
+                    + " that never applies, because an earlier one covers all of its nodes. Put"
+                    + " the entries for fewer nodes first."))
+        .toList();
+  }
+
+  private boolean hides(ExpectRule later) {
+    return resource.equals(later.resource)
+        && countsAdapters() == later.countsAdapters()
+        && (label.isEmpty()
+            || (label.equals(later.label)
+                && (labelValue.isEmpty() || labelValue.equals(later.labelValue))));
   }
 
   public boolean countsAdapters() {

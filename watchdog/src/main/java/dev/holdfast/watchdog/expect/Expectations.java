@@ -4,6 +4,7 @@ import dev.holdfast.proto.control.NodeFault;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.proto.control.Role;
+import dev.holdfast.watchdog.alarm.Finding;
 import dev.holdfast.watchdog.hardware.FailedDevice;
 import dev.holdfast.watchdog.hardware.Failures;
 import dev.holdfast.watchdog.hardware.HardwareHistory;
@@ -41,6 +42,7 @@ public final class Expectations {
   private final ThirdPartyResources thirdParty;
   private final PciCounter pci;
   private final HardwareHistory hardware;
+  private final List<Finding> findings;
   private boolean wasOwner;
 
   /**
@@ -58,11 +60,17 @@ public final class Expectations {
     this.rules = rules.stream().filter(rule -> !rule.countsAdapters()).toList();
     this.adapterRules = rules.stream().filter(ExpectRule::countsAdapters).toList();
     this.hardware = hardware;
+    this.findings = ExpectRule.deadEntries(rules);
     this.named =
         this.rules.stream().map(ExpectRule::resource).collect(Collectors.toUnmodifiableSet());
     this.highest = highest;
     this.thirdParty = new ThirdPartyResources(named, withRemedy, othersHighest);
     this.pci = pci;
+  }
+
+  /** What is wrong with WATCHDOG_EXPECT, although it can be used. */
+  public List<Finding> findings() {
+    return findings;
   }
 
   public boolean needsCheckpoint(Observation observed) {
@@ -120,18 +128,20 @@ public final class Expectations {
       return DraView.isDriver(name)
           ? Failures.NONE
           : hardware.ofVendor(
-              observed, name, observed.kubeletCount(name).orElse(0) < expected.count());
+              observed, name, expected.count() - observed.kubeletCount(name).orElse(0));
     }
     return observed
         .sent(name)
         .map(pool ->
-            hardware.ofPool(
-                observed,
-                pool,
-                pool.getHealthy() - pool.getAwaited() < expected.count()
-                    || expected.lacksAdapters(pool),
-                expected.declaredAdapters()))
+            hardware.ofPool(observed, pool, lacking(expected, pool), expected.declaredAdapters()))
         .orElse(Failures.NONE);
+  }
+
+  /** A shared pool's devices are slots, so its adapters say how much hardware it lacks. */
+  private static int lacking(Expected expected, ResourceStatus pool) {
+    int devices = expected.count() - pool.getHealthy() + pool.getAwaited();
+    return Math.max(
+        expected.lackingAdapters(pool), pool.hasAdapters() ? Math.min(devices, 1) : devices);
   }
 
   /**

@@ -34,9 +34,9 @@ public record Expected(
     return new Expected(count, source, adapters, thirdParty, true, declaredAdapters, failures);
   }
 
-  /** Whether the pool has fewer adapters than it should. */
-  public boolean lacksAdapters(ResourceStatus pool) {
-    return pool.getAdapters() < declaredAdapters.orElse(pool.hasAdapters() ? adapters : 0);
+  /** How many fewer adapters the pool has than it should; 0 or less if it has enough. */
+  public int lackingAdapters(ResourceStatus pool) {
+    return declaredAdapters.orElse(pool.hasAdapters() ? adapters : 0) - pool.getAdapters();
   }
 
   Expected declaring(int declared) {

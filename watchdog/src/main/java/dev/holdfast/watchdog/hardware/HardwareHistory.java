@@ -94,18 +94,18 @@ public final class HardwareHistory {
   /**
    * For a pool of Holdfast's plugin.
    *
-   * @param isShort whether it has fewer devices or adapters than expected
+   * @param lacking how many fewer devices or adapters it has than expected
    * @param declaredAdapters how many adapters must have a link, if the operator has said so
    */
   public synchronized Failures ofPool(
-      Observation observed, ResourceStatus pool, boolean isShort, OptionalInt declaredAdapters) {
+      Observation observed, ResourceStatus pool, int lacking, OptionalInt declaredAdapters) {
     List<FailedDevice> uncounted =
         missing(
             observed,
             pool.getName(),
             pool.getConfigFingerprint(),
             present(pool),
-            isShort,
+            lacking,
             State.MISSING);
     List<PortStatus> down =
         pool.getPortsList().stream()
@@ -121,13 +121,13 @@ public final class HardwareHistory {
       boolean isNeeded = linked < declaredAdapters.orElse(0) && down.contains(port);
       // A shared pool that has other adapters does not miss one that was never cabled.
       boolean isMissed = port.getIdsCount() > 0 || linked == 0 || isNeeded || links.hasFailed(port);
-      if (port.getUnhealthy() && isShort && isMissed) {
+      if (port.getUnhealthy() && lacking > 0 && isMissed) {
         uncounted.add(failedLink(observed, pool, port, State.LINK_DOWN));
       }
       if (links.flaps(port, observed.now())) {
         failedLinks.add(failedLink(observed, pool, port, State.LINK_FLAPPING));
         mayBeStarting = false;
-      } else if (!port.getUnhealthy() && (links.hasFailed(port) || (isNeeded && !isShort))) {
+      } else if (!port.getUnhealthy() && (links.hasFailed(port) || isNeeded)) {
         failedLinks.add(failedLink(observed, pool, port, State.LINK_DOWN));
         mayBeStarting &= !links.wasUpSinceBoot(port);
       }
@@ -136,14 +136,14 @@ public final class HardwareHistory {
   }
 
   /** For another vendor's resource. */
-  public synchronized Failures ofVendor(Observation observed, String resource, boolean isShort) {
+  public synchronized Failures ofVendor(Observation observed, String resource, int lacking) {
     Optional<Set<String>> healthy =
         observed.kubelet().healthyIds(resource).flatMap(listed -> vendorIds.of(resource, listed));
     List<FailedDevice> failed = List.of();
     if (healthy.isPresent()) {
       Map<String, Known> present = new HashMap<>();
-      healthy.get().forEach(id -> present.put(id, new Known("", false)));
-      failed = missing(observed, resource, "", present, isShort, State.UNHEALTHY);
+      healthy.get().forEach(id -> present.put(id, Known.PLAIN));
+      failed = missing(observed, resource, "", present, lacking, State.UNHEALTHY);
     }
     boolean hadRestart = !Collections.disjoint(devices.restartedFor(resource), keys(failed));
     return new Failures(failed, List.of(), false, hadRestart);
@@ -193,9 +193,11 @@ public final class HardwareHistory {
 
   private static Map<String, Known> present(ResourceStatus pool) {
     Map<String, Known> present = new HashMap<>();
-    pool.getHardwareList().forEach(name -> present.put(name, new Known("", false)));
+    pool.getHardwareList()
+        .forEach(each ->
+            present.put(each.getName(), new Known("", List.copyOf(each.getIdsList()), false)));
     for (PortStatus port : pool.getPortsList()) {
-      Known known = new Known(port.getInterface(), port.getIdsCount() == 0);
+      Known known = new Known(port.getInterface(), List.of(), port.getIdsCount() == 0);
       (known.shared() ? List.of(port.getAddress()) : port.getIdsList())
           .forEach(name -> present.put(name, known));
     }
@@ -207,28 +209,28 @@ public final class HardwareHistory {
       String resource,
       String config,
       Map<String, Known> present,
-      boolean isShort,
+      int lacking,
       State state) {
     List<Holder> holders =
         observed.kubelet().holders().all().stream()
-            .filter(holder -> isShort && holder.resource().equals(resource))
+            .filter(holder -> holder.resource().equals(resource))
             .toList();
     List<String> uids = holders.stream().map(Holder::podUid).distinct().sorted().toList();
-    Map<String, Known> missing = devices.update(resource, config, present, isShort, uids);
-    if (state == State.UNHEALTHY) {
+    Map<String, Known> missing = devices.update(resource, config, present, lacking, uids);
+    if (state == State.UNHEALTHY && lacking > 0) {
       // A pod may have a device that failed before Holdfast was installed.
       holders.stream()
           .flatMap(holder -> holder.listed().stream().flatMap(listed -> listed.ids().stream()))
           .filter(id -> !present.containsKey(id))
           .limit(VendorIds.MAX_IDS)
-          .forEach(id -> missing.putIfAbsent(id, new Known("", false)));
+          .forEach(id -> missing.putIfAbsent(id, Known.PLAIN));
     }
     List<FailedDevice> failed = new ArrayList<>();
     missing.forEach((name, known) -> {
       Predicate<Holder> hasIt =
           known.shared()
-              ? holder -> known.holders().orElseThrow().contains(holder.podUid())
-              : holder -> holder.hasAny(List.of(name));
+              ? holder -> known.holders().contains(holder.podUid())
+              : holder -> holder.hasAny(known.ids().isEmpty() ? List.of(name) : known.ids());
       failed.add(
           new FailedDevice(name, known.interfaceName(), state, pods(observed, resource, hasIt)));
     });

@@ -4,25 +4,43 @@ import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 
 /**
- * The devices that each resource has had since its count was last the expected one. They are stored
- * in devices.json, so a device can be named even if it went while Holdfast was away.
+ * The devices that each resource has had. They are stored in devices.json, so a device can be named
+ * even if it went while Holdfast was away.
  */
 final class KnownDevices {
+  /** What has become of a device. The names are stored, in lower case. */
+  enum Fate {
+    PRESENT,
+    MISSING,
+    /** It is missing, but the count has since been the expected one. */
+    ACCEPTED
+  }
+
   /**
+   * @param ids the devices that give it, unless its name is an ID itself
    * @param shared whether every device of the pool gives it
-   * @param holders set once it is missing. For a shared one, the UIDs of the pods that had the pool
-   *     then; later pods were not given it
+   * @param holders for a shared one that has gone, the UIDs of the pods that had the pool then.
+   *     Later pods were not given it
    */
-  record Known(String interfaceName, boolean shared, Optional<List<String>> holders) {
-    Known(String interfaceName, boolean shared) {
-      this(interfaceName, shared, Optional.empty());
+  record Known(
+      String interfaceName, List<String> ids, boolean shared, Fate fate, List<String> holders) {
+    static final Known PLAIN = new Known("", List.of(), false);
+
+    Known(String interfaceName, List<String> ids, boolean shared) {
+      this(interfaceName, ids, shared, Fate.PRESENT, List.of());
+    }
+
+    Known with(Fate next, List<String> holdersNow) {
+      return new Known(
+          interfaceName, ids, shared, next, shared && fate == Fate.PRESENT ? holdersNow : holders);
     }
   }
 
@@ -42,33 +60,41 @@ final class KnownDevices {
   /**
    * Records the devices that are present, and returns those that are missing, by name.
    *
-   * @param isShort whether there are fewer than expected; if not, what is absent is forgotten
+   * @param lacking how many fewer there are than expected
    * @param holders the UIDs of the pods that have the resource now
    */
   Map<String, Known> update(
       String resource,
       String config,
       Map<String, Known> present,
-      boolean isShort,
+      int lacking,
       List<String> holders) {
     Resource old = of(resource);
+    boolean sameConfig = old.config().equals(config);
+    // A new device may be an old one under another name.
+    boolean keepsAccepted = sameConfig && old.devices().keySet().containsAll(present.keySet());
     Map<String, Known> missing = new TreeMap<>();
+    Map<String, Known> accepted = new TreeMap<>();
     old.devices()
         .forEach((name, known) -> {
-          if (!isShort || present.containsKey(name)) {
+          // What leaves with an edit of the config has not failed.
+          if (present.containsKey(name) || (known.fate() == Fate.PRESENT && !sameConfig)) {
             return;
           }
-          if (known.holders().isPresent()) {
-            missing.put(name, known);
-          } else if (old.config().equals(config)) {
-            // What leaves with an edit of the config has not failed.
-            List<String> had = known.shared() ? holders : List.of();
-            missing.put(name, new Known(known.interfaceName(), known.shared(), Optional.of(had)));
+          if (lacking > 0 && known.fate() != Fate.ACCEPTED) {
+            missing.put(name, known.with(Fate.MISSING, holders));
+          } else if (keepsAccepted) {
+            accepted.put(name, known.with(Fate.ACCEPTED, holders));
           }
         });
     Map<String, Known> all = new TreeMap<>(present);
     all.putAll(missing);
+    all.putAll(accepted);
     put(resource, new Resource(config, all, old.restartedFor()));
+    // The operator has taken back the label that accepted them.
+    if (lacking > missing.size()) {
+      missing.putAll(accepted);
+    }
     return missing;
   }
 
@@ -127,7 +153,9 @@ final class KnownDevices {
                 name,
                 Json.object()
                     .with("interface", known.interfaceName())
+                    .with("ids", known.ids())
                     .with("shared", known.shared())
+                    .with("fate", known.fate().name().toLowerCase(Locale.ROOT))
                     .with("holders", known.holders())));
     return Json.object()
         .with("config", resource.config())
@@ -144,10 +172,13 @@ final class KnownDevices {
                 name,
                 new Known(
                     each.get("interface").text(),
+                    each.get("ids").textItems(),
                     Boolean.TRUE.equals(each.get("shared").raw()),
-                    Optional.of(each.get("holders"))
-                        .filter(JsonValue::isPresent)
-                        .map(JsonValue::textItems))));
+                    Stream.of(Fate.values())
+                        .filter(fate -> fate.name().equalsIgnoreCase(each.get("fate").text()))
+                        .findFirst()
+                        .orElse(Fate.PRESENT),
+                    each.get("holders").textItems())));
     return new Resource(
         json.get("config").text(), devices, new TreeSet<>(json.get("restartedFor").textItems()));
   }

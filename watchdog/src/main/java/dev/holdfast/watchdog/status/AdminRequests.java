@@ -7,6 +7,9 @@ import dev.holdfast.common.text.Text;
 import dev.holdfast.proto.control.Explanations;
 import dev.holdfast.proto.control.Nothing;
 import dev.holdfast.proto.control.ResourceStatus;
+import dev.holdfast.watchdog.alarm.Alarms;
+import dev.holdfast.watchdog.alarm.Fault;
+import dev.holdfast.watchdog.alarm.Subject;
 import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
 import dev.holdfast.watchdog.expect.HighestCounts;
 import dev.holdfast.watchdog.hardware.HardwareHistory;
@@ -17,19 +20,26 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.stream.Stream;
 
-/** Answers the {@code status} and {@code forget} commands, on the admin socket's threads. */
+/**
+ * Answers the {@code status} and {@code forget} commands, on the admin socket's threads.
+ *
+ * @param declared the resources that WATCHDOG_EXPECT names
+ */
 public record AdminRequests(
     StatusStore store,
     Runnable checkWriteAccess,
     Runnable wakeLoop,
     List<HighestCounts> highest,
     HardwareHistory hardware,
+    Set<String> declared,
     Optional<PluginClient> plugin,
     Callable<PodList> listPods) {
   public static final String STATUS = "status ";
@@ -76,6 +86,16 @@ public record AdminRequests(
           : new AdminSocket.Reply(1, "No count is remembered for " + Text.quote(resource) + ".");
     }
     List<String> others = forgotten.stream().filter(name -> !kept.contains(name)).toList();
+    List<String> unchanged = stillFaulty(others);
+    if (!unchanged.isEmpty()) {
+      return new AdminSocket.Reply(
+          1,
+          Text.oneLine(
+              "WATCHDOG_EXPECT still says what "
+                  + String.join(", ", unchanged)
+                  + " should have, and forget cannot change that. Change its entry, or label the"
+                  + " Node; see docs/device-failures.md."));
+    }
     String confirmed =
         kept.isEmpty() ? "" : "The loss of " + String.join(", ", kept) + " is confirmed. ";
     String expected =
@@ -83,6 +103,18 @@ public record AdminRequests(
             ? ""
             : "From now on, the present counts are expected of " + String.join(", ", others) + ".";
     return new AdminSocket.Reply(0, Text.oneLine((confirmed + expected).strip()));
+  }
+
+  private List<String> stillFaulty(List<String> resources) {
+    // The first pass may have begun before the counts were forgotten.
+    awaitFreshStatus();
+    Alarms alarms = awaitFreshStatus().map(NodeStatus::alarms).orElse(Alarms.NONE);
+    return resources.stream()
+        .filter(name ->
+            Stream.of(Subject.Check.COUNT, Subject.Check.LINK)
+                .anyMatch(check -> alarms.verdict(check.of(name)).orElse(null) instanceof Fault))
+        .filter(declared::contains)
+        .toList();
   }
 
   /** Wakes the loop, and waits for its next pass. */

@@ -5,6 +5,7 @@ import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.proto.control.ConfigFileStatus;
 import dev.holdfast.proto.control.ResourceStatus;
+import dev.holdfast.watchdog.alarm.Detail;
 import dev.holdfast.watchdog.alarm.Repair;
 import dev.holdfast.watchdog.alarm.Symptom;
 import dev.holdfast.watchdog.diagnose.Counts;
@@ -47,7 +48,10 @@ final class StatusText {
     String well =
         page.status().alarms().isPaused()
             ? "The watchdog is paused, and raises no alarm."
-            : "All is well.";
+            : page.status().resources().stream()
+                    .anyMatch(each -> each.symptom() == Symptom.STARTING)
+                ? "Nothing is wrong so far, but a resource is still starting."
+                : "All is well.";
     String summary = page.isHealthy() ? well : "Something is wrong.";
     text.lines.add("");
     text.lines.add(summary + " Restarts left this hour: " + page.status().budgetLeft() + ".");
@@ -83,7 +87,9 @@ final class StatusText {
       return "not served on this node";
     }
     if (symptom != Symptom.HEALTHY || resource.counts().sent().orElse(1) != 0) {
-      return symptom.label().replace('_', ' ') + ": " + symptom.description();
+      // A fault's detail is among the problems, and a wait is no problem.
+      Detail detail = symptom == Symptom.STARTING ? resource.detail() : Detail.NONE;
+      return symptom.label().replace('_', ' ') + ": " + page.audience().describe(symptom, detail);
     }
     if (sent(resource).getEmptied()) {
       return "empty: its config says so, or its loss was confirmed";

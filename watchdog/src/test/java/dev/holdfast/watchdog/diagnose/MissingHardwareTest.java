@@ -3,6 +3,7 @@ package dev.holdfast.watchdog.diagnose;
 import static dev.holdfast.watchdog.diagnose.Scenario.A;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.holdfast.proto.control.HardwareStatus;
 import dev.holdfast.proto.control.NodeFault;
 import dev.holdfast.proto.control.PortStatus;
 import dev.holdfast.proto.control.ResourceStatus;
@@ -128,15 +129,20 @@ class MissingHardwareTest extends HardwareFixture {
   }
 
   @Test
-  void aDeviceNodeIsNamedByItsPath() {
+  void aDeviceNodeIsNamedByItsPathWithItsPod() {
     ports.clear();
-    node.resource.clearAdapters().addAllHardware(List.of("/dev/a", "/dev/b"));
+    node.resource.clearAdapters();
+    for (String name : List.of("a", "b")) {
+      node.resource.addHardware(
+          HardwareStatus.newBuilder().setName("/dev/" + name).addIds("id-" + name));
+      admit("has-" + name, "id-" + name);
+    }
     list(2);
     start("");
-    node.resource.clearHardware().addHardware("/dev/a");
+    node.resource.removeHardware(1);
     list(1);
     node.pass(2);
-    assertThat(node.lastMessage()).contains("/dev/b is missing");
+    assertThat(onTheNode().getFirst()).contains("/dev/b is missing", "Pods affected: ns/has-b.");
   }
 
   @Test
@@ -153,7 +159,11 @@ class MissingHardwareTest extends HardwareFixture {
 
     plug("0000:12:00.0", "ib2");
     node.pass(40);
-    assertThat(node.lastMessage()).contains("has 3 working adapters, more than the 2 expected");
+    assertThat(node.lastMessage())
+        .contains("has 3 working adapters, more than the 2 expected", "remove the label");
+    node.labels.clear();
+    node.pass(2);
+    assertThat(node.lastMessage()).startsWith("rdma/a is back");
   }
 
   @Test
@@ -168,6 +178,44 @@ class MissingHardwareTest extends HardwareFixture {
     unplugLast();
     node.pass(2);
     assertThat(failed()).containsExactly(SECOND);
+  }
+
+  @Test
+  void aLabelThatIsTakenBackBringsTheNameAndThePodsBack() {
+    plug("0000:12:00.0", "ib2");
+    admit("job", "0");
+    start(DECLARED);
+    unplugLast();
+    node.pass(2);
+    node.labels.put("accepted", "");
+    node.pass(2);
+    node.labels.clear();
+    restartWatchdog();
+    assertThat(onTheNode().getLast()).contains("0000:12:00.0 (ib2) is missing", "ns/job");
+  }
+
+  @Test
+  void theNumberInTheAlarmIsTheOneThatALabelMustGive() {
+    port(0).setLinksUp(0);
+    start(DECLARED);
+    node.pass(20);
+    assertThat(onTheNode()).hasSize(2);
+    assertThat(onTheNode().getFirst()).contains("has 1 working adapter, fewer than the 3");
+    assertThat(onTheNode().getLast()).contains("0000:10:00.0 (ib0) is down");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "adapters:3 | adapters:2@x | 1",
+        "8@x | 7@x=y | 1",
+        "7@x=y | 8@x | 0",
+        "8 | adapters:2 | 0"
+      })
+  void anEntryThatCanNeverApplyIsReported(String first, String second, int reports) {
+    start(A + "=" + first + "," + A + "=" + second);
+    assertThat(node.expectations.findings()).hasSize(reports);
   }
 
   @Test

@@ -94,7 +94,7 @@ public final class CheckFlags {
             "--expect is "
                 + Text.quote(value)
                 + "; write one resource's full name and its count, as in rdma/hca=1000 or"
-                + " rdma/hca=adapters:8");
+                + " rdma/hca=adapters:8, with no @label");
       }
       String[] pair = value.split("=", 2);
       String count = pair[1].replace("adapters:", "");

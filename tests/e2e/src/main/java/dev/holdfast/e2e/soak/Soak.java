@@ -267,7 +267,7 @@ public final class Soak {
         "the alarms to end with their faults",
         () ->
             config.releases().stream()
-                .allMatch(release -> release.alerts().equals(Optional.of(List.of()))));
+                .allMatch(release -> SoakChecks.alarms(release).equals(Optional.of(List.of()))));
   }
 
   /**

@@ -56,7 +56,7 @@ final class SoakChecks {
       if (!listed.containsKey(resource)) {
         Optional<List<String>> open =
             alerts.computeIfAbsent(
-                resource.endsWith(Holdfast.SECOND), second -> new Holdfast(lab, second).alerts());
+                resource.endsWith(Holdfast.SECOND), second -> alarms(new Holdfast(lab, second)));
         // With no watchdog, the alert on its scrape is the alarm.
         watched &= open.isPresent();
         if (open.filter(lines -> lines.stream().noneMatch(line -> isAbout(line, resource)))
@@ -128,6 +128,16 @@ final class SoakChecks {
       throw new AssertionError(
           "two running containers have the same exclusive hardware: " + owners);
     }
+  }
+
+  /**
+   * A link that the soak has taken down three times flaps, and rightly stays an alarm for minutes.
+   * That alarm neither explains an empty resource nor has to end with the last fault.
+   */
+  static Optional<List<String>> alarms(Holdfast release) {
+    return release
+        .alerts()
+        .map(lines -> lines.stream().filter(line -> !line.contains("link_flapping")).toList());
   }
 
   private static boolean isAbout(String metric, String resource) {

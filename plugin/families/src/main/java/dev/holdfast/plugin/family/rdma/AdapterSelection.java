@@ -21,6 +21,7 @@ final class AdapterSelection {
   private final List<Adapter> candidates;
   private final Set<String> renamed = new HashSet<>();
   private final List<String> absentNames = new ArrayList<>();
+  private final Set<String> everSeen = new HashSet<>();
   private final PoolBuilder pool;
   private final HostView host;
 
@@ -59,7 +60,9 @@ final class AdapterSelection {
     } else {
       List<String> names =
           candidates.stream().flatMap(adapter -> adapter.interfaceNames().stream()).toList();
-      Selectors.warnOfAbsent(RdmaSelector.IF_NAMES.key(), absentNames, names, pool);
+      // An adapter that had its name and has gone is a fault of the hardware, not of the config.
+      List<String> unknown = absentNames.stream().filter(name -> !everSeen.contains(name)).toList();
+      Selectors.warnOfAbsent(RdmaSelector.IF_NAMES.key(), unknown, names, pool);
     }
     return matching;
   }
@@ -123,6 +126,7 @@ final class AdapterSelection {
       pool.observe(new Observation.InterfaceName(name, current.get().key()));
       return;
     }
+    scan.lastHardwareNamed(name).ifPresent(_ -> everSeen.add(name));
     scan.lastHardwareNamed(name)
         .flatMap(key -> first(adapter -> adapter.key().equals(key)))
         .ifPresentOrElse(

@@ -80,6 +80,9 @@ public record SriovFamily(FamilyOptions options, DdpTool ddpTool) implements Fam
     pool.ignore("SelectorObj", "SelectorObjs");
     SelectorReader.warnIfObsolete(pool, "rootDevices");
     SelectorReader.warnIfObsolete(pool, "sriovMode");
+    pool.get("minAdapters")
+        .ifPresent(field ->
+            field.warning("is ignored, because only shared RDMA pools have it; remove it"));
     pool.warnOfUnknownKeys(LEVELS);
     return name.filter(_ -> !self.hasErrors())
         .map(valid -> new SriovPool(valid, self.at(), settings, earlier, options, ddpTool));

@@ -71,6 +71,7 @@ class RdmaChangesTest {
     assertThat(fixture.healthy(A)).hasSize(2);
     assertThat(fixture.pool(A).adapters()).hasValue(1);
     assertThat(nodes()).containsExactly("umad1", "uverbs1", "rdma_cm");
+    assertThat(fixture.problems()).as("no warning blames the config").isEmpty();
   }
 
   @ParameterizedTest
