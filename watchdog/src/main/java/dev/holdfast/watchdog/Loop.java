@@ -5,7 +5,6 @@ import dev.holdfast.watchdog.act.RolloutGate;
 import dev.holdfast.watchdog.alarm.Action;
 import dev.holdfast.watchdog.alarm.AlarmFile;
 import dev.holdfast.watchdog.alarm.Alarms;
-import dev.holdfast.watchdog.alarm.Fault;
 import dev.holdfast.watchdog.alarm.Finding;
 import dev.holdfast.watchdog.alarm.NodeEvent;
 import dev.holdfast.watchdog.alarm.PodSelector;
@@ -162,7 +161,7 @@ public final class Loop {
   /** One restart is all that the resource's Unhealthy devices get, whatever it was made for. */
   private void recordRestart(String resource, Alarms alarms) {
     Subject count = Subject.Check.COUNT.of(resource);
-    if (alarms.verdict(count).orElse(null) instanceof Fault) {
+    if (alarms.open(count).isPresent()) {
       expectations.recordRestart(resource, alarms.failedDevices(count));
     }
   }

@@ -210,7 +210,10 @@ public final class Watchdog implements AutoCloseable {
             wakeup::signal,
             List.of(highest, othersHighest),
             hardware,
-            settings.expect().stream().map(ExpectRule::resource).collect(Collectors.toSet()),
+            settings.expect().stream()
+                .filter(rule -> !(rule.source() instanceof ExpectRule.Highest))
+                .map(ExpectRule::resource)
+                .collect(Collectors.toSet()),
             plugin,
             listPods);
     http.beforeEachStatus(() -> {

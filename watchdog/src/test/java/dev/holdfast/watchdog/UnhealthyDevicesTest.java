@@ -116,8 +116,7 @@ class UnhealthyDevicesTest {
     node.start();
     setHealthy(3);
     node.skipTo("DevicesMissing");
-    Path control = Path.of(node.variables.get("HOLDFAST_CONTROL_SOCKET"));
-    AdminSocket.Reply reply = AdminSocket.ask(AdminSocket.beside(control), "forget " + GPU);
+    AdminSocket.Reply reply = forget();
     assertThat(reply.text()).contains("WATCHDOG_EXPECT still says what " + GPU);
     assertThat(reply.status()).isEqualTo(1);
   }
@@ -160,7 +159,43 @@ class UnhealthyDevicesTest {
     // A restart for the second device would offer the first again.
     setHealthy(2);
     passMinutes(30);
+    assertThat(node.status()).contains("restarted for this once");
+
+    assertThat(forget().status()).as("forget, while the device has failed").isEqualTo(1);
+    passMinutes(30);
     assertThat(node.deletions()).hasSize(1);
+    setHealthy(4);
+    node.skip(Duration.ofSeconds(2));
+    assertThat(forget().text()).contains("may be restarted again");
+    setHealthy(3);
+    passMinutes(30);
+    assertThat(node.deletions()).hasSize(2);
+  }
+
+  @Test
+  void aRestartDoesNotOfferADeviceAgainWhoseLossWasAccepted() throws IOException {
+    node.variables.put("WATCHDOG_EXPECT", GPU + "=max");
+    node.variables.put("WATCHDOG_DELETE_UNHEALTHY_AFTER", "10s");
+    node.start();
+    setHealthy(3);
+    node.skipTo("PluginRestarted");
+    assertThat(forget().text()).doesNotContain("restarted again");
+    node.skipTo("ResourceRestored");
+    setHealthy(2);
+    passMinutes(10);
+    assertThat(node.status()).contains("the device 2 is no longer healthy");
+    assertThat(node.deletions()).hasSize(1);
+  }
+
+  @Test
+  void aFailedDeviceStaysNamedWhileItsPluginIsLost() throws IOException {
+    node.variables.remove("WATCHDOG_DELETE_PODS");
+    node.start();
+    setHealthy(3);
+    node.skipTo("DevicesMissing");
+    node.kubelet.cutStream(GPU);
+    node.skipTo("ResourceLost");
+    assertThat(node.metrics()).contains(METRIC).containsOnlyOnce("holdfast_device_fault{");
   }
 
   @Test
@@ -227,6 +262,11 @@ class UnhealthyDevicesTest {
         .noneMatch(request -> request.contains("events.k8s.io"));
   }
 
+  private AdminSocket.Reply forget() throws IOException {
+    Path control = Path.of(node.variables.get("HOLDFAST_CONTROL_SOCKET"));
+    return AdminSocket.ask(AdminSocket.beside(control), "forget " + GPU);
+  }
+
   private void setHealthy(int count) {
     plugin.setHealthy(count);
     Wait.until("the list", () -> node.kubelet.healthy(GPU) == count);
@@ -234,8 +274,8 @@ class UnhealthyDevicesTest {
   }
 
   private void passMinutes(int minutes) {
-    for (int i = 0; i < Math.min(minutes, 10); i++) {
-      node.skip(Duration.ofMinutes(minutes).dividedBy(Math.min(minutes, 10)));
+    for (int i = 0; i < Math.min(minutes, 3); i++) {
+      node.skip(Duration.ofMinutes(minutes).dividedBy(Math.min(minutes, 3)));
     }
   }
 

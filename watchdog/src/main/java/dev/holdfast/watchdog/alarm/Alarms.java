@@ -51,6 +51,9 @@ public final class Alarms {
   /** The notices of the last pass, each with whether its event was sent. */
   final Map<Finding.Notice, Boolean> notices = new HashMap<>();
 
+  /** By open alarm, the hardware that had failed when its fault was last seen. */
+  final Map<Subject, List<FailedDevice>> failed = new HashMap<>();
+
   /** By open alarm, what its pods have been told. */
   final Map<Subject, Map<PodRef, String>> told = new LinkedHashMap<>();
 
@@ -120,9 +123,9 @@ public final class Alarms {
     return downtime.containsKey(resource);
   }
 
-  /** The hardware that the subject's fault was about in the last pass, open or pending. */
+  /** The hardware that the subject's open alarm is about. */
   public List<FailedDevice> failedDevices(Subject subject) {
-    return verdict(subject).orElse(null) instanceof Fault fault ? fault.devices : List.of();
+    return failed.getOrDefault(subject, List.of());
   }
 
   public boolean isPaused() {
@@ -141,6 +144,7 @@ public final class Alarms {
     copy.ended.putAll(ended);
     copy.podDeletions.putAll(podDeletions);
     copy.notices.putAll(notices);
+    copy.failed.putAll(failed);
     copy.told.putAll(told);
     copy.at = at;
     copy.paused = paused;

@@ -81,6 +81,7 @@ public final class Engine {
       }
     }
     engine.repairs.finish();
+    engine.alarms.failed.keySet().retainAll(engine.alarms.open.keySet());
     if (situation.actsForNode()) {
       PodEvents.emit(engine.pass);
     }
@@ -179,6 +180,8 @@ public final class Engine {
     if (due || repair.isPresent()) {
       raise(fault, repair);
     } else if (alarms.isOpen(fault.subject(), fault.symptom())) {
+      // The hardware is not stored with the alarm, so a new watchdog learns of it here.
+      alarms.failed.putIfAbsent(fault.subject(), fault.devices);
       alarms.open.computeIfPresent(
           fault.subject(), (_, alarm) -> alarm.seen(alarm.detail(), pass.now));
     }
@@ -210,6 +213,7 @@ public final class Engine {
                 pass.now,
                 old.map(Alarm::attempts).orElse(Alarm.Attempts.NONE));
     alarms.open.put(subject, alarm);
+    alarms.failed.put(subject, fault.devices);
     String problem = Wording.problem(fault, pass.policy);
     if (!known && repair.filter(Repair.Kind::reportsItself).isEmpty()) {
       pass.emit(

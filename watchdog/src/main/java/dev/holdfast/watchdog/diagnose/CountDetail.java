@@ -46,7 +46,11 @@ record CountDetail(
       return Detail.of(what);
     }
     if (expected.thirdParty()) {
-      return Detail.of(join(what, FailedDevice.describe(failed)));
+      String restart =
+          expected.failures().hadRestart()
+              ? "its plugin has been restarted for this once, and is now left alone"
+              : "";
+      return Detail.of(join(what, FailedDevice.describe(failed), restart));
     }
     if (sent.isEmpty()) {
       return Detail.of(what + ": no config file defines it on this node");

@@ -136,16 +136,15 @@ record DeviceCountRule(Evaluation eval, String resource, Counts counts) {
     if (after == null
         || pod == null
         || !expected.thirdParty()
+        || expected.failures().hadRestart()
         || !eval.policy.repairs()
         || actual().orElseThrow() >= Math.min(capacity, expected.count())) {
       return;
     }
-    if (expected.failures().hadRestart()) {
-      fault.advice("Its plugin has been restarted for this once, and is now left alone.");
-      return;
-    }
     fault.advice(
-        "Its plugin's pod will be deleted if this lasts for " + Durations.format(after) + ".");
+        "Its plugin's pod will be deleted if this lasts for "
+            + Durations.format(after)
+            + ", and the budget allows it.");
     Instant since = eval.alarms.since(fault.subject(), fault.symptom(), evidence).orElse(eval.now);
     if (eval.next.isDue(since.plus(after))) {
       fault.offer(Repair.Kind.DELETE_POD, why -> new Action.DeletePod(pod, why));

@@ -8,7 +8,7 @@ import java.util.List;
  * @param uncounted what the resource's devices or adapters fall short by, as far as it is known
  * @param links those that flap, or are down and do not lower a count
  * @param linksMayBeStarting whether none of those links has been up since the boot
- * @param hadRestart whether the plugin has been restarted before for one of the uncounted devices
+ * @param hadRestart whether the plugin has been restarted before for a device that does not work
  */
 public record Failures(
     List<FailedDevice> uncounted,

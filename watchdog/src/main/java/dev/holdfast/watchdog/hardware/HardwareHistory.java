@@ -11,7 +11,6 @@ import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.observe.PodRef;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -19,6 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.function.Predicate;
 
@@ -37,8 +37,10 @@ public final class HardwareHistory {
   /** By ID, the pool that this process last saw a function in. */
   private final Map<String, ResourceStatus> lastPools = new HashMap<>();
 
+  /** The other vendors' resources that had all their devices in the last pass. */
+  private final Set<String> whole = new TreeSet<>();
+
   private List<ResourceStatus> lastSent = List.of();
-  private Set<String> guarded = Set.of();
   private boolean owner;
 
   /** {@code storage} opens a stored file by its name. */
@@ -145,13 +147,21 @@ public final class HardwareHistory {
       healthy.get().forEach(id -> present.put(id, Known.PLAIN));
       failed = missing(observed, resource, "", present, lacking, State.UNHEALTHY);
     }
-    boolean hadRestart = !Collections.disjoint(devices.restartedFor(resource), keys(failed));
+    if (lacking > 0) {
+      whole.remove(resource);
+    } else {
+      whole.add(resource);
+    }
+    // A restart would also offer a device again whose loss was accepted.
+    List<String> keys = keys(failed);
+    boolean hadRestart =
+        devices.restartedFor(resource).stream()
+            .anyMatch(name -> keys.contains(name) || devices.isAbsent(resource, name));
     return new Failures(failed, List.of(), false, hadRestart);
   }
 
   /** Ends a pass. {@code resources} are all that the node has, if that is known. */
   public synchronized void end(Optional<Set<String>> resources) {
-    resources.ifPresent(known -> guarded = known);
     if (owner) {
       resources.ifPresent(devices::retain);
       devices.save();
@@ -167,9 +177,24 @@ public final class HardwareHistory {
     end(Optional.empty());
   }
 
-  /** Accepts the links of these resources that are down, and forgets their plugins' restarts. */
+  /**
+   * Allows another restart for each device of these resources that works again, and returns the
+   * resources that have one.
+   */
+  public synchronized List<String> forgetRestarts(Predicate<String> which) {
+    List<String> changed = new ArrayList<>();
+    for (String resource : whole.stream().filter(which).toList()) {
+      Set<String> rest = new HashSet<>(devices.restartedFor(resource));
+      if (rest.removeIf(name -> !devices.isAbsent(resource, name))) {
+        devices.setRestartedFor(resource, rest);
+        changed.add(resource);
+      }
+    }
+    return changed;
+  }
+
+  /** Accepts the links of these resources that are down. */
   public synchronized void forget(Predicate<String> which) {
-    guarded.stream().filter(which).forEach(name -> devices.setRestartedFor(name, Set.of()));
     lastSent.stream()
         .filter(pool -> which.test(pool.getName()))
         .flatMap(pool -> pool.getPortsList().stream())

@@ -115,6 +115,11 @@ final class KnownDevices {
     return of(resource).restartedFor();
   }
 
+  /** Whether the device is on record, and was absent in the last pass. */
+  boolean isAbsent(String resource, String name) {
+    return of(resource).devices().getOrDefault(name, Known.PLAIN).fate() != Fate.PRESENT;
+  }
+
   void setRestartedFor(String resource, Set<String> devices) {
     Resource old = of(resource);
     put(resource, new Resource(old.config(), old.devices(), new TreeSet<>(devices)));

@@ -15,6 +15,7 @@ import dev.holdfast.watchdog.expect.HighestCounts;
 import dev.holdfast.watchdog.hardware.HardwareHistory;
 import dev.holdfast.watchdog.observe.PluginClient;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -26,12 +27,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
  * Answers the {@code status} and {@code forget} commands, on the admin socket's threads.
  *
- * @param declared the resources that WATCHDOG_EXPECT names
+ * @param declared the resources to which WATCHDOG_EXPECT gives a count
  */
 public record AdminRequests(
     StatusStore store,
@@ -64,21 +66,20 @@ public record AdminRequests(
   }
 
   private AdminSocket.Reply forget(String resource) {
+    Predicate<String> which = name -> resource.isEmpty() || name.equals(resource);
     List<String> kept =
         store.latest().map(status -> status.observed().sent()).orElse(List.of()).stream()
             .filter(ResourceStatus::getServingLastGood)
             .map(ResourceStatus::getName)
-            .filter(name -> resource.isEmpty() || name.equals(resource))
+            .filter(which)
             .toList();
     if (!kept.isEmpty() && !plugin.orElseThrow().confirmLoss(resource)) {
       return new AdminSocket.Reply(1, "The plugin does not answer; try again.");
     }
     List<String> forgotten =
-        highest.stream()
-            .flatMap(counts ->
-                counts.forget(name -> resource.isEmpty() || name.equals(resource)).stream())
-            .toList();
-    hardware.forget(name -> resource.isEmpty() || name.equals(resource));
+        highest.stream().flatMap(counts -> counts.forget(which).stream()).toList();
+    hardware.forget(which);
+    List<String> repaired = hardware.forgetRestarts(which);
     wakeLoop.run();
     if (forgotten.isEmpty() && kept.isEmpty()) {
       return resource.isEmpty()
@@ -101,8 +102,18 @@ public record AdminRequests(
     String expected =
         others.isEmpty()
             ? ""
-            : "From now on, the present counts are expected of " + String.join(", ", others) + ".";
-    return new AdminSocket.Reply(0, Text.oneLine((confirmed + expected).strip()));
+            : "From now on, the present counts are expected of "
+                + String.join(", ", others)
+                + (Collections.disjoint(others, declared)
+                    ? ". "
+                    : ", unless WATCHDOG_EXPECT gives them. ");
+    String restarts =
+        repaired.isEmpty()
+            ? ""
+            : "The plugin of "
+                + String.join(", ", repaired)
+                + " may be restarted again for a device that fails.";
+    return new AdminSocket.Reply(0, Text.oneLine((confirmed + expected + restarts).strip()));
   }
 
   private List<String> stillFaulty(List<String> resources) {

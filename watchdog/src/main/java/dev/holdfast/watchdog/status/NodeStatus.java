@@ -70,7 +70,6 @@ public record NodeStatus(
   /** The hardware that the resource's open alarms are about. */
   List<FailedDevice> failedDevices(String resource) {
     return Stream.of(Subject.Check.COUNT.of(resource), Subject.Check.LINK.of(resource))
-        .filter(subject -> alarms().open(subject).isPresent())
         .flatMap(subject -> alarms().failedDevices(subject).stream())
         .toList();
   }
