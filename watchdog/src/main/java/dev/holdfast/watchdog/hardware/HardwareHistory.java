@@ -121,8 +121,14 @@ public final class HardwareHistory {
     boolean mayBeStarting = true;
     for (PortStatus port : pool.getPortsList()) {
       boolean isNeeded = linked < declaredAdapters.orElse(0) && down.contains(port);
-      // A shared pool that has other adapters does not miss one that was never cabled.
-      boolean isMissed = port.getIdsCount() > 0 || linked == 0 || isNeeded || links.hasFailed(port);
+      // A shared pool that has other adapters does not miss one that was never cabled. A link that
+      // is back stays named until the plugin counts it again, or the alarm would be sent anew.
+      boolean isMissed =
+          port.getIdsCount() > 0
+              || linked == 0
+              || isNeeded
+              || links.hasFailed(port)
+              || !down.contains(port);
       if (port.getUnhealthy() && lacking > 0 && isMissed) {
         uncounted.add(failedLink(observed, pool, port, State.LINK_DOWN));
       }

@@ -180,6 +180,14 @@ class LinkRuleTest extends HardwareFixture {
     assertThat(node.alerts()).containsExactly("devices_missing");
     assertThat(onTheNode().getFirst()).containsOnlyOnce("0000:11:00.0").contains("ns/job");
     assertThat(toldPods()).containsExactly("ns/job");
+
+    port(1).setLinksUp(1);
+    node.pass(3);
+    port(1).setUnhealthy(false);
+    node.resource.setAdapters(2).clearShortfall();
+    node.pass(2);
+    assertThat(node.reasons())
+        .containsExactly("DevicesMissing", "DeviceFailed", "ResourceRestored");
   }
 
   private void loseCarrier(int times, int secondsApart) {
