@@ -30,7 +30,7 @@ public final class Alarms {
   record Ended(Optional<Repair.Kind> repair, Finding.Ending ending, boolean ofLinks) {
     /**
      * If several alarms of a resource end, ResourceRestored is worded after the one that had a
-     * repair, or whose lower count was accepted. That of its links says the least.
+     * repair, or whose lower count was accepted. A link's alarm counts only if it is alone.
      */
     Ended or(Ended next) {
       boolean saysMore = next.repair.isPresent() || next.ending == Finding.Ending.ACCEPTED;

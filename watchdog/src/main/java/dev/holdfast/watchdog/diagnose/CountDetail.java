@@ -7,6 +7,7 @@ import dev.holdfast.watchdog.expect.Expected;
 import dev.holdfast.watchdog.hardware.FailedDevice;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -88,14 +89,11 @@ record CountDetail(
       return "is not one of Holdfast's shared RDMA pools, so its entry in WATCHDOG_EXPECT cannot"
           + " have adapters:N";
     }
-    int working =
-        expected.declaredAdapters().isPresent()
-            ? linkedAdapters()
-            : sent.map(ResourceStatus::getAdapters).orElse(0);
-    return expected.declaredAdapters().isPresent()
-        ? compare(
-            working, "working adapter", expected.declaredAdapters().getAsInt(), "WATCHDOG_EXPECT")
-        : "has only %s of the %s adapters that it has had".formatted(working, expected.adapters());
+    OptionalInt declared = expected.declaredAdapters();
+    return declared.isPresent()
+        ? compare(linkedAdapters(), "working adapter", declared.getAsInt(), "WATCHDOG_EXPECT")
+        : "has only %s of the %s adapters that it has had"
+            .formatted(sent.map(ResourceStatus::getAdapters).orElse(0), expected.adapters());
   }
 
   /** A declared number leaves out the ports that have no cable. */

@@ -29,7 +29,7 @@ public final class FirstProof {
       if (!works(name, diagnosis.alarms(), observed)) {
         awaited.add(name);
       } else if (resource.counts().listed().orElse(0) > 0) {
-        // Of a resource that has no devices, a later label may still expect some.
+        // A resource without devices is not recorded, since a later label may expect some.
         proven.add(name);
       }
     }

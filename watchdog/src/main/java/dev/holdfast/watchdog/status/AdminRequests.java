@@ -87,7 +87,7 @@ public record AdminRequests(
           : new AdminSocket.Reply(1, "No count is remembered for " + Text.quote(resource) + ".");
     }
     List<String> others = forgotten.stream().filter(name -> !kept.contains(name)).toList();
-    List<String> unchanged = stillFaulty(others);
+    List<String> unchanged = stillFaulty(others.stream().filter(declared::contains).toList());
     if (!unchanged.isEmpty()) {
       return new AdminSocket.Reply(
           1,
@@ -117,6 +117,9 @@ public record AdminRequests(
   }
 
   private List<String> stillFaulty(List<String> resources) {
+    if (resources.isEmpty()) {
+      return resources;
+    }
     // The first pass may have begun before the counts were forgotten.
     awaitFreshStatus();
     Alarms alarms = awaitFreshStatus().map(NodeStatus::alarms).orElse(Alarms.NONE);
@@ -124,7 +127,6 @@ public record AdminRequests(
         .filter(name ->
             Stream.of(Subject.Check.COUNT, Subject.Check.LINK)
                 .anyMatch(check -> alarms.verdict(check.of(name)).orElse(null) instanceof Fault))
-        .filter(declared::contains)
         .toList();
   }
 

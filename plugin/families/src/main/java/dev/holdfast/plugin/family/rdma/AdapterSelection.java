@@ -126,8 +126,9 @@ final class AdapterSelection {
       pool.observe(new Observation.InterfaceName(name, current.get().key()));
       return;
     }
-    scan.lastHardwareNamed(name).ifPresent(_ -> everSeen.add(name));
-    scan.lastHardwareNamed(name)
+    Optional<String> lastNamed = scan.lastHardwareNamed(name);
+    lastNamed.ifPresent(_ -> everSeen.add(name));
+    lastNamed
         .flatMap(key -> first(adapter -> adapter.key().equals(key)))
         .ifPresentOrElse(
             adapter -> {
