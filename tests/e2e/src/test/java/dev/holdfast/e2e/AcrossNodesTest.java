@@ -4,11 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.e2e.lab.Churn;
+import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Kubelet;
 import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.e2e.lab.Pods;
 import dev.holdfast.e2e.lab.ReleaseArchive;
 import dev.holdfast.testkit.RdmaConfigs;
+import dev.holdfast.testkit.Repeats;
 import dev.holdfast.testkit.Wait;
 import java.time.Duration;
 import java.time.Instant;
@@ -92,15 +94,18 @@ class AcrossNodesTest extends LabTestBase {
     List<Churn> churns =
         nodes.stream().map(node -> new Churn(node, POOL, Duration.ofSeconds(2))).toList();
     try {
-      for (int round = 0; round < Lab.repeats(1, 10); round++) {
+      for (int round = 0; round < Repeats.of(1, 10); round++) {
         String values = "upgrade.atOnce=" + atOnce + ",podAnnotations.round=r" + atOnce + round;
-        CompletableFuture<Void> late =
-            atOnce == 3 && round % 2 == 0
-                ? delayTheLastNode()
-                : CompletableFuture.completedFuture(null);
+        boolean delayed = atOnce == 3 && round % 2 == 0;
         Instant start = Instant.now();
-        archive.helm().upgrade("hf", "--wait --timeout " + 3 / atOnce + "m --set " + values);
-        late.join();
+        if (delayed) {
+          // The last node's minute begins when this test lets it go.
+          CompletableFuture<Instant> released = delayTheLastNode();
+          archive.helm().upgrade("hf", "--wait --timeout 2m --set " + values);
+          assertThat(Instant.now()).isBefore(released.join().plusSeconds(60));
+        } else {
+          archive.helm().upgrade("hf", "--wait --timeout " + 3 / atOnce + "m --set " + values);
+        }
         Wait.until("the old pods to go", () -> holdfast.pods().size() == 3);
         System.out.println(
             "With atOnce "
@@ -143,13 +148,14 @@ class AcrossNodesTest extends LabTestBase {
   }
 
   /** Its pod then turns Ready while the controller's one timer runs for the other two. */
-  private CompletableFuture<Void> delayTheLastNode() {
+  private CompletableFuture<Instant> delayTheLastNode() {
     Lab last = nodes.getLast();
     last.exec("sh", "-c", "kill -STOP $(cat pid/containerd)");
-    return CompletableFuture.runAsync(() -> {
+    return CompletableFuture.supplyAsync(() -> {
       try {
         Wait.until("two new pods", () -> ready() == 5);
         Wait.holds("the third to wait", Duration.ofSeconds(5), () -> ready() <= 5);
+        return Instant.now();
       } finally {
         last.exec("sh", "-c", "kill -CONT $(cat pid/containerd)");
       }
@@ -157,10 +163,7 @@ class AcrossNodesTest extends LabTestBase {
   }
 
   private long ready() {
-    return lab.kubectl("get pods -n kube-system")
-        .lines()
-        .filter(line -> line.contains(" 2/2 "))
-        .count();
+    return holdfast.pods().stream().filter(Holdfast::isReady).count();
   }
 
   private void assertEachServes() {

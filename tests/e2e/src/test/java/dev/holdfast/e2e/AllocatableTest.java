@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.e2e.lab.Audit;
 import dev.holdfast.e2e.lab.Helm;
-import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.testkit.OtherPlugin;
 import dev.holdfast.testkit.RdmaConfigs;
+import dev.holdfast.testkit.Repeats;
 import dev.holdfast.testkit.Samples;
 import dev.holdfast.testkit.Wait;
 import java.time.Duration;
@@ -94,7 +94,7 @@ class AllocatableTest extends LabTestBase {
 
   @Test
   void podsWaitWhileThePluginIsKilled() {
-    for (int kill = 0; kill < Lab.repeats(2, 3); kill++) {
+    for (int kill = 0; kill < Repeats.of(2, 3); kill++) {
       awaitNode(A, 100);
       Instant start = Instant.now();
       holdfast.process("plugin").destroyForcibly();

@@ -9,6 +9,7 @@ import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.e2e.lab.ReleaseArchive;
 import dev.holdfast.e2e.lab.StandInNodes;
 import dev.holdfast.testkit.RdmaConfigs;
+import dev.holdfast.testkit.Repeats;
 import dev.holdfast.testkit.Shell;
 import dev.holdfast.testkit.Wait;
 import java.io.IOException;
@@ -65,7 +66,7 @@ class CanaryTest extends LabTestBase {
   void aLabelMovesTheNodeInAndOutWhilePodsArrive() {
     String holder = pods.run(Map.of(POOL, 1));
     try (Churn churn = Churn.paced(lab, POOL)) {
-      for (int round = 0; round < Lab.repeats(1, 10); round++) {
+      for (int round = 0; round < Repeats.of(1, 10); round++) {
         label("true");
         kubelet.awaitCounts(Map.of(POOL, 80));
         assertThat(pods.deviceNodes(pods.run(Map.of(POOL, 1)))).contains("/dev/infiniband/uverbs1");

@@ -179,9 +179,7 @@ class ConfigLossTest extends LabTestBase {
     kubelet.awaitCounts(COUNTS);
     String holder = pods.run(Map.of(SHARED, 1, LEFT, 1, CPUS, 1));
     try (Churn churn = Churn.paced(lab, SHARED);
-        LowestCount shared = new LowestCount(kubelet, SHARED);
-        LowestCount vfs = new LowestCount(kubelet, RIGHT);
-        LowestCount cpus = new LowestCount(kubelet, CPUS)) {
+        LowestCount lowest = new LowestCount(kubelet, SHARED, LEFT, RIGHT, CPUS)) {
       mistake.run();
       holdfast.syncConfig();
       events.awaitWith("ConfigRejected", advice);
@@ -194,8 +192,7 @@ class ConfigLossTest extends LabTestBase {
       churn.awaitNewPod();
 
       assertThat(churn.failures()).isEmpty();
-      assertThat(Map.of(SHARED, shared.get(), RIGHT, vfs.get(), CPUS, cpus.get()))
-          .allSatisfy((resource, lowest) -> assertThat(lowest).isEqualTo(COUNTS.get(resource)));
+      assertThat(lowest.byResource()).isEqualTo(COUNTS);
     }
     holdfast.process("plugin").destroy();
     Wait.until("the plugin to restart", () -> holdfast.restarts("plugin") == 1);

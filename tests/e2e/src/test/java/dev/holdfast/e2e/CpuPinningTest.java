@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.holdfast.e2e.lab.Churn;
 import dev.holdfast.e2e.lab.ContainerSpecs;
 import dev.holdfast.e2e.lab.Helm;
-import dev.holdfast.e2e.lab.Lab;
+import dev.holdfast.testkit.Repeats;
 import dev.holdfast.testkit.Samples;
 import dev.holdfast.testkit.Wait;
 import java.time.Duration;
@@ -153,7 +153,7 @@ class CpuPinningTest extends LabTestBase {
   @Test
   void aSlowOrDyingPluginFailsNoContainer() {
     List<String> started = new ArrayList<>();
-    for (int round = 0; round < Lab.repeats(4, 6); round++) {
+    for (int round = 0; round < Repeats.of(4, 6); round++) {
       holdfast.setConfig(config(round % 2 == 0 ? "0" : "0,8"));
       List<String> arriving = Stream.generate(() -> pods.create(Map.of())).limit(8).toList();
       pods.awaitRunning(arriving.getFirst());

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Lab;
+import dev.holdfast.testkit.Repeats;
 import dev.holdfast.testkit.Shell;
 import dev.holdfast.testkit.Wait;
 import java.time.Duration;
@@ -39,7 +40,7 @@ class OutageTest extends LabTestBase {
         "both processes live",
         Durations.max(
             Duration.ZERO,
-            Duration.between(Instant.now(), stopped.plusSeconds(Lab.repeats(20, 60)))),
+            Duration.between(Instant.now(), stopped.plusSeconds(Repeats.of(20, 60)))),
         () -> before.stream().allMatch(ProcessHandle::isAlive));
     lab.restoreControlPlane();
 

@@ -3,9 +3,9 @@ package dev.holdfast.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.e2e.lab.Churn;
-import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.e2e.lab.LowestCount;
 import dev.holdfast.e2e.lab.Sampler;
+import dev.holdfast.testkit.Repeats;
 import org.junit.jupiter.api.Test;
 
 /** Rollouts that succeed, while pods arrive without pause. */
@@ -19,7 +19,7 @@ class RollingRestartTest extends RolloutTestBase {
   void rollingRestartsFailNoPodAndNeverLowerTheCount() {
     try (LowestCount lowest = new LowestCount(kubelet, POOL);
         Sampler states = new Sampler(() -> holdfast.pages("/status?output=summary"))) {
-      for (int i = 0; i < Lab.repeats(1, 10); i++) {
+      for (int i = 0; i < Repeats.of(1, 10); i++) {
         holdfast.roll();
         holdfast.awaitRollout();
       }

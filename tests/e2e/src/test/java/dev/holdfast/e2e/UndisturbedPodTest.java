@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.holdfast.e2e.lab.CpuLoad;
 import dev.holdfast.e2e.lab.Helm;
 import dev.holdfast.e2e.lab.Holdfast;
-import dev.holdfast.e2e.lab.Lab;
+import dev.holdfast.testkit.Repeats;
 import dev.holdfast.testkit.Samples;
 import java.time.Instant;
 import java.util.Map;
@@ -30,7 +30,7 @@ class UndisturbedPodTest extends LabTestBase {
     String running = pods.awaitRunning(pods.create(Map.of(A, 1), true));
     holdfast.imitateCpuRequests();
     try (CpuLoad _ = new CpuLoad(Runtime.getRuntime().availableProcessors())) {
-      for (int i = 0; i < Lab.repeats(6, 10); i++) {
+      for (int i = 0; i < Repeats.of(6, 10); i++) {
         kubelet.timeToList(ALL.keySet(), restartKubeletWithItsUsualWait(i % 2 == 1));
         assertBack(ALL);
       }

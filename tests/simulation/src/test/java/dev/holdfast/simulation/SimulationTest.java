@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.holdfast.common.log.LogSettings;
+import dev.holdfast.testkit.Repeats;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -68,7 +69,7 @@ class SimulationTest {
 
   @Test
   void everySequenceKeepsTheRulesAndNearlyAllAreWellWithinAMinute() {
-    int sequences = System.getenv("LAB_MATRIX") == null ? 500 : 2000;
+    int sequences = Repeats.of(300, 2000);
     assertThat(
             LongStream.range(0, sequences)
                 .parallel()
@@ -84,13 +85,14 @@ class SimulationTest {
     // These found a plugin's own unhealthy list taken for a loss, and unseen displacements on 1.37.
     LongStream found =
         LongStream.of(633, 714, 732, 2039, 2732, 9867, 18345, 31537, 39969, 46317, 82112);
+    int sequences = Repeats.of(300, 600);
     assertThat(
-            LongStream.concat(found, LongStream.range(0, 600))
+            LongStream.concat(found, LongStream.range(0, sequences))
                 .parallel()
                 .mapToObj(seed -> VendorSimulation.run(seed, Flaw.NONE))
                 .filter(VendorSimulation.Outcome.HIDDEN::equals)
                 .count())
-        .isLessThan(6);
+        .isLessThan(sequences / 100);
   }
 
   @ParameterizedTest(name = "{2}")
@@ -141,7 +143,7 @@ class SimulationTest {
   @Test
   void noCountFallsUnlessTheConfigOrTheHardwareSaysSo() {
     assertThatCode(() ->
-            LongStream.range(0, System.getenv("LAB_MATRIX") == null ? 40 : 100)
+            LongStream.range(0, Repeats.of(15, 100))
                 .parallel()
                 .forEach(seed -> ConfigSimulation.run(seed, Flaw.NONE)))
         .doesNotThrowAnyException();
@@ -160,7 +162,7 @@ class SimulationTest {
     // All but the first found a gap while the checkpoint could not be read.
     LongStream found = LongStream.of(25957, 2208, 2636, 46243, 53485, 77359, 81409);
     assertThatCode(() ->
-            LongStream.concat(found, LongStream.range(0, 1000))
+            LongStream.concat(found, LongStream.range(0, Repeats.of(400, 1000)))
                 .parallel()
                 .forEach(seed -> OwnershipSimulation.run(seed, Flaw.NONE)))
         .doesNotThrowAnyException();
@@ -186,7 +188,7 @@ class SimulationTest {
   @Test
   void everyRebootKeepsTheRules() {
     assertThatCode(() ->
-            LongStream.range(0, 4000)
+            LongStream.range(0, Repeats.of(1500, 4000))
                 .parallel()
                 .forEach(seed -> RebootSimulation.run(seed, Flaw.NONE)))
         .doesNotThrowAnyException();

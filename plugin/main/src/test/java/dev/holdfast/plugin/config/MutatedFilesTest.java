@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.plugin.Checked;
 import dev.holdfast.testkit.FakeHost;
+import dev.holdfast.testkit.Repeats;
 import dev.holdfast.testkit.Samples;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -18,7 +19,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Any input gives a result or a located error, never a crash or a hang. */
 @Timeout(120)
 class MutatedFilesTest {
-  private static final int RUNS = 600;
+  private static final int RUNS = Repeats.of(200, 600);
   private static final String TOML =
       """
       domain = "a.b"

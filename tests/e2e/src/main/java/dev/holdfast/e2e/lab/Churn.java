@@ -2,6 +2,7 @@ package dev.holdfast.e2e.lab;
 
 import dev.holdfast.common.text.JsonValue;
 import dev.holdfast.common.text.Text;
+import dev.holdfast.testkit.Repeats;
 import dev.holdfast.testkit.Unchecked;
 import dev.holdfast.testkit.Wait;
 import java.time.Duration;
@@ -32,7 +33,7 @@ public final class Churn implements AutoCloseable {
    * For a test that is not about a gap of milliseconds. Only scripts/soak --matrix never pauses.
    */
   public static Churn paced(Lab lab, String resource) {
-    return new Churn(lab, resource, Duration.ofSeconds(Lab.repeats(2, 0)));
+    return new Churn(lab, resource, Duration.ofSeconds(Repeats.of(2, 0)));
   }
 
   public Churn(Lab lab, String resource, Duration pause) {

@@ -21,7 +21,6 @@ import java.net.URLEncoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -126,7 +125,7 @@ public record Holdfast(Lab lab, boolean second) {
         && set.get("status", "observedGeneration").number()
             == set.get("metadata", "generation").number()
         && set.get("status", "updatedNumberScheduled").number() == 1
-        && readySince(all.getLast()).isPresent()
+        && isReady(all.getLast())
         && hasServed(all.getLast());
   }
 
@@ -167,13 +166,11 @@ public record Holdfast(Lab lab, boolean second) {
     return !address.isEmpty() && lab.fetch(address + ":9753/readyz").status() == 0;
   }
 
-  private static Optional<Instant> readySince(JsonValue pod) {
+  public static boolean isReady(JsonValue pod) {
     return pod.get("status", "conditions").items().stream()
-        .filter(condition ->
+        .anyMatch(condition ->
             condition.get("type").text().equals("Ready")
-                && condition.get("status").text().equals("True"))
-        .map(condition -> Instant.parse(condition.get("lastTransitionTime").text()))
-        .findFirst();
+                && condition.get("status").text().equals("True"));
   }
 
   public int restarts(String container) {

@@ -136,11 +136,6 @@ public final class Lab implements AutoCloseable {
     return Integer.parseInt(version().split("\\.", -1)[1]);
   }
 
-  /** How often a test repeats a fault: {@code often} under scripts/soak --matrix. */
-  public static int repeats(int usual, int often) {
-    return System.getenv("LAB_MATRIX") == null ? usual : often;
-  }
-
   /**
    * Makes the node as good as new, in a fraction of the time that a start takes. It keeps only its
    * images, and the device nodes that were added.
