@@ -125,6 +125,10 @@ public final class AdminSocket implements AutoCloseable {
       byte[] request =
           within(
               timeouts.transfer(), () -> Channels.newInputStream(client).readNBytes(MAX_REQUEST));
+      // The postStart hook connects ten times a second, only to see that the watchdog runs.
+      if (request.length == 0) {
+        return;
+      }
       Reply reply = answer(new String(request, UTF_8));
       InputStream text =
           new ByteArrayInputStream((reply.status() + "\n" + reply.text()).getBytes(UTF_8));

@@ -61,6 +61,22 @@ class AdminSocketTest {
   }
 
   @Test
+  void aClientThatAsksNothingCausesNoWork() throws IOException {
+    try (AdminSocket _ =
+            new AdminSocket(
+                path,
+                _ -> {
+                  entered.release();
+                  return new Reply(0, "a status");
+                });
+        SocketChannel probe = connect()) {
+      probe.shutdownOutput();
+      assertThat(probe.read(ByteBuffer.allocate(1))).isEqualTo(-1);
+      assertThat(entered.availablePermits()).isZero();
+    }
+  }
+
+  @Test
   void aRequestIsRefusedOnlyWhenEveryHandlerIsBusy() throws Exception {
     try (AdminSocket _ = listen(LONG, SHORT, LONG)) {
       Future<Reply> first = askSlowly();
