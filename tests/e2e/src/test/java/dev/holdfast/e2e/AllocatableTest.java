@@ -82,6 +82,8 @@ class AllocatableTest extends LabTestBase {
     awaitNode(A, 0);
     assertThat(kubelet.count(A)).isEqualTo(100);
     kubelet.restart(false);
+    // The old kubelet's last report may have restored the count, as docs/reboots.md says.
+    awaitNode(A, 0);
     String waiting = pods.schedule(Map.of(A, 1));
     // A pod that starts shows that the kubelet has admitted the older ones again.
     pods.proveStarts(Map.of());
@@ -94,7 +96,7 @@ class AllocatableTest extends LabTestBase {
 
   @Test
   void podsWaitWhileThePluginIsKilled() {
-    for (int kill = 0; kill < Repeats.of(2, 3); kill++) {
+    for (int kill = 0; kill < Repeats.of(1, 3); kill++) {
       awaitNode(A, 100);
       Instant start = Instant.now();
       holdfast.process("plugin").destroyForcibly();

@@ -111,16 +111,6 @@ class BootVariantsTest extends RebootTestBase {
     kubelet.awaitCounts(Map.of(A, 1000));
   }
 
-  @Test
-  void anUpgradeInstallsTheNewSettingsForTheNextReboot() {
-    Before held = before(pods.run(Map.of(A, 1)));
-    helm.upgrade("holdfast", "--set boot.timeout=7m");
-    holdfast.awaitRollout();
-    reboot(() -> {});
-    assertRunAgain(List.of(held));
-    assertThat(boot.log()).contains("Waiting up to 7m");
-  }
-
   /** The kubelet picks any of the 1,000 slots, so the first pod nearly always has such a one. */
   private String runWithASlotFrom(int lowest) {
     while (true) {

@@ -18,13 +18,19 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 
 /** Pinning through the NRI of a real containerd. The lab has no cgroups, so it reads the specs. */
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class CpuPinningTest extends LabTestBase {
   private static final String EXCLUSIVE = "nokia.k8s.io/exclusive-pool";
   private static final String SHARED = "nokia.k8s.io/shared-pool";
   private static final Map<String, Integer> COUNTS = Map.of(EXCLUSIVE, 4, SHARED, 2000);
+  // For the tests that restart a container, since others count restarts.
+  private static final int LATE = Order.DEFAULT + 1;
 
   private Helm helm;
   private ContainerSpecs specs;
@@ -151,6 +157,7 @@ class CpuPinningTest extends LabTestBase {
 
   /** Each edit opens and closes connections, and each kill or freeze breaks one in mid-call. */
   @Test
+  @Order(LATE)
   void aSlowOrDyingPluginFailsNoContainer() {
     List<String> started = new ArrayList<>();
     for (int round = 0; round < Repeats.of(4, 6); round++) {
@@ -175,13 +182,11 @@ class CpuPinningTest extends LabTestBase {
         .contains(List.of(""));
     assertThat(started).allMatch(pods::isUndisturbed);
     assertNoFailedContainer();
-    // Later tests count restarts.
-    holdfast.roll();
-    holdfast.awaitRollout();
   }
 
   /** These have no annotation, so the kubelet's checkpoint must tell them from a forged one. */
   @Test
+  @Order(LATE + 1)
   void turningItOnPinsRunningContainersThroughAKubeletRestart() {
     helm.upgrade("holdfast", "--set cpuPinning.enabled=false");
     holdfast.awaitRollout();
@@ -205,9 +210,6 @@ class CpuPinningTest extends LabTestBase {
     assertThat(specs.cpusetsAtStart())
         .containsEntry(fresh, List.of(pods.variable(fresh, "EXCLUSIVE_CPUS")));
     assertThat(List.of(exclusive, shared, forged)).allMatch(pods::isUndisturbed);
-    // Later tests count restarts, and the gate may have made the watchdog exit.
-    holdfast.roll();
-    holdfast.awaitRollout();
   }
 
   private void assertNoFailedContainer() {

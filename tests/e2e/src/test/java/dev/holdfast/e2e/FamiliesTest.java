@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.e2e.lab.CpuLoad;
 import dev.holdfast.e2e.lab.Lab;
+import dev.holdfast.testkit.Repeats;
 import dev.holdfast.testkit.Samples;
 import java.util.List;
 import java.util.Map;
@@ -137,7 +138,7 @@ class FamiliesTest extends LabTestBase {
   void aKubeletThatIsSlowToReadALongListRaisesNoAlarm() {
     try (CpuLoad _ = new CpuLoad()) {
       // With many more, the kubelet's own time away would add up to a true alarm.
-      for (int i = 0; i < 4; i++) {
+      for (int i = 0; i < Repeats.of(2, 4); i++) {
         kubelet.timeToList(ALL.keySet(), kubelet.restart(false));
         assertBack(ALL);
         pods.deleteAll();

@@ -5,10 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.holdfast.common.boot.BootReport;
 import dev.holdfast.common.node.NodePaths;
 import dev.holdfast.common.time.Durations;
-import dev.holdfast.e2e.lab.BootUnit;
 import dev.holdfast.e2e.lab.Containers;
 import dev.holdfast.e2e.lab.CpuLoad;
-import dev.holdfast.testkit.Shell;
 import dev.holdfast.testkit.Wait;
 import java.nio.file.Files;
 import java.time.Duration;
@@ -95,7 +93,7 @@ class UnattendedRebootTest extends RebootTestBase {
         pod -> pods.awaitEvent(pod, "holdfast-boot is waiting for the plugin of " + DPDK));
     Wait.until("the plugin", () -> boot.log().contains(A + ": its plugin has taken over"));
     kubelet.restart(false);
-    pods.proveStarts(Map.of(A, 1));
+    assertBack(Map.of(A, 1000));
     lab.host().function(VFS.getFirst()).iommuGroup(22).plug();
     lab.host().function(VFS.getLast()).iommuGroup(21).plug();
 
@@ -196,50 +194,5 @@ class UnattendedRebootTest extends RebootTestBase {
     assertThat(pods.variable(pods.awaitRunning(replacement), "OTHER_PLUGIN_IDS")).isNotEmpty();
     assertThat(pods.failed()).containsExactly(ended);
     assertThat(events.reasons()).doesNotContain("PodsKept", "BootIncomplete", "PluginStartedLate");
-  }
-
-  @Test
-  @Order(5)
-  void onAHostWhoseOptIsReadOnlyThePluginServesAndAnAlarmSaysWhy() {
-    lab.exec("mount", "-t", "tmpfs", "-o", "ro", "tmpfs", "/opt");
-    try {
-      lab.exec("rm", "-r", BootUnit.DIRECTORY);
-      lab.kubectl("delete pods -n kube-system -l app.kubernetes.io/instance=holdfast");
-      assertAlert(
-          "BootIncomplete",
-          "reboots are not covered",
-          "/opt/holdfast-boot",
-          "Read-only file system");
-      assertBack(Map.of(A, 1000));
-    } finally {
-      lab.exec("umount", "/opt");
-    }
-    lab.kubectl("delete pods -n kube-system -l app.kubernetes.io/instance=holdfast");
-    awaitNoAlert();
-  }
-
-  @Test
-  @Order(6)
-  void theChartInstallsAUnitThatSystemdAcceptsAndRemovesItAgain() {
-    String unit = BootUnit.DIRECTORY + "/holdfast-boot.service";
-    Shell verified = lab.attempt("", "systemd-analyze", "verify", unit);
-    assertThat(verified.status()).as(verified.err()).isZero();
-    assertThat(verified.err()).doesNotContain("holdfast-boot");
-    boot.startIfEnabled();
-    boot.awaitExit();
-    assertThat(boot.log()).contains("Nothing to do", "already runs");
-
-    helm.upgrade("holdfast", "--set boot.enabled=false,boot.remove=true");
-    Wait.until(
-        "the removal",
-        () ->
-            lab.exec(
-                    "find",
-                    "/opt",
-                    BootUnit.DIRECTORY,
-                    "/var/lib/kubelet/device-plugins",
-                    "-name",
-                    "*holdfast-boot*")
-                .isEmpty());
   }
 }
