@@ -24,7 +24,7 @@ import org.junit.jupiter.api.TestMethodOrder;
  * pod's next container with the answer that it has stored.
  */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
-class StaleAnswerTest extends OwnershipTestBase {
+class DeviceRenumberingTest extends OwnershipTestBase {
   private static final String ROCE = "intel.com/roce";
   private static final String DPDK = "intel.com/dpdk";
   private static final String GPS = "example.com/gps";
