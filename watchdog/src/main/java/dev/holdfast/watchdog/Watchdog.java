@@ -19,6 +19,7 @@ import dev.holdfast.common.time.Durations;
 import dev.holdfast.common.time.Wakeup;
 import dev.holdfast.common.vendor.PluginSockets;
 import dev.holdfast.watchdog.act.AvailableLock;
+import dev.holdfast.watchdog.act.PostStartHook;
 import dev.holdfast.watchdog.act.Remediator;
 import dev.holdfast.watchdog.act.RestartBudget;
 import dev.holdfast.watchdog.act.RolloutGate;
@@ -105,6 +106,7 @@ public final class Watchdog implements AutoCloseable {
     pollInterval = settings.pollInterval();
     store = new StatusStore(clock);
     Instant started = clock.instant();
+    PostStartHook hook = new PostStartHook(paths.kubeletSocket(), clock);
     HttpEndpoints http = own(listen(settings.httpPort()));
     UnixRpc rpc = own(new UnixRpc());
     Callable<PodList> listPods = () -> PodList.ask(rpc, settings.podResourcesSocket());
@@ -135,6 +137,7 @@ public final class Watchdog implements AutoCloseable {
             paths.installation(),
             () -> anotherPodListens(paths, rpc),
             () -> OwnerLock.isHeld(state.path(), OwnerLock.POSITION),
+            hook::lastHeld,
             started);
     // Without a plugin of its own, the watchdog keeps other vendors' counts in counts.json.
     HighestCounts highest =
@@ -222,7 +225,7 @@ public final class Watchdog implements AutoCloseable {
       }
     });
     try {
-      own(new AdminSocket(admin, requests::answer));
+      own(new AdminSocket(admin, requests::answer, hook::seen));
     } catch (IOException e) {
       LOG.warn("The status command will not work: cannot listen on {}: {}", admin, Text.cause(e));
     }

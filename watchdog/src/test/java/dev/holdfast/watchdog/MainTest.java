@@ -128,7 +128,8 @@ class MainTest {
             asked -> {
               requests.add(asked);
               return new AdminSocket.Reply(0, "done");
-            })) {
+            },
+            () -> {})) {
       assertThat(
               run(
                   Map.of("HOLDFAST_CONTROL_SOCKET", control.toString()),

@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** The new pod does not serve, and the old one must stay. */
@@ -37,7 +38,7 @@ class FailedRolloutTest extends RolloutTestBase {
   }
 
   @Test
-  void theOldPodIsKeptWhileTheNewOneRunsAndNeverServes() {
+  void theOldPodIsKeptThroughAKubeletRestartWhileTheNewOneRunsAndNeverServes() {
     String old = holdfast.pod();
     lab.kubectl(
         "patch " + DAEMONSET + " -p",
@@ -47,10 +48,35 @@ class FailedRolloutTest extends RolloutTestBase {
     Wait.until(
         "the new watchdog to give up",
         () -> events.awaitOne("RolloutStalled").contains("its plugin does not answer"));
-    Wait.holds("the old pod is kept", Duration.ofSeconds(12), () -> isKept(old));
+    churn.close();
+    assertThat(churn.failures()).isEmpty();
+
+    // The next kubelet does not wait for the hook, so the watchdog must not use its 30 s.
+    ProcessHandle next = awaitNextWatchdog();
+    kubelet.restart(true);
+    Wait.holds("the old pod is kept", Duration.ofSeconds(22), () -> isKept(old));
+    assertThat(next.isAlive()).isFalse();
     lab.kubectl("rollout undo " + DAEMONSET);
     Wait.until("the new pod to go", () -> holdfast.pods().size() == 1);
+    assertBack(FULL);
+  }
+
+  @Test
+  void aPluginThatIsSlowToStartRaisesNothing() {
+    lab.kubectl(
+        "patch " + DAEMONSET + " -p",
+        """
+        {"spec": {"template": {"spec": {"containers": [{"name": "plugin", "command": ["sh", "-c", "sleep 12; exec holdfast-plugin"]}]}}}}\
+        """);
+    Wait.until(
+        "the new pod to take over",
+        () -> holdfast.processes("plugin").size() == 2 && Files.exists(newPodsMarker()));
+    churn.close();
     assertThat(churn.failures()).isEmpty();
+    assertThat(events.warnings()).isEmpty();
+    lab.kubectl("rollout undo " + DAEMONSET);
+    holdfast.awaitRollout();
+    assertBack(FULL);
   }
 
   @Test
@@ -87,6 +113,17 @@ class FailedRolloutTest extends RolloutTestBase {
     assertBack(FULL);
     lab.kubectl("rollout undo " + DAEMONSET);
     holdfast.awaitRollout();
+  }
+
+  /** The new pod's next watchdog, once it listens for the hook. */
+  private ProcessHandle awaitNextWatchdog() {
+    List<ProcessHandle> before = holdfast.processes("watchdog");
+    Wait.until(
+        "the next watchdog to start", () -> !before.containsAll(holdfast.processes("watchdog")));
+    ProcessHandle next = holdfast.processes("watchdog").getLast();
+    Path socket = Holdfast.controlSocket(next).resolveSibling("watchdog.sock");
+    Wait.until("the next watchdog to listen", () -> Files.exists(socket));
+    return next;
   }
 
   private Path newPodsMarker() {

@@ -22,6 +22,7 @@ final class ModelKubelet {
   final Set<SimSocket> sockets = new LinkedHashSet<>();
   final Map<String, ModelResource> resources = new TreeMap<>();
   final ModelCheckpoint checkpoint = new ModelCheckpoint(this);
+  private final Map<Integer, Instant> endsOfRuns = new HashMap<>();
   private Instant stalledUntil = Instant.EPOCH;
   private boolean up = true;
   private int run;
@@ -54,6 +55,11 @@ final class ModelKubelet {
     return healthyIds;
   }
 
+  /** When that run of the kubelet ended, or now if it has not. */
+  Instant lastMomentOf(int run) {
+    return endsOfRuns.getOrDefault(run, time.instant());
+  }
+
   void stall(Duration duration) {
     stalledUntil = time.instant().plus(duration);
   }
@@ -61,6 +67,7 @@ final class ModelKubelet {
   void stop() {
     up = false;
     List.copyOf(sockets).forEach(this::endStream);
+    endsOfRuns.put(run, time.instant());
     run++;
     resources.clear();
   }

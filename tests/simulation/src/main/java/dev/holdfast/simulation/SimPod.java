@@ -69,6 +69,11 @@ final class SimPod {
         && (gateOpen || node.flaw == Flaw.NO_HOOK || hookedInRun != node.kubelet.run());
   }
 
+  Optional<Instant> lastHeldByHook() {
+    return Optional.of(node.kubelet.lastMomentOf(hookedInRun))
+        .filter(_ -> node.flaw != Flaw.NO_HOOK);
+  }
+
   /** The one way past the gate: a kubelet restart while the watchdog itself is too slow to exit. */
   boolean hasLostItsHook() {
     return hookedInRun != node.kubelet.run() && startUp.toSeconds() >= 4;

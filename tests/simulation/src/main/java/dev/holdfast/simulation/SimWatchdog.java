@@ -44,6 +44,7 @@ final class SimWatchdog extends SimLoop {
             Optional.of(pod.installation.id),
             pod::seesAnotherPodsSocket,
             () -> pod.installation.owner != null,
+            pod::lastHeldByHook,
             started);
     loop =
         new Loop(

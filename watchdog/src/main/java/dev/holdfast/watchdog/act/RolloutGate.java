@@ -1,7 +1,6 @@
 package dev.holdfast.watchdog.act;
 
 import dev.holdfast.common.node.Installation;
-import dev.holdfast.common.time.Durations;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.Role;
 import dev.holdfast.watchdog.alarm.Action;
@@ -16,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -25,12 +25,18 @@ import org.jspecify.annotations.Nullable;
  * <p>A readiness probe cannot do this. A restarting kubelet reports every probed pod as not Ready
  * for a moment, and the DaemonSet controller then deletes the old pod, however broken the new one
  * is. So a postStart hook keeps the new pod from turning Ready until this gate is open. A kubelet
- * that restarts does not run the hook again, so the watchdog also exits before minReadySeconds are
- * up.
+ * that restarts does not run the hook again, and a manifest may lack it. So once the hook no longer
+ * holds the pod back, the watchdog exits before minReadySeconds are up.
  */
 public final class RolloutGate {
-  /** Must stay well below the manifest's minReadySeconds. */
+  /**
+   * How long the pod may be Ready before it serves. It must stay well below the manifest's
+   * minReadySeconds.
+   */
   public static final Duration TIMEOUT = Duration.ofSeconds(10);
+
+  // While the hook runs, the kubelet neither restarts the plugin nor deletes the pod.
+  private static final Duration MAX_WAIT = Duration.ofSeconds(30);
 
   // The plugin takes over only once its watchdog is there, which on a slow node is late.
   private static final Duration MIN_WAIT = Duration.ofSeconds(5);
@@ -70,15 +76,21 @@ public final class RolloutGate {
   private final Optional<Installation> installation;
   private final BooleanSupplier anotherPodListens;
   private final BooleanSupplier lockHeld;
+  private final Supplier<Optional<Instant>> lastHeldByHook;
   private final Instant started;
-  private @Nullable Instant deadline;
+  private @Nullable Instant earliestDeadline;
 
-  /** The suppliers are asked only if neither the plugin nor the kubelet can tell. */
+  /**
+   * {@code anotherPodListens} and {@code lockHeld} are asked only if neither the plugin nor the
+   * kubelet can tell.
+   */
   public RolloutGate(
       Optional<Installation> installation,
       BooleanSupplier anotherPodListens,
       BooleanSupplier lockHeld,
+      Supplier<Optional<Instant>> lastHeldByHook,
       Instant started) {
+    this.lastHeldByHook = lastHeldByHook;
     this.lockHeld = lockHeld;
     this.installation = installation;
     this.anotherPodListens = anotherPodListens;
@@ -91,9 +103,11 @@ public final class RolloutGate {
    */
   public Decision evaluate(
       Observation observed, Map<String, Expected> expected, boolean pluginHangs) {
-    if (deadline == null) {
-      deadline = Collections.max(List.of(started.plus(TIMEOUT), observed.now().plus(MIN_WAIT)));
+    if (earliestDeadline == null) {
+      earliestDeadline =
+          Collections.max(List.of(started.plus(TIMEOUT), observed.now().plus(MIN_WAIT)));
     }
+    Instant deadline = pluginHangs ? earliestDeadline : extendedByHook(earliestDeadline);
     Optional<String> obstacle = obstacle(observed, expected);
     Optional<Boolean> anotherPod = anotherPod(observed);
     if (obstacle.isEmpty() || !anotherPod.orElse(true)) {
@@ -112,12 +126,19 @@ public final class RolloutGate {
       return new Open();
     }
     return new Refused(
-        "This pod has not taken over within "
-            + Durations.format(TIMEOUT)
-            + ": "
+        "This pod has not taken over in time: "
             + obstacle.get()
             + ". Its watchdog exits and tries again, and the rollout keeps the old pod.",
         Optional.of(KILL).filter(_ -> pluginHangs));
+  }
+
+  /** A start on a busy node can take longer, which is safe while the pod cannot turn Ready. */
+  private Instant extendedByHook(Instant deadline) {
+    return lastHeldByHook
+        .get()
+        .map(held -> Collections.min(List.of(held.plus(TIMEOUT), started.plus(MAX_WAIT))))
+        .filter(deadline::isBefore)
+        .orElse(deadline);
   }
 
   /** Why this pod cannot replace another yet. */

@@ -58,15 +58,19 @@ public final class AdminSocket implements AutoCloseable {
 
   private final Path path;
   private final Function<String, Reply> handler;
+  private final Runnable hookSeen;
   private final Timeouts timeouts;
   private final Semaphore handlers = new Semaphore(MAX_HANDLERS, true);
   private final ServerSocketChannel server;
 
-  public AdminSocket(Path path, Function<String, Reply> handler) throws IOException {
-    this(path, handler, Timeouts.DEFAULT);
+  public AdminSocket(Path path, Function<String, Reply> handler, Runnable hookSeen)
+      throws IOException {
+    this(path, handler, hookSeen, Timeouts.DEFAULT);
   }
 
-  AdminSocket(Path path, Function<String, Reply> handler, Timeouts timeouts) throws IOException {
+  AdminSocket(Path path, Function<String, Reply> handler, Runnable hookSeen, Timeouts timeouts)
+      throws IOException {
+    this.hookSeen = hookSeen;
     this.path = path;
     this.handler = handler;
     this.timeouts = timeouts;
@@ -125,8 +129,9 @@ public final class AdminSocket implements AutoCloseable {
       byte[] request =
           within(
               timeouts.transfer(), () -> Channels.newInputStream(client).readNBytes(MAX_REQUEST));
-      // The postStart hook connects ten times a second, only to see that the watchdog runs.
+      // The postStart hook connects ten times a second, and asks for nothing.
       if (request.length == 0) {
+        hookSeen.run();
         return;
       }
       Reply reply = answer(new String(request, UTF_8));

@@ -37,11 +37,16 @@ class RolloutGateTest {
 
   private boolean anotherPodListens;
   private boolean hung;
+  private Optional<Instant> lastHeldByHook = Optional.empty();
   private PluginView silent = new PluginView.Absent();
   private Map<String, Expected> expected = Map.of();
   private final RolloutGate gate =
       new RolloutGate(
-          Optional.of(new Installation("ns", "hf")), () -> anotherPodListens, () -> true, START);
+          Optional.of(new Installation("ns", "hf")),
+          () -> anotherPodListens,
+          () -> true,
+          () -> lastHeldByHook,
+          START);
 
   @Test
   void aPodThatServesPassesAtOnce() {
@@ -124,6 +129,28 @@ class RolloutGateTest {
   }
 
   @Test
+  void aSlowPluginHasThirtySecondsWhileTheHookHoldsThePodBack() {
+    assertThat(evaluateDuringHook(0)).isEqualTo(new RolloutGate.Waiting(Duration.ofSeconds(10)));
+    assertThat(evaluateDuringHook(10)).isEqualTo(new RolloutGate.Waiting(Duration.ofSeconds(10)));
+    assertThat(evaluateDuringHook(29)).isEqualTo(new RolloutGate.Waiting(Duration.ofSeconds(1)));
+    assertThat(evaluateDuringHook(30)).isInstanceOf(RolloutGate.Refused.class);
+  }
+
+  @Test
+  void itIsRefusedTenSecondsAfterTheHookLastHeldThePodBack() {
+    assertThat(evaluateDuringHook(3)).isInstanceOf(RolloutGate.Waiting.class);
+    assertThat(evaluate(12, null, BESIDE_OLD)).isInstanceOf(RolloutGate.Waiting.class);
+    assertThat(evaluate(13, null, BESIDE_OLD)).isInstanceOf(RolloutGate.Refused.class);
+  }
+
+  @Test
+  void aPluginThatHangsGetsNoTimeFromTheHook() {
+    hung = true;
+    assertThat(evaluateDuringHook(0)).isInstanceOf(RolloutGate.Waiting.class);
+    assertThat(((RolloutGate.Refused) evaluateDuringHook(10)).kill()).isPresent();
+  }
+
+  @Test
   void itClosesWellBeforeTheManifestLetsTheOldPodGo() throws IOException {
     Matcher seconds =
         Pattern.compile("minReadySeconds: (\\d+)")
@@ -136,6 +163,11 @@ class RolloutGateTest {
 
   private static PluginStatus.Builder plugin(Role role) {
     return PluginStatus.newBuilder().setRole(role);
+  }
+
+  private RolloutGate.Decision evaluateDuringHook(int second) {
+    lastHeldByHook = Optional.of(START.plusSeconds(second));
+    return evaluate(second, null, BESIDE_OLD);
   }
 
   /** A null plugin does not answer. */

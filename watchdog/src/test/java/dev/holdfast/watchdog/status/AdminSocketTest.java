@@ -61,18 +61,22 @@ class AdminSocketTest {
   }
 
   @Test
-  void aClientThatAsksNothingCausesNoWork() throws IOException {
+  void aClientThatAsksNothingIsTheHookAndCausesNoWork() throws IOException {
+    Semaphore hookSeen = new Semaphore(0);
     try (AdminSocket _ =
             new AdminSocket(
                 path,
                 _ -> {
                   entered.release();
                   return new Reply(0, "a status");
-                });
+                },
+                hookSeen::release);
         SocketChannel probe = connect()) {
       probe.shutdownOutput();
       assertThat(probe.read(ByteBuffer.allocate(1))).isEqualTo(-1);
       assertThat(entered.availablePermits()).isZero();
+      AdminSocket.ask(path, "status text");
+      assertThat(hookSeen.availablePermits()).isOne();
     }
   }
 
@@ -113,7 +117,7 @@ class AdminSocketTest {
 
   private AdminSocket listen(Duration transfer, Duration queue, Duration handler)
       throws IOException {
-    return new AdminSocket(path, this::answer, new Timeouts(transfer, queue, handler));
+    return new AdminSocket(path, this::answer, () -> {}, new Timeouts(transfer, queue, handler));
   }
 
   private Reply answer(String request) {

@@ -190,9 +190,10 @@ public final class Handover {
       become(
           Role.ROLE_STANDBY,
           "The handover cannot finish; leaving the node to the old pod, and trying again later");
+      // If only the watchdog was missing, the next one must not spend its time on this pause.
+      notBefore = serving.isSettled() ? now : now.plus(TIMEOUT);
       serving.disconnect();
       worker.thread().execute(locks::stopSucceeding);
-      notBefore = now.plus(TIMEOUT);
     }
   }
 

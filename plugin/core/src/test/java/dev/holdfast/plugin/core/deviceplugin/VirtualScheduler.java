@@ -5,7 +5,7 @@ import java.time.Duration;
 import java.time.Instant;
 
 /** An event loop on the test's own thread, in virtual time. */
-record VirtualScheduler(VirtualTime time) implements Scheduler {
+public record VirtualScheduler(VirtualTime time) implements Scheduler {
   @Override
   public Instant instant() {
     return time.instant();

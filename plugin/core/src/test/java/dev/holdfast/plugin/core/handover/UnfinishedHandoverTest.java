@@ -1,0 +1,94 @@
+package dev.holdfast.plugin.core.handover;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.holdfast.plugin.core.deviceplugin.RegistrationMode;
+import dev.holdfast.plugin.core.deviceplugin.VirtualScheduler;
+import dev.holdfast.plugin.core.deviceplugin.Worker;
+import dev.holdfast.proto.control.Role;
+import dev.holdfast.testkit.VirtualTime;
+import java.time.Duration;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** A successor that cannot finish leaves the node to the old pod, and tries again. */
+class UnfinishedHandoverTest {
+  private final VirtualTime time = new VirtualTime();
+  private final VirtualScheduler loop = new VirtualScheduler(time);
+  private final FakeServing serving = new FakeServing();
+  private final Handover handover =
+      new Handover(new BesideOldPod(), new Worker(loop, loop), serving, loop, true, () -> {});
+
+  @BeforeEach
+  void startToTakeOver() {
+    handover.start(NodeLocks.State.NOT_OWNER);
+    assertThat(roleAfter(1)).isEqualTo(Role.ROLE_SUCCESSOR);
+  }
+
+  @Test
+  void itTriesAgainAsSoonAsItsWatchdogIsBack() {
+    serving.watched = false;
+    assertThat(roleAfter(11)).isEqualTo(Role.ROLE_STANDBY);
+    serving.watched = true;
+    assertThat(roleAfter(1)).isEqualTo(Role.ROLE_SUCCESSOR);
+  }
+
+  @Test
+  void itGivesTheOldPodTenSecondsIfItCouldNotRegister() {
+    serving.settled = false;
+    assertThat(roleAfter(11)).isEqualTo(Role.ROLE_STANDBY);
+    assertThat(roleAfter(8)).isEqualTo(Role.ROLE_STANDBY);
+    assertThat(roleAfter(2)).isEqualTo(Role.ROLE_SUCCESSOR);
+  }
+
+  private Role roleAfter(int seconds) {
+    time.advance(Duration.ofSeconds(seconds));
+    return handover.role();
+  }
+
+  private static final class BesideOldPod implements NodeLocks {
+    @Override
+    public State poll() {
+      return State.NOT_OWNER;
+    }
+
+    @Override
+    public boolean trySucceed() {
+      return true;
+    }
+
+    @Override
+    public void stopSucceeding() {}
+  }
+
+  private static final class FakeServing implements Handover.Serving {
+    boolean settled = true;
+    boolean watched = true;
+
+    @Override
+    public void prepare(Runnable then) {
+      then.run();
+    }
+
+    @Override
+    public void setMode(RegistrationMode mode) {}
+
+    @Override
+    public void disconnect() {}
+
+    @Override
+    public boolean isUsable() {
+      return true;
+    }
+
+    @Override
+    public boolean isSettled() {
+      return settled;
+    }
+
+    @Override
+    public boolean isWatched() {
+      return watched;
+    }
+  }
+}
