@@ -9,7 +9,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** The new pod does not serve, and the old one must stay. */
@@ -45,14 +44,14 @@ class FailedRolloutTest extends RolloutTestBase {
         """
         {"spec": {"template": {"spec": {"containers": [{"name": "plugin", "image": "localhost/busybox:lab", "command": ["sh", "-c", "exec sleep 1000"]}]}}}}\
         """);
-    Wait.until(
-        "the new watchdog to give up",
-        () -> events.awaitOne("RolloutStalled").contains("its plugin does not answer"));
+    ProcessHandle first = awaitNewPodsWatchdog();
+    assertThat(events.awaitOne("RolloutStalled")).contains("its plugin does not answer");
+    Wait.until("the new watchdog to give up", () -> !first.isAlive());
     churn.close();
     assertThat(churn.failures()).isEmpty();
 
     // The next kubelet does not wait for the hook, so the watchdog must not use its 30 s.
-    ProcessHandle next = awaitNextWatchdog();
+    ProcessHandle next = awaitNewPodsWatchdog();
     kubelet.restart(true);
     Wait.holds("the old pod is kept", Duration.ofSeconds(22), () -> isKept(old));
     assertThat(next.isAlive()).isFalse();
@@ -62,12 +61,15 @@ class FailedRolloutTest extends RolloutTestBase {
   }
 
   @Test
-  void aPluginThatIsSlowToStartRaisesNothing() {
+  void aPluginThatIsSlowToStartRaisesNothing() throws IOException {
+    // The JVM makes that file, and waits until it is deleted.
     lab.kubectl(
-        "patch " + DAEMONSET + " -p",
-        """
-        {"spec": {"template": {"spec": {"containers": [{"name": "plugin", "command": ["sh", "-c", "sleep 12; exec holdfast-plugin"]}]}}}}\
-        """);
+        "set env " + DAEMONSET + " -c plugin",
+        "JAVA_TOOL_OPTIONS=-XX:+UnlockDiagnosticVMOptions -XX:+PauseAtStartup"
+            + " -XX:PauseAtStartupFile=/run/holdfast/paused");
+    ProcessHandle watchdog = awaitNewPodsWatchdog();
+    Wait.holds("its watchdog waits", Duration.ofSeconds(12), watchdog::isAlive);
+    Files.delete(Holdfast.controlSocket(watchdog).resolveSibling("paused"));
     Wait.until(
         "the new pod to take over",
         () -> holdfast.processes("plugin").size() == 2 && Files.exists(newPodsMarker()));
@@ -115,15 +117,15 @@ class FailedRolloutTest extends RolloutTestBase {
     holdfast.awaitRollout();
   }
 
-  /** The new pod's next watchdog, once it listens for the hook. */
-  private ProcessHandle awaitNextWatchdog() {
-    List<ProcessHandle> before = holdfast.processes("watchdog");
+  /** Waits until the new pod has a watchdog that listens for the hook. */
+  private ProcessHandle awaitNewPodsWatchdog() {
     Wait.until(
-        "the next watchdog to start", () -> !before.containsAll(holdfast.processes("watchdog")));
-    ProcessHandle next = holdfast.processes("watchdog").getLast();
-    Path socket = Holdfast.controlSocket(next).resolveSibling("watchdog.sock");
-    Wait.until("the next watchdog to listen", () -> Files.exists(socket));
-    return next;
+        "the new pod's watchdog",
+        () -> {
+          ProcessHandle watchdog = holdfast.processes("watchdog").get(1);
+          return Files.exists(Holdfast.controlSocket(watchdog).resolveSibling("watchdog.sock"));
+        });
+    return holdfast.processes("watchdog").get(1);
   }
 
   private Path newPodsMarker() {
