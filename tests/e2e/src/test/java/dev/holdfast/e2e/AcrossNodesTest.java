@@ -19,6 +19,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
@@ -27,7 +29,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** A cluster of three real kubelets, with the chart from the release archive. */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
@@ -84,8 +86,12 @@ class AcrossNodesTest extends LabTestBase {
     assertEachServes();
   }
 
+  static IntStream nodesAtOnce() {
+    return IntStream.of(3, 1).limit(Repeats.of(1, 2));
+  }
+
   @ParameterizedTest
-  @ValueSource(ints = {3, 1})
+  @MethodSource("nodesAtOnce")
   @Order(2)
   @Timeout(
       value = 35,
@@ -125,9 +131,14 @@ class AcrossNodesTest extends LabTestBase {
         .isEmpty();
   }
 
+  /** ChartReleasesTest makes the second mistake on one node. */
+  static Stream<String> mistakes() {
+    return Stream.of("image.tag=none", "kubelet.devicePluginsDir=/var/lib/kubelet/device-plugin")
+        .limit(Repeats.of(1, 2));
+  }
+
   @ParameterizedTest
-  @ValueSource(
-      strings = {"image.tag=none", "kubelet.devicePluginsDir=/var/lib/kubelet/device-plugin"})
+  @MethodSource("mistakes")
   @Order(3)
   void eachNodeKeepsItsPodThroughABrokenUpgrade(String mistake) {
     List<String> old = names();

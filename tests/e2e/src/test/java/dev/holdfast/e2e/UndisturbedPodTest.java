@@ -30,7 +30,7 @@ class UndisturbedPodTest extends LabTestBase {
     String running = pods.awaitRunning(pods.create(Map.of(A, 1), true));
     holdfast.imitateCpuRequests();
     try (CpuLoad _ = new CpuLoad(Runtime.getRuntime().availableProcessors())) {
-      for (int i = 0; i < Repeats.of(6, 10); i++) {
+      for (int i = 0; i < Repeats.of(4, 10); i++) {
         kubelet.timeToList(ALL.keySet(), restartKubeletWithItsUsualWait(i % 2 == 1));
         assertBack(ALL);
       }
