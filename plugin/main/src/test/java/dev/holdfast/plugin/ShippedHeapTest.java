@@ -14,6 +14,7 @@ import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.FakeKubelet;
 import dev.holdfast.testkit.NodeVariables;
 import dev.holdfast.testkit.RdmaConfigs;
+import dev.holdfast.testkit.Repeats;
 import dev.holdfast.testkit.Unchecked;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -56,13 +57,8 @@ class ShippedHeapTest {
           List.of(Limits.LISTED_DEVICES));
 
   @BeforeEach
-  void createHost() throws IOException {
+  void createHost() {
     host = FakeHost.standard(node.resolve("host"), 4);
-    for (int version = 0; version < 3; version++) {
-      for (int i = 0; i < NODES; i++) {
-        Files.createFile(host.path("/dev/v" + version + "-" + i));
-      }
-    }
   }
 
   @Test
@@ -78,23 +74,24 @@ class ShippedHeapTest {
   @Test
   @Execution(ExecutionMode.CONCURRENT)
   void servesAFullNodeThroughChangesAndRestarts() {
+    int changes = Repeats.of(1, 2);
     Map<String, Integer> expected = writePools(FULL, 0);
     fillConfig(0);
     try (FakeKubelet kubelet = new FakeKubelet(node)) {
       kubelet.start();
       try (PluginProcess plugin = new PluginProcess(node, NodeVariables.of(node, kubelet))) {
         awaitServing(plugin, kubelet, expected, 0);
-        for (int version = 1; version < 3; version++) {
+        for (int version = 1; version <= changes; version++) {
           fillConfig(version);
           expected = writePools(FULL, version);
           awaitServing(plugin, kubelet, expected, version);
         }
         kubelet.restart();
-        awaitServing(plugin, kubelet, expected, 2);
+        awaitServing(plugin, kubelet, expected, changes);
       }
       kubelet.restart();
       try (PluginProcess plugin = new PluginProcess(node, NodeVariables.of(node, kubelet))) {
-        awaitServing(plugin, kubelet, expected, 2);
+        awaitServing(plugin, kubelet, expected, changes);
       }
     }
   }
@@ -119,6 +116,10 @@ class ShippedHeapTest {
 
   /** Each version changes every list. */
   private Map<String, Integer> writePools(Sizes sizes, int version) {
+    for (int i = 0; i < NODES; i++) {
+      Path deviceNode = host.path("/dev/v" + version + "-" + i);
+      Unchecked.run(() -> Files.createFile(deviceNode));
+    }
     Map<String, Integer> counts = new TreeMap<>();
     List<Object> pools = new ArrayList<>();
     for (int slots : sizes.rdma()) {
