@@ -23,6 +23,22 @@ class BootVariantsTest extends RebootTestBase {
   }
 
   @Test
+  void theVfsAppearAMinuteLateAndTheKubeletRestartsMeanwhile() {
+    List<Before> all = runOneOfEach();
+    reboot(() -> VFS.forEach(vf -> lab.host().function(vf).unplug()));
+    assertRunAgain(all.subList(1, all.size()));
+    String late = pods.schedule(Map.of(DPDK, 1));
+    kubelet.restartWithItsUsualWait(true);
+    Wait.holds(
+        "the wait",
+        Duration.ofMinutes(1),
+        () -> pods.containerId(all.getFirst().pod()).isEmpty() && pods.failed().isEmpty());
+    VFS.forEach(vf -> lab.host().function(vf).plug());
+    assertRunAgain(all);
+    assertThat(pods.deviceNodes(pods.awaitRunning(late))).hasSize(2);
+  }
+
+  @Test
   void theApiServerIsAwayForLongerThanTheTimeoutAndTheKubeletRestartsMeanwhile() {
     List<Before> all = runOneOfEach();
     boot.setTimeout("15s");

@@ -9,9 +9,12 @@ import dev.holdfast.testkit.Wait;
 import java.time.Duration;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A safeguard that cannot work raises an alarm, with the chart's default values. */
+// It mostly waits, and so fits beside the reboots.
+@Tag(LabTestBase.QUIET)
 class BrokenSafeguardTest extends LabTestBase {
   private Helm helm;
 

@@ -31,7 +31,7 @@ import org.junit.jupiter.api.extension.TestExecutionExceptionHandler;
 @ExtendWith(LabTestBase.Diagnostics.class)
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 abstract class LabTestBase {
-  /** The tag of tests that scripts/test runs only beside other nodes that mostly wait. */
+  /** The tag of tests that scripts/test runs beside at most two other nodes, which mostly wait. */
   static final String QUIET = "quiet";
 
   /** The tag of tests that scripts/test runs with no other node on the machine. */

@@ -7,7 +7,6 @@ import dev.holdfast.e2e.lab.Helm;
 import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.testkit.Repeats;
 import dev.holdfast.testkit.Samples;
-import java.time.Instant;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -31,7 +30,7 @@ class UndisturbedPodTest extends LabTestBase {
     holdfast.imitateCpuRequests();
     try (CpuLoad _ = new CpuLoad(Runtime.getRuntime().availableProcessors())) {
       for (int i = 0; i < Repeats.of(4, 10); i++) {
-        kubelet.timeToList(ALL.keySet(), restartKubeletWithItsUsualWait(i % 2 == 1));
+        kubelet.timeToList(ALL.keySet(), kubelet.restartWithItsUsualWait(i % 2 == 1));
         assertBack(ALL);
       }
       assertThat(pods.isUndisturbed(running)).as("%s", pods.status(running)).isTrue();
@@ -47,20 +46,5 @@ class UndisturbedPodTest extends LabTestBase {
       assertBack(ALL);
     }
     helm.run("uninstall holdfast");
-  }
-
-  /**
-   * A kubelet checks once a second whether it has its Node, and then admits its pods. If it has the
-   * Node at its first check, it can admit them before it has even dialled a plugin that registered
-   * in time. That is a limit in docs/performance.md, and the frozen API server rules it out here.
-   */
-  private Instant restartKubeletWithItsUsualWait(boolean kill) {
-    ProcessHandle apiServer = lab.processes("kube-apiserver").getFirst();
-    faults.freeze(apiServer);
-    try {
-      return kubelet.restart(kill);
-    } finally {
-      faults.thaw(apiServer);
-    }
   }
 }

@@ -118,6 +118,23 @@ public record Kubelet(Lab lab) {
     return start();
   }
 
+  /**
+   * A kubelet checks once a second whether it has its Node, and then admits its pods. If it has the
+   * Node at its first check, it can admit them before it has even dialled a plugin that registered
+   * in time. That is a limit in docs/performance.md, and the frozen API server rules it out here.
+   */
+  @CanIgnoreReturnValue
+  public Instant restartWithItsUsualWait(boolean kill) {
+    Faults faults = new Faults(lab);
+    ProcessHandle apiServer = lab.processes("kube-apiserver").getFirst();
+    faults.freeze(apiServer);
+    try {
+      return restart(kill);
+    } finally {
+      faults.thaw(apiServer);
+    }
+  }
+
   @CanIgnoreReturnValue
   public Instant start() {
     Path socket = lab.pluginDir().resolve(SocketNames.KUBELET);
