@@ -96,13 +96,20 @@ public final class Loop {
     List<Finding> others = new ArrayList<>(afterReboot.apply(observed));
     others.addAll(expectations.findings());
     decision.ifPresent(each -> others.addAll(each.findings()));
-    DiagnosisResult diagnosis =
-        Diagnosis.of(observed, expected.counts(), others, effects.budgetLeft(), policy, history);
-    history = diagnosis.history();
     if (decision.orElse(null) instanceof RolloutGate.Open) {
       gate = Optional.empty();
       effects.openGate();
     }
+    DiagnosisResult diagnosis =
+        Diagnosis.of(
+            observed,
+            expected.counts(),
+            others,
+            gate.isPresent(),
+            effects.budgetLeft(),
+            policy,
+            history);
+    history = diagnosis.history();
     // A new pod leaves the stored alarms and the condition to the old one until it has passed the
     // gate.
     speaksForNode = gate.isEmpty() && actsForNode;

@@ -126,7 +126,7 @@ public final class RolloutGate {
       return new Open();
     }
     return new Refused(
-        "This pod has not taken over in time: "
+        "The new pod has not taken over in time: "
             + obstacle.get()
             + ". Its watchdog exits and tries again, and the rollout keeps the old pod.",
         Optional.of(KILL).filter(_ -> pluginHangs));

@@ -43,11 +43,15 @@ import java.util.stream.Stream;
 public final class Diagnosis {
   private Diagnosis() {}
 
-  /** {@code others} are the findings of the detectors that read files, and of the rollout gate. */
+  /**
+   * {@code others} are the findings of the detectors that read files, and of the rollout gate.
+   * {@code behindGate} says that this pod has yet to take over, which a silent plugin cannot tell.
+   */
   public static DiagnosisResult of(
       Observation observed,
       Map<String, Expected> expected,
       List<Finding> others,
+      boolean behindGate,
       int budgetLeft,
       Policy policy,
       History history) {
@@ -63,7 +67,12 @@ public final class Diagnosis {
     names.forEach(name -> eval.report(new ServingRule(eval, name).evaluate()));
 
     Outcome outcome =
-        Engine.run(history.alarms(), eval.findings, situation(eval, budgetLeft), policy, eval.next);
+        Engine.run(
+            history.alarms(),
+            eval.findings,
+            situation(eval, behindGate, budgetLeft),
+            policy,
+            eval.next);
     for (Action action : outcome.actions()) {
       if (action instanceof Action.Reconnect made) {
         new ReconnectRule(eval, made.resource(), eval.counts(made.resource()))
@@ -138,7 +147,7 @@ public final class Diagnosis {
                 + " the API server.");
   }
 
-  private static Engine.Situation situation(Evaluation eval, int budgetLeft) {
+  private static Engine.Situation situation(Evaluation eval, boolean behindGate, int budgetLeft) {
     Observation observed = eval.observed;
     // Which resources are expected can depend on the Node's labels, and on the plugin's config.
     boolean complete =
@@ -147,6 +156,11 @@ public final class Diagnosis {
     Optional<Boolean> paused =
         observed.hasApiServer() ? observed.node().map(NodeView::paused) : Optional.of(false);
     return new Engine.Situation(
-        eval.now, paused, observed.awaitsNode(), observed.actsForNode(), complete, budgetLeft);
+        eval.now,
+        paused,
+        observed.awaitsNode(),
+        observed.actsForNode() && !behindGate,
+        complete,
+        budgetLeft);
   }
 }

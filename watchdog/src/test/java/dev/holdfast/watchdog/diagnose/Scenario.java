@@ -231,7 +231,8 @@ final class Scenario {
     diagnosis =
         onlyTheBackstop
             ? backstop(observed)
-            : Diagnosis.of(observed, allExpected(observed), List.of(), budget, policy, history);
+            : Diagnosis.of(
+                observed, allExpected(observed), List.of(), false, budget, policy, history);
     history = diagnosis.history();
     awaited = proof.awaited(observed, diagnosis);
     file.store(diagnosis.alarms());
