@@ -254,15 +254,19 @@ final class StoredAnswers {
               .collect(Collectors.toSet());
       return Optional.of(stated.isEmpty() ? own : stated);
     }
+    // Allocate answered from the previous scan. The hardware may have changed since, even between
+    // this scan's discovery and its look at the targets.
+    Set<String> before = previous.targets().of(name).devices();
+    boolean gaveBefore = previous.gives(pool.name(), held, name);
     if (scan.gives(pool.name(), held, name)) {
-      return Optional.of(now);
+      return Optional.of(gaveBefore && !before.isEmpty() ? before : now);
     }
     // A function's ID says what it was meant to be, whoever gave the answer.
     if (held.hasFunctions()) {
       return Optional.of(Set.copyOf(held.ids()));
     }
-    if (previous.gives(pool.name(), held, name)) {
-      return Optional.of(previous.targets().of(name).devices());
+    if (gaveBefore) {
+      return Optional.of(before);
     }
     return trusted ? Optional.of(now) : Optional.empty();
   }

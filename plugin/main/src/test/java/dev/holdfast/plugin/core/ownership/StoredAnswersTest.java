@@ -306,6 +306,21 @@ class StoredAnswersTest {
   }
 
   @Test
+  void aDeviceThatIsReplacedBeforeAnyScanHasSeenItsAnswerBlocksItsHolder() {
+    FakeUsbDevice given = serialPort("1-1", 4, "A", "ttyUSB0");
+    node.write(
+        "generic.yaml",
+        "{domain: x.io, devices: [{name: usb, groups: [{paths: [{path: /dev/ttyUSB0}]}]}]}");
+    node.settle();
+    String id = node.healthy(USB).getFirst();
+    node.hold("pod", USB, id);
+    given.unplug();
+    serialPort("1-2", 5, "B", "ttyUSB0");
+    node.settle();
+    assertThat(refusal(USB, id)).contains("/dev/ttyUSB0, which was", "delete the pod");
+  }
+
+  @Test
   void aPodThatHasEndedIsNotReportedAndTheKubeletIsAskedToDropIt() {
     node.hold("ended", DPDK, VF2);
     node.settle();
