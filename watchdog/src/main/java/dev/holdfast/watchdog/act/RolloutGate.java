@@ -35,7 +35,8 @@ public final class RolloutGate {
    */
   public static final Duration TIMEOUT = Duration.ofSeconds(10);
 
-  // While the hook runs, the kubelet neither restarts the plugin nor deletes the pod.
+  // The wait needs a limit, because the kubelet neither restarts the plugin nor deletes the pod
+  // while the hook runs.
   private static final Duration MAX_WAIT = Duration.ofSeconds(30);
 
   // The plugin takes over only once its watchdog is there, which on a slow node is late.

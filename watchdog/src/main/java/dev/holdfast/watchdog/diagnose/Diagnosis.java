@@ -45,7 +45,8 @@ public final class Diagnosis {
 
   /**
    * {@code others} are the findings of the detectors that read files, and of the rollout gate.
-   * {@code behindGate} says that this pod has yet to take over, which a silent plugin cannot tell.
+   * {@code behindGate} is true until this pod has taken over. The plugin's role would not show that
+   * while the plugin does not answer.
    */
   public static DiagnosisResult of(
       Observation observed,

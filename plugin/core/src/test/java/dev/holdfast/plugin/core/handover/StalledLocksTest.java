@@ -10,9 +10,7 @@ import dev.holdfast.plugin.core.deviceplugin.Scheduler;
 import dev.holdfast.plugin.core.deviceplugin.Worker;
 import dev.holdfast.proto.control.Role;
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import org.junit.jupiter.api.AfterEach;
@@ -32,15 +30,9 @@ class StalledLocksTest {
   private final ExecutorService lockThread = Worker.newThread("locks");
   private final CountDownLatch polling = new CountDownLatch(1);
   private final CompletableFuture<NodeLocks.State> pollResult = new CompletableFuture<>();
-  private final List<RegistrationMode> modes = new CopyOnWriteArrayList<>();
+  private final FakeServing serving = new FakeServing();
   private final Handover handover =
-      new Handover(
-          new StalledLocks(),
-          new Worker(lockThread, loop),
-          new RecordingServing(),
-          loop,
-          true,
-          () -> {});
+      new Handover(new StalledLocks(), new Worker(lockThread, loop), serving, loop, true, () -> {});
 
   @BeforeEach
   void startAsOwner() {
@@ -65,7 +57,7 @@ class StalledLocksTest {
   @Test
   void anOldPodYieldsBeforeItActsOnAnEvent() throws InterruptedException {
     CompletableFuture<RegistrationMode> modeAtEvent = new CompletableFuture<>();
-    handover.pollThen(() -> modeAtEvent.complete(modes.getLast()));
+    handover.pollThen(() -> modeAtEvent.complete(serving.modes.getLast()));
     polling.await();
     pollResult.complete(new NodeLocks.State(true, true, "next"));
     assertThat(modeAtEvent)
@@ -92,35 +84,5 @@ class StalledLocksTest {
 
     @Override
     public void stopSucceeding() {}
-  }
-
-  private final class RecordingServing implements Handover.Serving {
-    @Override
-    public void prepare(Runnable then) {
-      then.run();
-    }
-
-    @Override
-    public void setMode(RegistrationMode mode) {
-      modes.add(mode);
-    }
-
-    @Override
-    public void disconnect() {}
-
-    @Override
-    public boolean isUsable() {
-      return true;
-    }
-
-    @Override
-    public boolean isSettled() {
-      return true;
-    }
-
-    @Override
-    public boolean isWatched() {
-      return true;
-    }
   }
 }

@@ -2,7 +2,6 @@ package dev.holdfast.plugin.core.handover;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.holdfast.plugin.core.deviceplugin.RegistrationMode;
 import dev.holdfast.plugin.core.deviceplugin.VirtualScheduler;
 import dev.holdfast.plugin.core.deviceplugin.Worker;
 import dev.holdfast.proto.control.Role;
@@ -59,36 +58,5 @@ class UnfinishedHandoverTest {
 
     @Override
     public void stopSucceeding() {}
-  }
-
-  private static final class FakeServing implements Handover.Serving {
-    boolean settled = true;
-    boolean watched = true;
-
-    @Override
-    public void prepare(Runnable then) {
-      then.run();
-    }
-
-    @Override
-    public void setMode(RegistrationMode mode) {}
-
-    @Override
-    public void disconnect() {}
-
-    @Override
-    public boolean isUsable() {
-      return true;
-    }
-
-    @Override
-    public boolean isSettled() {
-      return settled;
-    }
-
-    @Override
-    public boolean isWatched() {
-      return watched;
-    }
   }
 }
