@@ -33,7 +33,7 @@
   </modules>
 
   <properties>
-    <revision>0.1.0</revision>
+    <revision>0.2.0</revision>
     <maven.compiler.release>25</maven.compiler.release>
     <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>

@@ -149,7 +149,7 @@ spec:
         seLinuxOptions: {type: spc_t}
       containers:
         - name: plugin
-          image: localhost/holdfast:0.1.0
+          image: localhost/holdfast:0.2.0
           imagePullPolicy: IfNotPresent
           terminationMessagePolicy: FallbackToLogsOnError
           command: [holdfast-plugin]
@@ -194,7 +194,7 @@ spec:
               readOnly: true
             - {name: routes, mountPath: /host/proc/1/net, readOnly: true}
         - name: watchdog
-          image: localhost/holdfast:0.1.0
+          image: localhost/holdfast:0.2.0
           imagePullPolicy: IfNotPresent
           terminationMessagePolicy: FallbackToLogsOnError
           command: [holdfast-watchdog]

@@ -135,7 +135,7 @@ spec:
         seLinuxOptions: {type: spc_t}
       containers:
         - name: watchdog
-          image: localhost/holdfast:0.1.0
+          image: localhost/holdfast:0.2.0
           imagePullPolicy: IfNotPresent
           terminationMessagePolicy: FallbackToLogsOnError
           command: [holdfast-watchdog]
