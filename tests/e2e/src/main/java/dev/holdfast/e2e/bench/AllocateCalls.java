@@ -15,7 +15,9 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 
-/** The time of Allocate for three kinds of pool and the floor, which are called in turn. */
+/**
+ * The time of Allocate for three kinds of pool and the minimal plugin, which are called in turn.
+ */
 record AllocateCalls(Lab lab, Results results) {
   private static final int ROUNDS = 10;
   private static final int CALLS = 1000;
@@ -25,22 +27,21 @@ record AllocateCalls(Lab lab, Results results) {
 
   void run() {
     Stopwatch watch = new Stopwatch(lab);
-    try (Floor _ = Floor.deploy(lab)) {
+    try (MinimalPlugin _ = MinimalPlugin.deploy(lab)) {
       Holdfast holdfast = new Holdfast(lab);
-      holdfast.deploy(
+      watch.deploy(
           Map.of(
               "rdma.json", RdmaConfigs.file(RdmaConfigs.pool("a", 1000, "ens24np0")),
               "sriov.json", SriovConfigs.file(Map.of("net", "0-3")),
-              "generic.yaml", Samples.text("peer-answers/generic.config.yaml")),
-          Map.of());
+              "generic.yaml", Samples.text("peer-answers/generic.config.yaml")));
       // This only warms the benchmark's own JVM up.
-      var _ = watch.allocations(Floor.SOCKET, "7", ROUNDS * CALLS);
+      var _ = watch.allocations(MinimalPlugin.SOCKET, "7", ROUNDS * CALLS);
       Map<String, Set<String>> listed = new Kubelet(lab).listed();
       Map<String, String> sockets = holdfast.socketsByResource();
-      List<Double> floor = new ArrayList<>();
+      List<Double> minimal = new ArrayList<>();
       Map<String, List<Double>> times = new TreeMap<>();
       for (int round = 0; round < ROUNDS; round++) {
-        floor.addAll(watch.allocations(Floor.SOCKET, "7", CALLS).values());
+        minimal.addAll(watch.allocations(MinimalPlugin.SOCKET, "7", CALLS).values());
         KINDS.forEach((kind, resource) ->
             times
                 .computeIfAbsent(kind, _ -> new ArrayList<>())
@@ -52,12 +53,13 @@ record AllocateCalls(Lab lab, Results results) {
                             CALLS)
                         .values()));
       }
-      double baseline = new Series(floor).median();
+      double baseline = new Series(minimal).median();
       times.forEach((kind, millis) -> {
         double median = new Series(millis).median();
         String measure = "`Allocate`, " + kind + ", median of 10,000";
         String result =
-            "%.3f ms; floor %.3f ms; %.2f times".formatted(median, baseline, median / baseline);
+            "%.3f ms; a minimal plugin %.3f ms; %.2f times"
+                .formatted(median, baseline, median / baseline);
         if (kind.equals("RDMA")) {
           results.row(measure, result, "1.65 times", median <= 1.65 * baseline);
         } else {

@@ -5,8 +5,12 @@ import dev.holdfast.testkit.Samples;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 
-/** What scripts/bench runs. The arguments name the parts; without any, it runs all. */
+/**
+ * What scripts/bench runs. {@code PEER [PART]...}. The peer is the path of an SR-IOV plugin's
+ * program, or empty. Without a part, it runs all.
+ */
 public final class Bench {
   private static final List<String> PARTS =
       List.of(
@@ -29,7 +33,9 @@ public final class Bench {
   private Bench() {}
 
   public static void main(String[] arguments) throws Exception {
-    List<String> parts = arguments.length == 0 ? PARTS : List.of(arguments);
+    Optional<Path> peer = Optional.of(arguments[0]).filter(path -> !path.isEmpty()).map(Path::of);
+    List<String> parts =
+        arguments.length == 1 ? PARTS : List.of(arguments).subList(1, arguments.length);
     if (!PARTS.containsAll(parts)) {
       System.err.println("error: the parts are " + String.join(", ", PARTS));
       System.exit(2);
@@ -41,8 +47,19 @@ public final class Bench {
       UsualSize usual = new UsualSize(lab, results);
       for (String part : PARTS.stream().filter(parts::contains).toList()) {
         switch (part) {
-          case "recovery" -> new KubeletRestarts(lab, results).onAnIdleNode();
-          case "busy" -> new KubeletRestarts(lab, results).onABusyNode();
+          case "recovery" -> {
+            try (Baseline baseline = baseline(lab, peer)) {
+              if (baseline instanceof SriovPlugin real) {
+                real.reportCosts(results);
+              }
+              new KubeletRestarts(lab, results, baseline).onAnIdleNode();
+            }
+          }
+          case "busy" -> {
+            try (Baseline baseline = baseline(lab, peer)) {
+              new KubeletRestarts(lab, results, baseline).onABusyNode();
+            }
+          }
           case "requests" -> new CpuRequests(lab, results).run();
           case "allocate" -> new AllocateCalls(lab, results).run();
           case "displaced" -> usual.displaced();
@@ -62,5 +79,9 @@ public final class Bench {
       }
     }
     System.out.println("\nThe figures and the chart are in target/bench.");
+  }
+
+  private static Baseline baseline(Lab lab, Optional<Path> peer) {
+    return peer.isPresent() ? SriovPlugin.deploy(lab, peer.get()) : MinimalPlugin.deploy(lab);
   }
 }

@@ -32,8 +32,8 @@ final class Chart {
     for (Map.Entry<String, Series> row : rows.entrySet()) {
       Series times = row.getValue();
       svg.append(
-          "<text x=\"12\" y=\"%d\">%s</text><g fill=\"%s\" fill-opacity=\".4\">"
-              .formatted(y + 4, row.getKey(), row.getKey().contains("floor") ? "#777" : "#1f6feb"));
+          "<text x=\"12\" y=\"%d\">%s</text><g fill=\"#1f6feb\" fill-opacity=\".4\">"
+              .formatted(y + 4, row.getKey()));
       for (int i = 0; i < times.values().size(); i++) {
         svg.append(
             "<circle cx=\"%d\" cy=\"%d\" r=\"4\"/>"

@@ -2,6 +2,7 @@ package dev.holdfast.e2e.bench;
 
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.e2e.lab.Faults;
+import dev.holdfast.e2e.lab.Helm;
 import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Kubelet;
 import dev.holdfast.e2e.lab.Lab;
@@ -14,8 +15,10 @@ import dev.holdfast.testkit.Unchecked;
 import io.grpc.ManagedChannel;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.LongSupplier;
 
 /**
  * Single measurements on the lab node, in milliseconds. The benchmark does nothing else while each
@@ -40,12 +43,28 @@ record Stopwatch(Lab lab) {
         Holdfast.RDMA_98.keySet(), new Faults(lab).cutStreams(plugin), Duration.ofMillis(400));
   }
 
+  /** Replaces any pod with a new one, and waits until that serves. */
+  void deploy(Map<String, String> files) {
+    apply(files, Map.of());
+    new Holdfast(lab).awaitRollout();
+  }
+
+  /** The plain manifests lack watchdog.syncAllocatable, so this renders the chart's defaults. */
+  private void apply(Map<String, String> files, Map<String, String> variables) {
+    Holdfast holdfast = new Holdfast(lab);
+    holdfast.remove();
+    holdfast.writeConfigMap(files);
+    Helm helm = Helm.withChartOf(lab, Lab.build());
+    holdfast.applyText(
+        helm.run("template holdfast " + helm.chart() + " --kube-version " + Lab.version()),
+        variables);
+  }
+
   /** Deploys a new pod, and returns the time from its plugin's process to the last first list. */
   double freshStart(
       Map<String, String> files, Map<String, String> variables, Set<String> resources) {
     Holdfast holdfast = new Holdfast(lab);
-    holdfast.remove();
-    holdfast.apply(Holdfast.TWO_CONTAINERS, files, variables);
+    apply(files, variables);
     idle(Duration.ofSeconds(4));
     double millis = toList(resources, Usage.started(holdfast.process("plugin")), Duration.ZERO);
     holdfast.awaitRollout();
@@ -84,10 +103,15 @@ record Stopwatch(Lab lab) {
   }
 
   double millicoresAtRest(Duration duration) {
-    long before = usage("plugin").cpuNanos() + usage("watchdog").cpuNanos();
+    Holdfast holdfast = new Holdfast(lab);
+    return millicoresAtRest(
+        duration, List.of(holdfast.process("plugin"), holdfast.process("watchdog")));
+  }
+
+  double millicoresAtRest(Duration duration, List<ProcessHandle> processes) {
+    LongSupplier used = () -> processes.stream().map(Usage::of).mapToLong(Usage::cpuNanos).sum();
+    long before = used.getAsLong();
     idle(duration);
-    return 1000.0
-        * (usage("plugin").cpuNanos() + usage("watchdog").cpuNanos() - before)
-        / duration.toNanos();
+    return 1000.0 * (used.getAsLong() - before) / duration.toNanos();
   }
 }

@@ -5,6 +5,7 @@ import dev.holdfast.e2e.lab.Faults;
 import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.e2e.lab.Usage;
+import dev.holdfast.testkit.RdmaConfigs;
 import dev.holdfast.testkit.Wait;
 import java.time.Duration;
 import java.time.Instant;
@@ -91,8 +92,8 @@ final class UsualSize {
         "PSS of both after 10,000 allocations and 100 repairs",
         "%.1f MiB (RSS %.0f and %.0f)"
             .formatted(first, watch.usage("plugin").rss(), watch.usage("watchdog").rss()),
-        "110 MiB",
-        first <= 110);
+        "108 MiB",
+        first <= 108);
     results.row(
         "The same after as many again",
         "%.1f MiB".formatted(second),
@@ -105,6 +106,25 @@ final class UsualSize {
     Faults faults = new Faults(lab);
     displaced("Displaced with no trace in the directory", faults::displaceUnseen);
     displaced("Displaced through plugins_registry", faults::displaceThroughRegistry);
+    displacedAtRest(faults);
+  }
+
+  /** The competitor has the same three IDs, so only the watchdog's poll can find its exit. */
+  private void displacedAtRest(Faults faults) {
+    watch.deploy(Map.of("rdma.json", RdmaConfigs.file(RdmaConfigs.pool("a", 3, "ens24np0"))));
+    List<Double> millis = new ArrayList<>();
+    for (int lifetime : List.of(42, 44, 46)) {
+      Instant exited =
+          faults.displaceThroughRegistry(
+              "rdma/a", () -> Stopwatch.idle(Duration.ofSeconds(lifetime)));
+      millis.add(watch.toList(Set.of("rdma/a"), exited, Duration.ZERO));
+    }
+    double worst = Collections.max(millis);
+    results.row(
+        "Displaced at rest by a plugin with the same IDs, worst of 3",
+        "%.1f s".formatted(worst / 1000),
+        "6 s",
+        worst <= 6000);
   }
 
   private void displaced(String name, BiFunction<String, Runnable, Instant> displace) {

@@ -69,9 +69,17 @@ public record Holdfast(Lab lab, boolean second) {
   }
 
   public void apply(String manifest, Map<String, String> files, Map<String, String> variables) {
-    String text =
-        Unchecked.get(() -> Files.readString(Lab.build().resolve("deploy").resolve(manifest)))
-            .replace("{path: /sys}", "{path: " + lab.host().path("/sys") + "}");
+    if (manifest.equals(TWO_CONTAINERS)) {
+      writeConfigMap(files);
+    }
+    applyText(
+        Unchecked.get(() -> Files.readString(Lab.build().resolve("deploy").resolve(manifest))),
+        variables);
+  }
+
+  /** The same for what the chart has rendered. It leaves the ConfigMap's files alone. */
+  public void applyText(String manifest, Map<String, String> variables) {
+    String text = manifest.replace("{path: /sys}", "{path: " + lab.host().path("/sys") + "}");
     for (Map.Entry<String, String> variable : variables.entrySet()) {
       text =
           text.replaceAll("(?m)^ +- name: " + variable.getKey() + "\n.*\n", "")
@@ -83,9 +91,6 @@ public record Holdfast(Lab lab, boolean second) {
                               .with("name", variable.getKey())
                               .with("value", variable.getValue()))
                       + "\n");
-    }
-    if (manifest.equals(TWO_CONTAINERS)) {
-      writeConfigMap(files);
     }
     lab.apply(text);
   }

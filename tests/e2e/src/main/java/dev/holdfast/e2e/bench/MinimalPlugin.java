@@ -5,26 +5,50 @@ import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Kubelet;
 import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.e2e.lab.PlainPluginPod;
+import java.util.Map;
 import java.util.stream.Stream;
 
-/** The minimal plugin that Holdfast is compared with. It has the same four pools. */
-record Floor(Lab lab) implements AutoCloseable {
+/**
+ * A plugin on Holdfast's gRPC stack that only serves four fixed lists, and registers on inotify.
+ */
+record MinimalPlugin(Lab lab) implements Baseline {
   static final String SOCKET = "plain-" + Holdfast.RDMA_A.substring("rdma/".length()) + ".sock";
 
-  static Floor deploy(Lab lab) {
+  static MinimalPlugin deploy(Lab lab) {
     new Holdfast(lab).remove();
     new PlainPluginPod(lab)
         .deploy(
-            "floor",
+            "minimal",
             Stream.concat(
                     Stream.of("follow"),
                     Holdfast.RDMA_98.keySet().stream().map(name -> name + "=1000"))
                 .toArray(String[]::new));
     new Kubelet(lab).awaitCounts(Holdfast.RDMA_98);
-    return new Floor(lab);
+    return new MinimalPlugin(lab);
   }
 
-  ProcessHandle process() {
+  @Override
+  public String name() {
+    return "a minimal plugin";
+  }
+
+  @Override
+  public Map<String, String> files() {
+    return Holdfast.rdma98();
+  }
+
+  @Override
+  public Map<String, Integer> counts() {
+    return Holdfast.RDMA_98;
+  }
+
+  @Override
+  public double allowedRatio() {
+    return 1.1;
+  }
+
+  @Override
+  public ProcessHandle process() {
     return new PlainPluginPod(lab).process(Holdfast.RDMA_A);
   }
 
@@ -32,6 +56,6 @@ record Floor(Lab lab) implements AutoCloseable {
   public void close() {
     // A stopped plugin would block the kubelet.
     new Faults(lab).thaw(process());
-    new PlainPluginPod(lab).remove("floor");
+    new PlainPluginPod(lab).remove("minimal");
   }
 }
