@@ -3,6 +3,7 @@ package dev.holdfast.e2e.soak;
 import static java.util.Objects.requireNonNull;
 
 import dev.holdfast.common.rpc.SocketState;
+import dev.holdfast.common.text.Json;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.e2e.lab.Faults;
 import dev.holdfast.e2e.lab.Helm;
@@ -10,6 +11,7 @@ import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Kubelet;
 import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.e2e.lab.Pods;
+import dev.holdfast.testkit.FakePciFunction;
 import dev.holdfast.testkit.OtherPlugin;
 import java.time.Duration;
 import java.util.Collections;
@@ -43,7 +45,14 @@ final class RandomFaults {
     KILL_APISERVER(1),
     RESIZE(4),
     TYPO(4),
+    WRONG_SELECTOR(3),
+    LOSE_CONFIG(2),
     LINK_DOWN(4),
+    FLAP_LINK(1),
+    UNPLUG_ADAPTER(3),
+    UNPLUG_VF(3),
+    PAUSE(2),
+    REFUSE_EVENTS(2),
     MOVE_DEVICES(6),
     MOVE_FROM_INIT_CONTAINER(4),
     FULL_STATE_DIRECTORY(4),
@@ -123,6 +132,8 @@ final class RandomFaults {
             Kind.SECOND_RELEASE,
             Kind.RESIZE,
             Kind.TYPO,
+            Kind.WRONG_SELECTOR,
+            Kind.LOSE_CONFIG,
             Kind.OVERLAP_RDMA,
             Kind.OVERLAP_GENERIC,
             Kind.OVERLAP_CPUS,
@@ -202,9 +213,46 @@ final class RandomFaults {
         corrections.put(kind, () -> config.typo = false);
         config.apply();
       }
+      case WRONG_SELECTOR -> {
+        config.wrongSelector = true;
+        corrections.put(kind, () -> config.wrongSelector = false);
+        config.apply();
+      }
+      case LOSE_CONFIG -> {
+        config.lost = true;
+        corrections.put(kind, () -> config.lost = false);
+        config.apply();
+      }
       case LINK_DOWN -> {
-        corrections.put(kind, () -> lab.host().function("0000:5e:00.0").carrier("ens25np0", true));
-        lab.host().function("0000:5e:00.0").carrier("ens25np0", false);
+        corrections.put(kind, () -> function(SoakConfig.ADAPTER).carrier("ens25np0", true));
+        function(SoakConfig.ADAPTER).carrier("ens25np0", false);
+      }
+      case FLAP_LINK -> {
+        corrections.put(kind, () -> {});
+        lab.host()
+            .write(
+                function(SoakConfig.ADAPTER).path() + "/net/ens25np0/carrier_down_count",
+                3 * (struck.getOrDefault(kind, 0) + 1));
+      }
+      case UNPLUG_ADAPTER, UNPLUG_VF -> {
+        FakePciFunction function =
+            function(kind == Kind.UNPLUG_VF ? SoakConfig.VF : SoakConfig.ADAPTER);
+        corrections.put(kind, function::plug);
+        function.unplug();
+      }
+      case PAUSE -> {
+        config.paused = true;
+        corrections.put(
+            kind,
+            () -> {
+              lab.kubectl("annotate node " + Lab.NODE + " holdfast.dev/pause-");
+              config.paused = false;
+            });
+        lab.kubectl("annotate --overwrite node " + Lab.NODE + " holdfast.dev/pause=true");
+      }
+      case REFUSE_EVENTS -> {
+        corrections.put(kind, () -> bindEventsRoleTo("holdfast"));
+        bindEventsRoleTo("nobody");
       }
       case MOVE_DEVICES, MOVE_FROM_INIT_CONTAINER -> move(kind == Kind.MOVE_FROM_INIT_CONTAINER);
       case FULL_STATE_DIRECTORY -> {
@@ -244,6 +292,17 @@ final class RandomFaults {
         holdfast.setHostPath(random.nextBoolean() ? "sys" : "device-plugins", "/mnt");
       }
     }
+  }
+
+  private FakePciFunction function(String address) {
+    return lab.host().function(address);
+  }
+
+  private void bindEventsRoleTo(String account) {
+    lab.kubectl(
+        "patch rolebinding -n default kube-system-holdfast-events --type=json -p",
+        Json.compact(
+            List.of(Map.of("op", "replace", "path", "/subjects/0/name", "value", account))));
   }
 
   private ProcessHandle process(String program) {

@@ -154,6 +154,11 @@ public final class Soak {
       checks.until("each frozen plugin to have a watchdog", frozen::killUnwatched);
       if (faults.needCorrection()) {
         outlast();
+        new LastingFaults(lab, checks)
+            .awaitEffects(
+                kinds.stream()
+                    .filter(kind -> burst.contains(kind.name()))
+                    .collect(Collectors.toSet()));
       }
       awaitRepair(resident);
       awaitNoAlarm();
@@ -217,7 +222,8 @@ public final class Soak {
         kinds -> burst.stream().anyMatch(name -> name.matches("(" + kinds + ").*"));
     // A kubelet that starts fails a pod whose device is not listed, and whose container does not
     // run.
-    boolean unlisted = has.test("LINK_DOWN|RESIZE|KILL_PLUGIN|FREEZE_PLUGIN|BAD_ROLLOUT");
+    boolean unlisted =
+        has.test("LINK_DOWN|UNPLUG_ADAPTER|RESIZE|KILL_PLUGIN|FREEZE_PLUGIN|BAD_ROLLOUT");
     if (optIns && has.test("REBOOT") && !unlisted) {
       checks.until(
           "the pod to run again",
@@ -265,9 +271,13 @@ public final class Soak {
   private void awaitNoAlarm() {
     checks.until(
         "the alarms to end with their faults",
-        () ->
-            config.releases().stream()
-                .allMatch(release -> SoakChecks.alarms(release).equals(Optional.of(List.of()))));
+        () -> {
+          // Without a request for its status, the watchdog tests its writes only every five
+          // minutes.
+          var _ = holdfast.pages("/status");
+          return config.releases().stream()
+              .allMatch(release -> SoakChecks.alarms(release).equals(Optional.of(List.of())));
+        });
   }
 
   /**

@@ -53,7 +53,7 @@ final class SoakChecks {
     Set<String> silent = new TreeSet<>();
     boolean watched = true;
     for (String resource : config.expected()) {
-      if (!listed.containsKey(resource)) {
+      if (!listed.containsKey(resource) && !config.paused) {
         Optional<List<String>> open =
             alerts.computeIfAbsent(
                 resource.endsWith(Holdfast.SECOND), second -> alarms(new Holdfast(lab, second)));
@@ -81,6 +81,13 @@ final class SoakChecks {
       }
     }
     return silent.isEmpty() && watched;
+  }
+
+  /** Waits until the first installation's metrics have a line with this text. */
+  void untilMetric(String text) {
+    until(
+        "a metric with " + text,
+        () -> new Holdfast(lab).pages("/metrics").stream().anyMatch(page -> page.contains(text)));
   }
 
   /** Checks until the condition holds. An exception in it counts as "not yet". */

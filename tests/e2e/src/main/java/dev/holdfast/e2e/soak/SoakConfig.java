@@ -3,6 +3,7 @@ package dev.holdfast.e2e.soak;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Lab;
+import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.RdmaConfigs;
 import dev.holdfast.testkit.SriovConfigs;
 import java.io.IOException;
@@ -20,6 +21,12 @@ final class SoakConfig {
   /** Each keeps one device of its own, so that only a fault leaves it empty. */
   static final List<String> POOLS = List.of("left", "right", Holdfast.SECOND);
 
+  /** The one adapter of rdma/b. */
+  static final String ADAPTER = "0000:5e:00.0";
+
+  /** The VF that always belongs to the pool "left". */
+  static final String VF = FakeHost.address(0xd8, 8);
+
   private static final int MOVABLE_VF = 3;
   private static final int MOVABLE_CPU = 8;
 
@@ -31,6 +38,9 @@ final class SoakConfig {
   final ContestedPools contested;
   int slots = 100;
   boolean typo;
+  boolean wrongSelector;
+  boolean lost;
+  boolean paused;
   boolean hasSecond;
 
   /** The index of the pools that have the movable VF and CPU. */
@@ -66,7 +76,7 @@ final class SoakConfig {
 
   /** A pool that a fault adds or renames is expected once the kubelet has delivered the edit. */
   Set<String> expected() {
-    return (isDelivered() ? counts() : fixedCounts()).keySet();
+    return (!lost && isDelivered() ? counts() : fixedCounts()).keySet();
   }
 
   /** Whether each plugin of the first installation has the present files in its container. */
@@ -74,6 +84,9 @@ final class SoakConfig {
     try {
       for (ProcessHandle plugin : new Holdfast(lab).processes("plugin")) {
         Path directory = Path.of("/proc/" + plugin.pid() + "/root/etc/holdfast");
+        if (lost && Files.exists(directory.resolve("rdma.json"))) {
+          return false;
+        }
         for (Map.Entry<String, String> file : files(false).entrySet()) {
           if (!Files.readString(directory.resolve(file.getKey())).equals(file.getValue())) {
             return false;
@@ -97,6 +110,9 @@ final class SoakConfig {
   }
 
   Map<String, String> files(boolean second) {
+    if (lost && !second) {
+      return Map.of();
+    }
     Map<String, String> vfs = new TreeMap<>();
     Map<String, Object> cpus = new TreeMap<>();
     for (int i = second ? 2 : 0; i < (second ? 3 : 2); i++) {
@@ -121,7 +137,7 @@ final class SoakConfig {
     if (!second) {
       String rdma =
           RdmaConfigs.file(
-              RdmaConfigs.pool("a", slots, "ens24np0"),
+              RdmaConfigs.pool("a", slots, wrongSelector ? "ens24np9" : "ens24np0"),
               RdmaConfigs.withLinkHealth(RdmaConfigs.pool("b", 100, "ens25np0")));
       files.put("rdma.json", typo ? rdma.replaceFirst("rdmaHcaMax", "rdmaHcaMx") : rdma);
       files.putAll(contested.files());

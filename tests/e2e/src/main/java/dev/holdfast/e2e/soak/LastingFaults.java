@@ -1,0 +1,53 @@
+package dev.holdfast.e2e.soak;
+
+import dev.holdfast.e2e.lab.Holdfast;
+import dev.holdfast.e2e.lab.Kubelet;
+import dev.holdfast.e2e.lab.Lab;
+import dev.holdfast.e2e.soak.RandomFaults.Kind;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** What Holdfast must do about each fault that lasts until an operator corrects it. */
+record LastingFaults(Lab lab, SoakChecks checks) {
+  /** {@code burst} has the faults that have struck, none of which is corrected yet. */
+  void awaitEffects(Set<Kind> burst) {
+    // After a bad rollout, a crash can leave the node with only the pod that sees no hardware.
+    if (burst.contains(Kind.BAD_ROLLOUT)) {
+      return;
+    }
+    if (burst.contains(Kind.PAUSE)) {
+      checks.until(
+          "the pause to end every alarm",
+          () -> new Holdfast(lab).alerts().equals(Optional.of(List.of())));
+      return;
+    }
+    if (hasAny(burst, Kind.TYPO, Kind.WRONG_SELECTOR, Kind.LOSE_CONFIG)) {
+      checks.untilMetric("holdfast_fault_info{file=");
+      checks.until("the last good version to serve", () -> new Kubelet(lab).count("rdma/a") > 0);
+    }
+    if (burst.contains(Kind.UNPLUG_VF)) {
+      checks.untilMetric("device=\"" + SoakConfig.VF + "\"");
+    }
+    if (hasAny(burst, Kind.UNPLUG_ADAPTER, Kind.LINK_DOWN)) {
+      checks.untilMetric("device=\"" + SoakConfig.ADAPTER + "\"");
+    } else if (burst.contains(Kind.FLAP_LINK) && burst.stream().noneMatch(Kind::endsAProcess)) {
+      // A new watchdog does not count the losses from before its start.
+      checks.untilMetric("state=\"link_flapping\"");
+    }
+    if (burst.contains(Kind.REFUSE_EVENTS)) {
+      // A request for the status makes the watchdog test its writes.
+      checks.until(
+          "the refused events to raise an alarm",
+          () ->
+              new Holdfast(lab)
+                  .pages("/status").stream()
+                      .anyMatch(page -> page.contains("may not write events")));
+    }
+  }
+
+  private static boolean hasAny(Set<Kind> burst, Kind... kinds) {
+    return Stream.of(kinds).anyMatch(burst::contains);
+  }
+}
