@@ -82,7 +82,7 @@ class AllocatableTest extends LabTestBase {
     awaitNode(A, 0);
     assertThat(kubelet.count(A)).isEqualTo(100);
     kubelet.restart(false);
-    // The old kubelet's last report may have restored the count, as docs/reboots.md says.
+    // The old kubelet's last report may have restored the count.
     awaitNode(A, 0);
     String waiting = pods.schedule(Map.of(A, 1));
     // A pod that starts shows that the kubelet has admitted the older ones again.

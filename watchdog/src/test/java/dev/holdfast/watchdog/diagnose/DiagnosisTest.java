@@ -27,7 +27,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Each row of the table in docs/how-it-works.md. */
+/** Each kind of fault, from what is observed to its alarm and its repairs. */
 class DiagnosisTest {
   private final Scenario scenario = new Scenario();
 
