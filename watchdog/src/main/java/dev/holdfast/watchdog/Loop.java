@@ -1,6 +1,7 @@
 package dev.holdfast.watchdog;
 
 import dev.holdfast.common.time.Durations;
+import dev.holdfast.proto.control.Role;
 import dev.holdfast.watchdog.act.RolloutGate;
 import dev.holdfast.watchdog.alarm.Action;
 import dev.holdfast.watchdog.alarm.AlarmFile;
@@ -47,9 +48,12 @@ public final class Loop {
    * The result of one pass.
    *
    * @param nextWithin empty if the regular poll will do
+   * @param quiet whether all is well, and only the kubelet's counts can change without waking the
+   *     loop
    * @param mustExit whether this pod has failed to take over, and must hold up the rollout
    */
-  public record Result(NodeStatus status, Optional<Duration> nextWithin, boolean mustExit) {}
+  public record Result(
+      NodeStatus status, Optional<Duration> nextWithin, boolean quiet, boolean mustExit) {}
 
   private final Policy policy;
   private final Senses senses;
@@ -129,7 +133,22 @@ public final class Loop {
     if (decision.orElse(null) instanceof RolloutGate.Waiting(Duration atMost)) {
       next = Optional.of(Durations.min(atMost, next.orElse(atMost)));
     }
-    return new Result(status, next, decision.orElse(null) instanceof RolloutGate.Refused);
+    return new Result(
+        status,
+        next,
+        next.isEmpty() && isQuiet(status),
+        decision.orElse(null) instanceof RolloutGate.Refused);
+  }
+
+  /** Other vendors' plugins and the PCI bus give no sign of a change, so they need every poll. */
+  private boolean isQuiet(NodeStatus status) {
+    return speaksForNode
+        && status.observed().hasRole(Role.ROLE_OWNER)
+        && status.alarms().isAllClear()
+        && status.eventsWaiting() == 0
+        && resources(status.diagnosis(), /* thirdParty= */ true).isEmpty()
+        && status.observed().thirdParty().sockets().isEmpty()
+        && !expectations.countsPciFunctions();
   }
 
   private void act(Observation observed, DiagnosisResult diagnosis) {

@@ -88,12 +88,15 @@ public final class Watchdog implements AutoCloseable {
   private static final Duration CHECKPOINT_INTERVAL = Duration.ofMillis(500);
 
   private final Duration pollInterval;
+  private final InstantSource clock;
   private final Wakeup wakeup = new Wakeup();
   private final AtomicBoolean directoryChanged = new AtomicBoolean();
+  private final AtomicBoolean socketsChanged = new AtomicBoolean();
   private final Deque<AutoCloseable> opened = new ArrayDeque<>();
   private final StatusStore store;
   private final PodResourcesPoll podResources;
   private final PodListPoll podList;
+  private final Optional<AllocatableSync> allocatable;
   private final Loop loop;
   private final ServingMarker marker;
   private final Optional<RolloutTimer> rollout;
@@ -104,6 +107,7 @@ public final class Watchdog implements AutoCloseable {
   public Watchdog(Settings settings, InstantSource clock) throws IOException {
     NodePaths paths = settings.paths();
     pollInterval = settings.pollInterval();
+    this.clock = clock;
     store = new StatusStore(clock);
     Instant started = clock.instant();
     PostStartHook hook = new PostStartHook(paths.kubeletSocket(), clock);
@@ -116,7 +120,7 @@ public final class Watchdog implements AutoCloseable {
             ? InstallationDirectory.of(paths, () -> listPods.call().pods())
             : new StateDirectory(paths.stateDir());
     Optional<Cluster> cluster = connect(settings, rpc, state, clock).map(this::own);
-    Optional<AllocatableSync> allocatable = cluster.flatMap(Cluster::allocatable);
+    allocatable = cluster.flatMap(Cluster::allocatable);
     Runnable countsMayChange =
         () -> {
           wakeup.signal();
@@ -240,16 +244,23 @@ public final class Watchdog implements AutoCloseable {
         new DirectoryWatch(
             directories,
             () -> {
+              socketsChanged.set(true);
               directoryChanged.set(true);
-              countsMayChange.run();
+              wakeup.signal();
             },
             settings.ownPlugin() ? wakeOnList(rpc) : () -> {}));
   }
 
   /** Runs the loop until {@link #stop} is called. Fails if this pod must hold up a rollout. */
   public void run() throws InterruptedException, IOException {
-    while (!stopping) {
+    Rest rest = new Rest(pollInterval);
+    for (boolean woken = true; !stopping; ) {
       boolean followUp = directoryChanged.getAndSet(false);
+      // Only now, after the debounce: a new kubelet.sock is such a change, and asking the kubelet
+      // at once would take the CPU from the plugin while it registers.
+      if (socketsChanged.getAndSet(false)) {
+        allocatable.ifPresent(AllocatableSync::wake);
+      }
       Loop.Result pass = loop.reconcile();
       if (pass.mustExit()) {
         throw new IOException("Exiting, because this pod has not taken over");
@@ -266,11 +277,26 @@ public final class Watchdog implements AutoCloseable {
       Duration wait = Durations.min(poll, pass.nextWithin().orElse(poll));
       wait = Durations.min(wait, podList.dueIn(status.observed().now()).orElse(wait));
       wait = Durations.min(wait, RolloutTimer.dueIn(status.observed()).orElse(wait));
+      rest.afterPass(pass.quiet() && !woken && wait.equals(poll), status.observed().now());
       store.publish(status, wait);
-      if (wakeup.await(wait) && !stopping) {
+      woken = awaitNextPass(wait, rest);
+      if (woken && !stopping) {
         Thread.sleep(DEBOUNCE);
       }
     }
+  }
+
+  /** Returns whether something woke the loop. */
+  private boolean awaitNextPass(Duration wait, Rest rest) throws InterruptedException {
+    while (!wakeup.await(wait)) {
+      if (!rest.allowsSkipping(clock.instant())
+          || !podResources.hasSameSize()
+          || podList.hasNewCheckpoint()) {
+        return false;
+      }
+      store.postpone(wait);
+    }
+    return true;
   }
 
   public void stop() {

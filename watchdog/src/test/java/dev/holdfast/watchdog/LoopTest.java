@@ -7,6 +7,8 @@ import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.kubelet.HealthyIds;
 import dev.holdfast.common.process.Environment;
 import dev.holdfast.common.rpc.SocketState;
+import dev.holdfast.proto.control.PluginStatus;
+import dev.holdfast.proto.control.Role;
 import dev.holdfast.testkit.ManualClock;
 import dev.holdfast.watchdog.act.RolloutGate;
 import dev.holdfast.watchdog.alarm.Action;
@@ -35,6 +37,8 @@ import java.util.Optional;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** What the loop hands to the threads that write to the API server. */
 class LoopTest {
@@ -51,8 +55,7 @@ class LoopTest {
           Optional.empty());
 
   private final List<String> handedOver = new ArrayList<>();
-  private final Settings settings =
-      Settings.from(new Environment(Map.of("WATCHDOG_EXPECT", GPU + "=1")));
+  private Settings settings = Settings.from(new Environment(Map.of("WATCHDOG_EXPECT", GPU + "=1")));
   private final List<Reason> sent = new ArrayList<>();
   private final ManualClock clock = new ManualClock();
   private PluginView plugin = new PluginView.ThirdParty();
@@ -92,6 +95,23 @@ class LoopTest {
 
     run(loop(alarms, Optional.empty()), 25);
     assertThat(sent).as("a pod that has taken over").contains(Reason.PLUGIN_RECOVERED);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"'', true", "vendor.io/gpu=1, false", "rdma/a=pci:15b3:02@none, false"})
+  void theLoopIsQuietOnlyIfNothingNeedsPolling(String expect, boolean quiet) {
+    settings = Settings.from(new Environment(Map.of("WATCHDOG_EXPECT", expect)));
+    node = Optional.of(READY);
+    plugin =
+        new PluginView.Answering(
+            PluginStatus.newBuilder().setRole(Role.ROLE_OWNER).setReady(true).build());
+    Loop loop = loop(Storage.NONE, Optional.empty());
+    run(loop, 5);
+    assertThat(loop.reconcile().quiet()).isEqualTo(quiet);
+
+    podResources = new Safeguard.Fails("there is no socket");
+    run(loop, 120);
+    assertThat(loop.reconcile().quiet()).as("with an open alarm").isFalse();
   }
 
   private void run(Loop loop, int seconds) {

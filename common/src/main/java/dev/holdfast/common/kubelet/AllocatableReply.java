@@ -27,33 +27,55 @@ import java.util.TreeMap;
  * few seconds.
  */
 public record AllocatableReply(Map<String, HealthyIds> healthyIds, int bytes) {
-  private static final MethodDescriptor<Query, AllocatableReply> METHOD =
-      PodResourcesListerGrpc.getGetAllocatableResourcesMethod().toBuilder(
-              PodResourcesListerGrpc.getGetAllocatableResourcesMethod().getRequestMarshaller(),
-              new MethodDescriptor.Marshaller<AllocatableReply>() {
-                @Override
-                public InputStream stream(AllocatableReply reply) {
-                  throw new UnsupportedOperationException("only the kubelet sends this");
-                }
+  private interface Parser<T> {
+    T parse(InputStream stream) throws IOException;
+  }
 
-                @Override
-                public AllocatableReply parse(InputStream stream) {
-                  try {
-                    return read(stream);
-                  } catch (IOException e) {
-                    throw Status.INTERNAL.withCause(e).asRuntimeException();
-                  }
-                }
-              })
-          .build();
+  private static final MethodDescriptor<Query, AllocatableReply> PARSED =
+      method(AllocatableReply::read);
+  // gRPC has the whole message before it asks for it to be parsed.
+  private static final MethodDescriptor<Query, Integer> SIZE = method(InputStream::available);
 
   /** Blocks, and throws {@link StatusRuntimeException} if there is no answer. */
   public static AllocatableReply ask(ManagedChannel kubelet, Duration deadline) {
+    return call(kubelet, PARSED, deadline);
+  }
+
+  /** The same, but it returns only the reply's {@link #bytes}, and parses nothing. */
+  public static int askForSize(ManagedChannel kubelet, Duration deadline) {
+    return call(kubelet, SIZE, deadline);
+  }
+
+  private static <T> T call(
+      ManagedChannel kubelet, MethodDescriptor<Query, T> method, Duration deadline) {
     return ClientCalls.blockingUnaryCall(
         kubelet,
-        METHOD,
+        method,
         CallOptions.DEFAULT.withDeadlineAfter(deadline),
         Query.getDefaultInstance());
+  }
+
+  private static <T> MethodDescriptor<Query, T> method(Parser<T> parser) {
+    MethodDescriptor<Query, AllocatableResources> generated =
+        PodResourcesListerGrpc.getGetAllocatableResourcesMethod();
+    return generated.toBuilder(
+            generated.getRequestMarshaller(),
+            new MethodDescriptor.Marshaller<T>() {
+              @Override
+              public InputStream stream(T reply) {
+                throw new UnsupportedOperationException("only the kubelet sends this");
+              }
+
+              @Override
+              public T parse(InputStream stream) {
+                try {
+                  return parser.parse(stream);
+                } catch (IOException e) {
+                  throw Status.INTERNAL.withCause(e).asRuntimeException();
+                }
+              }
+            })
+        .build();
   }
 
   public static AllocatableReply read(InputStream stream) throws IOException {

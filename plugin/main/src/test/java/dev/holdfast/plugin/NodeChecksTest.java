@@ -18,6 +18,7 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -129,6 +130,11 @@ class NodeChecksTest {
     await()
         .atMost(Duration.ofMinutes(1))
         .until(() -> faults(plugin).contains("SCAN_STALLED the last one has not finished"));
+    // A watchdog at rest asks for the status only when a pulse says that it has changed.
+    AtomicInteger changes = new AtomicInteger();
+    plugin.attachWatchdog(pulse -> changes.addAndGet(pulse.getChanged() ? 1 : 0));
+    await().until(() -> changes.get() > 1);
+
     try (OutputStream _ = Files.newOutputStream(checkpoint)) {
       Files.delete(checkpoint);
     }

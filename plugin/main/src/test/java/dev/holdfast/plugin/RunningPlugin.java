@@ -8,6 +8,7 @@ import dev.holdfast.plugin.core.DevicePlugin;
 import dev.holdfast.proto.control.ControlGrpc;
 import dev.holdfast.proto.control.Nothing;
 import dev.holdfast.proto.control.PluginStatus;
+import dev.holdfast.proto.control.Pulse;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.testkit.FakeKubelet;
 import dev.holdfast.testkit.NodeVariables;
@@ -17,6 +18,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
+import java.util.function.Consumer;
 
 /** The whole plugin in this process, on real sockets. Two of them can share a node. */
 public final class RunningPlugin implements AutoCloseable {
@@ -55,8 +57,12 @@ public final class RunningPlugin implements AutoCloseable {
 
   /** Opens the Watch stream, as a watchdog does. */
   public void attachWatchdog() {
+    attachWatchdog(_ -> {});
+  }
+
+  public void attachWatchdog(Consumer<Pulse> pulses) {
     ControlGrpc.newStub(channel)
-        .watch(Nothing.getDefaultInstance(), Calls.observe(_ -> {}, _ -> {}));
+        .watch(Nothing.getDefaultInstance(), Calls.observe(pulses, _ -> {}));
   }
 
   public void reload() {

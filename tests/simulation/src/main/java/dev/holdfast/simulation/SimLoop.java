@@ -4,10 +4,10 @@ import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.watchdog.Effects;
 import dev.holdfast.watchdog.Loop;
+import dev.holdfast.watchdog.Rest;
 import dev.holdfast.watchdog.alarm.AlarmFile;
 import dev.holdfast.watchdog.alarm.Alarms;
 import dev.holdfast.watchdog.alarm.NodeEvent;
-import dev.holdfast.watchdog.diagnose.DiagnosisResult;
 import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.status.NodeStatus;
 import java.time.Duration;
@@ -22,9 +22,11 @@ abstract class SimLoop implements Effects {
 
   final SimProcess process;
   private final SeededNode node;
-  private Optional<DiagnosisResult> diagnosis = Optional.empty();
+  private Optional<NodeStatus> status = Optional.empty();
   private Runnable cancelPass = () -> {};
   private Instant nextPass = Instant.MAX;
+  private final Rest rest = new Rest(POLL);
+  private boolean woken;
 
   SimLoop(SeededNode node) {
     this.node = node;
@@ -37,7 +39,7 @@ abstract class SimLoop implements Effects {
   abstract void afterPass(Loop.Result result, boolean first);
 
   Alarms alarms() {
-    return diagnosis.map(DiagnosisResult::alarms).orElse(Alarms.NONE);
+    return status.map(NodeStatus::alarms).orElse(Alarms.NONE);
   }
 
   final AlarmFile alarmFile(SimState state, String bootId) {
@@ -45,11 +47,21 @@ abstract class SimLoop implements Effects {
         node.flaw == Flaw.FORGETS_ALARMS ? Storage.NONE : state.open("alarms"), bootId);
   }
 
+  /** Whether the kubelet answers as it did in this observation, and nothing has woken the loop. */
+  boolean isUnchangedSince(Observation last) {
+    return false;
+  }
+
   final void reconcileWithin(Duration delay) {
+    woken = true;
+    pollWithin(delay);
+  }
+
+  private void pollWithin(Duration delay) {
     if (node.time.instant().plus(delay).isBefore(nextPass)) {
       cancelPass.run();
       nextPass = node.time.instant().plus(delay);
-      cancelPass = process.after(delay, this::reconcile);
+      cancelPass = process.after(delay, this::poll);
     }
   }
 
@@ -81,12 +93,25 @@ abstract class SimLoop implements Effects {
   @Override
   public void leaveConditionAlone() {}
 
-  private void reconcile() {
+  private void poll() {
     nextPass = Instant.MAX;
-    boolean first = diagnosis.isEmpty();
+    if (!woken
+        && rest.allowsSkipping(node.time.instant())
+        && isUnchangedSince(status.orElseThrow().observed())) {
+      pollWithin(POLL);
+    } else {
+      reconcile();
+    }
+  }
+
+  private void reconcile() {
+    boolean first = status.isEmpty();
+    boolean wasWoken = woken;
+    woken = false;
     Loop.Result result = loop().reconcile();
-    diagnosis = Optional.of(result.status().diagnosis());
-    reconcileWithin(Durations.min(result.nextWithin().orElse(POLL), POLL));
+    status = Optional.of(result.status());
+    rest.afterPass(result.quiet() && !wasWoken, node.time.instant());
+    pollWithin(Durations.min(result.nextWithin().orElse(POLL), POLL));
     afterPass(result, first);
   }
 }

@@ -12,6 +12,7 @@ import dev.holdfast.watchdog.expect.Expectations;
 import dev.holdfast.watchdog.expect.HighestCounts;
 import dev.holdfast.watchdog.expect.PciCounter;
 import dev.holdfast.watchdog.hardware.HardwareHistory;
+import dev.holdfast.watchdog.observe.Observation;
 import dev.holdfast.watchdog.status.NodeStatus;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -84,6 +85,15 @@ final class SimWatchdog extends SimLoop {
   @Override
   Loop loop() {
     return loop;
+  }
+
+  /** The model has no heartbeats and no watch, so this stands in for their wake-ups. */
+  @Override
+  boolean isUnchangedSince(Observation last) {
+    Observation now = node.observe(pod, Optional.empty());
+    return now.status().isPresent()
+        && now.node().equals(last.node())
+        && now.kubelet().listed().equals(last.kubelet().listed());
   }
 
   @Override

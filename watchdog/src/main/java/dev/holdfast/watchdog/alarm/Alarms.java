@@ -87,6 +87,12 @@ public final class Alarms {
         .isPresent();
   }
 
+  /** Whether no alarm is open, and the last pass saw every fault to be absent. */
+  public boolean isAllClear() {
+    return open.isEmpty()
+        && latest.values().stream().allMatch(each -> each.verdict() instanceof Finding.Clear);
+  }
+
   /** The faults that are within their grace. */
   public List<Fault> pending() {
     return latest.values().stream()

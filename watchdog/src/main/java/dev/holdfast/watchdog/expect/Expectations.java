@@ -73,6 +73,10 @@ public final class Expectations {
     return findings;
   }
 
+  public boolean countsPciFunctions() {
+    return rules.stream().anyMatch(rule -> rule.source() instanceof ExpectRule.FromPci);
+  }
+
   public boolean needsCheckpoint(Observation observed) {
     return thirdParty.needsCheckpoint(observed);
   }

@@ -38,9 +38,14 @@ final class CheckpointPoll {
     this.pluginDir = pluginDir;
   }
 
+  /** Whether the file has changed since it was last read. */
+  boolean hasChanged() {
+    return !currentIdentity().equals(identity);
+  }
+
   /** While the file cannot be read, this returns what it said last. */
   Contents read() {
-    Optional<String> current = Directories.identity(pluginDir.resolve(Checkpoint.FILE));
+    Optional<String> current = currentIdentity();
     if (current.equals(identity)) {
       return contents;
     }
@@ -65,6 +70,10 @@ final class CheckpointPoll {
     } catch (IOException e) {
       return contents;
     }
+  }
+
+  private Optional<String> currentIdentity() {
+    return Directories.identity(pluginDir.resolve(Checkpoint.FILE));
   }
 
   private static List<Pair> pairs(List<Checkpoint.Entry> entries) {

@@ -85,6 +85,13 @@ public final class PodListPoll {
     failed = faults;
   }
 
+  /**
+   * The kubelet writes its checkpoint for each new list, and without inotify only this shows it.
+   */
+  public boolean hasNewCheckpoint() {
+    return checkpoint.hasChanged();
+  }
+
   Optional<PodList> latest() {
     return latest;
   }

@@ -24,6 +24,8 @@ import org.slf4j.LoggerFactory;
 public final class PodResourcesPoll implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(PodResourcesPoll.class);
   private static final Duration DEADLINE = Duration.ofSeconds(3);
+  // A stalled kubelet is then asked again with the whole deadline.
+  private static final Duration SIZE_DEADLINE = Duration.ofMillis(250);
   // A reply of this size costs the kubelet about 25 ms.
   private static final int CHEAP_BYTES = 700_000;
   private static final int MAX_SCALE = 6;
@@ -63,6 +65,18 @@ public final class PodResourcesPoll implements AutoCloseable {
       // A fresh channel connects at once, where this one would back off.
       close();
       return new Result(Optional.empty(), e.getStatus().getCode() == Status.Code.DEADLINE_EXCEEDED);
+    }
+  }
+
+  /**
+   * Whether the kubelet answers, with a reply as long as the last. Any loss shortens the reply. Its
+   * bytes cannot be compared, because the kubelet lists the devices in a new order each time.
+   */
+  public boolean hasSameSize() {
+    try {
+      return channel != null && AllocatableReply.askForSize(channel, SIZE_DEADLINE) == lastBytes;
+    } catch (StatusRuntimeException e) {
+      return false;
     }
   }
 

@@ -54,13 +54,18 @@ public final class StatusStore {
   /** {@code nextWithin} is how soon the loop will publish again. */
   public synchronized void publish(NodeStatus status, Duration nextWithin) {
     latest = Optional.of(status);
-    nextDue = clock.instant().plus(nextWithin);
+    postpone(nextWithin);
     ready |=
         status.observed().isWatchdogOnly()
             || status.observed().status().filter(PluginStatus::getReady).isPresent();
     status.diagnosis().repairs().forEach(this::count);
     next.complete(status);
     next = new CompletableFuture<>();
+  }
+
+  /** The latest status still holds, and the loop will check that again within this time. */
+  public synchronized void postpone(Duration nextWithin) {
+    nextDue = clock.instant().plus(nextWithin);
   }
 
   public LivenessProbes probes() {

@@ -118,7 +118,7 @@ public final class DevicePlugin implements AutoCloseable {
     Duration wait = core.inventory().start(first.isOwner());
     inventoryThread =
         Thread.ofPlatform().name("inventory").daemon().start(() -> runInventory(wait));
-    loop.execute(heartbeats::start);
+    loop.execute(() -> heartbeats.start(control.report().checks()::isScanStalled));
 
     // Last: the watchdog takes a socket that accepts and never answers for a frozen plugin.
     Path socket = paths.controlSocket().toAbsolutePath();

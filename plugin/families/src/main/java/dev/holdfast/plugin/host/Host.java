@@ -3,14 +3,17 @@ package dev.holdfast.plugin.host;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.plugin.host.HostRead.Changes;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.RejectedExecutionException;
@@ -38,6 +41,10 @@ public final class Host implements AutoCloseable {
           (files, _) -> files.textIfReadable("/sys/kernel/uevent_seqnum").orElse(""));
 
   record Read<I, T>(HostRead<I, T> kind, I input) {
+    T run(HostFiles files) throws IOException {
+      return kind.reader().read(files, input);
+    }
+
     String subject() {
       return kind.subject().apply(input);
     }
@@ -104,17 +111,39 @@ public final class Host implements AutoCloseable {
     return view;
   }
 
-  /** Repeats the reads that no uevent covers, and returns whether nothing has changed. */
+  /**
+   * Repeats the reads that no uevent covers, and returns whether nothing has changed. They run on
+   * one worker, since each change of thread costs more than a read. If one fails or blocks, the
+   * scan that follows finds out which.
+   */
   public boolean pollUnchanged() {
-    return ueventsUnchanged
-        && entries.entrySet().stream()
-            .filter(known ->
-                known.getValue().used && known.getKey().kind().changes() == Changes.ANY_TIME)
-            .allMatch(known -> {
-              Optional<?> before = known.getValue().value;
-              return refresh(known.getKey(), known.getValue()).isEmpty()
-                  && known.getValue().value.equals(before);
-            });
+    if (!ueventsUnchanged) {
+      return false;
+    }
+    List<Callable<Boolean>> checks = new ArrayList<>();
+    entries.forEach((read, entry) -> {
+      if (entry.used && read.kind().changes() == Changes.ANY_TIME) {
+        Optional<?> before = entry.value;
+        checks.add(() -> Optional.of(read.run(files)).equals(before));
+      }
+    });
+    try {
+      return workers.submit(() -> allHold(checks)).get(timeout.toNanos(), TimeUnit.NANOSECONDS);
+    } catch (ExecutionException | TimeoutException | RejectedExecutionException e) {
+      return false;
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      return false;
+    }
+  }
+
+  private static boolean allHold(List<Callable<Boolean>> checks) throws Exception {
+    for (Callable<Boolean> check : checks) {
+      if (!check.call()) {
+        return false;
+      }
+    }
+    return true;
   }
 
   @SuppressWarnings("unchecked") // An entry holds the result of its own read.
@@ -144,7 +173,7 @@ public final class Host implements AutoCloseable {
   }
 
   /** Reads into the entry, or returns why it could not. */
-  private <I> Optional<String> refresh(Read<I, ?> read, Entry entry) {
+  private Optional<String> refresh(Read<?, ?> read, Entry entry) {
     Optional<String> blocked = Optional.of("the read blocks");
     // A retry may succeed once the file is replaced, but blocked reads must not take every worker.
     if (entry.isBlocked()
@@ -159,7 +188,7 @@ public final class Host implements AutoCloseable {
     entry.timedOut = null;
     Future<?> future;
     try {
-      future = workers.submit(() -> read.kind().reader().read(files, read.input()));
+      future = workers.submit(() -> read.run(files));
     } catch (RejectedExecutionException e) {
       return Optional.of("too many other reads are blocked");
     }

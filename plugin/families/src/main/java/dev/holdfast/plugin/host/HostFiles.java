@@ -73,14 +73,10 @@ public record HostFiles(Path root, Path mountPoint) {
    * HostRead}.
    */
   public Optional<String> text(String hostPath) throws IOException {
-    Path file = resolve(hostPath);
-    if (!Files.exists(file)) {
-      return Optional.empty();
-    }
-    try (InputStream in = new FileInputStream(file.toFile())) {
+    try (InputStream in = new FileInputStream(root + "/" + hostPath)) {
       return Optional.of(new String(in.readNBytes(MAX_BYTES), UTF_8).strip());
     } catch (FileNotFoundException e) {
-      if (Files.exists(file)) {
+      if (exists(hostPath)) {
         throw e;
       }
       return Optional.empty();

@@ -8,6 +8,7 @@ import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 
 /**
  * Sends heartbeats and change notifications on the watchdog's Watch streams. It runs on the event
@@ -28,13 +29,16 @@ public final class Heartbeats implements Watchdog {
     this.allocations = allocations;
   }
 
-  /** Each heartbeat passes through one of Allocate's workers, so they stop if Allocate hangs. */
-  public void start() {
+  /**
+   * Each heartbeat passes through one of Allocate's workers, so they stop if Allocate hangs. A scan
+   * that stalls cannot announce that itself, so the heartbeats do.
+   */
+  public void start(BooleanSupplier isScanStalled) {
     scheduler.after(
         INTERVAL,
         () -> {
-          allocations.probe(() -> scheduler.execute(() -> send(/* changed= */ false)));
-          start();
+          allocations.probe(() -> scheduler.execute(() -> send(isScanStalled.getAsBoolean())));
+          start(isScanStalled);
         });
   }
 

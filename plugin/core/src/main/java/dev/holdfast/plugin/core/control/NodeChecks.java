@@ -122,9 +122,13 @@ public final class NodeChecks {
     return result.takeoverObstacle();
   }
 
+  public boolean isScanStalled() {
+    return Durations.elapsed(checkedAt, STALLED_AFTER, clock.instant());
+  }
+
   /** Adds the faults, and what the preparers have to say. */
   void describe(PluginStatus.Builder status) {
-    if (Durations.elapsed(checkedAt, STALLED_AFTER, clock.instant())) {
+    if (isScanStalled()) {
       status.addFaults(
           fault(
               NodeFault.Kind.SCAN_STALLED,

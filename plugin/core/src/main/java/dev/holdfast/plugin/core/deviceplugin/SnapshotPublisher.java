@@ -32,6 +32,8 @@ public final class SnapshotPublisher {
   private final Supplier<Optional<Map<String, HealthyIds>>> kubelet;
   private final Scheduler scheduler;
   private Map<ResourceName, DeviceList> encoded = Map.of();
+  private Optional<Snapshot> published = Optional.empty();
+  private Instant publishedAt = Instant.EPOCH;
   private Instant changedAt = Instant.EPOCH;
   private Instant resentAt = Instant.EPOCH;
 
@@ -45,7 +47,16 @@ public final class SnapshotPublisher {
     this.scheduler = scheduler;
   }
 
+  /** An unchanged snapshot only backs up the event loop's own events, so it is passed on seldom. */
   public void publish(Snapshot snapshot) {
+    Instant now = scheduler.instant();
+    if (published.equals(Optional.of(snapshot))
+        && !snapshot.ownership().wantsRewrite()
+        && !Durations.elapsed(publishedAt, RESEND_INTERVAL, now)) {
+      return;
+    }
+    published = Optional.of(snapshot);
+    publishedAt = now;
     Map<ResourceName, DeviceList> lists = new HashMap<>();
     Map<ResourceName, HealthyIds> replaced = new HashMap<>();
     Set<ResourceName> unchanged = new HashSet<>();

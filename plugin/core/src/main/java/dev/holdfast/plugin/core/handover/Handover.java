@@ -52,7 +52,7 @@ public final class Handover {
   // How long a successor may be unable to finish before it lets the old pod serve again.
   private static final Duration TIMEOUT = Duration.ofSeconds(10);
   // A fallback: a successor's first socket makes the owner poll at once.
-  private static final Duration OWNER_POLL = Duration.ofSeconds(1);
+  private static final Duration OWNER_POLL = Duration.ofSeconds(10);
   private static final Duration HANDOVER_POLL = Duration.ofMillis(20);
 
   private final NodeLocks locks;
