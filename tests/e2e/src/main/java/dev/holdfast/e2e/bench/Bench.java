@@ -48,18 +48,13 @@ public final class Bench {
       for (String part : PARTS.stream().filter(parts::contains).toList()) {
         switch (part) {
           case "recovery" -> {
-            try (Baseline baseline = baseline(lab, peer)) {
-              if (baseline instanceof SriovPlugin real) {
-                real.reportCosts(results);
-              }
-              new KubeletRestarts(lab, results, baseline).onAnIdleNode();
+            if (peer.isPresent()) {
+              new PeerRestarts(lab, results).run(peer.get());
+            } else {
+              KubeletRestarts.measure(lab, results, KubeletRestarts::onAnIdleNode);
             }
           }
-          case "busy" -> {
-            try (Baseline baseline = baseline(lab, peer)) {
-              new KubeletRestarts(lab, results, baseline).onABusyNode();
-            }
-          }
+          case "busy" -> KubeletRestarts.measure(lab, results, KubeletRestarts::onABusyNode);
           case "requests" -> new CpuRequests(lab, results).run();
           case "allocate" -> new AllocateCalls(lab, results).run();
           case "displaced" -> usual.displaced();
@@ -79,9 +74,5 @@ public final class Bench {
       }
     }
     System.out.println("\nThe figures and the chart are in target/bench.");
-  }
-
-  private static Baseline baseline(Lab lab, Optional<Path> peer) {
-    return peer.isPresent() ? SriovPlugin.deploy(lab, peer.get()) : MinimalPlugin.deploy(lab);
   }
 }

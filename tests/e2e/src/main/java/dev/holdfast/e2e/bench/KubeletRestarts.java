@@ -9,12 +9,13 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Consumer;
 
 /**
- * Kubelet restarts, for Holdfast and a baseline in turn, so that a change in the machine's speed
- * hits both. The one that is not measured is stopped with a signal.
+ * Kubelet restarts, for Holdfast and a minimal plugin in turn, so that a change in the machine's
+ * speed hits both. The one that is not measured is stopped with a signal.
  */
-record KubeletRestarts(Lab lab, Results results, Baseline baseline) {
+record KubeletRestarts(Lab lab, Results results, MinimalPlugin baseline) {
   private static final int RUNS = 3;
   private static final int RESTARTS = 34;
   private static final int BUSY_RESTARTS = 12;
@@ -34,6 +35,12 @@ record KubeletRestarts(Lab lab, Results results, Baseline baseline) {
     }
   }
 
+  static void measure(Lab lab, Results results, Consumer<KubeletRestarts> part) {
+    try (MinimalPlugin baseline = MinimalPlugin.deploy(lab)) {
+      part.accept(new KubeletRestarts(lab, results, baseline));
+    }
+  }
+
   void onAnIdleNode() {
     List<String> runs = new ArrayList<>();
     List<Double> all = new ArrayList<>();
@@ -45,18 +52,17 @@ record KubeletRestarts(Lab lab, Results results, Baseline baseline) {
       Subject other = new Subject(List.of(baseline.process()));
       alternate(RESTARTS, holdfast, other);
       runs.add("%.1f against %.1f ms".formatted(holdfast.median(), other.median()));
-      met &= holdfast.median() <= baseline.allowedRatio() * other.median();
+      met &= holdfast.median() <= 1.1 * other.median();
       all.addAll(holdfast.millis);
       zeros += holdfast.zeros;
       baselineZeros += other.zeros;
-      results.keep(
-          "Kubelet restart, " + baseline.name() + ", run " + (run + 1), new Series(other.millis));
+      results.keep("Kubelet restart, a minimal plugin, run " + (run + 1), new Series(other.millis));
     }
     results.recovery("Kubelet restart", new Series(all));
     results.row(
-        "New `kubelet.sock` to listed, against " + baseline.name() + ", medians of " + RESTARTS,
+        "New `kubelet.sock` to listed, against a minimal plugin, medians of " + RESTARTS,
         String.join("; ", runs),
-        "%.1f times as long, in each run".formatted(baseline.allowedRatio()),
+        "1.1 times as long, in each run",
         met);
     results.row(
         "Restarts after which the Node showed 0, of " + all.size(),
@@ -71,9 +77,7 @@ record KubeletRestarts(Lab lab, Results results, Baseline baseline) {
     try (CpuLoad _ = new CpuLoad(BUSY_PROCESSES)) {
       alternate(BUSY_RESTARTS, holdfast, other);
       results.row(
-          "Kubelet restart beside four busy processes, against "
-              + baseline.name()
-              + ", medians of "
+          "Kubelet restart beside four busy processes, against a minimal plugin, medians of "
               + BUSY_RESTARTS,
           "%.0f against %.0f ms; the Node showed 0 after %d, against %d"
               .formatted(holdfast.median(), other.median(), holdfast.zeros, other.zeros),
@@ -83,7 +87,7 @@ record KubeletRestarts(Lab lab, Results results, Baseline baseline) {
   }
 
   private Subject newPod() {
-    new Stopwatch(lab).deploy(baseline.files());
+    new Stopwatch(lab).deploy(Holdfast.rdma98());
     Holdfast holdfast = new Holdfast(lab);
     return new Subject(List.of(holdfast.process("plugin"), holdfast.process("watchdog")));
   }
@@ -99,7 +103,7 @@ record KubeletRestarts(Lab lab, Results results, Baseline baseline) {
   private void restart(Subject measured, Subject other) {
     Kubelet kubelet = new Kubelet(lab);
     Faults faults = new Faults(lab);
-    Set<String> resources = baseline.counts().keySet();
+    Set<String> resources = Holdfast.RDMA_98.keySet();
     other.processes.reversed().forEach(faults::freeze);
     lab.stopComponent("kubelet");
     measured.processes.stream().filter(ProcessHandle::isAlive).forEach(faults::thaw);

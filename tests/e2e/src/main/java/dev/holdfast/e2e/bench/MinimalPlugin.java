@@ -5,13 +5,12 @@ import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Kubelet;
 import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.e2e.lab.PlainPluginPod;
-import java.util.Map;
 import java.util.stream.Stream;
 
 /**
  * A plugin on Holdfast's gRPC stack that only serves four fixed lists, and registers on inotify.
  */
-record MinimalPlugin(Lab lab) implements Baseline {
+record MinimalPlugin(Lab lab) implements AutoCloseable {
   static final String SOCKET = "plain-" + Holdfast.RDMA_A.substring("rdma/".length()) + ".sock";
 
   static MinimalPlugin deploy(Lab lab) {
@@ -27,28 +26,7 @@ record MinimalPlugin(Lab lab) implements Baseline {
     return new MinimalPlugin(lab);
   }
 
-  @Override
-  public String name() {
-    return "a minimal plugin";
-  }
-
-  @Override
-  public Map<String, String> files() {
-    return Holdfast.rdma98();
-  }
-
-  @Override
-  public Map<String, Integer> counts() {
-    return Holdfast.RDMA_98;
-  }
-
-  @Override
-  public double allowedRatio() {
-    return 1.1;
-  }
-
-  @Override
-  public ProcessHandle process() {
+  ProcessHandle process() {
     return new PlainPluginPod(lab).process(Holdfast.RDMA_A);
   }
 

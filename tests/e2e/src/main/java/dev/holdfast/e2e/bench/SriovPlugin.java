@@ -1,7 +1,6 @@
 package dev.holdfast.e2e.bench;
 
 import dev.holdfast.common.text.Json;
-import dev.holdfast.e2e.lab.Faults;
 import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Kubelet;
 import dev.holdfast.e2e.lab.Lab;
@@ -22,7 +21,8 @@ import java.util.stream.IntStream;
  * A real sriov-network-device-plugin with four pools of 16 VFs. Its program must be linked
  * statically, because its container has no C library.
  */
-record SriovPlugin(Lab lab) implements Baseline {
+record SriovPlugin(Lab lab) implements AutoCloseable {
+  static final String PREFIX = "intel.com";
   private static final String PROGRAM = "/peer/sriovdp";
   private static final int POOLS = 4;
   private static final int VFS = 16;
@@ -37,7 +37,7 @@ record SriovPlugin(Lab lab) implements Baseline {
     Path directory = lab.scratch().resolve("peer");
     Shell.must("install", "-D", program.toString(), directory.resolve("sriovdp").toString());
     Unchecked.run(() -> {
-      Files.writeString(directory.resolve("config.json"), config());
+      Files.writeString(directory.resolve("config.json"), config(PREFIX, 0));
       // It does not start without a list of PCI names, and needs none of them.
       Files.writeString(directory.resolve("pci.ids"), "8086  Intel\n");
     });
@@ -63,14 +63,14 @@ record SriovPlugin(Lab lab) implements Baseline {
             - {name: kubelet, hostPath: {path: /var/lib/kubelet}}
         """
             .formatted(PROGRAM, directory, lab.host().path("/sys")));
-    new Kubelet(lab).awaitCounts(plugin.counts());
+    new Kubelet(lab).awaitCounts(counts(PREFIX));
     return plugin;
   }
 
   /** Call this first, since the time of its start is read from the end of the kubelet's log. */
   void reportCosts(Results results) {
     Stopwatch watch = new Stopwatch(lab);
-    double start = watch.toList(counts().keySet(), Usage.started(process()), Duration.ZERO);
+    double start = watch.toList(counts(PREFIX).keySet(), Usage.started(process()), Duration.ZERO);
     Series calls =
         watch.allocations(
             "../plugins_registry/intel.com_pool0.sock", FakeHost.address(BUS, 1), 10_000);
@@ -82,38 +82,26 @@ record SriovPlugin(Lab lab) implements Baseline {
             .formatted(start / 1000, calls.median(), Usage.of(process()).pss(), millicores));
   }
 
-  @Override
-  public String name() {
-    return "the SR-IOV plugin";
-  }
-
-  @Override
-  public Map<String, String> files() {
-    return Map.of("config.json", config());
-  }
-
-  @Override
-  public Map<String, Integer> counts() {
+  static Map<String, Integer> counts(String prefix) {
     return IntStream.range(0, POOLS)
         .boxed()
-        .collect(Collectors.toMap(pool -> "intel.com/pool" + pool, _ -> VFS));
+        .collect(Collectors.toMap(pool -> prefix + "/pool" + pool, _ -> VFS));
   }
 
-  @Override
-  public double allowedRatio() {
-    return 1;
+  /** Pools like the peer's, from the other half of the port's VFs. */
+  static String configForHoldfast(String prefix) {
+    return config(prefix, POOLS * VFS);
   }
 
-  @Override
-  public ProcessHandle process() {
+  private ProcessHandle process() {
     return lab.processes(PROGRAM).getFirst();
   }
 
   @Override
   public void close() {
-    new Faults(lab).thaw(process());
+    new Holdfast(lab).remove();
     lab.kubectl("delete pod sriov-plugin");
-    for (int function = POOLS * VFS; function >= 0; function--) {
+    for (int function = 2 * POOLS * VFS; function >= 0; function--) {
       lab.host().function(FakeHost.address(BUS, function)).unplug();
     }
   }
@@ -124,20 +112,22 @@ record SriovPlugin(Lab lab) implements Baseline {
    */
   private void addPort() {
     lab.host().function(PORT, "8086", "159b", "ice", 0).ethernet("lo");
-    for (int vf = 0; vf < POOLS * VFS; vf++) {
+    for (int vf = 0; vf < 2 * POOLS * VFS; vf++) {
       lab.host()
           .function(FakeHost.address(BUS, vf + 1), "8086", "1889", "vfio-pci", 0)
           .virtualOf(PORT, vf);
     }
   }
 
-  private static String config() {
+  private static String config(String prefix, int firstVf) {
     List<Object> pools = new ArrayList<>();
     for (int pool = 0; pool < POOLS; pool++) {
-      String vfs = PORT + "#" + pool * VFS + "-" + ((pool + 1) * VFS - 1);
+      int first = firstVf + pool * VFS;
+      String vfs = PORT + "#" + first + "-" + (first + VFS - 1);
       pools.add(
           Json.object()
               .with("resourceName", "pool" + pool)
+              .with("resourcePrefix", prefix)
               .with("selectors", Map.of("rootDevices", List.of(vfs))));
     }
     return Json.compact(Map.of("resourceList", pools));
