@@ -73,10 +73,14 @@ public record HostFiles(Path root, Path mountPoint) {
    * HostRead}.
    */
   public Optional<String> text(String hostPath) throws IOException {
-    try (InputStream in = new FileInputStream(root + "/" + hostPath)) {
+    Path file = resolve(hostPath);
+    if (!Files.exists(file)) {
+      return Optional.empty();
+    }
+    try (InputStream in = new FileInputStream(file.toFile())) {
       return Optional.of(new String(in.readNBytes(MAX_BYTES), UTF_8).strip());
     } catch (FileNotFoundException e) {
-      if (exists(hostPath)) {
+      if (Files.exists(file)) {
         throw e;
       }
       return Optional.empty();
