@@ -51,10 +51,10 @@ public final class Bench {
             if (peer.isPresent()) {
               new PeerRestarts(lab, results).run(peer.get());
             } else {
-              KubeletRestarts.measure(lab, results, KubeletRestarts::onAnIdleNode);
+              new KubeletRestarts(lab, results).onAnIdleNode();
             }
           }
-          case "busy" -> KubeletRestarts.measure(lab, results, KubeletRestarts::onABusyNode);
+          case "busy" -> new KubeletRestarts(lab, results).onABusyNode();
           case "requests" -> new CpuRequests(lab, results).run();
           case "allocate" -> new AllocateCalls(lab, results).run();
           case "displaced" -> usual.displaced();

@@ -8,14 +8,15 @@ import dev.holdfast.e2e.lab.Lab;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
-import java.util.function.Consumer;
 
 /**
  * Kubelet restarts, for Holdfast and a minimal plugin in turn, so that a change in the machine's
  * speed hits both. The one that is not measured is stopped with a signal.
  */
-record KubeletRestarts(Lab lab, Results results, MinimalPlugin baseline) {
+record KubeletRestarts(Lab lab, Results results) {
+  private static final Set<String> ALL = Holdfast.RDMA_98.keySet();
   private static final int RUNS = 3;
   private static final int RESTARTS = 34;
   private static final int BUSY_RESTARTS = 12;
@@ -35,54 +36,55 @@ record KubeletRestarts(Lab lab, Results results, MinimalPlugin baseline) {
     }
   }
 
-  static void measure(Lab lab, Results results, Consumer<KubeletRestarts> part) {
-    try (MinimalPlugin baseline = MinimalPlugin.deploy(lab)) {
-      part.accept(new KubeletRestarts(lab, results, baseline));
-    }
-  }
-
   void onAnIdleNode() {
     List<String> runs = new ArrayList<>();
     List<Double> all = new ArrayList<>();
     boolean met = true;
     int zeros = 0;
     int baselineZeros = 0;
-    for (int run = 0; run < RUNS; run++) {
-      Subject holdfast = newPod();
-      Subject other = new Subject(List.of(baseline.process()));
-      alternate(RESTARTS, holdfast, other);
-      runs.add("%.1f against %.1f ms".formatted(holdfast.median(), other.median()));
-      met &= holdfast.median() <= 1.1 * other.median();
-      all.addAll(holdfast.millis);
-      zeros += holdfast.zeros;
-      baselineZeros += other.zeros;
-      results.keep("Kubelet restart, a minimal plugin, run " + (run + 1), new Series(other.millis));
+    try (MinimalPlugin minimal = MinimalPlugin.deploy(lab)) {
+      for (int run = 0; run < RUNS; run++) {
+        Subject holdfast = newPod();
+        Subject baseline = new Subject(List.of(minimal.process()));
+        alternate(RESTARTS, holdfast, baseline);
+        runs.add(
+            "%.0f against %.0f ms, %.2f times"
+                .formatted(
+                    holdfast.median(), baseline.median(), holdfast.median() / baseline.median()));
+        met &= holdfast.median() <= 1.1 * baseline.median();
+        all.addAll(holdfast.millis);
+        zeros += holdfast.zeros;
+        baselineZeros += baseline.zeros;
+        results.keep(
+            "Kubelet restart, a minimal plugin, run " + (run + 1), new Series(baseline.millis));
+      }
     }
     results.recovery("Kubelet restart", new Series(all));
     results.row(
         "New `kubelet.sock` to listed, against a minimal plugin, medians of " + RESTARTS,
         String.join("; ", runs),
-        "1.1 times as long, in each run",
+        "1.1 times in each run",
         met);
     results.row(
         "Restarts after which the Node showed 0, of " + all.size(),
-        zeros + " against " + baselineZeros,
+        zeros + "; the minimal plugin " + baselineZeros,
         "none",
         zeros == 0);
   }
 
   void onABusyNode() {
-    Subject holdfast = newPod();
-    Subject other = new Subject(List.of(baseline.process()));
-    try (CpuLoad _ = new CpuLoad(BUSY_PROCESSES)) {
-      alternate(BUSY_RESTARTS, holdfast, other);
-      results.row(
-          "Kubelet restart beside four busy processes, against a minimal plugin, medians of "
-              + BUSY_RESTARTS,
-          "%.0f against %.0f ms; the Node showed 0 after %d, against %d"
-              .formatted(holdfast.median(), other.median(), holdfast.zeros, other.zeros),
-          "no worse",
-          holdfast.median() <= other.median() && holdfast.zeros <= other.zeros);
+    try (MinimalPlugin minimal = MinimalPlugin.deploy(lab)) {
+      Subject holdfast = newPod();
+      Subject baseline = new Subject(List.of(minimal.process()));
+      try (CpuLoad _ = new CpuLoad(BUSY_PROCESSES)) {
+        alternate(BUSY_RESTARTS, holdfast, baseline);
+        results.row(
+            "The same beside four busy processes, medians of " + BUSY_RESTARTS,
+            "%.0f against %.0f ms; the Node showed 0 after %d, against %d"
+                .formatted(holdfast.median(), baseline.median(), holdfast.zeros, baseline.zeros),
+            "no worse than a minimal plugin",
+            holdfast.median() <= baseline.median() && holdfast.zeros <= baseline.zeros);
+      }
     }
   }
 
@@ -92,24 +94,23 @@ record KubeletRestarts(Lab lab, Results results, MinimalPlugin baseline) {
     return new Subject(List.of(holdfast.process("plugin"), holdfast.process("watchdog")));
   }
 
-  private void alternate(int count, Subject holdfast, Subject other) {
+  private void alternate(int count, Subject holdfast, Subject baseline) {
     for (int i = 0; i < count; i++) {
-      restart(other, holdfast);
-      restart(holdfast, other);
+      restart(baseline, holdfast);
+      restart(holdfast, baseline);
     }
-    other.processes.forEach(new Faults(lab)::thaw);
+    baseline.processes.forEach(new Faults(lab)::thaw);
   }
 
   private void restart(Subject measured, Subject other) {
     Kubelet kubelet = new Kubelet(lab);
     Faults faults = new Faults(lab);
-    Set<String> resources = Holdfast.RDMA_98.keySet();
     other.processes.reversed().forEach(faults::freeze);
     lab.stopComponent("kubelet");
     measured.processes.stream().filter(ProcessHandle::isAlive).forEach(faults::thaw);
-    measured.millis.add(
-        new Stopwatch(lab).toList(resources, kubelet.start(), Duration.ofMillis(900)));
-    // The kubelet leaves a 0 on the Node for ten seconds, so one read finds it.
-    measured.zeros += resources.stream().anyMatch(name -> kubelet.allocatable(name) == 0) ? 1 : 0;
+    measured.millis.add(new Stopwatch(lab).toList(ALL, kubelet.start(), Duration.ofMillis(900)));
+    // A 0 stays on the Node for ten seconds, so one read finds it.
+    Map<String, String> allocatable = kubelet.node().get("status", "allocatable").textFields();
+    measured.zeros += ALL.stream().allMatch(name -> "1k".equals(allocatable.get(name))) ? 0 : 1;
   }
 }
