@@ -56,6 +56,10 @@ public final class InventoryFixture implements AutoCloseable {
   public Optional<String> nodeName = Optional.empty();
   public Inventory inventory;
   public Snapshot snapshot;
+
+  /** Runs once, after the next scan's discovery and before its look at the device nodes. */
+  public Runnable duringScan = () -> {};
+
   private Host reader;
   private StateDirectory state;
 
@@ -169,6 +173,9 @@ public final class InventoryFixture implements AutoCloseable {
   private final class Kubelet implements AllocatedDevices {
     @Override
     public List<Held> held() throws IOException {
+      Runnable change = duringScan;
+      duringScan = () -> {};
+      change.run();
       if (!kubeletAnswers) {
         throw new IOException("no answer");
       }

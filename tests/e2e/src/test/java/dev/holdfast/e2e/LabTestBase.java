@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import org.awaitility.core.ConditionTimeoutException;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -137,10 +138,15 @@ abstract class LabTestBase {
   }
 
   void awaitNoAlert() {
-    Wait.until(
-        "the alarms to end",
-        Duration.ofSeconds(1),
-        () -> holdfast.alerts().equals(Optional.of(List.of())));
+    try {
+      Wait.until(
+          "the alarms to end",
+          Duration.ofSeconds(1),
+          () -> holdfast.alerts().equals(Optional.of(List.of())));
+    } catch (ConditionTimeoutException e) {
+      throw new AssertionError(
+          "These alarms did not end: " + holdfast.alerts() + "\n" + holdfast.status().text(), e);
+    }
   }
 
   void assertNoRestarts() {

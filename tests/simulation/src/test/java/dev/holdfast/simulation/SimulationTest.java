@@ -46,6 +46,7 @@ class SimulationTest {
     "1868, a pod on standby does not know of a pool that the owner has gained",
     "3936, the rollout gate and the rule for a frozen plugin both want to kill it",
     "53839, the gate's time is up just after that rule has killed the plugin",
+    "7954, a new installation's plugin is starved before its first answer",
     "64448, the watchdog is replaced while the plugin of a pool that never had a device is down"
   })
   void aSeedThatOnceFoundAFaultOfTheWatchdogConverges(long seed, String story) {
@@ -160,7 +161,8 @@ class SimulationTest {
   @Test
   void noExclusiveNodeGroupOrCpuIsInTwoRunningContainers() {
     // All but the first found a gap while the checkpoint could not be read.
-    LongStream found = LongStream.of(25957, 2208, 2636, 46243, 53485, 77359, 81409);
+    LongStream found =
+        LongStream.of(25957, 1235, 2208, 2636, 3524, 6058, 46243, 53485, 77359, 81409);
     assertThatCode(() ->
             LongStream.concat(found, LongStream.range(0, Repeats.of(400, 1000)))
                 .parallel()

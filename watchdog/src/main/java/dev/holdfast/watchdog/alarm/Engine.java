@@ -235,10 +235,23 @@ public final class Engine {
               downtime.plus(Durations.min(passed, SETTLE));
           case Fault last -> Durations.min(last.grace(pass.policy), downtime.plus(passed));
           case Clear _ -> downtime.minus(passed);
-          case null, default -> downtime;
+          case null -> verdict instanceof Fault ? Durations.max(downtime, silence()) : downtime;
+          default -> downtime;
         };
     alarms.downtime.put(resource, downtime);
     alarms.downtime.values().removeIf(time -> !time.isPositive());
+  }
+
+  /**
+   * How long the plugin has listened without answering. A resource that is new in its next answer
+   * may have been down for all that time.
+   */
+  private Duration silence() {
+    return before
+        .verdict(Subject.PROCESS)
+        .flatMap(verdict -> verdict instanceof Fault fault ? fault.since : Optional.empty())
+        .map(since -> Duration.between(since, pass.now))
+        .orElse(Duration.ZERO);
   }
 
   /**

@@ -89,7 +89,7 @@ public final class DeviceOwners {
         new Overlaps(pools, targets, pool -> leavesOutVfs(pool, config.apply(pool)));
     StoredAnswers.Findings found =
         records.failure().isPresent() && held.isEmpty()
-            ? StoredAnswers.Findings.NONE
+            ? answers.skip(pools, targets)
             : answers.check(pools, held, targets, records.ownsNode());
     Map<Held, StoredAnswers.Fault> stale = found.stale();
     Judge judge = new Judge(pools, overlaps, records, found, moves, names, now);

@@ -42,9 +42,8 @@ final class StoredAnswers {
    * @param formerNodes the nodes to which a container's links and CDI names no longer lead. It has
    *     them until it restarts, and the kubelet does not tell when that is
    */
-  record Findings(Map<Held, Fault> stale, Set<Held> inherited, Map<Held, Set<String>> formerNodes) {
-    static final Findings NONE = new Findings(Map.of(), Set.of(), Map.of());
-  }
+  record Findings(
+      Map<Held, Fault> stale, Set<Held> inherited, Map<Held, Set<String>> formerNodes) {}
 
   /**
    * What is recorded of one container's answer.
@@ -57,6 +56,10 @@ final class StoredAnswers {
 
   /** The pools and the host as of one scan. */
   private record Scan(Map<ResourceName, List<Grant>> grants, Targets targets) {
+    Scan(List<Pool> pools, Targets targets) {
+      this(pools.stream().collect(Collectors.toMap(Pool::name, Pool::grants)), targets);
+    }
+
     boolean gives(ResourceName pool, Held held, String name) {
       return grants.getOrDefault(pool, List.of()).stream()
           .anyMatch(grant -> grant.hardware().contains(name) && grant.comesWith(held.ids()));
@@ -92,8 +95,7 @@ final class StoredAnswers {
 
   /** Returns the stale answers among those of these pools, and of the pools that were served. */
   Findings check(List<Pool> pools, List<Held> held, Targets targets, boolean ownsNode) {
-    Scan scan =
-        new Scan(pools.stream().collect(Collectors.toMap(Pool::name, Pool::grants)), targets);
+    Scan scan = new Scan(pools, targets);
     besideOldPod |= !ownsNode;
     Map<Held, Fault> faults = new LinkedHashMap<>();
     for (Pool pool : pools) {
@@ -137,6 +139,12 @@ final class StoredAnswers {
       unrecorded.clear();
     }
     return new Findings(faults, inherited, formerNodes);
+  }
+
+  /** For a scan that cannot read the answers. Allocate goes by it all the same. */
+  Findings skip(List<Pool> pools, Targets targets) {
+    previous = new Scan(pools, targets);
+    return new Findings(Map.of(), Set.of(), Map.of());
   }
 
   private Set<String> formerNodes(Held held, Seen record, Scan scan) {
@@ -254,6 +262,10 @@ final class StoredAnswers {
               .collect(Collectors.toSet());
       return Optional.of(stated.isEmpty() ? own : stated);
     }
+    // A function's ID says what it was meant to be, whoever gave the answer.
+    if (held.hasFunctions()) {
+      return Optional.of(Set.copyOf(held.ids()));
+    }
     // Allocate answered from the previous scan. The hardware may have changed since, even between
     // this scan's discovery and its look at the targets.
     Set<String> before = previous.targets().of(name).devices();
@@ -261,10 +273,7 @@ final class StoredAnswers {
     if (scan.gives(pool.name(), held, name)) {
       return Optional.of(gaveBefore && !before.isEmpty() ? before : now);
     }
-    // A function's ID says what it was meant to be, whoever gave the answer.
-    if (held.hasFunctions()) {
-      return Optional.of(Set.copyOf(held.ids()));
-    }
+
     if (gaveBefore) {
       return Optional.of(before);
     }

@@ -79,6 +79,20 @@ class StoredAnswersTest {
   }
 
   @Test
+  void aVfThatIsRenumberedDuringTheScanThatFirstSeesItsAnswerIsNotTakenForTheOther() {
+    node.hold("pod", ROCE, "0000:3b:00.1");
+    node.inventory.rescan();
+    node.duringScan = () -> swapRdma("0000:3b:00.1", "0000:3b:00.2");
+    node.scan();
+    node.settle();
+    assertThat(refusal(ROCE, "0000:3b:00.1")).contains("was 0000:3b:00.1 and is now 0000:3b:00.2");
+
+    swapRdma("0000:3b:00.1", "0000:3b:00.2");
+    node.settle();
+    assertThat(check(ROCE).isRequired()).isFalse();
+  }
+
+  @Test
   void aVfsAnswerIsKnownToBeStaleWithNoStoredStateAndItsNeighbourStarts() {
     node.hold("stale", ROCE, "0000:3b:00.1");
     node.hold("fine", ROCE, "0000:3b:00.3");
