@@ -11,7 +11,7 @@ import java.util.Optional;
 import java.util.SplittableRandom;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
 import java.util.stream.LongStream;
@@ -32,7 +32,7 @@ public final class Simulation {
     // One sequence alone tells its story.
     new LogSettings(arguments[1].equals("1") ? Level.INFO : Level.ERROR, LogSettings.Format.TEXT)
         .install();
-    List<String> broken = new CopyOnWriteArrayList<>();
+    AtomicInteger broken = new AtomicInteger();
     Map<VendorSimulation.Outcome, Integer> vendors = new ConcurrentHashMap<>();
     List<Optional<Duration>> ends =
         LongStream.range(first, first + Long.parseLong(arguments[1]))
@@ -49,17 +49,19 @@ public final class Simulation {
                 vendors.merge(VendorSimulation.run(seed, Flaw.NONE), 1, Integer::sum);
                 return Stream.of(run(seed, Flaw.NONE));
               } catch (AssertionError e) {
-                broken.add(String.valueOf(e.getMessage()));
+                // A long run takes hours, so each failure is printed when it is found.
+                System.out.println(e.getMessage());
+                broken.incrementAndGet();
                 return Stream.empty();
               }
             })
             .toList();
     List<Duration> times = ends.stream().flatMap(Optional::stream).toList();
-    broken.stream().sorted().forEach(System.out::println);
+
     System.out.println(
         times.size()
             + " sequences converged, "
-            + broken.size()
+            + broken.get()
             + " broke a rule, and "
             + (ends.size() - times.size())
             + " ended in a state that needs a kubelet restart. "
@@ -68,7 +70,7 @@ public final class Simulation {
             + times.stream().mapToLong(Duration::toSeconds).max().orElse(0)
             + " s.");
     System.out.println("With other vendors' plugins: " + new TreeMap<>(vendors));
-    System.exit(broken.isEmpty() ? 0 : 1);
+    System.exit(broken.get() == 0 ? 0 : 1);
   }
 
   /**
