@@ -91,12 +91,12 @@ public final class Watchdog implements AutoCloseable {
   private final InstantSource clock;
   private final Wakeup wakeup = new Wakeup();
   private final AtomicBoolean directoryChanged = new AtomicBoolean();
-  private final AtomicBoolean socketsChanged = new AtomicBoolean();
+
   private final Deque<AutoCloseable> opened = new ArrayDeque<>();
   private final StatusStore store;
   private final PodResourcesPoll podResources;
   private final PodListPoll podList;
-  private final Optional<AllocatableSync> allocatable;
+
   private final Loop loop;
   private final ServingMarker marker;
   private final Optional<RolloutTimer> rollout;
@@ -120,7 +120,7 @@ public final class Watchdog implements AutoCloseable {
             ? InstallationDirectory.of(paths, () -> listPods.call().pods())
             : new StateDirectory(paths.stateDir());
     Optional<Cluster> cluster = connect(settings, rpc, state, clock).map(this::own);
-    allocatable = cluster.flatMap(Cluster::allocatable);
+    Optional<AllocatableSync> allocatable = cluster.flatMap(Cluster::allocatable);
     Runnable countsMayChange =
         () -> {
           wakeup.signal();
@@ -244,9 +244,8 @@ public final class Watchdog implements AutoCloseable {
         new DirectoryWatch(
             directories,
             () -> {
-              socketsChanged.set(true);
               directoryChanged.set(true);
-              wakeup.signal();
+              countsMayChange.run();
             },
             settings.ownPlugin() ? wakeOnList(rpc) : () -> {}));
   }
@@ -256,11 +255,6 @@ public final class Watchdog implements AutoCloseable {
     Rest rest = new Rest(pollInterval);
     for (boolean woken = true; !stopping; ) {
       boolean followUp = directoryChanged.getAndSet(false);
-      // Only now, after the debounce: a new kubelet.sock is such a change, and asking the kubelet
-      // at once would take the CPU from the plugin while it registers.
-      if (socketsChanged.getAndSet(false)) {
-        allocatable.ifPresent(AllocatableSync::wake);
-      }
       Loop.Result pass = loop.reconcile();
       if (pass.mustExit()) {
         throw new IOException("Exiting, because this pod has not taken over");

@@ -59,9 +59,6 @@ public final class AllocatableSync implements AutoCloseable {
       Map<String, Integer> listed,
       Map<String, Integer> shown) {}
 
-  /** Whether the kubelet has answered, and whether a hold or a write is still open. */
-  private record Outcome(boolean answered, boolean unsettled) {}
-
   private final PodResourcesPoll kubelet;
   private final Supplier<Optional<NodeView>> node;
   private final NodeAllocatable writer;
@@ -161,18 +158,15 @@ public final class AllocatableSync implements AutoCloseable {
                 ? Durations.backOff(FIRST_FOLLOW_UP.multipliedBy(scale), followUps, poll)
                 : poll;
         followUps = wakeup.await(wait) ? 0 : Math.min(followUps + 1, FOLLOW_UPS);
-        Outcome outcome = wakeup.iterate(this::sync);
-        unsettled = outcome.unsettled();
-        // A kubelet that is down has nothing to take in, and a look at the moment of its return
-        // would take the CPU from the plugin's registration.
-        followUps = outcome.answered() ? followUps : FOLLOW_UPS;
+        unsettled = wakeup.iterate(this::sync);
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     }
   }
 
-  private Outcome sync() {
+  /** Returns whether a hold or a write is still open. */
+  private boolean sync() {
     Scope now = scope;
     Optional<Map<String, Integer>> listed =
         now.guarded().isEmpty() ? Optional.empty() : kubelet.healthyCounts();
@@ -193,6 +187,6 @@ public final class AllocatableSync implements AutoCloseable {
     if (!writes.isEmpty() && writer.write(writes)) {
       rule.wrote(writes, clock.instant());
     }
-    return new Outcome(listed.isPresent(), !atZero.isEmpty() || !writes.isEmpty());
+    return !atZero.isEmpty() || !writes.isEmpty();
   }
 }
