@@ -100,6 +100,6 @@ final class SimHost implements Scanner, Hardware, Preparer {
           return ContainerAllocation.EMPTY;
         };
     return Pool.of(ResourceName.parse(name), devices, allocator, grants)
-        .withOrigin(new PoolOrigin(fingerprint, Location.of("config"), PoolOrigin.Loss.NONE));
+        .withOrigin(new PoolOrigin(fingerprint, Location.of("config"), PoolOrigin.Loss.NONE, 0));
   }
 }

@@ -119,7 +119,9 @@ public final class HighestCounts {
   private static Peak next(Peak old, ResourceStatus resource) {
     String config = resource.getConfigFingerprint();
     if (resource.getEmptied()) {
-      return new Peak(config, 0, 0, 0, 0, 0);
+      return resource.getMoved() == 0
+          ? new Peak(config, 0, 0, 0, 0, 0)
+          : afterMove(old, config, resource.getMoved());
     }
     int usable = resource.getHealthy() - resource.getAwaited() + resource.getPending();
     int selected = Math.max(resource.getSelected(), usable);
@@ -148,6 +150,16 @@ public final class HighestCounts {
         devices - found,
         adapters == 0 ? old.adaptersGone() : mostAdapters - adapters,
         accepted);
+  }
+
+  /** Only hardware that is there can move, so the pool still expects the rest. */
+  private static Peak afterMove(Peak old, String config, int moved) {
+    if (old.adapters() > 0) {
+      int adapters = Math.max(old.adaptersGone(), old.adapters() - moved);
+      return new Peak(config, adapters > 0 ? old.devices() : 0, adapters, 0, adapters, 0);
+    }
+    int devices = Math.max(old.gone(), old.devices() - moved);
+    return new Peak(config, devices, 0, devices, 0, 0);
   }
 
   private static int afterEdit(int found, int gone, int before) {

@@ -106,6 +106,10 @@ class ExpectationsTest {
           a pool is emptied on purpose          | a:8/8 empty:0/0             | 0
           it then lists CPUs that are not there | a:8/8 empty:0/4+4 empty:0/4 | 0
           it gets devices again, and loses them | a:8/8 empty:0/0 a:4/4 a:0/0 | 4
+          all of it moves to another pool       | a:2/2 moved2:0/0            | 0
+          all moves but a missing device        | a:2/2 a:1/1 moved1:0/0 moved1:0/0 | 1
+          a device goes just as the rest moves  | a:3/3 moved2:0/0 moved2:0/0 | 1
+          and then it comes back                | a:3/3 moved2:0/0 moved:1/1  | 1
           an edit while the link is down        | a:63/63 a:0/63 b:0/64       | 64
           an edit to fewer while it is down     | a:63/63 a:0/63 b:0/32       | 32
           an edit while a device is missing     | a:4/4 a:3/3 b:3/3           | 4
@@ -126,15 +130,32 @@ class ExpectationsTest {
         assertThat(highestCounts().forget(_ -> true)).isNotEmpty();
       } else {
         String[] parts = (step + "+0").split("[:/+]", -1);
+        String config = parts[0].replaceAll("[0-9]", "");
+        int moved = Integer.parseInt("0" + parts[0].substring(config.length()));
         ResourceStatus.Builder resource =
-            resource(parts[0], Integer.parseInt(parts[1]))
-                .setEmptied(parts[0].equals("empty"))
+            resource(config, Integer.parseInt(parts[1]))
+                .setEmptied(config.equals("empty") || moved > 0)
+                .setMoved(moved)
                 .setSelected(Integer.parseInt(parts[2]))
                 .setPending(Integer.parseInt(parts[3]));
         expected = expected("", owner(PluginStatus.newBuilder().addResources(resource)));
       }
     }
     assertThat(expected.get("rdma/a").count()).isEqualTo(count);
+  }
+
+  @ParameterizedTest(name = "{0} of 2 adapters move")
+  @CsvSource({"2, 0, 0", "1, 63, 1"})
+  void aSharedPoolStillExpectsTheAdaptersThatDidNotMove(int moved, int count, int adapters) {
+    var _ =
+        expected(
+            "", owner(PluginStatus.newBuilder().addResources(resource("a", 63).setAdapters(2))));
+    ResourceStatus.Builder emptied =
+        resource("b", 0).setSelected(0).setAdapters(0).setEmptied(true).setMoved(moved);
+
+    assertThat(expected("", owner(PluginStatus.newBuilder().addResources(emptied))).get("rdma/a"))
+        .extracting(Expected::count, Expected::adapters)
+        .containsExactly(count, adapters);
   }
 
   @ParameterizedTest

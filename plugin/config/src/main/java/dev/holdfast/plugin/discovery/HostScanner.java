@@ -188,13 +188,14 @@ final class HostScanner implements Scanner, Hardware {
   }
 
   private PoolOrigin origin(PoolDefinition definition) {
-    boolean emptied =
-        lastGood.find(definition.name()).orElseThrow().state() == LastGoodPools.State.EMPTIED;
+    LastGoodPools.Entry entry = lastGood.find(definition.name()).orElseThrow();
+    boolean emptied = entry.state() == LastGoodPools.State.EMPTIED;
     PoolOrigin.Loss loss = emptied ? PoolOrigin.Loss.MEANT : PoolOrigin.Loss.NONE;
     return new PoolOrigin(
         definition.fingerprint(),
         definition.location(),
-        refusedLosses.contains(definition.name()) ? PoolOrigin.Loss.REFUSED : loss);
+        refusedLosses.contains(definition.name()) ? PoolOrigin.Loss.REFUSED : loss,
+        entry.moved());
   }
 
   /** Discovers every pool in order, and records nothing. */

@@ -8,6 +8,7 @@ import dev.holdfast.plugin.config.ConfigFiles;
 import dev.holdfast.plugin.config.ConfigText;
 import dev.holdfast.plugin.config.PoolVersion;
 import dev.holdfast.plugin.core.model.Pool;
+import dev.holdfast.plugin.core.model.PoolOrigin;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -27,7 +28,12 @@ final class LastGoodPools {
     EMPTIED
   }
 
-  record Entry(PoolVersion version, State state) {
+  /** {@code moved} is as in {@link PoolOrigin}. */
+  record Entry(PoolVersion version, State state, int moved) {
+    Entry(PoolVersion version, State state) {
+      this(version, state, 0);
+    }
+
     boolean hasSameSettings(PoolVersion other) {
       return version.equals(other)
           || version.definition().fingerprint().equals(other.definition().fingerprint());
@@ -59,10 +65,12 @@ final class LastGoodPools {
       Optional<Entry> old = find(version.name());
       if (pools.get(i).devices().healthyCount() > 0) {
         next.add(new Entry(version, State.GOOD));
-      } else if (choice.released().contains(version.name()) || version.definition().isEmptied()) {
-        next.add(new Entry(version, State.EMPTIED));
+      } else if (choice.released().containsKey(version.name())
+          || version.definition().isEmptied()) {
+        next.add(
+            new Entry(version, State.EMPTIED, choice.released().getOrDefault(version.name(), 0)));
       } else if (old.isPresent() && old.get().hasSameSettings(version)) {
-        next.add(new Entry(version, old.get().state()));
+        next.add(new Entry(version, old.get().state(), old.get().moved()));
       } else {
         // While the hardware is away, it cannot be told whether an edit selects it. So the version
         // before the edit stays the last good one.
@@ -111,7 +119,8 @@ final class LastGoodPools {
         .with("resource", entry.version().name().toString())
         .with("file", files.indexOf(entry.version().file()))
         .with("config", entry.version().config())
-        .with("state", nameOf(entry.state()));
+        .with("state", nameOf(entry.state()))
+        .with("moved", entry.moved());
   }
 
   private static Stream<Entry> read(JsonValue json, List<List<PoolVersion>> byFile) {
@@ -128,7 +137,7 @@ final class LastGoodPools {
             version.name().toString().equals(json.get("resource").text())
                 && version.config().equals(json.get("config").text()))
         .limit(1)
-        .map(version -> new Entry(version, state));
+        .map(version -> new Entry(version, state, (int) json.get("moved").number()));
   }
 
   private static String nameOf(State state) {

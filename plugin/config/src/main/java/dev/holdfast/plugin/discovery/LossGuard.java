@@ -11,6 +11,7 @@ import dev.holdfast.plugin.discovery.PoolChoice.Reason;
 import dev.holdfast.plugin.family.PoolDefinition;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -34,7 +35,7 @@ final class LossGuard {
   private final Set<ResourceName> confirmed;
   private final Function<List<PoolDefinition>, Discovery> trial;
   private final List<Kept> kept = new ArrayList<>();
-  private final Set<ResourceName> released = new HashSet<>();
+  private final Map<ResourceName, Integer> released = new HashMap<>();
   private List<PoolVersion> versions;
 
   /**
@@ -57,7 +58,7 @@ final class LossGuard {
   }
 
   PoolChoice choose() {
-    released.addAll(confirmed);
+    confirmed.forEach(name -> released.put(name, 0));
     List<Entry> entries =
         lastGood.entries().stream()
             .filter(entry -> !confirmed.contains(entry.version().name()))
@@ -107,8 +108,10 @@ final class LossGuard {
       Reason reason = takers.isEmpty() ? suspicion.get() : new PoolChoice.Overlap(takers);
       // A misspelt key can look like a move: it renames the pool, or empties it beside a new one.
       boolean mayHaveMoved = takers.isEmpty() && newIgnoredKey(old).isEmpty();
-      if (!selectsNode(old) || (mayHaveMoved && hasMoved(alone, planned))) {
-        released.add(old.name());
+      if (!selectsNode(old)) {
+        released.put(old.name(), 0);
+      } else if (mayHaveMoved && hasMoved(alone, planned)) {
+        released.put(old.name(), alone.adapters().orElse(alone.selected().count()));
       } else if (isWorthKeeping(entry, alone, named(pools, old.name()))) {
         List<PoolVersion> next = withLastGood(old.name(), takers);
         List<Pool> found = discover(next).pools();
@@ -202,7 +205,8 @@ final class LossGuard {
     Set<String> left = hardwareOf(old);
     // Pools may share an adapter or a path, so only the edit that empties one can move those.
     boolean shareable = old.grants().stream().anyMatch(grant -> grant.kind().borrowsFunction());
-    if (left.isEmpty() || (shareable && keptBefore.contains(old.name()))) {
+    if (left.isEmpty()
+        || (shareable && (keptBefore.contains(old.name()) || staysBesideOthers(old)))) {
       return false;
     }
     for (Pool other : planned) {
@@ -215,6 +219,13 @@ final class LossGuard {
       }
     }
     return left.isEmpty();
+  }
+
+  /** Where pools share hardware already, one more on it does not mean that this one is to go. */
+  private boolean staysBesideOthers(Pool old) {
+    return planned(old.name()).isPresent()
+        && versionsOf(lastGood.entries()).stream()
+            .anyMatch(other -> !other.name().equals(old.name()) && overlap(alone(other), old));
   }
 
   /**

@@ -5,16 +5,17 @@ import dev.holdfast.plugin.config.PoolVersion;
 import dev.holdfast.plugin.family.PoolDefinition;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /**
  * The version of each pool that serves.
  *
  * @param versions in the order of discovery
  * @param kept those of them that serve in place of what the config says now
- * @param released the pools whose loss has just been found to be meant
+ * @param released the pools whose loss has just been found to be meant, each with its {@link
+ *     LastGoodPools.Entry#moved}
  */
-record PoolChoice(List<PoolVersion> versions, List<Kept> kept, Set<ResourceName> released) {
+record PoolChoice(
+    List<PoolVersion> versions, List<Kept> kept, Map<ResourceName, Integer> released) {
   /** A last good version that serves, and why the config was not applied to its pool. */
   record Kept(PoolVersion version, Reason reason) {}
 

@@ -366,12 +366,36 @@ class LossGuardTest {
   }
 
   @Test
+  void aMoveCountsOnlyTheVfsThatAreThereAlsoAfterARestart() {
+    start("a.json", SriovConfigs.file(Map.of("left", "0,2,3", "right", "1")));
+    fixture.host.function("0000:d8:01.0").unplug();
+
+    edit("a.json", SriovConfigs.file(Map.of("left", "0", "right", "1-3")));
+    fixture.start();
+
+    assertApplied("intel.com/left", 0, Loss.MEANT);
+    assertThat(fixture.pool("intel.com/left").origin().moved()).isEqualTo(2);
+  }
+
+  @Test
   void aPoolWhoseAdapterMovesToAnotherIsEmptied() {
     start("a.json", RdmaConfigs.file(rdma("a", 2, "ens24np0")));
 
     edit("a.json", RdmaConfigs.file(rdma("a", 2, "absent0"), rdma("b", 2, "ens24np0")));
 
     assertApplied("rdma/a", 0, Loss.MEANT);
+    assertThat(fixture.pool("rdma/a").origin().moved()).isEqualTo(1);
+  }
+
+  @Test
+  void aNewPoolOnAnAdapterThatIsSharedAlreadyDoesNotConfirmATypoInTheSameEdit() {
+    Object beside = rdma("b", 2, "ens24np0");
+    start("a.json", RdmaConfigs.file(rdma("a", 2, "ens24np0"), beside));
+
+    edit("a.json", RdmaConfigs.file(rdma("a", 2, "ens24np9"), beside, rdma("c", 2, "ens24np0")));
+
+    assertKeptAcrossRestarts("rdma/a", "ens24np9");
+    assertThat(fixture.healthy("rdma/c")).hasSize(2);
   }
 
   @Test

@@ -169,6 +169,7 @@ public final class ResourceState {
             .setConfigFingerprint(published.fingerprint())
             .setServingLastGood(published.loss() == PoolOrigin.Loss.REFUSED)
             .setEmptied(published.loss() == PoolOrigin.Loss.MEANT)
+            .setMoved(pool.origin().moved())
             .setShared(pool.isShared())
             .setAwaited(published.startCheck().awaited())
             .setShortfall(pool.shortfall())

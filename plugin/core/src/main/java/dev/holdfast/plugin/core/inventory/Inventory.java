@@ -40,7 +40,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Inventory {
   private static final PoolOrigin WITHDRAWN =
-      new PoolOrigin("", PoolOrigin.NONE.location(), PoolOrigin.Loss.MEANT);
+      new PoolOrigin("", PoolOrigin.NONE.location(), PoolOrigin.Loss.MEANT, 0);
 
   private record Scanned(
       List<PublishedPool> published, List<Pool> unadvertised, OwnershipReport ownership) {}

@@ -6,15 +6,17 @@ package dev.holdfast.plugin.core.model;
  * @param fingerprint all of the config that decides the pool's devices. While it stays the same, a
  *     device that vanishes is listed as Unhealthy, and the watchdog expects the highest count so
  *     far
+ * @param moved if an edit has emptied the pool by giving all that it found to others, how many
+ *     devices that were, or adapters for a shared pool. Otherwise 0
  */
-public record PoolOrigin(String fingerprint, Location location, Loss loss) {
+public record PoolOrigin(String fingerprint, Location location, Loss loss, int moved) {
   public static final PoolOrigin NONE = of("");
 
   /**
    * For a plugin without config files. Its errors and warnings are reported under the name "scan".
    */
   public static PoolOrigin of(String fingerprint) {
-    return new PoolOrigin(fingerprint, Location.of("scan"), Loss.NONE);
+    return new PoolOrigin(fingerprint, Location.of("scan"), Loss.NONE, 0);
   }
 
   /** What has become of a change in the config that would leave a pool with no devices. */

@@ -39,6 +39,7 @@ class SnapshotPublisherTest {
   private Resources resources;
   private SnapshotPublisher publisher;
   private int devices;
+  private int passedOn;
 
   @BeforeEach
   void start(@TempDir Path node) {
@@ -86,24 +87,41 @@ class SnapshotPublisherTest {
     await().until(() -> kubelet.lists(A) == 2);
   }
 
+  @Test
+  void anUnchangedSnapshotWakesTheEventLoopOnlyNowAndThen() {
+    devices = 1;
+    Snapshot snapshot = snapshot(1, false);
+    publisher.publish(snapshot);
+    publisher.publish(snapshot);
+    assertThat(passedOn).isEqualTo(1);
+
+    clock.advance(Duration.ofMinutes(1));
+    publisher.publish(snapshot);
+    assertThat(passedOn).isEqualTo(2);
+  }
+
   private void publish(int count, boolean wantsRewrite) {
     devices = count;
+    publisher.publish(snapshot(count, wantsRewrite));
+  }
+
+  private static Snapshot snapshot(int count, boolean wantsRewrite) {
     Pool pool =
         Pool.empty(ResourceName.parse(A)).withDevices(new Devices.Numbered(count, count), "");
-    publisher.publish(
-        new Snapshot(
-            List.of(new PublishedPool(pool, "", false)),
-            List.of(),
-            List.of(),
-            List.of(),
-            false,
-            new OwnershipReport(Optional.empty(), List.of(), wantsRewrite, wantsRewrite)));
+    return new Snapshot(
+        List.of(new PublishedPool(pool, "", false)),
+        List.of(),
+        List.of(),
+        List.of(),
+        false,
+        new OwnershipReport(Optional.empty(), List.of(), wantsRewrite, wantsRewrite));
   }
 
   /** Holds the publishing thread up until the kubelet has the list, as a busy node can. */
   private final class SlowCaller implements Scheduler {
     @Override
     public Runnable after(Duration delay, Runnable task) {
+      passedOn++;
       CompletableFuture.runAsync(task, loop).join();
       await().until(() -> kubelet.healthy(A) == devices);
       return () -> {};
