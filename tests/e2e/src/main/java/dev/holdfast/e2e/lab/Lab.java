@@ -1,6 +1,9 @@
 package dev.holdfast.e2e.lab;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.google.errorprone.annotations.CanIgnoreReturnValue;
+import dev.holdfast.common.files.Directories;
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.testkit.FakeHost;
 import dev.holdfast.testkit.Samples;
@@ -8,6 +11,9 @@ import dev.holdfast.testkit.Shell;
 import dev.holdfast.testkit.Trees;
 import dev.holdfast.testkit.Unchecked;
 import dev.holdfast.testkit.Wait;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -314,12 +320,29 @@ public final class Lab implements AutoCloseable {
     long init =
         Long.parseLong(
             Unchecked.get(() -> Files.readString(directory.resolve("n/pid/init"))).strip());
-    return ProcessHandle.of(init)
-        .orElseThrow()
-        .descendants()
-        .filter(process -> process.info().commandLine().orElse("").contains(text))
+    // ProcessHandle.descendants() and info() would read several files of every process.
+    return Unchecked.get(() -> Directories.names(Path.of("/proc"))).stream()
+        .filter(pid -> Character.isDigit(pid.charAt(0)) && commandLine(pid).contains(text))
+        .flatMap(pid -> ProcessHandle.of(Long.parseLong(pid)).stream())
+        .filter(process -> isBelow(init, process))
         .sorted(Comparator.comparing(process -> process.info().startInstant().orElse(Instant.MAX)))
         .toList();
+  }
+
+  private static String commandLine(String pid) {
+    try (InputStream in = new FileInputStream("/proc/" + pid + "/cmdline")) {
+      return new String(in.readAllBytes(), UTF_8).replace('\0', ' ');
+    } catch (IOException e) {
+      // The process has ended.
+      return "";
+    }
+  }
+
+  private static boolean isBelow(long ancestor, ProcessHandle process) {
+    return process
+        .parent()
+        .filter(parent -> parent.pid() == ancestor || isBelow(ancestor, parent))
+        .isPresent();
   }
 
   @Override

@@ -10,7 +10,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /** What Holdfast must do about each fault that lasts until an operator corrects it. */
-record LastingFaults(Lab lab, SoakChecks checks) {
+record LastingFaults(Lab lab, SoakChecks checks, RandomFaults faults) {
   /** {@code burst} has the faults that have struck, none of which is corrected yet. */
   void awaitEffects(Set<Kind> burst) {
     // After a bad rollout, a crash can leave the node with only the pod that sees no hardware.
@@ -27,14 +27,23 @@ record LastingFaults(Lab lab, SoakChecks checks) {
       checks.untilMetric("holdfast_fault_info{file=");
       checks.until("the last good version to serve", () -> new Kubelet(lab).count("rdma/a") > 0);
     }
-    if (burst.contains(Kind.UNPLUG_VF)) {
+    // A VF that goes in the same scan as an edit of its pool has no name. SoakChecks still requires
+    // an alarm if that empties the pool.
+    if (burst.contains(Kind.UNPLUG_VF)
+        && !hasAny(burst, Kind.MOVE_DEVICES, Kind.MOVE_FROM_INIT_CONTAINER)) {
       checks.untilMetric("device=\"" + SoakConfig.VF + "\"");
     }
     if (hasAny(burst, Kind.UNPLUG_ADAPTER, Kind.LINK_DOWN)) {
       checks.untilMetric("device=\"" + SoakConfig.ADAPTER + "\"");
-    } else if (burst.contains(Kind.FLAP_LINK) && burst.stream().noneMatch(Kind::endsAProcess)) {
-      // A new watchdog does not count the losses from before its start.
-      checks.untilMetric("state=\"link_flapping\"");
+    } else if (burst.contains(Kind.FLAP_LINK)) {
+      // The alarm ends one grace after the last loss, so the link goes on flapping.
+      checks.until(
+          "the flapping link to raise an alarm",
+          () -> {
+            boolean seen = checks.hasMetric("state=\"link_flapping\"");
+            faults.flapLink();
+            return seen;
+          });
     }
     if (burst.contains(Kind.REFUSE_EVENTS)) {
       // A request for the status makes the watchdog test its writes.

@@ -97,6 +97,7 @@ final class RandomFaults {
   private final Faults faults;
   private final Map<Kind, Integer> struck = new EnumMap<>(Kind.class);
   private final Map<Kind, Runnable> corrections = new EnumMap<>(Kind.class);
+  private int linkLosses;
 
   RandomFaults(
       Lab lab,
@@ -183,6 +184,14 @@ final class RandomFaults {
     config.apply();
   }
 
+  /** Three losses of the link, each too short for a scan to see. */
+  void flapLink() {
+    linkLosses += 3;
+    lab.host()
+        .write(
+            function(SoakConfig.ADAPTER).path() + "/net/ens25np0/carrier_down_count", linkLosses);
+  }
+
   private void apply(Kind kind, Duration span) {
     switch (kind) {
       case CUT_STREAMS -> faults.cutStreams(process("plugin"));
@@ -229,10 +238,7 @@ final class RandomFaults {
       }
       case FLAP_LINK -> {
         corrections.put(kind, () -> {});
-        lab.host()
-            .write(
-                function(SoakConfig.ADAPTER).path() + "/net/ens25np0/carrier_down_count",
-                3 * (struck.getOrDefault(kind, 0) + 1));
+        flapLink();
       }
       case UNPLUG_ADAPTER, UNPLUG_VF -> {
         FakePciFunction function =

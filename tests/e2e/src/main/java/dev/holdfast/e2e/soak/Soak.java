@@ -114,7 +114,9 @@ public final class Soak {
   /** The checks name pods, so this starts with what each has asked for. */
   private String diagnostics() {
     String columns = "-ocustom-columns=POD:.metadata.name,ASKS:..limits,UID:.metadata.uid";
-    return lab.attempt("", "kubectl", "get", "pods", columns).out() + holdfast.diagnostics();
+    return lab.attempt("", "kubectl", "get", "pods", columns).out()
+        + String.join("", holdfast.pages("/status"))
+        + holdfast.diagnostics();
   }
 
   /** Returns a summary. Throws at the first broken promise, lost pod or leak. */
@@ -154,7 +156,7 @@ public final class Soak {
       checks.until("each frozen plugin to have a watchdog", frozen::killUnwatched);
       if (faults.needCorrection()) {
         outlast();
-        new LastingFaults(lab, checks)
+        new LastingFaults(lab, checks, faults)
             .awaitEffects(
                 kinds.stream()
                     .filter(kind -> burst.contains(kind.name()))

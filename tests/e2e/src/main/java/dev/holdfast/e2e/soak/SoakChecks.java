@@ -85,9 +85,11 @@ final class SoakChecks {
 
   /** Waits until the first installation's metrics have a line with this text. */
   void untilMetric(String text) {
-    until(
-        "a metric with " + text,
-        () -> new Holdfast(lab).pages("/metrics").stream().anyMatch(page -> page.contains(text)));
+    until("a metric with " + text, () -> hasMetric(text));
+  }
+
+  boolean hasMetric(String text) {
+    return new Holdfast(lab).pages("/metrics").stream().anyMatch(page -> page.contains(text));
   }
 
   /** Checks until the condition holds. An exception in it counts as "not yet". */
