@@ -45,6 +45,9 @@ public final class Expectations {
   private final List<Finding> findings;
   private boolean wasOwner;
 
+  /** What the plugin's last answer made expected, of the pools that an upgrade adds. */
+  private final Map<String, Expected> unrecorded = new TreeMap<>();
+
   /**
    * @param withRemedy the resources that have a reconnect or a pod deletion set up
    * @param highest the counts of Holdfast's own plugin
@@ -223,8 +226,10 @@ public final class Expectations {
       highest.reload();
     }
     wasOwner = observed.status().isEmpty() ? wasOwner : owner;
-    Map<String, Expected> counts = new TreeMap<>();
-
+    if (observed.status().isPresent()) {
+      unrecorded.clear();
+    }
+    Map<String, Expected> counts = new TreeMap<>(unrecorded);
     // A resource counts as removed only if the whole config is understood and does not have it.
     if (observed.status().filter(Expectations::knowsItsPools).isEmpty()) {
       highest
@@ -254,7 +259,11 @@ public final class Expectations {
       // After a reboot the list can have IDs that are there only for their pods.
       count = resource.getAwaited() > 0 ? Math.max(count, resource.getHealthy()) : count;
       String source = peak.devices() == resource.getSelected() ? SELECTED : HIGHEST;
-      counts.put(resource.getName(), new Expected(count, source, peak.adapters()));
+      Expected expected = new Expected(count, source, peak.adapters());
+      counts.put(resource.getName(), expected);
+      if (comesWithUpgrade && count > 0) {
+        unrecorded.put(resource.getName(), expected);
+      }
     }
     return counts;
   }
