@@ -205,8 +205,7 @@ final class LossGuard {
     Set<String> left = hardwareOf(old);
     // Pools may share an adapter or a path, so only the edit that empties one can move those.
     boolean shareable = old.grants().stream().anyMatch(grant -> grant.kind().borrowsFunction());
-    if (left.isEmpty()
-        || (shareable && (keptBefore.contains(old.name()) || staysBesideOthers(old)))) {
+    if (left.isEmpty() || (shareable && keptBefore.contains(old.name()))) {
       return false;
     }
     for (Pool other : planned) {
@@ -215,17 +214,13 @@ final class LossGuard {
         lastGood
             .find(other.name())
             .ifPresent(before -> gained.removeAll(hardwareOf(alone(before.version()))));
-        left.removeAll(gained);
+        // A new broad pool is likely meant to share the hardware with this one, if this one stays.
+        if (!shareable || planned(old.name()).isEmpty() || hardwareOf(old).containsAll(gained)) {
+          left.removeAll(gained);
+        }
       }
     }
     return left.isEmpty();
-  }
-
-  /** Where pools share hardware already, one more on it does not mean that this one is to go. */
-  private boolean staysBesideOthers(Pool old) {
-    return planned(old.name()).isPresent()
-        && versionsOf(lastGood.entries()).stream()
-            .anyMatch(other -> !other.name().equals(old.name()) && overlap(alone(other), old));
   }
 
   /**

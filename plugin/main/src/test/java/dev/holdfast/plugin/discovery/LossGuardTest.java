@@ -388,11 +388,13 @@ class LossGuardTest {
   }
 
   @Test
-  void aNewPoolOnAnAdapterThatIsSharedAlreadyDoesNotConfirmATypoInTheSameEdit() {
-    Object beside = rdma("b", 2, "ens24np0");
-    start("a.json", RdmaConfigs.file(rdma("a", 2, "ens24np0"), beside));
+  void aNewBroadPoolDoesNotConfirmATypoInTheSameEdit() {
+    start("a.json", RdmaConfigs.file(rdma("a", 2, "ens24np0")));
 
-    edit("a.json", RdmaConfigs.file(rdma("a", 2, "ens24np9"), beside, rdma("c", 2, "ens24np0")));
+    edit(
+        "a.json",
+        RdmaConfigs.file(
+            rdma("a", 2, "ens24np9"), RdmaConfigs.pool("c", 2, "ens24np0", "ens25np0")));
 
     assertKeptAcrossRestarts("rdma/a", "ens24np9");
     assertThat(fixture.healthy("rdma/c")).hasSize(2);
