@@ -18,7 +18,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Instant;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -325,7 +324,10 @@ public final class Lab implements AutoCloseable {
         .filter(pid -> Character.isDigit(pid.charAt(0)) && commandLine(pid).contains(text))
         .flatMap(pid -> ProcessHandle.of(Long.parseLong(pid)).stream())
         .filter(process -> isBelow(init, process))
-        .sorted(Comparator.comparing(process -> process.info().startInstant().orElse(Instant.MAX)))
+        // A process can end during the sort, so its start is read only once.
+        .map(process -> Map.entry(process, process.info().startInstant().orElse(Instant.MAX)))
+        .sorted(Map.Entry.comparingByValue())
+        .map(Map.Entry::getKey)
         .toList();
   }
 
