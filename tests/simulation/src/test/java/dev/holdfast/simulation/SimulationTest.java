@@ -163,7 +163,7 @@ class SimulationTest {
   void noExclusiveNodeGroupOrCpuIsInTwoRunningContainers() {
     // All but the first found a gap while the checkpoint could not be read.
     LongStream found =
-        LongStream.of(25957, 1235, 2208, 2636, 3524, 6058, 46243, 53485, 77359, 81409);
+        LongStream.of(25957, 1235, 2208, 2636, 3524, 6058, 46243, 53485, 77359, 81409, 172668);
     assertThatCode(() ->
             LongStream.concat(found, LongStream.range(0, Repeats.of(400, 1000)))
                 .parallel()

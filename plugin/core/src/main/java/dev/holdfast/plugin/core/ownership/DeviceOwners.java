@@ -87,10 +87,7 @@ public final class DeviceOwners {
     Targets targets = host.find(namesToLookUp(pools, held));
     Overlaps overlaps =
         new Overlaps(pools, targets, pool -> leavesOutVfs(pool, config.apply(pool)));
-    StoredAnswers.Findings found =
-        records.failure().isPresent() && held.isEmpty()
-            ? answers.skip(pools, targets)
-            : answers.check(pools, held, targets, records.ownsNode());
+    StoredAnswers.Findings found = answers.check(pools, records, targets);
     Map<Held, StoredAnswers.Fault> stale = found.stale();
     Judge judge = new Judge(pools, overlaps, records, found, moves, names, now);
     Map<ResourceName, Verdict> verdicts = new HashMap<>();

@@ -56,9 +56,6 @@ final class StoredAnswers {
 
   /** The pools and the host as of one scan. */
   private record Scan(Map<ResourceName, List<Grant>> grants, Targets targets) {
-    Scan(List<Pool> pools, Targets targets) {
-      this(pools.stream().collect(Collectors.toMap(Pool::name, Pool::grants)), targets);
-    }
 
     boolean gives(ResourceName pool, Held held, String name) {
       return grants.getOrDefault(pool, List.of()).stream()
@@ -94,9 +91,11 @@ final class StoredAnswers {
   }
 
   /** Returns the stale answers among those of these pools, and of the pools that were served. */
-  Findings check(List<Pool> pools, List<Held> held, Targets targets, boolean ownsNode) {
-    Scan scan = new Scan(pools, targets);
-    besideOldPod |= !ownsNode;
+  Findings check(List<Pool> pools, Records records, Targets targets) {
+    List<Held> held = records.held();
+    Scan scan =
+        new Scan(pools.stream().collect(Collectors.toMap(Pool::name, Pool::grants)), targets);
+    besideOldPod |= !records.ownsNode();
     Map<Held, Fault> faults = new LinkedHashMap<>();
     for (Pool pool : pools) {
       String resource = pool.name().toString();
@@ -132,19 +131,15 @@ final class StoredAnswers {
         }
       }
     }
-    forgetEnded(pools, held);
+    if (records.failure().isEmpty()) {
+      forgetEnded(pools, held);
+    }
     previous = scan;
-    if (ownsNode) {
+    if (records.ownsNode()) {
       besideOldPod = false;
       unrecorded.clear();
     }
     return new Findings(faults, inherited, formerNodes);
-  }
-
-  /** For a scan that cannot read the answers. Allocate goes by it all the same. */
-  Findings skip(List<Pool> pools, Targets targets) {
-    previous = new Scan(pools, targets);
-    return new Findings(Map.of(), Set.of(), Map.of());
   }
 
   private Set<String> formerNodes(Held held, Seen record, Scan scan) {
