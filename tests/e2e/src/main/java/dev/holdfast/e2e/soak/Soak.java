@@ -165,6 +165,9 @@ public final class Soak {
       awaitRepair(resident);
       awaitNoAlarm();
       resident = checkResident(resident, burst);
+      if (!mayEndAProcess && faults.count() >= WARM_UP) {
+        dropOldRegistrations();
+      }
       measure();
     }
     return faults.count()
@@ -292,6 +295,15 @@ public final class Soak {
     }
   }
 
+  /**
+   * The plugin keeps up to twelve sockets of a resource open, because closing one can take the
+   * devices away. Only after a kubelet restart is their number always the same.
+   */
+  private void dropOldRegistrations() {
+    new Kubelet(lab).restart(false);
+    checks.until("the lists after a restart", () -> new Kubelet(lab).lists(config.counts()));
+  }
+
   private void measure() {
     for (String program : List.of("plugin", "watchdog")) {
       holdfast.processes(program).stream()
@@ -304,10 +316,7 @@ public final class Soak {
     }
   }
 
-  /**
-   * Repairs hold sockets for a few seconds, so it is the lowest reading of each half that must not
-   * rise.
-   */
+  /** Repairs keep sockets open, so it is the lowest reading of each half that must not rise. */
   private String checkForLeaks() {
     List<String> summaries = new ArrayList<>();
     for (List<Usage> samples : usage.values()) {
