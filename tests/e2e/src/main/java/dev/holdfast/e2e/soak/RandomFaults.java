@@ -180,6 +180,8 @@ final class RandomFaults {
       requireNonNull(corrections.get(kind)).run();
       corrections.remove(kind);
     }
+    config.vfUnplugged = false;
+    config.leftHasGained = false;
     contests.correct();
     config.apply();
   }
@@ -244,6 +246,7 @@ final class RandomFaults {
         FakePciFunction function =
             function(kind == Kind.UNPLUG_VF ? SoakConfig.VF : SoakConfig.ADAPTER);
         corrections.put(kind, function::plug);
+        config.vfUnplugged |= kind == Kind.UNPLUG_VF;
         function.unplug();
       }
       case PAUSE -> {
@@ -328,6 +331,7 @@ final class RandomFaults {
     var _ = initContainer ? pods.createWithRunningInit(both) : pods.create(both);
     int pools = config.pools().size();
     config.holder = (config.holder + random.nextInt(1, pools)) % pools;
+    config.leftHasGained |= config.holder == 0;
     // Its pod is deleted only after the burst, and until then others try for the same devices.
     corrections.put(Kind.MOVE_DEVICES, () -> {});
     config.apply();

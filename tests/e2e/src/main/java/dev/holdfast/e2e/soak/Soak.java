@@ -10,13 +10,11 @@ import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Kubelet;
 import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.e2e.lab.Pods;
-import dev.holdfast.e2e.lab.Usage;
 import dev.holdfast.testkit.Samples;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.EnumSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -29,7 +27,6 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
-import java.util.function.ToDoubleFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -40,8 +37,7 @@ import java.util.stream.Stream;
 public final class Soak {
   // A link must stay down for 3 s to count, and the kubelet must bring an edit to the pod.
   private static final Duration TO_SHOW = Duration.ofSeconds(8);
-  // A JVM grows by up to 10 MiB over its first faults, as it loads and compiles their code.
-  private static final int WARM_UP = 30;
+
   private static final Map<String, Integer> ONE_OF_EACH = Map.of("rdma/a", 1, "rdma/b", 1);
 
   private final Lab lab;
@@ -54,8 +50,8 @@ public final class Soak {
   private final FrozenPlugins frozen;
   private final Contests contests;
   private final RandomFaults faults;
+  private final Leaks leaks;
   private int kept;
-  private final Map<ProcessHandle, List<Usage>> usage = new LinkedHashMap<>();
 
   private Soak(Lab lab, long seed, Set<RandomFaults.Kind> kinds) {
     // A released image may not have them.
@@ -66,6 +62,7 @@ public final class Soak {
     random = new Random(seed);
     config = new SoakConfig(lab, optIns);
     checks = new SoakChecks(lab, config);
+    leaks = new Leaks(lab, config, checks);
     frozen = new FrozenPlugins(config);
     contests = new Contests(lab, random, config, checks);
     faults = new RandomFaults(lab, random, config, frozen, contests, kinds);
@@ -149,7 +146,7 @@ public final class Soak {
         burst.add(faults.inject(kind));
         checks.check();
         if (!mayEndAProcess) {
-          measure();
+          leaks.measure();
         }
       }
       progress.accept(faults.count() + " " + burst);
@@ -165,10 +162,10 @@ public final class Soak {
       awaitRepair(resident);
       awaitNoAlarm();
       resident = checkResident(resident, burst);
-      if (!mayEndAProcess && faults.count() >= WARM_UP) {
-        dropOldRegistrations();
+      if (!mayEndAProcess && faults.count() >= Leaks.WARM_UP) {
+        leaks.countDescriptors();
       }
-      measure();
+      leaks.measure();
     }
     return faults.count()
         + " faults, all repaired "
@@ -186,7 +183,7 @@ public final class Soak {
                 + Text.count(kept, "burst")
                 + " with a reboot; "
             : "; ")
-        + checkForLeaks();
+        + leaks.check();
   }
 
   /**
@@ -293,58 +290,5 @@ public final class Soak {
         && Math.max(release.restarts("plugin"), release.restarts("watchdog")) > 2) {
       lab.kubectl("delete pod -n kube-system " + release.pod());
     }
-  }
-
-  /**
-   * The plugin keeps up to twelve sockets of a resource open, because closing one can take the
-   * devices away. Only after a kubelet restart is their number always the same.
-   */
-  private void dropOldRegistrations() {
-    new Kubelet(lab).restart(false);
-    checks.until("the lists after a restart", () -> new Kubelet(lab).lists(config.counts()));
-  }
-
-  private void measure() {
-    for (String program : List.of("plugin", "watchdog")) {
-      holdfast.processes(program).stream()
-          .filter(ProcessHandle::isAlive)
-          .forEach(process ->
-              usage.computeIfAbsent(process, _ -> new ArrayList<>()).add(Usage.of(process)));
-    }
-    if (holdfast.sockets().size() > 2 * 12 * config.counts().size()) {
-      throw new AssertionError("sockets are leaking: " + holdfast.sockets());
-    }
-  }
-
-  /** Repairs keep sockets open, so it is the lowest reading of each half that must not rise. */
-  private String checkForLeaks() {
-    List<String> summaries = new ArrayList<>();
-    for (List<Usage> samples : usage.values()) {
-      int half = (samples.size() - WARM_UP) / 2;
-      if (half >= 10) {
-        List<Usage> middle = samples.subList(WARM_UP, WARM_UP + half);
-        List<Usage> last = samples.subList(WARM_UP + half, samples.size());
-        summaries.add(
-            compare("descriptors", middle, last, Usage::descriptors, 16)
-                + ", "
-                + compare("threads", middle, last, Usage::threads, 3)
-                + ", "
-                + compare("MiB RSS", middle, last, Usage::rss, 5));
-      }
-    }
-    return summaries.isEmpty()
-        ? "no process lived long enough to show a leak"
-        : "both halves of each process's life after its warm-up: " + summaries;
-  }
-
-  private static String compare(
-      String what, List<Usage> middle, List<Usage> last, ToDoubleFunction<Usage> value, int slack) {
-    double before = middle.stream().mapToDouble(value).min().orElseThrow();
-    double after = last.stream().mapToDouble(value).min().orElseThrow();
-    String text = "%.0f to %.0f %s".formatted(before, after, what);
-    if (after > before + slack) {
-      throw new AssertionError("a leak: " + text);
-    }
-    return text;
   }
 }

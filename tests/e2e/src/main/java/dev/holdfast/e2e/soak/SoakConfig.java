@@ -42,6 +42,10 @@ final class SoakConfig {
   boolean lost;
   boolean paused;
   boolean hasSecond;
+  boolean vfUnplugged;
+
+  /** Whether the movable VF has come to the pool "left" in this burst. */
+  boolean leftHasGained;
 
   /** The index of the pools that have the movable VF and CPU. */
   int holder;
@@ -76,7 +80,13 @@ final class SoakConfig {
 
   /** A pool that a fault adds or renames is expected once the kubelet has delivered the edit. */
   Set<String> expected() {
-    return (!lost && isDelivered() ? counts() : fixedCounts()).keySet();
+    Set<String> names = (!lost && isDelivered() ? counts() : fixedCounts()).keySet();
+    // The VF that came has replaced the missing one, so its move out again empties the pool on
+    // purpose.
+    if (vfUnplugged && leftHasGained && holder != 0) {
+      names.remove(resourcesOf(POOLS.getFirst()).getFirst());
+    }
+    return names;
   }
 
   /** Whether each plugin of the first installation has the present files in its container. */
