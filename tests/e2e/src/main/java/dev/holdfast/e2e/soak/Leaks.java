@@ -3,6 +3,7 @@ package dev.holdfast.e2e.soak;
 import dev.holdfast.e2e.lab.Holdfast;
 import dev.holdfast.e2e.lab.Kubelet;
 import dev.holdfast.e2e.lab.Lab;
+import dev.holdfast.e2e.lab.Pods;
 import dev.holdfast.e2e.lab.Usage;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -43,6 +44,8 @@ final class Leaks {
   void countDescriptors() {
     new Kubelet(lab).restart(false);
     checks.until("the lists after a restart", () -> new Kubelet(lab).lists(config.counts()));
+    // Until the kubelet has had its first pods, it counts the devices of deleted ones as taken.
+    new Pods(lab).proveStarts(Map.of(Holdfast.RDMA_A, 1));
     addReadings(afterRestarts);
   }
 
