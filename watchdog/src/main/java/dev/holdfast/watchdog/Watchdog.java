@@ -91,12 +91,10 @@ public final class Watchdog implements AutoCloseable {
   private final InstantSource clock;
   private final Wakeup wakeup = new Wakeup();
   private final AtomicBoolean directoryChanged = new AtomicBoolean();
-
   private final Deque<AutoCloseable> opened = new ArrayDeque<>();
   private final StatusStore store;
   private final PodResourcesPoll podResources;
   private final PodListPoll podList;
-
   private final Loop loop;
   private final ServingMarker marker;
   private final Optional<RolloutTimer> rollout;

@@ -81,8 +81,8 @@ final class SoakConfig {
   /** A pool that a fault adds or renames is expected once the kubelet has delivered the edit. */
   Set<String> expected() {
     Set<String> names = (!lost && isDelivered() ? counts() : fixedCounts()).keySet();
-    // The VF that came has replaced the missing one, so its move out again empties the pool on
-    // purpose.
+    // Holdfast takes the movable VF for a replacement of the unplugged one. When it moves away
+    // again, the pool is rightly empty.
     if (vfUnplugged && leftHasGained && holder != 0) {
       names.remove(resourcesOf(POOLS.getFirst()).getFirst());
     }

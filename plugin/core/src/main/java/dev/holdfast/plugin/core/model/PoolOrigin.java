@@ -6,8 +6,8 @@ package dev.holdfast.plugin.core.model;
  * @param fingerprint all of the config that decides the pool's devices. While it stays the same, a
  *     device that vanishes is listed as Unhealthy, and the watchdog expects the highest count so
  *     far
- * @param moved if an edit has emptied the pool by giving all that it found to others, how many
- *     devices that were, or adapters for a shared pool. Otherwise 0
+ * @param moved how many devices went to other pools in the edit that emptied this one, or 0 if no
+ *     such edit did. A shared pool counts adapters
  */
 public record PoolOrigin(String fingerprint, Location location, Loss loss, int moved) {
   public static final PoolOrigin NONE = of("");

@@ -56,7 +56,6 @@ final class StoredAnswers {
 
   /** The pools and the host as of one scan. */
   private record Scan(Map<ResourceName, List<Grant>> grants, Targets targets) {
-
     boolean gives(ResourceName pool, Held held, String name) {
       return grants.getOrDefault(pool, List.of()).stream()
           .anyMatch(grant -> grant.hardware().contains(name) && grant.comesWith(held.ids()));
