@@ -87,7 +87,7 @@ public final class DeviceOwners {
     Targets targets = host.find(namesToLookUp(pools, held));
     Overlaps overlaps =
         new Overlaps(pools, targets, pool -> leavesOutVfs(pool, config.apply(pool)));
-    StoredAnswers.Findings found = answers.check(pools, records, targets);
+    StoredAnswers.Findings found = answers.check(pools, records, targets, now);
     Map<Held, StoredAnswers.Fault> stale = found.stale();
     Judge judge = new Judge(pools, overlaps, records, found, moves, names, now);
     Map<ResourceName, Verdict> verdicts = new HashMap<>();

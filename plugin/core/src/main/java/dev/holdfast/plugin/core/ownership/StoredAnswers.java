@@ -11,6 +11,7 @@ import dev.holdfast.plugin.core.model.Pool;
 import dev.holdfast.plugin.core.model.Targets;
 import dev.holdfast.plugin.core.model.Targets.Target;
 import java.io.IOException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -73,6 +74,7 @@ final class StoredAnswers {
   /** The pods that the check after a reboot in format version 1 had not passed. */
   private final Set<String> unverified = new HashSet<>();
 
+  private final WithdrawnGrants withdrawn = new WithdrawnGrants();
   private Scan previous = new Scan(Map.of(), Targets.NONE);
   private boolean besideOldPod;
   private boolean unsaved;
@@ -90,10 +92,19 @@ final class StoredAnswers {
   }
 
   /** Returns the stale answers among those of these pools, and of the pools that were served. */
-  Findings check(List<Pool> pools, Records records, Targets targets) {
+  Findings check(List<Pool> pools, Records records, Targets targets, Instant now) {
     List<Held> held = records.held();
     Scan scan =
         new Scan(pools.stream().collect(Collectors.toMap(Pool::name, Pool::grants)), targets);
+    previous
+        .grants()
+        .forEach((pool, grants) ->
+            withdrawn.record(
+                pool,
+                grants,
+                previous.targets(),
+                scan.grants().getOrDefault(pool, List.of()),
+                now));
     besideOldPod |= !records.ownsNode();
     Map<Held, Fault> faults = new LinkedHashMap<>();
     for (Pool pool : pools) {
@@ -132,6 +143,7 @@ final class StoredAnswers {
     }
     if (records.failure().isEmpty()) {
       forgetEnded(pools, held);
+      withdrawn.forgetOld(now);
     }
     previous = scan;
     if (records.ownsNode()) {
@@ -262,16 +274,14 @@ final class StoredAnswers {
     }
     // Allocate answered from the previous scan. The hardware may have changed since, even between
     // this scan's discovery and its look at the targets.
-    Set<String> before = previous.targets().of(name).devices();
-    boolean gaveBefore = previous.gives(pool.name(), held, name);
     if (scan.gives(pool.name(), held, name)) {
-      return Optional.of(gaveBefore && !before.isEmpty() ? before : now);
+      Set<String> before = previous.targets().of(name).devices();
+      return Optional.of(
+          previous.gives(pool.name(), held, name) && !before.isEmpty() ? before : now);
     }
-
-    if (gaveBefore) {
-      return Optional.of(before);
-    }
-    return trusted ? Optional.of(now) : Optional.empty();
+    return withdrawn
+        .meaning(pool.name(), held.ids(), name)
+        .or(() -> Optional.of(now).filter(_ -> trusted));
   }
 
   private static Optional<Fault> fault(

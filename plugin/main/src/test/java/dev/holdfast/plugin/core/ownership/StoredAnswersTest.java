@@ -179,6 +179,36 @@ class StoredAnswersTest {
     assertThat(refusal(RDMA, "9")).contains("is now " + OTHER_PORT);
   }
 
+  @ParameterizedTest(name = "{0} s later, after {1} more edits")
+  @CsvSource({"0, 0", "20, 0", "5, 1"})
+  void anAnswerFromJustBeforeAnEditIsSoundAlthoughTheCheckpointHasItLate(int seconds, int edits) {
+    ContainerAllocation late = node.hold("pod", RDMA, "0");
+    node.holdings.clear();
+    for (int edit = 0; edit <= edits; edit++) {
+      rdma(10, edit == 0 ? "ens25np0" : "ens30np0");
+      node.settle();
+    }
+    node.pass(Duration.ofSeconds(seconds));
+    node.hold("pod", RDMA, late, "0");
+    node.settle();
+    assertThat(check(RDMA).isRequired()).isFalse();
+
+    swapRdma(PORT, OTHER_PORT);
+    node.settle();
+    assertThat(refusal(RDMA, "0")).contains("was " + PORT + " and is now " + OTHER_PORT);
+  }
+
+  @Test
+  void whatAPoolGaveLongAgoIsNoLongerItsOwn() {
+    ContainerAllocation old = node.hold("pod", RDMA, "0");
+    node.holdings.clear();
+    rdma(10, "ens25np0");
+    node.pass(Duration.ofMinutes(2));
+    node.hold("pod", RDMA, old, "0");
+    node.settle();
+    assertThat(refusal(RDMA, "0")).contains("umad0, which is not that resource's");
+  }
+
   @Test
   void twoAdaptersOfOnePoolMaySwapTheirNumbers() {
     rdma(10, "ens24np0", "ens25np0");
