@@ -30,6 +30,7 @@ final class SimInstallation {
   @Nullable SimPlugin successor;
   int successions;
   private int secondsReady;
+  private boolean oldPluginWasDown;
 
   SimInstallation(SimNode node, String name, SimConfig config) {
     this.node = node;
@@ -60,9 +61,8 @@ final class SimInstallation {
       pods.removeLast().delete();
     }
     SimPod old = pods.getFirst();
-    // Without the kubelet's list of pods, only the old plugin's lock shows that there is an old
-    // pod.
-    old.disturbed = !old.isReady() || (!node.podResourcesMounted && old.plugin().isEmpty());
+    old.disturbed = !old.isReady();
+    oldPluginWasDown = old.plugin().isEmpty();
     pods.add(new SimPod(this, defect, startUp));
     node.trace(
         pods.getLast()
@@ -71,6 +71,15 @@ final class SimInstallation {
             + " and a start of "
             + startUp);
     secondsReady = 0;
+  }
+
+  /**
+   * Without the kubelet's list of pods, only the old plugin's lock shows that there is an old pod.
+   */
+  void openGate(SimPod pod) {
+    pod.gateOpen = true;
+    SimPod old = pods.getFirst();
+    old.disturbed |= !pod.equals(old) && oldPluginWasDown && node.askKubelet().isEmpty();
   }
 
   void rollBack() {

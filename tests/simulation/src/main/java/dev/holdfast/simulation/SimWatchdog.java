@@ -111,7 +111,7 @@ final class SimWatchdog extends SimLoop {
 
   @Override
   public void openGate() {
-    pod.gateOpen = true;
+    pod.installation.openGate(pod);
   }
 
   @Override

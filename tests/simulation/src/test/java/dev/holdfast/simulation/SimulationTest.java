@@ -46,6 +46,7 @@ class SimulationTest {
     "1868, a pod on standby does not know of a pool that the owner has gained",
     "3936, the rollout gate and the rule for a frozen plugin both want to kill it",
     "13562, a new pod's plugin ends while a pool that only it expects has no device",
+    "50967, a rollout begins while the old plugin is down and the kubelet stalls",
     "53839, the gate's time is up just after that rule has killed the plugin",
     "7954, a new installation's plugin is starved before its first answer",
     "64448, the watchdog is replaced while the plugin of a pool that never had a device is down"
