@@ -330,6 +330,8 @@ public record Holdfast(Lab lab, boolean second) {
                 "-c",
                 """
                 kubectl get pods -A -o wide; kubectl get events --field-selector source=holdfast --sort-by lastTimestamp | tail -n 40
+                kubectl get events --field-selector type=Warning,involvedObject.kind=Pod --sort-by lastTimestamp | tail -n 20
+                grep '^E' log/kubelet | tail -n 20
                 kubectl logs -n kube-system -l app.kubernetes.io/name=holdfast --all-containers --prefix --tail 40\
                 """)
             .out()
