@@ -44,6 +44,7 @@ final class Invariants {
     Set<String> unreported = new HashSet<>();
     Duration deadline = node.podResourcesMounted ? ALERT_DEADLINE : ALERT_DEADLINE.plus(NODE_LAG);
     for (SimInstallation installation : node.installations) {
+      installation.unread.removeIf(resource -> isInAPlugin(installation, resource));
       List<SimWatchdog> watchdogs =
           installation.pods.stream().flatMap(pod -> pod.watchdog().stream()).toList();
       for (String resource : installation.config.resources()) {
@@ -200,14 +201,19 @@ final class Invariants {
 
   /**
    * A new resource counts once the kubelet has brought its config to the pods, and a plugin has
-   * read it.
+   * read it. The counts alone do not show that, since they keep a removed resource for a while.
    */
   private static boolean isExpected(SimInstallation installation, String resource) {
     return installation.pods.stream().allMatch(pod -> pod.config.has(resource))
-        && (installation.disk.getOrDefault("counts", "").contains(resource)
-            || installation.pods.stream()
-                .flatMap(pod -> pod.plugin().stream())
-                .anyMatch(plugin -> plugin.pool(resource).isPresent()));
+        && (isInAPlugin(installation, resource)
+            || (installation.disk.getOrDefault("counts", "").contains(resource)
+                && !installation.unread.contains(resource)));
+  }
+
+  private static boolean isInAPlugin(SimInstallation installation, String resource) {
+    return installation.pods.stream()
+        .flatMap(pod -> pod.plugin().stream())
+        .anyMatch(plugin -> plugin.pool(resource).isPresent());
   }
 
   /** Devices may be waiting to pass to the pool, but none is unhealthy and some are there. */

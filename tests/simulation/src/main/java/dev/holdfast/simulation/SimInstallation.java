@@ -6,8 +6,10 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +28,10 @@ final class SimInstallation {
   final Map<String, String> disk = new HashMap<>();
 
   SimConfig config;
+
+  /** The resources that an edit has added, and that no plugin has read yet. */
+  final Set<String> unread = new HashSet<>();
+
   @Nullable SimPlugin owner;
   @Nullable SimPlugin successor;
   int successions;
@@ -50,8 +56,8 @@ final class SimInstallation {
   /** The kubelet brings it to each running pod in its own time. */
   void edit(SimConfig next) {
     node.trace(id + " gets " + next);
+    next.resources().stream().filter(name -> !config.has(name)).forEach(unread::add);
     config = next;
-
     pods.forEach(pod -> node.inFault(node.span(), () -> pod.config = config));
   }
 

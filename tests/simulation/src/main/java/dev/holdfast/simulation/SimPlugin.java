@@ -40,6 +40,7 @@ final class SimPlugin implements NodeChecks.NodeFiles, InventoryLoop.Reboots, Wa
   private final Core core;
   private final ControlService control;
   private Runnable cancelStep = () -> {};
+  private boolean listens;
 
   SimPlugin(SimPod pod) {
     this.pod = pod;
@@ -75,6 +76,12 @@ final class SimPlugin implements NodeChecks.NodeFiles, InventoryLoop.Reboots, Wa
     NodeLocks.State first = locks.poll();
     core.startHandover(first);
     stepAfter(core.inventory().start(first.isOwner()));
+    node.time.after(Duration.ZERO, () -> listens = true);
+  }
+
+  /** As in DevicePlugin, the control socket comes after the event loop has the first scan. */
+  boolean listens() {
+    return listens;
   }
 
   PluginStatus status() {

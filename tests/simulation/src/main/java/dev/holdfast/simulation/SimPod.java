@@ -87,7 +87,7 @@ final class SimPod {
   }
 
   PluginView view() {
-    if (plugin == null) {
+    if (plugin == null || !plugin.listens()) {
       return new PluginView.Absent();
     }
     Optional<Instant> frozenAt = plugin.process.frozenAt();

@@ -49,6 +49,8 @@ class SimulationTest {
     "50967, a rollout begins while the old plugin is down and the kubelet stalls",
     "53839, the gate's time is up just after that rule has killed the plugin",
     "7954, a new installation's plugin is starved before its first answer",
+    "104440, a removed pool returns to the config while no plugin runs",
+    "138507, the watchdog looks in the very moment in which its plugin starts",
     "64448, the watchdog is replaced while the plugin of a pool that never had a device is down"
   })
   void aSeedThatOnceFoundAFaultOfTheWatchdogConverges(long seed, String story) {
