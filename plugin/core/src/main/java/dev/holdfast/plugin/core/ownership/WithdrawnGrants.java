@@ -43,7 +43,7 @@ final class WithdrawnGrants {
     for (Grant grant : before.stream().filter(each -> !left.contains(each)).toList()) {
       Map<String, Set<String>> devices = new HashMap<>();
       grant.hardware().forEach(name -> devices.put(name, targets.of(name).devices()));
-      withdrawn.putFirst(new Given(pool, grant), new Last(devices, now));
+      withdrawn.putFirst(new Given(pool, grant), new Last(Map.copyOf(devices), now));
     }
   }
 
