@@ -36,7 +36,6 @@ final class SimInstallation {
   @Nullable SimPlugin successor;
   int successions;
   private int secondsReady;
-  private boolean oldPluginWasDown;
 
   SimInstallation(SimNode node, String name, SimConfig config) {
     this.node = node;
@@ -67,8 +66,9 @@ final class SimInstallation {
       pods.removeLast().delete();
     }
     SimPod old = pods.getFirst();
-    old.disturbed = !old.isReady();
-    oldPluginWasDown = old.plugin().isEmpty();
+    // Without the kubelet's list of pods, only the old plugin's lock shows that there is an old
+    // pod.
+    old.disturbed = !old.isReady() || (!node.podResourcesMounted && old.plugin().isEmpty());
     pods.add(new SimPod(this, defect, startUp));
     node.trace(
         pods.getLast()
@@ -77,15 +77,6 @@ final class SimInstallation {
             + " and a start of "
             + startUp);
     secondsReady = 0;
-  }
-
-  /**
-   * Without the kubelet's list of pods, only the old plugin's lock shows that there is an old pod.
-   */
-  void openGate(SimPod pod) {
-    pod.gateOpen = true;
-    SimPod old = pods.getFirst();
-    old.disturbed |= !pod.equals(old) && oldPluginWasDown && node.askKubelet().isEmpty();
   }
 
   void rollBack() {

@@ -111,7 +111,7 @@ final class SimWatchdog extends SimLoop {
 
   @Override
   public void openGate() {
-    pod.installation.openGate(pod);
+    pod.gateOpen = true;
   }
 
   @Override

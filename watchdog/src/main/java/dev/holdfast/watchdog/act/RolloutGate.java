@@ -1,12 +1,14 @@
 package dev.holdfast.watchdog.act;
 
 import dev.holdfast.common.node.Installation;
+import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.proto.control.PluginStatus;
 import dev.holdfast.proto.control.Role;
 import dev.holdfast.watchdog.alarm.Action;
 import dev.holdfast.watchdog.alarm.Finding;
 import dev.holdfast.watchdog.alarm.Symptom;
 import dev.holdfast.watchdog.expect.Expected;
+import dev.holdfast.watchdog.observe.KubeletView;
 import dev.holdfast.watchdog.observe.Observation;
 import java.time.Duration;
 import java.time.Instant;
@@ -41,6 +43,8 @@ public final class RolloutGate {
 
   // The plugin takes over only once its watchdog is there, which on a slow node is late.
   private static final Duration MIN_WAIT = Duration.ofSeconds(5);
+
+  private static final Duration NEXT_LOOK = Duration.ofSeconds(1);
 
   // The gate kills a plugin that hangs, because this watchdog exits before the plugin's grace is
   // over. The old pod does not register again for as long as that plugin has the successor's lock.
@@ -80,6 +84,7 @@ public final class RolloutGate {
   private final Supplier<Optional<Instant>> lastHeldByHook;
   private final Instant started;
   private @Nullable Instant earliestDeadline;
+  private Instant podListDueBy = Instant.MIN;
 
   /**
    * {@code anotherPodListens} and {@code lockHeld} are asked only if neither the plugin nor the
@@ -111,8 +116,12 @@ public final class RolloutGate {
     Instant deadline = pluginHangs ? earliestDeadline : extendedByHook(earliestDeadline);
     Optional<String> obstacle = obstacle(observed, expected);
     Optional<Boolean> anotherPod = anotherPod(observed);
-    if (obstacle.isEmpty() || !anotherPod.orElse(true)) {
+    Decision withoutOldPod = awaitsPodList(observed) ? new Waiting(NEXT_LOOK) : new Open();
+    if (obstacle.isEmpty()) {
       return new Open();
+    }
+    if (!anotherPod.orElse(true)) {
+      return withoutOldPod;
     }
     if (observed.now().isBefore(deadline)) {
       return new Waiting(Duration.between(observed.now(), deadline));
@@ -124,13 +133,27 @@ public final class RolloutGate {
     if (anotherPod.isEmpty()
         && !anotherPodListens.getAsBoolean()
         && !(hasServed && lockHeld.getAsBoolean())) {
-      return new Open();
+      return withoutOldPod;
     }
     return new Refused(
         "The new pod has not taken over in time: "
             + obstacle.get()
             + ". Its watchdog exits and tries again, and the rollout keeps the old pod.",
         Optional.of(KILL).filter(_ -> pluginHangs));
+  }
+
+  /**
+   * Only the kubelet's list of pods shows an old pod whose plugin is down. A kubelet that starts
+   * opens its sockets one after the other, so the wait goes on for a moment after it is back.
+   */
+  private boolean awaitsPodList(Observation observed) {
+    KubeletView kubelet = observed.kubelet();
+    if (kubelet.stalled()
+        || kubelet.state() == SocketState.DEAD
+        || kubelet.holders().awaitsList()) {
+      podListDueBy = observed.now().plus(MIN_WAIT);
+    }
+    return kubelet.pods().isEmpty() && observed.now().isBefore(podListDueBy);
   }
 
   /** A start on a busy node can take longer, which is safe while the pod cannot turn Ready. */

@@ -37,6 +37,8 @@ class RolloutGateTest {
 
   private boolean anotherPodListens;
   private boolean hung;
+  private SocketState kubelet = SocketState.LISTENING;
+  private boolean stalled;
   private Optional<Instant> lastHeldByHook = Optional.empty();
   private PluginView silent = new PluginView.Absent();
   private Map<String, Expected> expected = Map.of();
@@ -73,6 +75,36 @@ class RolloutGateTest {
     assertThat(evaluate(0, plugin(Role.ROLE_OWNER), UNKNOWN)).isEqualTo(new RolloutGate.Open());
     assertThat(evaluate(0, plugin(Role.ROLE_STANDBY), UNKNOWN))
         .isInstanceOf(RolloutGate.Waiting.class);
+  }
+
+  @Test
+  void anOldPodWhosePluginIsDownIsFoundWhenAStalledKubeletAnswers() {
+    stalled = true;
+    assertThat(evaluate(0, plugin(Role.ROLE_OWNER), UNKNOWN))
+        .isInstanceOf(RolloutGate.Waiting.class);
+    assertThat(evaluate(60, null, UNKNOWN)).isInstanceOf(RolloutGate.Waiting.class);
+    stalled = false;
+    assertThat(evaluate(61, plugin(Role.ROLE_OWNER), BESIDE_OLD))
+        .isInstanceOf(RolloutGate.Refused.class);
+  }
+
+  @Test
+  void aKubeletThatWasDownHasFiveSecondsToListItsPods() {
+    kubelet = SocketState.DEAD;
+    assertThat(evaluate(0, plugin(Role.ROLE_OWNER), UNKNOWN))
+        .isInstanceOf(RolloutGate.Waiting.class);
+    kubelet = SocketState.LISTENING;
+    assertThat(evaluate(4, plugin(Role.ROLE_OWNER), UNKNOWN))
+        .isInstanceOf(RolloutGate.Waiting.class);
+    assertThat(evaluate(5, plugin(Role.ROLE_OWNER), UNKNOWN)).isEqualTo(new RolloutGate.Open());
+  }
+
+  @Test
+  void aStalledKubeletHoldsUpNeitherAPodThatServesNorOneThatIsKnownToBeAlone() {
+    stalled = true;
+    assertThat(evaluate(0, plugin(Role.ROLE_OWNER).setReady(true), UNKNOWN))
+        .isEqualTo(new RolloutGate.Open());
+    assertThat(evaluate(0, null, ALONE)).isEqualTo(new RolloutGate.Open());
   }
 
   @Test
@@ -179,9 +211,9 @@ class RolloutGateTest {
             plugin == null ? silent : new PluginView.Answering(plugin.build()),
             new KubeletView(
                 Path.of("k"),
-                SocketState.LISTENING,
+                kubelet,
                 Optional.of(Map.of("rdma/a", new HealthyIds(8, 0))),
-                false,
+                stalled,
                 List.of(),
                 Optional.empty(),
                 Optional.empty(),
