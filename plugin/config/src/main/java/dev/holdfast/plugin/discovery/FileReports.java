@@ -3,6 +3,7 @@ package dev.holdfast.plugin.discovery;
 import dev.holdfast.common.kubelet.ResourceName;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.plugin.config.Plan;
+import dev.holdfast.plugin.config.PoolVersion;
 import dev.holdfast.plugin.core.model.Fingerprint;
 import dev.holdfast.plugin.core.model.Location;
 import dev.holdfast.plugin.core.model.Pool;
@@ -13,6 +14,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -25,36 +27,62 @@ final class FileReports {
       Plan plan, List<Kept> keptPools, List<Pool> pools, List<Problem> general) {
     Map<String, FileReport> reports = new LinkedHashMap<>();
     plan.files().forEach(file -> reports.put(file.name(), file));
-    keptPools.stream()
-        .filter(kept -> kept.version().definition().poolOptions().isAdvertised())
-        .collect(
-            Collectors.groupingBy(FileReports::fileOf, LinkedHashMap::new, Collectors.toList()))
-        .forEach((name, kept) -> {
-          FileReport none = new FileReport(name, "", "", List.of(), false, List.of());
-          reports.put(name, withKept(reports.getOrDefault(name, none), kept));
-        });
+    List<Kept> advertised =
+        keptPools.stream()
+            .filter(kept -> kept.version().definition().poolOptions().isAdvertised())
+            .toList();
+    byFile(advertised, FileReports::fileAtFault)
+        .forEach((name, kept) -> reports.put(name, withRejections(reportOf(name, reports), kept)));
+    byFile(advertised, kept -> kept.version().file().name())
+        .forEach((name, kept) -> reports.put(name, withServed(reportOf(name, reports), kept)));
     return reports.values().stream().map(file -> withFound(file, general, pools)).toList();
   }
 
-  private static String fileOf(Kept kept) {
+  private static Map<String, List<Kept>> byFile(List<Kept> kept, Function<Kept, String> file) {
+    return kept.stream()
+        .collect(Collectors.groupingBy(file, LinkedHashMap::new, Collectors.toList()));
+  }
+
+  private static FileReport reportOf(String name, Map<String, FileReport> reports) {
+    return reports.getOrDefault(name, new FileReport(name, "", "", List.of(), false, List.of()));
+  }
+
+  /** The edit can be in another file than the version that goes on serving, such as a canary. */
+  private static String fileAtFault(Kept kept) {
     return kept.reason() instanceof PoolChoice.SelectsNone selectsNone
         ? selectsNone.edit().file().name()
         : kept.version().file().name();
   }
 
-  private static FileReport withKept(FileReport file, List<Kept> kept) {
+  private static FileReport withRejections(FileReport file, List<Kept> kept) {
     Map<PoolChoice.Reason, List<ResourceName>> byReason = new LinkedHashMap<>();
     kept.forEach(each ->
         byReason.computeIfAbsent(each.reason(), _ -> new ArrayList<>()).add(each.version().name()));
     List<Problem> problems = new ArrayList<>();
     byReason.forEach((reason, names) -> problems.add(rejection(file.name(), reason, names)));
     problems.addAll(file.problems());
+    List<ResourceName> servedByAnother =
+        kept.stream()
+            .map(Kept::version)
+            .filter(version -> !version.file().name().equals(file.name()))
+            .map(PoolVersion::name)
+            .toList();
+    return new FileReport(
+        file.name(),
+        file.fingerprint(),
+        file.sha256(),
+        problems,
+        file.lastGood() || file.problems().stream().noneMatch(Problem::isError),
+        file.resources().stream().filter(name -> !servedByAnother.contains(name)).toList());
+  }
+
+  private static FileReport withServed(FileReport file, List<Kept> kept) {
     return new FileReport(
         file.name(),
         file.fingerprint(),
         kept.getFirst().version().sha256(),
-        problems,
-        file.lastGood() || file.problems().stream().noneMatch(Problem::isError),
+        file.problems(),
+        file.lastGood(),
         Stream.concat(file.resources().stream(), kept.stream().map(each -> each.version().name()))
             .distinct()
             .toList());

@@ -231,6 +231,21 @@ class NodePoolsTest {
   }
 
   @Test
+  void aCanaryThatSelectsNothingHasTheErrorAndTheBaseFileStillServes() {
+    node.write("base.json", file(hca(3)));
+    node.write("canary.json", fileFor(CANARY, pool("hca", 5, "misspelt0")));
+    startWith(Map.of());
+    String base = node.snapshot.files().getFirst().sha256();
+    label(CANARY);
+    assertThat(counts()).isEqualTo(Map.of(HCA, 3));
+    assertThat(node.snapshot.files())
+        .filteredOn(file -> !file.resources().isEmpty())
+        .extracting(file -> file.name() + " " + file.sha256())
+        .containsExactly("base.json " + base);
+    assertThat(node.problems()).anyMatch(each -> each.matches("canary.json:.*would leave.*"));
+  }
+
+  @Test
   void aBrokenEditKeepsTheCanaryOnItsLastGoodVersionAndHash() throws NoSuchAlgorithmException {
     String good = fileFor(CANARY, hca(5));
     node.write("base.json", file(hca(3)));
