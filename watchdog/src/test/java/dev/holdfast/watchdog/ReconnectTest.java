@@ -253,6 +253,8 @@ class ReconnectTest {
     node.skip(Duration.ofMinutes(10));
     assertThat(node.status())
         .contains("vendor.io/gpus is neither", "other.io/nics is neither")
+        .containsPattern("vendor.io/gpus .* not served on this node")
+        .containsPattern(GPU + " .* healthy")
         .doesNotContain(GPU + " is neither");
     assertThat(kubelet.registrations("vendor.io/gpus")).isEmpty();
   }

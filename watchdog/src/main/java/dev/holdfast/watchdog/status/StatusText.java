@@ -81,7 +81,7 @@ final class StatusText {
   private String diagnosis(ResourceDiagnosis resource) {
     Symptom symptom = resource.symptom();
     if (symptom == Symptom.HEALTHY
-        && !resource.thirdParty()
+        && (!resource.thirdParty() || resource.counts().expected().orElse(0) == 0)
         && resource.counts().sent().isEmpty()
         && resource.counts().listed().orElse(0) == 0) {
       return "not served on this node";
