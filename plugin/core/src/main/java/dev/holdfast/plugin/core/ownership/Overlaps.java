@@ -168,7 +168,13 @@ final class Overlaps {
   }
 
   private void noteSharing(String node, List<Offer> givers) {
-    List<ResourceName> pools = givers.stream().map(Offer::pool).distinct().toList();
+    // A pod that has the function itself shares it with nobody.
+    List<ResourceName> pools =
+        givers.stream()
+            .filter(offer -> offer.grant().kind().borrowsFunction())
+            .map(Offer::pool)
+            .distinct()
+            .toList();
     for (Offer offer : givers) {
       for (ResourceName other : pools) {
         if (offer.grant().kind() == Kind.NODES && !other.equals(offer.pool())) {

@@ -246,6 +246,24 @@ class OverlapsTest {
   }
 
   @Test
+  void aVfsNodeIsSharedByAGenericAndAnRdmaPoolButNeverWithItsSriovPool() {
+    node.write("sriov.json", SriovConfigs.dpdkAndRoce());
+    rdma("ifNames: [ens24v0]");
+    generic(pool("verbs", 1, "/dev/infiniband/uverbs4"));
+    node.start();
+    assertThat(node.problems())
+        .filteredOn(text -> text.contains("pods share"))
+        .singleElement()
+        .asString()
+        .contains("x.io/verbs: pods share /dev/infiniband/uverbs4 with those of " + RDMA);
+
+    node.hold("shared", RDMA, "0");
+    node.settle();
+    assertThat(node.healthy("x.io/verbs")).hasSize(1);
+    assertThat(node.healthy(ROCE)).hasSize(3).doesNotContain(ROCE_VF);
+  }
+
+  @Test
   void aCpuOfAnExclusiveAndASharedPoolGoesToWhicheverIsTakenFirst() {
     String exclusive = "nokia.k8s.io/exclusive-a";
     String shared = "nokia.k8s.io/shared";
