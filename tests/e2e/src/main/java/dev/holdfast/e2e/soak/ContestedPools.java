@@ -4,6 +4,7 @@ import dev.holdfast.common.text.Json;
 import dev.holdfast.testkit.RdmaConfigs;
 import java.util.ArrayList;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -43,6 +44,7 @@ final class ContestedPools {
 
   private final ContestedHardware hardware;
   private final Set<Pool> pools = EnumSet.noneOf(Pool.class);
+  private final Map<String, Pool> byPod = new HashMap<>();
   private boolean renamed;
 
   ContestedPools(ContestedHardware hardware) {
@@ -61,6 +63,19 @@ final class ContestedPools {
 
   boolean has(Pool pool) {
     return pools.contains(pool);
+  }
+
+  void noteRequest(String pod, Pool pool) {
+    byPod.put(pod, pool);
+  }
+
+  /** A generic pool shares a node that an RDMA pool also gives out. No other two pools here do. */
+  boolean mayShareANode(Set<String> pods) {
+    return pods.size() == 2
+        && pods.stream()
+            .map(byPod::get)
+            .toList()
+            .containsAll(List.of(Pool.ONLY_VFS, Pool.VERBS_NODES));
   }
 
   void renameAll() {

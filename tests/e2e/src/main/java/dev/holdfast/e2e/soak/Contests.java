@@ -177,7 +177,9 @@ final class Contests {
   }
 
   private String create(Pool pool) {
-    return pods.create(Map.of(pools.resource(pool), 1));
+    String pod = pods.create(Map.of(pools.resource(pool), 1));
+    pools.noteRequest(pod, pool);
+    return pod;
   }
 
   private boolean hasActedOnCrash(String pod) {

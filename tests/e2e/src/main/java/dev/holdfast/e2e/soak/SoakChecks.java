@@ -132,7 +132,7 @@ final class SoakChecks {
             .forEach(cpu -> requireNonNull(owners.get(cpu)).add(process.pod()));
       }
     }
-    owners.values().removeIf(pods -> pods.size() == 1);
+    owners.values().removeIf(pods -> pods.size() == 1 || config.contested.mayShareANode(pods));
     if (!owners.isEmpty()) {
       throw new AssertionError(
           "two running containers have the same exclusive hardware: " + owners);
