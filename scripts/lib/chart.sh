@@ -145,6 +145,17 @@ check_pinning_is_opt_in() {
   expect_lines 1 'does not run' "$(render_chart hf ns --set cpuPinning.enabled=true,mode=watchdog-only 2>&1)"
 }
 
+check_cdi_has_its_mount() {
+  local words
+  for words in cdi.enabled=true 'plugin.args={--use-cdi}' 'plugin.args={--log-level=10,-use-cdi=True}'; do
+    expect_lines 2 'name: cdi\b' "$(render_chart hf ns --set "$words")"
+  done
+  for words in cdi.enabled=false 'plugin.args={--use-cdi=false}' 'plugin.args={--use-cdi},plugin.env.HOLDFAST_CDI_DIR=/etc/cdi' \
+    'plugin.args={--use-cdi},extraVolumeMounts[0].name=own,extraVolumeMounts[0].mountPath=/var/run/cdi/'; do
+    expect_lines 0 'name: cdi\b' "$(render_chart hf ns --set "$words")"
+  done
+}
+
 check_usual_values() {
   local text digest
   digest=sha256:$(printf '%064d' 7)
@@ -212,6 +223,7 @@ check_runbooks() {
 
 check_chart() {
   check_pinning_is_opt_in
+  check_cdi_has_its_mount
   check_usual_values
   check_image_name
   check_update_strategy

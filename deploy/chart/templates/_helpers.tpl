@@ -151,3 +151,13 @@ rules:
 {{- $confined := include "holdfast.hasAdmissionPolicy" . }}
 {{- if or (eq $wanted "true") (and (ne $wanted "false") $confined (ne .Values.watchdog.mode "observe")) }}true{{ end }}
 {{- end }}
+
+{{/* The --use-cdi of an old plugin's arguments needs the mount too, unless the user has given the specs a directory. */}}
+{{- define "holdfast.mountsCdi" -}}
+{{- $asked := regexMatch "(^| )--?use-cdi(=(?i:1|t|true))?( |$)" (join " " .Values.plugin.args) }}
+{{- $hasDirectory := hasKey (.Values.plugin.env | default dict) "HOLDFAST_CDI_DIR" }}
+{{- range .Values.extraVolumeMounts }}
+{{- $hasDirectory = or $hasDirectory (eq (clean .mountPath) "/var/run/cdi") }}
+{{- end }}
+{{- if or .Values.cdi.enabled (and $asked (not $hasDirectory)) }}true{{ end }}
+{{- end }}

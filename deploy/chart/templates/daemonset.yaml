@@ -174,7 +174,7 @@ spec:
             {{- if .Values.host.deviceInfoDir }}
             - {name: device-info, mountPath: /var/run/k8s.cni.cncf.io/devinfo/dp}
             {{- end }}
-            {{- if .Values.cdi.enabled }}
+            {{- if include "holdfast.mountsCdi" . }}
             - {name: cdi, mountPath: /var/run/cdi}
             {{- end }}
             {{- if $pinning.enabled }}
@@ -303,7 +303,7 @@ spec:
         - name: device-info
           hostPath: {path: {{ . }}, type: DirectoryOrCreate}
         {{- end }}
-        {{- if .Values.cdi.enabled }}
+        {{- if include "holdfast.mountsCdi" . }}
         - name: cdi
           hostPath: {path: {{ .Values.cdi.specDir }}, type: DirectoryOrCreate}
         {{- end }}

@@ -60,7 +60,7 @@ class ChosenDevicesTest extends LabTestBase {
     lab.addDeviceNodes();
     lab.addDistinctDeviceNode("/dev/ttyUSB1");
     helm = Helm.withChartOf(lab, Samples.root());
-    helm.install("holdfast", config("spread"), "--set cdi.enabled=true");
+    helm.install("holdfast", config("spread"), "--set plugin.args[0]=--use-cdi");
     holdfast.awaitRollout();
     kubelet.awaitCounts(Map.of(A, 1000, VFS, 8, RADIO, 1));
   }
