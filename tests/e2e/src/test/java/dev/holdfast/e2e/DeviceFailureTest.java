@@ -154,6 +154,30 @@ class DeviceFailureTest extends LabTestBase {
     assertThat(createEvent(token, "DeviceFailed", "node-9").err()).contains("its own Node");
   }
 
+  @Test
+  @Order(5)
+  void anEditThatWaitedForALostVfLeavesNoAlarm() {
+    String vf = "0000:d8:01.0";
+    lab.host().function(vf).unplug();
+    Wait.until(
+        "status to name it",
+        Duration.ofSeconds(1),
+        () -> holdfast.status().text().contains(vf + " (ens1f0) is missing"));
+    holdfast.setConfig(
+        Map.of(
+            "sriov.json",
+            """
+            {"resourceList": [{"resourceName": "net", "selectors": {"pciAddresses": ["%s"]}}]}
+            """
+                .formatted(vf)));
+    events.awaitWith("ConfigRejected", NET);
+
+    lab.host().function(vf).plug();
+    assertBack(Map.of(NET, 1));
+    awaitNoAlert();
+    assertThat(holdfast.status().text()).containsPattern(NET + " +1 +1 +1 ");
+  }
+
   private Shell createEvent(String token, String reason, String node) {
     return lab.attempt(
         """

@@ -16,6 +16,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.IntUnaryOperator;
 import java.util.stream.Collectors;
 
 /**
@@ -244,7 +245,9 @@ public final class Expectations {
     }
     Set<String> onRecord = highest.all().keySet();
     for (ResourceStatus resource : observed.sent()) {
-      HighestCounts.Peak peak = owner ? highest.record(resource) : highest.preview(resource);
+      IntUnaryOperator stillGone = gone -> hardware.stillGone(observed, resource.getName(), gone);
+      HighestCounts.Peak peak =
+          owner ? highest.record(resource, stillGone) : highest.preview(resource, stillGone);
       // A pool works with the devices that it has while more are on their way from another pool. A
       // pool that an upgrade adds gets those only when the old pod has gone.
       boolean comesWithUpgrade = !owner && !onRecord.contains(resource.getName());

@@ -7,6 +7,7 @@ import dev.holdfast.proto.control.ResourceStatus;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.IntUnaryOperator;
 import java.util.function.Predicate;
 
 /**
@@ -64,12 +65,16 @@ public final class HighestCounts {
   }
 
   /** What {@link #record} would return, for a pod that must not write. */
-  synchronized Peak preview(ResourceStatus resource) {
-    return next(peaks.getOrDefault(resource.getName(), NONE), resource);
+  synchronized Peak preview(ResourceStatus resource, IntUnaryOperator stillGone) {
+    return next(peaks.getOrDefault(resource.getName(), NONE), resource, stillGone);
   }
 
-  synchronized Peak record(ResourceStatus resource) {
-    Peak peak = preview(resource);
+  /**
+   * @param stillGone given how many devices or adapters were gone, tells how many have not
+   *     returned. The counts cannot tell that when the config has changed too
+   */
+  synchronized Peak record(ResourceStatus resource, IntUnaryOperator stillGone) {
+    Peak peak = preview(resource, stillGone);
     if (!peak.equals(peaks.put(resource.getName(), peak))) {
       save();
     }
@@ -116,12 +121,12 @@ public final class HighestCounts {
     return names;
   }
 
-  private static Peak next(Peak old, ResourceStatus resource) {
+  private static Peak next(Peak old, ResourceStatus resource, IntUnaryOperator stillGone) {
     String config = resource.getConfigFingerprint();
     if (resource.getEmptied()) {
       return resource.getMoved() == 0
           ? new Peak(config, 0, 0, 0, 0, 0)
-          : afterMove(old, config, resource.getMoved());
+          : afterMove(old, config, resource.getMoved(), stillGone);
     }
     int usable = resource.getHealthy() - resource.getAwaited() + resource.getPending();
     int selected = Math.max(resource.getSelected(), usable);
@@ -137,10 +142,12 @@ public final class HighestCounts {
     // missing before the edit are added to that, so that the edit does not hide their loss.
     boolean edited = !old.config().equals(config);
     int devices =
-        edited ? afterEdit(found, old.gone(), old.devices()) : Math.max(found, old.devices());
+        edited
+            ? afterEdit(found, stillGone.applyAsInt(old.gone()), old.devices())
+            : Math.max(found, old.devices());
     int mostAdapters =
         edited && adapters > 0
-            ? afterEdit(adapters, old.adaptersGone(), old.adapters())
+            ? afterEdit(adapters, stillGone.applyAsInt(old.adaptersGone()), old.adapters())
             : Math.max(adapters, old.adapters());
     // With no adapter at all the devices are missing, and that is the fault.
     return new Peak(
@@ -153,12 +160,12 @@ public final class HighestCounts {
   }
 
   /** Only hardware that is there can move, so the pool still expects the rest. */
-  private static Peak afterMove(Peak old, String config, int moved) {
+  private static Peak afterMove(Peak old, String config, int moved, IntUnaryOperator stillGone) {
     if (old.adapters() > 0) {
-      int adapters = Math.max(old.adaptersGone(), old.adapters() - moved);
+      int adapters = Math.max(stillGone.applyAsInt(old.adaptersGone()), old.adapters() - moved);
       return new Peak(config, adapters > 0 ? old.devices() : 0, adapters, 0, adapters, 0);
     }
-    int devices = Math.max(old.gone(), old.devices() - moved);
+    int devices = Math.max(stillGone.applyAsInt(old.gone()), old.devices() - moved);
     return new Peak(config, devices, 0, devices, 0, 0);
   }
 

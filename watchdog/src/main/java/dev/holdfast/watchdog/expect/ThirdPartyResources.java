@@ -60,7 +60,9 @@ final class ThirdPartyResources {
   }
 
   int highest(String resource) {
-    return highest.preview(ResourceStatus.newBuilder().setName(resource).build()).devices();
+    return highest
+        .preview(ResourceStatus.newBuilder().setName(resource).build(), gone -> gone)
+        .devices();
   }
 
   private boolean guardsAll(Observation observed) {
@@ -98,7 +100,9 @@ final class ThirdPartyResources {
 
   private void record(String name, int count) {
     if (count > 0) {
-      var _ = highest.record(ResourceStatus.newBuilder().setName(name).setHealthy(count).build());
+      var _ =
+          highest.record(
+              ResourceStatus.newBuilder().setName(name).setHealthy(count).build(), gone -> gone);
     }
   }
 }

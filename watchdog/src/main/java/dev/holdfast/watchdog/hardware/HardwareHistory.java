@@ -143,6 +143,23 @@ public final class HardwareHistory {
     return new Failures(uncounted, failedLinks, mayBeStarting && !failedLinks.isEmpty(), false);
   }
 
+  /**
+   * How many of the devices or adapters that a pool lacked in the last pass are still in no pool.
+   * One that has no name counts as gone.
+   */
+  public synchronized int stillGone(Observation observed, String resource, int gone) {
+    Set<String> present = new HashSet<>();
+    observed.sent().forEach(pool -> present.addAll(present(pool).keySet()));
+    Set<String> back = new HashSet<>();
+    Set<String> away = new HashSet<>();
+    devices
+        .missing(resource)
+        .forEach((name, known) -> (present.contains(name) ? back : away).addAll(known.idsOr(name)));
+    // The count leaves out what went when the pool lost everything, so what is back may not be in
+    // it.
+    return Math.max(gone - back.size(), Math.min(gone, away.size()));
+  }
+
   /** For another vendor's resource. */
   public synchronized Failures ofVendor(Observation observed, String resource, int lacking) {
     Optional<Set<String>> healthy =
@@ -261,7 +278,7 @@ public final class HardwareHistory {
       Predicate<Holder> hasIt =
           known.shared()
               ? holder -> known.holders().contains(holder.podUid())
-              : holder -> holder.hasAny(known.ids().isEmpty() ? List.of(name) : known.ids());
+              : holder -> holder.hasAny(known.idsOr(name));
       failed.add(
           new FailedDevice(name, known.interfaceName(), state, pods(observed, resource, hasIt)));
     });

@@ -38,6 +38,10 @@ final class KnownDevices {
       this(interfaceName, ids, shared, Fate.PRESENT, List.of());
     }
 
+    List<String> idsOr(String name) {
+      return ids.isEmpty() ? List.of(name) : ids;
+    }
+
     Known with(Fate next, List<String> holdersNow) {
       return new Known(
           interfaceName, ids, shared, next, shared && fate == Fate.PRESENT ? holdersNow : holders);
@@ -95,6 +99,13 @@ final class KnownDevices {
     if (lacking > missing.size()) {
       missing.putAll(accepted);
     }
+    return missing;
+  }
+
+  /** The devices that were missing in the last pass, by name. */
+  Map<String, Known> missing(String resource) {
+    Map<String, Known> missing = new TreeMap<>(of(resource).devices());
+    missing.values().removeIf(known -> known.fate() != Fate.MISSING);
     return missing;
   }
 

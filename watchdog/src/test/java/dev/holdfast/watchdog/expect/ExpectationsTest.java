@@ -3,14 +3,15 @@ package dev.holdfast.watchdog.expect;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.common.files.StateFile;
-import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.kubelet.HealthyIds;
 import dev.holdfast.common.kubelet.PodList;
 import dev.holdfast.common.kubelet.PodList.PodDevices;
 import dev.holdfast.common.process.Environment;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.proto.control.ConfigFileStatus;
+import dev.holdfast.proto.control.HardwareStatus;
 import dev.holdfast.proto.control.PluginStatus;
+import dev.holdfast.proto.control.PortStatus;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.proto.control.Role;
 import dev.holdfast.testkit.FakeHost;
@@ -142,6 +143,67 @@ class ExpectationsTest {
       }
     }
     assertThat(expected.get("rdma/a").count()).isEqualTo(count);
+  }
+
+  /** A step is the config, and a letter for each piece of hardware that the pool has. */
+  @ParameterizedTest(name = "{0}")
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          it returns as the pool shrinks       | a:xy a:y b:x        | 1
+          it returns as the pool grows         | a:xy a:y b:xyz      | 3
+          one of two returns                   | a:wxyz a:yz b:xyzuv | 6
+          another comes, and it stays away     | a:xy a:y b:yzu      | 4
+          all go, and the later loss returns   | a:xyz a:yz a: b:y   | 2
+          """)
+  void hardwareThatReturnsWithAnEditIsNotExpectedTwice(String story, String steps, int count) {
+    Map<String, Expected> expected = Map.of();
+    for (String step : steps.split(" ", -1)) {
+      String config = step.substring(0, 1);
+      int size = step.length() - 2;
+      ResourceStatus.Builder functions = resource(config, size);
+      ResourceStatus.Builder paths = resource(config, 2 * size).setName("x.io/paths");
+      ResourceStatus.Builder shared =
+          resource(config, size > 0 ? 63 : 0).setName("x.io/shared").setAdapters(size);
+      for (char letter : step.substring(2).toCharArray()) {
+        functions.addPorts(PortStatus.newBuilder().setAddress("pf" + letter).addIds("vf" + letter));
+        paths.addHardware(
+            HardwareStatus.newBuilder()
+                .setName("/dev/" + letter)
+                .addIds(letter + "1")
+                .addIds(letter + "2"));
+        shared.addPorts(PortStatus.newBuilder().setAddress("adapter" + letter));
+      }
+      expected =
+          expected(
+              "",
+              owner(
+                  PluginStatus.newBuilder()
+                      .addResources(functions)
+                      .addResources(paths)
+                      .addResources(shared)));
+    }
+    assertThat(expected.get("rdma/a").count()).isEqualTo(count);
+    assertThat(expected.get("x.io/paths").count()).isEqualTo(2 * count);
+    assertThat(expected.get("x.io/shared").adapters()).isEqualTo(count);
+  }
+
+  @Test
+  void anEmptiedPoolDoesNotWaitForAVfThatHasReturnedToAnotherPool() {
+    PortStatus both = PortStatus.newBuilder().addIds("x").addIds("y").build();
+    PortStatus one = PortStatus.newBuilder().addIds("y").build();
+    var _ =
+        expected(
+            "", owner(PluginStatus.newBuilder().addResources(resource("a", 2).addPorts(both))));
+    var _ =
+        expected("", owner(PluginStatus.newBuilder().addResources(resource("a", 1).addPorts(one))));
+    PluginStatus.Builder moved =
+        PluginStatus.newBuilder()
+            .addResources(resource("b", 0).setEmptied(true).setMoved(2))
+            .addResources(resource("b", 2).setName("rdma/b").addPorts(both));
+
+    assertThat(expected("", owner(moved)).get("rdma/a").count()).isZero();
   }
 
   @ParameterizedTest(name = "{0} of 2 adapters move")
@@ -293,7 +355,8 @@ class ExpectationsTest {
         highestCounts(),
         new HighestCounts(new StateFile(node, "third-party.json")),
         new PciCounter(node),
-        new HardwareHistory(_ -> Storage.NONE, _ -> Set.of(), "boot", Duration.ofSeconds(35)));
+        new HardwareHistory(
+            name -> new StateFile(node, name), _ -> Set.of(), "boot", Duration.ofSeconds(35)));
   }
 
   private Observation serving(String config, int healthy) {
