@@ -11,7 +11,6 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -193,10 +192,16 @@ final class Invariants {
    */
   private static boolean waitsForTheOldPod(SimInstallation installation, String resource) {
     return !installation.disk.getOrDefault("counts", "").contains(resource)
-        && Optional.ofNullable(installation.successor)
-            .flatMap(plugin -> plugin.pool(resource))
-            .filter(served -> served.selected().pending() > 0)
-            .isPresent();
+        && installation.pods.stream()
+            .flatMap(pod -> pod.plugin().stream())
+            .filter(plugin -> plugin.equals(installation.successor) || isStandingBy(plugin))
+            .flatMap(plugin -> plugin.pool(resource).stream())
+            .anyMatch(served -> served.selected().pending() > 0);
+  }
+
+  private static boolean isStandingBy(SimPlugin plugin) {
+    SimPlugin owner = plugin.pod.installation.owner;
+    return owner != null && !owner.equals(plugin);
   }
 
   /**

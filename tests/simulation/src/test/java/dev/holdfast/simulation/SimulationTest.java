@@ -50,6 +50,7 @@ class SimulationTest {
     "53839, the gate's time is up just after that rule has killed the plugin",
     "7954, a new installation's plugin is starved before its first answer",
     "104440, a removed pool returns to the config while no plugin runs",
+    "159527, an upgrade's new pool waits for its device while the new pod stands by",
     "138507, the watchdog looks in the very moment in which its plugin starts",
     "64448, the watchdog is replaced while the plugin of a pool that never had a device is down"
   })
