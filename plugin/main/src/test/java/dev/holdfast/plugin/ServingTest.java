@@ -297,6 +297,26 @@ class ServingTest {
   }
 
   @ConcurrentTest
+  void theWatchdogIsToldWhetherAPoolWasKeptOrItsAdapterHasMoved() {
+    RunningPlugin plugin = serving();
+    configure(RdmaConfigs.file(RdmaConfigs.pool("a", 10, "absent0")));
+    plugin.reload();
+    await().until(() -> plugin.status(A).getServingLastGood());
+    assertThat(plugin.status(A).getEmptied()).isFalse();
+
+    configure(RdmaConfigs.file(RdmaConfigs.pool("a", 10, "ens24np0")));
+    plugin.reload();
+    await().until(() -> !plugin.status(A).getServingLastGood());
+
+    configure(
+        RdmaConfigs.file(
+            RdmaConfigs.pool("a", 10, "absent0"), RdmaConfigs.pool("b", 10, "ens24np0")));
+    plugin.reload();
+    await().until(() -> plugin.status(A).getEmptied());
+    assertThat(plugin.status(A).getMoved()).isEqualTo(1);
+  }
+
+  @ConcurrentTest
   void aHandoverNeverLeavesAllocateWithoutAnAnswer() {
     RunningPlugin old = serving();
     RunningPlugin next = successor();
