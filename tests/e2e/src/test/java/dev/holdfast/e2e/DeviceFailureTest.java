@@ -137,6 +137,7 @@ class DeviceFailureTest extends LabTestBase {
         () -> holdfast.status().text().contains(vf + " (ens1f0) is missing; pods: default/" + pod));
     lab.host().function(vf).plug();
     awaitNoAlert();
+    events.awaitWith("ResourceRestored", DPDK + " is back", "expected 3, sent 3");
     assertBack(Map.of(DPDK, 3));
   }
 

@@ -52,11 +52,14 @@ record DeviceCountRule(Evaluation eval, String resource, Counts counts) {
               .open(subject)
               .filter(alarm -> alarm.occurrence().startsWith(present))
               .isPresent();
-      return new Clear(
-          subject,
-          unchanged ? Finding.Ending.ACCEPTED : Finding.Ending.RECOVERED,
-          "",
-          Optional.empty());
+      Clear clear =
+          new Clear(
+              subject,
+              unchanged ? Finding.Ending.ACCEPTED : Finding.Ending.RECOVERED,
+              "",
+              Optional.empty());
+      // A device that has just returned is pending, and so is neither listed nor expected yet.
+      return unchanged && pool.getPending() > 0 ? clear.given(Circumstance.MAY_SETTLE) : clear;
     }
     if (eval.isStarting(resource)) {
       return new Unknown(subject, Symptom.STARTING);

@@ -75,6 +75,36 @@ class MissingHardwareTest extends HardwareFixture {
     assertThat(node.lastMessage()).contains("b0 (ib1), b1 (ib1) are missing");
   }
 
+  @Test
+  void aVfThatReturnsIsNotCalledAnAcceptedLossWhileItSettles() {
+    loseAVfAndFindItWaiting();
+    node.pass(3);
+
+    list(4);
+    node.resource.setPending(0);
+    node.pass(2);
+    assertThat(node.reasons()).containsExactly("DevicesMissing", "ResourceRestored");
+    assertThat(node.lastMessage()).startsWith("rdma/a is back").contains("expected 4, sent 4");
+  }
+
+  @Test
+  void aVfThatReturnsAndGoesOnWaitingEndsItsAlarm() {
+    loseAVfAndFindItWaiting();
+    node.pass(40);
+    assertThat(node.alerts()).isEmpty();
+  }
+
+  private void loseAVfAndFindItWaiting() {
+    useVfs();
+    start("");
+    port(1).clearIds().addIds("b0");
+    list(3);
+    node.pass(20);
+    assertThat(node.alerts()).containsExactly("devices_missing");
+    port(1).addIds("b1");
+    node.resource.setTotal(4).setSelected(4).setPending(1);
+  }
+
   @ParameterizedTest
   @CsvSource({
     "a1, false, same, 3",
