@@ -58,6 +58,14 @@ final class FileReports {
     Map<PoolChoice.Reason, List<ResourceName>> byReason = new LinkedHashMap<>();
     kept.forEach(each ->
         byReason.computeIfAbsent(each.reason(), _ -> new ArrayList<>()).add(each.version().name()));
+    boolean hasErrors = file.problems().stream().anyMatch(Problem::isError);
+    if (hasErrors && file.lastGood()) {
+      // These quote an earlier version of the file, which the operator has since edited.
+      byReason
+          .keySet()
+          .removeIf(reason ->
+              reason instanceof PoolChoice.SelectsNone || reason instanceof PoolChoice.IgnoredKey);
+    }
     List<Problem> problems = new ArrayList<>();
     byReason.forEach((reason, names) -> problems.add(rejection(file.name(), reason, names)));
     problems.addAll(file.problems());
@@ -72,7 +80,7 @@ final class FileReports {
         file.fingerprint(),
         file.sha256(),
         problems,
-        file.lastGood() || file.problems().stream().noneMatch(Problem::isError),
+        file.lastGood() || !hasErrors,
         file.resources().stream().filter(name -> !servedByAnother.contains(name)).toList());
   }
 

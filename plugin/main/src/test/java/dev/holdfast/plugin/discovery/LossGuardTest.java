@@ -98,6 +98,20 @@ class LossGuardTest {
 
   @ParameterizedTest
   @EnumSource
+  void aFileThatBreaksAfterATypoReportsOnlyItsNewError(Family family) {
+    start(family.file, family.good);
+    edit(family.file, family.typo);
+
+    edit(family.file, "\n\n" + family.good.substring(0, family.good.length() - 3));
+
+    assertThat(errors()).singleElement().asString().startsWith(family.file + ":3:");
+    assertThat(fixture.healthy(family.resource)).hasSize(2);
+    edit(family.file, family.typo);
+    assertKeptAcrossRestarts(family.resource, "the hardware is still there");
+  }
+
+  @ParameterizedTest
+  @EnumSource
   void aConfirmedTypoEmptiesThePoolForGood(Family family) {
     start(family.file, family.good);
     edit(family.file, family.typo);
