@@ -101,7 +101,8 @@ public final class StandInNodes implements AutoCloseable {
             """
             {"status": {"phase": "Pending",
               "initContainerStatuses": [{"name": "init", "state": {"waiting": {"reason": "ImagePullBackOff"}}}],
-              "containerStatuses": [{"name": "watchdog", "state": {"waiting": {"reason": "PodInitializing"}}}]}}
+              "containerStatuses": [{"name": "watchdog", "state": {"waiting": {"reason": "PodInitializing"}}},
+                {"name": "plugin", "state": {"waiting": {"reason": "ImagePullBackOff"}}}]}}
             """);
   }
 
