@@ -332,6 +332,7 @@ public record Holdfast(Lab lab, boolean second) {
                 kubectl get pods -A -o wide; kubectl get events --field-selector source=holdfast --sort-by lastTimestamp | tail -n 40
                 kubectl get events --field-selector type=Warning,involvedObject.kind=Pod --sort-by lastTimestamp | tail -n 20
                 grep '^E' log/kubelet | tail -n 20
+                grep -E -m 1 -A 40 '^(panic|fatal error|F[0-9]{4})' log/kubelet
                 kubectl logs -n kube-system -l app.kubernetes.io/name=holdfast --all-containers --prefix --tail 40\
                 """)
             .out()
