@@ -118,7 +118,7 @@ public enum Symptom {
       Reason.RESOURCE_WITHDRAWN,
       Grace.RETRY),
   STALE_ALLOCATION(
-      "containers are blocked from starting again, because their devices have changed",
+      "containers whose devices have changed are blocked from starting again",
       Reason.STALE_ALLOCATION,
       Grace.RETRY),
   HELD_TWICE("two pods hold the same device", Reason.DEVICE_HELD_TWICE, Grace.RETRY),

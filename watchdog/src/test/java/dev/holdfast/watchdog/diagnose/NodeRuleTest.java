@@ -66,8 +66,8 @@ class NodeRuleTest {
     assertThat(scenario.reasons()).containsExactly("StaleAllocation");
     assertThat(scenario.lastMessage())
         .isEqualTo(
-            "On this node containers are blocked from starting again, because their devices have"
-                + " changed: delete the pod ns/a.");
+            "On this node containers whose devices have changed are blocked from starting"
+                + " again: delete the pod ns/a.");
   }
 
   private void report(NodeFault.Kind kind, String detail) {
