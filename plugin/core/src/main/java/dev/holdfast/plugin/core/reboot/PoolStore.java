@@ -52,7 +52,6 @@ public final class PoolStore {
   private final String podUid;
   private final Path stateDir;
   private @Nullable List<Source> stored;
-  private boolean hasServed;
   // The identity of pools.json as this process left it. Each plugin that begins to serve replaces
   // that file.
   private volatile Optional<String> ownFile = Optional.empty();
@@ -75,9 +74,11 @@ public final class PoolStore {
     // A new pod that fails its takeover also writes stopped.json when it exits, so the serving
     // plugin must keep deleting that file.
     var _ = stateDir.resolve(StoredPools.STOPPED).toFile().delete();
-    if (!hasServed || !isOwnFile()) {
-      hasServed = true;
-      podFile.write(Json.object().with("uid", podUid));
+    // Another pod of a rollout can write pod.json at any time, and leave pools.json alone. If that
+    // pod's UID stayed, holdfast-boot would take Holdfast to be uninstalled, and list nothing.
+    if (!podFile.read().get("uid").text().equals(podUid)
+        && podFile.write(Json.object().with("uid", podUid))) {
+      stored = null;
     }
     List<Source> sources = snapshot.published().stream().map(PoolStore::source).toList();
     if (snapshot.isUsable() && !(sources.equals(stored) && isOwnFile())) {

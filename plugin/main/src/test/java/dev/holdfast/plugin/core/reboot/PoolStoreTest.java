@@ -3,10 +3,12 @@ package dev.holdfast.plugin.core.reboot;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.common.files.StateDirectory;
+import dev.holdfast.common.files.StateFile;
 import dev.holdfast.plugin.InventoryFixture;
 import dev.holdfast.plugin.core.model.Snapshot;
 import dev.holdfast.testkit.RdmaConfigs;
 import java.nio.file.Path;
+import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -39,6 +41,26 @@ class PoolStoreTest {
     new PoolStore(new StateDirectory(fixture.stateDir), "new-pod").save(oldPools);
     old.markStopped();
     assertThat(stopped).doesNotExist();
+  }
+
+  @Test
+  void theServingPodTakesItsNameBackFromAPodThatHadNoPoolsToStore(@TempDir Path other) {
+    try (InventoryFixture broken = new InventoryFixture(other)) {
+      broken.write("rdma.json", "{");
+      broken.start();
+      new PoolStore(new StateDirectory(fixture.stateDir), "broken-pod").save(broken.snapshot);
+    }
+
+    old.save(oldPools);
+    assertThat(fixture.stateDir.resolve(StoredPools.POD)).content().contains("old-pod");
+  }
+
+  @Test
+  void theServingPodTakesItsNameBackFromAWriteThatWasRetriedLate() {
+    new StateFile(fixture.stateDir, StoredPools.POD).write(Map.of("uid", "deleted-pod"));
+
+    old.save(oldPools);
+    assertThat(fixture.stateDir.resolve(StoredPools.POD)).content().contains("old-pod");
   }
 
   @Test
