@@ -3,6 +3,7 @@ package dev.holdfast.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.common.boot.BootReport;
+import dev.holdfast.common.files.StateFile;
 import dev.holdfast.common.node.NodePaths;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.e2e.lab.Containers;
@@ -14,6 +15,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
@@ -28,8 +30,14 @@ class UnattendedRebootTest extends RebootTestBase {
   void podsLiveThroughARebootWhileOthersAreCreatedAndDeleted() {
     String deleted = pods.create(Map.of(DPDK, 1, GPU, 2));
     Before gpu = before(pods.run(Map.of(GPU, 2)));
+    // This is what a failed rollout's pod leaves. If it stayed, no pool would be listed.
+    StateFile pod = new StateFile(lab.outside("/var/lib/holdfast"), "pod.json");
+    String serving = pod.read().get("uid").text();
+    lab.exec(
+        "sed", "-i", "s/" + serving + "/" + new UUID(1, 1) + "/", "/var/lib/holdfast/pod.json");
     List<Before> own = runOneOfEach();
     pods.awaitRunning(deleted);
+    Wait.until("the serving pod's UID", () -> pod.read().get("uid").text().equals(serving));
     List<String> created = new ArrayList<>();
     reboot(() -> {
       // The Node still looks Ready, so this one is bound while it is down.
