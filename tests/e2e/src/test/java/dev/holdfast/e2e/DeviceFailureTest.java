@@ -139,6 +139,7 @@ class DeviceFailureTest extends LabTestBase {
     awaitNoAlert();
     events.awaitWith("ResourceRestored", DPDK + " is back", "expected 3, sent 3");
     assertBack(Map.of(DPDK, 3));
+    pods.deleteAll();
   }
 
   @Test
