@@ -78,6 +78,7 @@ public final class PoolStore {
     // pod's UID stayed, holdfast-boot would take Holdfast to be uninstalled, and list nothing.
     if (!podFile.read().get("uid").text().equals(podUid)
         && podFile.write(Json.object().with("uid", podUid))) {
+      // That pod may have stored its own pools too, so the next usable snapshot is written again.
       stored = null;
     }
     List<Source> sources = snapshot.published().stream().map(PoolStore::source).toList();
