@@ -126,7 +126,7 @@ class DeviceFailureTest extends LabTestBase {
     String pod = pods.run(Map.of(DPDK, 1));
     String vf = pods.variable(pod, "PCIDEVICE_INTEL_COM_DPDK");
     lab.host().function(vf).unplug();
-    pods.awaitFailure(pod, vf + " (ens1f0) is missing");
+    pods.awaitFailure(pod, vf + " on ens1f0 is missing");
     pods.awaitFailure(pod, "cannot start a container again");
 
     lab.kubectl("delete pod -n kube-system " + holdfast.pod());
@@ -134,7 +134,8 @@ class DeviceFailureTest extends LabTestBase {
     Wait.until(
         "status to name it",
         Duration.ofSeconds(1),
-        () -> holdfast.status().text().contains(vf + " (ens1f0) is missing; pods: default/" + pod));
+        () ->
+            holdfast.status().text().contains(vf + " on ens1f0 is missing; pods: default/" + pod));
     lab.host().function(vf).plug();
     awaitNoAlert();
     events.awaitWith("ResourceRestored", DPDK + " is back", "expected 3, sent 3");
@@ -164,7 +165,7 @@ class DeviceFailureTest extends LabTestBase {
     Wait.until(
         "status to name it",
         Duration.ofSeconds(1),
-        () -> holdfast.status().text().contains(vf + " (ens1f0) is missing"));
+        () -> holdfast.status().text().contains(vf + " on ens1f0 is missing"));
     holdfast.setConfig(
         Map.of(
             "sriov.json",

@@ -57,7 +57,7 @@ class FailedHardwareTest {
       awaitTold(node, "reader", "/dev/ttyA1 is missing");
       awaitTold(node, "shares", "0000:86:00.0 (ens30np0) is missing");
       awaitTold(node, "shares", "/dev/infiniband/umad2, which is gone");
-      awaitTold(node, "has-vf", "0000:d8:01.3 (ens1f0) is missing");
+      awaitTold(node, "has-vf", "0000:d8:01.3 on ens1f0 is missing");
       assertThat(node.get("/metrics"))
           .contains(
               "holdfast_device_fault{resource=\"rdma/a\",device=\"0000:86:00.0\",interface=\"ens30np0\",state=\"missing\"}"

@@ -14,9 +14,11 @@ import java.util.Map;
  *
  * @param name a PCI address, a device node, a CPU or another vendor's device ID
  * @param interfaceName for a VF that of its PF; empty if there is none
+ * @param ownsInterface false if the interface may be its PF's, which need not have failed
  * @param pods those that have it
  */
-public record FailedDevice(String name, String interfaceName, State state, List<PodRef> pods) {
+public record FailedDevice(
+    String name, String interfaceName, boolean ownsInterface, State state, List<PodRef> pods) {
   private static final int MAX_NAMED = 4;
 
   /** How it has failed. The names, in lower case, are in metrics and in {@code status}. */
@@ -70,8 +72,9 @@ public record FailedDevice(String name, String interfaceName, State state, List<
   }
 
   private String label() {
-    return interfaceName.isEmpty() || interfaceName.equals(name)
-        ? name
-        : name + " (" + interfaceName + ")";
+    if (interfaceName.isEmpty() || interfaceName.equals(name)) {
+      return name;
+    }
+    return ownsInterface ? name + " (" + interfaceName + ")" : name + " on " + interfaceName;
   }
 }

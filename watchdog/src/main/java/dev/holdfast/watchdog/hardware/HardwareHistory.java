@@ -280,7 +280,8 @@ public final class HardwareHistory {
               ? holder -> known.holders().contains(holder.podUid())
               : holder -> holder.hasAny(known.idsOr(name));
       failed.add(
-          new FailedDevice(name, known.interfaceName(), state, pods(observed, resource, hasIt)));
+          new FailedDevice(
+              name, known.interfaceName(), known.shared(), state, pods(observed, resource, hasIt)));
     });
     return failed;
   }
@@ -293,7 +294,8 @@ public final class HardwareHistory {
     List<PodRef> pods =
         pods(
             observed, pool.getName(), holder -> hasWorked && (ids.isEmpty() || holder.hasAny(ids)));
-    return new FailedDevice(port.getAddress(), port.getInterface(), state, pods);
+    return new FailedDevice(
+        port.getAddress(), port.getInterface(), /* ownsInterface= */ true, state, pods);
   }
 
   private static List<PodRef> pods(Observation observed, String resource, Predicate<Holder> which) {

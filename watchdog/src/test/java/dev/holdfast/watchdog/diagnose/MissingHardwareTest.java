@@ -53,7 +53,7 @@ class MissingHardwareTest extends HardwareFixture {
     list(3);
     restartWatchdog();
     node.pass(20);
-    assertThat(onTheNode().getFirst()).contains("b1 (ib1) is missing");
+    assertThat(onTheNode().getFirst()).contains("b1 on ib1 is missing");
     assertThat(toldPods()).containsExactly("ns/unlucky");
   }
 
@@ -72,7 +72,7 @@ class MissingHardwareTest extends HardwareFixture {
     ports.removeLast();
     list(2);
     node.pass(2);
-    assertThat(node.lastMessage()).contains("b0 (ib1), b1 (ib1) are missing");
+    assertThat(node.lastMessage()).contains("b0 on ib1, b1 on ib1 are missing");
   }
 
   @Test
