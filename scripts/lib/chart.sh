@@ -126,7 +126,16 @@ check_expect_entries() {
     expect_lines 1 'name: WATCHDOG_EXPECT' "$(render_chart hf ns --set-json "watchdog.expect=[\"$entry\"]")"
   done
   for entry in a/b=adapter:8 a/b:adapters=2 a/b=adapters:2@pool:gpu a/b=1k b=1; do
-    expect_lines 1 'does not match pattern' "$(render_chart hf ns --set-json "watchdog.expect=[\"$entry\"]" 2>&1)"
+    expect_lines 1 "watchdog.expect has \"$entry\". Write" "$(render_chart hf ns --set-json "watchdog.expect=[\"$entry\"]" 2>&1)"
+  done
+}
+
+check_socket_entries() {
+  local entry key
+  for key in watchdog.reconnect boot.resources; do
+    for entry in a/b b=b.sock a/b=/run/b.sock; do
+      expect_lines 1 "$key has \"$entry\". Write" "$(render_chart hf ns --set-json "boot.enabled=true,$key=[\"$entry\"]" 2>&1)"
+    done
   done
 }
 
@@ -232,6 +241,7 @@ check_chart() {
   check_sync_is_on_where_it_is_confined
   check_pod_events
   check_expect_entries
+  check_socket_entries
   check_unhealthy_plugins_are_left_alone
   check_boot_is_opt_in
   check_third_party_access_is_opt_in
