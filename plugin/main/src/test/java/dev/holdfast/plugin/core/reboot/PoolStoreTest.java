@@ -64,6 +64,24 @@ class PoolStoreTest {
   }
 
   @Test
+  void anotherPodsPoolsAreReplacedEvenIfTheFirstScanAfterItIsNotUsable(@TempDir Path other) {
+    fixture.write("rdma.json", RdmaConfigs.file(RdmaConfigs.pool("new", 4, "ens24np0")));
+    fixture.settle();
+    new PoolStore(new StateDirectory(fixture.stateDir), "new-pod").save(fixture.snapshot);
+    try (InventoryFixture broken = new InventoryFixture(other)) {
+      broken.write("rdma.json", "{");
+      broken.start();
+      old.save(broken.snapshot);
+    }
+
+    old.save(oldPools);
+    assertThat(fixture.stateDir.resolve(StoredPools.FILE))
+        .content()
+        .contains("rdma/old")
+        .doesNotContain("rdma/new");
+  }
+
+  @Test
   void afterAFailedRolloutTheOldPodStoresItsPoolsAndItsStopAgain() {
     fixture.write("rdma.json", RdmaConfigs.file(RdmaConfigs.pool("new", 4, "ens24np0")));
     fixture.settle();
