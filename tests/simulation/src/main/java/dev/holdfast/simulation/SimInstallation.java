@@ -35,6 +35,7 @@ final class SimInstallation {
   @Nullable SimPlugin owner;
   @Nullable SimPlugin successor;
   int successions;
+  boolean hasLockRecord;
   private int secondsReady;
 
   SimInstallation(SimNode node, String name, SimConfig config) {

@@ -11,6 +11,9 @@ record SimLocks(SimPlugin plugin) implements NodeLocks {
       installation.owner = plugin;
       stopSucceeding();
     }
+    if (isOwner()) {
+      var _ = reserveRecord();
+    }
     return isOwner()
         ? new State(
             true, installation.successor != null, Integer.toString(installation.successions))
@@ -20,11 +23,9 @@ record SimLocks(SimPlugin plugin) implements NodeLocks {
   @Override
   public boolean trySucceed() {
     SimInstallation installation = plugin.pod.installation;
-    if (installation.successor == null && !isOwner()) {
+    if (installation.successor == null && !isOwner() && reserveRecord()) {
       installation.successor = plugin;
-      // The lock needs no disk space, but the first record of a succession does.
-      installation.successions +=
-          installation.node.fullDisks == 0 || installation.successions > 0 ? 1 : 0;
+      installation.successions++;
     }
     return plugin.equals(installation.successor);
   }
@@ -34,6 +35,13 @@ record SimLocks(SimPlugin plugin) implements NodeLocks {
     if (plugin.equals(plugin.pod.installation.successor)) {
       plugin.pod.installation.successor = null;
     }
+  }
+
+  /** The lock needs no disk space, but the file's first record does. */
+  private boolean reserveRecord() {
+    SimInstallation installation = plugin.pod.installation;
+    installation.hasLockRecord |= installation.node.fullDisks == 0;
+    return installation.hasLockRecord;
   }
 
   boolean isOwner() {

@@ -29,6 +29,7 @@ public final class LockFile implements NodeLocks, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(LockFile.class);
   private static final long OWNER = OwnerLock.POSITION;
   private static final long SUCCESSOR = 1;
+  private static final String NO_SUCCESSION = record(0);
 
   private final Path path;
   private final ThreadOwner thread = new ThreadOwner();
@@ -59,6 +60,8 @@ public final class LockFile implements NodeLocks, AutoCloseable {
     if (!owner) {
       return State.NOT_OWNER;
     }
+    // A disk that fills later must not hold up the next upgrade.
+    var _ = reserveRecord();
     // The file is read before the lock is probed. A successor that comes and goes between the two
     // is then found by the next poll.
     String succession = readSuccession();
@@ -79,15 +82,15 @@ public final class LockFile implements NodeLocks, AutoCloseable {
   public boolean trySucceed() {
     thread.check();
     try {
-      successorLock = owner ? null : lock(SUCCESSOR);
+      successorLock = owner || !reserveRecord() ? null : lock(SUCCESSOR);
       if (successorLock != null && channel != null) {
-        String succession = HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
-        String line =
-            Json.compact(Json.object().with("version", 1).with("succession", succession)) + "\n";
-        channel.write(UTF_8.encode(line), 0);
+        channel.write(UTF_8.encode(record(ThreadLocalRandom.current().nextLong())), 0);
       }
     } catch (IOException e) {
+      // Without the record, an owner that stands still meanwhile would never learn that the kubelet
+      // sends Allocate to this process.
       unusable(e);
+      stopSucceeding();
     }
     return successorLock != null;
   }
@@ -148,7 +151,25 @@ public final class LockFile implements NodeLocks, AutoCloseable {
     } catch (IOException e) {
       unusable(e);
     }
-    return UTF_8.decode(content.flip()).toString();
+    return content.position() == 0 ? NO_SUCCESSION : UTF_8.decode(content.flip()).toString();
+  }
+
+  /** Only the file's first record needs room on the disk. Returns whether it is there. */
+  private boolean reserveRecord() {
+    try {
+      if (channel != null && channel.size() == 0) {
+        channel.write(UTF_8.encode(NO_SUCCESSION), 0);
+      }
+      return true;
+    } catch (IOException e) {
+      unusable(e);
+      return false;
+    }
+  }
+
+  private static String record(long succession) {
+    String digits = HexFormat.of().toHexDigits(succession);
+    return Json.compact(Json.object().with("version", 1).with("succession", digits)) + "\n";
   }
 
   private void open() {
@@ -179,7 +200,7 @@ public final class LockFile implements NodeLocks, AutoCloseable {
             + path
             + " ("
             + Text.cause(e)
-            + "), so an upgrade will have a gap. Make HOLDFAST_STATE_DIR writable and give it"
-            + " room.");
+            + "), so an upgrade will wait or have a gap. Make HOLDFAST_STATE_DIR writable and give"
+            + " it room.");
   }
 }

@@ -19,7 +19,10 @@ public interface NodeLocks {
   /** Takes the owner's lock if it is free, which gives up the successor's, and reads the state. */
   State poll();
 
-  /** Takes the successor's lock if it is free, unless this process is the owner. */
+  /**
+   * Takes the successor's lock if it is free, unless this process is the owner or cannot record the
+   * succession.
+   */
   boolean trySucceed();
 
   void stopSucceeding();

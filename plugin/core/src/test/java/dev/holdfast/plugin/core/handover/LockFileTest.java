@@ -11,6 +11,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Pods of two releases share this file during an upgrade, so its format cannot change. */
@@ -63,6 +65,27 @@ class LockFileTest {
   void theOwnerCannotBeItsOwnSuccessor() {
     try (LockFile locks = new LockFile(state)) {
       assertThat(locks.poll().hasSuccessor()).isFalse();
+      assertThat(locks.trySucceed()).isFalse();
+    }
+  }
+
+  @Test
+  void theOwnerTakesTheRoomForTheRecordAtItsStart() throws IOException {
+    Files.delete(file);
+    String first = succession();
+    assertThat(file).hasSize(Samples.text("state-v1/handover.lock").length());
+    assertThat(succession()).isEqualTo(first);
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void aNewPodThatCannotRecordItsSuccessionLeavesTheNodeToTheOwner() throws IOException {
+    Files.delete(file);
+    Files.createSymbolicLink(file, Path.of("/dev/full"));
+    try (FileChannel other = FileChannel.open(file, WRITE);
+        FileLock _ = other.lock(0, 1, false);
+        LockFile locks = new LockFile(state)) {
+      assertThat(locks.poll().isOwner()).isFalse();
       assertThat(locks.trySucceed()).isFalse();
     }
   }
