@@ -51,6 +51,8 @@ class SimulationTest {
     "7954, a new installation's plugin is starved before its first answer",
     "104440, a removed pool returns to the config while no plugin runs",
     "159527, an upgrade's new pool waits for its device while the new pod stands by",
+    "249040, a starved successor wakes while a broken third pod owns the node",
+    "253347, on a full disk a successor comes and goes while the owner is starved",
     "138507, the watchdog looks in the very moment in which its plugin starts",
     "64448, the watchdog is replaced while the plugin of a pool that never had a device is down"
   })

@@ -51,6 +51,9 @@ public final class Handover {
   private static final Logger LOG = LoggerFactory.getLogger(Handover.class);
   // How long a successor may be unable to finish before it lets the old pod serve again.
   private static final Duration TIMEOUT = Duration.ofSeconds(10);
+  // After a longer gap between two polls, the process has stood still and has had no chance to
+  // finish.
+  private static final Duration MAX_STEP = Duration.ofSeconds(1);
   // A fallback: a successor's first socket makes the owner poll at once.
   private static final Duration OWNER_POLL = Duration.ofSeconds(10);
   private static final Duration HANDOVER_POLL = Duration.ofMillis(20);
@@ -63,7 +66,8 @@ public final class Handover {
   private final Runnable changed;
   private Role role = Role.ROLE_STANDBY;
   private String knownSuccession = "";
-  private Instant lastSettled = Instant.MIN;
+  private Instant lastPoll = Instant.MIN;
+  private Duration unfinishedFor = Duration.ZERO;
   private Instant notBefore = Instant.MIN;
   private Runnable cancelTimer = () -> {};
   private Activity activity = Activity.POLLING;
@@ -181,12 +185,14 @@ public final class Handover {
 
   private void updateAsSuccessor(NodeLocks.State state) {
     Instant now = scheduler.instant();
+    unfinishedFor = unfinishedFor.plus(Durations.min(Duration.between(lastPoll, now), MAX_STEP));
+    lastPoll = now;
     if (state.isOwner()) {
       LOG.info("The old pod has gone; this one owns the node");
       own(state);
     } else if (serving.isSettled() && serving.isWatched()) {
-      lastSettled = now;
-    } else if (Durations.elapsed(lastSettled, TIMEOUT, now)) {
+      unfinishedFor = Duration.ZERO;
+    } else if (unfinishedFor.compareTo(TIMEOUT) >= 0) {
       become(
           Role.ROLE_STANDBY,
           "The handover cannot finish; leaving the node to the old pod, and trying again later");
@@ -215,7 +221,8 @@ public final class Handover {
 
   private void succeedIfLocked(boolean locked) {
     if (resumePolling() && locked) {
-      lastSettled = scheduler.instant();
+      lastPoll = scheduler.instant();
+      unfinishedFor = Duration.ZERO;
       become(Role.ROLE_SUCCESSOR, "Registering beside the old pod");
       prepareThenServe(RegistrationMode.SERVE_WITH_DECOY);
     }

@@ -16,7 +16,9 @@ class UnfinishedHandoverTest {
   private final VirtualScheduler loop = new VirtualScheduler(time);
   private final FakeServing serving = new FakeServing();
   private final Handover handover =
-      new Handover(new BesideOldPod(), new Worker(loop, loop), serving, loop, true, () -> {});
+      new Handover(
+          new BesideOldPod(), new Worker(this::runOnWorker, loop), serving, loop, true, () -> {});
+  private Duration standStill = Duration.ZERO;
 
   @BeforeEach
   void startToTakeOver() {
@@ -38,6 +40,19 @@ class UnfinishedHandoverTest {
     assertThat(roleAfter(11)).isEqualTo(Role.ROLE_STANDBY);
     assertThat(roleAfter(8)).isEqualTo(Role.ROLE_STANDBY);
     assertThat(roleAfter(2)).isEqualTo(Role.ROLE_SUCCESSOR);
+  }
+
+  @Test
+  void theTimeInWhichItsProcessStoodStillDoesNotCount() {
+    serving.settled = false;
+    standStill = Duration.ofMinutes(1);
+    assertThat(roleAfter(67)).isEqualTo(Role.ROLE_SUCCESSOR);
+    assertThat(roleAfter(4)).isEqualTo(Role.ROLE_STANDBY);
+  }
+
+  private void runOnWorker(Runnable task) {
+    time.after(standStill, task);
+    standStill = Duration.ZERO;
   }
 
   private Role roleAfter(int seconds) {
