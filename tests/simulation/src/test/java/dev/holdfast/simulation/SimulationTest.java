@@ -53,6 +53,7 @@ class SimulationTest {
     "159527, an upgrade's new pool waits for its device while the new pod stands by",
     "249040, a starved successor wakes while a broken third pod owns the node",
     "253347, on a full disk a successor comes and goes while the owner is starved",
+    "334609, the old pod's registration lands behind its successor's and then times out",
     "138507, the watchdog looks in the very moment in which its plugin starts",
     "64448, the watchdog is replaced while the plugin of a pool that never had a device is down"
   })

@@ -108,6 +108,10 @@ public final class Registrar implements Endpoint.Listener {
   private Failure failure = Failure.NONE;
   // Set if the next registration must be followed by another. It outlasts failed attempts.
   private @Nullable Cause followUp;
+  // The socket of a failed attempt stays open until the next attempt. After a timeout the kubelet
+  // may have connected to it all the same, and if this pod then yields, Allocate goes on coming
+  // there.
+  private @Nullable Endpoint givenUp;
 
   public Registrar(
       ResourceName resource, Endpoint.Opener opener, Scheduler scheduler, Runnable changed) {
@@ -239,6 +243,9 @@ public final class Registrar implements Endpoint.Listener {
     scheduler.checkOnLoop();
     if (!(phase instanceof Registering attempt) || !attempt.endpoint().equals(endpoint)) {
       // The attempt was abandoned, but the kubelet has connected after all, and needs the list.
+      if (endpoint.equals(givenUp)) {
+        givenUp = null;
+      }
       if (mode != RegistrationMode.YIELD) {
         endpoint.sendList();
       }
@@ -301,8 +308,7 @@ public final class Registrar implements Endpoint.Listener {
     if (!(phase instanceof Registering attempt) || !attempt.endpoint().equals(endpoint)) {
       return;
     }
-    endpoints.remove(endpoint);
-    endpoint.close();
+    givenUp = endpoint;
     registerAfter(backOff.delay(), attempt.cause());
     backOff.failures++;
     Obstacle before = failure.obstacle();
@@ -402,6 +408,10 @@ public final class Registrar implements Endpoint.Listener {
   }
 
   private void register(Cause cause, boolean decoy) {
+    if (givenUp != null && endpoints.remove(givenUp)) {
+      givenUp.close();
+    }
+    givenUp = null;
     if (!decoy && endpoints.size() >= MAX_ENDPOINTS) {
       closeAll();
       registerAfter(PAUSE, cause);

@@ -85,6 +85,28 @@ class RegistrarTest {
   }
 
   @Test
+  void aPodThatYieldsKeepsTheSocketOfAnAttemptThatHasJustTimedOut() {
+    registrar.setMode(RegistrationMode.SERVE);
+    time.advance(Registrar.STREAM_DEADLINE);
+    assertThat(registrar.describe(ResourceStatus.newBuilder()).getObstacle())
+        .isEqualTo(Obstacle.OBSTACLE_REFUSED);
+    registrar.setMode(RegistrationMode.YIELD);
+    pass(60_000);
+    assertThat(opened).extracting(socket -> socket.closed).containsExactly(false);
+    registrar.close();
+    assertThat(opened).allMatch(socket -> socket.closed);
+  }
+
+  @Test
+  void aStreamThatOpensJustAfterItsTimeoutIsNotClosedUnderTheNextAttempt() {
+    registrar.setMode(RegistrationMode.SERVE);
+    time.advance(Registrar.STREAM_DEADLINE);
+    accept();
+    pass(1000);
+    assertThat(opened).extracting(socket -> socket.closed).containsExactly(false, false);
+  }
+
+  @Test
   void theEndOfAnyStreamClosesEveryEndpoint() {
     serve();
     reregister();
