@@ -101,7 +101,7 @@ public final class Engine {
         case Precaution(Action.Kill _) -> take(finding);
         case Notice notice -> {
           if (!before.notices.containsKey(notice)) {
-            pass.unsent.add(new NodeEvent(notice.symptom().reason(), notice.message()));
+            pass.emit(notice.symptom().reason(), notice.message());
           }
           alarms.notices.put(notice, before.notices.getOrDefault(notice, false));
         }

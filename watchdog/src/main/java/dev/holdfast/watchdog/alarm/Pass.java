@@ -14,7 +14,7 @@ final class Pass {
   final NextPass next;
   final List<Action> actions = new ArrayList<>();
   final List<NodeEvent> events = new ArrayList<>();
-  final List<NodeEvent> unsent = new ArrayList<>();
+  private final List<NodeEvent> unsent = new ArrayList<>();
   final List<Repair> repairs = new ArrayList<>();
 
   Pass(Instant now, Policy policy, Alarms alarms, NextPass next) {
@@ -24,8 +24,9 @@ final class Pass {
     this.alarms = alarms;
   }
 
+  /** During a pause the event goes to the log alone. */
   void emit(Reason reason, String message) {
-    events.add(new NodeEvent(reason, message));
+    (alarms.paused ? unsent : events).add(new NodeEvent(reason, message));
   }
 
   /**

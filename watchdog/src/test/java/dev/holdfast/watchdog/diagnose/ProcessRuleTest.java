@@ -112,6 +112,20 @@ class ProcessRuleTest {
     assertThat(scenario.events).isEmpty();
   }
 
+  @Test
+  void aFreezeThatMustWaitForItsKillSendsNoEventDuringAPause() {
+    scenario.process = () -> sample(false, Duration.ZERO);
+    scenario.pluginView = PluginView.Absent::new;
+    scenario.pass(36);
+    assertThat(scenario.actionNames()).containsExactly("Kill");
+    scenario.events.clear();
+    scenario.paused = true;
+    stopAnswering();
+    scenario.pass(31);
+    assertThat(scenario.actionNames()).containsExactly("Kill", "Kill");
+    assertThat(scenario.events).isEmpty();
+  }
+
   private void stopAnswering() {
     PluginView silent = new PluginView.Unresponsive(scenario.clock.instant());
     scenario.pluginView = () -> silent;
