@@ -103,10 +103,11 @@ final class SimNode extends SeededNode {
     SocketState state = kubelet.isUp() ? SocketState.LISTENING : SocketState.DEAD;
     boolean wrongDirectory = from.defect == SimPod.Defect.WRONG_KUBELET_DIRECTORY;
     Optional<Map<String, HealthyIds>> listed = askKubelet();
-    Optional<PodList> pods =
-        listed
-            .filter(_ -> !from.gateOpen && kubelet.checkpoint.knowsPods)
-            .map(_ -> new PodList(pods().stream().map(SimPod::toString).toList(), List.of()));
+    // As in PodListPoll, the last list stands while the kubelet gives none. Only the gate needs it.
+    if (!from.gateOpen && listed.isPresent() && kubelet.checkpoint.knowsPods) {
+      from.podList =
+          Optional.of(new PodList(pods().stream().map(SimPod::toString).toList(), List.of()));
+    }
     return new Observation(
         time.instant(),
         from.view(),
@@ -118,7 +119,7 @@ final class SimNode extends SeededNode {
             wrongDirectory ? List.of() : List.copyOf(neighbours),
             Optional.empty(),
             Optional.empty(),
-            pods,
+            from.podList.filter(_ -> !from.gateOpen),
             new KubeletView.Holders(Map.of(), List.of(), false, List.of()),
             lastPluginExit),
         Optional.of(

@@ -1,5 +1,6 @@
 package dev.holdfast.simulation;
 
+import dev.holdfast.common.kubelet.PodList;
 import dev.holdfast.watchdog.observe.PluginView;
 import dev.holdfast.watchdog.observe.ProcessSample;
 import java.time.Duration;
@@ -25,6 +26,9 @@ final class SimPod {
   SimConfig config;
   boolean gateOpen;
   boolean hangsAtNextStart;
+
+  /** The kubelet's list of pods, as this pod's present watchdog last got it. */
+  Optional<PodList> podList = Optional.empty();
 
   /** Whether a container has ended since the last rollout began. */
   boolean disturbed;
@@ -128,6 +132,7 @@ final class SimPod {
       watchdog.process.end();
       node.invariants.watchdogEnded(installation, watchdog);
       watchdog = null;
+      podList = Optional.empty();
       hookedInRun = -1;
       disturbed = true;
       whenKubeletRuns(backOff(), this::startWatchdog);
