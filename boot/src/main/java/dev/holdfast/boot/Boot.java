@@ -12,6 +12,7 @@ import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
+import dev.holdfast.common.time.Wakeup;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -76,6 +77,14 @@ public final class Boot {
           Text.some(plan.listings().stream().map(Listing::resource).toList(), 20));
       ready.run();
       placeholders.observeUntilAllHaveEnded();
+      Wakeup stop = new Wakeup();
+      var _ = stopped.thenRun(stop::signal);
+      new LostPods(own.pods(), plan.listings(), clock)
+          .await(stop)
+          .ifPresent(lost -> {
+            LOG.warn("{}", lost);
+            placeholders.report(lost);
+          });
     }
     LOG.info("Done");
   }

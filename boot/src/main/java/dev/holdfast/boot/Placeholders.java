@@ -115,6 +115,12 @@ final class Placeholders implements AutoCloseable {
     }
   }
 
+  /** Adds a problem to report.json. The watchdog reads it once this process has gone. */
+  void report(String problem) {
+    report = requireNonNull(report).withProblem(problem);
+    report.write(pluginDir);
+  }
+
   void stop() {
     forEach(Placeholder::stop);
   }

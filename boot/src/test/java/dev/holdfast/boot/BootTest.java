@@ -23,6 +23,7 @@ import dev.holdfast.testkit.FakeKubelet;
 import dev.holdfast.testkit.NodeVariables;
 import dev.holdfast.testkit.NotifySocket;
 import dev.holdfast.testkit.OtherPlugin;
+import dev.holdfast.testkit.Trees;
 import dev.holdfast.testkit.Unchecked;
 import dev.holdfast.testkit.Wait;
 import java.io.IOException;
@@ -265,6 +266,26 @@ class BootTest {
     Files.createDirectories(root.resolve("pods/uid-two" + left));
     start(listed);
     assertThat(report().resources().get(GPU).pods()).isEqualTo(listed == 1 ? 1 : 2);
+  }
+
+  @ParameterizedTest(name = "without {0}")
+  @CsvSource({
+    "uid-two/volumes/kubernetes.io~projected/access, vendor.io/gpu (1 pod) have ended",
+    "uid-two, ''",
+    "uid-other, ''"
+  })
+  void aPodThatTheKubeletHasRefusedIsReportedAndADeletedOneIsNot(String removed, String problem)
+      throws IOException {
+    for (String uid : List.of("uid-one", "uid-two", "uid-other")) {
+      Files.createDirectories(
+          root.resolve("pods/" + uid + "/volumes/kubernetes.io~projected/access"));
+    }
+    start(3);
+    Trees.delete(root.resolve("pods/" + removed));
+    plugins.add(OtherPlugin.serving(kubelet.pluginDir().resolve("gpu.sock"), GPU, 4));
+    assertThat(awaitEnd(Duration.ofSeconds(1))).isEqualTo(State.HANDED_OVER);
+    assertThat(report().problem()).contains(problem);
+    assertThat(report().problem().isEmpty()).isEqualTo(problem.isEmpty());
   }
 
   @Test

@@ -21,7 +21,7 @@ public record PodDirectories(Path path) {
   }
 
   /** The kubelet deletes a pod's directory once the pod has been deleted. */
-  boolean isDeleted(String uid) {
+  public boolean isDeleted(String uid) {
     return cover(uid) && Files.notExists(path.resolve(uid));
   }
 
@@ -30,7 +30,7 @@ public record PodDirectories(Path path) {
    * kubelet then removes each volume's directory, and keeps the one for the volume's kind. A reboot
    * only empties them. A pod that never had a volume counts as running.
    */
-  boolean hasEnded(String uid) {
+  public boolean hasEnded(String uid) {
     if (!cover(uid)) {
       return false;
     }

@@ -138,6 +138,11 @@ public record BootReport(
     return new BootReport(run, bootId, skipped, problem, next, uncovered);
   }
 
+  public BootReport withProblem(String another) {
+    String all = problem.isEmpty() ? another : problem + "; " + another;
+    return new BootReport(run, bootId, skipped, all, resources, uncovered);
+  }
+
   /** A damaged name counts as the state that promises least. */
   private static State state(String name) {
     return Stream.of(State.values())

@@ -203,4 +203,20 @@ class UnattendedRebootTest extends RebootTestBase {
     assertThat(pods.failed()).containsExactly(ended);
     assertThat(events.reasons()).doesNotContain("PodsKept", "BootIncomplete", "PluginStartedLate");
   }
+
+  @Test
+  @Order(5)
+  void podsThatTheKubeletAdmitsBeforeItHasTheListsAreReported() {
+    String lost = pods.run(Map.of(A, 1));
+    faults.reboot(vendor::close, () -> faults.freeze(boot.process()));
+    try {
+      Wait.until("the pod to fail", () -> pods.failed().contains(lost));
+    } finally {
+      faults.thaw(boot.process());
+    }
+    events.awaitWith("BootIncomplete", A + " (1 pod)", "UnexpectedAdmissionError");
+    assertThat(events.reasons()).doesNotContain("PodsKept");
+    pods.proveStarts(Map.of(A, 1));
+    startVendor();
+  }
 }

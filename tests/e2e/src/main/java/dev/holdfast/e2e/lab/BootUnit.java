@@ -31,6 +31,10 @@ public record BootUnit(Lab lab) {
     return !lab.processes(MAIN_CLASS).isEmpty();
   }
 
+  public ProcessHandle process() {
+    return lab.processes(MAIN_CLASS).getFirst();
+  }
+
   public void awaitExit() {
     Wait.until("holdfast-boot to exit", () -> !isRunning());
   }
