@@ -91,7 +91,8 @@ final class RebootNode extends SeededNode {
           }
         };
     register.run();
-    onKubeletStart = () -> process.after(Duration.ofMillis(random.nextInt(1, 800)), register);
+    // With the kubelet's own delays, its list still comes before the pods are admitted.
+    onKubeletStart = () -> process.after(Duration.ofMillis(random.nextInt(1, 700)), register);
   }
 
   /** By the plugin itself, or through a link. */
