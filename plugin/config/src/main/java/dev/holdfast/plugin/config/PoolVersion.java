@@ -31,6 +31,11 @@ public record PoolVersion(
     return definition.location().file();
   }
 
+  /** False for the default CPU pool, which is no resource. */
+  public boolean isAdvertised() {
+    return definition.poolOptions().isAdvertised();
+  }
+
   public String sha256() {
     return file.sha256();
   }

@@ -27,13 +27,15 @@ final class FileReports {
       Plan plan, List<Kept> keptPools, List<Pool> pools, List<Problem> general) {
     Map<String, FileReport> reports = new LinkedHashMap<>();
     plan.files().forEach(file -> reports.put(file.name(), file));
-    List<Kept> advertised =
+    // For any other reason, the default CPU pool is kept only beside pools that are reported.
+    List<Kept> reported =
         keptPools.stream()
-            .filter(kept -> kept.version().definition().poolOptions().isAdvertised())
+            .filter(kept ->
+                kept.version().isAdvertised() || kept.reason() instanceof PoolChoice.IgnoredKey)
             .toList();
-    byFile(advertised, FileReports::fileAtFault)
+    byFile(reported, FileReports::fileAtFault)
         .forEach((name, kept) -> reports.put(name, withRejections(reportOf(name, reports), kept)));
-    byFile(advertised, kept -> kept.version().file().name())
+    byFile(reported, kept -> kept.version().file().name())
         .forEach((name, kept) -> reports.put(name, withServed(reportOf(name, reports), kept)));
     return reports.values().stream().map(file -> withFound(file, general, pools)).toList();
   }
@@ -55,9 +57,9 @@ final class FileReports {
   }
 
   private static FileReport withRejections(FileReport file, List<Kept> kept) {
-    Map<PoolChoice.Reason, List<ResourceName>> byReason = new LinkedHashMap<>();
+    Map<PoolChoice.Reason, List<PoolVersion>> byReason = new LinkedHashMap<>();
     kept.forEach(each ->
-        byReason.computeIfAbsent(each.reason(), _ -> new ArrayList<>()).add(each.version().name()));
+        byReason.computeIfAbsent(each.reason(), _ -> new ArrayList<>()).add(each.version()));
     boolean hasErrors = file.problems().stream().anyMatch(Problem::isError);
     if (hasErrors && file.lastGood()) {
       // These quote an earlier version of the file, which the operator has since edited.
@@ -67,7 +69,7 @@ final class FileReports {
               reason instanceof PoolChoice.SelectsNone || reason instanceof PoolChoice.IgnoredKey);
     }
     List<Problem> problems = new ArrayList<>();
-    byReason.forEach((reason, names) -> problems.add(rejection(file.name(), reason, names)));
+    byReason.forEach((reason, pools) -> problems.add(rejection(file.name(), reason, pools)));
     problems.addAll(file.problems());
     List<ResourceName> servedByAnother =
         kept.stream()
@@ -91,14 +93,21 @@ final class FileReports {
         kept.getFirst().version().sha256(),
         file.problems(),
         file.lastGood(),
-        Stream.concat(file.resources().stream(), kept.stream().map(each -> each.version().name()))
+        Stream.concat(
+                file.resources().stream(),
+                resources(kept.stream().map(Kept::version).toList()).stream())
             .distinct()
             .toList());
   }
 
-  private static Problem rejection(
-      String file, PoolChoice.Reason reason, List<ResourceName> names) {
-    String pools = Text.some(names, 4);
+  private static Problem rejection(String file, PoolChoice.Reason reason, List<PoolVersion> kept) {
+    String pools =
+        Text.some(
+            kept.stream()
+                .map(pool -> pool.isAdvertised() ? pool.name().toString() : "the default CPU pool")
+                .toList(),
+            4);
+    List<ResourceName> names = resources(kept);
     String text =
         switch (reason) {
           case PoolChoice.NoConfig _ ->
@@ -126,7 +135,13 @@ final class FileReports {
         reason instanceof PoolChoice.SelectsNone(var edit, var _)
             ? edit.definition().location()
             : Location.of(file),
-        reason instanceof PoolChoice.TooLarge ? text : text + howToConfirm(names));
+        reason instanceof PoolChoice.TooLarge || names.isEmpty()
+            ? text
+            : text + howToConfirm(names));
+  }
+
+  private static List<ResourceName> resources(List<PoolVersion> pools) {
+    return pools.stream().filter(PoolVersion::isAdvertised).map(PoolVersion::name).toList();
   }
 
   private static String howToConfirm(List<ResourceName> names) {

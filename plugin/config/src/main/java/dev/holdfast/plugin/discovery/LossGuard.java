@@ -87,10 +87,7 @@ final class LossGuard {
   private void keepAll(List<Entry> entries, Reason reason) {
     List<PoolVersion> selected = versionsOf(entries).stream().filter(this::selectsNode).toList();
     // The default CPU pool has no resource name to confirm, so it is kept only beside others.
-    versions =
-        selected.stream().anyMatch(each -> each.definition().poolOptions().isAdvertised())
-            ? selected
-            : List.of();
+    versions = selected.stream().anyMatch(PoolVersion::isAdvertised) ? selected : List.of();
     versions.forEach(version -> kept.add(new Kept(version, reason)));
   }
 
@@ -142,12 +139,11 @@ final class LossGuard {
           .or(() -> plan.unread().map(PoolChoice.UnreadFile::new))
           .or(() -> newIgnoredKey(old));
     }
-    if (!old.definition().poolOptions().isAdvertised()
-        || entry.hasSameSettings(edit.get())
-        || edit.get().definition().isEmptied()) {
+    if (entry.hasSameSettings(edit.get()) || edit.get().definition().isEmptied()) {
       return Optional.empty();
     }
-    Optional<Pool> empty = named(pools, old.name()).filter(pool -> !pool.hasUsableDevices());
+    Optional<Pool> empty =
+        named(pools, old.name()).filter(pool -> old.isAdvertised() && !pool.hasUsableDevices());
     return empty.isPresent()
         ? Optional.of(new PoolChoice.SelectsNone(edit.get(), empty.get().shortfall()))
         : newIgnoredKey(old)
@@ -162,9 +158,11 @@ final class LossGuard {
   }
 
   private boolean isWorthKeeping(Entry entry, Pool alone, Optional<Pool> edited) {
-    if (!entry.version().definition().poolOptions().isAdvertised()) {
-      return kept.stream()
-          .anyMatch(other -> other.version().config().equals(entry.version().config()));
+    if (!entry.version().isAdvertised()) {
+      // An edit of the default CPU pool is suspect only for a new key, whose removal confirms it.
+      return edited.isPresent()
+          || kept.stream()
+              .anyMatch(other -> other.version().config().equals(entry.version().config()));
     }
     if (edited.isEmpty()) {
       return alone.hasUsableDevices() || entry.state() == State.GOOD;

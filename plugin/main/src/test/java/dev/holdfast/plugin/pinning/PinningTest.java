@@ -268,6 +268,32 @@ class PinningTest {
   }
 
   @ConcurrentTest
+  void aMisspeltDefaultPoolKeepsItsCpusUntilTheKeyIsRemoved() {
+    RunningPlugin plugin = startAndSettle();
+    String others =
+        "shared-a: {cpus: '1,9'}, exclusive-a: {cpus: 2-5, hyperThreadingPolicy: multiThreaded}";
+    Map.of("defualt", "defualt: {cpus: '0,8'}", "cpu", "default: {cpu: '0,8'}")
+        .forEach((key, pool) -> {
+          write("pools: {" + pool + ", " + others + "}");
+          Wait.until("the rejection", () -> errors(plugin).contains("its new key \"" + key + "\""));
+          assertThat(errors(plugin))
+              .contains("withdraw the default CPU pool,")
+              .doesNotContain("forget");
+          assertThat(runtime.run(key)).isEqualTo("0,8");
+        });
+    assertThat(plugin.status().getConfigFiles(0).getResourcesList())
+        .containsExactlyInAnyOrder(SHARED, EXCLUSIVE);
+    write("pools: {" + others + "}");
+    Wait.until("the edit", () -> errors(plugin).isEmpty());
+    awaitSettled(plugin);
+    assertThat(runtime.run("unpinned")).isEmpty();
+  }
+
+  private static String errors(RunningPlugin plugin) {
+    return String.join("\n", plugin.status().getConfigFiles(0).getErrorsList());
+  }
+
+  @ConcurrentTest
   void offlineCpusAreLeftOutAndAContainerWithNoOtherIsRefused() {
     RunningPlugin plugin = startAndSettle();
     ContainerAllocateResponse answer = kubelet.allocate(EXCLUSIVE, "5");
@@ -299,9 +325,12 @@ class PinningTest {
   }
 
   private void configure(String defaults, String shared, String exclusive) {
-    String text =
+    write(
         "pools: {default: {cpus: '%s'}, shared-a: {cpus: '%s'}, exclusive-a: {cpus: '%s', hyperThreadingPolicy: multiThreaded}}"
-            .formatted(defaults, shared, exclusive);
+            .formatted(defaults, shared, exclusive));
+  }
+
+  private void write(String text) {
     Unchecked.run(() ->
         AtomicFiles.replace(node.resolve("config/poolconfig-a.yaml"), text, "rw-r--r--", false));
   }

@@ -29,6 +29,7 @@ record DefaultPool(ResourceName name, Location location, CpuList cpus) implement
     CpuTopology topology = CpuTopology.of(scan.host());
     Availability.reportOffline(cpus, topology, pool);
     CpuList granted = Availability.share(cpus, scan, pool);
+    pool.selected(cpus.size());
     pool.pending(cpus.without(granted).size());
     pool.prepare(
         new Preparation.DefaultCpus(
