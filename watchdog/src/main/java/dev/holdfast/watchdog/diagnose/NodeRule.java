@@ -185,7 +185,7 @@ record NodeRule(Evaluation eval) {
                     "These containers started while the plugin was not connected to the runtime,"
                         + " and have their CPUs only now: "
                         + plugin.getPinning().getPinnedLate()
-                        + ". That resets the affinity of their threads; restart those that set"
-                        + " it.")));
+                        + ". Restart any that pins its own threads, because their affinity has"
+                        + " been reset.")));
   }
 }
