@@ -207,7 +207,7 @@ class UnattendedRebootTest extends RebootTestBase {
   @Test
   @Order(5)
   void podsThatTheKubeletAdmitsBeforeItHasTheListsAreReported() {
-    String lost = pods.run(Map.of(A, 1));
+    String lost = pods.runWithToken(Map.of(A, 1));
     faults.reboot(vendor::close, () -> faults.freeze(boot.process()));
     try {
       Wait.until("the pod to fail", () -> pods.failed().contains(lost));

@@ -110,11 +110,7 @@ public record Pods(Lab lab) {
    * shutdown does. The kubelet's checkpoint keeps it.
    */
   public String runAndEnd(Map<String, Integer> resources) {
-    String name = "pod-" + SERIAL.incrementAndGet();
-    Json.Builder spec =
-        spec(container("main", SCRIPT, resources), List.of())
-            .with("automountServiceAccountToken", true);
-    awaitRunning(create(name, manifest(name, resources, false).with("spec", spec)));
+    String name = runWithToken(resources);
     lab.kubectl("patch pod " + name + " -p {\"spec\":{\"activeDeadlineSeconds\":1}}");
     String uid = lab.api().get(PATH + "/" + name).get("metadata", "uid").text();
     Path volumes =
@@ -122,6 +118,15 @@ public record Pods(Lab lab) {
     Wait.until(
         name + " to end", () -> failed().contains(name) && Directories.names(volumes).isEmpty());
     return name;
+  }
+
+  /** A pod with a volume, as most have. holdfast-boot sees by its volumes that a pod has ended. */
+  public String runWithToken(Map<String, Integer> resources) {
+    String name = "pod-" + SERIAL.incrementAndGet();
+    Json.Builder spec =
+        spec(container("main", SCRIPT, resources), List.of())
+            .with("automountServiceAccountToken", true);
+    return awaitRunning(create(name, manifest(name, resources, false).with("spec", spec)));
   }
 
   /** A pod that the scheduler must bind. */
