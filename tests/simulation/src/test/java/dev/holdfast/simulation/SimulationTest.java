@@ -110,6 +110,7 @@ class SimulationTest {
   @CsvSource({
     "203484, REPAIRED, another process registers between two reconnects on 1.37",
     "295590, REPAIRED, another process serves as many devices for a moment during a loss",
+    "583303, RESTARTED_BY_HAND, a DRA driver is down through two restarts of the kubelet",
     "310439, HIDDEN, another process exits before the kubelet has dialled it",
     "322001, HIDDEN, the same after a restart of the plugin"
   })

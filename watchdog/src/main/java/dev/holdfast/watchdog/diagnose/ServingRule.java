@@ -1,6 +1,7 @@
 package dev.holdfast.watchdog.diagnose;
 
 import dev.holdfast.common.rpc.SocketState;
+import dev.holdfast.common.vendor.PluginSocket;
 import dev.holdfast.proto.control.ResourceStatus;
 import dev.holdfast.proto.control.Role;
 import dev.holdfast.watchdog.alarm.Circumstance;
@@ -51,7 +52,7 @@ record ServingRule(Evaluation eval, String resource) {
       return expected == 0;
     }
     if (eval.isThirdParty(resource)) {
-      return listed >= expected;
+      return listed >= expected && !isSilentDriver();
     }
     Optional<ResourceStatus> sent = eval.observed.sent(resource);
     boolean canAllocate = sent.map(ResourceStatus::getAllocateObstacle).orElse("").isEmpty();
@@ -65,6 +66,16 @@ record ServingRule(Evaluation eval, String resource) {
     return listed >= expected
         && canAllocate
         && sent.filter(status -> status.getStreaming() && !eval.observed.differsFrom(status))
+            .isPresent();
+  }
+
+  /** A DRA driver's slices can outlast it, so they alone prove nothing. */
+  private boolean isSilentDriver() {
+    return DraView.isDriver(resource)
+        && eval.observed
+            .thirdParty()
+            .sockets(resource)
+            .filter(found -> found.live().stream().noneMatch(PluginSocket::answers))
             .isPresent();
   }
 
