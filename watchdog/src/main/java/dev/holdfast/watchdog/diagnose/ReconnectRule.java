@@ -39,10 +39,11 @@ record ReconnectRule(Evaluation eval, String resource, Counts counts) {
    *
    * @param count how many reconnects that socket has had
    * @param list the kubelet's list at the time of the reconnect; empty once that list has changed
+   * @param repeats whether the reconnect before this one had left that same list unchanged
    */
-  record Attempt(String socket, int count, Instant at, Optional<HealthyIds> list) {
+  record Attempt(String socket, int count, Instant at, Optional<HealthyIds> list, boolean repeats) {
     Attempt seeing(Optional<HealthyIds> now) {
-      return new Attempt(socket, count, at, list.filter(_ -> list.equals(now)));
+      return new Attempt(socket, count, at, list.filter(_ -> list.equals(now)), repeats);
     }
   }
 
@@ -148,11 +149,12 @@ record ReconnectRule(Evaluation eval, String resource, Counts counts) {
   }
 
   /**
-   * The list that looks displaced may be the plugin's own new list. That stays open until a
-   * reconnect has had its result time, and has left the kubelet's list unchanged.
+   * The list that looks displaced may be the plugin's own new list. That stays open until two
+   * reconnects have had their result time, and have left the kubelet's list unchanged.
    */
   private boolean mayBeItsOwnList(Memory memory) {
-    return hasJustSucceeded() || memory.last().flatMap(Attempt::list).isEmpty();
+    return hasJustSucceeded()
+        || memory.last().filter(Attempt::repeats).flatMap(Attempt::list).isEmpty();
   }
 
   boolean hasHadTimeToRegister(PluginSocket socket) {
@@ -168,11 +170,12 @@ record ReconnectRule(Evaluation eval, String resource, Counts counts) {
     Memory memory = memory();
     eval.next.requestAt(eval.now.plus(Engine.SETTLE));
     int count = lastOn(socket, memory).map(Attempt::count).orElse(0) + 1;
+    boolean repeats = lastOn(socket, memory).flatMap(Attempt::list).isPresent();
     keep(
         new Memory(
             memory.sockets(),
             memory.fullList(),
-            Optional.of(new Attempt(socket.identity(), count, eval.now, fullList()))));
+            Optional.of(new Attempt(socket.identity(), count, eval.now, fullList(), repeats))));
   }
 
   Optional<SocketMatches> sockets() {
@@ -190,7 +193,7 @@ record ReconnectRule(Evaluation eval, String resource, Counts counts) {
   private Optional<HealthyIds> confirmedList(Memory memory) {
     return memory
         .last()
-        .filter(last -> last.count() > 1)
+        .filter(Attempt::repeats)
         .filter(last -> record().at().filter(at -> !at.isBefore(last.at())).isPresent())
         .filter(last -> !hasJustSucceeded() && last.list().equals(fullList()))
         .flatMap(Attempt::list);
