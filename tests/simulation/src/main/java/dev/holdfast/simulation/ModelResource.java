@@ -67,7 +67,11 @@ final class ModelResource {
 
   /** Whether it has missed the end of the stream whose last list had no healthy device. */
   boolean keepsAnUnhealthyList() {
-    return endpoint != null && !endpoint.streaming && !endpointStopped && healthy.isEmpty();
+    return hasLostItsStream() && !endpointStopped && healthy.isEmpty();
+  }
+
+  boolean hasLostItsStream() {
+    return endpoint != null && !endpoint.streaming;
   }
 
   /** The registration whose failure makes the kubelet miss the end of the present stream. */

@@ -68,7 +68,7 @@ public final class VendorSimulation {
     pass(CALM);
     node.require(
         isWell() && node.actions + node.warnings == before, "something acted on a healthy node");
-    if (node.kubelet.resource(RESOURCE).failedRegistration().filter(others::contains).isPresent()) {
+    if (anotherFailedToRegister()) {
       return Outcome.HIDDEN;
     }
     checkThatALaterLossIsRepaired();
@@ -123,14 +123,27 @@ public final class VendorSimulation {
 
   /**
    * From 1.37, another process's list that was there before the plugin's own was seen. Before 1.37,
-   * a list that arrived over a displacement before that was seen.
+   * a list that arrived over a displacement before that was seen, or a stream's end that the
+   * kubelet has missed.
    */
   private boolean isHidden() {
     ModelResource resource = node.kubelet.resource(RESOURCE);
     boolean listsOurs = resource.healthy().equals(OtherPlugin.numbered(node.healthy));
     return node.kubelet.generation == Generation.ALL_KEPT
         ? !listsOurs && !resource.healthy().isEmpty() && !node.watchdog.knowsThePluginsList()
-        : resource.listsForAStoppedEndpoint();
+        : resource.listsForAStoppedEndpoint()
+            || (anotherFailedToRegister()
+                && !resource.healthy().isEmpty()
+                && resource.hasLostItsStream());
+  }
+
+  /** The kubelet then misses the end of the plugin's stream, and nothing on the node shows that. */
+  private boolean anotherFailedToRegister() {
+    return node.kubelet
+        .resource(RESOURCE)
+        .failedRegistration()
+        .filter(others::contains)
+        .isPresent();
   }
 
   /** Before 1.37, another process with as many devices looks like the plugin while it runs. */

@@ -111,8 +111,10 @@ class SimulationTest {
     "203484, REPAIRED, another process registers between two reconnects on 1.37",
     "295590, REPAIRED, another process serves as many devices for a moment during a loss",
     "583303, RESTARTED_BY_HAND, a DRA driver is down through two restarts of the kubelet",
+    "669789, REPAIRED, another process registers around a reconnect that follows a failed one",
     "310439, HIDDEN, another process exits before the kubelet has dialled it",
-    "322001, HIDDEN, the same after a restart of the plugin"
+    "659678, HIDDEN, the same before the plugin's stream ends",
+    "322001, HIDDEN, another process exits so after a restart of the plugin"
   })
   void aSeedWithAnotherVendorEndsAs(long seed, VendorSimulation.Outcome outcome, String story) {
     assertThat(VendorSimulation.run(seed, Flaw.NONE)).as(story).isEqualTo(outcome);
