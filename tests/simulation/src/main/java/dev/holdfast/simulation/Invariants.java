@@ -112,8 +112,8 @@ final class Invariants {
     });
   }
 
-  /** A node that has booted gets a whole grace. */
-  void rebooted() {
+  /** A node gets a whole grace after a boot, and after a pause however short. */
+  void restartGrace() {
     unreportedSeconds.clear();
   }
 

@@ -98,7 +98,7 @@ record SimFaults(SimNode node) {
         node.workloads.endAll();
         node.pods().forEach(SimPod::killPlugin);
         node.pods().forEach(SimPod::killWatchdog);
-        node.invariants.rebooted();
+        node.invariants.restartGrace();
         later(node::startKubelet);
       }
       case LINK_DOWN -> {
@@ -168,6 +168,7 @@ record SimFaults(SimNode node) {
       }
       case PAUSE -> {
         setPaused(true);
+        node.invariants.restartGrace();
         node.inFault(span, () -> setPaused(false));
       }
       case REPLACE_WATCHDOG_LATER -> node.inFault(span, pod::killWatchdog);

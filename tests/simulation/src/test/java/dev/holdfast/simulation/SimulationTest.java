@@ -56,6 +56,7 @@ class SimulationTest {
     "334609, the old pod's registration lands behind its successor's and then times out",
     "437696, the kubelet restarts while only its list of pods shows the old pod",
     "447973, during a pause a plugin freezes soon after the last one was killed",
+    "781098, a pause begins and ends between two of the checks",
     "138507, the watchdog looks in the very moment in which its plugin starts",
     "64448, the watchdog is replaced while the plugin of a pool that never had a device is down"
   })
