@@ -2,6 +2,7 @@ package dev.holdfast.boot;
 
 import dev.holdfast.boot.plan.Listing;
 import dev.holdfast.boot.plan.PodDirectories;
+import dev.holdfast.common.boot.BootReport;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.common.time.Wakeup;
@@ -13,9 +14,9 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Finds the pods that holdfast-boot has not kept. Nothing can make the kubelet wait for a plugin's
- * list, and one that has its pods from the API server early admits them within milliseconds of
- * making its socket. It tells no plugin of a pod that it refuses.
+ * Finds the pods that holdfast-boot has not kept. A kubelet that already has its pods from the API
+ * server admits them just after it makes kubelet.sock, before any list can arrive. No plugin hears
+ * of a pod that fails then, so this class looks at the pods' directories.
  */
 record LostPods(PodDirectories directories, List<Listing> listings, InstantSource clock) {
   // A pod that was deleted while the node was down also ends first, and loses its directory later.
@@ -48,7 +49,7 @@ record LostPods(PodDirectories directories, List<Listing> listings, InstantSourc
               .filter(uid -> directories.hasEnded(uid) && !directories.isDeleted(uid))
               .count();
       if (ended > 0) {
-        lost.add(listing.resource() + " (" + Text.count(ended, "pod") + ")");
+        lost.add(BootReport.withPods(listing.resource(), ended));
       }
     }
     return lost;

@@ -5,6 +5,7 @@ import dev.holdfast.common.files.StateFile;
 import dev.holdfast.common.rpc.SocketState;
 import dev.holdfast.common.text.Json;
 import dev.holdfast.common.text.JsonValue;
+import dev.holdfast.common.text.Text;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
@@ -141,6 +142,11 @@ public record BootReport(
   public BootReport withProblem(String another) {
     String all = problem.isEmpty() ? another : problem + "; " + another;
     return new BootReport(run, bootId, skipped, all, resources, uncovered);
+  }
+
+  /** Names a resource and a number of its pods in a message. */
+  public static String withPods(String resource, long pods) {
+    return resource + " (" + Text.count(pods, "pod") + ")";
   }
 
   /** A damaged name counts as the state that promises least. */

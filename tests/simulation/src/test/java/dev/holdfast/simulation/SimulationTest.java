@@ -115,7 +115,7 @@ class SimulationTest {
     "669789, REPAIRED, another process registers around a reconnect that follows a failed one",
     "310439, HIDDEN, another process exits before the kubelet has dialled it",
     "659678, HIDDEN, the same before the plugin's stream ends",
-    "322001, HIDDEN, another process exits so after a restart of the plugin"
+    "322001, HIDDEN, the same after a restart of the plugin"
   })
   void aSeedWithAnotherVendorEndsAs(long seed, VendorSimulation.Outcome outcome, String story) {
     assertThat(VendorSimulation.run(seed, Flaw.NONE)).as(story).isEqualTo(outcome);

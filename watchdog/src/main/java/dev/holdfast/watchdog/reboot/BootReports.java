@@ -145,13 +145,13 @@ public final class BootReports {
           if (resource.state() == BootReport.State.HANDED_OVER) {
             int count = kept.count(name, resource.podUids());
             if (count > 0) {
-              handedOver.add(withPods(name, count));
+              handedOver.add(BootReport.withPods(name, count));
             }
           } else if (resource.pods() > 0 || resource.state() == BootReport.State.UNCONFIRMED) {
             notices.add(
                 incomplete(
                     "After the reboot, for "
-                        + withPods(name, resource.pods())
+                        + BootReport.withPods(name, resource.pods())
                         + ": "
                         + resource.state().describe()
                         + "."));
@@ -189,10 +189,6 @@ public final class BootReports {
 
   private Optional<BootReport> unreported() {
     return reports.latest().filter(report -> !report.run().equals(reportedRun));
-  }
-
-  private static String withPods(String resource, int pods) {
-    return resource + " (" + Text.count(pods, "pod") + ")";
   }
 
   private static Notice incomplete(String message) {

@@ -159,7 +159,8 @@ final class LossGuard {
 
   private boolean isWorthKeeping(Entry entry, Pool alone, Optional<Pool> edited) {
     if (!entry.version().isAdvertised()) {
-      // An edit of the default CPU pool is suspect only for a new key, whose removal confirms it.
+      // An edited default CPU pool gets here only with an unknown key. The operator confirms its
+      // loss by removing that key. A pool that has left the plan is kept only beside others.
       return edited.isPresent()
           || kept.stream()
               .anyMatch(other -> other.version().config().equals(entry.version().config()));
