@@ -28,6 +28,7 @@ import org.junit.jupiter.api.TestMethodOrder;
 class CpuPinningTest extends LabTestBase {
   private static final String EXCLUSIVE = "nokia.k8s.io/exclusive-pool";
   private static final String SHARED = "nokia.k8s.io/shared-pool";
+  private static final String FILE = "poolconfig-a.yaml";
   private static final Map<String, Integer> COUNTS = Map.of(EXCLUSIVE, 4, SHARED, 2000);
   // For the tests that restart a container, since others count restarts.
   private static final int LATE = Order.DEFAULT + 1;
@@ -37,7 +38,7 @@ class CpuPinningTest extends LabTestBase {
 
   private static Map<String, String> config(String defaults) {
     return Map.of(
-        "poolconfig-a.yaml",
+        FILE,
         """
         pools:
           default: {cpus: "%s"}
@@ -110,6 +111,19 @@ class CpuPinningTest extends LabTestBase {
     assertThat(specs.cpuset(after)).isEqualTo(own);
     assertThat(List.of(before, after)).allMatch(pods::isUndisturbed);
     assertNoRestarts();
+  }
+
+  @Test
+  void aMisspeltDefaultPoolStillKeepsNewContainersOffTheExclusiveCpus() {
+    try {
+      holdfast.setConfig(Map.of(FILE, config("0,8").get(FILE).replace("default:", "defualt:")));
+      events.awaitWith("ConfigRejected", "the default CPU pool", "defualt");
+      String plain = pods.run(Map.of());
+      assertThat(specs.cpusetsAtStart()).containsEntry(plain, List.of("0,8"));
+    } finally {
+      holdfast.setConfig(config("0,8"));
+    }
+    awaitNoAlert();
   }
 
   @Test
