@@ -18,6 +18,7 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
@@ -141,7 +142,7 @@ class ReconnectTest {
           .close();
     }
     node.start();
-    assertThat(node.status()).contains(GPU + " could not be reconnected", reason);
+    assertThat(node.status()).contains(GPU + " cannot be reconnected if it is lost", reason);
     kubelet.cutStream(GPU);
     node.skipTo("PluginRestarted");
     assertThat(node.await("ResourceLost")).contains("no reconnect is possible", reason);
@@ -272,6 +273,34 @@ class ReconnectTest {
     assertThat(node.await("PluginDown")).contains("frozen", "stop every pod from starting");
     assertThat(node.deletions()).hasSize(1);
     node.await("ResourceRestored");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"gpu.sock, true", "registry, true", "registry, false"})
+  void aFreezeOutlastsTheWatchdog(String entry, boolean wasReported) throws IOException {
+    node.variables.put("WATCHDOG_RECONNECT", GPU + "=" + entry);
+    node.variables.remove("WATCHDOG_DELETE_PODS");
+    List<OtherPlugin> sockets = new ArrayList<>(List.of(node.plugin("gpu.sock", GPU)));
+    if (entry.equals("registry")) {
+      sockets.add(node.own(new OtherPlugin(node.registry.resolve("b.sock"), GPU, List.of())));
+      sockets.getLast().listen();
+    }
+    node.start();
+    Runnable thaw = sockets.getLast().freeze();
+    try {
+      if (wasReported) {
+        node.skipTo("PluginDown");
+      }
+      node.start();
+      node.skip(Duration.ofSeconds(2));
+      node.skipTo("PluginDown");
+      node.skip(Duration.ofSeconds(15));
+      assertThat(node.status()).contains("frozen").doesNotContain("All is well");
+      assertThat(node.api.reasons()).containsExactly("PluginDown");
+    } finally {
+      thaw.run();
+    }
+    node.skipTo("ResourceRestored");
   }
 
   @Test

@@ -4,8 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.testkit.Wait;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -41,5 +43,27 @@ class GuardReconnectTest extends GuardTestBase {
     Wait.until(
         "no link",
         () -> lab.exec("find", Lab.DEFAULT_ROOT + "/device-plugins", "-type", "l").isBlank());
+  }
+
+  @Test
+  void frozenPluginsAreNotCalledRestoredByANewWatchdog() {
+    List<ProcessHandle> plugins = List.of(vendor.process(GPU), vendor.process(NIC));
+    try {
+      plugins.forEach(faults::freeze);
+      events.awaitWith("PluginDown", GPU, "frozen");
+      events.awaitWith("PluginDown", NIC, "frozen");
+      holdfast.roll();
+      holdfast.awaitRollout();
+      Wait.until(
+          "the new watchdog to see the freeze",
+          () -> holdfast.status().text().contains("in the registry does not answer"));
+      assertThat(events.reasons()).containsOnly("PluginDown");
+    } finally {
+      plugins.forEach(faults::thaw);
+    }
+    for (String resource : List.of(GPU, NIC)) {
+      events.awaitWith("ResourceRestored", resource);
+      assertServed(resource, 8);
+    }
   }
 }

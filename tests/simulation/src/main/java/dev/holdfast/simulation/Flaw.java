@@ -21,6 +21,8 @@ public enum Flaw {
   IGNORES_A_FAILED_DIAL,
   /** Any empty resource is taken for a lost one. */
   IGNORES_THE_CHECKPOINT,
+  /** A new watchdog takes a plugin for well until its own first call has timed out. */
+  TRUSTS_A_FROZEN_PLUGIN,
   /** holdfast-boot ends its stream without a failing registration first. */
   NO_DECOY,
   /** The plugin is not registered again after holdfast-boot has left. */

@@ -1,5 +1,6 @@
 package dev.holdfast.simulation;
 
+import dev.holdfast.common.vendor.PluginSocket;
 import dev.holdfast.testkit.OtherPlugin;
 import dev.holdfast.watchdog.observe.NodeView;
 import java.time.Duration;
@@ -22,6 +23,9 @@ final class VendorNode extends SeededNode {
   SimVendorPlugin plugin;
   VendorWatchdog watchdog;
   int healthy = SimVendorPlugin.DEVICES;
+
+  /** The plugin's state when an event last called it frozen. It holds the freeze's start. */
+  PluginSocket.State reportedFreeze = new PluginSocket.Answering();
 
   /** Runs once, when the watchdog is about to register the plugin. */
   Runnable duringReconnect = () -> {};

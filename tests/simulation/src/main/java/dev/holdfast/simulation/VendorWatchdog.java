@@ -3,6 +3,7 @@ package dev.holdfast.simulation;
 import dev.holdfast.common.files.Storage;
 import dev.holdfast.common.process.Environment;
 import dev.holdfast.common.rpc.SocketState;
+import dev.holdfast.common.time.Durations;
 import dev.holdfast.common.vendor.PluginSocket;
 import dev.holdfast.common.vendor.SocketMatches;
 import dev.holdfast.watchdog.Loop;
@@ -10,6 +11,7 @@ import dev.holdfast.watchdog.alarm.Action;
 import dev.holdfast.watchdog.alarm.NodeEvent;
 import dev.holdfast.watchdog.alarm.PodSelector;
 import dev.holdfast.watchdog.alarm.Policy;
+import dev.holdfast.watchdog.alarm.Reason;
 import dev.holdfast.watchdog.alarm.Symptom;
 import dev.holdfast.watchdog.diagnose.ResourceDiagnosis;
 import dev.holdfast.watchdog.expect.ExpectRule;
@@ -26,6 +28,7 @@ import dev.holdfast.watchdog.thirdparty.ReconnectRecords;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -43,11 +46,14 @@ final class VendorWatchdog extends SimLoop {
   private final Loop loop;
   private final ReconnectRecords records;
   private final Map<String, Instant> firstSeen = new HashMap<>();
+  private final Instant startedAt;
   private String seenServing = "";
+  private String answered = "";
 
   VendorWatchdog(VendorNode node) {
     super(node);
     this.node = node;
+    startedAt = node.time.instant();
     Policy usual = Policy.DEFAULT;
     Policy policy =
         new Policy(
@@ -112,6 +118,21 @@ final class VendorWatchdog extends SimLoop {
   }
 
   @Override
+  public void send(NodeEvent event) {
+    super.send(event);
+    boolean isFrozen = node.plugin.state() instanceof PluginSocket.Unresponsive;
+    if (event.message().startsWith(RESOURCE) && isFrozen) {
+      if (event.message().contains(Symptom.PLUGIN_FROZEN.description())) {
+        node.reportedFreeze = node.plugin.state();
+      }
+      node.require(
+          event.reason() != Reason.RESOURCE_RESTORED
+              || !node.plugin.state().equals(node.reportedFreeze),
+          "a plugin that was still frozen was called restored");
+    }
+  }
+
+  @Override
   public void openGate() {
     node.require(false, "a watchdog that has no gate opened one");
   }
@@ -146,13 +167,26 @@ final class VendorWatchdog extends SimLoop {
             Optional.empty());
     SimVendorPlugin plugin = node.plugin;
     Instant since = firstSeen.computeIfAbsent(socketAndRun(), _ -> node.time.instant());
-    PluginSocket socket =
-        new PluginSocket(Path.of("gpu.sock"), plugin.identity, since, plugin.state());
+    boolean trusts =
+        node.flaw == Flaw.TRUSTS_A_FROZEN_PLUGIN
+            && !Durations.elapsed(startedAt, Policy.DEFAULT.frozenAfter(), node.time.instant());
+    PluginSocket.State state = trusts ? new PluginSocket.Answering() : plugin.state();
+    if (state instanceof PluginSocket.Unresponsive(Instant frozenAt)) {
+      state = new PluginSocket.Unresponsive(Collections.max(List.of(frozenAt, startedAt)));
+    } else if (state instanceof PluginSocket.Answering) {
+      answered = plugin.identity;
+    }
+    List<PluginSocket> found =
+        plugin.socketExists
+            ? List.of(new PluginSocket(Path.of("gpu.sock"), plugin.identity, since, state))
+            : List.of();
     Map<String, SocketMatches> sockets =
         Map.of(
             RESOURCE,
-            new SocketMatches(
-                "gpu.sock", node.inRegistry, plugin.socketExists ? List.of(socket) : List.of()),
+            // A socket in the registry has a name only once it has answered.
+            node.inRegistry && !answered.equals(plugin.identity)
+                ? new SocketMatches("gpu.sock", true, List.of(), found)
+                : new SocketMatches("gpu.sock", node.inRegistry, found),
             SimDraDriver.NAME,
             node.driver.sockets());
     return new Observation(

@@ -126,9 +126,10 @@ class SimulationTest {
       delimiter = '|',
       textBlock =
           """
-          REUSES_THE_PATH        | 42  | the kubelet missed a later loss
-          IGNORES_A_FAILED_DIAL  | 199 | the kubelet missed a later loss
-          IGNORES_THE_CHECKPOINT | 1   | called its devices unhealthy was reconnected
+          REUSES_THE_PATH        | 42    | the kubelet missed a later loss
+          IGNORES_A_FAILED_DIAL  | 199   | the kubelet missed a later loss
+          IGNORES_THE_CHECKPOINT | 1     | called its devices unhealthy was reconnected
+          TRUSTS_A_FROZEN_PLUGIN | 11674 | still frozen was called restored
           """)
   void eachCheckOfAReconnectFailsOnItsFlaw(Flaw flaw, long seed, String message) {
     assertThatThrownBy(() -> VendorSimulation.run(seed, flaw))

@@ -67,19 +67,10 @@ final class ThirdPartyRule {
     if (waiting.isPresent()) {
       return new Unknown(subject, waiting.get());
     }
-    Optional<Instant> frozenSince =
-        reconnect
-            .sockets()
-            .flatMap(SocketMatches::unresponsiveSince)
-            .filter(since -> eval.next.isDue(since.plus(eval.policy.frozenAfter())));
-    if (counts.expected().orElse(0) > 0 && frozenSince.isPresent()) {
-      return fault(
-              eval,
-              resource,
-              Symptom.PLUGIN_FROZEN,
-              describeSockets()
-                  + ", and one Allocate call to it would stop every pod from starting on this node")
-          .since(frozenSince.get());
+    Optional<Fault> frozen =
+        reconnect.sockets().flatMap(sockets -> frozen(sockets).or(() -> frozenUnnamed(sockets)));
+    if (counts.expected().orElse(0) > 0 && frozen.isPresent()) {
+      return frozen.get();
     }
     if (counts.listed().isEmpty()) {
       return new Unknown(subject, Symptom.UNVERIFIED);
@@ -87,6 +78,41 @@ final class ThirdPartyRule {
     return counts.listed().getAsInt() > 0 || counts.expected().orElse(0) == 0
         ? whileListed()
         : whileEmpty();
+  }
+
+  private Optional<Fault> frozen(SocketMatches sockets) {
+    String detail =
+        sockets.describe()
+            + ", and one Allocate call to it would stop every pod from starting on this node";
+    return sockets
+        .unresponsiveSince()
+        .filter(this::isAFreeze)
+        .map(since -> fault(eval, resource, Symptom.PLUGIN_FROZEN, detail).since(since));
+  }
+
+  /** The kubelet lists the devices, but no socket in the registry claims the resource. */
+  private Optional<Fault> frozenUnnamed(SocketMatches sockets) {
+    if (!sockets.live().isEmpty() || counts.listed().orElse(0) == 0) {
+      return Optional.empty();
+    }
+    for (PluginSocket socket : sockets.unnamed()) {
+      if (socket.state() instanceof PluginSocket.Unresponsive(Instant since) && isAFreeze(since)) {
+        String detail =
+            socket.name() + " in the registry does not answer, and is most likely its socket";
+        return Optional.of(
+            eval.fault(Check.REGISTRATION, resource, Symptom.PLUGIN_FROZEN, Detail.of(detail))
+                .since(since)
+                .advice(
+                    "No pod is deleted, since it may be another plugin's. Restart its plugin."));
+      }
+    }
+    return Optional.empty();
+  }
+
+  /** A new watchdog's first call is recent, but only an answer ends the alarm that it inherits. */
+  private boolean isAFreeze(Instant unansweredSince) {
+    return eval.next.isDue(unansweredSince.plus(eval.policy.frozenAfter()))
+        || eval.alarms.isOpen(subject, Symptom.PLUGIN_FROZEN);
   }
 
   private Verdict whileListed() {
@@ -121,13 +147,14 @@ final class ThirdPartyRule {
     // If the checkpoint has healthy devices and the kubelet lists none, the stream was lost and the
     // hardware did not fail. The next list or Allocate of any plugin rewrites the checkpoint, so a
     // loss that was confirmed stays confirmed. It does not if this plugin may just have sent a list
-    // itself, or has restarted and made a new socket.
+    // itself: after a reconnect, a restart or a freeze.
     List<String> sockets = List.copyOf(liveSockets().keySet());
     boolean confirmed =
         isConfirmedLoss(subject)
             && eval.alarms.since(subject, Symptom.DISCONNECTED, sockets).isPresent()
             && !reconnect.hasJustSucceeded()
-            && !mayJustHaveRegistered();
+            && !mayJustHaveRegistered()
+            && !eval.alarms.isOpen(subject, Symptom.PLUGIN_FROZEN);
     if (confirmed || isCheckpointed(resource)) {
       return loss(Symptom.DISCONNECTED, sockets);
     }

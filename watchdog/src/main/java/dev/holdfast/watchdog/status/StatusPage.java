@@ -114,7 +114,7 @@ record StatusPage(
     }
     SocketMatches sockets = status.observed().thirdParty().sockets(name).orElseThrow();
     if (sockets.usable().isEmpty() && resource.counts().listed().orElse(0) > 0) {
-      return Optional.of(name + " could not be reconnected: " + sockets.describe());
+      return Optional.of(name + " cannot be reconnected if it is lost: " + sockets.describe());
     }
     return Optional.of(
             name

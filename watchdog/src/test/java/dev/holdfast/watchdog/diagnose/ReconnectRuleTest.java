@@ -9,6 +9,7 @@ import dev.holdfast.watchdog.alarm.Policy;
 import dev.holdfast.watchdog.observe.PluginView;
 import dev.holdfast.watchdog.observe.ThirdPartyView;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -23,6 +24,7 @@ class ReconnectRuleTest {
   private final Scenario scenario = new Scenario();
   private final PluginSocket socket = socket("gpu.sock");
   private List<PluginSocket> sockets = List.of(socket);
+  private List<PluginSocket> unnamed = List.of();
   private ThirdPartyView.Reconnect record = ThirdPartyView.Reconnect.NONE;
 
   @BeforeEach
@@ -31,7 +33,7 @@ class ReconnectRuleTest {
     scenario.thirdParty =
         () ->
             new ThirdPartyView(
-                Map.of(Scenario.A, new SocketMatches("*.sock", false, sockets)),
+                Map.of(Scenario.A, new SocketMatches("*.sock", false, sockets, unnamed)),
                 Map.of(Scenario.A, record),
                 Optional.empty());
     scenario.effect =
@@ -102,6 +104,35 @@ class ReconnectRuleTest {
     scenario.pass(3000);
     assertThat(scenario.actionNames()).containsExactly("Reconnect");
     assertThat(scenario.reasons()).containsExactly("ResourceLost", "DevicesMissing");
+  }
+
+  @Test
+  void aPluginThatThawsAndListsUnhealthyDevicesIsLeftAlone() {
+    scenario.policy = Policy.DEFAULT;
+    scenario.pass(20);
+    sockets = List.of(frozen(socket));
+    scenario.kubelet = 0;
+    scenario.pass(12);
+    assertThat(scenario.alerts()).containsExactly("plugin_frozen");
+    sockets = List.of(socket);
+    scenario.pass(0.5);
+    // The list arrives just as the second look is due.
+    scenario.clock.advance(Duration.ofMillis(500));
+    scenario.checkpointed = Optional.of(Map.of(Scenario.A, 0));
+    scenario.pass(60);
+    assertThat(scenario.actionNames()).doesNotContain("Reconnect");
+  }
+
+  @Test
+  void aSilentSocketInTheRegistryCountsOnlyWithoutANamedOneAndGetsNoPodDeleted() {
+    unnamed = List.of(frozen(socket("csi.sock")));
+    scenario.pass(60);
+    assertThat(scenario.alerts()).isEmpty();
+    sockets = List.of();
+    scenario.pass(60);
+    assertThat(scenario.alerts()).containsExactly("plugin_frozen");
+    assertThat(scenario.lastMessage()).contains("csi.sock", "No pod is deleted");
+    assertThat(scenario.actions).isEmpty();
   }
 
   @Test
@@ -190,6 +221,11 @@ class ReconnectRuleTest {
     scenario.kubelet = 0;
     scenario.pass(200);
     assertThat(scenario.actionNames()).doesNotContain("Reconnect");
+  }
+
+  private PluginSocket frozen(PluginSocket of) {
+    PluginSocket.State state = new PluginSocket.Unresponsive(scenario.clock.instant());
+    return new PluginSocket(of.path(), of.identity(), of.since(), state);
   }
 
   private PluginSocket socket(String name) {
