@@ -130,6 +130,12 @@ check_expect_entries() {
   done
 }
 
+check_selectors() {
+  local entry='watchdog.deletePods=[{"resource": "a/b", "namespace": "c", "selector": "SELECTOR"}]'
+  expect_lines 1 'has the selector "app: b". Write' "$(render_chart hf ns --set-json "${entry/SELECTOR/app: b}" 2>&1)"
+  expect_lines 1 'name: WATCHDOG_DELETE_PODS' "$(render_chart hf ns --set-json "${entry/SELECTOR/a.io/b!=c,d in (e, f)}")"
+}
+
 check_socket_entries() {
   local entry key
   for key in watchdog.reconnect boot.resources; do
@@ -242,6 +248,7 @@ check_chart() {
   check_pod_events
   check_expect_entries
   check_socket_entries
+  check_selectors
   check_unhealthy_plugins_are_left_alone
   check_boot_is_opt_in
   check_third_party_access_is_opt_in

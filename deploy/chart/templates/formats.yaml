@@ -12,3 +12,10 @@
 {{- end }}
 {{- end }}
 {{- end }}
+{{- range $key, $entries := dict "watchdog.deletePods" .Values.watchdog.deletePods "watchdog.deletePod" (list .Values.watchdog.deletePod) }}
+{{- range $entries }}
+{{- if not (regexMatch `^[-\w./=!,()<>\s]*$` (.selector | default "")) }}
+{{- fail (printf "%s has the selector %q. Write it as for kubectl get pods -l, such as app=my-plugin." $key .selector) }}
+{{- end }}
+{{- end }}
+{{- end }}
