@@ -68,7 +68,7 @@ final class Wording {
               "The plugin has run for "
                   + Durations.format(policy.nodeGrace())
                   + " since its last crash.");
-      default -> Optional.of("This alarm has ended: " + alarm.symptom().description() + ".");
+      default -> Optional.of("The alarm \"" + alarm.symptom().description() + "\" has ended.");
     };
   }
 
