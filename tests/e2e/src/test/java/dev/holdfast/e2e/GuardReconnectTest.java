@@ -52,7 +52,7 @@ class GuardReconnectTest extends GuardTestBase {
       plugins.forEach(faults::freeze);
       events.awaitWith("PluginDown", GPU, "frozen");
       events.awaitWith("PluginDown", NIC, "frozen");
-      holdfast.roll();
+      lab.kubectl("rollout restart daemonset -n kube-system");
       holdfast.awaitRollout();
       Wait.until(
           "the new watchdog to see the freeze",
