@@ -24,7 +24,7 @@ final class VendorNode extends SeededNode {
   VendorWatchdog watchdog;
   int healthy = SimVendorPlugin.DEVICES;
 
-  /** The plugin's state when an event last called it frozen. It holds the freeze's start. */
+  /** The freeze that an event last reported. Each freeze has its own start, so no two are equal. */
   PluginSocket.State reportedFreeze = new PluginSocket.Answering();
 
   /** Runs once, when the watchdog is about to register the plugin. */

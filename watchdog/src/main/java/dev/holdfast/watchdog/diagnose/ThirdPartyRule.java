@@ -81,16 +81,18 @@ final class ThirdPartyRule {
   }
 
   private Optional<Fault> frozen(SocketMatches sockets) {
-    String detail =
-        sockets.describe()
-            + ", and one Allocate call to it would stop every pod from starting on this node";
+    String risk = ", and one Allocate call to it would stop every pod from starting on this node";
     return sockets
         .unresponsiveSince()
         .filter(this::isAFreeze)
-        .map(since -> fault(eval, resource, Symptom.PLUGIN_FROZEN, detail).since(since));
+        .map(since ->
+            fault(eval, resource, Symptom.PLUGIN_FROZEN, sockets.describe() + risk).since(since));
   }
 
-  /** The kubelet lists the devices, but no socket in the registry claims the resource. */
+  /**
+   * A socket in the registry names its resource only by answering GetInfo. So if the kubelet lists
+   * the devices and no socket has named them, one that has never answered is the likely one.
+   */
   private Optional<Fault> frozenUnnamed(SocketMatches sockets) {
     if (!sockets.live().isEmpty() || counts.listed().orElse(0) == 0) {
       return Optional.empty();
@@ -109,7 +111,10 @@ final class ThirdPartyRule {
     return Optional.empty();
   }
 
-  /** A new watchdog's first call is recent, but only an answer ends the alarm that it inherits. */
+  /**
+   * A new watchdog has only just called the socket. If the previous one had found it frozen, it
+   * stays frozen until it answers.
+   */
   private boolean isAFreeze(Instant unansweredSince) {
     return eval.next.isDue(unansweredSince.plus(eval.policy.frozenAfter()))
         || eval.alarms.isOpen(subject, Symptom.PLUGIN_FROZEN);
