@@ -67,6 +67,25 @@ class AllocatableTest {
   }
 
   @Test
+  void aPluginInTheRegistryThatFrozeBeforeTheWatchdogStartedIsHeldAtZero() throws IOException {
+    node.variables.put("WATCHDOG_RECONNECT", GPU + "=registry");
+    node.plugin("gpu.sock", GPU);
+    OtherPlugin plugin = node.own(new OtherPlugin(node.registry.resolve("b.sock"), GPU, List.of()));
+    plugin.listen();
+    start();
+    Runnable thaw = plugin.freeze();
+    try {
+      start();
+      node.skipTo("PluginDown");
+      node.api.setAllocatable(GPU, "4");
+      awaitNode(GPU, "0");
+    } finally {
+      thaw.run();
+    }
+    awaitNode(GPU, "4");
+  }
+
+  @Test
   void everyResourceOfAPodIsAtZeroBeforeThatPodIsDeleted() throws IOException {
     node.variables.put("WATCHDOG_DELETE_PODS", GPU + "=vendor/app=gpu;" + MIG + "=vendor/app=gpu");
     node.api.addPod("gpu-pod");

@@ -295,7 +295,9 @@ class ReconnectTest {
       node.skip(Duration.ofSeconds(2));
       node.skipTo("PluginDown");
       node.skip(Duration.ofSeconds(15));
-      assertThat(node.status()).contains("frozen").doesNotContain("All is well");
+      assertThat(node.status())
+          .contains("frozen")
+          .doesNotContain("All is well", "no socket matches");
       assertThat(node.api.reasons()).containsExactly("PluginDown");
     } finally {
       thaw.run();

@@ -46,7 +46,7 @@ class GuardReconnectTest extends GuardTestBase {
   }
 
   @Test
-  void frozenPluginsAreNotCalledRestoredByANewWatchdog() {
+  void frozenPluginsKeepTheirAlarmAndStayAtZeroUnderANewWatchdog() {
     List<ProcessHandle> plugins = List.of(vendor.process(GPU), vendor.process(NIC));
     try {
       plugins.forEach(faults::freeze);
@@ -58,6 +58,12 @@ class GuardReconnectTest extends GuardTestBase {
           "the new watchdog to see the freeze",
           () -> holdfast.status().text().contains("in the registry does not answer"));
       assertThat(events.reasons()).containsOnly("PluginDown");
+      // The chart turns on watchdog.syncAllocatable from Kubernetes 1.30.
+      if (Lab.minor() >= 30) {
+        Wait.until(
+            "the Node to show no device",
+            () -> kubelet.allocatable(GPU) == 0 && kubelet.allocatable(NIC) == 0);
+      }
     } finally {
       plugins.forEach(faults::thaw);
     }

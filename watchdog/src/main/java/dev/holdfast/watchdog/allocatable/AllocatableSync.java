@@ -105,11 +105,7 @@ public final class AllocatableSync implements AutoCloseable {
                 own.contains(name)
                     ? observed.plugin() instanceof PluginView.Unresponsive
                         && !observed.isPluginRunnable()
-                    : observed
-                        .thirdParty()
-                        .sockets(name)
-                        .flatMap(SocketMatches::unresponsiveSince)
-                        .isPresent())
+                    : isVendorFrozen(observed, name))
             .collect(Collectors.toSet());
     Map<String, Integer> listed = new HashMap<>();
     Map<String, Integer> shown = new HashMap<>();
@@ -144,6 +140,13 @@ public final class AllocatableSync implements AutoCloseable {
     LockSupport.parkNanos(POLL.toNanos());
     wakeup.signalAndWait(WRITE_DEADLINE);
     thread.interrupt();
+  }
+
+  private static boolean isVendorFrozen(Observation observed, String resource) {
+    int listed = observed.kubeletCount(resource).orElse(0);
+    Optional<SocketMatches> sockets = observed.thirdParty().sockets(resource);
+    return sockets.flatMap(SocketMatches::unresponsiveSince).isPresent()
+        || sockets.flatMap(each -> each.likelyFrozen(listed)).isPresent();
   }
 
   private void run() {

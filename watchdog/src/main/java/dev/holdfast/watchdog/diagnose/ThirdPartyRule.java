@@ -89,24 +89,17 @@ final class ThirdPartyRule {
             fault(eval, resource, Symptom.PLUGIN_FROZEN, sockets.describe() + risk).since(since));
   }
 
-  /**
-   * A socket in the registry names its resource only by answering GetInfo. So if the kubelet lists
-   * the devices and no socket has named them, one that has never answered is the likely one.
-   */
   private Optional<Fault> frozenUnnamed(SocketMatches sockets) {
-    if (!sockets.live().isEmpty() || counts.listed().orElse(0) == 0) {
-      return Optional.empty();
-    }
-    for (PluginSocket socket : sockets.unnamed()) {
-      if (socket.state() instanceof PluginSocket.Unresponsive(Instant since) && isAFreeze(since)) {
-        String detail =
-            socket.name() + " in the registry does not answer, and is most likely its socket";
-        return Optional.of(
-            eval.fault(Check.REGISTRATION, resource, Symptom.PLUGIN_FROZEN, Detail.of(detail))
-                .since(since)
-                .advice(
-                    "No pod is deleted, since it may be another plugin's. Restart its plugin."));
-      }
+    Optional<PluginSocket> socket = sockets.likelyFrozen(counts.listed().orElse(0));
+    if (socket.isPresent()
+        && socket.get().state() instanceof PluginSocket.Unresponsive(Instant since)
+        && isAFreeze(since)) {
+      String detail =
+          socket.get().name() + " in the registry does not answer, and is most likely its socket";
+      return Optional.of(
+          eval.fault(Check.REGISTRATION, resource, Symptom.PLUGIN_FROZEN, Detail.of(detail))
+              .since(since)
+              .advice("No pod is deleted, since it may be another plugin's. Restart its plugin."));
     }
     return Optional.empty();
   }

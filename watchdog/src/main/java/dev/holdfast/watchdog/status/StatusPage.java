@@ -109,7 +109,7 @@ record StatusPage(
       return Optional.of(
           name + " is neither on this node nor expected; if it should be, check its name");
     }
-    if (!status.reconnectable().contains(name)) {
+    if (!status.reconnectable().contains(name) || resource.symptom() == Symptom.PLUGIN_FROZEN) {
       return Optional.empty();
     }
     SocketMatches sockets = status.observed().thirdParty().sockets(name).orElseThrow();
