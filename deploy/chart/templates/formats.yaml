@@ -12,9 +12,11 @@
 {{- end }}
 {{- end }}
 {{- end }}
+{{- /* One term of a label selector: !key, key, key=value and its kin, or key in (values). */}}
+{{- $term := `\s*(!\s*[-\w./]+|[-\w./]+(\s*(==?|!=|[<>])\s*[-\w.]*|\s+(in|notin)\s*\([-\w.,\s]*\))?)\s*` }}
 {{- range $key, $entries := dict "watchdog.deletePods" .Values.watchdog.deletePods "watchdog.deletePod" (list .Values.watchdog.deletePod) }}
 {{- range $entries }}
-{{- if not (regexMatch `^[-\w./=!,()<>\s]*$` (.selector | default "")) }}
+{{- if not (regexMatch (printf "^(%s(,%s)*)?$" $term $term) (.selector | default "")) }}
 {{- fail (printf "%s has the selector %q. Write it as for kubectl get pods -l, such as app=my-plugin." $key .selector) }}
 {{- end }}
 {{- end }}
