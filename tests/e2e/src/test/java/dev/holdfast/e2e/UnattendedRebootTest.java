@@ -8,6 +8,7 @@ import dev.holdfast.common.node.NodePaths;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.e2e.lab.Containers;
 import dev.holdfast.e2e.lab.CpuLoad;
+import dev.holdfast.e2e.lab.Lab;
 import dev.holdfast.testkit.Wait;
 import java.nio.file.Files;
 import java.time.Duration;
@@ -16,6 +17,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
@@ -207,6 +209,8 @@ class UnattendedRebootTest extends RebootTestBase {
   @Test
   @Order(5)
   void podsThatTheKubeletAdmitsBeforeItHasTheListsAreReported() {
+    Assumptions.assumeTrue(
+        Lab.minor() >= 28, "older kubelets may admit a pod from their checkpoint alone");
     String lost = pods.runWithToken(Map.of(A, 1));
     faults.reboot(vendor::close, () -> faults.freeze(boot.process()));
     try {
