@@ -83,8 +83,11 @@ public final class Boot {
           .await(stop)
           .ifPresent(lost -> {
             LOG.warn("{}", lost);
-            placeholders.report(lost);
+            placeholders.amendReport(report -> report.withProblem(lost));
           });
+      // An older kubelet's pod-resources API also lists failed pods, so the watchdog would count
+      // them as kept.
+      placeholders.amendReport(report -> report.withoutUids(own.pods()::hasEnded));
     }
     LOG.info("Done");
   }

@@ -38,6 +38,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -115,9 +116,9 @@ final class Placeholders implements AutoCloseable {
     }
   }
 
-  /** Adds a problem to report.json. The watchdog reads it once this process has gone. */
-  void report(String problem) {
-    report = requireNonNull(report).withProblem(problem);
+  /** Changes report.json. The watchdog reads it once this process has gone. */
+  void amendReport(UnaryOperator<BootReport> change) {
+    report = change.apply(requireNonNull(report));
     report.write(pluginDir);
   }
 
@@ -147,10 +148,8 @@ final class Placeholders implements AutoCloseable {
   private List<Running> reportOutcomes() {
     for (Running each : running.values()) {
       if (each.placeholder().outcome().isDone() && !each.reported().isDone()) {
-        report =
-            requireNonNull(report)
-                .with(each.listing().resource(), each.placeholder().outcome().join());
-        report.write(pluginDir);
+        amendReport(
+            last -> last.with(each.listing().resource(), each.placeholder().outcome().join()));
         each.reported().complete(null);
       }
     }

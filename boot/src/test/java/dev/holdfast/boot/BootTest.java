@@ -286,6 +286,9 @@ class BootTest {
     assertThat(awaitEnd(Duration.ofSeconds(1))).isEqualTo(State.HANDED_OVER);
     assertThat(report().problem()).contains(problem);
     assertThat(report().problem().isEmpty()).isEqualTo(problem.isEmpty());
+    assertThat(report().resources().get(GPU).podUids())
+        .isEqualTo(
+            removed.startsWith("uid-two") ? List.of("uid-one") : List.of("uid-one", "uid-two"));
   }
 
   @Test

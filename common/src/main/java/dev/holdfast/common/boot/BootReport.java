@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -62,8 +63,8 @@ public record BootReport(
   }
 
   /**
-   * {@code pods} counts those that held its devices at the reboot. The first release stored no
-   * UIDs.
+   * {@code pods} counts those that held its devices at the reboot. In the last report, {@code
+   * podUids} leaves out those that have ended since. The first release stored no UIDs.
    */
   public record Resource(int pods, List<String> podUids, State state) {}
 
@@ -136,6 +137,14 @@ public record BootReport(
   public BootReport with(String resource, State state) {
     Map<String, Resource> next = new TreeMap<>(resources);
     next.computeIfPresent(resource, (_, old) -> new Resource(old.pods(), old.podUids(), state));
+    return new BootReport(run, bootId, skipped, problem, next, uncovered);
+  }
+
+  public BootReport withoutUids(Predicate<String> hasEnded) {
+    Map<String, Resource> next = new TreeMap<>(resources);
+    next.replaceAll((_, old) ->
+        new Resource(
+            old.pods(), old.podUids().stream().filter(hasEnded.negate()).toList(), old.state()));
     return new BootReport(run, bootId, skipped, problem, next, uncovered);
   }
 
