@@ -133,7 +133,7 @@ check_expect_entries() {
 check_selectors() {
   local selector entry='watchdog.deletePods=[{"resource": "a/b", "namespace": "c", "selector": "SELECTOR"}]'
   for selector in 'app: b' 'app in (b' 'app=b,' 'app===b' 'app=b tier=c'; do
-    expect_lines 1 'has the selector "app.*". Write' "$(render_chart hf ns --set-json "${entry/SELECTOR/$selector}" 2>&1)"
+    expect_lines 1 "has the selector \"${selector/(/[(]}\". Write" "$(render_chart hf ns --set-json "${entry/SELECTOR/$selector}" 2>&1)"
   done
   expect_lines 1 'name: WATCHDOG_DELETE_PODS' "$(render_chart hf ns --set-json "${entry/SELECTOR/a.io/b!=c,d in (e, f), !g,h,i == j,k notin(l),m=,n>1}")"
 }

@@ -12,7 +12,7 @@
 {{- end }}
 {{- end }}
 {{- end }}
-{{- /* One term of a label selector: !key, key, key=value and its kin, or key in (values). */}}
+{{- /* One term of a label selector: key, !key, a comparison such as key=value, or a set such as key in (a, b). */}}
 {{- $term := `\s*(!\s*[-\w./]+|[-\w./]+(\s*(==?|!=|[<>])\s*[-\w.]*|\s+(in|notin)\s*\([-\w.,\s]*\))?)\s*` }}
 {{- range $key, $entries := dict "watchdog.deletePods" .Values.watchdog.deletePods "watchdog.deletePod" (list .Values.watchdog.deletePod) }}
 {{- range $entries }}
