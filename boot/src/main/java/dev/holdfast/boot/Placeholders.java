@@ -19,6 +19,7 @@ import dev.holdfast.common.vendor.SocketLinks;
 import dev.holdfast.plugin.core.deviceplugin.Allocations;
 import dev.holdfast.plugin.core.deviceplugin.KubeletDirectory;
 import dev.holdfast.plugin.core.deviceplugin.ListSender;
+import dev.holdfast.plugin.core.deviceplugin.ListsTogether;
 import dev.holdfast.plugin.core.deviceplugin.Scheduler;
 import dev.holdfast.proto.control.BootGrpc;
 import dev.holdfast.proto.control.Nothing;
@@ -69,10 +70,11 @@ final class Placeholders implements AutoCloseable {
     loop = Scheduler.on(rpc, clock);
     String instance = HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt());
     // After a reboot the kubelet fails each pod whose IDs it lacks, so no list may come in steps.
+    ListSender lists = new ListsTogether(this::stillListed, loop);
     // In a directory of their own, nobody takes its sockets for those of a Holdfast pod.
     directory =
         new KubeletDirectory(
-            pluginDir, BootReport.directory(pluginDir), instance, ListSender.AT_ONCE, rpc, loop);
+            pluginDir, BootReport.directory(pluginDir), instance, lists, rpc, loop);
     allocations = new Allocations(loop);
     vendorSockets =
         new PluginSockets(
@@ -154,6 +156,10 @@ final class Placeholders implements AutoCloseable {
       }
     }
     return running.values().stream().filter(each -> !each.reported().isDone()).toList();
+  }
+
+  private long stillListed() {
+    return running.values().stream().filter(each -> !each.placeholder().outcome().isDone()).count();
   }
 
   private void forEach(Consumer<Placeholder> action) {

@@ -8,7 +8,7 @@
  *       where a failed admission is final.
  *   <li>It answers Allocate from stored answers, because that call blocks the loop that must start
  *       the plugin's pod.
- *   <li>It sends each list at once, however long. A kubelet that had only part of it would fail the
+ *   <li>It sends each list whole, however long. A kubelet that had only part of it would fail the
  *       other pods.
  *   <li>It makes a decoy registration before it ends its stream, and the plugin is then registered
  *       again. When it gives up it makes no decoy, so that the count falls to 0.

@@ -6,8 +6,6 @@ import java.util.function.Consumer;
 
 /** Decides when a device list goes out on its stream. */
 public interface ListSender extends AutoCloseable {
-  ListSender AT_ONCE = (stream, list) -> stream.write().accept(list);
-
   /** One ListAndWatch call. {@code write} must be called on the event loop. */
   record Stream(String resource, String kubeletRun, Consumer<DeviceList> write) {}
 

@@ -47,7 +47,12 @@ class SnapshotPublisherTest {
     kubelet.start();
     directory =
         new KubeletDirectory(
-            kubelet.pluginDir(), kubelet.pluginDir(), "0badc0de", ListSender.AT_ONCE, rpc, loop);
+            kubelet.pluginDir(),
+            kubelet.pluginDir(),
+            "0badc0de",
+            new ListsTogether(() -> 1, loop),
+            rpc,
+            loop);
     resources = new Resources(directory, allocations, loop, () -> {}, () -> {});
     loop.execute(() -> resources.setMode(RegistrationMode.SERVE));
     publisher =
