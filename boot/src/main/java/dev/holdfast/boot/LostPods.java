@@ -14,9 +14,9 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Finds the pods that holdfast-boot has not kept. A kubelet that already has its pods from the API
- * server admits them just after it makes kubelet.sock, before any list can arrive. No plugin hears
- * of a pod that fails then, so this class looks at the pods' directories.
+ * Finds the pods that holdfast-boot has not kept, because the kubelet admitted them before it had
+ * read the lists. No plugin hears of a pod that fails then, so this class looks at the pods'
+ * directories.
  */
 record LostPods(PodDirectories directories, List<Listing> listings, InstantSource clock) {
   // A pod that was deleted while the node was down also ends first, and loses its directory later.

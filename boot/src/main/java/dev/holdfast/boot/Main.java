@@ -1,9 +1,11 @@
 package dev.holdfast.boot;
 
+import dev.holdfast.boot.delay.KubeletDelay;
 import dev.holdfast.boot.install.InitContainer;
 import dev.holdfast.boot.install.Installer;
 import dev.holdfast.common.boot.BootId;
 import dev.holdfast.common.files.HostRoot;
+import dev.holdfast.common.kubelet.Checkpoint;
 import dev.holdfast.common.node.NodePaths;
 import dev.holdfast.common.process.Environment;
 import dev.holdfast.common.process.Launch;
@@ -11,6 +13,7 @@ import dev.holdfast.common.process.Signals;
 import dev.holdfast.common.rpc.UnixRpc;
 import dev.holdfast.common.text.Text;
 import dev.holdfast.common.time.MonotonicClock;
+import dev.holdfast.plugin.core.deviceplugin.Scheduler;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.Path;
@@ -98,10 +101,17 @@ public final class Main {
                     }
                   });
       try {
-        Boot boot =
-            new Boot(settings, BootId.read(), String.join("; ", problems), new MonotonicClock());
+        MonotonicClock clock = new MonotonicClock();
+        Boot boot = new Boot(settings, BootId.read(), String.join("; ", problems), clock);
         Signals.onStop(boot::stop);
-        boot.run(rpc, ready);
+        boot.run(
+            rpc,
+            () -> {
+              KubeletDelay.arm(
+                  settings.paths().pluginDir().resolve(Checkpoint.FILE),
+                  Scheduler.on(rpc, clock)::after);
+              ready.run();
+            });
         return 0;
       } catch (IOException e) {
         LOG.error("No pod is kept: {}", Text.cause(e));

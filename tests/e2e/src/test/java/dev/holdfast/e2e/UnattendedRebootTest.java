@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.holdfast.common.boot.BootReport;
 import dev.holdfast.common.files.StateFile;
+import dev.holdfast.common.kubelet.Checkpoint;
 import dev.holdfast.common.node.NodePaths;
 import dev.holdfast.common.time.Durations;
 import dev.holdfast.e2e.lab.Containers;
@@ -49,6 +50,8 @@ class UnattendedRebootTest extends RebootTestBase {
       created.add(pods.schedule(Map.of(DPDK, 1, GPU, 2)));
     });
     Instant up = Instant.now();
+    // Its sixth sleep is the one of 3.2 s, in which the lists can arrive.
+    assertThat(kubelet.sleepsBeforeItsSocket()).isGreaterThanOrEqualTo(6);
 
     assertRunAgain(own);
     assertThat(pods.deviceNodes(pods.awaitRunning(created.getFirst())))
@@ -143,22 +146,15 @@ class UnattendedRebootTest extends RebootTestBase {
     List<CpuLoad> load = new ArrayList<>();
     // The weight of an ordinary service. The kubelet and the runtime keep the weight 1.
     double service = 1.0 / 64;
-    ProcessHandle apiServer = lab.processes("kube-apiserver").getFirst();
     try {
       faults.reboot(
           vendor::close,
           () -> {
             boot.applyCpuWeight(service);
             load.add(new CpuLoad(16 * Runtime.getRuntime().availableProcessors(), service));
-            // The kubelet checks once a second whether it has its Node, and then asks for its pods.
-            // If the API server answers before the first check, no list can come in time.
-            faults.freeze(apiServer);
           });
-      faults.thaw(apiServer);
       Wait.until("the plugin", () -> boot.log().contains(A + ": its plugin has taken over"));
     } finally {
-      // The diagnostics of a failed reboot need the API server.
-      faults.thaw(apiServer);
       load.forEach(CpuLoad::close);
     }
     assertRunAgain(own);
@@ -212,7 +208,13 @@ class UnattendedRebootTest extends RebootTestBase {
     Assumptions.assumeTrue(
         Lab.minor() >= 28, "older kubelets may admit a pod from their checkpoint alone");
     String lost = pods.runWithToken(Map.of(A, 1));
-    faults.reboot(vendor::close, () -> faults.freeze(boot.process()));
+    faults.reboot(
+        vendor::close,
+        () -> {
+          // This read uses up the delay, or the frozen process would hold the kubelet for 45 s.
+          lab.exec("cat", Lab.DEFAULT_ROOT + "/device-plugins/" + Checkpoint.FILE);
+          faults.freeze(boot.process());
+        });
     try {
       Wait.until("the pod to fail", () -> pods.failed().contains(lost));
     } finally {

@@ -150,6 +150,18 @@ public record Kubelet(Lab lab) {
     return Unchecked.get(() -> Files.getLastModifiedTime(socket).toInstant());
   }
 
+  /** How often this kubelet's sync loop had backed off by the time that kubelet.sock was made. */
+  public long sleepsBeforeItsSocket() {
+    return Unchecked.get(this::tail).reversed().stream()
+        .takeWhile(line -> !line.contains("Starting kubelet main sync loop"))
+        .toList()
+        .reversed()
+        .stream()
+        .takeWhile(line -> !line.contains("Starting Kubelet Plugin Manager"))
+        .filter(line -> line.contains("Skipping pod synchronization"))
+        .count();
+  }
+
   /**
    * How long after {@code since} the kubelet had a list of each of these resources. It is read from
    * the kubelet's log afterwards, so that measuring takes nothing from what is measured.

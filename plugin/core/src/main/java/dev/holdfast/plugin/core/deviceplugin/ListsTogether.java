@@ -14,7 +14,7 @@ import java.util.function.LongSupplier;
  * together all wait for the lock ahead of the pods.
  */
 public final class ListsTogether implements ListSender {
-  /** A stream that never opens must not hold the others back until the pods come, in a second. */
+  /** A stream that never opens must not hold the others back until the pods come. */
   static final Duration LONGEST_WAIT = Duration.ofMillis(500);
 
   private final LongSupplier resources;
