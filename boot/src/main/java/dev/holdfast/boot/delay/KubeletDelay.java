@@ -33,7 +33,7 @@ public final class KubeletDelay {
       var _ =
           opened.thenRun(() -> {
             LOG.info(
-                "Delaying the kubelet by {}, so that it gets the lists before its pods",
+                "Holding up the first read of the checkpoint for {}, to give the lists a head start",
                 Durations.format(LENGTH));
             after.accept(LENGTH, lease::close);
           });
