@@ -33,7 +33,8 @@ public final class KubeletDelay {
       var _ =
           opened.thenRun(() -> {
             LOG.info(
-                "Holding up the first read of the checkpoint for {}, to give the lists a head start",
+                "Holding up the first read of the checkpoint for {}, to give the lists a head"
+                    + " start",
                 Durations.format(LENGTH));
             after.accept(LENGTH, lease::close);
           });
